@@ -1,0 +1,9 @@
+// Bodies of non-template functions live in .ipp files. By default each header includes its own; with SPVDSL_COMPILED
+// they are compiled once, into a library.
+#pragma once
+
+#ifdef SPVDSL_COMPILED
+#define SPVDSL_INLINE
+#else
+#define SPVDSL_INLINE inline
+#endif
