@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace spvdsl::glsl::detail {
+
+/// Chosen by the suffix: none, u, s, us, l, ul; none or f, hf, lf.
+enum class NumberKind : uint8_t { int32, uint32, int16, uint16, int64, uint64, float32, float16, float64 };
+
+struct Number {
+  NumberKind kind = NumberKind::int32;
+  bool has_suffix = false;
+  uint64_t bits = 0;            ///< An integer's bit pattern, not sign-extended. It fits the kind's width.
+  double real = 0;              ///< A float's value as the nearest double; infinite when it is too large for one.
+  const char* fault = nullptr;  ///< Why the spelling is no literal, to follow "'spelling' ".
+
+  bool is_float() const { return kind >= NumberKind::float32; }
+};
+
+/// The value of a TokenKind::number. Whether its suffix is enabled is the caller's concern.
+Number read_number(std::string_view spelling);
+
+/// The contents of a TokenKind::string, with escapes replaced.
+std::string read_string(std::string_view spelling);
+
+}  // namespace spvdsl::glsl::detail

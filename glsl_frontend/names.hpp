@@ -1,0 +1,116 @@
+// Spellings are interned once into dense ids, so that whatever is known about a name is an array look-up.
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <deque>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace spvdsl::glsl::detail {
+
+/// Index of a distinct spelling in Names. `none` is the empty spelling.
+enum class Name : uint32_t { none };
+
+constexpr uint32_t index_of(Name name) { return static_cast<uint32_t>(name); }
+
+inline constexpr uint32_t empty_hash = 2166136261u;
+constexpr uint32_t extend_hash(uint32_t hash, char c) { return (hash ^ static_cast<uint8_t>(c)) * 16777619u; }
+
+constexpr uint32_t hash_of(std::string_view text) {
+  uint32_t hash = empty_hash;
+  for (const char c : text) hash = extend_hash(hash, c);
+  return hash;
+}
+
+class Names {
+ public:
+  Names();
+
+  /// `text` is kept as a view, so it must outlive this table: source text or a literal.
+  Name intern(std::string_view text) { return intern(text, hash_of(text)); }
+  Name intern(std::string_view text, uint32_t hash) {
+    const size_t mask = slots_.size() - 1;
+    for (size_t slot = hash & mask;; slot = (slot + 1) & mask) {
+      const Name name = slots_[slot];
+      if (name == Name::none) return add(text, hash, slot);
+      if (this->hash(name) == hash && this->text(name) == text) return name;
+    }
+  }
+  Name intern_copy(std::string_view text);
+
+  /// Name::none when the text was never interned.
+  Name find(std::string_view text) const;
+
+  std::string_view text(Name name) const { return {entries_[index_of(name)].data, entries_[index_of(name)].size}; }
+  uint32_t hash(Name name) const { return entries_[index_of(name)].hash; }
+  /// Every Name is below this.
+  uint32_t size() const { return static_cast<uint32_t>(entries_.size()); }
+
+ private:
+  struct Entry {
+    const char* data;
+    uint32_t size;
+    uint32_t hash;
+  };
+
+  Name add(std::string_view text, uint32_t hash, size_t slot);
+  void grow();
+
+  std::vector<Entry> entries_;
+  std::vector<Name> slots_;
+  std::deque<std::string> copies_;
+};
+
+/// A hash index, built at compile time, over a constant array whose rows have a `name`. Rows that share a name must
+/// be adjacent; the first is found.
+///   inline constexpr NameIndex keyword_index(keywords);
+///   const Keyword* row = keyword_index.find(names, token.name);
+template <class Row, size_t Count>
+class NameIndex {
+ public:
+  consteval explicit NameIndex(const Row (&rows)[Count]) : rows_(rows) { build(); }
+  consteval explicit NameIndex(const std::array<Row, Count>& rows) : rows_(rows.data()) { build(); }
+
+  /// The row's position, or Count when there is none.
+  constexpr size_t position(std::string_view text, uint32_t hash) const {
+    for (size_t slot = hash & mask; slots_[slot].row_plus_one != 0; slot = (slot + 1) & mask) {
+      const size_t row = slots_[slot].row_plus_one - 1u;
+      if (slots_[slot].check == check_of(hash) && text == rows_[row].name) return row;
+    }
+    return Count;
+  }
+  const Row* find(std::string_view text, uint32_t hash) const {
+    const size_t row = position(text, hash);
+    return row == Count ? nullptr : rows_ + row;
+  }
+  const Row* find(std::string_view text) const { return find(text, hash_of(text)); }
+  const Row* find(const Names& names, Name name) const { return find(names.text(name), names.hash(name)); }
+
+ private:
+  static_assert(Count < 0xffff);
+  static constexpr size_t mask = std::bit_ceil(2 * Count) - 1;
+  static constexpr uint16_t check_of(uint32_t hash) { return static_cast<uint16_t>(hash >> 16); }
+
+  consteval void build() {
+    for (size_t row = 0; row < Count; ++row) {
+      if (row > 0 && std::string_view(rows_[row].name) == rows_[row - 1].name) continue;
+      const uint32_t hash = hash_of(rows_[row].name);
+      size_t slot = hash & mask;
+      while (slots_[slot].row_plus_one != 0) slot = (slot + 1) & mask;
+      slots_[slot] = {static_cast<uint16_t>(row + 1), check_of(hash)};
+    }
+  }
+
+  struct Slot {
+    uint16_t row_plus_one;
+    uint16_t check;
+  };
+
+  const Row* rows_;
+  Slot slots_[mask + 1] = {};
+};
+
+}  // namespace spvdsl::glsl::detail

@@ -1,0 +1,63 @@
+// The preprocessor runs to the end first, so the parser has an array of tokens and any lookahead it likes.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "diagnostics.hpp"
+#include "extensions.hpp"
+#include "sources.hpp"
+#include "token.hpp"
+
+namespace spvdsl::glsl {
+struct Options;
+}
+
+namespace spvdsl::glsl::detail {
+
+/// What every stage of one compile shares.
+struct Context {
+  Names names;
+  Sources sources;
+  Diagnostics diagnostics{sources, names};
+};
+
+struct LanguageVersion {
+  uint32_t number = 0;  ///< 140 to 460, or 310 or 320 with `es`.
+  bool es = false;
+  Location location = Location::none;  ///< Of the #version line, where there is one.
+};
+
+/// The state that holds from tokens[token] on.
+struct ExtensionChange {
+  uint32_t token;
+  ExtensionState state;
+};
+
+/// A #pragma line, unexpanded, that stood before tokens[token].
+struct Pragma {
+  uint32_t token;
+  Location location;
+  std::vector<Token> words;
+};
+
+struct Preprocessed {
+  std::vector<Token> tokens;  ///< Ends with one TokenKind::end.
+  LanguageVersion version;
+  std::vector<ExtensionChange> extension_changes;  ///< In order. The first is at token 0.
+  std::vector<Pragma> pragmas;
+  std::vector<Name> files;  ///< The path of each file read, once, the main file first.
+
+  /// The extensions in force at tokens[token].
+  const ExtensionState& extensions_at(uint32_t token) const {
+    size_t change = extension_changes.size() - 1;
+    while (extension_changes[change].token > token) --change;
+    return extension_changes[change].state;
+  }
+};
+
+/// Mistakes go to context.diagnostics. The tokens then end where the first error was found.
+Preprocessed preprocess(Context& context, std::string text, const Options& options);
+
+}  // namespace spvdsl::glsl::detail
