@@ -1,0 +1,66 @@
+cmake_minimum_required(VERSION 3.25)
+project(spvdsl VERSION 0.1.0 LANGUAGES CXX)
+
+option(SPVDSL_RUNTIME "Build the Vulkan runtime" ON)
+option(SPVDSL_TOOLS "Build the command-line tools" ${PROJECT_IS_TOP_LEVEL})
+option(SPVDSL_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
+option(SPVDSL_TESTS "Offer the target 'tests'" ${PROJECT_IS_TOP_LEVEL})
+option(SPVDSL_WERROR "Treat warnings in our own code as errors" ${PROJECT_IS_TOP_LEVEL})
+option(SPVDSL_STATIC_TOOLS "Link spvdslc statically where possible, which makes it start faster" ON)
+set(SPVDSL_DEPS "" CACHE PATH "The prefix that scripts/deps filled; empty to use only your own dependencies")
+
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+if(PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+  endif()
+  enable_testing()
+endif()
+
+include(cmake/dependencies.cmake)
+include(cmake/helpers.cmake)
+
+# spvdsl::spvdsl: tracing and emission, headers only.
+add_library(spvdsl_headers INTERFACE)
+add_library(spvdsl::spvdsl ALIAS spvdsl_headers)
+target_include_directories(spvdsl_headers INTERFACE ${PROJECT_SOURCE_DIR}/include)
+target_compile_features(spvdsl_headers INTERFACE cxx_std_20)
+target_link_libraries(spvdsl_headers INTERFACE SPIRV-Headers::SPIRV-Headers)
+
+# spvdsl::compiled: the same, with the bodies of the non-template functions compiled once.
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS include/spvdsl/*.ipp)
+file(GLOB_RECURSE runtime_sources CONFIGURE_DEPENDS include/spvdsl/runtime/*.ipp)
+list(REMOVE_ITEM core_sources ${runtime_sources})
+spvdsl_add_library(compiled ${core_sources})
+target_compile_definitions(spvdsl_compiled PUBLIC SPVDSL_COMPILED)
+target_link_libraries(spvdsl_compiled PUBLIC spvdsl::spvdsl)
+
+# spvdsl::glsl: the GLSL front end.
+file(GLOB_RECURSE glsl_sources CONFIGURE_DEPENDS glsl_frontend/*.cpp)
+spvdsl_add_library(glsl ${glsl_sources})
+target_include_directories(spvdsl_glsl PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/glsl_frontend)
+target_link_libraries(spvdsl_glsl PUBLIC spvdsl::compiled)
+
+# spvdsl::runtime: devices, buffers and launches. It holds volk and VMA, and finds the Vulkan loader at run time.
+if(SPVDSL_RUNTIME)
+  spvdsl_add_library(runtime ${runtime_sources})
+  target_include_directories(spvdsl_runtime SYSTEM PRIVATE ${SPVDSL_VULKAN_INCLUDES})
+  target_link_libraries(spvdsl_runtime PUBLIC spvdsl::compiled Threads::Threads PRIVATE ${CMAKE_DL_LIBS})
+  if(SPVDSL_DEPS)
+    # Programs must get the prefix's loader, and its C++ library too: lavapipe needs one newer than many systems have.
+    target_link_options(spvdsl_runtime INTERFACE LINKER:-rpath,${SPVDSL_DEPS}/main/lib)
+  endif()
+endif()
+
+if(SPVDSL_TOOLS)
+  add_subdirectory(tools)
+endif()
+if(SPVDSL_EXAMPLES AND SPVDSL_RUNTIME)
+  add_subdirectory(examples)
+endif()
+if(SPVDSL_TESTS AND SPVDSL_RUNTIME)
+  add_subdirectory(tests EXCLUDE_FROM_ALL)
+endif()

@@ -1,0 +1,25 @@
+# Turns on the warnings that our own code is held to. They never reach a user's targets.
+function(spvdsl_warnings target)
+  if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
+    # Options are given as designated initialisers, which leave members out on purpose.
+    target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wno-missing-field-initializers)
+  endif()
+  set_target_properties(${target} PROPERTIES COMPILE_WARNING_AS_ERROR ${SPVDSL_WERROR})
+endfunction()
+
+# Adds the static library spvdsl::<name>. Its sources may be .ipp files.
+function(spvdsl_add_library name)
+  file(CONFIGURE OUTPUT empty.cpp CONTENT "")
+  add_library(spvdsl_${name} STATIC ${ARGN} ${PROJECT_BINARY_DIR}/empty.cpp)
+  add_library(spvdsl::${name} ALIAS spvdsl_${name})
+  set_source_files_properties(${ARGN} empty.cpp PROPERTIES LANGUAGE CXX)
+  spvdsl_warnings(spvdsl_${name})
+endfunction()
+
+# Adds a program of ours: spvdsl_add_program(name SOURCES file... LINK library...)
+function(spvdsl_add_program name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINK")
+  add_executable(${name} ${arg_SOURCES})
+  target_link_libraries(${name} PRIVATE ${arg_LINK})
+  spvdsl_warnings(${name})
+endfunction()

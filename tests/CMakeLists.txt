@@ -1,0 +1,45 @@
+# Each folder here becomes one Catch2 program, test_<folder>, from the .cpp files directly in it. A folder with a
+# CMakeLists.txt of its own adds further tests there. The target 'tests' builds them all.
+find_package(Catch2 3 CONFIG REQUIRED)
+find_program(SPVDSL_SPIRV_VAL spirv-val HINTS ${SPVDSL_DEPS}/spirv-tools/bin NO_CMAKE_PATH NO_DEFAULT_PATH)
+find_program(SPVDSL_SPIRV_VAL spirv-val REQUIRED)
+cmake_path(GET SPVDSL_SPIRV_VAL PARENT_PATH spirv_tools_dir)
+
+# Optimising tests costs far more time than it saves. The libraries that they call stay optimised.
+add_compile_options($<$<CXX_COMPILER_ID:GNU,Clang,AppleClang>:-O0>)
+if(SPVDSL_DEPS)
+  # The prefix's Catch2 needs the prefix's C++ library, which only the dynamic linker sees.
+  add_link_options(LINKER:--allow-shlib-undefined)
+endif()
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(test_support STATIC ${support_sources})
+spvdsl_warnings(test_support)
+target_include_directories(test_support PUBLIC . ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/glsl_frontend)
+target_link_libraries(test_support PUBLIC spvdsl::runtime Catch2::Catch2WithMain)
+target_precompile_headers(test_support PRIVATE support/precompiled.hpp)
+set_source_files_properties(support/paths.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON COMPILE_DEFINITIONS
+  "TESTS_DIR=\"${CMAKE_CURRENT_SOURCE_DIR}\";BIN_DIR=\"${CMAKE_RUNTIME_OUTPUT_DIRECTORY}\";SPIRV_TOOLS_DIR=\"${spirv_tools_dir}\"")
+
+add_custom_target(tests)
+set(folders_without_glsl numeric ir spirv dsl)
+file(GLOB entries CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
+list(REMOVE_ITEM entries support)
+foreach(folder ${entries})
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  if(sources)
+    spvdsl_add_program(test_${folder} SOURCES ${sources} LINK test_support)
+    target_precompile_headers(test_${folder} REUSE_FROM test_support)
+    if(NOT folder IN_LIST folders_without_glsl)
+      target_link_libraries(test_${folder} PRIVATE spvdsl::glsl)
+    endif()
+    if(folder STREQUAL "tools")
+      add_dependencies(test_tools spvdslc)
+    endif()
+    add_test(NAME ${folder} COMMAND test_${folder})
+    add_dependencies(tests test_${folder})
+  endif()
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()

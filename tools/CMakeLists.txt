@@ -1,0 +1,13 @@
+file(GLOB spvdslc_sources CONFIGURE_DEPENDS spvdslc/*.cpp)
+if(spvdslc_sources)
+  spvdsl_add_program(spvdslc SOURCES ${spvdslc_sources} LINK spvdsl::glsl)
+  target_include_directories(spvdslc PRIVATE ${PROJECT_SOURCE_DIR})
+  if(SPVDSL_STATIC_TOOLS)
+    # Loading the shared C++ library takes longer than compiling a small shader.
+    include(CheckLinkerFlag)
+    check_linker_flag(CXX -static SPVDSL_LINKS_STATICALLY)
+    if(SPVDSL_LINKS_STATICALLY)
+      target_link_options(spvdslc PRIVATE -static)
+    endif()
+  endif()
+endif()
