@@ -1,0 +1,42 @@
+// From a front end's IR to the words for one target.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "spvdsl/config.hpp"
+#include "spvdsl/ir/module.hpp"
+#include "spvdsl/target.hpp"
+
+namespace spvdsl {
+struct EmitOptions;
+}
+
+namespace spvdsl::detail {
+
+/// What only the runtime asks for.
+struct LaunchNeeds {
+  /// Constants that EmitOptions leaves open take their defaults, and ids that the module lacks are errors either way.
+  bool fix_all_constants = false;
+};
+
+struct Compiled {
+  std::vector<uint32_t> words;
+  /// What the words need of a device; all of it is in the target.
+  Features needs;
+  /// What the source used and the words do without.
+  Features lowered;
+  /// The pipeline must run in full subgroups.
+  bool full_subgroups = false;
+};
+
+/// Specialises, lowers, simplifies and emits. Throws Error, naming the features, if the target lacks some that cannot
+/// be lowered, and ir::Refusal, which has a place, for a construct that it cannot express.
+SPVDSL_INLINE Compiled compile(const ir::Module& module, const Target& target, const EmitOptions& options,
+                               const LaunchNeeds& launch = {});
+
+}  // namespace spvdsl::detail
+
+#ifndef SPVDSL_COMPILED
+#include "spvdsl/compile.ipp"
+#endif

@@ -1,0 +1,154 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <initializer_list>
+#include <string>
+#include <string_view>
+
+#include "spvdsl/config.hpp"
+
+namespace spvdsl {
+
+/// Something that a kernel may need and a device may lack. Most are one Vulkan feature bit.
+enum class Feature : uint8_t {
+  int8,
+  int16,
+  int64,
+  float16,
+  float64,
+  storage_buffer_8bit,
+  uniform_buffer_8bit,
+  push_constant_8bit,
+  storage_buffer_16bit,
+  uniform_buffer_16bit,
+  push_constant_16bit,
+  scalar_block_layout,
+  uniform_buffer_standard_layout,
+  workgroup_explicit_layout,
+  workgroup_explicit_layout_scalar,
+  workgroup_explicit_layout_8bit,
+  workgroup_explicit_layout_16bit,
+  zero_initialize_workgroup_memory,
+  local_size_id,
+  buffer_device_address,
+  memory_model,
+  memory_model_device_scope,
+  buffer_int64_atomics,
+  shared_int64_atomics,
+  buffer_float16_atomics,
+  buffer_float16_atomic_add,
+  buffer_float16_atomic_min_max,
+  buffer_float32_atomics,
+  buffer_float32_atomic_add,
+  buffer_float32_atomic_min_max,
+  buffer_float64_atomics,
+  buffer_float64_atomic_add,
+  buffer_float64_atomic_min_max,
+  shared_float16_atomics,
+  shared_float16_atomic_add,
+  shared_float16_atomic_min_max,
+  shared_float32_atomics,
+  shared_float32_atomic_add,
+  shared_float32_atomic_min_max,
+  shared_float64_atomics,
+  shared_float64_atomic_add,
+  shared_float64_atomic_min_max,
+  subgroup_basic,
+  subgroup_vote,
+  subgroup_arithmetic,
+  subgroup_ballot,
+  subgroup_shuffle,
+  subgroup_shuffle_relative,
+  subgroup_clustered,
+  subgroup_quad,
+  subgroup_rotate,
+  subgroup_extended_types,
+  subgroup_clock,
+  device_clock,
+  integer_dot_product,
+  expect_assume,
+  replicated_composites,
+  long_vector,
+  indexing_64bit,
+  bfloat16,
+  bfloat16_dot_product,
+  bfloat16_cooperative_matrix,
+  float8,
+  float8_cooperative_matrix,
+  float6,
+  float4,
+  float8_e8m0,
+  mxint8,
+  cooperative_matrix,
+  matrix_workgroup_scope,
+  matrix_flexible_dimensions,
+  matrix_reductions,
+  matrix_conversions,
+  matrix_per_element,
+  matrix_tensor_addressing,
+  matrix_block_loads,
+  matrix_decode_vector,
+  cooperative_vector,
+  cooperative_vector_training,
+  tensors,
+  tensor_array_dynamic_indexing,
+  tensor_array_non_uniform_indexing,
+};
+
+namespace detail {
+inline constexpr unsigned feature_count = static_cast<unsigned>(Feature::tensor_array_non_uniform_indexing) + 1;
+}
+
+/// A set of features.
+class Features {
+ public:
+  constexpr Features() = default;
+  constexpr Features(std::initializer_list<Feature> features) {
+    for (const Feature feature : features) add(feature);
+  }
+
+  static constexpr Features all() {
+    Features every;
+    for (unsigned i = 0; i < detail::feature_count; ++i) every.add(static_cast<Feature>(i));
+    return every;
+  }
+
+  constexpr void add(Feature feature) { words_[word(feature)] |= bit(feature); }
+  constexpr bool has(Feature feature) const { return (words_[word(feature)] & bit(feature)) != 0; }
+  constexpr bool empty() const { return *this == Features{}; }
+
+  friend constexpr Features operator|(Features a, Features b) {
+    return from({a.words_[0] | b.words_[0], a.words_[1] | b.words_[1]});
+  }
+  friend constexpr Features operator&(Features a, Features b) { return a - (a - b); }
+  friend constexpr Features operator-(Features a, Features b) {
+    return from({a.words_[0] & ~b.words_[0], a.words_[1] & ~b.words_[1]});
+  }
+  friend constexpr bool operator==(const Features&, const Features&) = default;
+
+ private:
+  using Words = std::array<uint64_t, 2>;
+  static_assert(detail::feature_count <= 128);
+
+  static constexpr unsigned word(Feature feature) { return static_cast<unsigned>(feature) / 64; }
+  static constexpr uint64_t bit(Feature feature) { return uint64_t{1} << (static_cast<unsigned>(feature) % 64); }
+  static constexpr Features from(Words words) {
+    Features result;
+    result.words_ = words;
+    return result;
+  }
+
+  Words words_{};
+};
+
+/// The enumerator's own spelling.
+SPVDSL_INLINE std::string_view name_of(Feature feature);
+/// The names, separated by commas.
+SPVDSL_INLINE std::string to_string(Features features);
+
+}  // namespace spvdsl
+
+#ifndef SPVDSL_COMPILED
+#include "spvdsl/feature.ipp"
+#endif
