@@ -81,6 +81,7 @@ class Diagnostics {
   std::vector<Entry> entries_;
   uint32_t error_count_ = 0;
   uint32_t warning_count_ = 0;
+  size_t report_bytes_ = 0;
 };
 
 /// Finds the name that a typo most likely meant.

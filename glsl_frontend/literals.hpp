@@ -6,8 +6,23 @@
 
 namespace spvdsl::glsl::detail {
 
-/// Chosen by the suffix: none, u, s, us, l, ul; none or f, hf, lf.
-enum class NumberKind : uint8_t { int32, uint32, int16, uint16, int64, uint64, float32, float16, float64 };
+/// Chosen by the suffix: none, u, s, us, l, ul; none or f, hf, lf, fe2m1, fe2m3, fe3m2, fue8m0, fmxint8.
+enum class NumberKind : uint8_t {
+  int32,
+  uint32,
+  int16,
+  uint16,
+  int64,
+  uint64,
+  float32,
+  float16,
+  float64,
+  e2m1,
+  e2m3,
+  e3m2,
+  ue8m0,
+  mxint8
+};
 
 struct Number {
   NumberKind kind = NumberKind::int32;

@@ -1,7 +1,6 @@
 // The preprocessor runs to the end first, so the parser has an array of tokens and any lookahead it likes.
 #pragma once
 
-#include <span>
 #include <string>
 #include <vector>
 
@@ -29,6 +28,9 @@ struct LanguageVersion {
   Location location = Location::none;  ///< Of the #version line, where there is one.
 };
 
+/// Before 3.30, `#line n` numbered its own line rather than the next.
+constexpr bool line_names_its_own_line(const LanguageVersion& version) { return !version.es && version.number < 330; }
+
 /// The state that holds from tokens[token] on.
 struct ExtensionChange {
   uint32_t token;
@@ -47,7 +49,9 @@ struct Preprocessed {
   LanguageVersion version;
   std::vector<ExtensionChange> extension_changes;  ///< In order. The first is at token 0.
   std::vector<Pragma> pragmas;
-  std::vector<Name> files;  ///< The path of each file read, once, the main file first.
+  std::vector<Pragma> extension_lines;  ///< Each #extension as written.
+  bool abandoned = false;               ///< An error was too grave to read on.
+  std::vector<Name> files;              ///< The path of each file read, once, the main file first.
 
   /// The extensions in force at tokens[token].
   const ExtensionState& extensions_at(uint32_t token) const {
@@ -59,5 +63,8 @@ struct Preprocessed {
 
 /// Mistakes go to context.diagnostics. The tokens then end where the first error was found.
 Preprocessed preprocess(Context& context, std::string text, const Options& options);
+
+/// Source text that preprocesses to the same tokens, each on its original line.
+std::string to_text(const Context& context, const Preprocessed& preprocessed);
 
 }  // namespace spvdsl::glsl::detail

@@ -6,7 +6,6 @@
 
 #include <cstdint>
 #include <deque>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -30,11 +29,12 @@ class Sources {
     std::string_view text;  ///< Followed in memory by a zero byte.
     Location start;
     Location included_at;
-    std::vector<uint32_t> line_starts;  ///< Offsets, appended by the lexer as it goes.
+    std::vector<uint32_t> line_starts;  ///< Offsets into `text`.
     struct Renumbering {
       uint32_t from_line;  ///< Index into line_starts.
       uint32_t number;
       Name path;
+      uint32_t source_number;  ///< What __FILE__ gives.
     };
     std::vector<Renumbering> renumberings;
   };
@@ -42,6 +42,7 @@ class Sources {
   struct Expansion {
     Location start;
     Location call;
+    Location outermost_call;
     Name macro;
     uint32_t first_token;  ///< Index into macro_tokens().
   };
@@ -65,12 +66,14 @@ class Sources {
   /// The outermost macro call that holds the token, or the token itself.
   Location written_at(Location location) const;
   const File& file_of(Location location) const;
+  /// The #line in force at written_at(location), or null.
+  const File::Renumbering* renumbering_at(Location location) const;
+  /// The index into file.line_starts of the line that holds the location.
+  uint32_t line_index(const File& file, Location location) const;
   /// The whole line at written_at(location), without its newline.
   std::string_view line_text(Location location) const;
 
  private:
-  uint32_t line_index(const File& file, uint32_t offset) const;
-
   std::deque<std::string> texts_;
   std::deque<File> files_;
   std::vector<Expansion> expansions_;

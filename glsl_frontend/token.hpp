@@ -25,7 +25,7 @@ enum class TokenKind : uint8_t {
   amp_equal, pipe_equal, caret_equal, shift_left_equal, shift_right_equal,
   colon_colon, ellipsis,
   // The rest never leave the preprocessor.
-  hash, hash_hash, stray, newline, parameter,
+  hash, hash_hash, stray, newline, parameter, macro_end,
   // clang-format on
 };
 

@@ -1,0 +1,128 @@
+#include "literals.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <limits>
+
+namespace spvdsl::glsl::detail {
+
+namespace {
+
+struct Suffix {
+  std::string_view text;
+  NumberKind kind;
+  int bits = 0;
+};
+
+constexpr Suffix integer_suffixes[] = {{"", NumberKind::int32, 32},  {"u", NumberKind::uint32, 32},
+                                       {"s", NumberKind::int16, 16}, {"us", NumberKind::uint16, 16},
+                                       {"l", NumberKind::int64, 64}, {"ul", NumberKind::uint64, 64}};
+constexpr Suffix float_suffixes[] = {
+    {"", NumberKind::float32},   {"f", NumberKind::float32},    {"hf", NumberKind::float16},
+    {"lf", NumberKind::float64}, {"fe2m1", NumberKind::e2m1},   {"fe2m3", NumberKind::e2m3},
+    {"fe3m2", NumberKind::e3m2}, {"fue8m0", NumberKind::ue8m0}, {"fmxint8", NumberKind::mxint8}};
+
+char lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
+
+template <size_t Count>
+const Suffix* find_suffix(const Suffix (&suffixes)[Count], std::string_view text) {
+  for (const Suffix& suffix : suffixes) {
+    if (std::ranges::equal(text, suffix.text, {}, lower)) return &suffix;
+  }
+  return nullptr;
+}
+
+// Tells overflow from underflow, which from_chars reports alike.
+bool is_at_least_one(std::string_view digits) {
+  const size_t e = std::min(digits.find_first_of("eE"), digits.size());
+  const std::string_view mantissa = digits.substr(0, e);
+  const auto point = static_cast<int64_t>(std::min(mantissa.find('.'), mantissa.size()));
+  const auto leading = static_cast<int64_t>(mantissa.find_first_of("123456789"));
+  int64_t exponent = 0;
+  for (const char c : digits.substr(e)) {
+    if (c >= '0' && c <= '9') exponent = std::min<int64_t>(exponent * 10 + (c - '0'), int64_t{1} << 40);
+  }
+  return point - leading + (digits.find('-') != std::string_view::npos ? -exponent : exponent) > 0;
+}
+
+Number read_float(std::string_view text) {
+  Number number{.kind = NumberKind::float32};
+  const auto [stop, status] = std::from_chars(text.data(), text.data() + text.size(), number.real);
+  const auto length = static_cast<size_t>(stop - text.data());
+  if (status == std::errc::result_out_of_range) {
+    number.real = is_at_least_one(text.substr(0, length)) ? std::numeric_limits<double>::infinity() : 0.0;
+  }
+  if (const Suffix* suffix = find_suffix(float_suffixes, text.substr(length))) {
+    number.kind = suffix->kind;
+    number.has_suffix = !suffix->text.empty();
+  } else {
+    number.fault = lower(text[length]) == 'e' ? "has no digits in its exponent" : "has an unknown suffix";
+  }
+  return number;
+}
+
+Number read_integer(std::string_view text, int base) {
+  Number number;
+  const auto [stop, status] = std::from_chars(text.data(), text.data() + text.size(), number.bits, base);
+  const std::string_view rest = text.substr(static_cast<size_t>(stop - text.data()));
+  const Suffix* suffix = find_suffix(integer_suffixes, rest);
+  if (status == std::errc::invalid_argument) {
+    number.fault = "has no digits";
+  } else if (suffix == nullptr) {
+    number.fault = rest[0] == '8' || rest[0] == '9' ? "starts with 0, so is octal, but has a digit above 7"
+                   : find_suffix(float_suffixes, rest) != nullptr ? "needs a decimal point or an exponent to be a float"
+                                                                  : "has an unknown suffix";
+  } else {
+    number.kind = suffix->kind;
+    number.has_suffix = !rest.empty();
+    if (status != std::errc() || (suffix->bits < 64 && number.bits >> suffix->bits != 0)) {
+      number.fault = "is too large for its type";
+    }
+  }
+  if (number.fault != nullptr) number.bits = 0;
+  return number;
+}
+
+/// Reads the escape whose backslash is just before `at`, and returns where it ends.
+const char* read_escape(const char* at, const char* end, std::string& text) {
+  constexpr std::string_view letters = "abfnrtv";
+  constexpr std::string_view meanings = "\a\b\f\n\r\t\v";
+  const bool hex = *at == 'x';
+  unsigned code = 0;
+  const char* const digits = hex ? at + 1 : at;
+  const auto [stop, status] =
+      std::from_chars(digits, digits + std::min<std::ptrdiff_t>(end - digits, hex ? 2 : 3), code, hex ? 16 : 8);
+  if (status == std::errc()) {
+    text += static_cast<char>(code);
+    return stop;
+  }
+  const size_t letter = letters.find(*at);
+  text += letter != std::string_view::npos ? meanings[letter] : *at;
+  return at + 1;
+}
+
+}  // namespace
+
+Number read_number(std::string_view spelling) {
+  if (spelling.starts_with("0x") || spelling.starts_with("0X")) return read_integer(spelling.substr(2), 16);
+  const auto after_digits = std::ranges::find_if(spelling, [](char c) { return c < '0' || c > '9'; });
+  if (after_digits != spelling.end() && (*after_digits == '.' || lower(*after_digits) == 'e')) {
+    return read_float(spelling);
+  }
+  return read_integer(spelling, spelling[0] == '0' ? 8 : 10);
+}
+
+std::string read_string(std::string_view spelling) {
+  std::string text;
+  const char* const end = &spelling.back();
+  for (const char* at = spelling.data() + 1; at < end;) {
+    if (*at == '\\') {
+      at = read_escape(at + 1, end, text);
+    } else {
+      text += *at++;
+    }
+  }
+  return text;
+}
+
+}  // namespace spvdsl::glsl::detail
