@@ -1,0 +1,46 @@
+// Built-in functions that no row of ir/builtin_table.hpp can describe. Each family is a file with a table of its own.
+#pragma once
+
+#include "expr.hpp"
+
+namespace spvdsl::glsl::detail {
+
+/// The caller checks `since` and `stages`, and `check` all else.
+struct FamilyRow {
+  std::string_view name;
+  Since since;
+  Expr (*check)(Checker&, const Call&);
+  uint32_t variant = 0;
+  uint8_t stages = in_any_stage;
+};
+
+struct FunctionFamily {
+  std::span<const FamilyRow> rows;
+  const FamilyRow* (*find)(const Names&, Name);
+};
+
+template <const auto& rows>
+consteval FunctionFamily family_of() {
+  return {rows, [](const Names& names, Name name) {
+            static constexpr NameIndex index(rows);
+            return index.find(names, name);
+          }};
+}
+
+// A new family is declared here, and listed in builtin_functions.cpp.
+extern const FunctionFamily matrix_functions;
+extern const FunctionFamily vector_functions;
+extern const FunctionFamily tensor_functions;
+extern const FunctionFamily number_functions;
+
+/// The constructor of a combined sampler or an acceleration structure.
+Expr construct_opaque(Checker& c, ir::TypeId type, const Call& call);
+
+/// Checks the constant storage semantics and semantics that an atomic or a barrier with this opcode was given.
+void check_semantics(Checker& c, const Call& call, spv::Op op, ir::Values storage_and_semantics);
+/// Reports an atomic operation on a type whose extension is not enabled.
+void require_atomic_type(Checker& c, const Call& call, spv::Op op, ir::TypeId type);
+/// Reports a derivative, explicit or not, in a stage that has none.
+void require_derivatives(Checker& c, const Call& call);
+
+}  // namespace spvdsl::glsl::detail

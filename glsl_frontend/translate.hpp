@@ -1,0 +1,23 @@
+// From tokens to IR. Parsing, checking and building are one pass: there is no syntax tree.
+#pragma once
+
+#include "preprocessor.hpp"
+#include "spvdsl/ir/module.hpp"
+
+namespace spvdsl::glsl::detail {
+
+namespace ir = spvdsl::detail::ir;
+
+struct TranslateOptions {
+  /// GLCompute, Vertex or Fragment.
+  spv::ExecutionModel stage = spv::ExecutionModelGLCompute;
+  /// The module will be SPIR-V 1.`spirv_minor`.
+  uint32_t spirv_minor = 0;
+  bool auto_bind_uniforms = false;
+  bool auto_map_locations = false;
+};
+
+/// Mistakes go to context.diagnostics, and the module is then of no use.
+ir::Module translate(Context& context, const Preprocessed& source, const TranslateOptions& options);
+
+}  // namespace spvdsl::glsl::detail
