@@ -78,6 +78,7 @@ inline constexpr ExtensionRow extension_rows[] = {
     {"GL_ARB_uniform_buffer_object"},
     {"GL_ARB_vertex_attrib_64bit"},
     {"GL_ARB_viewport_array"},
+    {"GL_EXT_abort"},
     {"GL_EXT_bfloat16"},
     {"GL_EXT_buffer_reference"},
     {"GL_EXT_buffer_reference2", "GL_EXT_buffer_reference"},
@@ -168,11 +169,17 @@ inline constexpr ExtensionRow extension_rows[] = {
     {"GL_OES_texture_storage_multisample_2d_array"},
     {"GL_AMD_gpu_shader_half_float"},
     {"GL_AMD_gpu_shader_int16"},
+    {"GL_ARM_cooperative_matrix_layouts"},
     {"GL_ARM_tensors"},
+    {"GL_ARM_tensors_bfloat16"},
+    {"GL_ARM_tensors_float_e4m3"},
+    {"GL_ARM_tensors_float_e5m2"},
     {"GL_NV_compute_shader_derivatives"},
     {"GL_NV_cooperative_matrix2", "GL_KHR_cooperative_matrix"},
     {"GL_NV_cooperative_matrix_decode_vector"},
     {"GL_NV_cooperative_vector"},
+    {"GL_NV_fragment_shader_barycentric"},
+    {"GL_NV_shader_noperspective_interpolation"},
 };
 inline constexpr size_t extension_count = std::size(extension_rows);
 inline constexpr NameIndex extension_index(extension_rows);

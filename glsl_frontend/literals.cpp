@@ -91,7 +91,7 @@ const char* read_escape(const char* at, const char* end, std::string& text) {
   unsigned code = 0;
   const char* const digits = hex ? at + 1 : at;
   const auto [stop, status] =
-      std::from_chars(digits, digits + std::min<std::ptrdiff_t>(end - digits, hex ? 2 : 3), code, hex ? 16 : 8);
+      std::from_chars(digits, hex ? end : digits + std::min<std::ptrdiff_t>(end - digits, 3), code, hex ? 16 : 8);
   if (status == std::errc()) {
     text += static_cast<char>(code);
     return stop;

@@ -1,0 +1,231 @@
+#include "command_line.hpp"
+
+#include <algorithm>
+#include <charconv>
+
+#include "glsl_frontend/stages.hpp"
+
+namespace spvdsl::tool {
+
+namespace {
+
+using std::string_view;
+
+/// The command line so far, with the flags whose effect waits for a later input or for the end.
+struct State : CommandLine {
+  std::optional<glsl::Stage> stage;
+  uint32_t vulkan_minor = 0;
+  std::optional<uint32_t> spirv_minor;
+  std::vector<std::string> lowered;
+  bool quiet = false;
+  bool strict = false;
+
+  void ask(Action wanted) { action = std::max(action, wanted); }
+};
+
+[[noreturn]] void refuse(string_view what, string_view value, string_view cure) {
+  throw Error(std::string(what) + " '" + std::string(value) + "': " + std::string(cure));
+}
+
+template <class Number, class... Base>
+std::optional<Number> parse(string_view text, Base... base) {
+  Number number{};
+  const auto [stop, status] = std::from_chars(text.data(), text.data() + text.size(), number, base...);
+  return status == std::errc() && stop == text.data() + text.size() ? std::optional(number) : std::nullopt;
+}
+
+std::optional<uint32_t> minor_version(string_view text, string_view prefix, uint32_t newest) {
+  const auto minor = text.starts_with(prefix) ? parse<uint32_t>(text.substr(prefix.size())) : std::nullopt;
+  return minor && *minor <= newest ? minor : std::nullopt;
+}
+
+void set_environment(State& state, string_view value) {
+  const auto minor = value == "vulkan" ? 0 : minor_version(value, "vulkan1.", 4);
+  if (!minor) refuse("unsupported --target-env", value, "use vulkan1.0 to vulkan1.4");
+  state.vulkan_minor = *minor;
+}
+
+void set_spirv(State& state, string_view value) {
+  state.spirv_minor = minor_version(value, "spv1.", 6);
+  if (!state.spirv_minor) refuse("unsupported --target-spv", value, "use spv1.0 to spv1.6");
+}
+
+void set_standard(State& state, string_view value) {
+  const size_t digits = std::min(value.find_first_not_of("0123456789"), value.size());
+  const auto number = parse<uint32_t>(value.substr(0, digits));
+  const string_view profile = value.substr(digits);
+  if (!number || !(profile.empty() || profile == "core" || profile == "es")) {
+    refuse("unsupported -std", value, "use a version and profile, such as 450core or 310es");
+  }
+  state.options.version = {*number, profile == "es" || *number == 310 || *number == 320};
+}
+
+void set_stage(State& state, string_view value) {
+  const glsl::detail::StageRow* row = glsl::detail::find_stage(value);
+  if (row == nullptr || !row->stage) refuse("unsupported stage", value, "use compute, vertex or fragment");
+  state.stage = row->stage;
+}
+
+void set_format(State& state, string_view value) {
+  if (value != "bin" && value != "c" && value != "num") refuse("unknown -mfmt", value, "use bin, c or num");
+  state.format = value == "bin" ? Format::binary : value == "c" ? Format::c : Format::numbers;
+}
+
+void add_define(State& state, string_view value) {
+  const size_t equal = value.find('=');
+  state.options.defines.push_back(
+      {std::string(value.substr(0, equal)), std::string(equal == string_view::npos ? "" : value.substr(equal + 1))});
+}
+
+void add_lowered(State& state, string_view value) {
+  for (size_t from = 0; from <= value.size();) {
+    const size_t comma = std::min(value.find(',', from), value.size());
+    state.lowered.emplace_back(value.substr(from, comma - from));
+    from = comma + 1;
+  }
+}
+
+std::optional<SpecValue> parse_spec_value(uint32_t id, string_view text) {
+  if (text == "true" || text == "false") return SpecValue(id, text == "true");
+  if (const auto hex = text.starts_with("0x") ? parse<uint64_t>(text.substr(2), 16) : std::nullopt)
+    return SpecValue(id, *hex);
+  if (const auto whole = parse<uint64_t>(text)) return SpecValue(id, *whole);
+  if (const auto negative = parse<int64_t>(text)) return SpecValue(id, *negative);
+  if (const auto real = parse<double>(text)) return SpecValue(id, *real);
+  return std::nullopt;
+}
+
+void add_spec(State& state, string_view value) {
+  const size_t equal = value.find('=');
+  const auto id = equal == string_view::npos ? std::nullopt : parse<uint32_t>(value.substr(0, equal));
+  const auto spec = id ? parse_spec_value(*id, value.substr(equal + 1)) : std::nullopt;
+  if (!spec) refuse("cannot read --spec", value, "use ID=VALUE, with a number, true or false");
+  std::erase_if(state.emit.specialize, [&](const SpecValue& earlier) { return earlier.id() == *id; });
+  state.emit.specialize.push_back(*spec);
+}
+
+void check_language(State&, string_view value) {
+  if (value != "glsl") refuse("unsupported language", value, "only glsl is compiled");
+}
+
+void check_entry_point(State&, string_view value) {
+  if (value != "main") refuse("unsupported -fentry-point", value, "the entry point is main");
+}
+
+/// A flag whose name ends in '=' has its value attached. Any other value is attached or the next argument.
+struct Flag {
+  string_view name;
+  string_view value;
+  string_view help;
+  void (*apply)(State& state, string_view value);
+};
+
+constexpr Flag flags[] = {
+    // clang-format off
+    {"-c", "", "Compile each input to NAME.spv", [](State& s, string_view) { s.ask(Action::compile); }},
+    {"-S", "", "Write assembly, to NAME.spvasm", [](State& s, string_view) { s.ask(Action::assembly); }},
+    {"-E", "", "Only preprocess", [](State& s, string_view) { s.ask(Action::preprocess); }},
+    {"--reflect", "", "Print the interface as JSON", [](State& s, string_view) { s.ask(Action::reflect); }},
+    {"-o", "FILE", "Write to FILE, or with - to standard output", [](State& s, string_view v) { s.output = v; }},
+    {"-mfmt=", "FORMAT", "Write the module as bin, c or num", set_format},
+    {"-D", "NAME[=VALUE]", "Define a macro, as empty without a value", add_define},
+    {"-I", "FOLDER", "Look for includes there", [](State& s, string_view v) { s.options.include_dirs.emplace_back(v); }},
+    {"-std=", "VERSION", "Override #version: 450core, 310es", set_standard},
+    {"-fshader-stage=", "STAGE", "The stage of the inputs after it: compute, vertex or fragment", set_stage},
+    {"-fauto-bind-uniforms", "", "Number resources that have no binding",
+     [](State& s, string_view) { s.options.auto_bind_uniforms = true; }},
+    {"-fauto-map-locations", "", "Number inputs and outputs that have no location",
+     [](State& s, string_view) { s.options.auto_map_locations = true; }},
+    {"-fpreserve-bindings", "", "Keep unused resources, as is always done", [](State&, string_view) {}},
+    {"-fentry-point=", "main", "The only entry point", check_entry_point},
+    {"-x", "glsl", "The only language", check_language},
+    {"--target-env=", "ENV", "vulkan1.0 (the default) to vulkan1.4", set_environment},
+    {"--target-spv=", "VERSION", "spv1.0 to spv1.6, rather than the environment's newest", set_spirv},
+    {"--lower=", "NAME,...", "Rewrite these features, or all, into plain SPIR-V", add_lowered},
+    {"--spec", "ID=VALUE", "Fix a specialisation constant", add_spec},
+    {"-O", "", "Fold constants and remove dead code", [](State& s, string_view) { s.emit.optimize = true; }},
+    {"-Os", "", "The same as -O", [](State& s, string_view) { s.emit.optimize = true; }},
+    {"-O0", "", "Keep all that the source computes (the default)", [](State& s, string_view) { s.emit.optimize = false; }},
+    {"-g", "", "Record files and lines", [](State& s, string_view) { s.emit.debug_info = true; }},
+    {"-w", "", "Drop warnings", [](State& s, string_view) { s.quiet = true; }},
+    {"-Werror", "", "Make warnings errors", [](State& s, string_view) { s.strict = true; }},
+    {"-M", "", "Only print a make rule of the files read", [](State& s, string_view) { s.ask(Action::dependencies); }},
+    {"-MM", "", "The same as -M", [](State& s, string_view) { s.ask(Action::dependencies); }},
+    {"-MD", "", "Compile, and write that rule to OUTPUT.d", [](State& s, string_view) { s.writes_depfile = true; }},
+    {"-MF", "FILE", "Write the rule to FILE", [](State& s, string_view v) { s.depfile = v; }},
+    {"-MT", "TARGET", "The rule's target", [](State& s, string_view v) { s.depfile_target = v; }},
+    {"--version", "", "Print the version", [](State& s, string_view) { s.ask(Action::version); }},
+    {"--help", "", "Print this", [](State& s, string_view) { s.ask(Action::help); }},
+    {"-h", "", "The same as --help", [](State& s, string_view) { s.ask(Action::help); }},
+    // clang-format on
+};
+
+/// Applies the flag at the front of `rest`, and removes it with its value.
+void read_flag(State& state, std::span<const char* const>& rest) {
+  const string_view argument = rest.front();
+  rest = rest.subspan(1);
+  const Flag* const flag = std::ranges::find_if(flags, [&](const Flag& each) {
+    return each.value.empty() ? argument == each.name : argument.starts_with(each.name);
+  });
+  if (flag == std::end(flags)) refuse("unsupported option", argument, "--help lists those that there are");
+  string_view value = argument.substr(flag->name.size());
+  if (!flag->value.empty() && !flag->name.ends_with('=')) {
+    if (value.empty() && rest.empty()) refuse("option", argument, "a value must follow");
+    if (value.empty()) {
+      value = rest.front();
+      rest = rest.subspan(1);
+    } else if (flag->name.starts_with("--") && value.front() == '=') {
+      value.remove_prefix(1);
+    }
+  }
+  flag->apply(state, value);
+}
+
+void check(const State& state) {
+  const bool several = state.inputs.size() > 1;
+  const bool only_rule = state.action == Action::dependencies;
+  if (state.inputs.empty()) throw Error("no input files");
+  if (several && state.action == Action::link) throw Error("files cannot be linked: use -c to compile each on its own");
+  if (several && state.output && *state.output != "-") throw Error("-o cannot name the outputs of several inputs");
+  if (several && (state.depfile || state.depfile_target)) throw Error("-MF and -MT take a single input");
+  if (only_rule && state.writes_depfile) throw Error("-M and -MD cannot be used together");
+  if ((state.depfile || state.depfile_target) && !only_rule && !state.writes_depfile)
+    throw Error("-MF and -MT need -M or -MD");
+  if (state.format && state.action > Action::compile) throw Error("-mfmt applies only when a binary module is written");
+}
+
+}  // namespace
+
+CommandLine read_command_line(std::span<const char* const> arguments) {
+  State state;
+  while (!arguments.empty()) {
+    if (const string_view argument = arguments.front(); argument.size() > 1 && argument.front() == '-') {
+      read_flag(state, arguments);
+    } else {
+      state.inputs.push_back({std::string(argument), state.stage});
+      arguments = arguments.subspan(1);
+    }
+  }
+  if (state.action < Action::version) check(state);
+
+  state.target = Target::vulkan(1, state.vulkan_minor);
+  state.target.spirv_minor = state.spirv_minor.value_or(state.target.spirv_minor);
+  for (const std::string& family : state.lowered) state.target = state.target.lowering(family);
+  if (state.strict) state.options.warnings = glsl::Warnings::as_errors;
+  if (state.quiet || state.action == Action::dependencies) state.options.warnings = glsl::Warnings::ignore;
+  return std::move(static_cast<CommandLine&>(state));
+}
+
+std::string help_text() {
+  constexpr size_t help_column = 26;
+  std::string text =
+      "Compiles GLSL to SPIR-V for Vulkan.\n\nUsage: spvdslc [options] file...\nThe file - is standard input.\n\n";
+  for (const Flag& flag : flags) {
+    std::string usage = "  " + std::string(flag.name) + (flag.name.ends_with('=') ? "" : " ") + std::string(flag.value);
+    usage.resize(std::max(help_column, usage.size() + 1), ' ');
+    text.append(usage).append(flag.help) += '\n';
+  }
+  return text;
+}
+
+}  // namespace spvdsl::tool

@@ -1,0 +1,25 @@
+// The forms that results take, and their way to files.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "command_line.hpp"
+
+namespace spvdsl::tool {
+
+std::string format_words(std::span<const uint32_t> words, Format format);
+
+/// Text that spirv-as turns back into the same module.
+std::string disassemble(std::span<const uint32_t> words);
+
+std::string reflection_json(std::span<const uint32_t> words);
+
+/// A path as make and Ninja read it in a rule.
+std::string escape_for_make(std::string_view path);
+
+/// "-" is standard output. Throws Error, and leaves no partial file.
+void write_output(const std::string& path, std::string_view bytes);
+
+}  // namespace spvdsl::tool
