@@ -1,0 +1,30 @@
+// Runs kernels on Vulkan devices. No Vulkan header is needed to use it.
+//
+// Link spvdsl::runtime. Without CMake, give the runtime one source file of its own, with the Vulkan headers, volk and
+// Vulkan Memory Allocator on the include path:
+//
+//   #define SPVDSL_RUNTIME_IMPLEMENTATION
+//   #include <spvdsl/runtime.hpp>
+#pragma once
+
+#include "spvdsl/runtime/buffer.hpp"
+#include "spvdsl/runtime/device.hpp"
+#include "spvdsl/runtime/tensor.hpp"
+#include "spvdsl/spvdsl.hpp"
+
+#ifdef SPVDSL_RUNTIME_IMPLEMENTATION
+#include "spvdsl/runtime/internal/allocator.ipp"
+#include "spvdsl/runtime/internal/commands.ipp"
+#include "spvdsl/runtime/internal/describe.ipp"
+#include "spvdsl/runtime/internal/device.ipp"
+#include "spvdsl/runtime/internal/feature_chain.ipp"
+#include "spvdsl/runtime/internal/instance.ipp"
+#include "spvdsl/runtime/internal/launch.ipp"
+#include "spvdsl/runtime/internal/logical_device.ipp"
+#include "spvdsl/runtime/internal/named_arguments.ipp"
+#include "spvdsl/runtime/internal/pipeline.ipp"
+#include "spvdsl/runtime/internal/pipeline_cache.ipp"
+#include "spvdsl/runtime/internal/storage.ipp"
+#include "spvdsl/runtime/internal/tensor_storage.ipp"
+#include "spvdsl/runtime/internal/vulkan.ipp"
+#endif

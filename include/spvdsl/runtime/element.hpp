@@ -1,0 +1,48 @@
+// What the runtime keeps of a host type once templates have checked it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+#include "spvdsl/dsl/host_types.hpp"
+#include "spvdsl/numeric/small_float.hpp"
+
+namespace spvdsl::detail::runtime {
+
+struct Element {
+  /// Of the components. `bytes` is std::byte, which stands for anything; `other` is a struct, array or address.
+  enum class Kind : uint8_t { other, bytes, boolean, sint, uint, floating };
+
+  size_t size = 0;
+  Kind kind = Kind::other;
+  uint32_t width = 0;
+  FloatFormat format = FloatFormat::f32;
+};
+
+template <class T>
+struct ComponentOf : std::type_identity<T> {};
+template <class T, uint32_t N>
+struct ComponentOf<vec<T, N>> : std::type_identity<T> {};
+template <class T, uint32_t Columns, uint32_t Rows>
+struct ComponentOf<mat<T, Columns, Rows>> : std::type_identity<T> {};
+
+template <class T>
+constexpr Element element_of() {
+  using Scalar = typename ComponentOf<T>::type;
+  using Kind = Element::Kind;
+  constexpr uint32_t width = 8 * sizeof(Scalar);
+  if constexpr (is_small_float<Scalar>) {
+    return {sizeof(T), Kind::floating, Scalar::width, Scalar::format};
+  } else if constexpr (std::is_floating_point_v<Scalar>) {
+    return {sizeof(T), Kind::floating, width, width == 32 ? FloatFormat::f32 : FloatFormat::f64};
+  } else if constexpr (std::is_same_v<Scalar, bool>) {
+    return {sizeof(T), Kind::boolean, width};
+  } else if constexpr (std::is_integral_v<Scalar>) {
+    return {sizeof(T), std::is_signed_v<Scalar> ? Kind::sint : Kind::uint, width};
+  } else {
+    return {sizeof(T), std::is_same_v<T, std::byte> ? Kind::bytes : Kind::other};
+  }
+}
+
+}  // namespace spvdsl::detail::runtime

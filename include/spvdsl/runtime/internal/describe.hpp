@@ -1,0 +1,32 @@
+// Finds the physical devices, and what each can do.
+#pragma once
+
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "spvdsl/runtime/internal/feature_chain.hpp"
+
+namespace spvdsl::detail::runtime {
+
+struct PhysicalDevice {
+  VkPhysicalDevice handle = VK_NULL_HANDLE;
+  uint32_t queue_family = 0;
+  std::unique_ptr<FeatureChain> features;
+  DeviceInfo info;
+  Target target;
+  VkPhysicalDeviceLimits limits{};
+  VkPhysicalDeviceTensorPropertiesARM tensors{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_TENSOR_PROPERTIES_ARM};
+  /// The most subgroups in a workgroup whose subgroup size is required; 0 if none can be.
+  uint32_t max_sized_subgroups = 0;
+  /// Shared memory that the driver takes from a kernel with matrices of workgroup scope.
+  uint32_t reserved_shared_bytes = 0;
+};
+
+/// Those with Vulkan 1.1 and a compute queue, in the loader's order.
+std::vector<PhysicalDevice> usable_devices(const Instance& instance);
+
+/// The index that `name` gives, by number or by part of a name in any case; the best device's if it is empty.
+size_t choose_device(const std::vector<DeviceInfo>& devices, std::string_view name);
+
+}  // namespace spvdsl::detail::runtime

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <type_traits>
+#include <vector>
+
+#include "spvdsl/runtime/element.hpp"
+
+namespace spvdsl {
+
+class Device;
+
+namespace detail::runtime {
+
+class TensorStorage;
+struct Access;
+
+/// The untyped part of a Tensor.
+class RawTensor {
+ public:
+  RawTensor(const Device& device, Element element, std::span<const uint32_t> sizes);
+
+  size_t count() const;
+  void upload(size_t count, const void* from) const;
+  void download(void* to) const;
+  /// Throws if the tensor was moved from.
+  TensorStorage& storage() const;
+
+ private:
+  std::shared_ptr<TensorStorage> storage_;
+};
+
+}  // namespace detail::runtime
+
+/// What a kernel's TensorSpan or tensorARM refers to: a native tensor where the device has them, else a buffer.
+/// Sizes are given outermost first, and the host sees the elements packed in that order.
+template <class T, uint32_t Rank>
+class Tensor {
+  static_assert(std::is_arithmetic_v<T> || detail::is_small_float<T>, "spvdsl: a Tensor holds scalars");
+  static_assert(Rank > 0, "spvdsl: a Tensor has at least one dimension");
+  /// One byte each, 0 or 1, since std::vector<bool> is not an array.
+  using Host = std::conditional_t<std::is_same_v<T, bool>, uint8_t, T>;
+
+ public:
+  /// Holds zeros.
+  Tensor(const Device& device, const std::array<uint32_t, Rank>& sizes)
+      : raw_(device, detail::runtime::element_of<T>(), sizes), sizes_(sizes) {}
+  Tensor(const Device& device, const std::array<uint32_t, Rank>& sizes, std::span<const Host> values)
+      : Tensor(device, sizes) {
+    upload(values);
+  }
+
+  Tensor(Tensor&&) noexcept = default;
+  Tensor& operator=(Tensor&&) noexcept = default;
+
+  uint32_t size(uint32_t dimension) const { return sizes_.at(dimension); }
+
+  /// Overwrites every element.
+  void upload(std::span<const Host> values) { raw_.upload(values.size(), values.data()); }
+  std::vector<Host> download() const {
+    std::vector<Host> values(raw_.count());
+    raw_.download(values.data());
+    return values;
+  }
+
+ private:
+  friend struct detail::runtime::Access;
+
+  detail::runtime::RawTensor raw_;
+  std::array<uint32_t, Rank> sizes_;
+};
+
+}  // namespace spvdsl

@@ -1,0 +1,15 @@
+// Devices for tests. They run under the validation layer, any message of which fails the test program, and each module
+// that they run passes spirv-val first.
+#pragma once
+
+#include "spvdsl/runtime/device.hpp"
+
+namespace spvdsl::test {
+
+/// The one that tests share.
+const Device& device();
+
+/// A new one, for a test that needs other options.
+Device make_device(DeviceOptions options);
+
+}  // namespace spvdsl::test
