@@ -14,12 +14,18 @@ inline constexpr uint32_t dynamic = 0xffffffff;
 /// N values of T. Those of 2 to 4 components name them x, y, z and w.
 template <class T, uint32_t N>
 struct vec {
-  static_assert(N > 0 && N != dynamic, "spvdsl: a host vector needs a fixed length of at least 1");
+  static_assert(N > 0, "spvdsl: a vector needs at least one component");
   T components[N];
 
   constexpr T& operator[](size_t i) { return components[i]; }
   constexpr const T& operator[](size_t i) const { return components[i]; }
   friend constexpr bool operator==(const vec&, const vec&) = default;
+};
+
+/// Only a traced vector can have a length that is chosen later.
+template <class T>
+struct vec<T, dynamic> {
+  vec() = delete;
 };
 
 template <class T>
@@ -65,11 +71,7 @@ template <class T>
 struct device_ptr {
   uint64_t address = 0;
 
-  constexpr operator device_ptr<const T>() const
-    requires(!std::is_const_v<T>)
-  {
-    return {address};
-  }
+  constexpr operator device_ptr<const T>() const requires(!std::is_const_v<T>) { return {address}; }
   constexpr device_ptr operator+(uint64_t elements) const { return {address + elements * sizeof(T)}; }
   friend constexpr bool operator==(const device_ptr&, const device_ptr&) = default;
 };

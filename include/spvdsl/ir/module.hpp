@@ -207,6 +207,7 @@ class Module {
   /// A parameter that the callee may write is a pointer to Function storage. Only functions in use are emitted.
   SPVDSL_INLINE FunctionId add_function(std::string_view name, TypeId result, List<TypeId> parameters);
   Function operator[](FunctionId id) const { return functions_[id.index]; }
+  Function& edit(FunctionId id) { return functions_[id.index]; }
   uint32_t function_count() const { return static_cast<uint32_t>(functions_.size()); }
 
   /// Calls `visit` on each instruction of a region, but not of the regions within.

@@ -1,0 +1,74 @@
+// Conversions by value and by bits.
+#pragma once
+
+#include "spvdsl/dsl/builtin_call.hpp"
+
+namespace spvdsl {
+namespace detail::dsl {
+
+template <class T>
+inline constexpr uint32_t total_bits = bit_width_of<ScalarOf<T>>* Traits<T>::length;
+
+template <uint32_t Bits>
+using UnsignedOf = std::conditional_t<Bits == 8, uint8_t, std::conditional_t<Bits == 16, uint16_t, uint32_t>>;
+
+/// One integer up to 32 bits, else words; 6-bit values fill three integers.
+template <class T, uint32_t Bits = total_bits<T>>
+using Packed = std::conditional_t<bit_width_of<ScalarOf<T>> == 6, vec<UnsignedOf<Bits / 3>, 3>,
+                                  std::conditional_t<Bits <= 32, UnsignedOf<Bits>, vec<uint32_t, (Bits + 31) / 32>>>;
+
+}  // namespace detail::dsl
+
+/// Converts each component to U, and keeps the shape.
+template <class U, class T>
+Var<detail::dsl::WithScalar<T, U>> cast(const Var<T>& x, SPVDSL_AT) {
+  static_assert(detail::dsl::is_scalar<U>, "spvdsl: cast<T> names the host type of one component, such as float");
+  return Var<detail::dsl::WithScalar<T, U>>(x, at);
+}
+
+/// Converts to e4m3 or e5m2. What is too large becomes the largest value of its sign; NaN stays NaN.
+template <class U, class T>
+Var<detail::dsl::WithScalar<T, U>> saturate_cast(const Var<T>& x, SPVDSL_AT) {
+  using namespace detail::dsl;
+  static_assert(is_one_of<U, e4m3, e5m2>, "spvdsl: on the device, only conversions to e4m3 and e5m2 saturate");
+  static_assert(!is_microscaling<ScalarOf<T>>, "spvdsl: widen a microscaling type before saturate_cast");
+  require_conversion<WithScalar<T, U>, T>();
+  return convert_saturating(type_info<WithScalar<T, U>>, operand<T>(x, at));
+}
+
+/// The same bits. A scalar U as wide as x's components keeps x's shape; any other U is the whole result.
+template <class U, class T>
+auto bitcast(const Var<T>& x, SPVDSL_AT) {
+  using namespace detail::dsl;
+  constexpr bool by_component = form_of<U> == Form::scalar && bit_width_of<U> == bit_width_of<ScalarOf<T>>;
+  using Result = std::conditional_t<by_component, WithScalar<T, U>, U>;
+  static_assert(form_of<T> != Form::matrix && is_scalar<ScalarOf<T>> && !has_bools<T> && !has_bools<U>,
+                "spvdsl: bitcast takes scalars and vectors of numbers");
+  static_assert(by_component || (is_scalar_or_vector<T> && is_scalar_or_vector<U> && total_bits<U> == total_bits<T>),
+                "spvdsl: bitcast cannot change the number of bits");
+  return Var<Result>(reinterpret_bits(type_info<Result>, operand<T>(x, at)));
+}
+
+/// A vector's bits in unsigned integers, the first component lowest.
+template <class T, uint32_t N>
+auto pack(const Vec<T, N>& v, SPVDSL_AT) {
+  return bitcast<detail::dsl::Packed<vec<T, N>>>(v, at);
+}
+
+/// As many T as the integers hold, the first from the lowest bits.
+template <class T, class Bits>
+auto unpack(const Var<Bits>& bits, SPVDSL_AT) {
+  using namespace detail::dsl;
+  return bitcast<vec<T, total_bits<Bits> / bit_width_of<T>>>(bits, at);
+}
+
+/// The fp4 or fp6 value that starts at bit `offset` of each component.
+template <class T, class Bits>
+Var<detail::dsl::WithScalar<Bits, T>> bitcast_extract(const Var<Bits>& bits, const detail::dsl::Index& offset) {
+  using namespace detail::dsl;
+  static_assert(bit_width_of<T> < 8, "spvdsl: bitcast_extract gives e2m1, e2m3 or e3m2");
+  static_assert(has_integers<Bits> && is_scalar_or_vector<Bits>, "spvdsl: bitcast_extract reads integers");
+  return extract_bits(type_info<T>, operand<Bits>(bits, offset.at), offset);
+}
+
+}  // namespace spvdsl

@@ -1,0 +1,131 @@
+#pragma once
+
+#include <memory>
+#include <utility>
+
+#include "spvdsl/dsl/control_flow.hpp"
+#include "spvdsl/dsl/memory.hpp"
+
+namespace spvdsl {
+namespace detail::dsl {
+
+enum class Passing : uint8_t { value, in_out, span };
+
+struct CallArgument {
+  Passing passing;
+  /// A host number is a scalar, and this is the type that it fills.
+  const TypeInfo* type;
+  Arg value;
+};
+
+/// Runs a body on the handles of its parameters, and gives the handle of its result, if it has one.
+using FunctionBody = Callback<Handle(const Handle*)>;
+
+/// Traces `body` as a function, unless this trace has one of the same `identity` and argument types, and calls it.
+SPVDSL_INLINE Handle record_call(const std::shared_ptr<const void>& identity, FunctionBody body, const TypeInfo* result,
+                                 std::initializer_list<CallArgument> arguments, Place at);
+
+template <class P>
+struct FunctionParameter {
+  static_assert(sizeof(P*) == 0, "spvdsl: a Function's parameters are Var<T>, Var<T>& or Span<T>");
+};
+
+template <class T>
+struct FunctionParameter<Var<T>> : CallArgument {
+  template <class U>
+  requires ValueLike<U> || std::is_same_v<T, U> FunctionParameter(const U& value, Place at = Place::current())
+      : CallArgument{Passing::value, &type_info<T>, operand<T>(value, at)} {
+    static_assert(!Traced<U> || form_of<HeldBy<U>> == form_of<T>,
+                  "spvdsl: the argument's shape is not the parameter's");
+  }
+  static Var<T> bind(const Handle& place) { return place; }
+};
+
+template <class T>
+struct FunctionParameter<Var<T>&> : CallArgument {
+  FunctionParameter(Var<T>& value, Place at = Place::current())
+      : CallArgument{Passing::in_out, &type_info<T>, Arg::traced(handle_of(value), at)} {}
+  static Var<T>& bind(const Handle& place) { return reference_to<T>(place); }
+};
+
+template <class T>
+struct FunctionParameter<Span<T>> : CallArgument {
+  template <class U>
+  requires std::is_convertible_v<Span<U>, Span<T>> FunctionParameter(const Span<U>& span, Place at = Place::current())
+      : CallArgument{Passing::span, nullptr, Arg::traced(handle_of(span), at)} {}
+  static Span<T> bind(const Handle& place) { return place; }
+};
+
+template <class P>
+struct Unqualified {
+  using Type = P;
+};
+template <class P>
+struct Unqualified<const P&> {
+  using Type = P;
+};
+template <class P>
+using ParameterFor = FunctionParameter<typename Unqualified<P>::Type>;
+
+template <class R>
+constexpr const TypeInfo* result_info() {
+  static_assert(std::is_void_v<R> || (Traced<R> && !std::is_reference_v<R>),
+                "spvdsl: a Function returns nothing or one traced value; name it, as in [](Float x) -> Float");
+  if constexpr (std::is_void_v<R>) {
+    return nullptr;
+  } else {
+    return &type_info<HeldBy<R>>;
+  }
+}
+
+template <class R, class... P, class F, size_t... I>
+Handle invoke_traced(const F& body, [[maybe_unused]] const Handle* parameters, std::index_sequence<I...>) {
+  if constexpr (std::is_void_v<R>) {
+    body(ParameterFor<P>::bind(parameters[I])...);
+    return {};
+  } else {
+    const R result = body(ParameterFor<P>::bind(parameters[I])...);
+    return handle_of(result);
+  }
+}
+
+}  // namespace detail::dsl
+
+template <class Signature>
+class Function;
+
+/// A lambda that becomes a function in the module, where a plain C++ function is inlined. It belongs to no kernel, and
+/// is traced at its first call in each. A `Var<T>&` parameter is copied in, and back out after the call.
+template <class R, class... P>
+class Function<R(P...)> {
+  using Handle = detail::dsl::Handle;
+
+ public:
+  template <class F>
+  requires(!std::is_same_v<F, Function> && std::is_invocable_v<const F&, P...>) Function(F body)
+      : body_(std::make_shared<const F>(std::move(body))), invoke_([](const void* f, const Handle* parameters) {
+          return detail::dsl::invoke_traced<R, P...>(*static_cast<const F*>(f), parameters,
+                                                     std::index_sequence_for<P...>{});
+        }) {}
+
+  auto operator()(const detail::dsl::ParameterFor<P>&... arguments,
+                  detail::dsl::Place at = detail::dsl::Place::current()) const {
+    [[maybe_unused]] const Handle result = detail::dsl::record_call(
+        body_, [&](const Handle* parameters) { return invoke_(body_.get(), parameters); },
+        detail::dsl::result_info<R>(), {arguments...}, at);
+    if constexpr (!std::is_void_v<R>) return Var<detail::dsl::HeldBy<R>>(result);
+  }
+
+ private:
+  std::shared_ptr<const void> body_;
+  Handle (*invoke_)(const void*, const Handle*);
+};
+
+template <class F>
+Function(F) -> Function<typename detail::dsl::CallSignature<F>::Type>;
+
+}  // namespace spvdsl
+
+#ifndef SPVDSL_COMPILED
+#include "spvdsl/dsl/function.ipp"
+#endif

@@ -1,0 +1,151 @@
+// Buffers, shared memory, local arrays, uniform blocks and specialisation constants.
+#pragma once
+
+#include <initializer_list>
+#include <iterator>
+
+#include "spvdsl/dsl/var.hpp"
+
+namespace spvdsl {
+
+/// A set of invocations. The numbers are SPIR-V's.
+enum class Scope : uint32_t { device = 1, workgroup = 2, subgroup = 3, invocation = 4, queue_family = 5 };
+
+namespace detail::dsl {
+
+SPVDSL_INLINE Handle array_at(const Handle& address, const TypeInfo& element, bool read_only, const Arg& count);
+/// Without a count, it runs to the end.
+SPVDSL_INLINE Handle window(const Handle& array, const Arg& offset, const Arg* count);
+SPVDSL_INLINE Handle alias(const Handle& buffer, const TypeInfo& element, Place at);
+SPVDSL_INLINE Handle coherent_alias(const Handle& buffer, const TypeInfo& element, const Scope* scope, Place at);
+SPVDSL_INLINE Handle shared_array(const TypeInfo& element, const Arg& size);
+SPVDSL_INLINE Handle local_array(const TypeInfo& element, const Arg& size, const Arg* fill);
+SPVDSL_INLINE Handle table(const TypeInfo& element, const void* values, size_t count, Place at);
+SPVDSL_INLINE Handle spec_constant(uint32_t id, const Arg& default_value);
+
+}  // namespace detail::dsl
+
+/// A view of an array in a buffer, in shared memory or in a local Array, which behaves as std::span does, except that
+/// it cannot be assigned. As a kernel's parameter it is a storage buffer, read-only if T is const.
+template <class T>
+class Span : public detail::dsl::Cell {
+  using Place = detail::dsl::Place;
+
+ public:
+  using value_type = std::remove_const_t<T>;
+
+  Span(const detail::dsl::Handle& array) : Cell(array) {}
+  Span(const Span&) = default;
+  template <class U>
+  requires(std::is_const_v<T>&& std::is_same_v<U, value_type>) Span(const Span<U>& other) : Cell(handle_of(other)) {}
+  /// The `count` elements at a device address.
+  Span(const Ptr<T>& first, const detail::dsl::Index& count)
+      : Cell(detail::dsl::array_at(handle_of(first), detail::dsl::type_info<value_type>, std::is_const_v<T>, count)) {
+    static_assert(detail::dsl::is_storable<value_type>());
+  }
+
+  /// A traced branch or loop could not rebind it.
+  Span& operator=(const Span&) = delete;
+
+  detail::dsl::ReferenceTo<T> operator[](const detail::dsl::Index& i) const {
+    return detail::dsl::reference_to<T>(detail::dsl::element(handle_of(*this), i));
+  }
+
+  UInt size(Place at = Place::current()) const { return detail::dsl::length_of(handle_of(*this), false, at); }
+  UInt64 size64(Place at = Place::current()) const { return detail::dsl::length_of(handle_of(*this), true, at); }
+
+  Span subspan(const detail::dsl::Index& offset) const {
+    return detail::dsl::window(handle_of(*this), offset, nullptr);
+  }
+  Span subspan(const detail::dsl::Index& offset, const detail::dsl::Index& count) const {
+    return detail::dsl::window(handle_of(*this), offset, &count);
+  }
+};
+
+/// The same buffer as an array of U.
+template <class U, class T>
+auto reinterpret(const Span<T>& buffer, detail::dsl::Place at = detail::dsl::Place::current()) {
+  using Element = std::remove_const_t<U>;
+  static_assert(detail::dsl::is_storable<Element>());
+  return Span<std::conditional_t<std::is_const_v<T>, const U, U>>(
+      detail::dsl::alias(handle_of(buffer), detail::dsl::type_info<Element>, at));
+}
+
+/// The same buffer, with GLSL's `coherent`: other invocations can see what is written through it, after a barrier.
+template <class T>
+Span<T> coherent(const Span<T>& buffer, detail::dsl::Place at = detail::dsl::Place::current()) {
+  return detail::dsl::coherent_alias(handle_of(buffer), detail::dsl::type_info<std::remove_const_t<T>>, nullptr, at);
+}
+/// Coherent within a scope of the Vulkan memory model.
+template <class T>
+Span<T> coherent(const Span<T>& buffer, Scope scope, detail::dsl::Place at = detail::dsl::Place::current()) {
+  return detail::dsl::coherent_alias(handle_of(buffer), detail::dsl::type_info<std::remove_const_t<T>>, &scope, at);
+}
+
+/// An array that a workgroup shares. Its contents are undefined until written. The size is a host number, a Spec, or
+/// an expression of those.
+template <class T>
+class Shared : public Span<T> {
+  static_assert(detail::dsl::is_shareable<T>());
+
+ public:
+  explicit Shared(const detail::dsl::Index& size)
+      : Span<T>(detail::dsl::shared_array(detail::dsl::type_info<T>, size)) {}
+  Shared(const Shared&) = delete;
+};
+
+/// An array of one invocation's own, which starts as zeros. Array<const T> is a constant table of host values.
+template <class T>
+class Array : public Span<T> {
+  using Place = detail::dsl::Place;
+  using Element = std::remove_const_t<T>;
+
+ public:
+  explicit Array(const detail::dsl::Index& size) requires(!std::is_const_v<T>)
+      : Span<T>(detail::dsl::local_array(detail::dsl::type_info<Element>, size, nullptr)) {
+    static_assert(!detail::dsl::Traits<T>::is_dynamic, "spvdsl: give a value to fill the array with, for its shape");
+  }
+  Array(const detail::dsl::Index& size, const detail::dsl::Operand<Element>& fill) requires(!std::is_const_v<T>)
+      : Span<T>(detail::dsl::local_array(detail::dsl::type_info<Element>, size, &fill)) {}
+
+  template <class Range>
+  requires(std::is_const_v<T>&& requires(const Range& range) {
+    std::data(range);
+  }) explicit Array(const Range& values, Place at = Place::current())
+      : Span<T>(detail::dsl::table(detail::dsl::type_info<Element>, std::data(values), std::size(values), at)) {
+    static_assert(std::is_same_v<std::remove_cvref_t<decltype(*std::data(values))>, Element>,
+                  "spvdsl: the table's values must have its element type");
+  }
+  Array(std::initializer_list<Element> values, Place at = Place::current()) requires std::is_const_v<T>
+      : Span<T>(detail::dsl::table(detail::dsl::type_info<Element>, values.begin(), values.size(), at)) {}
+
+  Array(const Array&) = delete;
+};
+
+/// A kernel's parameter that is a uniform buffer holding one T. It is read as a Var<T> is, and cannot be written.
+template <class T>
+class Uniform : public Var<T> {
+ public:
+  Uniform(const detail::dsl::Handle& block) : Var<T>(block) {}
+  Uniform(const Uniform& other) : Var<T>(handle_of(other)) {}
+  Uniform& operator=(const Uniform&) = delete;
+};
+
+/// A specialisation constant. It and expressions of it serve as values, sizes and extents.
+template <class T>
+class Spec : public Var<T> {
+  static_assert(detail::dsl::is_scalar<T>, "spvdsl: a specialisation constant is a scalar");
+
+ public:
+  template <detail::dsl::HostNumber U>
+  Spec(uint32_t id, const U& default_value, detail::dsl::Place at = detail::dsl::Place::current())
+      : Var<T>(detail::dsl::spec_constant(id, detail::dsl::operand<T>(default_value, at))) {}
+  Spec(const Spec& other) : Var<T>(handle_of(other)) {}
+  Spec& operator=(const Spec&) = delete;
+};
+
+}  // namespace spvdsl
+
+#ifndef SPVDSL_COMPILED
+#include "spvdsl/dsl/memory.ipp"
+#endif

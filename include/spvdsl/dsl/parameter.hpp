@@ -1,0 +1,77 @@
+// How the parameters of a kernel map to bindings and push constants.
+#pragma once
+
+#include "spvdsl/dsl/memory.hpp"
+
+namespace spvdsl {
+
+template <class T, uint32_t Rank>
+class TensorSpan;
+
+namespace detail {
+
+enum class ParameterKind : uint8_t { value, storage, uniform, tensor };
+
+/// Where an argument goes: a resource to `set` and `binding`, a value to the push constants at `offset`. A value is
+/// the host's bytes, except that a bool is a uint32_t.
+struct Slot {
+  uint32_t set = 0;
+  uint32_t binding = 0;
+  uint32_t offset = 0;
+};
+
+template <ParameterKind Kind, class T, uint32_t Rank = 0>
+struct ParameterOf {
+  static constexpr ParameterKind kind = Kind;
+  using Host = std::remove_const_t<T>;
+  static constexpr bool writable = !std::is_const_v<T>;
+  static constexpr uint32_t rank = Rank;
+};
+
+template <class P>
+struct ParameterTraits : ParameterOf<ParameterKind::value, const float> {
+  static_assert(sizeof(P*) == 0,
+                "spvdsl: a kernel's parameters are traced types: Float rather than float, Span, Uniform, TensorSpan");
+};
+template <class T>
+struct ParameterTraits<Var<T>> : ParameterOf<ParameterKind::value, const T> {};
+template <class T>
+struct ParameterTraits<Span<T>> : ParameterOf<ParameterKind::storage, T> {};
+template <class T>
+struct ParameterTraits<Uniform<T>> : ParameterOf<ParameterKind::uniform, const T> {};
+template <class T, uint32_t Rank>
+struct ParameterTraits<TensorSpan<T, Rank>> : ParameterOf<ParameterKind::tensor, T, Rank> {};
+
+namespace dsl {
+
+struct ParameterInfo {
+  ParameterKind kind;
+  const TypeInfo* type;
+  bool writable;
+  uint32_t rank;
+};
+
+template <class P>
+constexpr ParameterInfo parameter_info() {
+  using Mapping = ParameterTraits<P>;
+  using Host = typename Mapping::Host;
+  constexpr bool may_be_bool = Mapping::kind == ParameterKind::value || Mapping::kind == ParameterKind::tensor;
+  if constexpr (!(may_be_bool && std::is_same_v<Host, bool>)) static_assert(is_storable<Host>());
+  return {Mapping::kind, &type_info<Host>, Mapping::writable, Mapping::rank};
+}
+
+struct Signature {
+  const ParameterInfo* parameters;
+  uint32_t count;
+};
+
+/// One entry longer than the list, which may be empty.
+template <class... P>
+inline constexpr ParameterInfo parameter_infos[] = {parameter_info<P>()..., {}};
+
+template <class... P>
+inline constexpr Signature signature_of = {parameter_infos<P...>, sizeof...(P)};
+
+}  // namespace dsl
+}  // namespace detail
+}  // namespace spvdsl

@@ -1,0 +1,187 @@
+// Matches a C++ signature with the interface of a compiled module.
+#include <optional>
+#include <string>
+
+#include "spvdsl/dsl/kernel.hpp"
+#include "spvdsl/spirv/reflect.hpp"
+
+namespace spvdsl::detail {
+namespace dsl {
+
+inline std::string host_name(const TypeInfo& type) {
+  static constexpr const char* scalars[] = {
+      "bool",  "int8_t", "uint8_t",  "int16_t", "uint16_t", "int32_t", "uint32_t", "int64_t", "uint64_t", "half",
+      "float", "double", "bfloat16", "e4m3",    "e5m2",     "e2m1",    "e2m3",     "e3m2",    "e8m0",     "mxint8"};
+  const std::string count = std::to_string(type.count);
+  switch (type.form) {
+    case Form::scalar: return scalars[static_cast<size_t>(type.scalar)];
+    case Form::pointer: return "device_ptr";
+    case Form::structure: return type.name;
+    case Form::vector: return "vec<" + host_name(*type.element) + ", " + count + ">";
+    case Form::matrix:
+      return "mat<" + host_name(*type.element->element) + ", " + count + ", " + std::to_string(type.element->count) +
+             ">";
+    default: return host_name(*type.element) + "[" + count + "]";
+  }
+}
+
+class SignatureCheck {
+  using TypeKind = Reflection::TypeKind;
+  using BindingKind = Reflection::BindingKind;
+  /// Why two things differ; nothing if they agree.
+  using Mismatch = std::optional<std::string>;
+
+ public:
+  explicit SignatureCheck(const Module& module) {
+    Target any = Target::vulkan(1, 3);
+    any.subgroup_size = 32;
+    shader_ = reflect(module.spirv(any));
+  }
+
+  std::vector<Slot> match(Signature signature) {
+    if (shader_.entry_points.at(0).stage != spv::ExecutionModelGLCompute) refuse("the module is not a compute shader");
+    std::vector<Slot> slots;
+    for (uint32_t i = 0; i < signature.count; ++i) {
+      position_ = "parameter " + std::to_string(i + 1);
+      const ParameterInfo& parameter = signature.parameters[i];
+      slots.push_back(parameter.kind == ParameterKind::value ? next_value(parameter) : next_resource(parameter));
+    }
+    if (values_ < push_constants().size())
+      refuse("no parameter gives the push constant '" + push_constants()[values_].name + "'");
+    if (bindings_ < shader_.bindings.size()) refuse("no parameter gives " + describe(shader_.bindings[bindings_]));
+    return slots;
+  }
+
+ private:
+  [[noreturn]] static void refuse(const std::string& why) {
+    throw Error("the signature does not fit the module: " + why);
+  }
+
+  ir::List<Reflection::Member> push_constants() const {
+    if (shader_.push_constants.empty()) return {};
+    return shader_.types[shader_.push_constants[0].type].members;
+  }
+
+  std::string describe(const Reflection::Binding& binding) const {
+    const std::string& name = binding.name.empty() ? shader_.types[binding.type].name : binding.name;
+    return "'" + name + "' (set " + std::to_string(binding.set) + ", binding " + std::to_string(binding.binding) + ")";
+  }
+
+  Slot next_value(const ParameterInfo& parameter) {
+    if (values_ == push_constants().size()) refuse(position_ + " is a value, but no push constant is left for it");
+    const Reflection::Member& member = push_constants()[values_++];
+    // A bool in a block is a uint.
+    const TypeInfo& host = parameter.type->scalar == ir::Scalar::boolean ? type_info<uint32_t> : *parameter.type;
+    if (const Mismatch why = compare(host, member.type, member)) {
+      refuse(position_ + " and the push constant '" + member.name + "' differ: " + *why);
+    }
+    return {.offset = member.offset};
+  }
+
+  /// Of several views of one binding, one must have the parameter's type, and none may write what it keeps const.
+  Slot next_resource(const ParameterInfo& parameter) {
+    if (bindings_ == shader_.bindings.size()) refuse(position_ + " is a resource, but no binding is left for it");
+    const Reflection::Binding& first = shader_.bindings[bindings_];
+    Mismatch why = compare(parameter, first);
+    for (; bindings_ < shader_.bindings.size(); ++bindings_) {
+      const Reflection::Binding& view = shader_.bindings[bindings_];
+      if (view.set != first.set || view.binding != first.binding) break;
+      if (why && !compare(parameter, view)) why.reset();
+      if (view.writable && !parameter.writable && parameter.kind != ParameterKind::uniform) {
+        refuse(position_ + " is const, but " + describe(view) + " is not readonly");
+      }
+    }
+    if (why) refuse(position_ + " and " + describe(first) + " differ: " + *why);
+    return {.set = first.set, .binding = first.binding};
+  }
+
+  Mismatch compare(const ParameterInfo& parameter, const Reflection::Binding& binding) const {
+    const Reflection::Type& type = shader_.types[binding.type];
+    const TypeInfo& host = *parameter.type;
+    if (binding.count != 1) return "the shader has an array of resources";
+    if (parameter.kind == ParameterKind::tensor) {
+      if (binding.kind != BindingKind::tensor) return "it is not a tensor";
+      if (type.count != parameter.rank) return "the shader's tensor has rank " + std::to_string(type.count);
+      return compare(host, type.element, {});
+    }
+    const bool is_span = parameter.kind == ParameterKind::storage;
+    if (binding.kind != (is_span ? BindingKind::storage_buffer : BindingKind::uniform_buffer)) {
+      return is_span ? "it is not a storage buffer" : "it is not a uniform buffer";
+    }
+    // The block is the T, or holds one T, or holds an array of them.
+    if (type.members.size() != 1 || !compare(host, binding.type, {})) return compare(host, binding.type, {});
+    const Reflection::Member& only = type.members[0];
+    if (only.offset != 0) return "'" + only.name + "' does not start at offset 0";
+    const Reflection::Type& array = shader_.types[only.type];
+    const bool is_sequence = is_span && (array.kind == TypeKind::runtime_array || array.kind == TypeKind::array);
+    if (!is_sequence || !compare(host, only.type, only)) return compare(host, only.type, only);
+    return compare_elements(host, array, only);
+  }
+
+  Mismatch compare_elements(const TypeInfo& element, const Reflection::Type& array,
+                            const Reflection::Member& in) const {
+    if (Mismatch why = compare(element, array.element, in)) return why;
+    if (array.stride == element.size) return {};
+    return "elements of " + host_name(element) + " are " + std::to_string(element.size) +
+           " bytes apart on the host and " + std::to_string(array.stride) + " in the shader";
+  }
+
+  Mismatch compare_members(const TypeInfo& host, const Reflection::Type& type) const {
+    for (uint32_t i = 0; i < host.count; ++i) {
+      const MemberInfo& ours = host.members[i];
+      const Reflection::Member& theirs = type.members[i];
+      const std::string name = std::string(host.name) + "::" + ours.name;
+      if (const Mismatch why = compare(*ours.type, theirs.type, theirs)) return name + ": " + *why;
+      if (ours.offset != theirs.offset) {
+        return name + " is at offset " + std::to_string(ours.offset) + " on the host and " +
+               std::to_string(theirs.offset) + " in the shader";
+      }
+    }
+    return {};
+  }
+
+  static bool is_scalar(ir::Scalar scalar, const Reflection::Type& type) {
+    const int code = static_cast<int>(scalar);
+    if (scalar == ir::Scalar::boolean) return type.kind == TypeKind::boolean;
+    if (scalar >= ir::Scalar::f16) {
+      return type.kind == TypeKind::floating &&
+             static_cast<int>(type.format) == code - static_cast<int>(ir::Scalar::f16);
+    }
+    // The integers stand in pairs of one width, the signed one first.
+    return type.kind == (code % 2 == 1 ? TypeKind::sint : TypeKind::uint) && type.width == 8U << (code - 1) / 2;
+  }
+
+  /// `in` is the member that holds the type, and knows how its matrices lie.
+  Mismatch compare(const TypeInfo& host, uint32_t type_index, const Reflection::Member& in) const {
+    const Reflection::Type& type = shader_.types[type_index];
+    const auto is = [&](Form form, TypeKind kind) { return host.form == form && type.kind == kind; };
+    const bool has_count = host.count == type.count;
+    if (is(Form::pointer, TypeKind::pointer) ||
+        (host.element == nullptr && host.members == nullptr && is_scalar(host.scalar, type))) {
+      return {};
+    }
+    if (is(Form::structure, TypeKind::structure) && host.count == type.members.size())
+      return compare_members(host, type);
+    if (is(Form::array, TypeKind::array) && has_count) return compare_elements(*host.element, type, in);
+    if (is(Form::vector, TypeKind::vector) && has_count && !compare(*host.element, type.element, in)) return {};
+    if (is(Form::matrix, TypeKind::matrix) && has_count && !compare(*host.element, type.element, in)) {
+      if (in.row_major) return "the shader's matrix is row-major";
+      if (in.matrix_stride == host.element->size) return {};
+      return "columns are " + std::to_string(host.element->size) + " bytes apart on the host and " +
+             std::to_string(in.matrix_stride) + " in the shader";
+    }
+    return "the host has " + host_name(host) + " and the shader " + shader_.type_name(type_index);
+  }
+
+  Reflection shader_;
+  std::string position_;
+  size_t values_ = 0;
+  size_t bindings_ = 0;
+};
+
+}  // namespace dsl
+
+SPVDSL_INLINE KernelBase::KernelBase(Module module, dsl::Signature signature)
+    : slots_(dsl::SignatureCheck(module).match(signature)), module_(std::move(module)) {}
+
+}  // namespace spvdsl::detail

@@ -1,0 +1,87 @@
+// Operations across the invocations of a subgroup.
+#pragma once
+
+#include "spvdsl/dsl/builtin_call.hpp"
+
+namespace spvdsl {
+
+inline Var<bool> subgroup_elect(SPVDSL_AT) {
+  return call_builtin(detail::ir::builtin("subgroupElect"), 0, {}, at).value;
+}
+
+SPVDSL_BUILTIN_FIXED(subgroup_all, "subgroupAll", bool, bool)
+SPVDSL_BUILTIN_FIXED(subgroup_any, "subgroupAny", bool, bool)
+SPVDSL_BUILTIN_FIXED(subgroup_ballot, "subgroupBallot", uvec4, bool)
+SPVDSL_BUILTIN_FIXED(subgroup_inverse_ballot, "subgroupInverseBallot", bool, uvec4)
+SPVDSL_BUILTIN_FIXED(subgroup_ballot_bit_count, "subgroupBallotBitCount", uint32_t, uvec4)
+SPVDSL_BUILTIN_FIXED(subgroup_ballot_inclusive_bit_count, "subgroupBallotInclusiveBitCount", uint32_t, uvec4)
+SPVDSL_BUILTIN_FIXED(subgroup_ballot_exclusive_bit_count, "subgroupBallotExclusiveBitCount", uint32_t, uvec4)
+SPVDSL_BUILTIN_FIXED(subgroup_ballot_find_lsb, "subgroupBallotFindLSB", uint32_t, uvec4)
+SPVDSL_BUILTIN_FIXED(subgroup_ballot_find_msb, "subgroupBallotFindMSB", uint32_t, uvec4)
+
+template <uint32_t N>
+Var<bool> subgroup_ballot_bit_extract(const Vec<uint32_t, N>& ballot, const detail::dsl::IntegerAs<uint32_t>& lane) {
+  using namespace detail::dsl;
+  return call_builtin(detail::ir::builtin("subgroupBallotBitExtract"), 0, {operand<uvec4>(ballot, lane.at), lane},
+                      lane.at)
+      .value;
+}
+
+SPVDSL_BUILTIN_1(subgroup_all_equal, "subgroupAllEqual", bool)
+SPVDSL_BUILTIN_1(subgroup_broadcast_first, "subgroupBroadcastFirst", T)
+SPVDSL_BUILTIN_1(subgroup_quad_swap_horizontal, "subgroupQuadSwapHorizontal", T)
+SPVDSL_BUILTIN_1(subgroup_quad_swap_vertical, "subgroupQuadSwapVertical", T)
+SPVDSL_BUILTIN_1(subgroup_quad_swap_diagonal, "subgroupQuadSwapDiagonal", T)
+SPVDSL_BUILTIN_1(subgroup_add, "subgroupAdd", T)
+SPVDSL_BUILTIN_1(subgroup_mul, "subgroupMul", T)
+SPVDSL_BUILTIN_1(subgroup_min, "subgroupMin", T)
+SPVDSL_BUILTIN_1(subgroup_max, "subgroupMax", T)
+SPVDSL_BUILTIN_1(subgroup_and, "subgroupAnd", T)
+SPVDSL_BUILTIN_1(subgroup_or, "subgroupOr", T)
+SPVDSL_BUILTIN_1(subgroup_xor, "subgroupXor", T)
+SPVDSL_BUILTIN_1(subgroup_inclusive_add, "subgroupInclusiveAdd", T)
+SPVDSL_BUILTIN_1(subgroup_inclusive_mul, "subgroupInclusiveMul", T)
+SPVDSL_BUILTIN_1(subgroup_inclusive_min, "subgroupInclusiveMin", T)
+SPVDSL_BUILTIN_1(subgroup_inclusive_max, "subgroupInclusiveMax", T)
+SPVDSL_BUILTIN_1(subgroup_inclusive_and, "subgroupInclusiveAnd", T)
+SPVDSL_BUILTIN_1(subgroup_inclusive_or, "subgroupInclusiveOr", T)
+SPVDSL_BUILTIN_1(subgroup_inclusive_xor, "subgroupInclusiveXor", T)
+SPVDSL_BUILTIN_1(subgroup_exclusive_add, "subgroupExclusiveAdd", T)
+SPVDSL_BUILTIN_1(subgroup_exclusive_mul, "subgroupExclusiveMul", T)
+SPVDSL_BUILTIN_1(subgroup_exclusive_min, "subgroupExclusiveMin", T)
+SPVDSL_BUILTIN_1(subgroup_exclusive_max, "subgroupExclusiveMax", T)
+SPVDSL_BUILTIN_1(subgroup_exclusive_and, "subgroupExclusiveAnd", T)
+SPVDSL_BUILTIN_1(subgroup_exclusive_or, "subgroupExclusiveOr", T)
+SPVDSL_BUILTIN_1(subgroup_exclusive_xor, "subgroupExclusiveXor", T)
+
+// The second argument is a lane, a distance, a mask, or a cluster's size, which is constant.
+#define SPVDSL_WITH_LANE(name, glsl)                                             \
+  template <class T>                                                             \
+  Var<T> name(const Var<T>& x, const detail::dsl::IntegerAs<uint32_t>& lane) {   \
+    SPVDSL_ROWS(name, glsl, 2);                                                  \
+    return call_builtin(rows, 1, {operand<T>(x, lane.at), lane}, lane.at).value; \
+  }
+SPVDSL_WITH_LANE(subgroup_broadcast, "subgroupBroadcast")
+SPVDSL_WITH_LANE(subgroup_shuffle, "subgroupShuffle")
+SPVDSL_WITH_LANE(subgroup_shuffle_xor, "subgroupShuffleXor")
+SPVDSL_WITH_LANE(subgroup_shuffle_up, "subgroupShuffleUp")
+SPVDSL_WITH_LANE(subgroup_shuffle_down, "subgroupShuffleDown")
+SPVDSL_WITH_LANE(subgroup_rotate, "subgroupRotate")
+SPVDSL_WITH_LANE(subgroup_quad_broadcast, "subgroupQuadBroadcast")
+SPVDSL_WITH_LANE(subgroup_clustered_add, "subgroupClusteredAdd")
+SPVDSL_WITH_LANE(subgroup_clustered_mul, "subgroupClusteredMul")
+SPVDSL_WITH_LANE(subgroup_clustered_min, "subgroupClusteredMin")
+SPVDSL_WITH_LANE(subgroup_clustered_max, "subgroupClusteredMax")
+SPVDSL_WITH_LANE(subgroup_clustered_and, "subgroupClusteredAnd")
+SPVDSL_WITH_LANE(subgroup_clustered_or, "subgroupClusteredOr")
+SPVDSL_WITH_LANE(subgroup_clustered_xor, "subgroupClusteredXor")
+#undef SPVDSL_WITH_LANE
+
+template <class T>
+Var<T> subgroup_clustered_rotate(const Var<T>& x, const detail::dsl::IntegerAs<uint32_t>& distance,
+                                 const detail::dsl::IntegerAs<uint32_t>& cluster_size) {
+  SPVDSL_ROWS(subgroup_clustered_rotate, "subgroupClusteredRotate", 3);
+  return call_builtin(rows, 1, {operand<T>(x, distance.at), distance, cluster_size}, distance.at).value;
+}
+
+}  // namespace spvdsl
