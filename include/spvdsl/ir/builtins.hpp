@@ -42,6 +42,15 @@ struct Signature {
 SPVDSL_INLINE std::optional<Signature> instantiate(Module& module, const Builtin& row, Scalar generic,
                                                    List<TypeId> arguments);
 
+struct Match {
+  const Builtin* row;
+  Scalar generic;
+  Signature signature;
+};
+
+/// The row that takes exactly these values, as call() is given them. Refuses if there is none.
+SPVDSL_INLINE Match match(Module& module, Overloads overloads, Values arguments);
+
 struct Results {
   /// None for void.
   Value value{};

@@ -1,0 +1,21 @@
+// Atomics and barriers, with the rules that Vulkan sets on their scopes and semantics.
+#pragma once
+
+#include "spvdsl/ir/builder.hpp"
+
+namespace spvdsl::detail::ir {
+
+/// `arguments` are as in GLSL: the pointer, the values, then optionally a scope and pairs of storage semantics and
+/// semantics. Gives the old value, or none for a store.
+SPVDSL_INLINE Value atomic(Builder& b, spv::Op op, Values arguments);
+
+/// `arguments` are as in GLSL's controlBarrier or memoryBarrier, and static.
+SPVDSL_INLINE void barrier_with(Builder& b, spv::Op op, Values arguments);
+/// Acquires and releases these kinds of storage. Device scope stands for the default one.
+SPVDSL_INLINE void plain_barrier(Builder& b, spv::Op op, spv::Scope scope, uint32_t storage_semantics);
+
+}  // namespace spvdsl::detail::ir
+
+#ifndef SPVDSL_COMPILED
+#include "spvdsl/ir/synchronization.ipp"
+#endif
