@@ -2,15 +2,13 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "spvdsl/config.hpp"
+#include "spvdsl/emit_options.hpp"
 #include "spvdsl/ir/module.hpp"
 #include "spvdsl/target.hpp"
-
-namespace spvdsl {
-struct EmitOptions;
-}
 
 namespace spvdsl::detail {
 
@@ -18,6 +16,8 @@ namespace spvdsl::detail {
 struct LaunchNeeds {
   /// Constants that EmitOptions leaves open take their defaults, and ids that the module lacks are errors either way.
   bool fix_all_constants = false;
+  /// Sets and bindings of buffers too large to bind. Each binding holds two uint64_t instead: an address and a size.
+  std::vector<std::pair<uint32_t, uint32_t>> by_address{};
 };
 
 struct Compiled {

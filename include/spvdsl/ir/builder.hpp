@@ -96,6 +96,8 @@ class Builder {
   SPVDSL_INLINE Value construct(TypeId type, Values parts);
   /// Every component of a vector, matrix or cooperative type is `scalar`.
   SPVDSL_INLINE Value splat(TypeId type, Value scalar);
+  /// A constant, unless the type holds device addresses.
+  SPVDSL_INLINE Value zero(TypeId type);
   SPVDSL_INLINE Value extract(Value composite, uint32_t index);
   /// By an index of any integer type, known or not.
   SPVDSL_INLINE Value extract(Value composite, Value index);

@@ -26,13 +26,16 @@ inline bool can_specialize(spv::Op op) {
 
 inline Value specialized(Module& module, spv::Op op, TypeId type, Operands operands) {
   SmallList<Operand> defaults;
+  uint8_t marks = 0;
   for (const Operand operand : operands) {
+    if (operand.is_value()) marks |= module[operand.value()].marks & mark_device_sized;
     defaults.push_back(operand.is_value() ? module.default_of(operand.value()) : operand);
   }
   const Value by_default = fold(module, op, type, defaults);
   if (!by_default) return {};
   const Value made = module.intern(op, type, operands, Phase::specialization);
   module.edit(made).next = by_default;
+  module.edit(made).marks = marks;
   return made;
 }
 

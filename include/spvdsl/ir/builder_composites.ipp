@@ -54,6 +54,15 @@ SPVDSL_INLINE Value Builder::splat(TypeId id, Value scalar) {
   return compute(spv::OpCompositeConstruct, id, Operands(parts, type.length));
 }
 
+SPVDSL_INLINE Value Builder::zero(TypeId id) {
+  const Type type = module[id];
+  if ((type.contents & holds_address) == 0) return module.zero(id);
+  if (type.is_address()) return bitcast(module.zero(module.vector(uint_type, 2)), id);
+  SmallList<Value> parts;
+  for (uint32_t i = 0; i < type.length; ++i) parts.push_back(zero(module.part_type(id, i)));
+  return construct(id, parts);
+}
+
 SPVDSL_INLINE Value Builder::extract(Value composite, uint32_t index) {
   const Type whole = module.type_of(composite);
   const TypeId type = module.part_type(module.type_id(composite), index);

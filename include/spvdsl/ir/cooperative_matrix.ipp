@@ -78,6 +78,7 @@ SPVDSL_INLINE Value matrix_length(Builder& b, TypeId type) {
   const Value guess = b.module.u32(1);
   const Value length = b.module.intern(spv::OpCooperativeMatrixLengthKHR, uint_type, {type}, Phase::specialization);
   b.module.edit(length).next = guess;
+  b.module.edit(length).marks = mark_device_sized;
   return length;
 }
 

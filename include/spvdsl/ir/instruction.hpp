@@ -139,6 +139,7 @@ enum Mark : uint8_t {
   mark_relaxed = 4,
   mark_saturated = 8,
   mark_opaque = 16,  // From a SPIR-V intrinsic: passes neither read nor remove it.
+  mark_device_sized = 32,  // Follows from a matrix's length: static, but computed in code wherever it can be.
 };
 
 struct Instruction {

@@ -175,6 +175,7 @@ class Module {
   Value boolean(bool truth) { return constant(bool_type, truth ? 1 : 0); }
   /// A scalar of any type from a number, rounded to nearest even if it is floating.
   SPVDSL_INLINE Value number(TypeId scalar, double value);
+  /// No constant holds a device address: see Builder::zero.
   SPVDSL_INLINE Value zero(TypeId type);
   /// Of a scalar constant: its bit pattern, its value (a signed one sign-extended), and its value as a double.
   SPVDSL_INLINE uint64_t bits_of(Value constant) const;
@@ -214,6 +215,17 @@ class Module {
   template <class Visit>
   void for_each(RegionId region, Visit&& visit) const {
     for (Value id = (*this)[region].first; id; id = (*this)[id].next) visit(id);
+  }
+
+  /// Unlinks the instructions of a region for which `keep`, asked in order, does not hold.
+  template <class Keep>
+  void keep_if(RegionId region, Keep&& keep) {
+    Value id = std::exchange(edit(region), {}).first;
+    while (id) {
+      const Value next = (*this)[id].next;
+      if (keep(id)) insert(region, (*this)[region].last, id);
+      id = next;
+    }
   }
 
   /// Calls `visit` on each instruction of a region and of the regions within, in order.

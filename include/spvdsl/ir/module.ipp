@@ -115,7 +115,7 @@ SPVDSL_INLINE Value Module::zero(TypeId id) {
   if (type.is_vector() || type.is_cooperative()) {
     return intern(spv::OpCompositeConstructReplicateEXT, id, {zero(type.element)}, Phase::constant);
   }
-  if ((type.contents & holds_runtime_array) != 0 || type.kind == Kind::void_type) {
+  if ((type.contents & (holds_runtime_array | holds_address | holds_opaque)) != 0 || type.kind == Kind::void_type) {
     refuse("there is no zero of type " + name_of(id));
   }
   return intern(spv::OpConstantNull, id, {}, Phase::constant);

@@ -60,7 +60,7 @@ inline Value scope_of(Module& module, Value flags) {
 }
 
 /// Nothing is ordered within one invocation, and Vulkan forbids asking for it.
-inline Value within(Module& module, Operand scope, Value semantics) {
+inline Value at_scope(Module& module, Operand scope, Value semantics) {
   return scope == Operand(module.u32(spv::ScopeInvocation)) ? module.u32(0) : semantics;
 }
 
@@ -83,7 +83,7 @@ SPVDSL_INLINE Value atomic(Builder& b, spv::Op op, Values arguments) {
   for (size_t i = 0; i < (compares ? 2U : 1U); ++i) {
     const Value order = flags.empty() ? module.u32(0)
                                       : semantics_of(module, flags[(2 * i) + 1], flags[(2 * i) + 2], reads, writes && i == 0);
-    operands.push_back(within(module, scope, order));
+    operands.push_back(at_scope(module, scope, order));
   }
   // GLSL gives the comparator first, and SPIR-V last.
   for (size_t i = value_count; i > 0; --i) operands.push_back(arguments[i]);
@@ -98,14 +98,14 @@ SPVDSL_INLINE void barrier_with(Builder& b, spv::Op op, Values arguments) {
   const Value order = semantics_of(module, memory[1], memory[2], false, false);
   if (op == spv::OpMemoryBarrier) {
     if (module.known(order) == 0) module.refuse("a memory barrier must acquire or release");
-    if (within(module, scope, order) == order) b.emit(op, {}, {scope, order});
+    if (at_scope(module, scope, order) == order) b.emit(op, {}, {scope, order});
     return;
   }
   const Value execution = scope_of(module, arguments[0]);
   if (module.known(execution) != spv::ScopeWorkgroup && module.known(execution) != spv::ScopeSubgroup) {
     module.refuse("a barrier waits for a workgroup or a subgroup");
   }
-  b.emit(op, {}, {execution, scope, within(module, scope, order)});
+  b.emit(op, {}, {execution, scope, at_scope(module, scope, order)});
 }
 
 SPVDSL_INLINE void plain_barrier(Builder& b, spv::Op op, spv::Scope scope, uint32_t storage_semantics) {

@@ -1,0 +1,65 @@
+#include "spvdsl/compile.hpp"
+
+#include <optional>
+
+#include "spvdsl/ir/families.hpp"
+#include "spvdsl/passes/expand_copies.hpp"
+#include "spvdsl/passes/simplify.hpp"
+#include "spvdsl/passes/specialize.hpp"
+#include "spvdsl/spirv/emit.hpp"
+
+namespace spvdsl::detail {
+
+/// The caller's module, until a pass needs one of its own.
+class Stage {
+ public:
+  explicit Stage(const ir::Module& source) : source_(source) {}
+
+  const ir::Module& get() const { return own_ ? *own_ : source_; }
+  ir::Module& edit() { return own_ ? *own_ : own_.emplace(source_); }
+  void set(ir::Module module) { own_ = std::move(module); }
+
+ private:
+  const ir::Module& source_;
+  std::optional<ir::Module> own_;
+};
+
+inline void size_in_subgroups(ir::Module& module, const Target& target) {
+  if (target.subgroup_size == 0) throw Error("a workgroup measured in subgroups needs a target with a known subgroup size");
+  module.header.workgroup_size[0] = module.u32(std::exchange(module.header.subgroups, 0) * target.subgroup_size);
+}
+
+inline void simplify(Stage& stage) {
+  passes::promote_variables(stage.edit());
+  passes::remove_dead_code(stage.edit());
+}
+
+inline void check_version(const ir::Module& module, const spirv::VersionNeed& need, const Target& target) {
+  if (need.minor == 0) return;
+  const char* newer_vulkan = need.minor <= 5 ? "1.2" : "1.3";
+  module.refuse(need.cause + " needs SPIR-V 1." + std::to_string(need.minor) + " (Vulkan " +
+                    (need.minor <= 3 ? "1.1" : newer_vulkan) + "), but the target is SPIR-V 1." + std::to_string(target.spirv_minor),
+                need.place);
+}
+
+SPVDSL_INLINE Compiled compile(const ir::Module& module, const Target& target, const EmitOptions& options,
+                               const LaunchNeeds& launch) {
+  if (target.spirv_minor > 6) throw Error("there is no SPIR-V 1." + std::to_string(target.spirv_minor));
+  Stage stage(module);
+  if (module.header.subgroups != 0) size_in_subgroups(stage.edit(), target);
+  if (options.optimize) passes::promote_variables(stage.edit());
+  if (options.optimize || launch.fix_all_constants || !options.specialize.empty()) {
+    stage.set(passes::specialize(stage.get(), options.specialize, launch.fix_all_constants));
+  }
+  if (options.optimize) simplify(stage);
+  if (target.spirv_minor < 4 && passes::has_logical_copies(stage.get())) stage.set(passes::expand_copies(stage.get()));
+
+  spirv::Emitted emitted = spirv::emit(stage.get(), target, options.debug_info);
+  if (const Features lacking = emitted.features - target.features; !lacking.empty()) {
+    throw Error("the kernel needs what the target lacks: " + to_string(lacking));
+  }
+  check_version(stage.get(), emitted.version, target);
+  return {std::move(emitted.words), emitted.features, {}, emitted.features.has(Feature::cooperative_matrix)};
+}
+
+}  // namespace spvdsl::detail

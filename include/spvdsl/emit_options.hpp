@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+#include <vector>
+
+namespace spvdsl {
+
+/// A value for the specialisation constant with this id. It is converted to the constant's type, and must fit.
+class SpecValue {
+ public:
+  template <class Number>
+    requires std::is_arithmetic_v<Number>
+  SpecValue(uint32_t id, Number value) : id_(id), real_(static_cast<double>(value)) {
+    if constexpr (std::is_integral_v<Number>) {
+      whole_ = static_cast<uint64_t>(value);
+      is_whole_ = true;
+    }
+  }
+
+  uint32_t id() const { return id_; }
+  bool is_whole() const { return is_whole_; }
+  /// Two's complement; real() has the sign.
+  uint64_t whole() const { return whole_; }
+  double real() const { return real_; }
+
+  friend bool operator==(const SpecValue&, const SpecValue&) = default;
+
+ private:
+  uint32_t id_;
+  bool is_whole_ = false;
+  uint64_t whole_ = 0;
+  double real_;
+};
+
+struct EmitOptions {
+  /// Folds constants, and removes dead branches and dead code.
+  bool optimize = false;
+  /// Records each instruction's file and line.
+  bool debug_info = false;
+  /// Specialisation constants to fix: each becomes a plain constant.
+  std::vector<SpecValue> specialize{};
+};
+
+}  // namespace spvdsl
