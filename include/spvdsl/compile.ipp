@@ -25,7 +25,8 @@ class Stage {
 };
 
 inline void size_in_subgroups(ir::Module& module, const Target& target) {
-  if (target.subgroup_size == 0) throw Error("a workgroup measured in subgroups needs a target with a known subgroup size");
+  if (target.subgroup_size == 0)
+    throw Error("a workgroup measured in subgroups needs a target with a known subgroup size");
   module.header.workgroup_size[0] = module.u32(std::exchange(module.header.subgroups, 0) * target.subgroup_size);
 }
 
@@ -38,7 +39,8 @@ inline void check_version(const ir::Module& module, const spirv::VersionNeed& ne
   if (need.minor == 0) return;
   const char* newer_vulkan = need.minor <= 5 ? "1.2" : "1.3";
   module.refuse(need.cause + " needs SPIR-V 1." + std::to_string(need.minor) + " (Vulkan " +
-                    (need.minor <= 3 ? "1.1" : newer_vulkan) + "), but the target is SPIR-V 1." + std::to_string(target.spirv_minor),
+                    (need.minor <= 3 ? "1.1" : newer_vulkan) + "), but the target is SPIR-V 1." +
+                    std::to_string(target.spirv_minor),
                 need.place);
 }
 

@@ -10,8 +10,8 @@ namespace spvdsl {
 class SpecValue {
  public:
   template <class Number>
-    requires std::is_arithmetic_v<Number>
-  SpecValue(uint32_t id, Number value) : id_(id), real_(static_cast<double>(value)) {
+  requires std::is_arithmetic_v<Number> SpecValue(uint32_t id, Number value)
+      : id_(id), real_(static_cast<double>(value)) {
     if constexpr (std::is_integral_v<Number>) {
       whole_ = static_cast<uint64_t>(value);
       is_whole_ = true;

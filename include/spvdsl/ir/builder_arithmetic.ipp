@@ -166,8 +166,9 @@ SPVDSL_INLINE Value Builder::binary(Binary op, Value a, Value b) {
   const TypeId id = module.type_id(left.is_scalar() && !is_shift ? b : a);
   const Type type = module[id];
   const spv::Op code = opcode_for(op, type);
-  const bool scalars_agree = is_shift ? right.of_integers()
-                                      : one_type || module.scalar_of(module.type_id(a)) == module.scalar_of(module.type_id(b));
+  const bool scalars_agree =
+      is_shift ? right.of_integers()
+               : one_type || module.scalar_of(module.type_id(a)) == module.scalar_of(module.type_id(b));
   if (code == spv::OpNop || !scalars_agree) refuse_operands(module, op, a, b);
 
   const bool broadcasts = left.is_scalar() != right.is_scalar();
@@ -176,9 +177,11 @@ SPVDSL_INLINE Value Builder::binary(Binary op, Value a, Value b) {
     return compute(of_matrix ? spv::OpMatrixTimesScalar : spv::OpVectorTimesScalar, id,
                    {left.is_scalar() ? b : a, left.is_scalar() ? a : b});
   }
-  if (op == Binary::multiply && (left.kind == Kind::matrix || right.kind == Kind::matrix)) return multiply_matrices(a, b);
+  if (op == Binary::multiply && (left.kind == Kind::matrix || right.kind == Kind::matrix))
+    return multiply_matrices(a, b);
   if (broadcasts ? is_shift && left.is_scalar()
-                 : !one_type && (!is_shift || module.with_scalar(id, module.scalar_of(module.type_id(b))) != module.type_id(b))) {
+                 : !one_type && (!is_shift ||
+                                 module.with_scalar(id, module.scalar_of(module.type_id(b))) != module.type_id(b))) {
     refuse_operands(module, op, a, b);
   }
   if (type.kind == Kind::matrix) return by_column(*this, id, a, b, [&](Value x, Value y) { return binary(op, x, y); });
@@ -187,7 +190,8 @@ SPVDSL_INLINE Value Builder::binary(Binary op, Value a, Value b) {
     scalar = splat(module.with_scalar(id, module.type_id(scalar)), scalar);
   }
   // Vulkan leaves OpSRem undefined for negative operands.
-  if (code == spv::OpSRem) return binary(Binary::subtract, a, binary(Binary::multiply, b, binary(Binary::divide, a, b)));
+  if (code == spv::OpSRem)
+    return binary(Binary::subtract, a, binary(Binary::multiply, b, binary(Binary::divide, a, b)));
   return compute(code, op >= Binary::equal ? module.with_scalar(id, bool_type) : id, {a, b});
 }
 

@@ -14,7 +14,8 @@ inline Value construct_vector(Builder& b, TypeId id, Values parts) {
   uint64_t length = 0;
   for (const Value part : parts) {
     const Type piece = module.type_of(part);
-    if (!piece.is_vector() || piece.element != type.element || piece.extent) b.expect(part, type.element, "a component");
+    if (!piece.is_vector() || piece.element != type.element || piece.extent)
+      b.expect(part, type.element, "a component");
     length += piece.is_vector() ? piece.length : 1;
     if (piece.is_vector() && (flatten || piece.is_long_vector())) {
       for (uint32_t i = 0; i < piece.length; ++i) operands.push_back(b.extract(part, i));
@@ -22,7 +23,8 @@ inline Value construct_vector(Builder& b, TypeId id, Values parts) {
       operands.push_back(part);
     }
   }
-  if (length != type.length) module.refuse(module.name_of(id) + " cannot be made of " + std::to_string(length) + " components");
+  if (length != type.length)
+    module.refuse(module.name_of(id) + " cannot be made of " + std::to_string(length) + " components");
   return b.compute(spv::OpCompositeConstruct, id, operands);
 }
 
@@ -48,7 +50,8 @@ SPVDSL_INLINE Value Builder::splat(TypeId id, Value scalar) {
   const Type type = module[id];
   expect(scalar, module.scalar_of(id), "the value of each component");
   if (type.is_scalar()) return scalar;
-  if (type.is_long_vector() || type.is_cooperative()) return compute(spv::OpCompositeConstructReplicateEXT, id, {scalar});
+  if (type.is_long_vector() || type.is_cooperative())
+    return compute(spv::OpCompositeConstructReplicateEXT, id, {scalar});
   const Operand part = splat(type.element, scalar);
   const Operand parts[] = {part, part, part, part};
   return compute(spv::OpCompositeConstruct, id, Operands(parts, type.length));
@@ -108,7 +111,8 @@ SPVDSL_INLINE Value Builder::insert(Value composite, uint32_t index, Value part)
 SPVDSL_INLINE Value Builder::swizzle(Value vector, List<uint32_t> components) {
   const TypeId id = module.type_id(vector);
   const Type type = module[id];
-  if ((!type.is_scalar() && !type.is_vector()) || components.empty()) module.refuse(module.name_of(id) + " has no swizzles");
+  if ((!type.is_scalar() && !type.is_vector()) || components.empty())
+    module.refuse(module.name_of(id) + " has no swizzles");
   const auto count = static_cast<uint32_t>(components.size());
   SmallList<Operand> operands{vector, vector};
   bool unchanged = count == type.length;

@@ -129,7 +129,8 @@ SPVDSL_INLINE Value Builder::bitcast(Value x, TypeId to) {
   }
   if (from.is_address() != target.is_address()) {
     const Type& number = from.is_address() ? target : from;
-    if (number.kind == Kind::integer) return emit(from.is_address() ? spv::OpConvertPtrToU : spv::OpConvertUToPtr, to, {x});
+    if (number.kind == Kind::integer)
+      return emit(from.is_address() ? spv::OpConvertPtrToU : spv::OpConvertUToPtr, to, {x});
     if (!number.of_integers() || number.bits != 32) refuse_conversion(module, x, to);
   }
   return compute(spv::OpBitcast, to, {x});

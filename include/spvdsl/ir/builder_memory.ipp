@@ -87,7 +87,9 @@ SPVDSL_INLINE Value Builder::access(Value pointer, Value index) {
 }
 
 /// An array or struct with bools in it moves a part at a time: a laid type cannot be in a variable.
-inline bool moves_by_parts(const Type& type) { return type.kind > Kind::vector && (type.contents & holds_stored_bool) != 0; }
+inline bool moves_by_parts(const Type& type) {
+  return type.kind > Kind::vector && (type.contents & holds_stored_bool) != 0;
+}
 
 inline void copy_parts(Builder& b, Value from, Value to) {
   const TypeId id = b.module.type_of(from).element;

@@ -41,7 +41,8 @@ inline Expr query_bits(uint16_t opcode, Expr x) {
   const bool counts = opcode == spv::OpBitCount;
   const TypeId result = x.module().integer(type.bits, true);
   if (type.bits == 32) {
-    return x.with(instruction_for(x.builder(), opcode, !counts, x.module().with_scalar(x.type_id(), int_type), {x.id()}));
+    return x.with(
+        instruction_for(x.builder(), opcode, !counts, x.module().with_scalar(x.type_id(), int_type), {x.id()}));
   }
   if (type.bits < 32) {
     const Expr extended = counts ? x.to(x.module().integer(type.bits, false)) : x;
@@ -59,7 +60,8 @@ inline Expr query_bits(uint16_t opcode, Expr x) {
 inline Expr wide_bit_field(uint16_t opcode, Expr x, Values arguments) {
   if (opcode == spv::OpBitReverse) {
     const auto reversed = [&](Expr half) {
-      return x.with(x.builder().compute(spv::OpBitReverse, half.type_id(), {half.id()})).to(x.module().scalar_of(x.type_id()));
+      return x.with(x.builder().compute(spv::OpBitReverse, half.type_id(), {half.id()}))
+          .to(x.module().scalar_of(x.type_id()));
     };
     const Expr high = reversed(x.to(uint_type)) << 32;
     return high | reversed((x >> 32).to(uint_type));
@@ -142,7 +144,8 @@ inline Value call_for_value(Builder& b, const Match& call, Values arguments) {
     case Form::control_barrier:
     case Form::memory_barrier: {
       const spv::Op op = row.form == Form::control_barrier ? spv::OpControlBarrier : spv::OpMemoryBarrier;
-      arguments.empty() ? plain_barrier(b, op, static_cast<spv::Scope>(row.extra), opcode) : barrier_with(b, op, arguments);
+      arguments.empty() ? plain_barrier(b, op, static_cast<spv::Scope>(row.extra), opcode)
+                        : barrier_with(b, op, arguments);
       return {};
     }
     default: return instruction_for(b, opcode, row.form == Form::extended, type, arguments);

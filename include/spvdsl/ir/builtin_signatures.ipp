@@ -9,12 +9,14 @@ SPVDSL_INLINE TypeId type_of(Module& module, Scalar scalar) {
   const auto index = static_cast<unsigned>(scalar);
   if (scalar == Scalar::boolean) return bool_type;
   if (scalar < Scalar::f16) return module.integer(8U << ((index - 1) / 2), index % 2 == 1);
-  if (scalar < Scalar::generic) return module.floating(static_cast<FloatFormat>(index - static_cast<unsigned>(Scalar::f16)));
+  if (scalar < Scalar::generic)
+    return module.floating(static_cast<FloatFormat>(index - static_cast<unsigned>(Scalar::f16)));
   return void_type;
 }
 
 SPVDSL_INLINE Scalar scalar_in(const Type& type) {
-  if (type.of_floats()) return static_cast<Scalar>(static_cast<unsigned>(Scalar::f16) + static_cast<unsigned>(type.format));
+  if (type.of_floats())
+    return static_cast<Scalar>(static_cast<unsigned>(Scalar::f16) + static_cast<unsigned>(type.format));
   if (!type.of_integers()) return type.of_bools() ? Scalar::boolean : Scalar::none;
   return static_cast<Scalar>((2 * std::countr_zero(type.bits / 8U)) + (type.is_signed ? 1 : 2));
 }
@@ -45,7 +47,8 @@ inline TypeId generic_type(Module& module, const Builtin& row, Scalar generic, L
   }
   for (size_t i = 0; i < arguments.size(); ++i) {
     if (row.params[i].shape != Shape::generic) continue;
-    return has_shape(module, module[arguments[i]], row.generic.shapes) ? module.with_scalar(arguments[i], scalar) : TypeId{};
+    return has_shape(module, module[arguments[i]], row.generic.shapes) ? module.with_scalar(arguments[i], scalar)
+                                                                       : TypeId{};
   }
   return scalar;
 }
@@ -118,7 +121,8 @@ SPVDSL_INLINE Match match(Module& module, Overloads overloads, Values arguments)
     if (const auto found = match_row(module, row, arguments)) return *found;
   }
   std::string types;
-  for (const Value argument : arguments) types.append(types.empty() ? "" : ", ") += module.name_of(module.type_id(argument));
+  for (const Value argument : arguments)
+    types.append(types.empty() ? "" : ", ") += module.name_of(module.type_id(argument));
   module.refuse("'" + std::string(overloads[0].name) + "' does not take (" + types + ")");
 }
 

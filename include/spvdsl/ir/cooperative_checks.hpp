@@ -37,7 +37,8 @@ inline Value integer_operand(Builder& b, Value number, std::string_view role) {
 inline Value static_operand(Builder& b, Value number, std::string_view role) {
   if (!number || !b.module.is_static(number)) b.module.refuse(std::string(role) + " must be a constant");
   const Value integer = integer_operand(b, number, role);
-  return b.module.is_constant(integer) || b.module.type_of(integer).bits != 32 ? b.convert(integer, uint_type) : integer;
+  return b.module.is_constant(integer) || b.module.type_of(integer).bits != 32 ? b.convert(integer, uint_type)
+                                                                               : integer;
 }
 
 /// Numbers that wait on specialisation are judged then.

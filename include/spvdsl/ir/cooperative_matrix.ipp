@@ -27,7 +27,8 @@ inline std::array<Value, 3> matrix_place(Builder& b, const MatrixMemory& memory,
   }
   const Value layout = static_operand(b, memory.layout, "a matrix's layout");
   const int64_t known = module.known(layout).value_or(0);
-  if (known > spv::CooperativeMatrixLayoutColumnMajorKHR && known != spv::CooperativeMatrixLayoutRowBlockedInterleavedARM &&
+  if (known > spv::CooperativeMatrixLayoutColumnMajorKHR &&
+      known != spv::CooperativeMatrixLayoutRowBlockedInterleavedARM &&
       known != spv::CooperativeMatrixLayoutColumnBlockedInterleavedARM) {
     module.refuse("a cooperative matrix is row-major or column-major");
   }
@@ -51,7 +52,7 @@ SPVDSL_INLINE void store_matrix(Builder& b, Value matrix, const MatrixMemory& me
 SPVDSL_INLINE Value mul_add(Builder& b, Value left, Value right, Value addend, bool saturate) {
   Module& module = b.module;
   const TypeId types[] = {module.type_id(left), module.type_id(right), module.type_id(addend)};
-  uint32_t flags = saturate ? spv::CooperativeMatrixOperandsSaturatingAccumulationKHRMask : 0U;
+  uint32_t flags = bit_if(saturate, spv::CooperativeMatrixOperandsSaturatingAccumulationKHRMask);
   for (uint32_t i = 0; i < 3; ++i) {
     expect_use(module, types[i], static_cast<spv::CooperativeMatrixUse>(i));
     if (is_signed_integer(module[types[i]])) flags |= 1U << i;
@@ -82,7 +83,8 @@ SPVDSL_INLINE Value matrix_length(Builder& b, TypeId type) {
   return length;
 }
 
-inline void expect_signature(const Module& module, FunctionId id, TypeId result, List<TypeId> parameters, const char* role) {
+inline void expect_signature(const Module& module, FunctionId id, TypeId result, List<TypeId> parameters,
+                             const char* role) {
   const Function function = module[id];
   bool fits = function.result == result && function.parameter_count == parameters.size();
   std::string wanted;
@@ -90,7 +92,8 @@ inline void expect_signature(const Module& module, FunctionId id, TypeId result,
     fits = fits && module.type_id(function.parameter(i)) == parameters[i];
     wanted.append(i == 0 ? "" : ", ") += module.name_of(parameters[i]);
   }
-  if (!fits) module.refuse(std::string(role) + " must take (" + wanted + ") by value and return " + module.name_of(result));
+  if (!fits)
+    module.refuse(std::string(role) + " must take (" + wanted + ") by value and return " + module.name_of(result));
 }
 
 inline bool reduces_to(Module& module, const MatrixShape& from, const MatrixShape& to, uint32_t mask) {
@@ -198,8 +201,9 @@ inline void expect_addressing(const Builder& b, Value addressing, bool is_view) 
 }
 
 SPVDSL_INLINE Value set_addressing(Builder& b, spv::Op setter, Value layout_or_view, Values numbers) {
-  expect_addressing(b, layout_or_view, setter == spv::OpTensorViewSetDimensionNV ||
-                                           setter == spv::OpTensorViewSetStrideNV || setter == spv::OpTensorViewSetClipNV);
+  expect_addressing(b, layout_or_view,
+                    setter == spv::OpTensorViewSetDimensionNV || setter == spv::OpTensorViewSetStrideNV ||
+                        setter == spv::OpTensorViewSetClipNV);
   const TypeId type = b.module.type_id(layout_or_view);
   uint32_t count = rank_of_addressing(b.module, type);
   if (setter == spv::OpTensorLayoutSliceNV) count *= 2;
@@ -207,7 +211,8 @@ SPVDSL_INLINE Value set_addressing(Builder& b, spv::Op setter, Value layout_or_v
   if (setter == spv::OpTensorViewSetClipNV) count = 4;
   if (numbers.size() != count) b.module.refuse("this takes " + std::to_string(count) + " numbers");
   SmallList<Operand> operands{layout_or_view};
-  for (const Value number : numbers) operands.push_back(b.convert(integer_operand(b, number, "this argument"), uint_type));
+  for (const Value number : numbers)
+    operands.push_back(b.convert(integer_operand(b, number, "this argument"), uint_type));
   return b.emit(setter, type, operands);
 }
 
@@ -224,9 +229,9 @@ inline SmallList<Operand> tensor_operands(Builder& b, Value matrix, const Tensor
   expect_array(b, memory.array, memory.decode ? Reach::buffers : Reach::buffers_and_shared, writes);
   expect_addressing(b, memory.layout, false);
   if (memory.view) expect_addressing(b, memory.view, true);
-  const uint32_t flags = (memory.view ? spv::TensorAddressingOperandsTensorViewMask : 0U) |
-                         (memory.decode ? spv::TensorAddressingOperandsDecodeFuncMask : 0U) |
-                         (memory.decode_vector ? newer::DecodeVectorFuncMask : 0U);
+  const uint32_t flags = bit_if(bool{memory.view}, spv::TensorAddressingOperandsTensorViewMask) |
+                         bit_if(bool{memory.decode}, spv::TensorAddressingOperandsDecodeFuncMask) |
+                         bit_if(bool{memory.decode_vector}, newer::DecodeVectorFuncMask);
   SmallList<Operand> operands{b.access(memory.array, memory.element), matrix, memory.layout,
                               writes ? writes_operand(0) : reads_operand(0), literal(flags)};
   if (memory.view) operands.push_back(memory.view);

@@ -10,11 +10,11 @@ struct ComponentRow {
 };
 
 inline constexpr ComponentRow component_rows[] = {
-    {Component::float16, Scalar::f16},  {Component::float32, Scalar::f32},     {Component::float64, Scalar::f64},
-    {Component::int8, Scalar::i8},      {Component::int16, Scalar::i16},       {Component::int32, Scalar::i32},
-    {Component::int64, Scalar::i64},    {Component::uint8, Scalar::u8},        {Component::uint16, Scalar::u16},
-    {Component::uint32, Scalar::u32},   {Component::uint64, Scalar::u64},      {Component::bfloat16, Scalar::bf16},
-    {Component::e4m3, Scalar::e4m3},    {Component::e5m2, Scalar::e5m2},       {Component::int8_packed, Scalar::i8},
+    {Component::float16, Scalar::f16},    {Component::float32, Scalar::f32}, {Component::float64, Scalar::f64},
+    {Component::int8, Scalar::i8},        {Component::int16, Scalar::i16},   {Component::int32, Scalar::i32},
+    {Component::int64, Scalar::i64},      {Component::uint8, Scalar::u8},    {Component::uint16, Scalar::u16},
+    {Component::uint32, Scalar::u32},     {Component::uint64, Scalar::u64},  {Component::bfloat16, Scalar::bf16},
+    {Component::e4m3, Scalar::e4m3},      {Component::e5m2, Scalar::e5m2},   {Component::int8_packed, Scalar::i8},
     {Component::uint8_packed, Scalar::u8}};
 
 SPVDSL_INLINE Component component_of(const Module& module, TypeId scalar) {
@@ -76,7 +76,8 @@ SPVDSL_INLINE void store_vector(Builder& b, Value vector, Value array, Value off
 }
 
 inline void check_product_shape(Module& module, TypeId result, TypeId input, Value interpretation, Value m, Value k) {
-  if (!may_agree(module, module.length_of(result), m)) module.refuse("M must be the length of " + module.name_of(result));
+  if (!may_agree(module, module.length_of(result), m))
+    module.refuse("M must be the length of " + module.name_of(result));
   const auto known = module.known(interpretation);
   const auto depth = module.known(k);
   if (!known || !depth || module[input].extent) return;
@@ -112,10 +113,11 @@ SPVDSL_INLINE Value matrix_times_vector(Builder& b, TypeId result, Value input, 
   }
   operands.append({rows, depth, vector_layout_operand(b, weights.layout), transpose, stride_operand(b, weights)});
   const uint32_t flags =
-      (is_signed_integer(module.type_of(input)) ? spv::CooperativeMatrixOperandsMatrixBSignedComponentsKHRMask : 0U) |
-      (is_signed_integer(module[result]) ? spv::CooperativeMatrixOperandsMatrixResultSignedComponentsKHRMask : 0U);
+      bit_if(is_signed_integer(module.type_of(input)), spv::CooperativeMatrixOperandsMatrixBSignedComponentsKHRMask) |
+      bit_if(is_signed_integer(module[result]), spv::CooperativeMatrixOperandsMatrixResultSignedComponentsKHRMask);
   if (flags != 0) operands.push_back(literal(flags));
-  return b.emit(bias.array ? spv::OpCooperativeVectorMatrixMulAddNV : spv::OpCooperativeVectorMatrixMulNV, result, operands);
+  return b.emit(bias.array ? spv::OpCooperativeVectorMatrixMulAddNV : spv::OpCooperativeVectorMatrixMulNV, result,
+                operands);
 }
 
 inline void expect_gradient(const Module& module, Value vector) {
@@ -131,14 +133,16 @@ SPVDSL_INLINE void outer_product_accumulate(Builder& b, Value column, Value row,
   if (b.module.type_of(column).element != b.module.type_of(row).element) {
     b.module.refuse("the vectors of an outer product must have one element type");
   }
-  b.emit(spv::OpCooperativeVectorOuterProductAccumulateNV, {},
-         {into.array, byte_offset(b, into.array, into.offset, Reach::buffers, true), column, row,
-          vector_layout_operand(b, into.layout), interpretation_operand(b, into.interpretation), stride_operand(b, into)});
+  b.emit(
+      spv::OpCooperativeVectorOuterProductAccumulateNV, {},
+      {into.array, byte_offset(b, into.array, into.offset, Reach::buffers, true), column, row,
+       vector_layout_operand(b, into.layout), interpretation_operand(b, into.interpretation), stride_operand(b, into)});
 }
 
 SPVDSL_INLINE void reduce_sum_accumulate(Builder& b, Value vector, Value array, Value offset) {
   expect_gradient(b.module, vector);
-  b.emit(spv::OpCooperativeVectorReduceSumAccumulateNV, {}, {array, byte_offset(b, array, offset, Reach::buffers, true), vector});
+  b.emit(spv::OpCooperativeVectorReduceSumAccumulateNV, {},
+         {array, byte_offset(b, array, offset, Reach::buffers, true), vector});
 }
 
 }  // namespace spvdsl::detail::ir

@@ -27,11 +27,14 @@ class Dump {
       case spv::OpLabel: return "Case";
       case spv::OpBranch: return "Exit";
       case spv::OpBranchConditional: return "ExitUnless";
-      default: return op == newer::OpBitcastExtract ? "BitcastExtract" : std::string_view(spv::OpToString(op)).substr(2);
+      default:
+        return op == newer::OpBitcastExtract ? "BitcastExtract" : std::string_view(spv::OpToString(op)).substr(2);
     }
   }
 
-  std::string name(FunctionId id) const { return "@" + std::string(module_[module_[id].name]) + "." + std::to_string(id.index); }
+  std::string name(FunctionId id) const {
+    return "@" + std::string(module_[module_[id].name]) + "." + std::to_string(id.index);
+  }
 
   std::string scalar(Value id) const {
     if (module_.type_of(id).of_bools()) return module_.bits_of(id) != 0 ? "true" : "false";
@@ -75,7 +78,8 @@ class Dump {
     if (instruction.phase == Phase::global) text_.append(" ") += spv::StorageClassToString(module_.type_of(id).storage);
     if (instruction.operands.size != 0) text_ += " " + operands(module_.operands(id));
     for (Decorations each = module_.details(id).decorations; each; each = module_[each].next) {
-      text_.append(" ").append(spv::DecorationToString(module_[each].kind)) += "(" + operands(module_.operands(each)) + ")";
+      text_.append(" ").append(spv::DecorationToString(module_[each].kind)) +=
+          "(" + operands(module_.operands(each)) + ")";
     }
     if (module_.details(id).name) text_.append("  ; ") += module_[module_.details(id).name];
     text_ += '\n';

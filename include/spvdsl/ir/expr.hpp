@@ -25,10 +25,11 @@ class Expr {
   Expr with(Value other) const { return {*builder_, other}; }
   Expr like(Expr other) const { return other; }
   template <class Number>
-    requires std::is_arithmetic_v<Number>
-  Expr like(Number number) const {
+  requires std::is_arithmetic_v<Number> Expr like(Number number)
+  const {
     const TypeId scalar = module().scalar_of(type_id());
-    if (std::is_integral_v<Number> && !type().of_floats()) return with(module().constant(scalar, static_cast<uint64_t>(number)));
+    if (std::is_integral_v<Number> && !type().of_floats())
+      return with(module().constant(scalar, static_cast<uint64_t>(number)));
     return with(module().number(scalar, static_cast<double>(number)));
   }
 
@@ -72,10 +73,10 @@ class Expr {
   Value id_;
 };
 
-#define SPVDSL_EXPR_OPERATOR(symbol, op)                                            \
-  template <class Right>                                                            \
-  auto operator symbol(Expr left, Right right)->decltype(left.like(right)) {        \
-    return left.apply(Binary::op, left.like(right));                                \
+#define SPVDSL_EXPR_OPERATOR(symbol, op)                                     \
+  template <class Right>                                                     \
+  auto operator symbol(Expr left, Right right)->decltype(left.like(right)) { \
+    return left.apply(Binary::op, left.like(right));                         \
   }
 SPVDSL_EXPR_OPERATOR(+, add)
 SPVDSL_EXPR_OPERATOR(-, subtract)
@@ -126,8 +127,9 @@ Expr guarded(Expr condition, Expr otherwise, Body&& body) {
 /// One instruction of GLSL.std.450 whose result has the first argument's type.
 template <class... Rest>
 Expr extended(GLSLstd450 op, Expr first, Rest... rest) {
-  return first.with(first.builder().compute(spv::OpExtInst, first.type_id(),
-                                            {glsl_std_450, literal(op), first.id(), first.like(rest).shaped_as(first).id()...}));
+  return first.with(
+      first.builder().compute(spv::OpExtInst, first.type_id(),
+                              {glsl_std_450, literal(op), first.id(), first.like(rest).shaped_as(first).id()...}));
 }
 
 }  // namespace spvdsl::detail::ir

@@ -68,7 +68,8 @@ Value fold_whole(Module& module, Op op, TypeId type, Values arguments) {
     for_each_scalar(module, argument, [&](Value scalar) { reals.back().push_back(module.real_of(scalar)); });
   }
   const Type first = module.type_of(arguments[0]);
-  const Reals result = fold_linear(op, reals, first.kind == Kind::matrix ? module[first.element].length : reals[0].size());
+  const Reals result =
+      fold_linear(op, reals, first.kind == Kind::matrix ? module[first.element].length : reals[0].size());
   if (result.empty()) return {};
   const double* next = result.begin();
   return constant_from_scalars(module, type, [&](TypeId scalar) { return module.number(scalar, *next++); });

@@ -112,7 +112,8 @@ SPVDSL_INLINE Reals fold_linear(GLSLstd450 op, List<Reals> arguments, size_t row
     case GLSLstd450Distance: return fold_linear(GLSLstd450Length, {combination(1, x, -1, y)}, rows);
     case GLSLstd450Normalize: return scaled(1 / std::sqrt(dot(x, x)), x);
     case GLSLstd450Cross:
-      return generate(3, [&](size_t i) { return (x[(i + 1) % 3] * y[(i + 2) % 3]) - (y[(i + 1) % 3] * x[(i + 2) % 3]); });
+      return generate(3,
+                      [&](size_t i) { return (x[(i + 1) % 3] * y[(i + 2) % 3]) - (y[(i + 1) % 3] * x[(i + 2) % 3]); });
     case GLSLstd450FaceForward: return scaled(dot(arguments[2], y) < 0 ? 1 : -1, x);
     case GLSLstd450Reflect: return combination(1, x, -2 * dot(y, x), y);
     case GLSLstd450Refract: return refract(x, y, arguments[2][0]);

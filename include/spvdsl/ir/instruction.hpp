@@ -85,6 +85,7 @@ struct Operand {
 };
 
 constexpr Operand literal(uint32_t word) { return {Operand::Kind::literal, word}; }
+constexpr uint32_t bit_if(bool condition, uint32_t bit) { return condition ? bit : 0; }
 inline constexpr Operand glsl_std_450{Operand::Kind::import, 0};
 inline constexpr Operand default_scope{Operand::Kind::default_scope, 0};
 
@@ -138,7 +139,7 @@ enum Mark : uint8_t {
   mark_non_uniform = 2,
   mark_relaxed = 4,
   mark_saturated = 8,
-  mark_opaque = 16,  // From a SPIR-V intrinsic: passes neither read nor remove it.
+  mark_opaque = 16,        // From a SPIR-V intrinsic: passes neither read nor remove it.
   mark_device_sized = 32,  // Follows from a matrix's length: static, but computed in code wherever it can be.
 };
 

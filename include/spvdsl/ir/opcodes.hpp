@@ -17,7 +17,8 @@ constexpr bool is_conversion(spv::Op op) { return within(op, spv::OpConvertFToU,
 constexpr bool is_integer_dot(spv::Op op) { return within(op, spv::OpSDot, spv::OpSUDotAccSat); }
 
 constexpr bool is_subgroup_operation(spv::Op op) {
-  return within(op, spv::OpGroupNonUniformElect, spv::OpGroupNonUniformQuadSwap) || op == spv::OpGroupNonUniformRotateKHR;
+  return within(op, spv::OpGroupNonUniformElect, spv::OpGroupNonUniformQuadSwap) ||
+         op == spv::OpGroupNonUniformRotateKHR;
 }
 
 /// Nothing after it in its region runs.

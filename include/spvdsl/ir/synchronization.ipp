@@ -14,7 +14,8 @@ inline constexpr uint32_t visible = spv::MemorySemanticsMakeVisibleMask;
 inline constexpr uint32_t is_volatile = spv::MemorySemanticsVolatileMask;
 inline constexpr uint32_t output = spv::MemorySemanticsOutputMemoryMask;
 inline constexpr uint32_t storage = uint32_t{spv::MemorySemanticsUniformMemoryMask} |
-                                    spv::MemorySemanticsWorkgroupMemoryMask | spv::MemorySemanticsImageMemoryMask | output;
+                                    spv::MemorySemanticsWorkgroupMemoryMask | spv::MemorySemanticsImageMemoryMask |
+                                    output;
 }  // namespace semantics
 
 /// `reads` and `writes` say what an atomic does; a barrier does neither.
@@ -51,7 +52,8 @@ inline Value semantics_of(Module& module, Value storage_flags, Value order_flags
 
 inline Value scope_of(Module& module, Value flags) {
   const uint32_t scope = known_flags(module, flags);
-  if (scope < spv::ScopeDevice || scope > spv::ScopeQueueFamily) module.refuse(std::to_string(scope) + " is not a scope");
+  if (scope < spv::ScopeDevice || scope > spv::ScopeQueueFamily)
+    module.refuse(std::to_string(scope) + " is not a scope");
   if (scope == spv::ScopeWorkgroup && module.header.stage != spv::ExecutionModelGLCompute) {
     module.refuse("this stage has no workgroup scope");
   }
@@ -81,8 +83,9 @@ SPVDSL_INLINE Value atomic(Builder& b, spv::Op op, Values arguments) {
   const Operand scope = flags.empty() ? default_scope : scope_of(module, flags[0]);
   SmallList<Operand> operands{arguments[0], scope};
   for (size_t i = 0; i < (compares ? 2U : 1U); ++i) {
-    const Value order = flags.empty() ? module.u32(0)
-                                      : semantics_of(module, flags[(2 * i) + 1], flags[(2 * i) + 2], reads, writes && i == 0);
+    const Value order = flags.empty()
+                            ? module.u32(0)
+                            : semantics_of(module, flags[(2 * i) + 1], flags[(2 * i) + 2], reads, writes && i == 0);
     operands.push_back(at_scope(module, scope, order));
   }
   // GLSL gives the comparator first, and SPIR-V last.

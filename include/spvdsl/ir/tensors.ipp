@@ -15,7 +15,8 @@ inline void check_tensor_access(Builder& b, Value tensor, Value coordinates, Typ
   if (data != type.element && (module[data].kind != Kind::array || module[data].element != type.element)) {
     module.refuse("a tensor of " + module.name_of(type.element) + " cannot be accessed as " + module.name_of(data));
   }
-  if (module[tensor].op() == spv::OpLoad && (module.type_of(module.operands(tensor).value(0)).access & forbidden) != 0) {
+  if (module[tensor].op() == spv::OpLoad &&
+      (module.type_of(module.operands(tensor).value(0)).access & forbidden) != 0) {
     module.refuse(forbidden == access_read_only ? "this tensor is read-only" : "this tensor is write-only");
   }
 }
@@ -35,8 +36,8 @@ SPVDSL_INLINE Value tensor_size(Builder& b, Value tensor, Value dimension) {
 SPVDSL_INLINE Value read_tensor(Builder& b, TypeId type, Value tensor, Value coordinates, Value outside,
                                 bool non_temporal) {
   check_tensor_access(b, tensor, coordinates, type, access_write_only);
-  const uint32_t flags = (non_temporal ? spv::TensorOperandsNontemporalARMMask : 0U) |
-                         (outside ? spv::TensorOperandsOutOfBoundsValueARMMask : 0U);
+  const uint32_t flags = bit_if(non_temporal, spv::TensorOperandsNontemporalARMMask) |
+                         bit_if(bool{outside}, spv::TensorOperandsOutOfBoundsValueARMMask);
   SmallList<Operand> operands{tensor, coordinates};
   if (flags != 0) operands.push_back(literal(flags));
   if (outside) {

@@ -13,10 +13,17 @@ inline ScalarSpelling spelling_of(const Type& type) {
     return {(type.is_signed ? "int" : "uint") + bits + (bits.empty() ? "" : "_t"), (type.is_signed ? "i" : "u") + bits};
   }
   // In the order of FloatFormat.
-  constexpr const char* floats[][2] = {
-      {"float16_t", "f16"},     {"float", ""},            {"double", "d"},          {"bfloat16_t", "bf16"},
-      {"floate4m3_t", "fe4m3"}, {"floate5m2_t", "fe5m2"}, {"floate2m1_t", "fe2m1"}, {"floate2m3_t", "fe2m3"},
-      {"floate3m2_t", "fe3m2"}, {"floatue8m0_t", "fue8m0"}, {"floatmxint8_t", "fmxint8"}};
+  constexpr const char* floats[][2] = {{"float16_t", "f16"},
+                                       {"float", ""},
+                                       {"double", "d"},
+                                       {"bfloat16_t", "bf16"},
+                                       {"floate4m3_t", "fe4m3"},
+                                       {"floate5m2_t", "fe5m2"},
+                                       {"floate2m1_t", "fe2m1"},
+                                       {"floate2m3_t", "fe2m3"},
+                                       {"floate3m2_t", "fe3m2"},
+                                       {"floatue8m0_t", "fue8m0"},
+                                       {"floatmxint8_t", "fmxint8"}};
   const auto& names = floats[static_cast<size_t>(type.format)];
   return {names[0], names[1]};
 }
@@ -34,7 +41,8 @@ inline std::string length_text(const Module& module, const Type& type) {
 
 inline std::string array_name(const Module& module, TypeId id) {
   std::string sizes;
-  for (; module[id].is_array(); id = module[id].element) sizes.append("[").append(length_text(module, module[id])) += ']';
+  for (; module[id].is_array(); id = module[id].element)
+    sizes.append("[").append(length_text(module, module[id])) += ']';
   return module.name_of(id) + sizes;
 }
 
@@ -52,7 +60,9 @@ inline std::string coop_matrix_name(const Module& module, TypeId id) {
 SPVDSL_INLINE std::string Module::name_of(TypeId id) const {
   const Type type = (*this)[id];
   const std::string length = length_text(*this, type);
-  const auto generic = [&](const std::string& name) { return name + "<" + name_of(type.element) + ", " + length + ">"; };
+  const auto generic = [&](const std::string& name) {
+    return name + "<" + name_of(type.element) + ", " + length + ">";
+  };
   switch (type.kind) {
     case Kind::none:
     case Kind::void_type: return "void";

@@ -16,7 +16,8 @@ inline ir::Module expand_copies(const ir::Module& module) {
   struct Expansion final : Rewriter {
     using Rewriter::Rewriter;
     Value rewrite(Value old) override {
-      return in[old].op() == spv::OpCopyLogical ? b.relayout_by_parts(operand(old, 0), type(in.type_id(old))) : copy(old);
+      return in[old].op() == spv::OpCopyLogical ? b.relayout_by_parts(operand(old, 0), type(in.type_id(old)))
+                                                : copy(old);
     }
   };
   return Expansion(module).run();

@@ -57,7 +57,8 @@ class VariablePromotion {
   bool rewrite(ir::Value id) {
     const spv::Op op = module_[id].op();
     const ir::OperandView operands = module_.operands(id);
-    const bool vanishes = (op == spv::OpVariable && is_promoted(id)) || (op == spv::OpLoad && is_promoted(operands.value(0)));
+    const bool vanishes =
+        (op == spv::OpVariable && is_promoted(id)) || (op == spv::OpLoad && is_promoted(operands.value(0)));
     for (uint32_t i = 0; i < operands.size(); ++i) {
       const ir::Value replacement = operands[i].is_value() ? slots_[operands[i].word].replacement : ir::Value{};
       if (replacement) module_.set_operand(id, i, replacement);

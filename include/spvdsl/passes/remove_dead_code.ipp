@@ -14,11 +14,12 @@ inline bool only_reads(const ir::Module& module, ir::Value id) {
   if (op == spv::OpExtInst) return module.operands(id)[0] == ir::glsl_std_450;
   return ir::is_computation(op) || ir::is_integer_dot(op) || op == spv::OpAccessChain || op == spv::OpVariable ||
          op == spv::OpArrayLength || op == spv::OpExpectKHR || op == newer::OpBitcastExtract ||
-         ir::within(op, spv::OpSampledImage, spv::OpImageRead) || ir::within(op, spv::OpImage, spv::OpImageQuerySamples) ||
-         op == spv::OpCooperativeMatrixLoadKHR || op == spv::OpCooperativeMatrixMulAddKHR ||
-         op == spv::OpCooperativeMatrixConvertNV || op == spv::OpCooperativeMatrixTransposeNV ||
-         op == spv::OpCooperativeVectorMatrixMulNV || op == spv::OpCooperativeVectorMatrixMulAddNV ||
-         op == spv::OpCooperativeVectorLoadNV || op == spv::OpTensorReadARM || op == spv::OpTensorQuerySizeARM ||
+         ir::within(op, spv::OpSampledImage, spv::OpImageRead) ||
+         ir::within(op, spv::OpImage, spv::OpImageQuerySamples) || op == spv::OpCooperativeMatrixLoadKHR ||
+         op == spv::OpCooperativeMatrixMulAddKHR || op == spv::OpCooperativeMatrixConvertNV ||
+         op == spv::OpCooperativeMatrixTransposeNV || op == spv::OpCooperativeVectorMatrixMulNV ||
+         op == spv::OpCooperativeVectorMatrixMulAddNV || op == spv::OpCooperativeVectorLoadNV ||
+         op == spv::OpTensorReadARM || op == spv::OpTensorQuerySizeARM ||
          ir::within(op, spv::OpCreateTensorLayoutNV, spv::OpTensorViewSetStrideNV);
 }
 

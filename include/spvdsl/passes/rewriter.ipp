@@ -110,7 +110,8 @@ SPVDSL_INLINE uint32_t Rewriter::fixed(Value old, std::string_view role) const {
       if (in.details(each).name) names += " ('" + std::string(in[in.details(each).name]) + "')";
     }
     for (const ir::Operand part : in.operands(each)) {
-      if (part.is_value() && std::find(seen.begin(), seen.end(), part.value()) == seen.end()) seen.push_back(part.value());
+      if (part.is_value() && std::find(seen.begin(), seen.end(), part.value()) == seen.end())
+        seen.push_back(part.value());
     }
   }
   out.refuse(std::string(role) + " must be known before lowering" +
@@ -240,7 +241,8 @@ SPVDSL_INLINE void Rewriter::copy_return(Value old) {
 SPVDSL_INLINE Value Rewriter::inline_call(ir::FunctionId old, ir::Values arguments) {
   const ir::Function callee = in[old];
   constexpr uint32_t most_values = 1U << 22U;
-  if (out.value_count() > most_values) out.refuse("inlining '" + std::string(in[callee.name]) + "' makes the module too large");
+  if (out.value_count() > most_values)
+    out.refuse("inlining '" + std::string(in[callee.name]) + "' makes the module too large");
   bool returns_early = false;
   in.walk(callee.body, [&](Value id) {
     values_[id.index] = {};
@@ -305,11 +307,13 @@ SPVDSL_INLINE Value Rewriter::copy_operation(Value old) {
   if (may_fold && op == spv::OpCompositeExtract) {
     if (const Value part = ir::known_part(out, with[0].value(), with[1].word)) return part;
   }
-  if (may_fold && op == spv::OpSelect && out.known(with[0].value())) return b.select(with[0].value(), with[1].value(), with[2].value());
+  if (may_fold && op == spv::OpSelect && out.known(with[0].value()))
+    return b.select(with[0].value(), with[1].value(), with[2].value());
   if (may_fold && op == spv::OpCompositeConstructReplicateEXT) return b.splat(result, with[0].value());
   const uint32_t first_new = out.value_count();
-  const Value made = may_fold && result && (ir::is_computation(op) || op == spv::OpExtInst) ? b.compute(op, result, with)
-                                                                                         : b.emit(op, result, with);
+  const Value made = may_fold && result && (ir::is_computation(op) || op == spv::OpExtInst)
+                         ? b.compute(op, result, with)
+                         : b.emit(op, result, with);
   if (made.index >= first_new && !out.is_constant(made)) copy_details(old, made);
   if (out[made].phase == ir::Phase::run_time) out.edit(made).marks &= static_cast<uint8_t>(~ir::mark_device_sized);
   return made;

@@ -16,11 +16,13 @@ class Specialization final : public Rewriter {
  private:
   Value constant_for(TypeId id, const SpecValue& given) {
     const ir::Type scalar = out[id];
-    const Value made = given.is_whole() && !scalar.of_floats() ? out.constant(id, given.whole()) : out.number(id, given.real());
+    const Value made =
+        given.is_whole() && !scalar.of_floats() ? out.constant(id, given.whole()) : out.number(id, given.real());
     const double kept = out.real_of(made);
     const bool fits = scalar.of_floats() ? std::isfinite(kept) || !std::isfinite(given.real()) : kept == given.real();
     if (!fits) {
-      out.refuse("the value given for specialisation constant " + std::to_string(given.id()) + " does not fit in " + out.name_of(id));
+      out.refuse("the value given for specialisation constant " + std::to_string(given.id()) + " does not fit in " +
+                 out.name_of(id));
     }
     return made;
   }
@@ -28,7 +30,8 @@ class Specialization final : public Rewriter {
   /// A multiply-add's shapes could not be compared while they were open.
   Value checked_mul_add(Value old) {
     const ir::OperandView with = in.operands(old);
-    const bool saturates = with.size() > 3 && (with[3].word & spv::CooperativeMatrixOperandsSaturatingAccumulationKHRMask) != 0;
+    const bool saturates =
+        with.size() > 3 && (with[3].word & spv::CooperativeMatrixOperandsSaturatingAccumulationKHRMask) != 0;
     return ir::mul_add(b, operand(old, 0), operand(old, 1), operand(old, 2), saturates);
   }
 

@@ -14,7 +14,8 @@ inline unsigned contents_of_all_types(const ir::Module& module) {
 SPVDSL_INLINE Declarations::Declarations(const ir::Module& source, uint32_t spirv_minor)
     : module(source),
       minor(spirv_minor),
-      vulkan_memory_model(source.header.vulkan_memory_model || (contents_of_all_types(source) & ir::holds_cooperative) != 0),
+      vulkan_memory_model(source.header.vulkan_memory_model ||
+                          (contents_of_all_types(source) & ir::holds_cooperative) != 0),
       needs(source, spirv_minor, vulkan_memory_model),
       type_ids_(source.type_count()),
       value_ids_(source.value_count()),
@@ -34,7 +35,8 @@ SPVDSL_INLINE Declarations::Declarations(const ir::Module& source, uint32_t spir
       // Bytes can be stored only under the newer storage class.
       if ((module[inner].contents & ir::holds_int8) != 0) uses_buffer_blocks_ = false;
     }
-    if (pointer.storage == spv::StorageClassWorkgroup && (module[inner].contents & ir::holds_layout) != 0) ++shared_blocks_;
+    if (pointer.storage == spv::StorageClassWorkgroup && (module[inner].contents & ir::holds_layout) != 0)
+      ++shared_blocks_;
   }
   if (!uses_buffer_blocks_) buffer_blocks_.clear();
 }
@@ -45,7 +47,8 @@ SPVDSL_INLINE Id Declarations::unique_type(spv::Op op, Words operands, uint32_t 
   const uint32_t head = static_cast<uint32_t>((operands.size() + 2) << 16U) | op;
   const uint32_t found = type_table_.find(hash, [&](uint32_t index) {
     const uint32_t* words = &globals.words[unique_types_[index].start];
-    return words[0] == head && unique_types_[index].stride == stride && std::equal(operands.begin(), operands.end(), words + 2);
+    return words[0] == head && unique_types_[index].stride == stride &&
+           std::equal(operands.begin(), operands.end(), words + 2);
   });
   if (found != 0) return globals.words[unique_types_[found].start + 1];
   type_table_.insert(hash, static_cast<uint32_t>(unique_types_.size()));
@@ -113,7 +116,8 @@ SPVDSL_INLINE Id Declarations::spell_struct(ir::TypeId type) {
     const ir::Member& member = declaration.members[i];
     if (member.name) names.add_with_text(spv::OpMemberName, {made, i}, module[member.name]);
     if (member.offset != ir::no_offset) decorate_part(made, i, spv::DecorationOffset, {member.offset});
-    if (const ir::Type inner = module[ir::innermost(module, member.type)]; inner.kind == ir::Kind::matrix && inner.stride != 0) {
+    if (const ir::Type inner = module[ir::innermost(module, member.type)];
+        inner.kind == ir::Kind::matrix && inner.stride != 0) {
       decorate_part(made, i, inner.row_major ? spv::DecorationRowMajor : spv::DecorationColMajor);
       decorate_part(made, i, spv::DecorationMatrixStride, {inner.stride});
     }

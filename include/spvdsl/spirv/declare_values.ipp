@@ -24,8 +24,8 @@ SPVDSL_INLINE Id Declarations::uint_constant(uint32_t number) {
   return made;
 }
 
-inline Id named_id(std::vector<std::pair<std::string_view, Id>>& known, std::string_view name, Declarations& declarations,
-                   Section& section, spv::Op op) {
+inline Id named_id(std::vector<std::pair<std::string_view, Id>>& known, std::string_view name,
+                   Declarations& declarations, Section& section, spv::Op op) {
   for (const auto& [other, id] : known) {
     if (other == name) return id;
   }
@@ -61,7 +61,8 @@ SPVDSL_INLINE void Declarations::append(WordList& words, ir::Operand operand) {
   }
 }
 
-SPVDSL_INLINE void Declarations::decorate_part(Id target, uint32_t member, spv::Decoration kind, Words operands, spv::Op op) {
+SPVDSL_INLINE void Declarations::decorate_part(Id target, uint32_t member, spv::Decoration kind, Words operands,
+                                               spv::Op op) {
   needs.note_decoration(kind, operands.empty() ? 0 : operands[0]);
   if (member == whole) return annotations.add(op, {target, uint32_t{kind}}, operands);
   annotations.add(op == spv::OpDecorateString ? spv::OpMemberDecorateString : spv::OpMemberDecorate,
@@ -118,9 +119,11 @@ SPVDSL_INLINE void Declarations::annotate(Id target, ir::Value value) {
   }
   if (instruction.marks == 0) return;
   const auto marked = [&](ir::Mark mark) { return (instruction.marks & mark) != 0; };
-  if (marked(ir::mark_precise) && ir::within(op, spv::OpSNegate, spv::OpDot)) decorate(target, spv::DecorationNoContraction);
+  if (marked(ir::mark_precise) && ir::within(op, spv::OpSNegate, spv::OpDot))
+    decorate(target, spv::DecorationNoContraction);
   if (marked(ir::mark_non_uniform)) decorate(target, spv::DecorationNonUniform);
-  if (marked(ir::mark_relaxed) && !module[instruction.type].of_bools()) decorate(target, spv::DecorationRelaxedPrecision);
+  if (marked(ir::mark_relaxed) && !module[instruction.type].of_bools())
+    decorate(target, spv::DecorationRelaxedPrecision);
   if (marked(ir::mark_saturated)) decorate(target, spv::DecorationSaturatedToLargestFloat8NormalConversionEXT);
 }
 

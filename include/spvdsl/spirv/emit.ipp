@@ -54,9 +54,10 @@ inline Section assemble(const Declarations& declared, Id entry, const Section& m
   const ir::Header& header = declared.module.header;
   Section all;
   constexpr size_t preamble = 256;
-  all.words.reserve(preamble + declared.interface.size() + declared.names.words.size() + declared.annotations.words.size() +
-                    declared.globals.words.size() + functions.words.size());
-  for (const uint32_t word : {spv::MagicNumber, 0x10000U | (declared.minor << 8U), 0U, declared.bound(), 0U}) all.push_back(word);
+  all.words.reserve(preamble + declared.interface.size() + declared.names.words.size() +
+                    declared.annotations.words.size() + declared.globals.words.size() + functions.words.size());
+  for (const uint32_t word : {spv::MagicNumber, 0x10000U | (declared.minor << 8U), 0U, declared.bound(), 0U})
+    all.push_back(word);
   for (const uint32_t capability : declared.needs.capabilities) all.add(spv::OpCapability, {capability});
   for (const std::string_view extension : declared.needs.extensions) all.add_with_text(spv::OpExtension, {}, extension);
   all.append(declared.imports);
@@ -69,8 +70,10 @@ inline Section assemble(const Declarations& declared, Id entry, const Section& m
   all.add(spv::OpEntryPoint, entry_point, declared.interface);
   all.append(modes);
   all.append(declared.strings);
-  if (header.language != spv::SourceLanguageUnknown) all.add(spv::OpSource, {uint32_t{header.language}, header.language_version});
-  for (const Section* section : {&declared.names, &declared.annotations, &declared.globals, &functions}) all.append(*section);
+  if (header.language != spv::SourceLanguageUnknown)
+    all.add(spv::OpSource, {uint32_t{header.language}, header.language_version});
+  for (const Section* section : {&declared.names, &declared.annotations, &declared.globals, &functions})
+    all.append(*section);
   return all;
 }
 
@@ -94,7 +97,8 @@ SPVDSL_INLINE Emitted emit(const ir::Module& module, const Target& target, bool 
 
   Section all = assemble(declared, entry, modes, functions);
   constexpr Id most_ids = 0x3fffff;
-  if (all.overflowed || declared.bound() > most_ids) module.refuse("the module is too large for SPIR-V", declared.needs.place);
+  if (all.overflowed || declared.bound() > most_ids)
+    module.refuse("the module is too large for SPIR-V", declared.needs.place);
   return {std::move(all.words), declared.needs.features, std::move(declared.needs.version)};
 }
 

@@ -27,7 +27,8 @@ SPVDSL_INLINE void FunctionWriter::write(ir::FunctionId which, Section& into) {
     signature.push_back(declared_.id(module_.type_id(function.parameter(i))));
   }
   declared_.needs.need_arithmetic(contents);
-  into.add(spv::OpFunction, {signature[0], id, spv::FunctionControlMaskNone, declared_.unique_type(spv::OpTypeFunction, signature)});
+  into.add(spv::OpFunction,
+           {signature[0], id, spv::FunctionControlMaskNone, declared_.unique_type(spv::OpTypeFunction, signature)});
   if (function.name) declared_.names.add_with_text(spv::OpName, {id}, module_[function.name]);
   for (uint32_t i = 0; i < function.parameter_count; ++i) {
     const Id parameter = declared_.define(function.parameter(i));
@@ -242,8 +243,9 @@ SPVDSL_INLINE Id FunctionWriter::write_chain(ir::Value pointer) {
   words.push_back(use(root));
   std::reverse(words.begin(), words.end());
   const ir::Type base = module_.type_of(root);
-  if (module_[base.element].is_array() && (base.storage == spv::StorageClassUniformConstant ||
-                                           base.storage == spv::StorageClassUniform || base.storage == spv::StorageClassStorageBuffer)) {
+  if (module_[base.element].is_array() &&
+      (base.storage == spv::StorageClassUniformConstant || base.storage == spv::StorageClassUniform ||
+       base.storage == spv::StorageClassStorageBuffer)) {
     declared_.needs.note_descriptor_choice(root, first_index, (module_[pointer].marks & ir::mark_non_uniform) != 0);
   }
   const Id made = declared_.fresh();
@@ -264,13 +266,14 @@ inline uint32_t coherence_of(const ir::Type& pointer) {
   return (pointer.access & ir::access_subgroup_coherent) != 0 ? spv::ScopeSubgroup : spv::ScopeCrossDevice;
 }
 
-SPVDSL_INLINE void FunctionWriter::append_memory_operands(WordList& words, ir::Value pointer, bool writes, bool always) {
+SPVDSL_INLINE void FunctionWriter::append_memory_operands(WordList& words, ir::Value pointer, bool writes,
+                                                          bool always) {
   const ir::Type type = module_.type_of(pointer);
   const bool is_shared = type.storage == spv::StorageClassStorageBuffer || type.storage == spv::StorageClassWorkgroup ||
                          type.storage == spv::StorageClassUniform || type.is_address();
   const bool by_model = is_shared && declared_.vulkan_memory_model;
   const uint32_t scope = by_model ? coherence_of(type) : spv::ScopeCrossDevice;
-  uint32_t mask = type.is_address() ? spv::MemoryAccessAlignedMask : 0U;
+  uint32_t mask = ir::bit_if(type.is_address(), spv::MemoryAccessAlignedMask);
   if (is_shared && (type.access & ir::access_volatile) != 0) mask |= spv::MemoryAccessVolatileMask;
   if (is_shared && (type.access & ir::access_non_temporal) != 0) mask |= spv::MemoryAccessNontemporalMask;
   if (by_model && (type.access & ir::access_non_private) != 0) mask |= spv::MemoryAccessNonPrivatePointerMask;
@@ -279,7 +282,8 @@ SPVDSL_INLINE void FunctionWriter::append_memory_operands(WordList& words, ir::V
     mask |= writes ? spv::MemoryAccessMakePointerAvailableMask : spv::MemoryAccessMakePointerVisibleMask;
   }
   if (mask != 0 || always) words.push_back(mask);
-  if (type.is_address()) words.push_back((std::max)(type.stride, ir::alignment_of(module_, type.element, ir::Packing::scalar)));
+  if (type.is_address())
+    words.push_back((std::max)(type.stride, ir::alignment_of(module_, type.element, ir::Packing::scalar)));
   if (scope != spv::ScopeCrossDevice) {
     declared_.needs.need_scope(scope);
     words.push_back(declared_.uint_constant(scope));
@@ -304,7 +308,8 @@ SPVDSL_INLINE void FunctionWriter::write_instruction(ir::Value id, Id result) {
         words.push_back(used);
       }
     } else if (operand.kind == ir::Operand::Kind::reads || operand.kind == ir::Operand::Kind::writes) {
-      append_memory_operands(words, operands.value(operand.word), operand.kind == ir::Operand::Kind::writes, i + 1 < operands.size());
+      append_memory_operands(words, operands.value(operand.word), operand.kind == ir::Operand::Kind::writes,
+                             i + 1 < operands.size());
     } else {
       declared_.append(words, operand);
     }

@@ -59,9 +59,9 @@ SPVDSL_INLINE void Requirements::note_scalar(const ir::Type& type) {
   if (!type.of_floats() || type.format < FloatFormat::f64) return;
   // In the order of FloatFormat.
   constexpr spv::Capability from_double[] = {
-      spv::CapabilityFloat64,  spv::CapabilityBFloat16TypeKHR, spv::CapabilityFloat8EXT,
-      spv::CapabilityFloat8EXT, newer::CapabilityFloat4,       newer::CapabilityFloat6,
-      newer::CapabilityFloat6, newer::CapabilityE8M0,          newer::CapabilityMXInt8};
+      spv::CapabilityFloat64,   spv::CapabilityBFloat16TypeKHR, spv::CapabilityFloat8EXT,
+      spv::CapabilityFloat8EXT, newer::CapabilityFloat4,        newer::CapabilityFloat6,
+      newer::CapabilityFloat6,  newer::CapabilityE8M0,          newer::CapabilityMXInt8};
   need(from_double[static_cast<size_t>(type.format) - static_cast<size_t>(FloatFormat::f64)]);
   if (type.of_microscaled()) need_extension("SPV_EXT_float8");
 }
@@ -116,7 +116,8 @@ SPVDSL_INLINE void Requirements::note_storage(spv::StorageClass storage, ir::Typ
       return store(spv::CapabilityStorageBuffer8BitAccess, spv::CapabilityStorageBuffer16BitAccess);
     case spv::StorageClassUniform:
       return store(spv::CapabilityUniformAndStorageBuffer8BitAccess, spv::CapabilityUniformAndStorageBuffer16BitAccess);
-    case spv::StorageClassPushConstant: return store(spv::CapabilityStoragePushConstant8, spv::CapabilityStoragePushConstant16);
+    case spv::StorageClassPushConstant:
+      return store(spv::CapabilityStoragePushConstant8, spv::CapabilityStoragePushConstant16);
     case spv::StorageClassInput:
     case spv::StorageClassOutput: return store(spv::CapabilityInt8, spv::CapabilityStorageInputOutput16);
     default:
@@ -149,7 +150,8 @@ inline spv::Capability non_uniform_capability(const ir::Module& module, spv::Sto
     return sampled ? spv::CapabilityUniformTexelBufferArrayNonUniformIndexing
                    : spv::CapabilityStorageTexelBufferArrayNonUniformIndexing;
   }
-  return sampled ? spv::CapabilitySampledImageArrayNonUniformIndexing : spv::CapabilityStorageImageArrayNonUniformIndexing;
+  return sampled ? spv::CapabilitySampledImageArrayNonUniformIndexing
+                 : spv::CapabilityStorageImageArrayNonUniformIndexing;
 }
 
 SPVDSL_INLINE void Requirements::note_descriptor_choice(ir::Value array, ir::Value index, bool non_uniform) {
@@ -219,7 +221,8 @@ SPVDSL_INLINE void Requirements::note_special(ir::Value id) {
     case spv::OpControlBarrier: note_scope(operands[1]); [[fallthrough]];
     case spv::OpMemoryBarrier: return note_scope(operands[0]);
     case spv::OpReadClockKHR:
-      return features.add(module_.known(operands.value(0)) == spv::ScopeDevice ? Feature::device_clock : Feature::subgroup_clock);
+      return features.add(module_.known(operands.value(0)) == spv::ScopeDevice ? Feature::device_clock
+                                                                               : Feature::subgroup_clock);
     case spv::OpTerminateInvocation:
       if (minor_ < 6) need_extension("SPV_KHR_terminate_invocation");
       return;

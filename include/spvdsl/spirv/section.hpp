@@ -17,7 +17,8 @@ template <class Sink>
 void append_text(Sink& words, std::string_view text) {
   for (size_t at = 0; at <= text.size(); at += 4) {
     uint32_t word = 0;
-    for (size_t i = 0; i < 4 && at + i < text.size(); ++i) word |= uint32_t{static_cast<uint8_t>(text[at + i])} << (8 * i);
+    for (size_t i = 0; i < 4 && at + i < text.size(); ++i)
+      word |= uint32_t{static_cast<uint8_t>(text[at + i])} << (8 * i);
     words.push_back(word);
   }
 }
