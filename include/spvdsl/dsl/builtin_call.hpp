@@ -85,7 +85,7 @@ struct IntegerAs : Arg {
 
 #define SPVDSL_BUILTIN_2(name, glsl, ...)                                                             \
   template <class A, class B>                                                                         \
-  requires detail::dsl::AnyTraced<A, B>                                                               \
+    requires detail::dsl::AnyTraced<A, B>                                                             \
   auto(name)(const A& a, const B& b, SPVDSL_AT) {                                                     \
     using T = detail::dsl::CommonType<A, B>;                                                          \
     SPVDSL_ROWS(name, glsl, 2);                                                                       \
@@ -94,8 +94,8 @@ struct IntegerAs : Arg {
 
 #define SPVDSL_BUILTIN_3(name, glsl)                                                                           \
   template <class A, class B, class C>                                                                         \
-  requires(detail::dsl::AnyTraced<A, B, C> && detail::dsl::Constituent<C>) auto(name)(const A& a, const B& b,  \
-                                                                                      const C& c, SPVDSL_AT) { \
+    requires(detail::dsl::AnyTraced<A, B, C> && detail::dsl::Constituent<C>)                                   \
+  auto(name)(const A& a, const B& b, const C& c, SPVDSL_AT) {                                                  \
     using T = detail::dsl::CommonType<A, B, C>;                                                                \
     SPVDSL_ROWS(name, glsl, 3);                                                                                \
     return Var<T>(call_builtin(rows, 3, {operand<T>(a, at), operand<T>(b, at), operand<T>(c, at)}, at).value); \

@@ -11,7 +11,8 @@ template <class R, class... P>
 class Callback<R(P...)> {
  public:
   template <class F>
-  requires(!std::is_same_v<std::remove_cvref_t<F>, Callback>) Callback(const F& f)
+    requires(!std::is_same_v<std::remove_cvref_t<F>, Callback>)
+  Callback(const F& f)
       : object_(&f), call_([](const void* object, P... p) -> R { return (*static_cast<const F*>(object))(p...); }) {}
   R operator()(P... p) const { return call_(object_, p...); }
 

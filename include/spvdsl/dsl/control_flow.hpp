@@ -145,7 +145,7 @@ struct ArmValue {
   using Type = Arm;
 };
 template <class Arm>
-requires std::is_invocable_v<const Arm&>
+  requires std::is_invocable_v<const Arm&>
 struct ArmValue<Arm> {
   using Type = std::remove_cvref_t<std::invoke_result_t<const Arm&>>;
 };
@@ -200,9 +200,9 @@ void for_(const Begin& begin, const End& end, const Step& step, F&& body, LoopOp
 }
 
 template <class Begin, class End, class F>
-requires(!detail::dsl::ValueLike<std::remove_cvref_t<F>>) void for_(
-    const Begin& begin, const End& end, F&& body, LoopOptions options = {},
-    detail::dsl::Place at = detail::dsl::Place::current()) {
+  requires(!detail::dsl::ValueLike<std::remove_cvref_t<F>>)
+void for_(const Begin& begin, const End& end, F&& body, LoopOptions options = {},
+          detail::dsl::Place at = detail::dsl::Place::current()) {
   for_(begin, end, 1, body, options, at);
 }
 

@@ -7,7 +7,7 @@ namespace spvdsl {
 namespace detail::dsl {
 
 template <class T>
-inline constexpr uint32_t total_bits = bit_width_of<ScalarOf<T>>* Traits<T>::length;
+inline constexpr uint32_t total_bits = bit_width_of<ScalarOf<T>> * Traits<T>::length;
 
 template <uint32_t Bits>
 using UnsignedOf = std::conditional_t<Bits == 8, uint8_t, std::conditional_t<Bits == 16, uint16_t, uint32_t>>;

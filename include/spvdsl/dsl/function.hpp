@@ -33,7 +33,8 @@ struct FunctionParameter {
 template <class T>
 struct FunctionParameter<Var<T>> : CallArgument {
   template <class U>
-  requires ValueLike<U> || std::is_same_v<T, U> FunctionParameter(const U& value, Place at = Place::current())
+    requires ValueLike<U> || std::is_same_v<T, U>
+  FunctionParameter(const U& value, Place at = Place::current())
       : CallArgument{Passing::value, &type_info<T>, operand<T>(value, at)} {
     static_assert(!Traced<U> || form_of<HeldBy<U>> == form_of<T>,
                   "spvdsl: the argument's shape is not the parameter's");
@@ -51,7 +52,8 @@ struct FunctionParameter<Var<T>&> : CallArgument {
 template <class T>
 struct FunctionParameter<Span<T>> : CallArgument {
   template <class U>
-  requires std::is_convertible_v<Span<U>, Span<T>> FunctionParameter(const Span<U>& span, Place at = Place::current())
+    requires std::is_convertible_v<Span<U>, Span<T>>
+  FunctionParameter(const Span<U>& span, Place at = Place::current())
       : CallArgument{Passing::span, nullptr, Arg::traced(handle_of(span), at)} {}
   static Span<T> bind(const Handle& place) { return place; }
 };
@@ -102,7 +104,8 @@ class Function<R(P...)> {
 
  public:
   template <class F>
-  requires(!std::is_same_v<F, Function> && std::is_invocable_v<const F&, P...>) Function(F body)
+    requires(!std::is_same_v<F, Function> && std::is_invocable_v<const F&, P...>)
+  Function(F body)
       : body_(std::make_shared<const F>(std::move(body))), invoke_([](const void* f, const Handle* parameters) {
           return detail::dsl::invoke_traced<R, P...>(*static_cast<const F*>(f), parameters,
                                                      std::index_sequence_for<P...>{});

@@ -71,7 +71,11 @@ template <class T>
 struct device_ptr {
   uint64_t address = 0;
 
-  constexpr operator device_ptr<const T>() const requires(!std::is_const_v<T>) { return {address}; }
+  constexpr operator device_ptr<const T>() const
+    requires(!std::is_const_v<T>)
+  {
+    return {address};
+  }
   constexpr device_ptr operator+(uint64_t elements) const { return {address + elements * sizeof(T)}; }
   friend constexpr bool operator==(const device_ptr&, const device_ptr&) = default;
 };

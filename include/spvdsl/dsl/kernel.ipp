@@ -77,8 +77,7 @@ inline ir::Module trace_kernel(const KernelOptions& options, Signature signature
   apply_options(t, options);
   slots = slots_in_order(t, signature);
   const ir::FunctionId entry = t.module.header.entry = t.module.add_function("main", ir::void_type, {});
-  t.inside(
-      t.module[entry].body, [&] { body(declare_parameters(t, signature, slots).data()); }, {}, entry);
+  t.inside(t.module[entry].body, [&] { body(declare_parameters(t, signature, slots).data()); }, {}, entry);
   if (t.spoiled.file != nullptr) {
     t.move_to(t.spoiled);
     t.module.refuse("an exception left a traced body half recorded, and was caught inside the kernel");

@@ -116,8 +116,8 @@ SPVDSL_BUILTIN_3(faceforward, "faceforward")
 
 /// Of floating-point vectors. integer_dot.hpp has the one for integers.
 template <class T>
-requires(!detail::dsl::has_integers<T>) Var<detail::dsl::ScalarOf<T>> dot(
-    const Var<T>& a, const detail::dsl::Operand<std::type_identity_t<T>>& b) {
+  requires(!detail::dsl::has_integers<T>)
+Var<detail::dsl::ScalarOf<T>> dot(const Var<T>& a, const detail::dsl::Operand<std::type_identity_t<T>>& b) {
   SPVDSL_ROWS(dot, "dot", 2);
   return call_builtin(rows, 2, {operand<T>(a, b.at), b}, b.at).value;
 }

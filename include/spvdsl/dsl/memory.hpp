@@ -37,7 +37,8 @@ class Span : public detail::dsl::Cell {
   Span(const detail::dsl::Handle& array) : Cell(array) {}
   Span(const Span&) = default;
   template <class U>
-  requires(std::is_const_v<T>&& std::is_same_v<U, value_type>) Span(const Span<U>& other) : Cell(handle_of(other)) {}
+    requires(std::is_const_v<T> && std::is_same_v<U, value_type>)
+  Span(const Span<U>& other) : Cell(handle_of(other)) {}
   /// The `count` elements at a device address.
   Span(const Ptr<T>& first, const detail::dsl::Index& count)
       : Cell(detail::dsl::array_at(handle_of(first), detail::dsl::type_info<value_type>, std::is_const_v<T>, count)) {
@@ -101,22 +102,24 @@ class Array : public Span<T> {
   using Element = std::remove_const_t<T>;
 
  public:
-  explicit Array(const detail::dsl::Index& size) requires(!std::is_const_v<T>)
+  explicit Array(const detail::dsl::Index& size)
+    requires(!std::is_const_v<T>)
       : Span<T>(detail::dsl::local_array(detail::dsl::type_info<Element>, size, nullptr)) {
     static_assert(!detail::dsl::Traits<T>::is_dynamic, "spvdsl: give a value to fill the array with, for its shape");
   }
-  Array(const detail::dsl::Index& size, const detail::dsl::Operand<Element>& fill) requires(!std::is_const_v<T>)
+  Array(const detail::dsl::Index& size, const detail::dsl::Operand<Element>& fill)
+    requires(!std::is_const_v<T>)
       : Span<T>(detail::dsl::local_array(detail::dsl::type_info<Element>, size, &fill)) {}
 
   template <class Range>
-  requires(std::is_const_v<T>&& requires(const Range& range) {
-    std::data(range);
-  }) explicit Array(const Range& values, Place at = Place::current())
+    requires(std::is_const_v<T> && requires(const Range& range) { std::data(range); })
+  explicit Array(const Range& values, Place at = Place::current())
       : Span<T>(detail::dsl::table(detail::dsl::type_info<Element>, std::data(values), std::size(values), at)) {
     static_assert(std::is_same_v<std::remove_cvref_t<decltype(*std::data(values))>, Element>,
                   "spvdsl: the table's values must have its element type");
   }
-  Array(std::initializer_list<Element> values, Place at = Place::current()) requires std::is_const_v<T>
+  Array(std::initializer_list<Element> values, Place at = Place::current())
+    requires std::is_const_v<T>
       : Span<T>(detail::dsl::table(detail::dsl::type_info<Element>, values.begin(), values.size(), at)) {}
 
   Array(const Array&) = delete;

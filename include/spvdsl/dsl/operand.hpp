@@ -53,8 +53,8 @@ Arg operand(const U& value, Place at) {
 template <class T>
 struct Operand : Arg {
   template <class U>
-  requires ValueLike<U> || std::is_same_v<T, U> Operand(const U& value, Place at = Place::current())
-      : Arg(operand<T>(value, at)) {}
+    requires ValueLike<U> || std::is_same_v<T, U>
+  Operand(const U& value, Place at = Place::current()) : Arg(operand<T>(value, at)) {}
 };
 
 /// Any integer, which keeps its own type. `Signed` allows a negative host number.
@@ -87,7 +87,8 @@ struct Coordinates {
   template <ValueLike... Rest>
   Coordinates(Integer first, const Rest&... rest) : Coordinates(Checked<1 + sizeof...(Rest)>{}, first, rest...) {}
   template <ValueLike U>
-  requires(N == 1) Coordinates(const U& only, Place at = Place::current()) : values{Integer(only, at)} {}
+    requires(N == 1)
+  Coordinates(const U& only, Place at = Place::current()) : values{Integer(only, at)} {}
 
   Args args() const { return {values, N}; }
   Place at() const { return values[0].at; }
@@ -112,8 +113,8 @@ struct Coordinates {
 template <class T>
 struct Located : Arg {
   template <Traced U>
-  requires std::is_same_v<HeldBy<U>, T> Located(const U& value, Place at = Place::current())
-      : Arg(Arg::traced(handle_of(value), at)) {}
+    requires std::is_same_v<HeldBy<U>, T>
+  Located(const U& value, Place at = Place::current()) : Arg(Arg::traced(handle_of(value), at)) {}
 };
 
 }  // namespace spvdsl::detail::dsl

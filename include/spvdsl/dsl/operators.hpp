@@ -14,11 +14,11 @@ inline constexpr bool is_matrix_product = (form_of<T> == Form::matrix && form_of
 /// A scalar's operators leave `scalar + vector` to the vector's.
 template <class U, class T>
 concept RightOf = HostNumber<U> || std::is_same_v<U, T> ||
-    (Traced<U> && (form_of<T> != Form::scalar || form_of<HeldBy<U>> == Form::scalar));
+                  (Traced<U> && (form_of<T> != Form::scalar || form_of<HeldBy<U>> == Form::scalar));
 
 template <class U, class T>
 concept LeftOf = HostNumber<U> || std::is_same_v<U, T> ||
-    (Traced<U>&& form_of<T> != Form::scalar && form_of<HeldBy<U>> == Form::scalar);
+                 (Traced<U> && form_of<T> != Form::scalar && form_of<HeldBy<U>> == Form::scalar);
 
 template <class T>
 struct Right : Arg {
@@ -35,15 +35,15 @@ struct Left : Arg {
 template <class T>
 struct RightFactor : Arg {
   template <RightOf<T> U>
-  requires(!is_matrix_product<T, HeldBy<U>>) RightFactor(const U& value, Place at = Place::current())
-      : Arg(operand<T>(value, at)) {}
+    requires(!is_matrix_product<T, HeldBy<U>>)
+  RightFactor(const U& value, Place at = Place::current()) : Arg(operand<T>(value, at)) {}
 };
 
 template <class T>
 struct LeftFactor : Arg {
   template <LeftOf<T> U>
-  requires(!is_matrix_product<T, HeldBy<U>>) LeftFactor(const U& value, Place at = Place::current())
-      : Arg(operand<T>(value, at)) {}
+    requires(!is_matrix_product<T, HeldBy<U>>)
+  LeftFactor(const U& value, Place at = Place::current()) : Arg(operand<T>(value, at)) {}
 };
 
 /// A shift count has any integer type.
@@ -69,9 +69,8 @@ struct ShiftCount : Arg {
 template <class T>
 struct Comparand : Arg {
   template <class U>
-  requires HostNumber<U> || std::is_same_v<HeldBy<U>, T> ||
-      (Traced<U>&& std::is_same_v<HeldBy<U>, ScalarOf<T>>)Comparand(const U& value, Place at = Place::current())
-      : Arg(operand<T>(value, at)) {}
+    requires HostNumber<U> || std::is_same_v<HeldBy<U>, T> || (Traced<U> && std::is_same_v<HeldBy<U>, ScalarOf<T>>)
+  Comparand(const U& value, Place at = Place::current()) : Arg(operand<T>(value, at)) {}
 };
 
 /// The left operand of && or ||. C++17 initialises it before it evaluates the right one, so that whatever the right

@@ -33,7 +33,7 @@ class Parts<T> : public FieldsOf<T> {
 };
 
 template <class Truth>
-requires std::is_same_v<Truth, bool>
+  requires std::is_same_v<Truth, bool>
 class Parts<Truth> : public Cell {
  public:
   explicit Parts(const Handle& place) : Cell(place) {}
@@ -135,8 +135,14 @@ class LongVector : public Indexable<T> {
  public:
   using Indexable<T>::Indexable;
 
-  static constexpr uint32_t size() requires(N != dynamic) { return N; }
-  auto size(Place at = Place::current()) const requires(N == dynamic) {
+  static constexpr uint32_t size()
+    requires(N != dynamic)
+  {
+    return N;
+  }
+  auto size(Place at = Place::current()) const
+    requires(N == dynamic)
+  {
     return Var<std::conditional_t<N == dynamic, uint32_t, T>>(length_of(handle_of(*this), false, at));
   }
 };
@@ -177,8 +183,8 @@ class Parts<mat<T, Columns, Rows>> : public Indexable<vec<T, Rows>> {
     return binary(ir::Binary::multiply, a, Arg::traced(handle_of(b), a.at));
   }
   template <class U>
-  requires(form_of<U> == Form::vector || form_of<U> == Form::matrix) friend void operator*=(Var<U>& a,
-                                                                                            const Located<Self>& m) {
+    requires(form_of<U> == Form::vector || form_of<U> == Form::matrix)
+  friend void operator*=(Var<U>& a, const Located<Self>& m) {
     static_assert(is_one_of<U, vec<T, Rows>, mat<T, Rows, 2>, mat<T, Rows, 3>, mat<T, Rows, 4>> && Rows == Columns,
                   "spvdsl: the shapes of a matrix product disagree");
     update(handle_of(a), ir::Binary::multiply, m);

@@ -25,7 +25,7 @@ enum class Semantics : uint32_t {
 };
 
 template <class Flags>
-requires detail::dsl::is_one_of<Flags, Storage, Semantics>
+  requires detail::dsl::is_one_of<Flags, Storage, Semantics>
 constexpr Flags operator|(Flags a, Flags b) {
   return static_cast<Flags>(static_cast<uint32_t>(a) | static_cast<uint32_t>(b));
 }

@@ -116,7 +116,11 @@ class Trace {
   SPVDSL_INLINE ir::Value value(const Arg& operand, ir::TypeId type);
   /// As a uint of 32 or 64 bits.
   SPVDSL_INLINE ir::Value index(const Arg& operand);
+  /// As a uint of 32 bits, which wraps a negative number. Refuses 64 bits, but in a constant that fits.
+  SPVDSL_INLINE ir::Value narrow_index(const Arg& operand);
   SPVDSL_INLINE ir::Value add_indices(ir::Value first, ir::Value second);
+  /// A constant or a specialisation constant. `role` names it in the refusal.
+  SPVDSL_INLINE ir::Value static_value(const Arg& operand, const char* role);
   /// A positive uint that is a constant or a specialisation constant.
   SPVDSL_INLINE ir::Value extent(const Arg& operand);
   SPVDSL_INLINE ir::TypeId shaped(const TypeInfo& type, Args extents);

@@ -177,13 +177,23 @@ SPVDSL_INLINE ir::Value Trace::index(const Arg& operand) {
   return b.convert(given, type.bits == 64 ? module.integer(64, false) : ir::uint_type);
 }
 
+SPVDSL_INLINE ir::Value Trace::narrow_index(const Arg& operand) {
+  const ir::Value given = value(operand);
+  if (module.type_of(given).bits == 64) {
+    const auto known = module.known(given);
+    if (!known || *known < INT32_MIN || *known > UINT32_MAX)
+      module.refuse("this number has at most 32 bits; convert it");
+  }
+  return b.convert(given, ir::uint_type);
+}
+
 SPVDSL_INLINE ir::Value Trace::add_indices(ir::Value first, ir::Value second) {
   const ir::TypeId wider = module.type_id(module.type_of(first).bits == 64 ? first : second);
   const ir::Value left = b.convert(first, wider);
   return b.binary(ir::Binary::add, left, b.convert(second, wider));
 }
 
-SPVDSL_INLINE ir::Value Trace::extent(const Arg& operand) {
+SPVDSL_INLINE ir::Value Trace::static_value(const Arg& operand, const char* role) {
   ir::Value given;
   if (operand.is_traced()) {
     const uint32_t location = check(operand.handle);
@@ -194,7 +204,13 @@ SPVDSL_INLINE ir::Value Trace::extent(const Arg& operand) {
     }
   }
   if (!given) given = value(operand);
-  if (!module.is_static(given)) module.refuse("a size must be a host number, a Spec, or an expression of those");
+  if (!module.is_static(given))
+    module.refuse(std::string(role) + " must be a host number, a Spec, or an expression of those");
+  return given;
+}
+
+SPVDSL_INLINE ir::Value Trace::extent(const Arg& operand) {
+  const ir::Value given = static_value(operand, "a size");
   if (const auto number = module.known(given); number && (*number < 1 || *number >= dynamic)) {
     module.refuse("the size " + std::to_string(*number) + " is out of range");
   }

@@ -91,12 +91,10 @@ T* held_type(const Var<T>*);
 
 /// A Var, or a class derived from one.
 template <class U>
-concept Traced = requires(const U* value) {
-  dsl::held_type(value);
-};
+concept Traced = requires(const U* value) { dsl::held_type(value); };
 
 template <class U>
-concept HostNumber = std::is_arithmetic_v<U> || is_scalar<U> ||(std::is_enum_v<U>&& std::is_convertible_v<U, int>);
+concept HostNumber = std::is_arithmetic_v<U> || is_scalar<U> || (std::is_enum_v<U> && std::is_convertible_v<U, int>);
 
 template <class U>
 struct Held {

@@ -35,9 +35,7 @@ struct TypeList {};
 
 /// SPVDSL_STRUCT declares the overload that this finds.
 template <class T>
-concept Described = requires {
-  spvdsl_fields(std::type_identity<T>{});
-};
+concept Described = requires { spvdsl_fields(std::type_identity<T>{}); };
 template <class T>
 using FieldsOf = std::remove_pointer_t<decltype(spvdsl_fields(std::type_identity<T>{}))>;
 

@@ -9,7 +9,7 @@ namespace detail::dsl {
 template <class To, class From>
 inline constexpr bool has_conversion =
     form_of<From> == Form::scalar ? is_scalar<ScalarOf<To>>
-                                  : is_scalar<ScalarOf<From>>&& same_type<To, WithScalar<From, ScalarOf<To>>>;
+                                  : is_scalar<ScalarOf<From>> && same_type<To, WithScalar<From, ScalarOf<To>>>;
 template <class T>
 inline constexpr bool has_conversion<device_ptr<T>, uint64_t> = true;
 template <class T, class U>
@@ -24,7 +24,7 @@ constexpr void require_conversion() {
     static_assert(!is_microscaling<Target>, "spvdsl: microscaling types are decode only; make them with unpack()");
     static_assert(!is_microscaling<Source> || !std::is_integral_v<Target>,
                   "spvdsl: microscaling types convert only to floating-point types");
-    static_assert(!(lacks_arithmetic<Source> && has_bools<To>)&&!(lacks_arithmetic<Target> && has_bools<From>),
+    static_assert(!(lacks_arithmetic<Source> && has_bools<To>) && !(lacks_arithmetic<Target> && has_bools<From>),
                   "spvdsl: small floats do not convert to or from bool");
   }
 }
@@ -80,8 +80,7 @@ template <class U>
 concept Constituent = !is_one_of<U, Place, Shape>;
 
 template <class T>
-concept Composite = form_of<T>
-!= Form::scalar&& form_of<T> != Form::pointer&& form_of<T> != Form::opaque;
+concept Composite = form_of<T> != Form::scalar && form_of<T> != Form::pointer && form_of<T> != Form::opaque;
 
 template <class To, class From>
 inline constexpr bool adds_const = false;
@@ -106,9 +105,11 @@ class Var : public detail::dsl::Parts<T>, detail::dsl::OperatorsOf<T> {
   Var(Place at = Place::current()) : Base(detail::dsl::zero(detail::dsl::type_info<T>, {}, at)) {
     static_assert(!spvdsl_is_dynamic, "spvdsl: a type with dynamic extents needs a Shape");
   }
-  explicit Var(const Shape& shape) requires spvdsl_is_dynamic
+  explicit Var(const Shape& shape)
+    requires spvdsl_is_dynamic
       : Base(detail::dsl::zero(detail::dsl::type_info<T>, shape.args(), shape.extents[0].at)) {}
-  Var(const Shape& shape, const detail::dsl::Operand<detail::dsl::ScalarOf<T>>& fill) requires spvdsl_is_dynamic
+  Var(const Shape& shape, const detail::dsl::Operand<detail::dsl::ScalarOf<T>>& fill)
+    requires spvdsl_is_dynamic
       : Base(detail::dsl::fill(detail::dsl::type_info<T>, shape.args(), fill)) {}
 
   Var(const Var& other, Place at = Place::current())
@@ -116,17 +117,15 @@ class Var : public detail::dsl::Parts<T>, detail::dsl::OperatorsOf<T> {
 
   /// A host T, or a host number in every component. As in GLSL, a number gives a matrix its diagonal.
   template <class U>
-  requires(!spvdsl_is_dynamic &&
-           (std::is_same_v<U, T> || (detail::dsl::HostNumber<U> &&
-                                     detail::dsl::is_scalar<detail::dsl::ScalarOf<T>>))) explicit(spvdsl_is_matrix &&
-                                                                                                  !std::is_same_v<U, T>)
-      Var(const U& value, Place at = Place::current())
+    requires(!spvdsl_is_dynamic &&
+             (std::is_same_v<U, T> || (detail::dsl::HostNumber<U> && detail::dsl::is_scalar<detail::dsl::ScalarOf<T>>)))
+  explicit(spvdsl_is_matrix && !std::is_same_v<U, T>) Var(const U& value, Place at = Place::current())
       : Base(detail::dsl::fill(detail::dsl::type_info<T>, {}, detail::dsl::operand<T>(value, at))) {}
 
   /// Converts each component, or broadcasts a scalar.
   template <class U>
-  requires(!std::is_same_v<U, T>) explicit(!detail::dsl::adds_const<T, U>)
-      Var(const Var<U>& other, Place at = Place::current())
+    requires(!std::is_same_v<U, T>)
+  explicit(!detail::dsl::adds_const<T, U>) Var(const Var<U>& other, Place at = Place::current())
       : Base(detail::dsl::convert(detail::dsl::type_info<T>, detail::dsl::Arg::traced(handle_of(other), at))) {
     detail::dsl::require_conversion<T, U>();
     static_assert(!spvdsl_is_dynamic || detail::dsl::form_of<U> != detail::dsl::Form::scalar,
@@ -135,32 +134,36 @@ class Var : public detail::dsl::Parts<T>, detail::dsl::OperatorsOf<T> {
 
   /// From components, columns, elements or members, in order.
   template <detail::dsl::Constituent A, detail::dsl::Constituent B>
-  requires detail::dsl::Composite<T> Var(const A& a, const B& b, Place at = Place::current())
-      : Base(detail::dsl::from_components<T>(at, a, b)) {}
+    requires detail::dsl::Composite<T>
+  Var(const A& a, const B& b, Place at = Place::current()) : Base(detail::dsl::from_components<T>(at, a, b)) {}
   template <detail::dsl::Constituent A, detail::dsl::Constituent B, detail::dsl::Constituent C>
-  requires detail::dsl::Composite<T> Var(const A& a, const B& b, const C& c, Place at = Place::current())
+    requires detail::dsl::Composite<T>
+  Var(const A& a, const B& b, const C& c, Place at = Place::current())
       : Base(detail::dsl::from_components<T>(at, a, b, c)) {}
   template <detail::dsl::Constituent A, detail::dsl::Constituent B, detail::dsl::Constituent C,
             detail::dsl::Constituent D>
-  requires detail::dsl::Composite<T> Var(const A& a, const B& b, const C& c, const D& d, Place at = Place::current())
+    requires detail::dsl::Composite<T>
+  Var(const A& a, const B& b, const C& c, const D& d, Place at = Place::current())
       : Base(detail::dsl::from_components<T>(at, a, b, c, d)) {}
   template <detail::dsl::Constituent... Many>
-  requires(detail::dsl::Composite<T> && sizeof...(Many) > 4) Var(const Many&... many)
-      : Base(detail::dsl::from_components<T>(detail::dsl::last_place(), many...)) {}
+    requires(detail::dsl::Composite<T> && sizeof...(Many) > 4)
+  Var(const Many&... many) : Base(detail::dsl::from_components<T>(detail::dsl::last_place(), many...)) {}
 
   Var& operator=(const Var& other) & {
     detail::dsl::assign(handle_of(*this), detail::dsl::Arg::traced(handle_of(other), detail::dsl::last_place()));
     return *this;
   }
   template <class U>
-  requires(!std::is_same_v<U, T> && !detail::dsl::adds_const<T, U>) Var& operator=(const Var<U>& other) & {
+    requires(!std::is_same_v<U, T> && !detail::dsl::adds_const<T, U>)
+  Var& operator=(const Var<U>& other) & {
     static_assert(!spvdsl_is_matrix || detail::dsl::form_of<U> != detail::dsl::Form::scalar,
                   "spvdsl: a scalar cannot be assigned to a matrix; Mat4(s) is a diagonal one");
     detail::dsl::assign(handle_of(*this), detail::dsl::operand<T>(other, detail::dsl::last_place()));
     return *this;
   }
   template <detail::dsl::HostNumber U>
-  requires spvdsl_is_dynamic Var& operator=(const U& value) & {
+    requires spvdsl_is_dynamic
+  Var& operator=(const U& value) & {
     detail::dsl::assign(handle_of(*this), detail::dsl::operand<T>(value, detail::dsl::last_place()));
     return *this;
   }

@@ -1,0 +1,65 @@
+#pragma once
+
+#include "spvdsl/dsl/builtin_call.hpp"
+
+namespace spvdsl {
+namespace detail::dsl {
+
+SPVDSL_INLINE Handle tensor_extent(const Handle& tensor, uint32_t dimension, Place at);
+SPVDSL_INLINE Handle tensor_element(const Handle& tensor, Args coordinates);
+/// `outside` may be null.
+SPVDSL_INLINE Handle read_elements(const Handle& tensor, const TypeInfo& result, Args coordinates, const Arg* outside);
+SPVDSL_INLINE void write_elements(const Handle& tensor, Args coordinates, const Handle& values);
+
+}  // namespace detail::dsl
+
+/// A kernel's parameter that is a tensor, read-only if T is const. Coordinates come in braces, the outermost first.
+/// Outside the tensor, in any dimension, a read gives zero and a write is dropped.
+template <class T, uint32_t Rank>
+class TensorSpan : public detail::dsl::Cell {
+  using Coordinates = detail::dsl::Coordinates<Rank>;
+
+ public:
+  using value_type = std::remove_const_t<T>;
+  static_assert(Rank >= 1 && detail::dsl::is_scalar<value_type>,
+                "spvdsl: a tensor has at least one dimension, of scalars");
+
+  TensorSpan(const detail::dsl::Handle& tensor) : Cell(tensor) {}
+  TensorSpan(const TensorSpan&) = default;
+  template <class U>
+    requires(std::is_const_v<T> && std::is_same_v<U, value_type>)
+  TensorSpan(const TensorSpan<U, Rank>& other) : Cell(handle_of(other)) {}
+  TensorSpan& operator=(const TensorSpan&) = delete;
+
+  UInt size(uint32_t dimension, SPVDSL_AT) const { return tensor_extent(handle_of(*this), dimension, at); }
+
+  detail::dsl::ReferenceTo<T> operator[](const Coordinates& where) const {
+    return detail::dsl::reference_to<T>(tensor_element(handle_of(*this), where.args()));
+  }
+  /// `outside` is a host number or a Spec.
+  Var<value_type> read_or(const Coordinates& where, const detail::dsl::Operand<value_type>& outside) const {
+    return read_elements(handle_of(*this), detail::dsl::type_info<value_type>, where.args(), &outside);
+  }
+
+  /// Neighbours along the innermost dimension, as many as the array holds.
+  template <size_t N>
+  void read(const Coordinates& first, Var<std::array<value_type, N>>& values) const {
+    values = read_elements(handle_of(*this), detail::dsl::type_info<std::array<value_type, N>>, first.args(), nullptr);
+  }
+  template <size_t N>
+  void read_or(const Coordinates& first, Var<std::array<value_type, N>>& values,
+               const detail::dsl::Operand<value_type>& outside) const {
+    values = read_elements(handle_of(*this), detail::dsl::type_info<std::array<value_type, N>>, first.args(), &outside);
+  }
+  template <size_t N>
+  void write(const Coordinates& first, const Var<std::array<value_type, N>>& values) const {
+    static_assert(!std::is_const_v<T>, "spvdsl: a TensorSpan<const T> cannot be written");
+    write_elements(handle_of(*this), first.args(), handle_of(values));
+  }
+};
+
+}  // namespace spvdsl
+
+#ifndef SPVDSL_COMPILED
+#include "spvdsl/dsl/tensor.ipp"
+#endif
