@@ -54,6 +54,7 @@ class Dump {
       case Operand::Kind::default_scope: return "default_scope";
       case Operand::Kind::reads: return "reads";
       case Operand::Kind::writes: return "writes";
+      case Operand::Kind::texel_access: return "access " + std::to_string(each.word);
       case Operand::Kind::value: break;
       default: return "\"" + std::string(module_[Text{each.word}]) + "\"";
     }

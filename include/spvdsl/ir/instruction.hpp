@@ -64,6 +64,7 @@ struct Operand {
     default_scope,  // Device, or QueueFamily under the Vulkan memory model.
     reads,          // The memory operands for reading through the operand at this position.
     writes,
+    texel_access,  // Last in an image read or write: Access bits, which add to its mask of image operands.
   };
 
   Kind kind = Kind::literal;

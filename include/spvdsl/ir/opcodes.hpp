@@ -21,6 +21,11 @@ constexpr bool is_subgroup_operation(spv::Op op) {
          op == spv::OpGroupNonUniformRotateKHR;
 }
 
+constexpr bool is_image_access(spv::Op op) {
+  return within(op, spv::OpImageSampleImplicitLod, spv::OpImageQuerySamples) || op == spv::OpImageSparseRead ||
+         within(op, spv::OpImageSparseSampleImplicitLod, spv::OpImageSparseTexelsResident);
+}
+
 /// Nothing after it in its region runs.
 constexpr bool is_terminator(spv::Op op) {
   return op == spv::OpBranch || within(op, spv::OpKill, spv::OpUnreachable) || op == spv::OpTerminateInvocation ||

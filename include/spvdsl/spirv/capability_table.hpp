@@ -127,6 +127,9 @@ inline constexpr CapabilityRow capabilities[] = {
     {CapabilityComputeDerivativeGroupLinearKHR, {}, "SPV_KHR_compute_shader_derivatives"},
     {CapabilityCoreBuiltinsARM, {}, "SPV_ARM_core_builtins"},
     {CapabilityRayQueryKHR, {}, "SPV_KHR_ray_query"},
+    {CapabilityRayQueryPositionFetchKHR, {}, "SPV_KHR_ray_tracing_position_fetch"},
+    {CapabilityInt64ImageEXT, {}, "SPV_EXT_shader_image_int64"},
+    {CapabilitySplitBarrierINTEL, {}, "SPV_EXT_split_barrier"},
 };
 
 inline constexpr NeedRow opcodes[] = {
@@ -155,6 +158,8 @@ inline constexpr NeedRow opcodes[] = {
     {OpTypeTensorLayoutNV, OpTypeTensorViewNV, CapabilityTensorAddressingNV},
     {OpCooperativeVectorOuterProductAccumulateNV, OpCooperativeVectorReduceSumAccumulateNV,
      CapabilityCooperativeVectorTrainingNV},
+    {OpControlBarrierArriveINTEL, OpControlBarrierWaitINTEL, CapabilitySplitBarrierINTEL},
+    only(OpRayQueryGetIntersectionTriangleVertexPositionsKHR, CapabilityRayQueryPositionFetchKHR),
     only(OpTypeRayQueryKHR, CapabilityRayQueryKHR),
     only(OpTypeAccelerationStructureKHR, CapabilityRayQueryKHR),
 };

@@ -39,6 +39,7 @@ class FunctionWriter {
   SPVDSL_INLINE Id write_chain(ir::Value pointer);
   SPVDSL_INLINE void write_line(ir::Place place);
   SPVDSL_INLINE void append_memory_operands(WordList& words, ir::Value pointer, bool writes, bool always);
+  SPVDSL_INLINE void append_texel_operands(WordList& words, size_t mask_at, uint16_t access, bool writes);
   SPVDSL_INLINE Id use(ir::Value value);
   SPVDSL_INLINE Id local(ir::Value variable);
 

@@ -290,6 +290,21 @@ SPVDSL_INLINE void FunctionWriter::append_memory_operands(WordList& words, ir::V
   }
 }
 
+SPVDSL_INLINE void FunctionWriter::append_texel_operands(WordList& words, size_t mask_at, uint16_t access,
+                                                         bool writes) {
+  words[mask_at] |=
+      ir::bit_if(declared_.minor >= 6 && (access & ir::access_non_temporal) != 0, spv::ImageOperandsNontemporalMask);
+  if (!declared_.vulkan_memory_model) return;
+  words[mask_at] |= ir::bit_if((access & ir::access_volatile) != 0, spv::ImageOperandsVolatileTexelMask);
+  words[mask_at] |= ir::bit_if((access & ir::access_non_private) != 0, spv::ImageOperandsNonPrivateTexelMask);
+  const uint32_t scope = coherence_of({.access = access});
+  if (scope == spv::ScopeCrossDevice) return;
+  words[mask_at] |= spv::ImageOperandsNonPrivateTexelMask;
+  words[mask_at] |= writes ? spv::ImageOperandsMakeTexelAvailableMask : spv::ImageOperandsMakeTexelVisibleMask;
+  declared_.needs.need_scope(scope);
+  words.push_back(declared_.uint_constant(scope));
+}
+
 SPVDSL_INLINE void FunctionWriter::write_instruction(ir::Value id, Id result) {
   const ir::Instruction instruction = module_[id];
   const ir::OperandView operands = module_.operands(id);
@@ -310,12 +325,19 @@ SPVDSL_INLINE void FunctionWriter::write_instruction(ir::Value id, Id result) {
     } else if (operand.kind == ir::Operand::Kind::reads || operand.kind == ir::Operand::Kind::writes) {
       append_memory_operands(words, operands.value(operand.word), operand.kind == ir::Operand::Kind::writes,
                              i + 1 < operands.size());
+    } else if (operand.kind == ir::Operand::Kind::texel_access) {
+      // The mask is the fourth word of a write, and follows a read's result type and id, image and coordinates.
+      append_texel_operands(words, result != 0 ? 4 : 3, static_cast<uint16_t>(operand.word), op == spv::OpImageWrite);
     } else {
       declared_.append(words, operand);
     }
   }
   if ((op == spv::OpLoad || op == spv::OpStore) && (instruction.marks & ir::mark_opaque) == 0) {
     append_memory_operands(words, operands.value(0), op == spv::OpStore, false);
+  }
+  if ((op == spv::OpImage || op == spv::OpSampledImage) && ir::is_texel_buffer(module_, instruction.type)) {
+    op = spv::OpCopyObject;
+    words = {words[0], words[1], words[2]};
   }
   if (op == spv::OpKill && declared_.minor >= 6) op = spv::OpTerminateInvocation;
   declared_.needs.note_instruction(id, contents);

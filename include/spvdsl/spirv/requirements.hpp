@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "spvdsl/feature.hpp"
-#include "spvdsl/ir/module.hpp"
+#include "spvdsl/ir/images.hpp"
 
 namespace spvdsl::detail::spirv {
 
@@ -59,6 +59,8 @@ class Requirements {
   SPVDSL_INLINE void note_atomic(ir::Value id);
   SPVDSL_INLINE void note_subgroup(ir::Value id);
   SPVDSL_INLINE void note_integer_dot(ir::Value id);
+  SPVDSL_INLINE void note_image_type(const ir::Image& image);
+  SPVDSL_INLINE void note_image_access(ir::Value id);
   SPVDSL_INLINE void note_special(ir::Value id);
   SPVDSL_INLINE void note_scope(ir::Operand scope);
 
@@ -73,5 +75,6 @@ class Requirements {
 }  // namespace spvdsl::detail::spirv
 
 #ifndef SPVDSL_COMPILED
+#include "spvdsl/spirv/image_requirements.ipp"
 #include "spvdsl/spirv/requirements.ipp"
 #endif

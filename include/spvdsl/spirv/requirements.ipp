@@ -75,7 +75,10 @@ SPVDSL_INLINE void Requirements::note_type(ir::TypeId id) {
   }
   if (type.kind == ir::Kind::coop_vector) need(spv::CapabilityCooperativeVectorNV);
   if (type.kind == ir::Kind::tensor) need(spv::CapabilityTensorsARM);
-  if (type.kind == ir::Kind::opaque) need_from(rows_of(table::opcodes), type.code);
+  if (type.kind == ir::Kind::opaque) {
+    need_from(rows_of(table::opcodes), type.code);
+    if (const std::optional<ir::Image> image = ir::image_in(module_, id)) note_image_type(*image);
+  }
   if (type.kind == ir::Kind::coop_matrix) {
     need(spv::CapabilityCooperativeMatrixKHR);
     if (type.of_fp8()) need(spv::CapabilityFloat8CooperativeMatrixEXT);
@@ -218,6 +221,8 @@ SPVDSL_INLINE void Requirements::note_integer_dot(ir::Value id) {
 SPVDSL_INLINE void Requirements::note_special(ir::Value id) {
   const ir::OperandView operands = module_.operands(id);
   switch (module_[id].op()) {
+    case spv::OpControlBarrierArriveINTEL:
+    case spv::OpControlBarrierWaitINTEL:
     case spv::OpControlBarrier: note_scope(operands[1]); [[fallthrough]];
     case spv::OpMemoryBarrier: return note_scope(operands[0]);
     case spv::OpReadClockKHR:
@@ -265,6 +270,7 @@ SPVDSL_INLINE void Requirements::note_instruction(ir::Value id, unsigned content
       need(spv::CapabilityInterpolationFunction);
     }
   }
+  if (ir::is_image_access(op)) note_image_access(id);
   if (op <= spv::OpFwidth) return;
   need_from(rows_of(table::opcodes), op);
   if (ir::is_atomic(op)) note_atomic(id);
