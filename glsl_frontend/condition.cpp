@@ -5,6 +5,7 @@
 
 namespace spvdsl::glsl::detail {
 
+namespace conditions {
 namespace {
 
 using enum TokenKind;
@@ -155,11 +156,12 @@ class Evaluator {
 };
 
 }  // namespace
+}  // namespace conditions
 
 std::optional<int64_t> evaluate_condition(Context& context, std::span<const Token>& tokens, Location directive,
                                           bool es) {
-  Evaluator evaluator(context, tokens, directive, es);
-  const Value value = evaluator.binary(1, true);
+  conditions::Evaluator evaluator(context, tokens, directive, es);
+  const auto value = evaluator.binary(1, true);
   return evaluator.failed() ? std::nullopt : std::optional(value.as_signed());
 }
 

@@ -62,8 +62,6 @@ void print(std::string& out, const Message& message, std::string_view label) {
   out += "^\n";
 }
 
-char lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
-
 /// Insertions, deletions, replacements and swaps of neighbours cost 2; a change of case costs 1.
 size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<size_t> before(b.size() + 1), previous(b.size() + 1), row(b.size() + 1);
@@ -73,7 +71,7 @@ size_t edit_distance(std::string_view a, std::string_view b) {
     std::swap(previous, row);
     row[0] = 2 * i;
     for (size_t j = 1; j <= b.size(); ++j) {
-      const size_t replacement = a[i - 1] == b[j - 1] ? 0 : lower(a[i - 1]) == lower(b[j - 1]) ? 1 : 2;
+      const size_t replacement = a[i - 1] == b[j - 1] ? 0 : lower_case(a[i - 1]) == lower_case(b[j - 1]) ? 1 : 2;
       row[j] = std::min({previous[j] + 2, row[j - 1] + 2, previous[j - 1] + replacement});
       if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1]) row[j] = std::min(row[j], before[j - 2] + 2);
     }

@@ -4,6 +4,8 @@
 #include <charconv>
 #include <limits>
 
+#include "names.hpp"
+
 namespace spvdsl::glsl::detail {
 
 namespace {
@@ -22,12 +24,10 @@ constexpr Suffix float_suffixes[] = {
     {"lf", NumberKind::float64}, {"fe2m1", NumberKind::e2m1},   {"fe2m3", NumberKind::e2m3},
     {"fe3m2", NumberKind::e3m2}, {"fue8m0", NumberKind::ue8m0}, {"fmxint8", NumberKind::mxint8}};
 
-char lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
-
 template <size_t Count>
 const Suffix* find_suffix(const Suffix (&suffixes)[Count], std::string_view text) {
   for (const Suffix& suffix : suffixes) {
-    if (std::ranges::equal(text, suffix.text, {}, lower)) return &suffix;
+    if (std::ranges::equal(text, suffix.text, {}, lower_case)) return &suffix;
   }
   return nullptr;
 }
@@ -56,7 +56,7 @@ Number read_float(std::string_view text) {
     number.kind = suffix->kind;
     number.has_suffix = !suffix->text.empty();
   } else {
-    number.fault = lower(text[length]) == 'e' ? "has no digits in its exponent" : "has an unknown suffix";
+    number.fault = lower_case(text[length]) == 'e' ? "has no digits in its exponent" : "has an unknown suffix";
   }
   return number;
 }
@@ -106,7 +106,7 @@ const char* read_escape(const char* at, const char* end, std::string& text) {
 Number read_number(std::string_view spelling) {
   if (spelling.starts_with("0x") || spelling.starts_with("0X")) return read_integer(spelling.substr(2), 16);
   const auto after_digits = std::ranges::find_if(spelling, [](char c) { return c < '0' || c > '9'; });
-  if (after_digits != spelling.end() && (*after_digits == '.' || lower(*after_digits) == 'e')) {
+  if (after_digits != spelling.end() && (*after_digits == '.' || lower_case(*after_digits) == 'e')) {
     return read_float(spelling);
   }
   return read_integer(spelling, spelling[0] == '0' ? 8 : 10);

@@ -16,6 +16,8 @@ enum class Name : uint32_t { none };
 
 constexpr uint32_t index_of(Name name) { return static_cast<uint32_t>(name); }
 
+constexpr char lower_case(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
+
 inline constexpr uint32_t empty_hash = 2166136261u;
 constexpr uint32_t extend_hash(uint32_t hash, char c) { return (hash ^ static_cast<uint8_t>(c)) * 16777619u; }
 

@@ -10,7 +10,9 @@
 #include "literals.hpp"
 #include "spvdsl/glsl/options.hpp"
 
-namespace spvdsl::glsl::detail {
+using namespace spvdsl::glsl;
+using namespace spvdsl::glsl::detail;
+
 namespace {
 
 using Catch::Matchers::ContainsSubstring;
@@ -295,4 +297,3 @@ TEST_CASE("float literals round to the nearest double, and malformed literals sa
 }
 
 }  // namespace
-}  // namespace spvdsl::glsl::detail

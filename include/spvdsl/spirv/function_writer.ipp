@@ -272,7 +272,7 @@ SPVDSL_INLINE void FunctionWriter::append_memory_operands(WordList& words, ir::V
   const bool is_shared = type.storage == spv::StorageClassStorageBuffer || type.storage == spv::StorageClassWorkgroup ||
                          type.storage == spv::StorageClassUniform || type.is_address();
   const bool by_model = is_shared && declared_.vulkan_memory_model;
-  const uint32_t scope = by_model ? coherence_of(type) : spv::ScopeCrossDevice;
+  const uint32_t scope = by_model ? coherence_of(type) : uint32_t{spv::ScopeCrossDevice};
   uint32_t mask = ir::bit_if(type.is_address(), spv::MemoryAccessAlignedMask);
   if (is_shared && (type.access & ir::access_volatile) != 0) mask |= spv::MemoryAccessVolatileMask;
   if (is_shared && (type.access & ir::access_non_temporal) != 0) mask |= spv::MemoryAccessNontemporalMask;
