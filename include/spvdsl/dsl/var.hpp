@@ -1,5 +1,7 @@
 #pragma once
 
+#include <iterator>
+
 #include "spvdsl/dsl/parts.hpp"
 
 namespace spvdsl {
@@ -54,7 +56,7 @@ Handle from_members(TypeList<Members...>, Place at, const Values&... values) {
   static_assert(sizeof...(Members) == sizeof...(Values), "spvdsl: give one value for each member of the struct");
   if constexpr (sizeof...(Members) == sizeof...(Values)) {
     const Arg args[] = {operand<Members>(values, at)...};
-    return construct(type_info<T>, args, at);
+    return construct(type_info<T>, {args, std::size(args)}, at);
   } else {
     return {};
   }
@@ -72,7 +74,7 @@ Handle from_components(Place at, const Components&... components) {
                     "spvdsl: the number of components does not match the type");
     }
     const Arg args[] = {component<T>(components, at)...};
-    return construct(type_info<T>, args, at);
+    return construct(type_info<T>, {args, std::size(args)}, at);
   }
 }
 
