@@ -4,6 +4,7 @@
 
 #include "spvdsl/ir/families.hpp"
 #include "spvdsl/passes/expand_copies.hpp"
+#include "spvdsl/passes/lower/buffer_addresses.hpp"
 #include "spvdsl/passes/simplify.hpp"
 #include "spvdsl/passes/specialize.hpp"
 #include "spvdsl/spirv/emit.hpp"
@@ -53,6 +54,7 @@ SPVDSL_INLINE Compiled compile(const ir::Module& module, const Target& target, c
   if (options.optimize || launch.fix_all_constants || !options.specialize.empty()) {
     stage.set(passes::specialize(stage.get(), options.specialize, launch.fix_all_constants));
   }
+  if (!launch.by_address.empty()) stage.set(passes::reach_by_address(stage.get(), launch.by_address));
   if (options.optimize) simplify(stage);
   if (target.spirv_minor < 4 && passes::has_logical_copies(stage.get())) stage.set(passes::expand_copies(stage.get()));
 

@@ -41,10 +41,9 @@ std::shared_ptr<const Variant> PipelineCache::variant(const DeviceState& device,
   }
   lock.unlock();
 
-  if (!resources.by_address.empty()) throw Error("a buffer is larger than maxStorageBufferRange");
   const Target target = launch_target(device, options, resources);
   Compiled compiled = compile(*module.ir(), target, {.optimize = options.optimize, .specialize = options.specialize},
-                              {.fix_all_constants = true});
+                              {.fix_all_constants = true, .by_address = resources.by_address});
   if (options.lowering.value_or(device.lowering) == Lowering::never && !compiled.lowered.empty()) {
     throw Error("lowering is forbidden, and the device cannot run this kernel's " + to_string(compiled.lowered));
   }
