@@ -10,6 +10,7 @@
 #include "spvdsl/runtime/buffer.hpp"
 #include "spvdsl/runtime/device.hpp"
 #include "spvdsl/runtime/tensor.hpp"
+#include "spvdsl/runtime/weights.hpp"
 #include "spvdsl/spvdsl.hpp"
 
 #ifdef SPVDSL_RUNTIME_IMPLEMENTATION
@@ -27,4 +28,5 @@
 #include "spvdsl/runtime/internal/storage.ipp"
 #include "spvdsl/runtime/internal/tensor_storage.ipp"
 #include "spvdsl/runtime/internal/vulkan.ipp"
+#include "spvdsl/runtime/internal/weights.ipp"
 #endif
