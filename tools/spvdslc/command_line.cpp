@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "device_target.hpp"
 #include "glsl_frontend/stages.hpp"
 
 namespace spvdsl::tool {
@@ -17,6 +18,7 @@ struct State : CommandLine {
   uint32_t vulkan_minor = 0;
   std::optional<uint32_t> spirv_minor;
   std::vector<std::string> lowered;
+  bool for_device = false;
   bool quiet = false;
   bool strict = false;
 
@@ -141,6 +143,8 @@ constexpr Flag flags[] = {
     {"-x", "glsl", "The only language", check_language},
     {"--target-env=", "ENV", "vulkan1.0 (the default) to vulkan1.4", set_environment},
     {"--target-spv=", "VERSION", "spv1.0 to spv1.6, rather than the environment's newest", set_spirv},
+    {"--device", "", "Rather than --target-env: this machine's device, lowering what it lacks",
+     [](State& s, string_view) { s.for_device = true; }},
     {"--lower=", "NAME,...", "Rewrite these features, or all, into plain SPIR-V", add_lowered},
     {"--spec", "ID=VALUE", "Fix a specialisation constant", add_spec},
     {"-O", "", "Fold constants and remove dead code", [](State& s, string_view) { s.emit.optimize = true; }},
@@ -208,7 +212,7 @@ CommandLine read_command_line(std::span<const char* const> arguments) {
   }
   if (state.action < Action::version) check(state);
 
-  state.target = Target::vulkan(1, state.vulkan_minor);
+  state.target = state.for_device ? device_target() : Target::vulkan(1, state.vulkan_minor);
   state.target.spirv_minor = state.spirv_minor.value_or(state.target.spirv_minor);
   for (const std::string& family : state.lowered) state.target = state.target.lowering(family);
   if (state.strict) state.options.warnings = glsl::Warnings::as_errors;
