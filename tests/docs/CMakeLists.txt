@@ -1,0 +1,8 @@
+# The manual's C++ is compiled, so that it cannot go stale. extract.cmake says how pages are read.
+file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
+add_custom_command(OUTPUT docs_code.cpp
+                   COMMAND ${CMAKE_COMMAND} "-DPAGES=${pages}" -DOUTPUT=docs_code.cpp -P ${CMAKE_CURRENT_SOURCE_DIR}/extract.cmake
+                   DEPENDS extract.cmake ${pages} VERBATIM)
+add_library(docs_code OBJECT ${CMAKE_CURRENT_BINARY_DIR}/docs_code.cpp)
+target_link_libraries(docs_code PRIVATE spvdsl::runtime spvdsl::glsl)
+add_dependencies(tests docs_code)

@@ -1,0 +1,2 @@
+#define SPVDSL_RUNTIME_IMPLEMENTATION
+#include <spvdsl/runtime.hpp>
