@@ -13,3 +13,4 @@
 #include "spvdsl/dsl/subgroup.hpp"
 #include "spvdsl/dsl/synchronize.hpp"
 #include "spvdsl/dsl/tensor.hpp"
+#include "spvdsl/numeric/packing.hpp"

@@ -14,7 +14,7 @@ namespace spvdsl::detail::runtime {
 struct FeatureBit {
   size_t offset;
   std::optional<Feature> feature{};
-  bool Extras::*extra = nullptr;
+  bool Extras::* extra = nullptr;
 };
 
 /// Versions are minor numbers. Rows come after those that they depend on.
@@ -46,7 +46,7 @@ struct DecodeVectorFeatures {
 
 #define SPVDSL_BIT(type, member) offsetof(VkPhysicalDevice##type, member)
 
-inline const std::vector<FeatureStruct>& feature_table() {
+inline const std::vector<FeatureStruct>& feature_table() {  // NOLINT(readability-function-size): it is all data
   using enum Feature;
   static const std::vector<FeatureStruct> table = {
       // clang-format off

@@ -43,7 +43,7 @@ class Cleanup {
   Cleanup(const Cleanup&) = delete;
   Cleanup& operator=(const Cleanup&) = delete;
   ~Cleanup() {
-    for (auto step = steps_.rbegin(); step != steps_.rend(); ++step) (*step)();
+    for (; !steps_.empty(); steps_.pop_back()) steps_.back()();
   }
 
   void add(std::function<void()> step) { steps_.push_back(std::move(step)); }
