@@ -22,7 +22,7 @@ set_source_files_properties(support/paths.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS
   "TESTS_DIR=\"${CMAKE_CURRENT_SOURCE_DIR}\";BIN_DIR=\"${CMAKE_RUNTIME_OUTPUT_DIRECTORY}\";SPIRV_TOOLS_DIR=\"${spirv_tools_dir}\"")
 
 add_custom_target(tests)
-set(folders_without_glsl numeric ir spirv dsl)
+set(folders_without_glsl numeric mock_gpu ir spirv dsl)
 file(GLOB entries CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
 list(REMOVE_ITEM entries support)
 foreach(folder ${entries})

@@ -128,6 +128,8 @@ class Describer {
       device_.max_sized_subgroups = control.maxComputeWorkgroupSubgroups;
     } else if (control.minSubgroupSize != control.maxSubgroupSize && target_.spirv_minor >= 6) {
       target_.subgroup_size = 0;  // SPIR-V 1.6 lets the driver choose, and we cannot stop it
+      limits.min_subgroup_size = control.minSubgroupSize;
+      limits.max_subgroup_size = control.maxSubgroupSize;
     }
   }
 
