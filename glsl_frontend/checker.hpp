@@ -47,9 +47,12 @@ class Checker {
   Hindsight& hindsight;
   ir::Module module;
   ir::Builder b{module};
+  /// What runs before main(): first what built-in variables need, then the initializers of globals.
+  const ir::RegionId prologue = module.add_region();
+  const ir::RegionId initializers = module.add_region();
 
   Symbols symbols;
-  std::vector<UserFunction> functions{1};  ///< The first stands for the initialisers of globals.
+  std::vector<UserFunction> functions{1};  ///< The first stands for the initializers of globals.
   std::vector<RawInstruction> raw_instructions;
   Workgroup workgroup;
   Interface interface;

@@ -43,7 +43,6 @@ std::optional<Module> translate_stage(Context& context, const Preprocessed& sour
                                                              : spv::ExecutionModelFragment;
   ir::Module module = translate(context, source,
                                 {.stage = model,
-                                 .spirv_minor = 6,
                                  .auto_bind_uniforms = options.auto_bind_uniforms,
                                  .auto_map_locations = options.auto_map_locations});
   return context.diagnostics.failed() ? std::nullopt : std::optional(Module(std::move(module)));

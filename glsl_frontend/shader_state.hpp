@@ -44,6 +44,8 @@ class Hindsight {
 };
 
 struct Workgroup {
+  static constexpr std::array<int32_t, 3> largest = {1024, 1024, 64};
+
   std::array<std::optional<uint32_t>, 3> size, constant_id;
   bool declared = false;
   /// Once gl_WorkGroupSize is read, the size cannot change.
@@ -92,6 +94,7 @@ struct Interface {
   std::set<uint32_t> constant_ids;
   std::vector<Unplaced> unbound, unlocated;
   std::vector<Varying> varyings;
+  std::vector<SymbolId> references_ahead;
   std::map<uint32_t, FeedbackBuffer> feedback;
   uint32_t feedback_buffer = 0;
   bool has_push_constants = false;

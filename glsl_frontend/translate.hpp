@@ -11,8 +11,6 @@ namespace ir = spvdsl::detail::ir;
 struct TranslateOptions {
   /// GLCompute, Vertex or Fragment.
   spv::ExecutionModel stage = spv::ExecutionModelGLCompute;
-  /// The module will be SPIR-V 1.`spirv_minor`.
-  uint32_t spirv_minor = 0;
   bool auto_bind_uniforms = false;
   bool auto_map_locations = false;
 };
