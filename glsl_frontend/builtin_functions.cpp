@@ -8,8 +8,9 @@ namespace {
 
 using ir::Scalar;
 
-constexpr const FunctionFamily* families[] = {&matrix_functions, &vector_functions, &tensor_functions,
-                                              &number_functions};
+constexpr const FunctionFamily* families[] = {
+    &matrix_functions, &vector_functions,   &tensor_functions,    &number_functions, &texture_functions,
+    &image_functions,  &fragment_functions, &ray_query_functions, &group_functions,  &debug_functions};
 
 constexpr NameIndex table_index(ir::builtin_table);
 

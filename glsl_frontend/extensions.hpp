@@ -78,6 +78,7 @@ inline constexpr ExtensionRow extension_rows[] = {
     {"GL_ARB_uniform_buffer_object"},
     {"GL_ARB_vertex_attrib_64bit"},
     {"GL_ARB_viewport_array"},
+    {"GL_EXT_abort"},
     {"GL_EXT_bfloat16"},
     {"GL_EXT_buffer_reference"},
     {"GL_EXT_buffer_reference2", "GL_EXT_buffer_reference"},

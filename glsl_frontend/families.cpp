@@ -39,6 +39,13 @@ Expr give_through(Checker& c, const Call& call, size_t i, ir::Value result) {
   return {.at = call.at};
 }
 
+bool has_derivatives(Checker& c) {
+  if (c.stage != in_compute) return c.stage == in_fragment;
+  if (c.workgroup.derivatives_at != Location::none) return true;
+  if (!c.workgroup.later_derivatives) c.workgroup.later_derivatives = c.hindsight.open(0);
+  return c.hindsight[c.workgroup.later_derivatives].assumed != 0;
+}
+
 void require_derivatives(Checker& c, const Call& call) {
   if (c.stage == in_fragment || (c.stage == in_compute && c.workgroup.derivatives_at != Location::none)) return;
   c.error(call.at, "'{}' needs a fragment shader, or a compute shader with a derivative_group layout qualifier",

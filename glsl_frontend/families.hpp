@@ -32,6 +32,12 @@ extern const FunctionFamily matrix_functions;
 extern const FunctionFamily vector_functions;
 extern const FunctionFamily tensor_functions;
 extern const FunctionFamily number_functions;
+extern const FunctionFamily texture_functions;
+extern const FunctionFamily image_functions;
+extern const FunctionFamily fragment_functions;
+extern const FunctionFamily ray_query_functions;
+extern const FunctionFamily group_functions;
+extern const FunctionFamily debug_functions;
 
 /// The constructor of a combined sampler or an acceleration structure.
 Expr construct_opaque(Checker& c, ir::TypeId type, const Call& call);
@@ -52,6 +58,8 @@ void check_semantics(Checker& c, const Call& call, spv::Op op, ir::Values storag
 void check_scope(Checker& c, const Call& call, ir::Value scope, bool of_execution = false);
 /// Reports an atomic operation on a type whose extension is not enabled.
 void require_atomic_type(Checker& c, const Call& call, spv::Op op, ir::TypeId type);
+/// Whether the shader has derivatives, even if the layout that gives them comes later.
+bool has_derivatives(Checker& c);
 /// Reports a derivative, explicit or not, in a stage that has none.
 void require_derivatives(Checker& c, const Call& call);
 

@@ -44,13 +44,15 @@ constexpr auto punctuation = [] {
   return table;
 }();
 
-constexpr auto word_characters = [] {
+constexpr std::array<bool, 256> set_of(std::string_view characters) {
   std::array<bool, 256> table{};
-  for (const char c : std::string_view("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_")) {
-    table[static_cast<uint8_t>(c)] = true;
-  }
+  for (const char c : characters) table[static_cast<uint8_t>(c)] = true;
   return table;
-}();
+}
+
+constexpr auto word_characters = set_of("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_");
+/// With the zero that may be the end of the text.
+constexpr auto may_begin_space = set_of({"\t\v\f\\/\0", 6});
 
 bool is_word(char c) { return word_characters[static_cast<uint8_t>(c)]; }
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
@@ -109,30 +111,30 @@ std::string_view spelling(TokenKind kind) { return spellings[static_cast<size_t>
 
 Scanned scan_token(const char* text) { return scan(text); }
 
-Token Lexer::next() {
-  Token token;
-  while (*at_ == ' ') {
-    ++at_;
-    token.after_space = true;
+void Lexer::read(Token& token) {
+  const char* at = at_;
+  while (*at == ' ') ++at;
+  token.after_space = at != at_;
+  if (may_begin_space[static_cast<uint8_t>(*at)]) {
+    at_ = at;
+    token.after_space |= skip_space();
+    at = at_;
+    if (at == end_) {
+      token = {.location = location()};
+      return;
+    }
   }
-  if (!is_word(*at_) && skip_space()) token.after_space = true;
-  token.location = location();
-  if (at_ == end_) return token;
-
-  const Scanned scanned = scan(at_);
+  const Scanned scanned = scan(at);
   token.kind = scanned.kind;
+  token.location = location_of(at);
   if (is_splice(scanned.end) && scanned.kind != TokenKind::newline) {
-    read_spliced(token);
-    return token;
-  }
-  const std::string_view text(at_, static_cast<size_t>(scanned.end - at_));
-  if (scanned.kind == TokenKind::identifier) {
-    token.name = names_->intern(text, scanned.hash);
-  } else if (has_name(scanned.kind)) {
-    token.name = names_->intern(text);
+    at_ = at;
+    return read_spliced(token);
   }
   at_ = scanned.end;
-  return token;
+  if (!has_name(scanned.kind)) return;
+  const std::string_view text(at, static_cast<size_t>(scanned.end - at));
+  token.name = names_->intern(text, scanned.kind == TokenKind::identifier ? scanned.hash : hash_of(text));
 }
 
 // Scans a joined copy of what follows, grown until the token ends well inside it.

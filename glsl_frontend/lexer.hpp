@@ -29,7 +29,13 @@ class Lexer {
   Lexer(Sources::File& file, Names& names, Diagnostics& diagnostics)
       : file_(&file), names_(&names), diagnostics_(&diagnostics), at_(file.text.data()), end_(at_ + file.text.size()) {}
 
-  Token next();
+  /// Fills a fresh token in place, since copying one just after writing its bytes stalls the processor.
+  void read(Token& token);
+  Token next() {
+    Token token;
+    read(token);
+    return token;
+  }
   /// Moves past the next newline. What came before it, less comments, is appended to `text` if there is one.
   void skip_line(std::string* text = nullptr);
   /// As skip_line(), trimmed.

@@ -36,8 +36,10 @@ class Macros {
   /// The next token, unexpanded.
   Token read();
   /// True when `token` began a macro call, whose expansion is now pending. __LINE__ and its like change in place.
-  bool expand(Token& token) {
-    return token.kind == TokenKind::identifier && macro_of(token.name).kind != Kind::none && expand_named(token);
+  bool expand(Token& token) { return is_named(token) && expand_named(token); }
+  /// False for a token that expand() would leave alone.
+  bool is_named(const Token& token) {
+    return macro_of(token.name).kind != Kind::none && token.kind == TokenKind::identifier;
   }
   /// Expands a directive's operands. In a condition, `defined` is evaluated too.
   std::vector<Token> expand_line(std::span<const Token> line, bool is_condition);

@@ -38,7 +38,7 @@ class Names {
     for (size_t slot = hash & mask;; slot = (slot + 1) & mask) {
       const Name name = slots_[slot];
       if (name == Name::none) return add(text, hash, slot);
-      if (this->hash(name) == hash && this->text(name) == text) return name;
+      if (this->hash(name) == hash && same(this->text(name), text)) return name;
     }
   }
   Name intern_copy(std::string_view text);
@@ -58,6 +58,13 @@ class Names {
     uint32_t hash;
   };
 
+  /// Names are too short for a call of memcmp to pay.
+  static bool same(std::string_view a, std::string_view b) {
+    if (a.size() != b.size()) return false;
+    size_t at = 0;
+    while (at < a.size() && a[at] == b[at]) ++at;
+    return at == a.size();
+  }
   Name add(std::string_view text, uint32_t hash, size_t slot);
   void grow();
 

@@ -1,6 +1,7 @@
 #include "preprocessor.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "condition.hpp"
 #include "includes.hpp"
@@ -86,7 +87,7 @@ class Preprocessor final : Macros::Input {
 
   void produce_tokens() {
     for (;;) {
-      Token token = macros_.has_pending() ? macros_.read() : read();
+      Token token = macros_.has_pending() ? macros_.read() : resolve(copy_plain_tokens());
       if (macros_.expand(token)) continue;
       if (token.kind == TokenKind::end) return;
       if (token.kind >= TokenKind::hash) report_stray(token);
@@ -95,6 +96,28 @@ class Preprocessor final : Macros::Input {
         abandon(token.location, "the source passes the limit of {} tokens", limits::tokens);
       result_.tokens.push_back(token);
     }
+  }
+
+  /// The fast path: sends tokens straight to the output until one needs more, and returns that one.
+  Token copy_plain_tokens() {
+    std::vector<Token>& tokens = result_.tokens;
+    note_first_error();
+    for (;;) {
+      Token& token = tokens.emplace_back();
+      lexer_.read(token);
+      if (token.kind == TokenKind::newline) {
+        at_line_start_ = true;
+        tokens.pop_back();
+        continue;
+      }
+      if (token.kind == TokenKind::end || token.kind >= TokenKind::hash || macros_.is_named(token) ||
+          tokens.size() > limits::tokens)
+        break;
+      token.after_space |= std::exchange(at_line_start_, false);
+    }
+    const Token special = tokens.back();
+    tokens.pop_back();
+    return special;
   }
 
   void report_stray(const Token& token) {
@@ -114,9 +137,10 @@ class Preprocessor final : Macros::Input {
   }
 
   /// The next token of the files that belongs to no directive.
-  Token read() override {
-    for (;;) {
-      Token token = lexer_.next();
+  Token read() override { return resolve(lexer_.next()); }
+
+  Token resolve(Token token) {
+    for (;; token = lexer_.next()) {
       if (token.kind == TokenKind::newline) {
         at_line_start_ = true;
       } else if (token.kind == TokenKind::hash && at_line_start_) {

@@ -52,6 +52,8 @@ struct Workgroup {
   bool fixed = false;
   /// Of a derivative_group qualifier.
   Location derivatives_at = Location::none;
+  /// Not 0 if that qualifier comes after a texture was sampled.
+  LateId later_derivatives{};
 };
 
 struct BlockDefaults {

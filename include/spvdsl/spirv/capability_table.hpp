@@ -128,6 +128,7 @@ inline constexpr CapabilityRow capabilities[] = {
     {CapabilityCoreBuiltinsARM, {}, "SPV_ARM_core_builtins"},
     {CapabilityRayQueryKHR, {}, "SPV_KHR_ray_query"},
     {CapabilityRayQueryPositionFetchKHR, {}, "SPV_KHR_ray_tracing_position_fetch"},
+    {CapabilityAbortKHR, {}, "SPV_KHR_abort"},
     {CapabilityInt64ImageEXT, {}, "SPV_EXT_shader_image_int64"},
     {CapabilitySplitBarrierINTEL, {}, "SPV_EXT_split_barrier"},
 };
@@ -160,6 +161,7 @@ inline constexpr NeedRow opcodes[] = {
      CapabilityCooperativeVectorTrainingNV},
     {OpControlBarrierArriveINTEL, OpControlBarrierWaitINTEL, CapabilitySplitBarrierINTEL},
     only(OpRayQueryGetIntersectionTriangleVertexPositionsKHR, CapabilityRayQueryPositionFetchKHR),
+    only(OpAbortKHR, CapabilityAbortKHR),
     only(OpTypeRayQueryKHR, CapabilityRayQueryKHR),
     only(OpTypeAccelerationStructureKHR, CapabilityRayQueryKHR),
 };
