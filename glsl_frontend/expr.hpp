@@ -58,6 +58,9 @@ std::string string_of(Checker& c, const Expr& e, std::string_view role);
 
 /// The memory qualifiers of a place, as ir::Access bits.
 uint16_t access_of(const Checker& c, const Expr& e);
+/// glslc lets a compound assignment read a writeonly buffer, and shaders rely on it. The buffer then stops promising
+/// the driver that it is never read.
+Expr made_readable(Checker& c, Expr e);
 /// Fails unless the expression can be written.
 void require_writable(Checker& c, const Expr& e);
 /// Converts `value` implicitly and writes it to a place.

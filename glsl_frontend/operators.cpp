@@ -218,7 +218,7 @@ Expr assignment(Checker& c, const Token& op, const Expr& target, const Expr& sou
   Expr result = loaded(c, source);
   if (op.kind != TokenKind::equal) {
     require_writable(c, target);
-    result = binary_operation(c, op.kind, op.location, loaded(c, target), result);
+    result = binary_operation(c, op.kind, op.location, loaded(c, made_readable(c, target)), result);
   }
   if (result.type != target.type && converts(c, result.type, target.type)) {
     result.id = c.b.convert(result.id, target.type);

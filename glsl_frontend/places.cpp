@@ -211,6 +211,22 @@ Expr loaded(Checker& c, const Expr& e) {
   return {.id = value_of(c, e), .type = e.type, .at = e.at, .precision = e.precision, .non_uniform = e.non_uniform};
 }
 
+Expr made_readable(Checker& c, Expr e) {
+  if ((access_of(c, e) & ir::access_write_only) == 0) return e;
+  for (ir::Value link = e.id;; link = c.module.operands(link).value(0)) {
+    ir::Type pointer = c.module.type_of(link);
+    pointer.access &= ~ir::access_write_only;
+    if (!pointer.is_address() || c.module[link].op() == spv::OpAccessChain)
+      c.module.edit(link).type = c.module.intern(pointer);
+    if (c.module[link].op() != spv::OpAccessChain) return e;
+    const ir::TypeId whole = c.module.type_of(c.module.operands(link).value(0)).element;
+    if (c.module[whole].kind == ir::Kind::structure) {
+      const auto member = static_cast<uint32_t>(c.module.bits_of(c.module.operands(link).value(1)));
+      c.module.member(whole, member).access &= ~ir::access_write_only;
+    }
+  }
+}
+
 void require_writable(Checker& c, const Expr& e) {
   const auto refuse = [&](std::string_view why) { c.fail(e.at, "{} cannot be written: {}", subject_of(c, e), why); };
   const Storage declared = e.symbol ? c.symbols[e.symbol].storage : Storage::none;

@@ -82,7 +82,6 @@ class TextureCall {
     }
     if (has(proj)) arguments_.require_kind(!is(spv::DimCube) && !image_.arrayed);
     if (has(lod | clamp)) arguments_.require_kind(image_.has_levels());
-    if (has(grad)) arguments_.require_kind(!(is(spv::DimCube) && image_.arrayed && image_.depth));
     if (has(offset | offsets))
       arguments_.require_kind(!is(spv::DimCube) && !is(spv::DimBuffer) && !image_.multisampled);
     if (has(gather)) arguments_.require_kind(!is(spv::Dim1D) && !is(spv::Dim3D));
@@ -116,10 +115,14 @@ class TextureCall {
     }
   }
 
+  void require_shadow_lod(std::string_view what) const {
+    arguments_.require_kind(!has(sparse | clamp));
+    c_.require(shadow_lod, call_.at, what);
+  }
+
   void read_level() {
     if (has(lod)) {
-      if (image_.depth && image_.coordinates() > 2)
-        c_.require(shadow_lod, call_.at, "a level with this shadow sampler");
+      if (image_.depth && image_.coordinates() > 2) require_shadow_lod("a level with this shadow sampler");
       lookup_.lod = arguments_.take(float_type, 1, "the level");
     } else if (has(grad)) {
       lookup_.dx = arguments_.take(float_type, image_.axes(), "the gradient in x");
@@ -164,8 +167,7 @@ class TextureCall {
   // A stage without derivatives samples the base level.
   void read_bias() {
     if (!arguments_.done() && image_.has_levels()) {
-      if (image_.depth && image_.arrayed && !is(spv::Dim1D))
-        c_.require(shadow_lod, call_.at, "a bias with this shadow sampler");
+      if (image_.depth && image_.arrayed && !is(spv::Dim1D)) require_shadow_lod("a bias with this shadow sampler");
       require_derivatives(c_, call_);
       lookup_.bias = arguments_.take(float_type, 1, "the bias");
     } else if (has(clamp)) {

@@ -66,6 +66,7 @@ class Builder {
   SPVDSL_INLINE Value emit(spv::Op op, TypeId type, Operands operands);
   /// The same for an instruction without side effects, which is folded where it can be.
   SPVDSL_INLINE Value compute(spv::Op op, TypeId type, Operands operands);
+  /// Several may share an id, as a workgroup size and a named constant often do in GLSL.
   SPVDSL_INLINE Value spec_constant(uint32_t id, Value default_value, std::string_view name = {});
 
   // Arithmetic. A scalar operand broadcasts; a shift's count may be of any integer type.

@@ -62,11 +62,6 @@ SPVDSL_INLINE Value Builder::spec_constant(uint32_t id, Value default_value, std
     module.refuse("a specialisation constant's default must be a constant scalar");
   }
   const TypeId type = module.type_id(default_value);
-  for (const Value other : module.globals) {
-    if (module[other].op() == spv::OpSpecConstant && module.operands(other)[0].word == id) {
-      module.refuse("specialisation constant id " + std::to_string(id) + " is already in use");
-    }
-  }
   const Value made = module.add(spv::OpSpecConstant, type, {literal(id)}, Phase::specialization);
   module.edit(made).next = default_value;
   module.details(made).name = module.add_text(name);

@@ -2,37 +2,10 @@
 // front end knows better which of them its user left out or mistyped.
 #pragma once
 
-#include <optional>
-
 #include "spvdsl/ir/builder.hpp"
 
 namespace spvdsl::detail::ir {
 
-/// What an image type says, with or without a sampler.
-struct Image {
-  TypeId scalar = float_type;
-  spv::Dim dim = spv::Dim2D;
-  bool depth = false;
-  bool arrayed = false;
-  bool multisampled = false;
-  /// Read and written without a sampler. Subpass inputs are such images too.
-  bool storage = false;
-  spv::ImageFormat format = spv::ImageFormatUnknown;
-  bool has_sampler = false;
-
-  /// The components of a direction, gradient or offset: all but the layer.
-  constexpr uint32_t axes() const {
-    return dim == spv::Dim1D || dim == spv::DimBuffer ? 1 : dim == spv::Dim3D || dim == spv::DimCube ? 3 : 2;
-  }
-  /// The components that address a texel. A cube of a storage image folds its layer into its face.
-  constexpr uint32_t coordinates() const { return axes() + (arrayed && !(storage && dim == spv::DimCube) ? 1 : 0); }
-  constexpr bool has_levels() const {
-    return !storage && !multisampled && dim != spv::DimBuffer && dim != spv::DimRect;
-  }
-};
-
-/// Nothing for a type that is no image.
-SPVDSL_INLINE std::optional<Image> image_in(const Module& module, TypeId type);
 inline bool is_texel_buffer(const Module& module, TypeId type) {
   return image_in(module, type).value_or(Image{}).dim == spv::DimBuffer;
 }

@@ -66,23 +66,6 @@ inline Texel look_up(Builder& b, spv::Op op, TypeId type, Value image, const Loo
 
 }  // namespace images
 
-SPVDSL_INLINE std::optional<Image> image_in(const Module& module, TypeId type) {
-  if (module[type].kind != Kind::opaque) return std::nullopt;
-  const bool has_sampler = module[type].op() == spv::OpTypeSampledImage && module.operands(type).size() == 1;
-  if (has_sampler) type = module.operands(type)[0].type();
-  const OperandView with = module.operands(type);
-  if (module[type].op() != spv::OpTypeImage || with.size() < 7 || with[0].kind != Operand::Kind::type)
-    return std::nullopt;
-  return Image{.scalar = with[0].type(),
-               .dim = static_cast<spv::Dim>(with[1].word),
-               .depth = with[2].word == 1,
-               .arrayed = with[3].word != 0,
-               .multisampled = with[4].word != 0,
-               .storage = with[5].word == 2,
-               .format = static_cast<spv::ImageFormat>(with[6].word),
-               .has_sampler = has_sampler};
-}
-
 SPVDSL_INLINE TypeId scalar_or_vector(Module& module, TypeId scalar, uint32_t length) {
   return length == 1 ? scalar : module.vector(scalar, length);
 }

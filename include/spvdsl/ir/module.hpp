@@ -273,6 +273,9 @@ class Module {
   InternTable value_table_;
 };
 
+/// Nothing for a type that is no image.
+SPVDSL_INLINE std::optional<Image> image_in(const Module& module, TypeId type);
+
 }  // namespace spvdsl::detail::ir
 
 #ifndef SPVDSL_COMPILED

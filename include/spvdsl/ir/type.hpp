@@ -134,6 +134,29 @@ struct MatrixShape {
   friend constexpr bool operator==(const MatrixShape&, const MatrixShape&) = default;
 };
 
+/// What an image type says, with or without a sampler.
+struct Image {
+  TypeId scalar{};
+  spv::Dim dim = spv::Dim2D;
+  bool depth = false;
+  bool arrayed = false;
+  bool multisampled = false;
+  /// Read and written without a sampler. Subpass inputs are such images too.
+  bool storage = false;
+  spv::ImageFormat format = spv::ImageFormatUnknown;
+  bool has_sampler = false;
+
+  /// The components of a direction, gradient or offset: all but the layer.
+  constexpr uint32_t axes() const {
+    return dim == spv::Dim1D || dim == spv::DimBuffer ? 1 : dim == spv::Dim3D || dim == spv::DimCube ? 3 : 2;
+  }
+  /// The components that address a texel. A cube of a storage image folds its layer into its face.
+  constexpr uint32_t coordinates() const { return axes() + (arrayed && !(storage && dim == spv::DimCube) ? 1 : 0); }
+  constexpr bool has_levels() const {
+    return !storage && !multisampled && dim != spv::DimBuffer && dim != spv::DimRect;
+  }
+};
+
 enum class Packing : uint8_t { std140, std430, scalar };
 
 }  // namespace spvdsl::detail::ir

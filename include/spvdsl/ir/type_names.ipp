@@ -57,6 +57,27 @@ inline std::string coop_matrix_name(const Module& module, TypeId id) {
          number_text(module, shape.columns) + ", " + (use ? uses[*use] : number_text(module, shape.use)) + ">";
 }
 
+inline std::string opaque_name(const Module& module, TypeId id) {
+  constexpr std::pair<spv::Op, const char*> names[] = {
+      {spv::OpTypeSampler, "sampler"},
+      {spv::OpTypeRayQueryKHR, "rayQueryEXT"},
+      {spv::OpTypeAccelerationStructureKHR, "accelerationStructureEXT"},
+      {spv::OpTypeTensorLayoutNV, "tensorLayoutNV"},
+      {spv::OpTypeTensorViewNV, "tensorViewNV"}};
+  for (const auto& [op, name] : names) {
+    if (module[id].op() == op) return name;
+  }
+  const std::optional<Image> image = image_in(module, id);
+  if (!image || image->dim > spv::DimSubpassData) return spv::OpToString(module[id].op());
+  constexpr const char* shapes[] = {"1D", "2D", "3D", "Cube", "2DRect", "Buffer", ""};
+  const char* kind = image->dim == spv::DimSubpassData ? "subpassInput"
+                     : image->storage                  ? "image"
+                     : image->has_sampler              ? "sampler"
+                                                       : "texture";
+  return spelling_of(module[image->scalar]).prefix + kind + shapes[image->dim] + (image->multisampled ? "MS" : "") +
+         (image->arrayed ? "Array" : "") + (image->depth ? "Shadow" : "");
+}
+
 SPVDSL_INLINE std::string Module::name_of(TypeId id) const {
   const Type type = (*this)[id];
   const std::string length = length_text(*this, type);
@@ -78,7 +99,7 @@ SPVDSL_INLINE std::string Module::name_of(TypeId id) const {
     case Kind::structure: return declaration(id).name ? std::string((*this)[declaration(id).name]) : "struct";
     case Kind::pointer: return name_of(type.element) + "*";
     case Kind::coop_matrix: return coop_matrix_name(*this, id);
-    case Kind::opaque: return spv::OpToString(type.op());
+    case Kind::opaque: return opaque_name(*this, id);
     default: return spelling_of(type).scalar;
   }
 }

@@ -257,4 +257,21 @@ SPVDSL_INLINE TypeId Module::plain(TypeId id) {
   return declaration(id).plain;
 }
 
+SPVDSL_INLINE std::optional<Image> image_in(const Module& module, TypeId type) {
+  if (module[type].kind != Kind::opaque) return std::nullopt;
+  const bool has_sampler = module[type].op() == spv::OpTypeSampledImage && module.operands(type).size() == 1;
+  if (has_sampler) type = module.operands(type)[0].type();
+  const OperandView with = module.operands(type);
+  if (module[type].op() != spv::OpTypeImage || with.size() < 7 || with[0].kind != Operand::Kind::type)
+    return std::nullopt;
+  return Image{.scalar = with[0].type(),
+               .dim = static_cast<spv::Dim>(with[1].word),
+               .depth = with[2].word == 1,
+               .arrayed = with[3].word != 0,
+               .multisampled = with[4].word != 0,
+               .storage = with[5].word == 2,
+               .format = static_cast<spv::ImageFormat>(with[6].word),
+               .has_sampler = has_sampler};
+}
+
 }  // namespace spvdsl::detail::ir
