@@ -4,6 +4,10 @@ function(spvdsl_warnings target)
     # Options are given as designated initialisers, which leave members out on purpose.
     target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wno-missing-field-initializers)
   endif()
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+    # When optimising, GCC 12 reports an overlap inside std::string for "text" + string.
+    target_compile_options(${target} PRIVATE -Wno-restrict)
+  endif()
   set_target_properties(${target} PROPERTIES COMPILE_WARNING_AS_ERROR ${SPVDSL_WERROR})
 endfunction()
 
@@ -14,6 +18,10 @@ function(spvdsl_add_library name)
   add_library(spvdsl::${name} ALIAS spvdsl_${name})
   set_source_files_properties(${ARGN} empty.cpp PROPERTIES LANGUAGE CXX)
   spvdsl_warnings(spvdsl_${name})
+  if(NOT CMAKE_BUILD_TYPE STREQUAL "Debug")
+    # Joined files share the work on their headers, and inline across one another.
+    set_target_properties(spvdsl_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
+  endif()
 endfunction()
 
 # Adds a program of ours: spvdsl_add_program(name SOURCES file... LINK library...)
