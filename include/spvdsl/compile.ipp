@@ -4,7 +4,7 @@
 
 #include "spvdsl/ir/families.hpp"
 #include "spvdsl/passes/expand_copies.hpp"
-#include "spvdsl/passes/lower/buffer_addresses.hpp"
+#include "spvdsl/passes/lower/lower.hpp"
 #include "spvdsl/passes/simplify.hpp"
 #include "spvdsl/passes/specialize.hpp"
 #include "spvdsl/spirv/emit.hpp"
@@ -36,6 +36,12 @@ inline void simplify(Stage& stage) {
   passes::remove_dead_code(stage.edit());
 }
 
+inline spirv::Emitted emit(const Stage& stage, const Target& target, const EmitOptions& options) {
+  if (target.spirv_minor >= 4 || !passes::has_logical_copies(stage.get()))
+    return spirv::emit(stage.get(), target, options.debug_info);
+  return spirv::emit(passes::expand_copies(stage.get()), target, options.debug_info);
+}
+
 inline void check_version(const ir::Module& module, const spirv::VersionNeed& need, const Target& target) {
   if (need.minor == 0) return;
   const char* newer_vulkan = need.minor <= 5 ? "1.2" : "1.3";
@@ -54,16 +60,23 @@ SPVDSL_INLINE Compiled compile(const ir::Module& module, const Target& target, c
   if (options.optimize || launch.fix_all_constants || !options.specialize.empty()) {
     stage.set(passes::specialize(stage.get(), options.specialize, launch.fix_all_constants));
   }
-  if (!launch.by_address.empty()) stage.set(passes::reach_by_address(stage.get(), launch.by_address));
   if (options.optimize) simplify(stage);
-  if (target.spirv_minor < 4 && passes::has_logical_copies(stage.get())) stage.set(passes::expand_copies(stage.get()));
 
-  spirv::Emitted emitted = spirv::emit(stage.get(), target, options.debug_info);
+  // Emitting is the cheapest way to learn what a module needs, and most need nothing lowered.
+  spirv::Emitted emitted = emit(stage, target, options);
+  passes::LoweringReport report{.full_subgroups = emitted.features.has(Feature::cooperative_matrix)};
+  if (passes::may_need_lowering(emitted.features, target) || !launch.by_address.empty()) {
+    stage.set(passes::lower(stage.get(), target, launch.by_address, report));
+    passes::promote_variables(stage.edit());
+    if (options.optimize) stage.set(passes::specialize(stage.get(), {}, false));
+    if (options.optimize) simplify(stage);
+    emitted = emit(stage, target, options);
+  }
   if (const Features lacking = emitted.features - target.features; !lacking.empty()) {
     throw Error("the kernel needs what the target lacks: " + to_string(lacking));
   }
   check_version(stage.get(), emitted.version, target);
-  return {std::move(emitted.words), emitted.features, {}, emitted.features.has(Feature::cooperative_matrix)};
+  return {std::move(emitted.words), emitted.features, report.lowered, report.full_subgroups};
 }
 
 }  // namespace spvdsl::detail

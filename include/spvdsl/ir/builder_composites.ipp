@@ -3,9 +3,23 @@
 
 namespace spvdsl::detail::ir {
 
+/// The vector of this type whose components `parts` are, in order; none if there is no such.
+inline Value vector_taken_apart(const Module& module, TypeId type, Values parts) {
+  if (parts.empty() || parts.size() != module[type].length) return {};
+  for (uint32_t i = 0; i < parts.size(); ++i) {
+    const OperandView with = module.operands(parts[i]);
+    if (module[parts[i]].op() != spv::OpCompositeExtract || with[1].word != i ||
+        with[0] != module.operands(parts[0])[0])
+      return {};
+  }
+  const Value whole = module.operands(parts[0]).value(0);
+  return module.type_id(whole) == type ? whole : Value{};
+}
+
 inline Value construct_vector(Builder& b, TypeId id, Values parts) {
   Module& module = b.module;
   const Type type = module[id];
+  if (const Value whole = vector_taken_apart(module, id, parts)) return whole;
   bool all_static = true;
   for (const Value part : parts) all_static = all_static && module.is_static(part);
   // Constants, and long and cooperative vectors, are made of scalars alone.

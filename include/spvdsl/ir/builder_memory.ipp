@@ -1,4 +1,5 @@
 #include "spvdsl/ir/builder.hpp"
+#include "spvdsl/ir/layout.hpp"
 
 namespace spvdsl::detail::ir {
 
@@ -50,12 +51,6 @@ SPVDSL_INLINE Value Builder::widen_index(Value index) {
   const Type type = module.type_of(index);
   if (type.kind != Kind::integer) refuse_type(index, "an integer", "an index");
   return type.bits < 32 ? convert(index, module.integer(32, type.is_signed)) : index;
-}
-
-/// The alignment that is left of an address's when it moves by a multiple of `step` bytes.
-constexpr uint32_t alignment_after(uint32_t alignment, uint64_t step) {
-  const uint32_t either = alignment | static_cast<uint32_t>(step);
-  return alignment == 0 ? 0 : either & (0 - either);
 }
 
 SPVDSL_INLINE Value Builder::access(Value pointer, Value index) {

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "spvdsl/feature.hpp"
+#include "spvdsl/numeric/float_format.hpp"
 
 namespace spvdsl::detail {
 
@@ -27,6 +28,19 @@ inline constexpr Features float_atomics = [] {
   return each;
 }();
 }  // namespace family
+
+/// The feature that a small float's type needs.
+constexpr Feature feature_of(FloatFormat format) {
+  switch (format) {
+    case FloatFormat::bf16: return Feature::bfloat16;
+    case FloatFormat::e2m1: return Feature::float4;
+    case FloatFormat::e2m3:
+    case FloatFormat::e3m2: return Feature::float6;
+    case FloatFormat::e8m0: return Feature::float8_e8m0;
+    case FloatFormat::mxint8: return Feature::mxint8;
+    default: return Feature::float8;
+  }
+}
 
 struct Family {
   std::string_view name;

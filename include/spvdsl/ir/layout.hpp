@@ -18,6 +18,12 @@ SPVDSL_INLINE uint64_t padded_size_of(const Module& module, TypeId laid, Packing
 /// Whether a laid type obeys Vulkan's rules for this packing, with vectors relaxed as Vulkan 1.1 allows.
 SPVDSL_INLINE bool obeys(const Module& module, TypeId laid, Packing packing);
 
+/// The alignment that is left of an address's when it moves by a multiple of `step` bytes.
+constexpr uint32_t alignment_after(uint32_t alignment, uint64_t step) {
+  const uint32_t either = alignment | static_cast<uint32_t>(step);
+  return alignment == 0 ? 0 : either & (0 - either);
+}
+
 constexpr uint64_t round_up(uint64_t size, uint64_t alignment) {
   return (size + alignment - 1) / alignment * alignment;
 }

@@ -26,6 +26,17 @@ constexpr bool is_image_access(spv::Op op) {
          within(op, spv::OpImageSparseSampleImplicitLod, spv::OpImageSparseTexelsResident);
 }
 
+/// A cooperative vector operation on memory: each array that it takes is followed by a byte offset.
+constexpr bool is_vector_access(spv::Op op) {
+  return within(op, spv::OpCooperativeVectorMatrixMulNV, spv::OpCooperativeVectorMatrixMulAddNV) ||
+         within(op, spv::OpCooperativeVectorLoadNV, spv::OpCooperativeVectorStoreNV);
+}
+
+constexpr bool is_matrix_access(spv::Op op) {
+  return within(op, spv::OpCooperativeMatrixLoadKHR, spv::OpCooperativeMatrixStoreKHR) ||
+         within(op, spv::OpCooperativeMatrixLoadTensorNV, spv::OpCooperativeMatrixStoreTensorNV);
+}
+
 /// Nothing after it in its region runs.
 constexpr bool is_terminator(spv::Op op) {
   return op == spv::OpBranch || within(op, spv::OpKill, spv::OpUnreachable) || op == spv::OpTerminateInvocation ||
@@ -52,6 +63,23 @@ inline Feature float_atomic_feature(const Module& module, spv::Op op, const Type
 inline Value root_of(const Module& module, Value pointer) {
   while (module[pointer].op() == spv::OpAccessChain) pointer = module.operands(pointer).value(0);
   return pointer;
+}
+
+/// Over all that the module holds, in use or not.
+template <class Test>
+bool any_instruction(const Module& module, Test&& test) {
+  for (Value id{1}; id.index < module.value_count(); ++id.index) {
+    if ((module[id].marks & mark_opaque) == 0 && test(id)) return true;
+  }
+  return false;
+}
+
+template <class Test>
+bool any_type(const Module& module, Test&& test) {
+  for (TypeId id{1}; id.index < module.type_count(); ++id.index) {
+    if (test(module[id])) return true;
+  }
+  return false;
 }
 
 /// The type without its array dimensions.

@@ -94,6 +94,8 @@ struct Type {
   constexpr bool is_scalar() const { return kind >= Kind::boolean && kind <= Kind::floating; }
   constexpr bool is_vector() const { return kind == Kind::vector; }
   constexpr bool is_long_vector() const { return is_vector() && (length < 2 || length > 4); }
+  /// Whether a splat can be written out, which needs no extension.
+  constexpr bool can_list_components() const { return !extent && length <= 4096; }
   constexpr bool is_array() const { return kind == Kind::array || kind == Kind::runtime_array; }
   constexpr bool is_cooperative() const { return kind == Kind::coop_vector || kind == Kind::coop_matrix; }
   constexpr bool is_address() const {

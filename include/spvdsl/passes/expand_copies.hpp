@@ -1,15 +1,13 @@
 // Before SPIR-V 1.4 there is no OpCopyLogical, so a value changes layout a part at a time.
 #pragma once
 
+#include "spvdsl/ir/opcodes.hpp"
 #include "spvdsl/passes/rewriter.hpp"
 
 namespace spvdsl::detail::passes {
 
 inline bool has_logical_copies(const ir::Module& module) {
-  for (uint32_t i = 1; i < module.value_count(); ++i) {
-    if (module[Value{i}].op() == spv::OpCopyLogical) return true;
-  }
-  return false;
+  return ir::any_instruction(module, [&](Value id) { return module[id].op() == spv::OpCopyLogical; });
 }
 
 inline ir::Module expand_copies(const ir::Module& module) {

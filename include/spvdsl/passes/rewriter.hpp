@@ -32,6 +32,10 @@ class Rewriter {
   Expr operand(Value old, uint32_t i) { return value(in.operands(old).value(i)); }
   SPVDSL_INLINE ir::SmallList<ir::Operand> operands(ir::OperandView old);
 
+  SPVDSL_INLINE ir::SmallList<Value> values(ir::OperandView old);
+  /// OpNop for an instruction from a SPIR-V intrinsic, which is only ever copied.
+  spv::Op op_of(Value old) const { return (in[old].marks & ir::mark_opaque) != 0 ? spv::OpNop : in[old].op(); }
+
   Expr expr(Value made) { return {b, made}; }
   Expr u32(uint32_t number) { return expr(out.u32(number)); }
   /// The number that a constant of `in` holds. Refuses a specialisation constant, naming those that it depends on.
@@ -52,6 +56,10 @@ class Rewriter {
 
   SPVDSL_INLINE TypeId copy_type(TypeId old);
   SPVDSL_INLINE Value copy(Value old);
+  /// A copy with another opcode, type or operands, which keeps the marks and decorations.
+  SPVDSL_INLINE Value copy_as(Value old, spv::Op op, TypeId result, ir::Operands with);
+  /// A value asked for now must be static.
+  bool is_making_type() const { return type_depth_ != 0; }
   SPVDSL_INLINE void copy_details(Value old, Value made);
   SPVDSL_INLINE ir::Decorations copy_decorations(ir::Decorations old);
 
@@ -82,6 +90,7 @@ class Rewriter {
   std::vector<ir::FunctionId> functions_, waiting_;
   Inlining* inlining_ = nullptr;
   unsigned static_depth_ = 0;
+  unsigned type_depth_ = 0;
 };
 
 }  // namespace spvdsl::detail::passes

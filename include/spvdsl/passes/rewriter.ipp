@@ -50,7 +50,9 @@ SPVDSL_INLINE void Rewriter::copy_header() {
 
 SPVDSL_INLINE TypeId Rewriter::type(TypeId old) {
   if (old && !types_[old.index]) {
+    ++type_depth_;
     const TypeId made = rewrite_type(old);
+    --type_depth_;
     types_[old.index] = made;
   }
   return types_[old.index];
@@ -71,7 +73,7 @@ SPVDSL_INLINE Expr Rewriter::value(Value old) {
   --static_depth_;
   out.place = here;
   // What has become code is computed anew at each use.
-  if (out[made].phase != ir::Phase::run_time) values_[old.index] = made;
+  if (out[made].phase != ir::Phase::run_time && (in[old].marks & ir::mark_device_sized) == 0) values_[old.index] = made;
   return expr(made);
 }
 
@@ -96,6 +98,12 @@ SPVDSL_INLINE ir::SmallList<ir::Operand> Rewriter::operands(ir::OperandView old)
       default: made.push_back(each);
     }
   }
+  return made;
+}
+
+SPVDSL_INLINE ir::SmallList<Value> Rewriter::values(ir::OperandView old) {
+  ir::SmallList<Value> made;
+  for (const ir::Operand each : old) made.push_back(value(each.value()));
   return made;
 }
 
@@ -159,7 +167,7 @@ SPVDSL_INLINE TypeId Rewriter::copy_type(TypeId old) {
   }
   if (!made.extent) return out.intern(made, with);
   const Value length = value(made.extent);
-  if (!out.is_static(length)) out.refuse("a matrix's length() can size a type only where the subgroup size is known");
+
   if (made.kind == ir::Kind::array) return out.array(made.element, length, made.stride);
   return made.is_vector() ? out.vector(made.element, length) : out.coop_vector(made.element, length);
 }
@@ -299,11 +307,12 @@ SPVDSL_INLINE Value Rewriter::copy_static(Value old) {
 }
 
 SPVDSL_INLINE Value Rewriter::copy_operation(Value old) {
-  const ir::Instruction instruction = in[old];
-  const spv::Op op = instruction.op();
   const auto with = operands(in.operands(old));
-  const TypeId result = type(instruction.type);
-  const bool may_fold = (instruction.marks & (ir::mark_opaque | ir::mark_saturated)) == 0;
+  return copy_as(old, in[old].op(), type(in.type_id(old)), with);
+}
+
+SPVDSL_INLINE Value Rewriter::copy_as(Value old, spv::Op op, TypeId result, ir::Operands with) {
+  const bool may_fold = (in[old].marks & (ir::mark_opaque | ir::mark_saturated)) == 0;
   if (may_fold && op == spv::OpCompositeExtract) {
     if (const Value part = ir::known_part(out, with[0].value(), with[1].word)) return part;
   }

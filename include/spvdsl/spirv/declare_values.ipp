@@ -129,8 +129,7 @@ SPVDSL_INLINE void Declarations::annotate(Id target, ir::Value value) {
 
 SPVDSL_INLINE spv::Op Declarations::composite_parts(WordList& words, ir::Value composite, Id first_part) {
   const ir::Type type = module.type_of(composite);
-  constexpr uint32_t longest_listed = 4096;
-  if (type.extent || type.length > longest_listed) {
+  if (!type.can_list_components()) {
     needs.need(spv::CapabilityReplicatedCompositesEXT);
     words.push_back(first_part);
     return spv::OpCompositeConstructReplicateEXT;

@@ -271,6 +271,16 @@ SPVDSL_INLINE void Requirements::note_instruction(ir::Value id, unsigned content
     }
   }
   if (ir::is_image_access(op)) note_image_access(id);
+  // Without the execution mode these are valid only under a pipeline flag, which has no capability.
+  if (op == spv::OpArrayLength || ir::is_vector_access(op)) {
+    const auto is_wide = [&](ir::Value each) {
+      return module_.type_of(each).kind == ir::Kind::integer && module_.type_of(each).bits == 64;
+    };
+    if (is_wide(id)) features.add(Feature::indexing_64bit);
+    for (const ir::Operand each : module_.operands(id)) {
+      if (each.is_value() && is_wide(each.value())) features.add(Feature::indexing_64bit);
+    }
+  }
   if (op <= spv::OpFwidth) return;
   need_from(rows_of(table::opcodes), op);
   if (ir::is_atomic(op)) note_atomic(id);

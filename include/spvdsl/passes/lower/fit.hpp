@@ -1,0 +1,35 @@
+// Whether a target that has a family can run this module's shapes and types. Open specialisation constants count with
+// their defaults. The module holds only the types that it uses, as a Rewriter leaves it.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "spvdsl/ir/module.hpp"
+#include "spvdsl/target.hpp"
+
+namespace spvdsl::detail::passes {
+
+struct Sides {
+  uint32_t rows, columns;
+};
+
+/// The shape of an A, B or accumulator matrix in one native multiply.
+constexpr Sides sides_for(const MatrixSupport& support, uint32_t use) {
+  return {use == spv::CooperativeMatrixUseMatrixBKHR ? support.k : support.m,
+          use == spv::CooperativeMatrixUseMatrixAKHR ? support.k : support.n};
+}
+
+SPVDSL_INLINE std::vector<ir::TypeId> matrix_types(const ir::Module& module);
+SPVDSL_INLINE bool matrices_fit(const ir::Module& module, const Target& target);
+/// The largest native shape onto which every matrix of the module can be tiled.
+SPVDSL_INLINE std::optional<MatrixSupport> tile_for(const ir::Module& module, const Target& target);
+SPVDSL_INLINE bool cooperative_vectors_fit(const ir::Module& module, const Target& target);
+/// Whether weights lie in a layout that only the driver, or only our lowering, can read.
+SPVDSL_INLINE bool uses_optimal_layouts(const ir::Module& module);
+
+}  // namespace spvdsl::detail::passes
+
+#ifndef SPVDSL_COMPILED
+#include "spvdsl/passes/lower/fit.ipp"
+#endif

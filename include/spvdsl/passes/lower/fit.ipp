@@ -1,0 +1,188 @@
+#include "spvdsl/passes/lower/fit.hpp"
+
+#include <algorithm>
+
+#include "spvdsl/ir/cooperative.hpp"
+#include "spvdsl/ir/opcodes.hpp"
+
+namespace spvdsl::detail::passes {
+
+inline uint32_t by_default(const ir::Module& module, ir::Value number) {
+  return static_cast<uint32_t>(module.bits_of(module.default_of(number)));
+}
+
+SPVDSL_INLINE std::vector<ir::TypeId> matrix_types(const ir::Module& module) {
+  std::vector<ir::TypeId> found;
+  for (ir::TypeId id{1}; id.index < module.type_count(); ++id.index) {
+    if (module[id].kind == ir::Kind::coop_matrix) found.push_back(id);
+  }
+  return found;
+}
+
+/// Judges a module's matrices against a target's list: as they are, or cut into tiles of one shape.
+class MatrixJudge {
+ public:
+  MatrixJudge(const ir::Module& module, const Target& target, const MatrixSupport* tile)
+      : module_(module), target_(target), tile_(tile) {
+    for (const ir::Value side : module.header.workgroup_size) workgroup_ *= side ? by_default(module, side) : 1;
+  }
+
+  bool run() const {
+    const auto types = matrix_types(module_);
+    return std::all_of(types.begin(), types.end(), [&](ir::TypeId type) { return is_offered(type); }) &&
+           !ir::any_instruction(module_, [&](ir::Value id) { return !can_run(id); });
+  }
+
+ private:
+  bool suits(const MatrixSupport& entry, ir::TypeId type) const {
+    const ir::MatrixShape shape = module_.shape_of(type);
+    const uint32_t use = by_default(module_, shape.use);
+    const Component element = ir::component_of(module_, module_[type].element);
+    const Component listed[] = {entry.a, entry.b, element == entry.result ? entry.result : entry.c};
+    const bool in_workgroup = by_default(module_, shape.scope) == spv::ScopeWorkgroup;
+    if (use > 2 || listed[use] != element || entry.workgroup_invocations != (in_workgroup ? workgroup_ : 0))
+      return false;
+    if (tile_ != nullptr && (entry.flexible || entry.m != tile_->m || entry.n != tile_->n || entry.k != tile_->k))
+      return false;
+    const bool flexible = entry.flexible && target_.features.has(Feature::matrix_flexible_dimensions);
+    const auto fits = [&](ir::Value side, uint32_t native) {
+      const uint32_t length = by_default(module_, side);
+      if (tile_ != nullptr) return length % native == 0;
+      const bool in_limit = target_.max_flexible_dimension == 0 || length <= target_.max_flexible_dimension;
+      return flexible ? length % native == 0 && in_limit : length == native && !entry.flexible;
+    };
+    const Sides sides = sides_for(entry, use);
+    return fits(shape.rows, sides.rows) && fits(shape.columns, sides.columns);
+  }
+
+  template <class Test>
+  bool any_entry(Test test) const {
+    return std::any_of(target_.matrices.begin(), target_.matrices.end(), test);
+  }
+
+  bool is_offered(ir::TypeId type) const {
+    return any_entry([&](const MatrixSupport& entry) { return suits(entry, type); });
+  }
+
+  bool can_multiply(ir::Value id) const {
+    const ir::OperandView with = module_.operands(id);
+    const bool saturates =
+        with.size() > 3 && (with[3].word & spv::CooperativeMatrixOperandsSaturatingAccumulationKHRMask) != 0;
+    const auto type = [&](uint32_t i) { return module_.type_id(with.value(i)); };
+    // Tiles along K would saturate at each step.
+    if (tile_ != nullptr && saturates && by_default(module_, module_.shape_of(type(0)).columns) != tile_->k)
+      return false;
+    return any_entry([&](const MatrixSupport& entry) {
+      return entry.saturating == saturates && entry.c == entry.result && suits(entry, type(0)) &&
+             suits(entry, type(1)) && suits(entry, type(2));
+    });
+  }
+
+  /// Each tile must start on an element of the array.
+  bool can_address_tiles(ir::Value id, ir::TypeId matrix) const {
+    const ir::OperandView with = module_.operands(id);
+    const auto layout = module_.known(with.value(with.size() - 3));
+    if (!layout || *layout > spv::CooperativeMatrixLayoutColumnMajorKHR) return false;
+    const Sides sides = sides_for(*tile_, by_default(module_, module_.shape_of(matrix).use));
+    const ir::Type element = module_[module_.type_of(with.value(0)).element];
+    const uint32_t line_bits =
+        module_[matrix].bits * (*layout == spv::CooperativeMatrixLayoutRowMajorKHR ? sides.columns : sides.rows);
+    return !element.extent && line_bits % (element.bits * (element.is_scalar() ? 1 : element.length)) == 0;
+  }
+
+  bool can_run(ir::Value id) const {
+    const spv::Op op = module_[id].op();
+    if (op == spv::OpCooperativeMatrixMulAddKHR) return can_multiply(id);
+    if (tile_ == nullptr) return true;
+    if (op == spv::OpCooperativeMatrixLoadKHR) return can_address_tiles(id, module_.type_id(id));
+    return op != spv::OpCooperativeMatrixStoreKHR ||
+           can_address_tiles(id, module_.type_id(module_.operands(id).value(1)));
+  }
+
+  const ir::Module& module_;
+  const Target& target_;
+  const MatrixSupport* tile_;
+  uint32_t workgroup_ = 1;
+};
+
+SPVDSL_INLINE bool matrices_fit(const ir::Module& module, const Target& target) {
+  return target.matrices.empty() || MatrixJudge(module, target, nullptr).run();
+}
+
+SPVDSL_INLINE std::optional<MatrixSupport> tile_for(const ir::Module& module, const Target& target) {
+  const auto volume = [](const MatrixSupport& entry) { return uint64_t{entry.m} * entry.n * entry.k; };
+  std::optional<MatrixSupport> best;
+  for (const MatrixSupport& entry : target.matrices) {
+    if (entry.flexible || entry.workgroup_invocations != 0 || (best && volume(entry) <= volume(*best))) continue;
+    if (MatrixJudge(module, target, &entry).run()) best = entry;
+  }
+  return best;
+}
+
+inline bool is_vector_product(spv::Op op) {
+  return op == spv::OpCooperativeVectorMatrixMulNV || op == spv::OpCooperativeVectorMatrixMulAddNV;
+}
+
+/// Where a product has its layout; `transpose` comes next.
+inline uint32_t layout_position(spv::Op op) { return op == spv::OpCooperativeVectorMatrixMulAddNV ? 10 : 7; }
+
+inline bool product_fits(const ir::Module& module, ir::Value id, const Target& target) {
+  const spv::Op op = module[id].op();
+  const ir::OperandView with = module.operands(id);
+  const auto number = [&](uint32_t i) { return by_default(module, with.value(i)); };
+  const auto named = [&](uint32_t i) { return static_cast<Component>(number(i)); };
+  const bool is_optimal = number(layout_position(op)) > spv::CooperativeVectorMatrixLayoutColumnMajorNV;
+  const bool transposes = number(layout_position(op) + 1) != 0;
+  if (!is_optimal && (transposes || named(4) == Component::e4m3 || named(4) == Component::e5m2)) return false;
+  return std::any_of(target.vectors.begin(), target.vectors.end(), [&](const VectorSupport& entry) {
+    return entry.input == ir::component_of(module, module.type_of(with.value(0)).element) &&
+           entry.input_interpretation == named(1) && entry.matrix == named(4) &&
+           (op == spv::OpCooperativeVectorMatrixMulNV || entry.bias == named(7)) &&
+           entry.result == ir::component_of(module, module.type_of(id).element) && (entry.transpose || !transposes);
+  });
+}
+
+inline bool trains_in(const Target& target, Component sum) {
+  return (sum == Component::float16 && target.trains_in_float16) ||
+         (sum == Component::float32 && target.trains_in_float32);
+}
+
+inline bool vector_operation_fits(const ir::Module& module, ir::Value id, const Target& target) {
+  const spv::Op op = module[id].op();
+  const ir::OperandView with = module.operands(id);
+  const auto element = [&] { return ir::component_of(module, module.type_of(with.value(2)).element); };
+  if (op == spv::OpCooperativeVectorReduceSumAccumulateNV) return trains_in(target, element());
+  if (op == spv::OpCooperativeVectorOuterProductAccumulateNV) {
+    return element() == Component::float16 &&
+           by_default(module, with.value(4)) == spv::CooperativeVectorMatrixLayoutTrainingOptimalNV &&
+           trains_in(target, static_cast<Component>(by_default(module, with.value(5))));
+  }
+  return !is_vector_product(op) || product_fits(module, id, target);
+}
+
+SPVDSL_INLINE bool cooperative_vectors_fit(const ir::Module& module, const Target& target) {
+  if (target.vectors.empty()) return true;
+  const auto is_offered = [&](const ir::Type& vector) {
+    const uint32_t length = vector.extent ? by_default(module, vector.extent) : vector.length;
+    if (vector.of_small_floats() ||
+        (target.max_cooperative_vector_length != 0 && length > target.max_cooperative_vector_length))
+      return false;
+    const Component element = ir::component_of(module, vector.element);
+    return std::any_of(target.vectors.begin(), target.vectors.end(),
+                       [&](const VectorSupport& entry) { return entry.input == element || entry.result == element; });
+  };
+  return !ir::any_type(module, [&](const ir::Type& type) {
+    return type.kind == ir::Kind::coop_vector && !is_offered(type);
+  }) && !ir::any_instruction(module, [&](ir::Value id) { return !vector_operation_fits(module, id, target); });
+}
+
+SPVDSL_INLINE bool uses_optimal_layouts(const ir::Module& module) {
+  return ir::any_instruction(module, [&](ir::Value id) {
+    const spv::Op op = module[id].op();
+    if (!is_vector_product(op) && op != spv::OpCooperativeVectorOuterProductAccumulateNV) return false;
+    const ir::Value layout = module.operands(id).value(is_vector_product(op) ? layout_position(op) : 4);
+    return by_default(module, layout) > spv::CooperativeVectorMatrixLayoutColumnMajorNV;
+  });
+}
+
+}  // namespace spvdsl::detail::passes

@@ -1,0 +1,43 @@
+// The lowering passes. Each rewrites one family into what a plainer target has; its file says how, and why that is
+// exact. Specialisation constants that shape a lowered type must have been fixed.
+#pragma once
+
+#include "spvdsl/ir/module.hpp"
+#include "spvdsl/target.hpp"
+
+namespace spvdsl::detail::passes {
+
+SPVDSL_INLINE ir::Module lower_tensors(const ir::Module& module);
+/// For native tensors: splits accesses that are longer than the target allows.
+SPVDSL_INLINE ir::Module split_tensor_accesses(const ir::Module& module, const Target& target);
+SPVDSL_INLINE ir::Module spread_matrices(const ir::Module& module, const Target& target);
+/// Makes each matrix an array of native ones of this shape.
+SPVDSL_INLINE ir::Module tile_matrices(const ir::Module& module, const MatrixSupport& tile);
+SPVDSL_INLINE ir::Module lower_cooperative_vectors(const ir::Module& module);
+SPVDSL_INLINE ir::Module lower_integer_dots(const ir::Module& module);
+/// Lowers the formats whose features are not among `native`.
+SPVDSL_INLINE ir::Module lower_small_floats(const ir::Module& module, Features native);
+SPVDSL_INLINE ir::Module lower_long_vectors(const ir::Module& module);
+/// Lowers the atomics whose features are not among `native`.
+SPVDSL_INLINE ir::Module lower_float_atomics(const ir::Module& module, Features native);
+SPVDSL_INLINE ir::Module lower_scalar_layout(const ir::Module& module);
+SPVDSL_INLINE ir::Module lower_wide_indices(const ir::Module& module);
+SPVDSL_INLINE ir::Module lower_hints(const ir::Module& module);
+SPVDSL_INLINE ir::Module lower_replication(const ir::Module& module);
+
+}  // namespace spvdsl::detail::passes
+
+#ifndef SPVDSL_COMPILED
+#include "spvdsl/passes/lower/cooperative_vectors.ipp"
+#include "spvdsl/passes/lower/float_atomics.ipp"
+#include "spvdsl/passes/lower/hints.ipp"
+#include "spvdsl/passes/lower/integer_dots.ipp"
+#include "spvdsl/passes/lower/long_vectors.ipp"
+#include "spvdsl/passes/lower/replication.ipp"
+#include "spvdsl/passes/lower/scalar_layout.ipp"
+#include "spvdsl/passes/lower/small_floats.ipp"
+#include "spvdsl/passes/lower/spread_matrices.ipp"
+#include "spvdsl/passes/lower/tensors.ipp"
+#include "spvdsl/passes/lower/tile_matrices.ipp"
+#include "spvdsl/passes/lower/wide_indices.ipp"
+#endif
