@@ -1,0 +1,16 @@
+# spvdsl_bench is made of every .cpp file here. Only it links the peer, libshaderc.
+find_path(SPVDSL_PEER_DIR include/shaderc/shaderc.hpp HINTS ${SPVDSL_DEPS}/spirv-tools $ENV{VULKAN_SDK} PATHS /usr)
+find_library(SPVDSL_SHADERC NAMES shaderc shaderc_shared HINTS ${SPVDSL_PEER_DIR}/lib)
+if(NOT SPVDSL_PEER_DIR OR NOT SPVDSL_SHADERC)
+  message(STATUS "libshaderc was not found, so there is no target spvdsl_bench")
+  return()
+endif()
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+spvdsl_add_program(spvdsl_bench SOURCES ${sources} ../tests/support/process.cpp
+                   LINK spvdsl::runtime spvdsl::glsl ${SPVDSL_SHADERC} ${CMAKE_DL_LIBS})
+target_include_directories(spvdsl_bench PRIVATE ../tests ../examples)
+target_include_directories(spvdsl_bench SYSTEM PRIVATE ${SPVDSL_VULKAN_INCLUDES} ${SPVDSL_PEER_DIR}/include)
+target_link_options(spvdsl_bench PRIVATE LINKER:--allow-shlib-undefined)
+set_source_files_properties(harness.cpp PROPERTIES COMPILE_DEFINITIONS
+  "SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";BIN_DIR=\"${CMAKE_RUNTIME_OUTPUT_DIRECTORY}\";PEER_DIR=\"${SPVDSL_PEER_DIR}\"")
