@@ -2,12 +2,12 @@
 #pragma once
 
 #include <cstdint>
-#include <utility>
 #include <vector>
 
 #include "spvdsl/config.hpp"
 #include "spvdsl/emit_options.hpp"
 #include "spvdsl/ir/module.hpp"
+#include "spvdsl/passes/lower/addressed_buffer.hpp"
 #include "spvdsl/target.hpp"
 
 namespace spvdsl::detail {
@@ -16,8 +16,8 @@ namespace spvdsl::detail {
 struct LaunchNeeds {
   /// Constants that EmitOptions leaves open take their defaults, and ids that the module lacks are errors either way.
   bool fix_all_constants = false;
-  /// Sets and bindings of buffers too large to bind. Each binding holds two uint64_t instead: an address and a size.
-  std::vector<std::pair<uint32_t, uint32_t>> by_address{};
+  /// Buffers that cannot be bound: too large, or not aligned for a descriptor.
+  std::vector<AddressedBuffer> by_address{};
 };
 
 struct Compiled {

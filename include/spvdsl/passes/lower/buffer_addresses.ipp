@@ -10,11 +10,11 @@ namespace spvdsl::detail::passes {
 
 class BufferAddresses : public Rewriter {
  public:
-  BufferAddresses(const ir::Module& source, std::span<const std::pair<uint32_t, uint32_t>> bindings)
+  BufferAddresses(const ir::Module& source, std::span<const AddressedBuffer> bindings)
       : Rewriter(source), bindings_(bindings), tables_(bindings.size()) {}
 
  private:
-  static constexpr uint32_t base_alignment = 64;
+  uint32_t base_alignment(Value buffer) const { return bindings_[position(buffer)].alignment; }
 
   Value rewrite(Value old) override {
     if (const size_t which = position(old); which < bindings_.size()) return table(which, old);
@@ -24,7 +24,7 @@ class BufferAddresses : public Rewriter {
     const Value base = in.operands(old).value(0);
     if (is_moved(base)) {
       return op == spv::OpArrayLength ? length(old)
-                                      : block_at(base, field(base, 0), base_alignment)[operand(old, 1).id()];
+                                      : block_at(base, field(base, 0), base_alignment(base))[operand(old, 1).id()];
     }
     const bool is_element =
         in[in.type_of(base).element].kind == ir::Kind::runtime_array && in[base].op() == spv::OpAccessChain;
@@ -37,9 +37,10 @@ class BufferAddresses : public Rewriter {
     const auto number = [&](spv::Decoration which) {
       return in.find_decoration(in.details(old).decorations, which).value_or(0);
     };
-    return std::ranges::find(bindings_,
-                             std::pair(number(spv::DecorationDescriptorSet), number(spv::DecorationBinding))) -
-           bindings_.begin();
+    const auto is_it = [&](const AddressedBuffer& each) {
+      return each.set == number(spv::DecorationDescriptorSet) && each.binding == number(spv::DecorationBinding);
+    };
+    return std::ranges::find_if(bindings_, is_it) - bindings_.begin();
   }
   bool is_moved(Value old) const { return position(old) < bindings_.size(); }
 
@@ -52,8 +53,8 @@ class BufferAddresses : public Rewriter {
     const TypeId block = out.structure(
         {.members = {{wide, out.add_text("address"), 0}, {wide, out.add_text("size"), 8}}, .is_block = true});
     const Value made = b.global(block, spv::StorageClassStorageBuffer, in[in.details(old).name], ir::access_read_only);
-    out.decorate(made, spv::DecorationDescriptorSet, {ir::literal(bindings_[which].first)});
-    out.decorate(made, spv::DecorationBinding, {ir::literal(bindings_[which].second)});
+    out.decorate(made, spv::DecorationDescriptorSet, {ir::literal(bindings_[which].set)});
+    out.decorate(made, spv::DecorationBinding, {ir::literal(bindings_[which].binding)});
     return tables_[which] = made;
   }
 
@@ -69,7 +70,7 @@ class BufferAddresses : public Rewriter {
     const Value buffer = in.operands(array).value(0);
     const uint32_t stride = in[in.type_of(array).element].stride;
     const Expr address = field(buffer, 0);
-    const uint32_t alignment = 1U << std::countr_zero(stride | base_alignment);
+    const uint32_t alignment = 1U << std::countr_zero(stride | base_alignment(buffer));
     return block_at(buffer, address + index.to(address.type_id()) * stride, alignment)[operand(array, 1).id()][0U];
   }
 
@@ -79,12 +80,11 @@ class BufferAddresses : public Rewriter {
     return ((field(buffer, 1) - array.offset) / in[array.type].stride).to(type(in.type_id(old)));
   }
 
-  std::span<const std::pair<uint32_t, uint32_t>> bindings_;
+  std::span<const AddressedBuffer> bindings_;
   std::vector<Value> tables_;
 };
 
-SPVDSL_INLINE ir::Module reach_by_address(const ir::Module& module,
-                                          std::span<const std::pair<uint32_t, uint32_t>> bindings) {
+SPVDSL_INLINE ir::Module reach_by_address(const ir::Module& module, std::span<const AddressedBuffer> bindings) {
   return BufferAddresses(module, bindings).run();
 }
 

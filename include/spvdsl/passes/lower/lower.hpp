@@ -1,10 +1,10 @@
 // Chooses and orders the lowering passes for a target.
 #pragma once
 
-#include <utility>
 #include <vector>
 
 #include "spvdsl/ir/module.hpp"
+#include "spvdsl/passes/lower/addressed_buffer.hpp"
 #include "spvdsl/target.hpp"
 
 namespace spvdsl::detail::passes {
@@ -21,7 +21,7 @@ SPVDSL_INLINE bool may_need_lowering(Features needs, const Target& target);
 
 /// `by_address` is as in LaunchNeeds. What cannot be lowered stays, for the caller to refuse.
 SPVDSL_INLINE ir::Module lower(const ir::Module& module, const Target& target,
-                               const std::vector<std::pair<uint32_t, uint32_t>>& by_address, LoweringReport& report);
+                               const std::vector<AddressedBuffer>& by_address, LoweringReport& report);
 
 }  // namespace spvdsl::detail::passes
 

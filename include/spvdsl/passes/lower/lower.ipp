@@ -30,7 +30,7 @@ class LoweringPlan {
   }
 
   // Each pass may leave what a later one lowers, but nothing for an earlier one.
-  ir::Module run(const std::vector<std::pair<uint32_t, uint32_t>>& by_address, LoweringReport& report) {
+  ir::Module run(const std::vector<AddressedBuffer>& by_address, LoweringReport& report) {
     report.full_subgroups = has_subgroup_matrices();
     tensors();
     matrices(report);
@@ -163,7 +163,7 @@ class LoweringPlan {
 };
 
 SPVDSL_INLINE ir::Module lower(const ir::Module& module, const Target& target,
-                               const std::vector<std::pair<uint32_t, uint32_t>>& by_address, LoweringReport& report) {
+                               const std::vector<AddressedBuffer>& by_address, LoweringReport& report) {
   return LoweringPlan(module, target).run(by_address, report);
 }
 

@@ -55,7 +55,7 @@ ResourceNeeds resource_needs(const Context& context, std::span<const PlacedOpera
     }
     if (owner != &context) refuse_argument(placed, index, "belongs to another Device");
     if (bound_bytes > context.device.physical().limits.maxStorageBufferRange) {
-      needs.by_address.emplace_back(placed.set, placed.binding);
+      needs.by_address.push_back({placed.set, placed.binding});
     }
   }
   return needs;
@@ -88,7 +88,7 @@ Dispatch::Dispatch(std::shared_ptr<Context> context, const Variant& variant, con
     });
     if (given == operands.end()) throw Error("no argument is given for binding " + std::to_string(descriptor.binding));
     const bool by_address =
-        std::ranges::count(variant.resources.by_address, std::pair(given->set, given->binding)) != 0;
+        std::ranges::count(variant.resources.by_address, AddressedBuffer{given->set, given->binding}) != 0;
     resources_.push_back(resource(descriptor, *given, given - operands.begin(), by_address));
   }
 }

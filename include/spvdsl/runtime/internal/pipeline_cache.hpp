@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "spvdsl/passes/lower/addressed_buffer.hpp"
 #include "spvdsl/runtime/internal/pipeline.hpp"
 
 namespace spvdsl::detail::runtime {
@@ -15,7 +16,7 @@ struct DeviceState;
 /// What a launch's resources decide about its kernel.
 struct ResourceNeeds {
   /// The set and binding of each buffer that is too large to bind.
-  std::vector<std::pair<uint32_t, uint32_t>> by_address;
+  std::vector<AddressedBuffer> by_address;
   /// Some tensor has no native form.
   bool lowered_tensors = false;
 

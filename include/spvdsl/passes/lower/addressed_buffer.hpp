@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+
+namespace spvdsl::detail {
+
+/// A storage buffer that is reached through its device address. Its binding holds two uint64_t instead: that address,
+/// and the size in bytes.
+struct AddressedBuffer {
+  uint32_t set = 0;
+  uint32_t binding = 0;
+  /// The address is a multiple of this power of two.
+  uint32_t alignment = 16;
+
+  friend bool operator==(const AddressedBuffer&, const AddressedBuffer&) = default;
+};
+
+}  // namespace spvdsl::detail
