@@ -26,7 +26,8 @@ void check_block(Checker& c, const Qualifiers& qualifiers, const Token& name) {
     case Storage::uniform:
       return check_qualifiers(c, qualifiers,
                               {"a uniform block", on_uniform_block, 0, uniform_access | ir::access_read_only});
-    case Storage::buffer: return check_qualifiers(c, qualifiers, {"a buffer block", on_buffer_block, 0, any_access});
+    case Storage::buffer:
+      return check_qualifiers(c, qualifiers, {"a buffer block", on_buffer_block, trait_precise, any_access});
     case Storage::shared:
       c.require(shared_blocks, in_compute, name.location, "shared");
       return check_qualifiers(c, qualifiers, {"a shared block", on_shared_block, 0, any_access});
@@ -38,8 +39,8 @@ void check_block(Checker& c, const Qualifiers& qualifiers, const Token& name) {
                is_input ? "input" : "output");
       }
       c.require(varying_blocks, name.location, "a block of inputs or outputs");
-      return check_qualifiers(c, qualifiers,
-                              {"this block", is_input ? on_input_block : on_output_block, trait_per_vertex});
+      return check_qualifiers(
+          c, qualifiers, {"this block", is_input ? on_input_block : on_output_block, trait_per_vertex | trait_precise});
     }
     default: c.fail(name.location, "a block must be 'uniform', 'buffer', 'in', 'out' or 'shared'");
   }
@@ -216,6 +217,12 @@ void declare_instance(Checker& c, ir::TypeId block, const Token& name, const Qua
   if (is_named) declare(c, symbol);
   for (uint32_t i = 0; !is_named && i < members.size(); ++i) {
     const Field& field = members[i].field;
+    if (const SymbolId earlier = c.symbols.find(field.name)) {
+      c.error(name.location, "'{}' has no instance name, so its member '{}' clashes with a global", name.name,
+              field.name)
+          .note(c.symbols[earlier].at, "that is declared here");
+      continue;
+    }
     declare(c, {.name = field.name,
                 .at = field.at,
                 .type = field.type,

@@ -170,12 +170,13 @@ SymbolId declare_row(Checker& c, const VariableRow& row, const Token& name) {
   if (!c.require(*row.since, row.stages, name.location, row.name)) throw Recover{};
   Symbol symbol{.name = name.name, .type = ir::type_of(c.module, row.scalar), .storage = row.storage};
   if (row.components > 1) symbol.type = c.module.vector(symbol.type, uint32_t{row.components});
-  if (row.most_elements != 0) {
+  if (row.most_elements == 1) symbol.type = c.module.array(symbol.type, 1U);
+  if (row.most_elements > 1) {
     symbol.late = c.hindsight.open(1);
     c.hindsight[symbol.late].most = row.most_elements;
     symbol.type = c.module.array(symbol.type, c.hindsight[symbol.late].assumed);
   }
-  const bool is_plain_input = row.storage == in && !symbol.late && row.which != spv::BuiltInHelperInvocation;
+  const bool is_plain_input = row.storage == in && row.most_elements == 0 && row.which != spv::BuiltInHelperInvocation;
   symbol.id = row.scalar == u64 ? mask_variable(c, row, symbol.type)
               : is_plain_input  ? input_variable(c, row, symbol.type)
                                 : own_variable(c, row, symbol.type, name.location);
@@ -194,8 +195,9 @@ ir::Value redeclare(Checker& c, const VariableRow& row, const Token& name, ir::T
   const bool fits = row.most_elements == 0 ? type == c.symbols[id].type
                                            : given.is_array() && given.element == c.module[c.symbols[id].type].element;
   if (!fits) c.fail(name.location, "'{}' is of type {}, and cannot be given another", name.name, c.symbols[id].type);
-  if (given.kind == ir::Kind::array && (c.symbols[id].late || type != c.symbols[id].type))
+  if (given.kind == ir::Kind::array && (c.symbols[id].late || type != c.symbols[id].type)) {
     resize(c, id, type, name.location);
+  }
   const ir::Value variable = c.symbols[id].id;
   decorate_interpolation(c, c.module.details(variable).decorations, traits);
   if ((traits & trait_precise) != 0) c.precise.push_back(variable);

@@ -21,7 +21,10 @@ ir::MatrixMemory matrix_memory(Checker& c, const Call& call, bool is_written) {
   if (element.of_bools() || !(element.is_scalar() || element.is_vector())) {
     c.fail(call[1].at, "'{}' needs an array of numbers or of vectors of them, not a {}", call.name, call[1].type);
   }
-  return {array, offset_argument(c, call[2]), value_as(c, call[3], ir::uint_type, "the stride"),
+  ir::Value first = offset_argument(c, call[2]);
+  // A load says nothing of how long an array without a size is, so the size assumed is no bound.
+  if (call[1].late) first = c.b.emit(spv::OpCopyObject, c.module.type_id(first), {first});
+  return {array, first, value_as(c, call[3], ir::uint_type, "the stride"),
           static_as(c, call[4], ir::int_type, "the matrix layout")};
 }
 

@@ -39,7 +39,10 @@ Expr convert_saturating(Checker& c, const Call& call) {
   expect_arguments(c, call, 2);
   const ir::Type from = c.module[call[1].type];
   if (!c.module[call[0].type].of_fp8() || !(from.of_floats() || from.of_integers())) fail_no_overload(c, call);
-  return give_through(c, call, 0, c.b.convert_saturating(value_of(c, call[1]), call[0].type));
+  ir::Value value = value_of(c, call[1]);
+  // A matrix may change its use too.
+  if (from.kind == ir::Kind::coop_matrix) value = c.b.convert(value, c.module.with_scalar(call[0].type, from.element));
+  return give_through(c, call, 0, c.b.convert_saturating(value, call[0].type));
 }
 
 Expr bitcast_extract(Checker& c, const Call& call) {

@@ -97,7 +97,12 @@ ir::Value construct_vector(Checker& c, ir::TypeId type, const Call& call) {
     // A long and a cooperative vector of a specialized length are one type in SPIR-V.
     result = c.b.emit(spv::OpCopyObject, working, {convert_components(c, value_of(c, call[0]), scalar, call[0].at)});
   } else if (shape.extent) {
-    c.fail(call.at, "a {} has a specialized length, so it is constructed from one scalar or one such vector", type);
+    // The components are listed for the default length.
+    const auto length = static_cast<uint32_t>(c.module.integer_of(c.module.default_of(shape.extent)));
+    ir::SmallList<ir::Operand> operands;
+    for (const ir::Value part : scalars_of(c, gather_components(c, type, scalar, length, call)))
+      operands.push_back(part);
+    result = c.b.compute(spv::OpCompositeConstruct, working, operands);
   } else {
     const Parts parts = gather_components(c, type, scalar, shape.length, call);
     const bool in_pieces = shape.is_vector() && !shape.is_long_vector();
@@ -197,7 +202,9 @@ ir::Value convert_reference(Checker& c, ir::TypeId type, const Call& call) {
   } else if (!c.module[other].is_address() && other != c.module.integer(64, false)) {
     fail_argument(c, type, call[0]);
   }
-  return call[0].type == type ? value : c.b.bitcast(value, type);
+  // A reference made from a number gives that number back, which keeps a constant one constant.
+  if (c.module[value].op() == spv::OpConvertUToPtr) value = c.module.operands(value).value(0);
+  return c.b.bitcast(value, type);
 }
 
 ir::Value construct_value(Checker& c, ir::TypeId type, const Call& call) {

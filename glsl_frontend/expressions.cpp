@@ -259,9 +259,10 @@ Expr parse_expression(Checker& c) {
   while (c.accept(TokenKind::comma)) {
     discard(c, e);
     e = parse_assignment(c);
-    if (e.form != Expr::Form::value) e = loaded(c, e);
+    if (e.is_place()) e = loaded(c, e);
     // A sequence is never a constant expression.
-    if (e.id && c.module.is_static(e.id)) e = value_expr(c, c.b.emit(spv::OpCopyObject, e.type, {e.id}), e.at);
+    if (e.type != ir::void_type && c.module.is_static(e.id))
+      e = value_expr(c, c.b.emit(spv::OpCopyObject, e.type, {e.id}), e.at);
   }
   return e;
 }
@@ -270,7 +271,7 @@ ir::Value condition_of(Checker& c, const Expr& e) { return value_as(c, e, ir::bo
 
 void discard(Checker& c, const Expr& e) {
   const bool is_read = e.is_place() ? (access_of(c, e) & ir::access_volatile) != 0 && is_basic(c.module[e.type])
-                                    : e.form != Expr::Form::value;
+                                    : e.form == Expr::Form::function;
   if (is_read) value_of(c, e);
 }
 

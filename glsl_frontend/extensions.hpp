@@ -82,7 +82,7 @@ inline constexpr ExtensionRow extension_rows[] = {
     {"GL_EXT_bfloat16"},
     {"GL_EXT_buffer_reference"},
     {"GL_EXT_buffer_reference2", "GL_EXT_buffer_reference"},
-    {"GL_EXT_buffer_reference_uvec2"},
+    {"GL_EXT_buffer_reference_uvec2", "GL_EXT_buffer_reference"},
     {"GL_EXT_clip_cull_distance"},
     {"GL_EXT_control_flow_attributes"},
     {"GL_EXT_control_flow_attributes2"},

@@ -143,7 +143,8 @@ void declare_parameter(Checker& c, const Parameter& parameter, ir::Value passed)
                 .id = passed,
                 .storage = parameter.is_const ? Storage::constant : Storage::none,
                 .precision = parameter.precision,
-                .non_uniform = (parameter.traits & trait_non_uniform) != 0};
+                .non_uniform = (parameter.traits & trait_non_uniform) != 0,
+                .access = parameter.access};
   const std::string_view name = c.text(parameter.name);
   const bool by_value = c.module.type_id(passed) == parameter.type;
   if (by_value && parameter.is_const && !c.module[parameter.type].is_array()) symbol.kind = Symbol::Kind::value;

@@ -133,7 +133,7 @@ ir::Value index_unsized(Checker& c, const Expr& base, const Expr& index, ir::Val
     if (is_descriptor_array(c, base)) {
       c.require(since::non_uniform, index.at, "a variable index into an array of descriptors without a size");
       size.found = Hindsight::unbounded;
-    } else if (size.most > 1) {
+    } else {
       c.fail(index.at, "{} must be declared with a size before it is indexed by a variable", subject_of(c, base));
     }
     return value;
@@ -314,9 +314,16 @@ Expr select_field(Checker& c, const Expr& base, const Token& field) {
   const uint32_t member = find_field(c.record(structure), field.name);
   if (member == no_member) fail_no_member(c, structure, field);
   if (!type.is_address()) return member_of(c, base, structure, member);
-  // What a reference points to does not take the qualifiers of the variable that holds the reference.
+  // What a reference points to is no part of the variable that holds it, and takes only its memory qualifiers.
   const Expr block{.id = value_of(c, base), .type = structure, .at = base.at, .form = Expr::Form::place};
-  return member_of(c, block, structure, member);
+  const Expr part = member_of(c, block, structure, member);
+  if (base.symbol && c.symbols[base.symbol].access != 0) {
+    ir::Type pointer = c.module.type_of(part.id);
+    pointer.access |= c.symbols[base.symbol].access;
+    const ir::TypeId qualified = c.module.intern(pointer);
+    c.module.edit(part.id).type = qualified;
+  }
+  return part;
 }
 
 Expr call_method(Checker& c, const Expr& base, const Token& method) {

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "declarations.hpp"
+#include "spvdsl/ir/images.hpp"
 
 namespace spvdsl::glsl::detail {
 namespace {
@@ -21,11 +22,11 @@ Precision predeclared_precision(const Checker& c, ir::TypeId type) {
   if (type == ir::int_type) return c.stage == in_fragment ? Precision::medium : Precision::high;
   if (type == ir::float_type) return c.stage == in_fragment ? Precision::none : Precision::high;
   if (c.module[type].op() == spv::OpTypeSampler) return Precision::high;
-  if (c.module[type].op() != spv::OpTypeSampledImage) return Precision::none;
-  // Only sampler2D and samplerCube have one.
-  const ir::OperandView image = c.module.operands(c.module.operands(type)[0].type());
-  const bool is_plain = image[0].type() == ir::float_type && (image[2].word | image[3].word | image[4].word) == 0;
-  return is_plain && (image[1].word == spv::Dim2D || image[1].word == spv::DimCube) ? Precision::low : Precision::none;
+  // Of the images, only sampler2D, samplerCube and their textures have one.
+  const ir::Image image = *ir::image_in(c.module, type);
+  const bool is_plain =
+      image.scalar == ir::float_type && !image.depth && !image.arrayed && !image.multisampled && !image.storage;
+  return is_plain && (image.dim == spv::Dim2D || image.dim == spv::DimCube) ? Precision::low : Precision::none;
 }
 
 /// The variable, parameter or reference that a pointer leads into.

@@ -106,16 +106,17 @@ void bind_resource(Checker& c, ir::Value variable, const Qualifiers& qualifiers,
   if (const LayoutItem* binding = qualifiers.find(LayoutId::binding)) {
     c.module.decorate(variable, spv::DecorationBinding, {ir::literal(binding->value)});
     if (c.options.auto_bind_uniforms) c.interface.bindings.emplace(set, binding->value);
-  } else if (c.options.auto_bind_uniforms) {
-    c.interface.unbound.push_back({variable, set});
   } else {
-    c.error(at, "this resource needs layout(binding = ...)").note(Location::none, "or pass -fauto-bind-uniforms");
+    c.interface.unbound.push_back({variable, at, set});
   }
 }
 
 void bind_the_rest(Checker& c) {
   std::map<uint32_t, uint32_t> next_in_set;
-  for (const auto& [variable, set] : c.interface.unbound) {
+  for (const auto& [variable, at, set] : c.interface.unbound) {
+    if (!c.options.auto_bind_uniforms) {
+      c.error(at, "this resource needs layout(binding = ...)").note(Location::none, "or pass -fauto-bind-uniforms");
+    }
     uint32_t& binding = next_in_set[set];
     while (!c.interface.bindings.emplace(set, binding).second) ++binding;
     c.module.decorate(variable, spv::DecorationBinding, {ir::literal(binding)});

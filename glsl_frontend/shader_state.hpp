@@ -85,6 +85,7 @@ struct FeedbackBuffer {
 struct Interface {
   struct Unplaced {
     ir::Value variable;
+    Location at;
     uint32_t number;  ///< A resource's set, or how many locations a varying takes.
   };
 

@@ -147,8 +147,10 @@ void parse_labels(Checker& c, Switch& state) {
     }
     c.expect(TokenKind::colon);
   }
-  if (c.at(TokenKind::right_brace) && (c.version.es || c.version.number < 440 || c.version.number >= 460)) {
-    c.error(c.here(), "a statement must follow the last label of a switch");
+  if (c.at(TokenKind::right_brace)) {
+    constexpr std::string_view fault = "a statement must follow the last label of a switch";
+    const bool is_tolerated = c.version.number == (c.version.es ? 310 : 440) || c.version.number == 450;
+    is_tolerated ? c.warn(c.here(), fault) : void(c.error(c.here(), fault));
   }
   c.b.cursor = c.b.end_of(c.b.add_case(state.cases, labels, is_default));
 }

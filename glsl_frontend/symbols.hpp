@@ -26,6 +26,8 @@ struct Symbol {
   Precision precision = Precision::none;
   bool non_uniform = false;
   bool used = false;
+  /// Memory qualifiers for what a buffer reference in this variable points to.
+  uint16_t access = 0;
   /// For a member of a block without an instance name; `id` is then the block.
   uint32_t member = no_member;
   /// Of `functions`: the latest overload.

@@ -34,6 +34,7 @@ void read_shader(Checker& c) {
   finish_stage(c);
   finish_feedback(c);
   check_calls(c);
+  // A missing binding or location is reported last, since a flag may be all that it takes.
   if (c.context.diagnostics.failed()) return;
   if (!header.entry) c.fail(c.here(), "the shader has no function 'void main()'");
   finish_references(c);

@@ -9,9 +9,9 @@ constexpr Since global_expressions{140, 0, {"GL_EXT_shader_non_constant_global_i
 
 constexpr uint16_t traits_of_values = trait_precise | trait_non_uniform;
 
-/// A reference may be `restrict` wherever it is held.
+/// Memory qualifiers on a reference apply to what it points to.
 uint16_t access_allowed(const Checker& c, ir::TypeId type) {
-  return c.module[innermost_element(c.module, type)].is_address() ? ir::access_restrict : 0;
+  return c.module[innermost_element(c.module, type)].is_address() ? any_access : 0;
 }
 
 void declare_constant(Checker& c, const Declarator& declarator, ir::Value initial, Symbol& symbol) {
@@ -118,7 +118,9 @@ ir::Value parse_initial_value(Checker& c, Declarator& declarator) {
   c.require(null_initializers, c.advance().location, "an empty initializer");
   c.advance();
   if (is_unsized(c.module, declarator.type)) c.fail(name.location, "the array '{}' needs a size", name.name);
-  return c.module.zero(declarator.type);
+  // Shared memory takes no other kind of constant.
+  if (storage == Storage::shared) return c.module.intern(spv::OpConstantNull, declarator.type, {}, ir::Phase::constant);
+  return c.b.zero(declarator.type);
 }
 
 /// A second declaration of an array, which gives it its size. False if this is no such thing.
@@ -141,6 +143,7 @@ SymbolId define_variable(Checker& c, Declarator& declarator, ir::Value initial) 
   Symbol symbol{.name = name.name, .at = name.location, .storage = qualifiers.storage};
   symbol.precision = precision_of(c, qualifiers.precision, declarator.type, name.location);
   symbol.non_uniform = (qualifiers.traits & trait_non_uniform) != 0;
+  symbol.access = qualifiers.access;
   size_per_vertex(c, declarator);
   symbol.late = assume_size(c, declarator.type, name.location, qualifiers.storage == Storage::uniform);
   symbol.type = declarator.type;

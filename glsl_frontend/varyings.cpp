@@ -136,13 +136,9 @@ void locate(Checker& c, ir::Value variable, const Declarator& declarator) {
     place(c, field, qualifiers, is_output, location->value, c.module.details(variable).decorations);
   } else if (qualifiers.find(LayoutId::component) != nullptr || qualifiers.find(LayoutId::index) != nullptr) {
     c.error(field.at, "'component' and 'index' need a 'location' too");
-  } else if (qualifiers.decorations) {
-    // A SPIR-V decoration may make it a built-in.
-  } else if (c.options.auto_map_locations) {
-    c.interface.unlocated.push_back({variable, static_cast<uint32_t>(locations_in(c.module, field.type))});
-  } else {
-    c.error(field.at, "this {} needs layout(location = ...)", is_output ? "output" : "input")
-        .note(Location::none, "or pass -fauto-map-locations");
+  } else if (!c.module.find_decoration(qualifiers.decorations, spv::DecorationBuiltIn) &&
+             !c.module.find_decoration(qualifiers.decorations, spv::DecorationLocation)) {
+    c.interface.unlocated.push_back({variable, field.at, static_cast<uint32_t>(locations_in(c.module, field.type))});
   }
 }
 
@@ -269,8 +265,12 @@ void claim_locations(Checker& c, const Varying& varying) {
 
 void locate_the_rest(Checker& c) {
   std::array<uint32_t, 2> next{};
-  for (const auto& [variable, count] : c.interface.unlocated) {
+  for (const auto& [variable, at, count] : c.interface.unlocated) {
     const bool is_output = c.module.type_of(variable).storage == spv::StorageClassOutput;
+    if (!c.options.auto_map_locations) {
+      c.error(at, "this {} needs layout(location = ...)", is_output ? "output" : "input")
+          .note(Location::none, "or pass -fauto-map-locations");
+    }
     uint32_t& location = next[is_output ? 1 : 0];
     for (bool moved = true; std::exchange(moved, false);) {
       for (const Varying& taken : c.interface.varyings) {

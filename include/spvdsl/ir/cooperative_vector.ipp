@@ -86,7 +86,7 @@ inline void check_product_shape(Module& module, TypeId result, TypeId input, Val
   if (packed && (!module[input].of_integers() || module[input].bits != 32)) {
     module.refuse("a packed input holds 32-bit integers, unlike " + module.name_of(input));
   }
-  if (module[input].length != (packed ? (*depth + 3) / 4 : *depth)) {
+  if (packed ? module[input].length < (*depth + 3) / 4 : module[input].length != *depth) {
     module.refuse("K is " + std::to_string(*depth) + ", which does not fit " + module.name_of(input));
   }
 }
