@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "spvdsl/ir/families.hpp"
+#include "spvdsl/ir/verify.hpp"
 #include "spvdsl/passes/expand_copies.hpp"
 #include "spvdsl/passes/lower/lower.hpp"
 #include "spvdsl/passes/simplify.hpp"
@@ -54,6 +55,7 @@ inline void check_version(const ir::Module& module, const spirv::VersionNeed& ne
 SPVDSL_INLINE Compiled compile(const ir::Module& module, const Target& target, const EmitOptions& options,
                                const LaunchNeeds& launch) {
   if (target.spirv_minor > 6) throw Error("there is no SPIR-V 1." + std::to_string(target.spirv_minor));
+  ir::verify_if_asked(module);
   Stage stage(module);
   if (module.header.subgroups != 0) size_in_subgroups(stage.edit(), target);
   if (options.optimize) passes::promote_variables(stage.edit());

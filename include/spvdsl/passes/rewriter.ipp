@@ -5,6 +5,7 @@
 #include "spvdsl/ir/cooperative.hpp"
 #include "spvdsl/ir/fold.hpp"
 #include "spvdsl/ir/opcodes.hpp"
+#include "spvdsl/ir/verify.hpp"
 
 namespace spvdsl::detail::passes {
 
@@ -33,6 +34,7 @@ SPVDSL_INLINE ir::Module Rewriter::run() {
     b.cursor = b.end_of(made.body);
     copy_region(in[old].body);
   }
+  ir::verify_if_asked(out);
   return std::move(out);
 }
 
