@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "spvdsl/config.hpp"
@@ -12,12 +13,18 @@
 
 namespace spvdsl::detail {
 
+struct KernelLog;
+
 /// What only the runtime asks for.
 struct LaunchNeeds {
   /// Constants that EmitOptions leaves open take their defaults, and ids that the module lacks are errors either way.
   bool fix_all_constants = false;
   /// Buffers that cannot be bound: too large, or not aligned for a descriptor.
   std::vector<AddressedBuffer> by_address{};
+  /// Prints and assertions go to a log, and not to the validation layer.
+  bool log = false;
+  /// Indices are checked, and reported in the log.
+  bool checked = false;
 };
 
 struct Compiled {
@@ -28,6 +35,8 @@ struct Compiled {
   Features lowered;
   /// The pipeline must run in full subgroups.
   bool full_subgroups = false;
+  /// If not null, the words have one more buffer, which this describes.
+  std::shared_ptr<const KernelLog> log{};
 };
 
 /// Specialises, lowers, simplifies and emits. Throws Error, naming the features, if the target lacks some that cannot

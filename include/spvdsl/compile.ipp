@@ -5,6 +5,7 @@
 #include "spvdsl/ir/families.hpp"
 #include "spvdsl/ir/verify.hpp"
 #include "spvdsl/passes/expand_copies.hpp"
+#include "spvdsl/passes/instrument.hpp"
 #include "spvdsl/passes/lower/lower.hpp"
 #include "spvdsl/passes/simplify.hpp"
 #include "spvdsl/passes/specialize.hpp"
@@ -30,6 +31,17 @@ inline void size_in_subgroups(ir::Module& module, const Target& target) {
   if (target.subgroup_size == 0)
     throw Error("a workgroup measured in subgroups needs a target with a known subgroup size");
   module.header.workgroup_size[0] = module.u32(std::exchange(module.header.subgroups, 0) * target.subgroup_size);
+}
+
+/// Null if the kernel has nothing to tell the host.
+inline std::shared_ptr<const KernelLog> add_log(Stage& stage, const LaunchNeeds& launch) {
+  if (!launch.log || !(launch.checked || passes::prints(stage.get()))) {
+    if (passes::has_bounds(stage.get())) passes::remove_bounds(stage.edit());
+    return nullptr;
+  }
+  auto log = std::make_shared<KernelLog>();
+  stage.set(passes::instrument(stage.get(), launch.checked, *log));
+  return log->sites.empty() ? nullptr : log;
 }
 
 inline void simplify(Stage& stage) {
@@ -58,6 +70,7 @@ SPVDSL_INLINE Compiled compile(const ir::Module& module, const Target& target, c
   ir::verify_if_asked(module);
   Stage stage(module);
   if (module.header.subgroups != 0) size_in_subgroups(stage.edit(), target);
+  std::shared_ptr<const KernelLog> log = add_log(stage, launch);
   if (options.optimize) passes::promote_variables(stage.edit());
   if (options.optimize || launch.fix_all_constants || !options.specialize.empty()) {
     stage.set(passes::specialize(stage.get(), options.specialize, launch.fix_all_constants));
@@ -78,7 +91,7 @@ SPVDSL_INLINE Compiled compile(const ir::Module& module, const Target& target, c
     throw Error("the kernel needs what the target lacks: " + to_string(lacking));
   }
   check_version(stage.get(), emitted.version, target);
-  return {std::move(emitted.words), emitted.features, report.lowered, report.full_subgroups};
+  return {std::move(emitted.words), emitted.features, report.lowered, report.full_subgroups, std::move(log)};
 }
 
 }  // namespace spvdsl::detail

@@ -36,6 +36,18 @@ inline ir::Value push_constant_block(Trace& t, Signature signature, const std::v
   return t.b.global(t.module.structure(std::move(block)), spv::StorageClassPushConstant, "values");
 }
 
+inline ir::TypeId handle_type(Trace& t, const ParameterInfo& parameter) {
+  const ir::TypeId scalar = t.host.plain(*parameter.type);
+  if (parameter.kind == ParameterKind::tensor) return t.module.tensor(scalar, parameter.rank);
+  const bool is_storage = parameter.kind == ParameterKind::image;
+  const ir::Operand dimensions = ir::literal(spv::Dim1D + parameter.rank - 1);
+  const ir::Operand no = ir::literal(0);
+  const ir::Operand format = ir::literal(is_storage ? image_format(parameter.texel) : spv::ImageFormatUnknown);
+  const ir::TypeId image =
+      t.module.opaque(spv::OpTypeImage, {scalar, dimensions, no, no, no, ir::literal(is_storage ? 2 : 1), format});
+  return is_storage ? image : t.module.opaque(spv::OpTypeSampledImage, {image});
+}
+
 inline Handle declare_resource(Trace& t, const ParameterInfo& parameter, uint32_t binding) {
   const uint16_t access = parameter.writable ? 0 : ir::access_read_only;
   if (parameter.kind == ParameterKind::storage) return buffer_view(t, binding, *parameter.type, access);
@@ -43,8 +55,8 @@ inline Handle declare_resource(Trace& t, const ParameterInfo& parameter, uint32_
     const ir::TypeId block = t.host.block_of(t.host.laid(*parameter.type));
     return contents_of(t, bound_global(t, block, spv::StorageClassUniform, binding, 0), true);
   }
-  const ir::TypeId tensor = t.module.tensor(t.host.plain(*parameter.type), parameter.rank);
-  const ir::Value global = bound_global(t, tensor, spv::StorageClassUniformConstant, binding, access);
+  const ir::Value global = bound_global(t, handle_type(t, parameter), spv::StorageClassUniformConstant, binding,
+                                        parameter.kind == ParameterKind::texture ? 0 : access);
   return t.add({.kind = Location::Kind::memory, .read_only = !parameter.writable, .pointer = global}, true);
 }
 

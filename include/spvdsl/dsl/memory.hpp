@@ -125,6 +125,13 @@ class Array : public Span<T> {
   Array(const Array&) = delete;
 };
 
+/// For cooperative types, which have no host name: Array<Accumulator<float, 16, 16>>.
+template <class T>
+class Array<Var<T>> : public Array<T> {
+ public:
+  using Array<T>::Array;
+};
+
 /// A kernel's parameter that is a uniform buffer holding one T. It is read as a Var<T> is, and cannot be written.
 template <class T>
 class Uniform : public Var<T> {

@@ -2,15 +2,20 @@
 #pragma once
 
 #include "spvdsl/dsl/memory.hpp"
+#include "spvdsl/dsl/texel.hpp"
 
 namespace spvdsl {
 
 template <class T, uint32_t Rank>
 class TensorSpan;
+template <class T, uint32_t Rank>
+class ImageSpan;
+template <class T, uint32_t Rank>
+class Texture;
 
 namespace detail {
 
-enum class ParameterKind : uint8_t { value, storage, uniform, tensor };
+enum class ParameterKind : uint8_t { value, storage, uniform, tensor, image, texture };
 
 /// Where an argument goes: a resource to `set` and `binding`, a value to the push constants at `offset`. A value is
 /// the host's bytes, except that a bool is a uint32_t.
@@ -31,7 +36,7 @@ struct ParameterOf {
 template <class P>
 struct ParameterTraits : ParameterOf<ParameterKind::value, const float> {
   static_assert(sizeof(P*) == 0,
-                "spvdsl: a kernel's parameters are traced types: Float rather than float, Span, Uniform, TensorSpan");
+                "spvdsl: a kernel's parameters are traced types: Float rather than float, Span, Uniform and so on");
 };
 template <class T>
 struct ParameterTraits<Var<T>> : ParameterOf<ParameterKind::value, const T> {};
@@ -41,14 +46,20 @@ template <class T>
 struct ParameterTraits<Uniform<T>> : ParameterOf<ParameterKind::uniform, const T> {};
 template <class T, uint32_t Rank>
 struct ParameterTraits<TensorSpan<T, Rank>> : ParameterOf<ParameterKind::tensor, T, Rank> {};
+template <class T, uint32_t Rank>
+struct ParameterTraits<ImageSpan<T, Rank>> : ParameterOf<ParameterKind::image, T, Rank> {};
+template <class T, uint32_t Rank>
+struct ParameterTraits<Texture<T, Rank>> : ParameterOf<ParameterKind::texture, const T, Rank> {};
 
 namespace dsl {
 
 struct ParameterInfo {
   ParameterKind kind;
+  /// Of the value, an element, or a channel as the kernel sees it.
   const TypeInfo* type;
   bool writable;
   uint32_t rank;
+  TexelFormat texel{};
 };
 
 template <class P>
@@ -56,8 +67,13 @@ constexpr ParameterInfo parameter_info() {
   using Mapping = ParameterTraits<P>;
   using Host = typename Mapping::Host;
   constexpr bool may_be_bool = Mapping::kind == ParameterKind::value || Mapping::kind == ParameterKind::tensor;
-  if constexpr (!(may_be_bool && std::is_same_v<Host, bool>)) static_assert(is_storable<Host>());
-  return {Mapping::kind, &type_info<Host>, Mapping::writable, Mapping::rank};
+  if constexpr (Mapping::kind >= ParameterKind::image) {
+    return {Mapping::kind, &type_info<ScalarOf<TexelValue<Host>>>, Mapping::writable, Mapping::rank,
+            texel_format<Host>};
+  } else {
+    if constexpr (!(may_be_bool && std::is_same_v<Host, bool>)) static_assert(is_storable<Host>());
+    return {Mapping::kind, &type_info<Host>, Mapping::writable, Mapping::rank};
+  }
 }
 
 struct Signature {

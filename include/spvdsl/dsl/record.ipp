@@ -1,6 +1,7 @@
 #include "spvdsl/dsl/record.hpp"
 
 #include "spvdsl/dsl/trace.hpp"
+#include "spvdsl/ir/debugging.hpp"
 
 namespace spvdsl::detail::dsl {
 
@@ -189,14 +190,22 @@ inline void check_index(Trace& t, ir::Value index, uint64_t length) {
   }
 }
 
+inline ir::Value position_in_parent(Trace& t, const Location& window, ir::Value index) {
+  const ir::Value position = t.module.known(window.value) == 0 ? index : t.add_indices(window.value, index);
+  if (!window.count) return position;
+  const auto length = t.module.known(window.count);
+  if (!length || !t.module.known(index)) return ir::bounded(t.b, position, index, window.count);
+  check_index(t, index, static_cast<uint64_t>(*length));
+  return position;
+}
+
 SPVDSL_INLINE Handle element(const Handle& whole, const Arg& index) {
   Trace& t = Trace::at(index.at, whole);
   uint32_t parent = t.check(whole);
   ir::Value position = t.index(index);
   const Location at = t.locations[parent];
   if (at.kind == Location::Kind::window) {
-    if (at.count) check_index(t, position, static_cast<uint64_t>(t.module.known(at.count).value_or(0)));
-    position = t.add_indices(at.value, position);
+    position = position_in_parent(t, at, position);
     parent = at.parent;
   }
   const ir::Type type = t.module[t.type_of(parent)];

@@ -58,6 +58,9 @@ class SameCode {
   bool operands(ir::Operand a, ir::Operand b) {
     if (a == b) return true;
     if (a.kind != b.kind) return false;
+    if (a.kind == ir::Operand::Kind::string || a.kind == ir::Operand::Kind::import) {
+      return module_[ir::Text{a.word}] == module_[ir::Text{b.word}];
+    }
     if (a.kind == ir::Operand::Kind::function) return functions(module_[a.function()], module_[b.function()]);
     if (a.kind == ir::Operand::Kind::region && b.word >= second_run_.regions) {
       ir::RegionId& twin = regions_[b.word - second_run_.regions];

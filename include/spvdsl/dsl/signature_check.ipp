@@ -99,6 +99,7 @@ class SignatureCheck {
     const Reflection::Type& type = shader_.types[binding.type];
     const TypeInfo& host = *parameter.type;
     if (binding.count != 1) return "the shader has an array of resources";
+    if (parameter.kind >= ParameterKind::image) return compare_images(parameter, binding);
     if (parameter.kind == ParameterKind::tensor) {
       if (binding.kind != BindingKind::tensor) return "it is not a tensor";
       if (type.count != parameter.rank) return "the shader's tensor has rank " + std::to_string(type.count);
@@ -116,6 +117,23 @@ class SignatureCheck {
     const bool is_sequence = is_span && (array.kind == TypeKind::runtime_array || array.kind == TypeKind::array);
     if (!is_sequence || !compare(host, only.type, only)) return compare(host, only.type, only);
     return compare_elements(host, array, only);
+  }
+
+  Mismatch compare_images(const ParameterInfo& parameter, const Reflection::Binding& binding) const {
+    const bool is_storage = parameter.kind == ParameterKind::image;
+    if (binding.kind != (is_storage ? BindingKind::storage_image : BindingKind::combined_image_sampler)) {
+      return is_storage ? "it is not a storage image" : "it is not an image with a sampler";
+    }
+    const Reflection::Type& type = shader_.types[is_storage ? binding.type : shader_.types[binding.type].element];
+    const Reflection::Image& image = type.image;
+    if (image.dim != spv::Dim1D + parameter.rank - 1 || image.arrayed || image.multisampled || image.depth) {
+      return "the shader has " + shader_.type_name(binding.type);
+    }
+    if (image.format != spv::ImageFormatUnknown && image.format != image_format(parameter.texel)) {
+      return std::string("the host's format is ") + spv::ImageFormatToString(image_format(parameter.texel)) +
+             " and the shader's " + spv::ImageFormatToString(image.format);
+    }
+    return compare(*parameter.type, type.element, {});
   }
 
   Mismatch compare_elements(const TypeInfo& element, const Reflection::Type& array,

@@ -11,6 +11,7 @@ enum class Storage : uint32_t {
   none = 0,
   buffer = spv::MemorySemanticsUniformMemoryMask,
   shared = spv::MemorySemanticsWorkgroupMemoryMask,
+  image = spv::MemorySemanticsImageMemoryMask,
 };
 
 /// One of the first four, with any of the others added by |.
@@ -55,6 +56,7 @@ SPVDSL_BARRIER(workgroup_barrier, "barrier")
 SPVDSL_BARRIER(memory_barrier, "memoryBarrier")
 SPVDSL_BARRIER(memory_barrier_buffer, "memoryBarrierBuffer")
 SPVDSL_BARRIER(memory_barrier_shared, "memoryBarrierShared")
+SPVDSL_BARRIER(memory_barrier_image, "memoryBarrierImage")
 SPVDSL_BARRIER(group_memory_barrier, "groupMemoryBarrier")
 SPVDSL_BARRIER(subgroup_barrier, "subgroupBarrier")
 SPVDSL_BARRIER(subgroup_memory_barrier, "subgroupMemoryBarrier")

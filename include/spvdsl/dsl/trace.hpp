@@ -16,7 +16,12 @@
 namespace spvdsl::detail::dsl {
 
 inline constexpr uint32_t max_nesting = 250;
-inline constexpr uint32_t max_locations = 1U << 23;
+/// SPIR-V promises no more than twice as many ids.
+inline constexpr uint32_t max_operations = 1U << 21;
+/// Copies and components are locations, but no operations.
+inline constexpr uint32_t max_locations = 2 * max_operations;
+/// Of a shared or local array, a vector or a matrix.
+inline constexpr uint32_t max_extent = 1U << 24;
 
 struct Location {
   enum class Kind : uint8_t {

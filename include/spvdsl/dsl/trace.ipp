@@ -13,6 +13,11 @@ SPVDSL_INLINE std::string to_string(Place place) {
   return place.file != nullptr ? std::string(place.file) + ":" + std::to_string(place.line) : "an unknown place";
 }
 
+[[noreturn]] inline void refuse_size(const ir::Module& module, uint32_t limit, const char* what) {
+  module.refuse("the kernel passes the limit of " + std::to_string(limit) + what +
+                "; a C++ loop unrolls, where for_ does not");
+}
+
 SPVDSL_INLINE Trace::Trace(Place place)
     : id_(traces_begun.fetch_add(1, std::memory_order_relaxed) + 1), outer_(innermost_trace) {
   locations.reserve(256);
@@ -34,6 +39,8 @@ SPVDSL_INLINE Trace& Trace::at(Place place, const Handle& used) {
                       0);
   }
   innermost_trace->move_to(place);
+  const ir::Module& module = innermost_trace->module;
+  if (module.value_count() > max_operations) refuse_size(module, max_operations, " traced operations");
   return *innermost_trace;
 }
 
@@ -50,10 +57,7 @@ SPVDSL_INLINE void Trace::move_to(Place place) {
 }
 
 SPVDSL_INLINE Handle Trace::add(Location location, bool everywhere) {
-  if (locations.size() == max_locations) {
-    module.refuse("the kernel passes the limit of " + std::to_string(max_locations) +
-                  " traced values; a C++ loop unrolls, where for_ does not");
-  }
+  if (locations.size() == max_locations) refuse_size(module, max_locations, " traced values");
   location.scope = everywhere ? 0 : scope_index;
   location.declared = b.cursor;
   locations.push_back(location);
@@ -211,8 +215,8 @@ SPVDSL_INLINE ir::Value Trace::static_value(const Arg& operand, const char* role
 
 SPVDSL_INLINE ir::Value Trace::extent(const Arg& operand) {
   const ir::Value given = static_value(operand, "a size");
-  if (const auto number = module.known(given); number && (*number < 1 || *number >= dynamic)) {
-    module.refuse("the size " + std::to_string(*number) + " is out of range");
+  if (const auto number = module.known(given); number && (*number < 1 || *number > max_extent)) {
+    module.refuse("the size " + std::to_string(*number) + " is not between 1 and " + std::to_string(max_extent));
   }
   return b.convert(given, ir::uint_type);
 }

@@ -1,0 +1,67 @@
+// Printing and assertions inside kernels.
+#pragma once
+
+#include <string_view>
+
+#include "spvdsl/dsl/var.hpp"
+
+namespace spvdsl {
+namespace detail::dsl {
+
+/// Text with a `{}` for each value, and the caller's place.
+struct Format {
+  template <class Text>
+    requires std::is_convertible_v<const Text&, std::string_view>
+  Format(const Text& given, Place place = Place::current()) : text(given), at(place) {}
+
+  std::string_view text;
+  Place at;
+};
+
+/// A value to print, or else text from the host.
+struct Printed {
+  Arg value{};
+  const TypeInfo* type = nullptr;
+  std::string_view text{};
+};
+
+template <class U>
+Printed printed(const U& value, Place at) {
+  if constexpr (std::is_convertible_v<const U&, std::string_view>) {
+    return {.text = value};
+  } else {
+    using T = HeldBy<U>;
+    static_assert(form_of<T> != Form::coop_matrix && form_of<T> != Form::opaque,
+                  "spvdsl: a cooperative matrix, layout or view cannot be printed whole; print its elements");
+    if constexpr (Traced<U>) {
+      return {Arg::traced(handle_of(value), at), &type_info<T>};
+    } else {
+      return {Arg::host(type_info<T>, &value, at), &type_info<T>};
+    }
+  }
+}
+
+/// With a condition, it is an assertion of it.
+SPVDSL_INLINE void record_print(const Arg* condition, const Format& format, ir::List<Printed> values);
+
+}  // namespace detail::dsl
+
+/// Prints one line on the host once the launch has ended. Each `{}` takes the next value, traced or not; `{:08x}` and
+/// `{:.3f}` choose a form, and `{{` is a brace.
+template <class... Values>
+void print(const detail::dsl::Format& format, const Values&... values) {
+  detail::dsl::record_print(nullptr, format, {detail::dsl::printed(values, format.at)...});
+}
+
+/// If the condition is false in any invocation, the launch runs to its end and then throws KernelFault. The message is
+/// written as for print().
+template <class... Values>
+void assert_(const detail::dsl::Operand<bool>& condition, std::string_view message = {}, const Values&... values) {
+  detail::dsl::record_print(&condition, {message, condition.at}, {detail::dsl::printed(values, condition.at)...});
+}
+
+}  // namespace spvdsl
+
+#ifndef SPVDSL_COMPILED
+#include "spvdsl/dsl/debug.ipp"
+#endif

@@ -1,0 +1,161 @@
+#pragma once
+
+#include <cstring>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+#include "spvdsl/dsl/callback.hpp"
+#include "spvdsl/dsl/traits.hpp"
+#include "spvdsl/ir/list.hpp"
+#include "spvdsl/module.hpp"
+
+namespace spvdsl {
+
+struct FamilyCounts {
+  /// Calls that found their kernel ready, and those that had to trace it or wait for another thread to.
+  uint64_t hits = 0, misses = 0;
+  /// Runs of the family's lambda, those that threw included.
+  uint64_t traces = 0;
+};
+
+namespace detail::dsl {
+
+/// The untyped part of a family.
+class FamilyCache {
+ public:
+  using Object = std::shared_ptr<const void>;
+
+  struct Lookup {
+    size_t hash;
+    Callback<bool(const void* key)> matches;
+    Callback<Object()> make_key;
+    Callback<Object(const void* key)> trace;
+  };
+
+  SPVDSL_INLINE FamilyCache();
+  /// Moving copies, so no cache is ever empty.
+  FamilyCache(const FamilyCache&) = default;
+  FamilyCache& operator=(const FamilyCache&) = default;
+  /// The result lasts as long as the cache or a copy of it.
+  SPVDSL_INLINE const void* find(const Lookup& lookup) const;
+  SPVDSL_INLINE FamilyCounts counts() const;
+
+ private:
+  struct State;
+  std::shared_ptr<State> state_;
+};
+
+SPVDSL_INLINE size_t hash_bytes(size_t seed, const void* bytes, size_t size);
+
+/// How a parameter of a family is kept, and how it is looked up without being copied.
+template <class P>
+struct Key {
+  /// Floats go by their bits: NaN must find itself, and -0.0 is another kernel than 0.0.
+  static constexpr bool is_bytes = is_scalar<P> || std::has_unique_object_representations_v<P>;
+  static_assert(!std::is_pointer_v<P>, "spvdsl: a pointer cannot be a family's key; pass the value, or a string_view");
+  static_assert(is_bytes || requires(const P& a) { bool(a == a); }, "spvdsl: a family's key needs an operator==");
+
+  using Stored = P;
+  using View = const P&;
+  static Stored store(View value) { return value; }
+  static size_t hash(size_t seed, View value) { return is_bytes ? hash_bytes(seed, &value, sizeof value) : seed; }
+  static bool same(View a, View b) {
+    if constexpr (is_scalar<P> || !requires { bool(a == b); }) {
+      return std::memcmp(static_cast<const void*>(&a), &b, sizeof a) == 0;
+    } else {
+      return a == b;
+    }
+  }
+};
+
+template <>
+struct Key<std::string> {
+  using Stored = std::string;
+  using View = std::string_view;
+  static Stored store(View text) { return Stored(text); }
+  static size_t hash(size_t seed, View text) { return hash_bytes(seed, text.data(), text.size()); }
+  static bool same(View a, View b) { return a == b; }
+};
+template <>
+struct Key<std::string_view> : Key<std::string> {};
+
+template <class T>
+struct Key<std::vector<T>> {
+  static_assert(std::is_same_v<typename Key<T>::Stored, T>, "spvdsl: the elements of a family's key cannot be views");
+  using Stored = std::vector<T>;
+  using View = ir::List<T>;
+  static Stored store(View items) { return {items.begin(), items.end()}; }
+  static size_t hash(size_t seed, View items) {
+    for (const T& item : items) seed = Key<T>::hash(seed, item);
+    return seed;
+  }
+  static bool same(View a, View b) {
+    size_t i = 0;
+    while (i < a.size() && i < b.size() && Key<T>::same(a[i], b[i])) ++i;
+    return i == a.size() && i == b.size();
+  }
+};
+template <class T>
+struct Key<std::span<const T>> : Key<std::vector<T>> {};
+
+}  // namespace detail::dsl
+
+template <class Signature>
+class KernelFamily;
+
+/// Kernels, or modules, made from host values. Each is made at the first call with its arguments, and from then on
+/// found without allocating. Any threads may call it at once. Copies share their kernels.
+template <class Product, class... P>
+class KernelFamily<Product(P...)> {
+  using Keys = std::tuple<typename detail::dsl::Key<P>::Stored...>;
+
+ public:
+  template <class F>
+    requires(!std::is_same_v<F, KernelFamily>)
+  KernelFamily(F make) : function_(std::make_shared<const F>(make)), make_(make_with<F>) {
+    static_assert(std::is_empty_v<F> || std::is_function_v<std::remove_pointer_t<F>>,
+                  "spvdsl: a family's lambda cannot capture; whatever shapes the kernel must be a parameter");
+  }
+
+  /// The reference lasts as long as the family. If the lambda throws, nothing is kept.
+  const Product& operator()(typename detail::dsl::Key<P>::View... arguments) const {
+    using namespace detail::dsl;
+    size_t hash = 0;
+    ((hash = Key<P>::hash(hash, arguments)), ...);
+    const auto matches = [&](const void* keys) {
+      return std::apply([&](const auto&... kept) { return (Key<P>::same(kept, arguments) && ...); },
+                        *static_cast<const Keys*>(keys));
+    };
+    const auto make_key = [&] { return std::make_shared<const Keys>(Key<P>::store(arguments)...); };
+    const auto trace = [&](const void* keys) { return make_(function_.get(), *static_cast<const Keys*>(keys)); };
+    return *static_cast<const Product*>(cache_.find({hash, matches, make_key, trace}));
+  }
+
+  FamilyCounts counts() const { return cache_.counts(); }
+
+ private:
+  template <class F>
+  static std::shared_ptr<const void> make_with(const void* function, const Keys& keys) {
+    return std::make_shared<const Product>(std::apply(*static_cast<const F*>(function), keys));
+  }
+
+  std::shared_ptr<const void> function_;
+  std::shared_ptr<const void> (*make_)(const void*, const Keys&);
+  detail::dsl::FamilyCache cache_;
+};
+
+template <class F>
+KernelFamily(F) -> KernelFamily<typename detail::dsl::CallSignature<F>::Decayed>;
+
+/// The module with these specialisation constants made plain constants, and what follows from them folded.
+SPVDSL_INLINE Module specialized(const Module& module, const std::vector<SpecValue>& values);
+
+}  // namespace spvdsl
+
+#ifndef SPVDSL_COMPILED
+#include "spvdsl/dsl/family.ipp"
+#endif
