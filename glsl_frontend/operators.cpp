@@ -218,6 +218,11 @@ Expr assignment(Checker& c, const Token& op, const Expr& target, const Expr& sou
   Expr result = loaded(c, source);
   if (op.kind != TokenKind::equal) {
     require_writable(c, target);
+    // A small float has no arithmetic, but here it is converted to the target's components first.
+    const ir::Type given = c.module[result.type];
+    if (given.of_small_floats() && is_basic(given) && scalar_converts(c, given, c.module[target.type])) {
+      result = value_expr(c, c.b.convert_scalars(result.id, c.module.scalar_of(target.type)), result.at);
+    }
     result = binary_operation(c, op.kind, op.location, loaded(c, made_readable(c, target)), result);
   }
   if (result.type != target.type && converts(c, result.type, target.type)) {
