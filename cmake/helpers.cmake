@@ -1,5 +1,11 @@
+# For code where optimising costs more time than it saves.
+set(SPVDSL_UNOPTIMISED $<$<CXX_COMPILER_ID:GNU,Clang,AppleClang>:-O0>)
+
 # Turns on the warnings that our own code is held to. They never reach a user's targets.
 function(spvdsl_warnings target)
+  if(NOT PROJECT_IS_TOP_LEVEL AND NOT SPVDSL_WERROR)
+    return()
+  endif()
   if(CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
     # Options are given as designated initialisers, which leave members out on purpose.
     target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wno-missing-field-initializers)
@@ -18,6 +24,9 @@ function(spvdsl_add_library name)
   add_library(spvdsl::${name} ALIAS spvdsl_${name})
   set_source_files_properties(${ARGN} empty.cpp PROPERTIES LANGUAGE CXX)
   spvdsl_warnings(spvdsl_${name})
+  # Users link these into shared libraries too. Without the flag, GCC would then stop inlining across functions.
+  set_target_properties(spvdsl_${name} PROPERTIES EXPORT_NAME ${name} POSITION_INDEPENDENT_CODE ON)
+  target_compile_options(spvdsl_${name} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-semantic-interposition>)
   if(NOT CMAKE_BUILD_TYPE STREQUAL "Debug")
     # Joined files share the work on their headers, and inline across one another.
     set_target_properties(spvdsl_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)

@@ -3,7 +3,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin/examples)
 find_package(PNG REQUIRED)
 
 # The work is the device's, so the host code gains little from optimisation, and builds much faster without.
-add_compile_options($<$<CXX_COMPILER_ID:GNU,Clang,AppleClang>:-O0>)
+add_compile_options(${SPVDSL_UNOPTIMISED})
 add_library(example_headers OBJECT ${PROJECT_BINARY_DIR}/empty.cpp)
 spvdsl_warnings(example_headers)
 target_link_libraries(example_headers PRIVATE spvdsl::runtime PNG::PNG)

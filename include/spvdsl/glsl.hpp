@@ -9,6 +9,7 @@
 #include "spvdsl/glsl/diagnostic.hpp"
 #include "spvdsl/glsl/options.hpp"
 #include "spvdsl/module.hpp"
+#include "spvdsl/version.hpp"
 
 namespace spvdsl::glsl {
 

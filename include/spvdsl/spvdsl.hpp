@@ -18,3 +18,4 @@
 #include "spvdsl/dsl/tensor.hpp"
 #include "spvdsl/kernel_log.hpp"
 #include "spvdsl/numeric/packing.hpp"
+#include "spvdsl/version.hpp"

@@ -4,7 +4,7 @@ spvdsl_warnings(mock_driver)
 target_compile_features(mock_driver PRIVATE cxx_std_20)
 target_compile_definitions(mock_driver PRIVATE LAVAPIPE="${SPVDSL_LAVAPIPE}")
 target_include_directories(mock_driver SYSTEM PRIVATE ${SPVDSL_VULKAN_DIR})
-target_link_libraries(mock_driver PRIVATE SPIRV-Headers::SPIRV-Headers ${CMAKE_DL_LIBS})
+target_link_libraries(mock_driver PRIVATE spvdsl::spvdsl  ${CMAKE_DL_LIBS})
 set_target_properties(mock_driver PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 file(GENERATE OUTPUT ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/mock_driver.json CONTENT
   [[{"file_format_version": "1.0.0", "ICD": {"library_path": "./$<TARGET_FILE_NAME:mock_driver>", "api_version": "1.4.0"}}]])

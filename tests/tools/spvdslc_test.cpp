@@ -192,6 +192,8 @@ TEST_CASE_METHOD(Project, "spvdslc refuses a command line by naming what is wron
       {"-o", "a value must follow"},
       {"-MFx", "-MD"},
       {"b.comp", "-c"},
+      {"b.hlsl", "HLSL"},
+      {"b.spvasm", "assembly"},
   }));
   const test::ProcessResult result = run({"a.comp", argument});
   CHECK(result.status == 1);

@@ -6,7 +6,7 @@
 
 #include "spvdsl/ir/families.hpp"
 #include "spvdsl/runtime/device.hpp"
-#include "tools/target_text.hpp"
+#include "tools/common/target_text.hpp"
 
 namespace spvdsl::tool {
 namespace {

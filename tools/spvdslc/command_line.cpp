@@ -1,10 +1,10 @@
 #include "command_line.hpp"
 
 #include <algorithm>
-#include <charconv>
 
 #include "device_target.hpp"
 #include "glsl_frontend/stages.hpp"
+#include "tools/common/numbers.hpp"
 
 namespace spvdsl::tool {
 
@@ -18,6 +18,7 @@ struct State : CommandLine {
   uint32_t vulkan_minor = 0;
   std::optional<uint32_t> spirv_minor;
   std::vector<std::string> lowered;
+  bool language_is_given = false;
   bool for_device = false;
   bool quiet = false;
   bool strict = false;
@@ -27,13 +28,6 @@ struct State : CommandLine {
 
 [[noreturn]] void refuse(string_view what, string_view value, string_view cure) {
   throw Error(std::string(what) + " '" + std::string(value) + "': " + std::string(cure));
-}
-
-template <class Number, class... Base>
-std::optional<Number> parse(string_view text, Base... base) {
-  Number number{};
-  const auto [stop, status] = std::from_chars(text.data(), text.data() + text.size(), number, base...);
-  return status == std::errc() && stop == text.data() + text.size() ? std::optional(number) : std::nullopt;
 }
 
 std::optional<uint32_t> minor_version(string_view text, string_view prefix, uint32_t newest) {
@@ -80,34 +74,28 @@ void add_define(State& state, string_view value) {
 }
 
 void add_lowered(State& state, string_view value) {
-  for (size_t from = 0; from <= value.size();) {
-    const size_t comma = std::min(value.find(',', from), value.size());
-    state.lowered.emplace_back(value.substr(from, comma - from));
-    from = comma + 1;
-  }
-}
-
-std::optional<SpecValue> parse_spec_value(uint32_t id, string_view text) {
-  if (text == "true" || text == "false") return SpecValue(id, text == "true");
-  if (const auto hex = text.starts_with("0x") ? parse<uint64_t>(text.substr(2), 16) : std::nullopt)
-    return SpecValue(id, *hex);
-  if (const auto whole = parse<uint64_t>(text)) return SpecValue(id, *whole);
-  if (const auto negative = parse<int64_t>(text)) return SpecValue(id, *negative);
-  if (const auto real = parse<double>(text)) return SpecValue(id, *real);
-  return std::nullopt;
+  for (const string_view family : split(value, ',')) state.lowered.emplace_back(family);
 }
 
 void add_spec(State& state, string_view value) {
   const size_t equal = value.find('=');
   const auto id = equal == string_view::npos ? std::nullopt : parse<uint32_t>(value.substr(0, equal));
-  const auto spec = id ? parse_spec_value(*id, value.substr(equal + 1)) : std::nullopt;
+  const auto spec = id ? parse_value(*id, value.substr(equal + 1)) : std::nullopt;
   if (!spec) refuse("cannot read --spec", value, "use ID=VALUE, with a number, true or false");
   std::erase_if(state.emit.specialize, [&](const SpecValue& earlier) { return earlier.id() == *id; });
   state.emit.specialize.push_back(*spec);
 }
 
-void check_language(State&, string_view value) {
+void set_language(State& state, string_view value) {
   if (value != "glsl") refuse("unsupported language", value, "only glsl is compiled");
+  state.language_is_given = true;
+}
+
+void add_input(State& state, string_view path) {
+  const string_view ending = glsl::detail::ending_of(path);
+  if (!state.language_is_given && (ending == "hlsl" || ending == "spvasm"))
+    refuse(ending == "hlsl" ? "unsupported HLSL input" : "unsupported assembly input", path, "only glsl is compiled");
+  state.inputs.push_back({std::string(path), state.stage});
 }
 
 void check_entry_point(State&, string_view value) {
@@ -140,7 +128,7 @@ constexpr Flag flags[] = {
      [](State& s, string_view) { s.options.auto_map_locations = true; }},
     {"-fpreserve-bindings", "", "Keep unused resources, as is always done", [](State&, string_view) {}},
     {"-fentry-point=", "main", "The only entry point", check_entry_point},
-    {"-x", "glsl", "The only language", check_language},
+    {"-x", "glsl", "The only language", set_language},
     {"--target-env=", "ENV", "vulkan1.0 (the default) to vulkan1.4", set_environment},
     {"--target-spv=", "VERSION", "spv1.0 to spv1.6, rather than the environment's newest", set_spirv},
     {"--device", "", "Rather than --target-env: this machine's device, lowering what it lacks",
@@ -190,7 +178,8 @@ void check(const State& state) {
   const bool only_rule = state.action == Action::dependencies;
   if (state.inputs.empty()) throw Error("no input files");
   if (several && state.action == Action::link) throw Error("files cannot be linked: use -c to compile each on its own");
-  if (several && state.output && *state.output != "-") throw Error("-o cannot name the outputs of several inputs");
+  if (several && state.output && (*state.output != "-" || state.action < Action::reflect))
+    throw Error("-o cannot name the outputs of several inputs");
   if (several && (state.depfile || state.depfile_target)) throw Error("-MF and -MT take a single input");
   if (only_rule && state.writes_depfile) throw Error("-M and -MD cannot be used together");
   if ((state.depfile || state.depfile_target) && !only_rule && !state.writes_depfile)
@@ -206,7 +195,7 @@ CommandLine read_command_line(std::span<const char* const> arguments) {
     if (const string_view argument = arguments.front(); argument.size() > 1 && argument.front() == '-') {
       read_flag(state, arguments);
     } else {
-      state.inputs.push_back({std::string(argument), state.stage});
+      add_input(state, argument);
       arguments = arguments.subspan(1);
     }
   }
@@ -216,7 +205,7 @@ CommandLine read_command_line(std::span<const char* const> arguments) {
   state.target.spirv_minor = state.spirv_minor.value_or(state.target.spirv_minor);
   for (const std::string& family : state.lowered) state.target = state.target.lowering(family);
   if (state.strict) state.options.warnings = glsl::Warnings::as_errors;
-  if (state.quiet || state.action == Action::dependencies) state.options.warnings = glsl::Warnings::ignore;
+  if (state.quiet || state.action >= Action::preprocess) state.options.warnings = glsl::Warnings::ignore;
   return std::move(static_cast<CommandLine&>(state));
 }
 

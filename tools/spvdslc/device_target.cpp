@@ -9,7 +9,7 @@
 #include <filesystem>
 #include <system_error>
 
-#include "tools/target_text.hpp"
+#include "tools/common/target_text.hpp"
 
 namespace spvdsl::tool {
 

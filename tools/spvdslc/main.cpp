@@ -9,6 +9,7 @@
 #include "glsl_frontend/stages.hpp"
 #include "outputs.hpp"
 #include "spvdsl/ir/module.hpp"
+#include "tools/common/files.hpp"
 
 namespace spvdsl::tool {
 namespace {
@@ -44,7 +45,8 @@ class Log {
 std::string default_name(std::string_view input, std::string_view ending) {
   input.remove_prefix(input.find_last_of("/\\") + 1);
   const std::string_view old_ending = glsl::detail::ending_of(input);
-  if (!old_ending.empty() && glsl::detail::find_stage(old_ending) == nullptr)
+  const glsl::detail::StageRow* const stage = glsl::detail::find_stage(old_ending);
+  if (!old_ending.empty() && (stage == nullptr || stage->ending != old_ending))
     input.remove_suffix(old_ending.size() + 1);
   return std::string(input).append(ending);
 }
@@ -109,7 +111,7 @@ void process(CommandLine& command, const Input& input, Log& log) {
 int run(std::span<const char* const> arguments) {
   CommandLine command = read_command_line(arguments);
   if (command.action >= Action::version) {
-    write_output("-", command.action == Action::help ? help_text() : "spvdslc " SPVDSLC_VERSION "\n");
+    write_output("-", command.action == Action::help ? help_text() : "spvdslc " SPVDSL_VERSION_STRING "\n");
     return 0;
   }
   Log log;

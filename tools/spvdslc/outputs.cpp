@@ -1,10 +1,5 @@
 #include "outputs.hpp"
 
-#include <cerrno>
-#include <cstdio>
-#include <filesystem>
-#include <system_error>
-
 namespace spvdsl::tool {
 
 std::string format_words(std::span<const uint32_t> words, Format format) {
@@ -31,23 +26,6 @@ std::string escape_for_make(std::string_view path) {
     backslashes = c == '\\' ? backslashes + 1 : 0;
   }
   return text;
-}
-
-void write_output(const std::string& path, std::string_view bytes) {
-  const auto failure = [&] { return Error("cannot write '" + path + "': " + std::generic_category().message(errno)); };
-  if (path == "-") {
-    if (std::fwrite(bytes.data(), 1, bytes.size(), stdout) != bytes.size() || std::fflush(stdout) != 0) throw failure();
-    return;
-  }
-  std::FILE* const file = std::fopen(path.c_str(), "wb");
-  if (file == nullptr) throw failure();
-  std::setvbuf(file, nullptr, _IONBF, 0);
-  const bool written = std::fwrite(bytes.data(), 1, bytes.size(), file) == bytes.size();
-  if (std::fclose(file) == 0 && written) return;
-  const Error error = failure();
-  std::error_code ignored;
-  if (std::filesystem::is_regular_file(path, ignored)) std::filesystem::remove(path, ignored);
-  throw Error(error);
 }
 
 }  // namespace spvdsl::tool

@@ -1,4 +1,4 @@
-// The forms that results take, and their way to files.
+// The forms that results take.
 #pragma once
 
 #include <span>
@@ -18,8 +18,5 @@ std::string reflection_json(std::span<const uint32_t> words);
 
 /// A path as make and Ninja read it in a rule.
 std::string escape_for_make(std::string_view path);
-
-/// "-" is standard output. Throws Error, and leaves no partial file.
-void write_output(const std::string& path, std::string_view bytes);
 
 }  // namespace spvdsl::tool

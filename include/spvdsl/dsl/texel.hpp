@@ -2,9 +2,9 @@
 #pragma once
 
 #include <cstdint>
-#include <spirv/unified1/spirv.hpp>
 
 #include "spvdsl/dsl/traits.hpp"
+#include "spvdsl/ir/spirv_enums.hpp"
 
 namespace spvdsl {
 

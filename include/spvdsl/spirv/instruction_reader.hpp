@@ -3,10 +3,10 @@
 
 #include <cstdint>
 #include <span>
-#include <spirv/unified1/spirv.hpp>
 #include <string>
 
 #include "spvdsl/error.hpp"
+#include "spvdsl/ir/spirv_enums.hpp"
 
 namespace spvdsl::detail::spirv {
 

@@ -5,11 +5,11 @@
 #include <cstdint>
 #include <optional>
 #include <span>
-#include <spirv/unified1/spirv.hpp>
 #include <string>
 #include <vector>
 
 #include "spvdsl/config.hpp"
+#include "spvdsl/ir/spirv_enums.hpp"
 #include "spvdsl/numeric/float_format.hpp"
 
 namespace spvdsl {

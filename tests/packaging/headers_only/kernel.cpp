@@ -1,3 +1,5 @@
+#include "min_max.hpp"
+// Our headers must survive those macros.
 #include <spvdsl/spvdsl.hpp>
 
 spvdsl::Module traced_saxpy() {

@@ -1,0 +1,1 @@
+const int factor = 21;

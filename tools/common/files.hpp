@@ -1,0 +1,11 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace spvdsl::tool {
+
+/// "-" is standard output. Throws Error, and leaves no partial file.
+void write_output(const std::string& path, std::string_view bytes);
+
+}  // namespace spvdsl::tool

@@ -1,0 +1,25 @@
+#include "numbers.hpp"
+
+#include <algorithm>
+
+namespace spvdsl::tool {
+
+std::optional<SpecValue> parse_value(uint32_t id, std::string_view text) {
+  if (text == "true" || text == "false") return SpecValue(id, text == "true");
+  if (const auto hex = text.starts_with("0x") ? parse<uint64_t>(text.substr(2), 16) : std::nullopt)
+    return SpecValue(id, *hex);
+  if (const auto whole = parse<uint64_t>(text)) return SpecValue(id, *whole);
+  if (const auto negative = parse<int64_t>(text)) return SpecValue(id, *negative);
+  if (const auto real = parse<double>(text)) return SpecValue(id, *real);
+  return std::nullopt;
+}
+
+std::vector<std::string_view> split(std::string_view text, char separator) {
+  std::vector<std::string_view> parts;
+  for (size_t from = 0; from <= text.size(); from += parts.back().size() + 1) {
+    parts.push_back(text.substr(from, std::min(text.find(separator, from), text.size()) - from));
+  }
+  return parts;
+}
+
+}  // namespace spvdsl::tool

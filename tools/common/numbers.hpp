@@ -1,0 +1,27 @@
+// Numbers as they are typed on a command line.
+#pragma once
+
+#include <charconv>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "spvdsl/emit_options.hpp"
+
+namespace spvdsl::tool {
+
+/// Nothing unless all of the text is one number of this type.
+template <class Number, class... Base>
+std::optional<Number> parse(std::string_view text, Base... base) {
+  Number number{};
+  const auto [stop, status] = std::from_chars(text.data(), text.data() + text.size(), number, base...);
+  return status == std::errc() && stop == text.data() + text.size() ? std::optional(number) : std::nullopt;
+}
+
+/// An integer in decimal or 0x hexadecimal, a float, true or false.
+std::optional<SpecValue> parse_value(uint32_t id, std::string_view text);
+
+/// Empty parts are kept, so there is always at least one.
+std::vector<std::string_view> split(std::string_view text, char separator);
+
+}  // namespace spvdsl::tool
