@@ -30,6 +30,8 @@ class ValidationListener : public Catch::EventListenerBase {
  public:
   using EventListenerBase::EventListenerBase;
 
+  void testRunStarting(const Catch::TestRunInfo& /*run*/) override { setenv("SPVDSL_VERIFY", "1", 1); }
+
   void testCaseStarting(const Catch::TestCaseInfo& test) override {
     const std::scoped_lock lock(mutex);
     running_test = test.name;

@@ -1,0 +1,69 @@
+#include "passes/shader.hpp"
+
+#include "spvdsl/passes/lower/lower.hpp"
+#include "spvdsl/runtime.hpp"
+#include "support/device.hpp"
+
+namespace spvdsl::test {
+
+Shader& Shader::define(const std::string& name, const std::string& text) {
+  defines_ += "#define " + name + " " + text + "\n";
+  return *this;
+}
+
+Module Shader::compile() const {
+  std::string source = "#version 460\n";
+  for (const char* extension : {"EXT_shader_explicit_arithmetic_types",
+                                "KHR_memory_scope_semantics",
+                                "KHR_shader_subgroup_arithmetic",
+                                "KHR_cooperative_matrix",
+                                "NV_cooperative_matrix2",
+                                "NV_cooperative_vector",
+                                "ARM_tensors",
+                                "EXT_bfloat16",
+                                "EXT_float_e4m3",
+                                "EXT_float_e5m2",
+                                "EXT_float_e2m1",
+                                "EXT_float_e2m3",
+                                "EXT_float_e3m2",
+                                "EXT_float_ue8m0",
+                                "EXT_float_mxint8",
+                                "EXT_long_vector",
+                                "EXT_integer_dot_product",
+                                "EXT_buffer_reference2",
+                                "EXT_expect_assume",
+                                "EXT_scalar_block_layout",
+                                "EXT_shader_atomic_float",
+                                "EXT_shader_atomic_float2"}) {
+    source.append("#extension GL_").append(extension).append(" : require\n");
+  }
+  source += "#define SUBGROUP " + std::to_string(device().target().subgroup_size) + "\n";
+  return glsl::compile(source + text());
+}
+
+std::vector<Memory> Shader::run(Route route, std::vector<Memory> buffers, unsigned groups, RunOptions options) const {
+  Module module = compile();
+  if (route == Route::lowered) options.lowering = Lowering::always;
+  if (route == Route::portable) {
+    detail::passes::LoweringReport report;
+    module = Module(detail::passes::lower(*module.ir(), Target::vulkan(1, 3).lowering("all"), {}, report));
+  }
+  std::vector<Buffer<std::byte>> on_device;
+  on_device.reserve(buffers.size());
+  std::vector<Argument> arguments;
+  for (const Memory& memory : buffers) {
+    const auto binding = static_cast<int>(arguments.size());
+    arguments.emplace_back(binding, on_device.emplace_back(device(), memory.bytes));
+  }
+  device().run(module, options, Groups(groups), arguments);
+  for (size_t i = 0; i < buffers.size(); ++i) buffers[i].bytes = on_device[i].download();
+  return buffers;
+}
+
+std::string listed(const std::vector<int>& numbers) {
+  std::string text;
+  for (const int number : numbers) text.append(text.empty() ? "" : ", ") += std::to_string(number);
+  return text;
+}
+
+}  // namespace spvdsl::test

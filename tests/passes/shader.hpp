@@ -1,0 +1,42 @@
+// GLSL for the lowering tests, with every extension on, and the ways to run it.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "passes/numbers.hpp"
+#include "spvdsl/glsl.hpp"
+#include "spvdsl/runtime/options.hpp"
+
+namespace spvdsl::test {
+
+enum class Route : uint8_t {
+  device_choice,  // Native where the device has it.
+  lowered,        // For the device's subgroup size.
+  portable,       // As `--lower=all` does, for no subgroup size in particular.
+};
+
+class Shader {
+ public:
+  explicit Shader(std::string body) : body_(std::move(body)) {}
+
+  Shader& define(const std::string& name, const std::string& text);
+  Shader& define(const std::string& name, int64_t number) { return define(name, std::to_string(number)); }
+  Shader& define(const std::string& name, const Scalar& type) { return define(name, type.glsl); }
+
+  /// Without the extension lines, for a failure's message.
+  std::string text() const { return defines_ + body_; }
+  /// SUBGROUP is the device's subgroup size.
+  Module compile() const;
+
+  /// Runs it on buffers at bindings 0 onwards, and gives them back.
+  std::vector<Memory> run(Route route, std::vector<Memory> buffers, unsigned groups = 1, RunOptions options = {}) const;
+
+ private:
+  std::string defines_, body_;
+};
+
+/// The numbers with commas between them.
+std::string listed(const std::vector<int>& numbers);
+
+}  // namespace spvdsl::test

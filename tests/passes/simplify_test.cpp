@@ -1,0 +1,116 @@
+// The simplifier: what it removes, what it must keep, and that results do not change.
+#include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators.hpp>
+#include <catch2/matchers/catch_matchers_string.hpp>
+
+#include "passes/shader.hpp"
+#include "support/spirv_tools.hpp"
+
+using namespace spvdsl;
+using namespace spvdsl::test;
+using Catch::Matchers::ContainsSubstring;
+
+namespace {
+
+std::string optimized(const Shader& shader, std::vector<SpecValue> values = {}) {
+  const auto words = shader.compile().spirv(Target::vulkan(1, 3), {.optimize = true, .specialize = std::move(values)});
+  require_valid(words);
+  return disassemble(words);
+}
+
+}  // namespace
+
+TEST_CASE("a specialised kernel loses the branches, cases, loops and functions that cannot run") {
+  const Shader shader(R"(
+    layout(constant_id = 0) const int MODE = 0;
+    layout(binding = 0) buffer Data { float x; };
+    float wave(float t) { return sin(t); }
+    void main() {
+      const int twice = 2 * MODE;
+      int copy = twice + 1;
+      if (copy > 4) x = wave(x);
+      switch (MODE) {
+        case 0: x = exp(x); break;
+        case 1: x += 1;
+        case 2: x *= 3; break;
+        default: x = log(x);
+      }
+      while (MODE == 0 && x < 100) x = cosh(x);
+      for (int i = 0; i < MODE - 1; ++i) x = tanh(x);
+      x = MODE != 1 ? sqrt(x) : -x;
+    })");
+  const std::string open = optimized(shader), fixed = optimized(shader, {{0, 1}});
+  for (const char* gone :
+       {" Sin ", " Exp ", " Log ", " Cosh ", " Tanh ", " Sqrt ", "OpFunctionCall", "OpLoopMerge", "OpSwitch"}) {
+    CHECK_THAT(open, ContainsSubstring(gone));
+    CHECK_THAT(fixed, !ContainsSubstring(gone));
+  }
+  const Memory after = shader.run(Route::device_choice, {Memory(scalars::f32, {4})}, 1, {.specialize = {{0, 1}}})[0];
+  CHECK(after.get(scalars::f32, 0) == -15);
+}
+
+TEST_CASE("dead code goes, but effects, hints, shared arrays and open constants stay") {
+  const Shader shader(R"(
+    #extension GL_EXT_control_flow_attributes : require
+    layout(constant_id = 3) const int UNUSED = 1;
+    layout(binding = 0) buffer Data { float x; int count; volatile int flag; };
+    shared float spare[64];
+    void main() {
+      float unread = exp(x);
+      unread += 1;
+      int old = atomicAdd(count, 1) + flag;
+      [[dont_unroll]] for (int i = 0; i < 4; ++i) x *= 2;
+    })");
+  CHECK_THAT(disassemble(shader.compile().spirv(Target::vulkan(1, 3))), ContainsSubstring(" Exp "));
+  CHECK_THAT(optimized(shader), !ContainsSubstring(" Exp ") && ContainsSubstring("OpAtomicIAdd") &&
+                                    ContainsSubstring("Volatile") && ContainsSubstring("DontUnroll") &&
+                                    ContainsSubstring("%spare = OpVariable") && ContainsSubstring("SpecId 3"));
+}
+
+TEST_CASE("a value for a specialisation constant must name one, and fit it") {
+  const Shader shader("layout(constant_id = 0) const uint N = 1; void main() {}");
+  CHECK_THROWS_WITH(optimized(shader, {{1, 1}}), ContainsSubstring("no specialisation constant 1"));
+  CHECK_THROWS_WITH(optimized(shader, {{0, GENERATE(-1.0, 0.5, 5e9)}}), ContainsSubstring("does not fit in uint"));
+}
+
+TEST_CASE("folding gives what the device computes", "[slow]") {
+  const Scalar type = GENERATE(scalars::i8, scalars::u16, scalars::i32, scalars::u32, scalars::i64, scalars::f16,
+                               scalars::f32, scalars::f64);
+  std::vector<std::string> expressions = {
+      "a + b",       "a - b",        "a * b",     "-a",        "T(a < b)",
+      "T(a >= b)",   "T(a != b)",    "min(a, b)", "max(a, b)", "clamp(a, -T(0), T(50))",
+      "T(float(a))", "T(int8_t(a))", "T(bool(a))"};
+  if (type.kind == Scalar::real) {
+    expressions.insert(expressions.end(), {"a / T(8)", "floor(a / T(4))", "roundEven(a / T(2))", "fract(a / T(4))",
+                                           "step(a, b)", "sign(a)"});
+  } else {
+    expressions.insert(expressions.end(), {"a / (b | T(1))", "(a & T(127)) % (b & T(63) | T(1))", "a >> (b & T(7))",
+                                           "a << (b & T(7))", "~a ^ b", "T(uint64_t(a) >> 33)"});
+  }
+  Dice dice(type.bytes);
+  const auto operands = dice.numbers(16, type.lowest(120), 120);
+  std::string body, literals;
+  for (const std::string& each : expressions) body += "results[at++] = " + each + ";";
+  for (size_t i = 0; i < operands.size(); i += 2) {
+    literals +=
+        "{ const T a = T(" + std::to_string(operands[i]) + "), b = T(" + std::to_string(operands[i + 1]) + "); BODY }";
+  }
+  Shader shader(R"(
+    layout(binding = 0) buffer Operands { T operands[]; };
+    layout(binding = 1) buffer Results { T results[]; };
+    void main() {
+      int at = 0;
+      for (int i = 0; i < 16; i += 2) { T a = operands[i], b = operands[i + 1]; BODY }
+      LITERALS
+    })");
+  shader.define("T", type).define("BODY", body).define("LITERALS", literals);
+  const size_t count = 8 * expressions.size();
+  const auto results =
+      shader.run(Route::device_choice, {Memory(type, operands), Memory(static_cast<int>(2 * count) * type.bytes)})[1]
+          .numbers(type);
+  for (size_t i = 0; i < count; ++i) {
+    CAPTURE(type.glsl, expressions[i % expressions.size()], operands[i / expressions.size() * 2],
+            operands[(i / expressions.size() * 2) + 1]);
+    CHECK(results[count + i] == results[i]);
+  }
+}
