@@ -44,9 +44,9 @@ inline std::shared_ptr<const KernelLog> add_log(Stage& stage, const LaunchNeeds&
   return log->sites.empty() ? nullptr : log;
 }
 
-inline void simplify(Stage& stage) {
-  passes::promote_variables(stage.edit());
-  passes::remove_dead_code(stage.edit());
+inline void simplify(Stage& stage, ir::List<SpecValue> values, bool fix_all, bool optimize) {
+  if (optimize || fix_all || !values.empty()) stage.set(passes::specialize(stage.get(), values, fix_all, optimize));
+  if (optimize) passes::remove_dead_code(stage.edit());
 }
 
 inline spirv::Emitted emit(const Stage& stage, const Target& target, const EmitOptions& options) {
@@ -71,11 +71,7 @@ SPVDSL_INLINE Compiled compile(const ir::Module& module, const Target& target, c
   Stage stage(module);
   if (module.header.subgroups != 0) size_in_subgroups(stage.edit(), target);
   std::shared_ptr<const KernelLog> log = add_log(stage, launch);
-  if (options.optimize) passes::promote_variables(stage.edit());
-  if (options.optimize || launch.fix_all_constants || !options.specialize.empty()) {
-    stage.set(passes::specialize(stage.get(), options.specialize, launch.fix_all_constants));
-  }
-  if (options.optimize) simplify(stage);
+  simplify(stage, options.specialize, launch.fix_all_constants, options.optimize);
 
   // Emitting is the cheapest way to learn what a module needs, and most need nothing lowered.
   spirv::Emitted emitted = emit(stage, target, options);
@@ -83,8 +79,7 @@ SPVDSL_INLINE Compiled compile(const ir::Module& module, const Target& target, c
   if (passes::may_need_lowering(emitted.features, target) || !launch.by_address.empty()) {
     stage.set(passes::lower(stage.get(), target, launch.by_address, report));
     passes::promote_variables(stage.edit());
-    if (options.optimize) stage.set(passes::specialize(stage.get(), {}, false));
-    if (options.optimize) simplify(stage);
+    simplify(stage, {}, false, options.optimize);
     emitted = emit(stage, target, options);
   }
   if (const Features lacking = emitted.features - target.features; !lacking.empty()) {

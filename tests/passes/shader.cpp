@@ -20,6 +20,7 @@ Module Shader::compile() const {
                                 "NV_cooperative_matrix2",
                                 "NV_cooperative_vector",
                                 "ARM_tensors",
+                                "ARM_tensors_bfloat16",
                                 "EXT_bfloat16",
                                 "EXT_float_e4m3",
                                 "EXT_float_e5m2",

@@ -67,6 +67,34 @@ TEST_CASE("dead code goes, but effects, hints, shared arrays and open constants 
                                     ContainsSubstring("%spare = OpVariable") && ContainsSubstring("SpecId 3"));
 }
 
+TEST_CASE("a variable's contents are not assumed past a branch, a loop, a call or a store to a part") {
+  const Shader shader(R"(
+    layout(binding = 0) buffer Data { int one, results[]; };
+    void bump(inout int x) { ++x; }
+    void main() {
+      int a = 1, b = 1, c = 1, d = 1, sum = 0, tests = 0;
+      ivec2 v = ivec2(1, 2);
+      if (one == 0) a = 5; else results[0] = a;
+      if (one == 1) b = 7;
+      results[1] = b;
+      for (int i = 0; i < 3; ++i) { for (int j = 0; j < 2; ++j) sum += c; c *= 10; }
+      results[2] = sum;
+      bump(d);
+      v[one] = 9;
+      results[3] = 10 * d + v.y;
+      while (++tests < 1) results[9] = 1;
+      while (++tests < 5) {}
+      results[4] = tests;
+      int e = 1;
+      switch (one) { case 0: e = 2; case 1: results[5] = e; }
+      switch (3) { case 3: e = 4; if (one == 1) break; default: e = 5; }
+      results[6] = e;
+    })");
+  const Memory before(scalars::i32, {1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0});
+  CHECK(shader.run(Route::device_choice, {before})[0].numbers(scalars::i32, 11) ==
+        std::vector<double>{1, 1, 7, 222, 29, 5, 1, 4, 0, 0, 0});
+}
+
 TEST_CASE("a value for a specialisation constant must name one, and fit it") {
   const Shader shader("layout(constant_id = 0) const uint N = 1; void main() {}");
   CHECK_THROWS_WITH(optimized(shader, {{1, 1}}), ContainsSubstring("no specialisation constant 1"));

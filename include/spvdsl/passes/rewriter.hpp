@@ -53,9 +53,12 @@ class Rewriter {
   virtual Value rewrite(Value old) { return copy(old); }
   /// Called when the globals are copied and no function is yet.
   virtual void begin() {}
+  virtual void copy_region(ir::RegionId old) { copy_until(old, {}); }
 
   SPVDSL_INLINE TypeId copy_type(TypeId old);
   SPVDSL_INLINE Value copy(Value old);
+  /// Rewrites a region's instructions at the cursor, up to `end`.
+  SPVDSL_INLINE void copy_until(ir::RegionId old, Value end);
   /// A copy with another opcode, type or operands, which keeps the marks and decorations.
   SPVDSL_INLINE Value copy_as(Value old, spv::Op op, TypeId result, ir::Operands with);
   /// A value asked for now must be static.
@@ -74,10 +77,11 @@ class Rewriter {
 
   SPVDSL_INLINE TypeId copy_struct(TypeId old);
   SPVDSL_INLINE void copy_header();
-  SPVDSL_INLINE void copy_region(ir::RegionId old);
+
   SPVDSL_INLINE void copy_branch(Value old);
   SPVDSL_INLINE void copy_loop(Value old);
   SPVDSL_INLINE void copy_switch(Value old);
+  SPVDSL_INLINE void copy_cases_from(Value chosen, Value old_switch);
   SPVDSL_INLINE void copy_return(Value old);
   SPVDSL_INLINE Value copy_static(Value old);
   SPVDSL_INLINE Value copy_variable(Value old);

@@ -176,8 +176,8 @@ SPVDSL_INLINE TypeId Rewriter::copy_type(TypeId old) {
 
 SPVDSL_INLINE bool Rewriter::has_ended() const { return b.cursor.after && ir::is_terminator(out[b.cursor.after].op()); }
 
-SPVDSL_INLINE void Rewriter::copy_region(ir::RegionId old) {
-  for (Value id = in[old].first; id && !has_ended(); id = in[id].next) {
+SPVDSL_INLINE void Rewriter::copy_until(ir::RegionId old, Value end) {
+  for (Value id = in[old].first; id != end && !has_ended(); id = in[id].next) {
     out.place = in.details(id).place;
     b.marks = in[id].marks & (ir::mark_precise | ir::mark_relaxed);
     const Value made = rewrite(id);
@@ -209,29 +209,46 @@ SPVDSL_INLINE void Rewriter::copy_loop(Value old) {
   if (inlining_->once) when(expr(inlining_->returned).load(), [&] { b.leave(inlining_->loops.back()); });
 }
 
+/// The case that a selector chooses; none if it chooses none.
+inline Value case_for(const ir::Module& module, ir::RegionId cases, int64_t selector) {
+  Value fallback;
+  for (Value each = module[cases].first; each; each = module[each].next) {
+    if (module.operands(each)[1].word != 0) fallback = each;
+    for (const ir::Operand label : module.operands(each).from(2)) {
+      if (module.known(label.value()) == selector) return each;
+    }
+  }
+  return fallback;
+}
+
+// Only the chosen case can run, and those that it falls into. They need a switch only to be left from within a branch.
+SPVDSL_INLINE void Rewriter::copy_cases_from(Value chosen, Value old_switch) {
+  const ir::RegionId cases = in.regions_of(old_switch)[0];
+  const auto leaves = [&](Value id) { return in[id].op() == spv::OpBranch && in.operands(id)[0].region() == cases; };
+  std::vector<ir::RegionId> bodies;
+  Value last_exit;
+  unsigned exits = 0;
+  for (Value each = chosen; each && !last_exit; each = in[each].next) {
+    const ir::RegionId body = bodies.emplace_back(in.regions_of(each)[0]);
+    in.walk(body, [&](Value id) { exits += leaves(id) ? 1 : 0; });
+    if (in[body].last && leaves(in[body].last)) last_exit = in[body].last;
+  }
+  if (exits > (last_exit ? 1 : 0)) {
+    regions_[cases.index] = b.switch_on(operand(old_switch, 0));
+    return b.inside(b.add_case(regions_[cases.index], {}, true), [&] {
+      for (const ir::RegionId body : bodies) copy_region(body);
+    });
+  }
+  for (const ir::RegionId body : bodies) copy_until(body, body == bodies.back() ? last_exit : Value{});
+}
+
 SPVDSL_INLINE void Rewriter::copy_switch(Value old) {
   const ir::RegionId cases = in.regions_of(old)[0];
   const Expr selector = operand(old, 0);
+  if (const auto known = selector.known()) return copy_cases_from(case_for(in, cases, *known), old);
   const ir::RegionId made = regions_[cases.index] = b.switch_on(selector, in.operands(old)[2].word);
-  // Under a known selector, only its case can run, and those that it falls into.
-  Value chosen;
-  bool matched = false;
   in.for_each(cases, [&](Value each) {
-    if (!matched && in.operands(each)[1].word != 0) chosen = each;
-    for (const ir::Operand label : in.operands(each).from(2)) {
-      if (!selector.known() || in.known(label.value()) != selector.known()) continue;
-      chosen = each;
-      matched = true;
-    }
-  });
-  if (selector.known()) {
-    return b.inside(b.add_case(made, {}, true), [&] {
-      for (Value each = chosen; each; each = in[each].next) copy_region(in.regions_of(each)[0]);
-    });
-  }
-  in.for_each(cases, [&](Value each) {
-    ir::SmallList<Value> labels;
-    for (const ir::Operand label : in.operands(each).from(2)) labels.push_back(value(label.value()));
+    const auto labels = values(in.operands(each).from(2));
     b.inside(b.add_case(made, labels, in.operands(each)[1].word != 0), [&] { copy_region(in.regions_of(each)[0]); });
   });
 }

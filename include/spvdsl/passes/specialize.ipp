@@ -4,14 +4,14 @@
 #include <cmath>
 
 #include "spvdsl/ir/cooperative.hpp"
-#include "spvdsl/passes/rewriter.hpp"
+#include "spvdsl/passes/forwarding.hpp"
 
 namespace spvdsl::detail::passes {
 
-class Specialization final : public Rewriter {
+class Specialization final : public Forwarding {
  public:
-  Specialization(const ir::Module& source, ir::List<SpecValue> values, bool fix_all)
-      : Rewriter(source), values_(values), fix_all_(fix_all) {}
+  Specialization(const ir::Module& source, ir::List<SpecValue> values, bool fix_all, bool optimize)
+      : Forwarding(source, optimize), values_(values), fix_all_(fix_all) {}
 
  private:
   Value constant_for(TypeId id, const SpecValue& given) {
@@ -37,7 +37,7 @@ class Specialization final : public Rewriter {
 
   Value rewrite(Value old) override {
     if (in[old].op() == spv::OpCooperativeMatrixMulAddKHR && in[old].marks == 0) return checked_mul_add(old);
-    if (in[old].op() != spv::OpSpecConstant) return copy(old);
+    if (in[old].op() != spv::OpSpecConstant) return Forwarding::rewrite(old);
     for (const SpecValue& given : values_) {
       if (given.id() == in.operands(old)[0].word) return constant_for(type(in.type_id(old)), given);
     }
@@ -48,7 +48,7 @@ class Specialization final : public Rewriter {
   bool fix_all_;
 };
 
-SPVDSL_INLINE ir::Module specialize(const ir::Module& module, ir::List<SpecValue> values, bool fix_all) {
+SPVDSL_INLINE ir::Module specialize(const ir::Module& module, ir::List<SpecValue> values, bool fix_all, bool optimize) {
   for (const SpecValue& given : values) {
     const auto has_id = [&](Value global) {
       return module[global].op() == spv::OpSpecConstant && module.operands(global)[0].word == given.id();
@@ -57,7 +57,7 @@ SPVDSL_INLINE ir::Module specialize(const ir::Module& module, ir::List<SpecValue
       throw Error("the module has no specialisation constant " + std::to_string(given.id()));
     }
   }
-  return Specialization(module, values, fix_all).run();
+  return Specialization(module, values, fix_all, optimize).run();
 }
 
 }  // namespace spvdsl::detail::passes
