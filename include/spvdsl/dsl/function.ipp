@@ -4,16 +4,41 @@
 
 namespace spvdsl::detail::dsl {
 
-/// Gives the handle of each parameter: spans stay the caller's, and the others come from the function.
+/// A subspan's offset and count are arguments. What it is a part of is visible everywhere.
+inline Handle bind_span(Trace& t, const Handle& span, Callback<ir::Value()> next_parameter) {
+  Location window = t.locations[span.location];
+  if (window.kind != Location::Kind::window) return span;
+  window.value = next_parameter();
+  if (window.count) window.count = next_parameter();
+  return t.add(window);
+}
+
+inline void pass_span(Trace& t, const Handle& span, TracedFunction& wanted, ir::SmallList<ir::Value>& values) {
+  const Location view = t.locations[t.check(span)];
+  const bool is_window = view.kind == Location::Kind::window;
+  const uint32_t whole = is_window ? view.parent : span.location;
+  if (t.locations[whole].scope != 0) {
+    t.module.refuse(
+        "a Function cannot take a local Array or a span at an address; pass a Var<std::array<T, N>>& or the Ptr");
+  }
+  wanted.arguments.push_back(whole);
+  for (const ir::Value bound : {view.value, view.count}) {
+    const bool is_passed = is_window && bound;
+    if (is_passed) values.push_back(bound);
+    wanted.arguments.push_back(is_passed ? t.module.type_id(bound).index : 0);
+  }
+}
+
 inline ir::SmallList<Handle> bind_parameters(Trace& t, ir::FunctionId function, ir::List<CallArgument> arguments) {
   ir::SmallList<Handle> handles;
   uint32_t next = 0;
+  const auto next_parameter = [&] { return t.module[function].parameter(next++); };
   for (const CallArgument& argument : arguments) {
     if (argument.passing == Passing::span) {
-      handles.push_back(argument.value.handle);
+      handles.push_back(bind_span(t, argument.value.handle, next_parameter));
       continue;
     }
-    const ir::Value parameter = t.module[function].parameter(next++);
+    const ir::Value parameter = next_parameter();
     handles.push_back(argument.passing == Passing::value ? t.variable(parameter)
                                                          : t.add({.assigned = true, .pointer = parameter}));
   }
@@ -64,27 +89,24 @@ SPVDSL_INLINE Handle record_call(const std::shared_ptr<const void>& identity, Fu
   Trace& t = Trace::at(at);
   TracedFunction wanted{identity, {}, {}};
   ir::SmallList<ir::Value> values;
+  ir::SmallList<ir::Value> copies;
   for (const CallArgument& argument : arguments) {
-    if (argument.passing != Passing::span) {
-      values.push_back(pass(t, argument));
-      wanted.arguments.push_back(t.module.type_id(values.back()).index);
+    if (argument.passing == Passing::span) {
+      pass_span(t, argument.value.handle, wanted, values);
       continue;
     }
-    wanted.arguments.push_back(t.check(argument.value.handle));
-    if (t.locations[wanted.arguments.back()].scope != 0) {
-      t.module.refuse(
-          "a Function takes only whole buffers, shared arrays and tables as spans; pass an offset beside one");
-    }
+    values.push_back(pass(t, argument));
+    wanted.arguments.push_back(t.module.type_id(values.back()).index);
+    if (argument.passing == Passing::in_out) copies.push_back(values.back());
   }
   const ir::FunctionId function =
       find_or_trace(t, std::move(wanted), [&] { return trace_function(t, body, result, arguments, values); });
   t.move_to(at);
   const ir::Value returned = t.b.call(function, values);
   ++t.writes;
-  size_t next = 0;
+  const ir::Value* copy = copies.begin();
   for (const CallArgument& argument : arguments) {
-    if (argument.passing == Passing::in_out) t.write(argument.value.handle.location, t.b.load(values[next]));
-    if (argument.passing != Passing::span) ++next;
+    if (argument.passing == Passing::in_out) t.write(argument.value.handle.location, t.b.load(*copy++));
   }
   return result != nullptr ? t.variable(returned) : Handle{};
 }

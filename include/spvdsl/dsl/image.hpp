@@ -14,8 +14,7 @@ using OneOrVector = std::conditional_t<Rank == 1, T, vec<T, Rank>>;
 template <uint32_t Rank>
 struct TexelPosition {
   template <ValueLike U>
-  TexelPosition(const U& whole, Place at = Place::current())
-      : parts{operand<OneOrVector<ScalarOf<HeldBy<U>>, Rank>>(whole, at)} {
+  TexelPosition(const U& whole, Place at = Place::current()) : parts{operand<HeldBy<U>>(whole, at)} {
     static_assert(has_integers<HeldBy<U>> && Traits<HeldBy<U>>::length == Rank,
                   "spvdsl: a texel's position is one integer for each dimension");
   }

@@ -79,7 +79,7 @@ struct Declared {
 
 struct TracedFunction {
   std::shared_ptr<const void> identity;
-  /// For each argument, its type or the span's location.
+  /// For each argument its type; for a span, its array's location and the types of its bounds.
   std::vector<uint32_t> arguments;
   ir::FunctionId function;
 };

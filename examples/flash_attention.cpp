@@ -1,0 +1,91 @@
+// Attention that never stores its matrix of scores. Each invocation owns a query, the workgroup walks the keys a block
+// at a time, and the softmax is rescaled as its maximum grows. The head size and the mask are host values, so a query
+// and its output stay in registers, and a kernel without a mask has no code for one.
+#include "common.hpp"
+
+using namespace spvdsl;
+
+namespace {
+
+constexpr uint32_t queries_per_group = 32, keys_per_block = 16;
+
+/// Each buffer is head, position, feature. The head size is a multiple of 4.
+auto make_attention(uint32_t head_size, bool causal) {
+  const uint32_t width = head_size / 4;
+  return Kernel({.workgroup = {queries_per_group}}, [&](UInt length, Span<const vec4> q, Span<const vec4> k,
+                                                        Span<const vec4> v, Span<vec4> out) {
+    Shared<vec4> keys(keys_per_block * width), values(keys_per_block * width);
+    UInt head = group_id().y * length * width;
+    UInt row = min(global_id().x, length - 1);  // spare invocations help to load, and must reach the barriers
+
+    std::vector<Vec4> query, output(width);
+    for (uint32_t i = 0; i < width; ++i) query.push_back(q[head + row * width + i] / std::sqrt(head_size));
+    Float largest = -1e30, total = 0;
+
+    UInt end = causal ? min(length, (group_id().x + 1) * queries_per_group) : length;
+    for_(0, end, keys_per_block, [&](UInt first) {
+      UInt count = min(length - first, keys_per_block);
+      for_(local_id().x, count * width, queries_per_group, [&](UInt i) {
+        keys[i] = k[head + first * width + i];
+        values[i] = v[head + first * width + i];
+      });
+      workgroup_barrier();
+      for_(0, count, [&](UInt key) {
+        if (causal) break_if(first + key > row);
+        Float score = 0;
+        for (uint32_t i = 0; i < width; ++i) score += dot(query[i], keys[key * width + i]);
+        Float fade = exp(min(largest - score, 0));
+        largest = max(largest, score);
+        Float weight = exp(score - largest);
+        total = total * fade + weight;
+        for (uint32_t i = 0; i < width; ++i) output[i] = output[i] * fade + values[key * width + i] * weight;
+      });
+      workgroup_barrier();
+    });
+    return_if(global_id().x >= length);
+    for (uint32_t i = 0; i < width; ++i) out[head + row * width + i] = output[i] / total;
+  });
+}
+
+struct Problem {
+  uint32_t heads, length, head_size;
+  bool causal;
+};
+
+std::vector<double> attend_on_host(const Problem& p, const std::vector<float>& q, const std::vector<float>& k,
+                                   const std::vector<float>& v) {
+  std::vector<double> out(q.size());
+  for (size_t row = 0; row < p.heads * p.length; ++row) {
+    const size_t first = row - row % p.length, end = p.causal ? row + 1 : first + p.length;
+    double total = 0;
+    for (size_t key = first; key < end; ++key) {
+      double score = 0;
+      for (size_t i = 0; i < p.head_size; ++i) score += q[row * p.head_size + i] * k[key * p.head_size + i];
+      const double weight = std::exp(score / std::sqrt(p.head_size));
+      total += weight;
+      for (size_t i = 0; i < p.head_size; ++i) out[row * p.head_size + i] += weight * v[key * p.head_size + i];
+    }
+    for (size_t i = 0; i < p.head_size; ++i) out[row * p.head_size + i] /= total;
+  }
+  return out;
+}
+
+}  // namespace
+
+int main() {
+  return example::run([](const Device& gpu) {
+    const KernelFamily attention(make_attention);
+    const Problem problems[] = {{2, 70, 16, false}, {2, 100, 64, true}, {3, 33, 16, false}};
+    for (const Problem& p : problems) {
+      const size_t size = p.heads * p.length * p.head_size;
+      const auto q = example::random_floats(size, 1, -3, 3), k = example::random_floats(size, 2, -3, 3),
+                 v = example::random_floats(size, 3);
+      Buffer<float> out(gpu, size);
+      gpu.run(attention(p.head_size, p.causal), Threads(p.length, p.heads), p.length, Buffer(gpu, q).as<vec4>(),
+              Buffer(gpu, k).as<vec4>(), Buffer(gpu, v).as<vec4>(), out.as<vec4>());
+      const std::string what = "head size " + std::to_string(p.head_size) + (p.causal ? ", causal" : "");
+      example::expect_close(what.c_str(), out.download(), attend_on_host(p, q, k, v), 1e-4);
+    }
+    std::printf("%zu launches took %d traces\n", std::size(problems), static_cast<int>(attention.counts().traces));
+  });
+}
