@@ -53,8 +53,12 @@ class Rewriter {
   virtual Value rewrite(Value old) { return copy(old); }
   /// Called when the globals are copied and no function is yet.
   virtual void begin() {}
+  /// Gives the entry point.
+  virtual ir::FunctionId rewrite_program() { return copy_program(); }
   virtual void copy_region(ir::RegionId old) { copy_until(old, {}); }
 
+  /// Each call makes new copies of the entry point and all that it calls.
+  SPVDSL_INLINE ir::FunctionId copy_program();
   SPVDSL_INLINE TypeId copy_type(TypeId old);
   SPVDSL_INLINE Value copy(Value old);
   /// Rewrites a region's instructions at the cursor, up to `end`.

@@ -23,7 +23,17 @@ SPVDSL_INLINE ir::Module Rewriter::run() {
   copy_header();
   for (const Value global : in.globals) value(global);
   begin();
-  out.header.entry = function(in.header.entry);
+  out.header.entry = rewrite_program();
+  ir::verify_if_asked(out);
+  return std::move(out);
+}
+
+SPVDSL_INLINE ir::FunctionId Rewriter::copy_program() {
+  for (const ir::FunctionId old : std::exchange(waiting_, {})) {
+    functions_[old.index] = {};
+    in.walk(in[old].body, [&](Value id) { values_[id.index] = {}; });
+  }
+  const ir::FunctionId entry = function(in.header.entry);
   for (size_t done = 0; done < waiting_.size();) {
     const ir::FunctionId old = waiting_[done++];
     const ir::Function made = out[functions_[old.index]];
@@ -34,8 +44,7 @@ SPVDSL_INLINE ir::Module Rewriter::run() {
     b.cursor = b.end_of(made.body);
     copy_region(in[old].body);
   }
-  ir::verify_if_asked(out);
-  return std::move(out);
+  return entry;
 }
 
 SPVDSL_INLINE void Rewriter::copy_header() {

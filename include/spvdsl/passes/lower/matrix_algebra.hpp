@@ -23,8 +23,13 @@ inline Share converted(const Team& team, const Share& share, TypeId scalar) {
                   [&](const Cell& cell) { return share.slots[cell.slot].load().to(scalar); });
 }
 
-/// Adds a * b to `sums`; all three hold one type. For each k, an invocation fetches its part of a's column k and of b's
-/// row k, and adds their outer product.
+inline void add_product(Expr sum, Expr x, Expr y) {
+  const Expr before = sum.load();
+  sum.store(x.type().of_floats() ? extended(GLSLstd450Fma, x, y, before) : (x * y) + before);
+}
+
+/// Adds a * b to `sums`; all three hold one type. An invocation fetches its columns of a band of b's rows, then takes
+/// each row of its sums through the whole band, so that few sums are in use at once.
 inline void accumulate_product(const Team& team, const Share& a, const Share& b, const Share& sums) {
   const Grid<Expr>& grid = team.grid;
   const TypeId scalar = team.b.module[sums.slots.type().element].element;
@@ -32,24 +37,20 @@ inline void accumulate_product(const Team& team, const Share& a, const Share& b,
   const bool unroll_depth =
       team.unrolls(uint64_t{known_side(sums.height)} * known_side(sums.width) * known_side(a.width), 2048);
   const Expr across = grid.slot_columns(sums.width);
-  const Expr row_of_b = team.new_share(scalar, 1, known_side(sums.width)).slots;
+  const Expr band_of_b = local(team.b, team.b.module.array(scalar, known_side(grid.columns * across)));
   repeat(grid.slot_columns(a.width), unroll_depth, [&](Expr step) {
     const Band depth{step * grid.columns, grid.columns};
     team.look_at({{a, {team.u32(0), a.height}, depth}, {b, depth, {team.u32(0), b.width}}}, [&](const auto& windows) {
-      repeat(depth.count, unroll_depth, [&](Expr within) {
-        const Expr k = depth.first + within;
-        repeat(across, unroll_slots, [&](Expr j) {
-          const Expr fetched = team.read_in_own_column(windows[1], k, j * grid.columns);
-          row_of_b[j].store(fetched);
-        });
-        repeat(grid.slot_rows(sums.height), unroll_slots, [&](Expr i) {
-          const Expr factor = team.read_in_own_row(windows[0], i * grid.rows, k);
+      repeat(depth.count * across, unroll_slots, [&](Expr at) {
+        const Expr fetched =
+            team.read_in_own_column(windows[1], depth.first + (at / across), at % across * grid.columns);
+        band_of_b[at].store(fetched);
+      });
+      repeat(grid.slot_rows(sums.height), unroll_slots, [&](Expr i) {
+        repeat(depth.count, unroll_slots, [&](Expr k) {
+          const Expr factor = team.read_in_own_row(windows[0], i * grid.rows, depth.first + k);
           repeat(across, unroll_slots, [&](Expr j) {
-            const Expr sum = sums.slots[(i * across) + j];
-            const Expr other = row_of_b[j].load();
-            const Expr before = sum.load();
-            sum.store(factor.type().of_floats() ? extended(GLSLstd450Fma, factor, other, before)
-                                                : (factor * other) + before);
+            add_product(sums.slots[(i * across) + j], factor, band_of_b[(k * across) + j].load());
           });
         });
       });

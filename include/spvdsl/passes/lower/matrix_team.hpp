@@ -1,6 +1,5 @@
 // The invocations that share a lowered matrix, and how they see each other's elements: a subgroup by shuffles, a
-// workgroup through shared memory. Where the subgroup size is not known, slots are counted for the smallest, and loops
-// run to bounds that the driver knows when it builds the pipeline.
+// workgroup through shared memory.
 #pragma once
 
 #include <vector>
@@ -39,11 +38,14 @@ class Scratch {
 
 struct TeamShape {
   bool is_workgroup = false;
-  /// 0 for a subgroup of unknown size.
   uint32_t size = 0;
+  /// Shares have the slots that a team of this size needs, so that code for several sizes agrees on their types.
+  uint32_t smallest_size = 0;
   uint32_t width_limit = widest_grid;
 
-  SPVDSL_INLINE uint32_t capacity(uint32_t height, uint32_t width) const;
+  uint32_t capacity(uint32_t height, uint32_t width) const {
+    return slots_for(smallest_size, width_limit, height, width);
+  }
 };
 
 class Team {
@@ -57,9 +59,7 @@ class Team {
 
   Expr u32(uint32_t number) const { return {b, b.module.u32(number)}; }
   /// Whether this much work on slots is little enough to unroll. `work` is for the whole team.
-  bool unrolls(uint64_t work, uint32_t limit) const {
-    return work <= uint64_t{limit} * (shape_.size != 0 ? shape_.size : 16);
-  }
+  bool unrolls(uint64_t work, uint32_t limit) const { return work <= uint64_t{limit} * shape_.size; }
   SPVDSL_INLINE Share new_share(TypeId scalar, uint32_t height, uint32_t width) const;
   /// Whether a row is in the matrix; known to be, where the grid divides it.
   SPVDSL_INLINE Expr has_row(const Share& share, Expr row) const;

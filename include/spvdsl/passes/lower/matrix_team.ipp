@@ -18,24 +18,12 @@ SPVDSL_INLINE Expr Scratch::reserve(ir::Builder& b, TypeId word, uint32_t length
   return {b, arrays_.emplace_back(b.global(module.array(word, length), spv::StorageClassWorkgroup, "matrix_scratch"))};
 }
 
-inline constexpr uint32_t smallest_subgroup = 4;
-inline constexpr uint32_t largest_subgroup = 128;
-
-SPVDSL_INLINE uint32_t TeamShape::capacity(uint32_t height, uint32_t width) const {
-  return slots_for(size != 0 ? size : smallest_subgroup, width_limit, height, width);
-}
-
 SPVDSL_INLINE Team::Team(ir::Builder& builder, const TeamShape& shape, Scratch& scratch)
     : b(builder), shape_(shape), scratch_(scratch) {
-  const auto input = [&](spv::BuiltIn which) { return Expr(b, b.builtin_input(which, ir::uint_type)).load(); };
-  const Expr size = shape.size != 0 ? u32(shape.size) : input(spv::BuiltInSubgroupSize);
-  if (shape.size != 0 || shape.width_limit <= smallest_subgroup) {
-    grid.columns = u32(grid_width_for(shape.width_limit, shape.size));
-  } else {
-    grid.columns = extended(GLSLstd450UMin, size, shape.width_limit);
-  }
-  grid.rows = size / grid.columns;
-  invocation = input(shape.is_workgroup ? spv::BuiltInLocalInvocationIndex : spv::BuiltInSubgroupLocalInvocationId);
+  grid.columns = u32(grid_width_for(shape.width_limit, shape.size));
+  grid.rows = u32(shape.size) / grid.columns;
+  const spv::BuiltIn id = shape.is_workgroup ? spv::BuiltInLocalInvocationIndex : spv::BuiltInSubgroupLocalInvocationId;
+  invocation = Expr(b, b.builtin_input(id, ir::uint_type)).load();
   own_row = grid.rows.known() == 1 ? u32(0) : grid.row_of(invocation);
   own_column = grid.rows.known() == 1 ? invocation : grid.column_of(invocation);
 }
@@ -45,17 +33,12 @@ SPVDSL_INLINE Share Team::new_share(TypeId scalar, uint32_t height, uint32_t wid
 }
 
 SPVDSL_INLINE Expr Team::has_row(const Share& share, Expr row) const {
-  const int64_t tallest = grid.rows.known().value_or(largest_subgroup / shape_.width_limit);
-  if (share.height.known().value_or(1) % tallest == 0) return {b, b.module.boolean(true)};
-  // The driver folds the first term, and then the second is not needed.
   const Expr divides = equal(share.height % grid.rows, 0);
-  return divides.known() ? row < share.height : divides | (row < share.height);
+  return divides.known() == 1 ? divides : row < share.height;
 }
 
 SPVDSL_INLINE Expr Team::length(uint32_t height, uint32_t width) const {
-  const Expr own = grid.length(invocation, u32(height), u32(width));
-  const Expr everyones = grid.slot_rows(u32(height)) * grid.slot_columns(u32(width));
-  return choose(equal(u32(height) % grid.rows, 0), everyones, own);
+  return grid.length(invocation, u32(height), u32(width));
 }
 
 SPVDSL_INLINE void Team::wait() const {
@@ -158,7 +141,7 @@ SPVDSL_INLINE Expr Team::read_in_own_row(const Window& window, Expr first_row, E
 SPVDSL_INLINE Expr Team::read_in_own_column(const Window& window, Expr row, Expr first_column) const {
   if (shape_.is_workgroup) return read(window, row, first_column + own_column, window.rows, window.columns);
   const Expr own = window.share.slots[grid.slot(row, first_column, window.share.width)].load();
-  return guarded(grid.rows > 1, own, [&] { return shuffle(own, grid.invocation(row, own_column)); });
+  return grid.rows.known() == 1 ? own : shuffle(own, grid.invocation(row, own_column));
 }
 
 }  // namespace spvdsl::detail::passes

@@ -13,17 +13,20 @@ namespace spvdsl::detail::passes {
 class MatrixSpreading final : public DecodingRewriter {
  public:
   MatrixSpreading(const ir::Module& source, const Target& target) : DecodingRewriter(source) {
-    subgroup_.size = target.subgroup_size;
+    subgroup_.size = subgroup_.smallest_size = target.subgroup_size != 0 ? target.subgroup_size : smallest_subgroup;
     workgroup_.is_workgroup = true;
     for (const TypeId matrix : matrix_types(in)) {
       const Sides sides = sides_of(matrix);
       TeamShape& team = sides.in_workgroup ? workgroup_ : subgroup_;
       team.width_limit = grid_width_for(team.width_limit, sides.width);
-      if (sides.in_workgroup) team.size = workgroup_size();
+      if (sides.in_workgroup) team.size = team.smallest_size = workgroup_size();
+      serves_any_subgroup_ = serves_any_subgroup_ || (!sides.in_workgroup && target.subgroup_size == 0);
     }
   }
 
  private:
+  static constexpr uint32_t smallest_subgroup = 4, largest_subgroup = 128;
+
   struct Sides {
     uint32_t height, width;
     bool in_workgroup;
@@ -59,6 +62,23 @@ class MatrixSpreading final : public DecodingRewriter {
     if (source.kind != ir::Kind::coop_matrix) return DecodingRewriter::rewrite_type(old);
     const Sides sides = sides_of(old);
     return out.array(type(source.element), team_shape(old).capacity(sides.height, sides.width));
+  }
+
+  // Slots stay in registers only if the loops over them have literal bounds: not every driver folds the subgroup size
+  // before it unrolls. So where the size is not known, the entry point chooses among versions of the whole program.
+  ir::FunctionId rewrite_program() override {
+    if (!serves_any_subgroup_) return copy_program();
+    const ir::FunctionId entry = out.add_function("main", ir::void_type, {});
+    b.cursor = b.end_of(out[entry].body);
+    const ir::RegionId cases = b.switch_on(b.load(b.builtin_input(spv::BuiltInSubgroupSize, ir::uint_type)));
+    for (; subgroup_.size <= largest_subgroup; subgroup_.size *= 2) {
+      const ir::FunctionId version = copy_program();
+      b.inside(b.add_case(cases, {out.u32(subgroup_.size)}, false), [&] {
+        b.call(version, {});
+        b.leave(cases);
+      });
+    }
+    return entry;
   }
 
   Share share_of(Value old) {
@@ -262,10 +282,10 @@ class MatrixSpreading final : public DecodingRewriter {
   Value length(TypeId old) {
     const Sides sides = sides_of(old);
     const TeamShape& shape = team_shape(old);
-    const bool is_even =
-        shape.size != 0 && shape.capacity(sides.height, sides.width) * shape.size == sides.height * sides.width;
-    if (is_even || !b.cursor.region || is_making_type()) return u32(shape.capacity(sides.height, sides.width));
-    return team_for(old).length(sides.height, sides.width);
+    if (!b.cursor.region || is_making_type()) return u32(shape.capacity(sides.height, sides.width));
+    const uint32_t slots = slots_for(shape.size, shape.width_limit, sides.height, sides.width);
+    return slots * shape.size == sides.height * sides.width ? u32(slots)
+                                                            : team_for(old).length(sides.height, sides.width);
   }
 
   Value rewrite(Value old) override {
@@ -300,6 +320,7 @@ class MatrixSpreading final : public DecodingRewriter {
   }
 
   TeamShape subgroup_, workgroup_;
+  bool serves_any_subgroup_ = false;
   Scratch scratch_;
 };
 
