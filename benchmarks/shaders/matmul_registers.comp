@@ -1,5 +1,6 @@
 // C = A B, of halves into floats. Each invocation sums ROWS by 4 elements in registers. A subgroup shares its rows, so
 // it reads each 16 bytes of A once for all its invocations.
+#extension GL_EXT_shader_explicit_arithmetic_types_float16 : require
 #extension GL_EXT_control_flow_attributes : require
 layout(local_size_x = SUBGROUP) in;
 layout(binding = 0) readonly buffer A { uvec4 a[]; };
@@ -15,12 +16,12 @@ void main() {
     vec4 right[8];
     [[unroll]] for (uint j = 0; j < 8; ++j) {
       uvec2 halves = b[(k + j) * (SIZE / 4) + column];
-      right[j] = vec4(unpackHalf2x16(halves.x), unpackHalf2x16(halves.y));
+      right[j] = vec4(unpackFloat2x16(halves.x), unpackFloat2x16(halves.y));
     }
     [[unroll]] for (uint i = 0; i < ROWS; ++i) {
       uvec4 halves = a[((row + i) * SIZE + k) / 8];
       [[unroll]] for (uint j = 0; j < 4; ++j) {
-        vec2 left = unpackHalf2x16(halves[j]);
+        vec2 left = unpackFloat2x16(halves[j]);
         sums[i] = fma(left.yyyy, right[2 * j + 1], fma(left.xxxx, right[2 * j], sums[i]));
       }
     }

@@ -1,4 +1,5 @@
 // C = A B, of halves into floats, in the usual way: tiles staged in shared memory, 8 by 8 sums for each invocation.
+#extension GL_EXT_shader_explicit_arithmetic_types_float16 : require
 #extension GL_EXT_control_flow_attributes : require
 layout(local_size_x = 64) in;
 layout(binding = 0) readonly buffer A { uvec2 a[]; };
@@ -6,7 +7,7 @@ layout(binding = 1) readonly buffer B { uvec2 b[]; };
 layout(binding = 2) writeonly buffer C { vec4 c[]; };
 shared vec4 left[64][4], right[16][16];
 
-vec4 widened(uvec2 halves) { return vec4(unpackHalf2x16(halves.x), unpackHalf2x16(halves.y)); }
+vec4 widened(uvec2 halves) { return vec4(unpackFloat2x16(halves.x), unpackFloat2x16(halves.y)); }
 
 void main() {
   uint row = gl_WorkGroupID.x / (SIZE / 64) * 64, column = gl_WorkGroupID.x % (SIZE / 64) * 16;

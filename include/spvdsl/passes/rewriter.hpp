@@ -51,8 +51,7 @@ class Rewriter {
   virtual TypeId rewrite_type(TypeId old) { return copy_type(old); }
   /// Constants and globals come here too, when first used. Gives the result, if there is one.
   virtual Value rewrite(Value old) { return copy(old); }
-  /// Called when the globals are copied and no function is yet.
-  virtual void begin() {}
+
   /// Gives the entry point.
   virtual ir::FunctionId rewrite_program() { return copy_program(); }
   virtual void copy_region(ir::RegionId old) { copy_until(old, {}); }

@@ -22,7 +22,6 @@ SPVDSL_INLINE Rewriter::Rewriter(const ir::Module& source)
 SPVDSL_INLINE ir::Module Rewriter::run() {
   copy_header();
   for (const Value global : in.globals) value(global);
-  begin();
   out.header.entry = rewrite_program();
   ir::verify_if_asked(out);
   return std::move(out);

@@ -27,7 +27,8 @@ void repeat(Expr count, bool unroll, Body&& body) {
   if (count.known() == 0) return;
   if (count.known() == 1) return body(count.like(0));
   count.builder().count_to(
-      count, [&](Value i) { body(count.with(i)); }, ir::bit_if(unroll, spv::LoopControlUnrollMask));
+      count, [&](Value i) { body(count.with(i)); },
+      unroll ? spv::LoopControlUnrollMask : spv::LoopControlDontUnrollMask);
 }
 
 inline Expr largest_integer(Expr like, unsigned bits, bool is_signed) {

@@ -74,7 +74,8 @@ class CooperativeVectorLowering final : public AliasingRewriter {
   using AliasingRewriter::AliasingRewriter;
 
  private:
-  static constexpr uint32_t most_unrolled = 4096;
+  /// Unrolling larger products gains no speed on lavapipe, and costs it seconds of compiling.
+  static constexpr uint32_t most_unrolled = 128;
 
   /// How a matrix of `rows` by `columns` lies in memory.
   struct Arrangement {
