@@ -11,6 +11,7 @@ spvdsl_add_program(spvdsl_bench SOURCES ${sources} ../tests/support/process.cpp
                    LINK spvdsl::runtime spvdsl::glsl ${SPVDSL_SHADERC} ${CMAKE_DL_LIBS})
 target_include_directories(spvdsl_bench PRIVATE ../tests ../examples)
 target_include_directories(spvdsl_bench SYSTEM PRIVATE ${SPVDSL_VULKAN_INCLUDES} ${SPVDSL_PEER_DIR}/include)
+spvdsl_offer_compiler(spvdsl_bench)
 target_link_options(spvdsl_bench PRIVATE LINKER:--allow-shlib-undefined)
 set_source_files_properties(harness.cpp PROPERTIES COMPILE_DEFINITIONS
   "SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";BIN_DIR=\"${CMAKE_RUNTIME_OUTPUT_DIRECTORY}\";PEER_DIR=\"${SPVDSL_PEER_DIR}\"")

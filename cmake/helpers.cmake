@@ -40,3 +40,16 @@ function(spvdsl_add_program name)
   target_link_libraries(${name} PRIVATE ${arg_LINK})
   spvdsl_warnings(${name})
 endfunction()
+
+# Gives a program of ours "compiler.hpp": the command of the compiler that builds it, with our include folders.
+function(spvdsl_offer_compiler target)
+  set(includes ${PROJECT_SOURCE_DIR}/include ${SPVDSL_SPIRV_DIR} ${SPVDSL_VULKAN_DIR})
+  list(JOIN includes ")cmake\", R\"cmake(-I" includes)
+  file(GENERATE OUTPUT compiler.hpp CONTENT "#pragma once
+#include <string>
+#include <vector>
+inline const std::vector<std::string> compiler_command = {
+    R\"cmake(${CMAKE_CXX_COMPILER})cmake\", R\"cmake(-I${includes})cmake\"};
+")
+  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+endfunction()
