@@ -200,6 +200,15 @@ TEST_CASE("buffers, shared memory, local arrays and their subspans all serve as 
   CHECK_THAT(trace_error([](Span<int>) { Array<int> a(0); }), ContainsSubstring("size 0"));
 }
 
+TEST_CASE("a span has std::span's ends, and braces list an Array's elements") {
+  CHECK(transform(Ints{2, 3, 5, 0, 0, 7}, [](Span<int> v) {
+          Array<Int> listed{v.back(), 10};
+          for_(0, v.front(), [&] { listed.back() *= 2; });
+          v[3] = listed[0] + listed[1] + Int(listed.size());
+          v[4] = v.first(3).last(v[0]).front() + Int(v.first(0).empty()) * 100 + Int(v.empty());
+        }) == Ints{2, 3, 5, 49, 103, 7});
+}
+
 TEST_CASE("device addresses index, add, compare and link structs") {
   // The list ends in a node, not in null: lavapipe loads from a uniform address even once every lane has left a loop.
   Buffer<Node> nodes(device(), 4);

@@ -312,6 +312,18 @@ TEST_CASE("matrices multiply as in linear algebra") {
   check_near(result, Floats{1, 2, 3, 4, 5, 6, -4, -4, 11, 70, 89, 44.5, -2, 8}, 1e-5);
 }
 
+TEST_CASE("host vectors and matrices mix with traced values") {
+  const vec2 host{1, 2};
+  const mat2 shear{{{1, 0}, {3, 1}}};
+  CHECK(transform(Floats{4, 0, 0, 0, 0}, [&](Span<float> v) {
+          const Vec2 p = host * v[0] + (v[0] - host) / host;
+          v[1] = dot(host, p);
+          v[2] = (shear * p).x;
+          v[3] = (p * shear).y;
+          v[4] = (shear * Mat2(v[0]) * host).x;
+        }) == Floats{4, 25, 34, 30, 28});
+}
+
 TEST_CASE("an array is a value") {
   CHECK(transform(Ints{1, 0, 0, 0}, [](Span<int> v) {
           Var<std::array<int, 3>> a = {10, v[0], 30};

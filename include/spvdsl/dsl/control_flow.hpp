@@ -190,12 +190,19 @@ void for_(const Begin& begin, const End& end, const Step& step, F&& body, LoopOp
   using namespace detail::dsl;
   using T = std::remove_pointer_t<decltype(index_type<std::remove_cvref_t<F>, Begin, End, Step>())>;
   static_assert(is_integer<T>, "spvdsl: for_ counts with integers");
-  static_assert(std::is_invocable_v<F&, Var<T>>, "spvdsl: the body of for_ takes the index, in the type of the bounds");
-  if constexpr (is_integer<T> && std::is_invocable_v<F&, Var<T>>) {
+  constexpr bool takes_index = std::is_invocable_v<F&, Var<T>>;
+  constexpr bool fits = takes_index || std::is_invocable_v<F&>;
+  static_assert(fits, "spvdsl: the body of for_ takes the index, in the type of the bounds, or nothing");
+  if constexpr (is_integer<T> && fits) {
+    const auto pass = [&]([[maybe_unused]] const Handle& i) {
+      if constexpr (takes_index) {
+        run_body(body, Var<T>(i));
+      } else {
+        run_body(body);
+      }
+    };
     const Arg stride = Traced<Step> ? operand<T>(step, at) : Offset(step, at);
-    record_for(
-        operand<T>(begin, at), operand<T>(end, at), stride, [&](const Handle& i) { run_body(body, Var<T>(i)); },
-        captures_nothing<F>, options);
+    record_for(operand<T>(begin, at), operand<T>(end, at), stride, pass, captures_nothing<F>, options);
   }
 }
 

@@ -121,6 +121,11 @@ Var<detail::dsl::ScalarOf<T>> dot(const Var<T>& a, const detail::dsl::Operand<st
   SPVDSL_ROWS(dot, "dot", 2);
   return call_builtin(rows, 2, {operand<T>(a, b.at), b}, b.at).value;
 }
+template <class T, uint32_t N>
+  requires detail::dsl::is_float<T>
+Var<T> dot(const vec<T, N>& a, const Vec<T, N>& b, SPVDSL_AT) {
+  return dot(b, {a, at});
+}
 template <class T>
 Var<T> refract(const Var<T>& incident, const detail::dsl::Operand<std::type_identity_t<T>>& normal,
                const detail::dsl::Operand<detail::dsl::ScalarOf<T>>& eta) {

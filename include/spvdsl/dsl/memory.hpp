@@ -3,6 +3,7 @@
 
 #include <initializer_list>
 #include <iterator>
+#include <vector>
 
 #include "spvdsl/dsl/var.hpp"
 
@@ -16,10 +17,16 @@ namespace detail::dsl {
 SPVDSL_INLINE Handle array_at(const Handle& address, const TypeInfo& element, bool read_only, const Arg& count);
 /// Without a count, it runs to the end.
 SPVDSL_INLINE Handle window(const Handle& array, const Arg& offset, const Arg* count);
+SPVDSL_INLINE Handle last_window(const Handle& array, const Arg& count);
 SPVDSL_INLINE Handle alias(const Handle& buffer, const TypeInfo& element, Place at);
 SPVDSL_INLINE Handle coherent_alias(const Handle& buffer, const TypeInfo& element, const Scope* scope, Place at);
 SPVDSL_INLINE Handle shared_array(const TypeInfo& element, const Arg& size);
 SPVDSL_INLINE Handle local_array(const TypeInfo& element, const Arg& size, const Arg* fill);
+template <class T>
+Handle listed_array(const TypeInfo& element, std::initializer_list<Operand<T>> values, Place at) {
+  const std::vector<Arg> parts(values.begin(), values.end());
+  return construct({.form = Form::array, .count = static_cast<uint32_t>(parts.size()), .element = &element}, parts, at);
+}
 SPVDSL_INLINE Handle table(const TypeInfo& element, const void* values, size_t count, Place at);
 SPVDSL_INLINE Handle spec_constant(uint32_t id, const Arg& default_value);
 
@@ -55,6 +62,12 @@ class Span : public detail::dsl::Cell {
   UInt size(Place at = Place::current()) const { return detail::dsl::length_of(handle_of(*this), false, at); }
   UInt64 size64(Place at = Place::current()) const { return detail::dsl::length_of(handle_of(*this), true, at); }
 
+  Var<bool> empty(Place at = Place::current()) const { return size(at) == 0; }
+  detail::dsl::ReferenceTo<T> front(Place at = Place::current()) const { return (*this)[{0, at}]; }
+  detail::dsl::ReferenceTo<T> back(Place at = Place::current()) const { return last({1, at}).front(at); }
+
+  Span first(const detail::dsl::Index& count) const { return subspan({0, count.at}, count); }
+  Span last(const detail::dsl::Index& count) const { return detail::dsl::last_window(handle_of(*this), count); }
   Span subspan(const detail::dsl::Index& offset) const {
     return detail::dsl::window(handle_of(*this), offset, nullptr);
   }
@@ -95,7 +108,15 @@ class Shared : public Span<T> {
   Shared(const Shared&) = delete;
 };
 
-/// An array of one invocation's own, which starts as zeros. Array<const T> is a constant table of host values.
+/// Shared<Float> is Shared<float>.
+template <class T>
+class Shared<Var<T>> : public Shared<T> {
+ public:
+  using Shared<T>::Shared;
+};
+
+/// An array of one invocation's own, which starts as zeros. As with std::vector, braces list its elements.
+/// Array<const T> is a constant table of host values.
 template <class T>
 class Array : public Span<T> {
   using Place = detail::dsl::Place;
@@ -110,6 +131,9 @@ class Array : public Span<T> {
   Array(const detail::dsl::Index& size, const detail::dsl::Operand<Element>& fill)
     requires(!std::is_const_v<T>)
       : Span<T>(detail::dsl::local_array(detail::dsl::type_info<Element>, size, &fill)) {}
+  Array(std::initializer_list<detail::dsl::Operand<Element>> values, Place at = Place::current())
+    requires(!std::is_const_v<T> && !detail::dsl::Traits<T>::is_dynamic)
+      : Span<T>(detail::dsl::listed_array(detail::dsl::type_info<Element>, values, at)) {}
 
   template <class Range>
     requires(std::is_const_v<T> && requires(const Range& range) { std::data(range); })
@@ -125,7 +149,7 @@ class Array : public Span<T> {
   Array(const Array&) = delete;
 };
 
-/// For cooperative types, which have no host name: Array<Accumulator<float, 16, 16>>.
+/// Array<Float> is Array<float>. Cooperative types have only this name: Array<Accumulator<float, 16, 16>>.
 template <class T>
 class Array<Var<T>> : public Array<T> {
  public:

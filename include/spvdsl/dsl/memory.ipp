@@ -30,6 +30,14 @@ SPVDSL_INLINE Handle window(const Handle& array, const Arg& offset, const Arg* c
   return t.add(inner);
 }
 
+SPVDSL_INLINE Handle last_window(const Handle& array, const Arg& count) {
+  Trace& t = Trace::at(count.at, array);
+  const ir::Value wanted = t.index(count);
+  const ir::Value length = t.read(length_of(array, t.module.header.indexing_64bit, count.at));
+  const ir::Value start = t.b.binary(ir::Binary::subtract, length, t.b.convert(wanted, t.module.type_id(length)));
+  return window(array, Arg::traced(t.variable(start), count.at), &count);
+}
+
 inline Handle another_view(Trace& t, const Handle& buffer, const TypeInfo& element, uint16_t more_access) {
   const uint32_t location = t.check(buffer);
   for (const Declared& view : t.declared) {

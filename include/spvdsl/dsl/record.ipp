@@ -92,7 +92,8 @@ inline ir::SmallList<ir::Value> as_columns(Trace& t, ir::TypeId column, ir::Valu
 }
 
 SPVDSL_INLINE Handle construct(const TypeInfo& type, Args parts, Place at) {
-  Trace& t = Trace::at(at, parts[0].handle);
+  Trace& t = Trace::at(at, parts.empty() ? Handle{} : parts[0].handle);
+  t.extent(Arg::integer(type.count, at));
   const ir::TypeId whole = t.host.plain(type);
   const bool is_aggregate = type.form == Form::array || type.form == Form::structure;
   ir::SmallList<ir::Value> values;

@@ -171,6 +171,33 @@ class Var : public detail::dsl::Parts<T>, detail::dsl::OperatorsOf<T> {
   }
 };
 
+namespace detail::dsl {
+// A Var's own operators take a host value only of its own type. These are the other pairs that have a meaning.
+template <class Host>
+concept HostVectorOrMatrix = form_of<Host> == Form::vector || form_of<Host> == Form::matrix;
+template <class Host, class T>
+concept Broadens = HostVectorOrMatrix<Host> && form_of<T> == Form::scalar;
+template <class Host, class T>
+concept Multiplies = HostVectorOrMatrix<Host> && is_matrix_product<Host, T>;
+}  // namespace detail::dsl
+
+#define SPVDSL_WITH_HOST_OPERAND(symbol, Constraint)         \
+  template <class Host, class T>                             \
+    requires Constraint                                      \
+  auto operator symbol(const Host& a, const Var<T>& b) {     \
+    return Var<Host>(a, detail::dsl::last_place()) symbol b; \
+  }                                                          \
+  template <class Host, class T>                             \
+    requires Constraint                                      \
+  auto operator symbol(const Var<T>& a, const Host& b) {     \
+    return a symbol Var<Host>(b, detail::dsl::last_place()); \
+  }
+SPVDSL_WITH_HOST_OPERAND(+, (detail::dsl::Broadens<Host, T>))
+SPVDSL_WITH_HOST_OPERAND(-, (detail::dsl::Broadens<Host, T>))
+SPVDSL_WITH_HOST_OPERAND(*, (detail::dsl::Broadens<Host, T> || detail::dsl::Multiplies<Host, T>))
+SPVDSL_WITH_HOST_OPERAND(/, (detail::dsl::Broadens<Host, T>))
+#undef SPVDSL_WITH_HOST_OPERAND
+
 template <class T, uint32_t N = dynamic>
 using Vec = Var<vec<T, N>>;
 template <class T, uint32_t Columns, uint32_t Rows>
