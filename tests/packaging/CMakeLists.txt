@@ -10,6 +10,7 @@ foreach(header ${public_headers})
   target_sources(each_header PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${header}.cpp)
 endforeach()
 target_link_libraries(each_header PRIVATE spvdsl::compiled)
+target_include_directories(each_header SYSTEM PRIVATE ${SPVDSL_VULKAN_DIR})
 spvdsl_warnings(each_header)
 
 # <windows.h>'s macros. libstdc++ removes them or fails on them, so the standard headers that we use come first.

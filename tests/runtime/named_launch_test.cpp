@@ -136,7 +136,7 @@ TEST_CASE("specialisation constants are fixed at launch, and limits are judged a
 TEST_CASE("what a launch cannot supply is refused by name") {
   const Device& gpu = test::device();
   const auto [source, message] = GENERATE(table<std::string, std::string>({
-      {"layout(binding = 3, r32f) uniform image2D picture; void main() {}", "image2D"},
+      {"layout(binding = 3, r32f) uniform imageCube picture; void main() {}", "imageCube"},
       {"layout(binding = 0) buffer B { int i; } many[2]; void main() {}", "array of resources"},
       {"layout(push_constant) uniform P { vec4 v[4096]; }; void main() {}", "maxPushConstantsSize"},
       {"layout(set = 62, binding = 0) buffer B { int i; }; void main() { i = 1; }", "maxBoundDescriptorSets"},

@@ -54,6 +54,7 @@ CATCH_REGISTER_LISTENER(ValidationListener)
 
 Device make_device(DeviceOptions options) {
   options.on_validation_message = report;
+  if (!options.cache_folder) options.cache_folder = "";
   options.on_module = [also = options.on_module](std::span<const uint32_t> words) {
     // Not a spvdsl::Error, which a test may be expecting.
     if (const std::string errors = validation_errors(words); !errors.empty()) {

@@ -1,5 +1,5 @@
 // Devices for tests. They run under the validation layer, any message of which fails the test program, and each module
-// that they run passes spirv-val first.
+// that they run passes spirv-val first. They have no disk cache unless they are given one.
 #pragma once
 
 #include "spvdsl/runtime/device.hpp"

@@ -1,8 +1,10 @@
 // A launch's arguments. The templates check what the compiler can, and hand on one untyped form.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -12,8 +14,9 @@
 #include <variant>
 #include <vector>
 
-#include "spvdsl/module.hpp"
+#include "spvdsl/runtime/any_kernel.hpp"
 #include "spvdsl/runtime/buffer.hpp"
+#include "spvdsl/runtime/image.hpp"
 #include "spvdsl/runtime/tensor.hpp"
 
 namespace spvdsl {
@@ -24,10 +27,12 @@ struct ParameterTraits;
 
 namespace detail::runtime {
 
+// In all of these, `writable` is how the caller passed it.
+
 struct BufferOperand {
   const RawBuffer* buffer;
   Element element;
-  bool writable;  // as the caller passed it
+  bool writable;
 };
 
 struct TensorOperand {
@@ -43,14 +48,28 @@ struct NumberOperand {
 
 struct BytesOperand {
   std::span<const std::byte> bytes;
+  Element element{};
 };
 
 /// A buffer passed by its address.
 struct AddressOperand {
   const RawBuffer* buffer;
+  bool writable;
 };
 
-using Operand = std::variant<BufferOperand, TensorOperand, NumberOperand, BytesOperand, AddressOperand>;
+struct ImageOperand {
+  const RawImage* image;
+  bool writable;
+};
+
+using Operand =
+    std::variant<BufferOperand, TensorOperand, ImageOperand, Sampler, NumberOperand, BytesOperand, AddressOperand>;
+
+/// Whether it goes to a binding, and not into the push constants.
+inline bool is_resource(const Operand& operand) {
+  return !std::holds_alternative<NumberOperand>(operand) && !std::holds_alternative<BytesOperand>(operand) &&
+         !std::holds_alternative<AddressOperand>(operand);
+}
 
 /// A resource goes to `set` and `binding`, a value to the push constants at `offset`.
 struct PlacedOperand {
@@ -63,19 +82,7 @@ struct NamedOperand {
   std::string name{};
   std::optional<int> binding{};
   Operand operand = BytesOperand{};
-  std::vector<std::byte> bytes{};  // what a BytesOperand stands for, kept here so that it can be copied
-  Element element{};               // of those bytes
-};
-
-struct Access {
-  template <class Resource>
-  static const auto* raw(const Resource& resource) {
-    return &resource.raw_;
-  }
-  template <class Handle>
-  static const auto& state(const Handle& handle) {
-    return handle.state_;
-  }
+  std::shared_ptr<const void> owner{};  // of what the operand refers to
 };
 
 template <class T>
@@ -85,6 +92,28 @@ template <class T>
 struct Pointee : std::type_identity<void> {};
 template <class T>
 struct Pointee<device_ptr<T>> : std::type_identity<T> {};
+
+template <class T>
+inline constexpr bool is_tensor = false;
+template <class T, uint32_t Rank>
+inline constexpr bool is_tensor<Tensor<T, Rank>> = true;
+
+template <class T>
+inline constexpr bool is_image = false;
+template <class T, uint32_t Rank>
+inline constexpr bool is_image<Image<T, Rank>> = true;
+
+template <class T>
+struct BufferElement : std::type_identity<void> {};
+template <class T>
+struct BufferElement<Buffer<T>> : std::type_identity<T> {};
+
+template <class Given>
+using ElementIn = typename BufferElement<std::remove_reference_t<Given>>::type;
+
+/// A Buffer that is not const. It may be a temporary, as slices mostly are.
+template <class Given>
+concept WritableBuffer = !std::is_void_v<ElementIn<Given>>;
 
 template <class Number>
 SpecValue number_of(Number value) {
@@ -108,7 +137,7 @@ Operand value_operand(Given& given) {
     return NumberOperand{number_of(given), element_of<Host>()};
   } else if constexpr (std::is_same_v<Plain, Buffer<std::remove_const_t<Target>>>) {
     static_assert(std::is_const_v<Target> || !std::is_const_v<Given>, "spvdsl: a const Buffer needs a Ptr<const T>");
-    return AddressOperand{Access::raw(given)};
+    return AddressOperand{&Access::raw(given), !std::is_const_v<Target>};
   } else {
     static_assert(std::is_same_v<Plain, Host> || std::is_same_v<Plain, device_ptr<std::remove_const_t<Target>>>,
                   "spvdsl: this argument's type is not its parameter's");
@@ -116,7 +145,6 @@ Operand value_operand(Given& given) {
   }
 }
 
-/// The result refers to `given`.
 template <class Parameter, class Given>
 Operand operand_for(Given& given) {
   using Traits = ParameterTraits<Parameter>;
@@ -130,11 +158,15 @@ Operand operand_for(Given& given) {
     if constexpr (Traits::kind == Kind::tensor) {
       static_assert(std::is_same_v<Plain, Tensor<Host, Traits::rank>>,
                     "spvdsl: this parameter takes a Tensor of the same element type and rank");
-      return TensorOperand{Access::raw(given), Traits::writable};
+      return TensorOperand{&Access::raw(given), Traits::writable};
+    } else if constexpr (Traits::kind > Kind::tensor) {
+      static_assert(std::is_same_v<Plain, Image<Host, Traits::rank>>,
+                    "spvdsl: this parameter takes an Image of the same texel type and rank");
+      return ImageOperand{&Access::raw(given), Traits::writable};
     } else {
       static_assert(std::is_same_v<Plain, Buffer<Host>>,
                     "spvdsl: this parameter takes a Buffer of the same element type");
-      return BufferOperand{Access::raw(given), element_of<Host>(), Traits::writable};
+      return BufferOperand{&Access::raw(given), element_of<Host>(), Traits::writable};
     }
   }
 }
@@ -144,22 +176,26 @@ PlacedOperand place(const Slot& slot, const Operand& operand) {
   return {slot.set, slot.binding, slot.offset, operand};
 }
 
-template <class T>
-inline constexpr bool is_tensor = false;
-template <class T, uint32_t Rank>
-inline constexpr bool is_tensor<Tensor<T, Rank>> = true;
-
-template <class T>
-struct BufferElement : std::type_identity<void> {};
-template <class T>
-struct BufferElement<Buffer<T>> : std::type_identity<T> {};
+/// The result refers to the arguments.
+template <class... Parameters, class... Arguments>
+auto operands_for(const Kernel<void(Parameters...)>& kernel, Arguments&... arguments) {
+  constexpr bool counts_agree = sizeof...(Parameters) == sizeof...(Arguments);
+  static_assert(counts_agree, "spvdsl: a launch takes one argument for each of the kernel's parameters");
+  if constexpr (counts_agree) {
+    [[maybe_unused]] auto slot = kernel.slots().begin();
+    return std::array<PlacedOperand, sizeof...(Parameters)>{place(*slot++, operand_for<Parameters>(arguments))...};
+  } else {
+    return std::span<const PlacedOperand>();
+  }
+}
 
 }  // namespace detail::runtime
 
-/// An argument of a launch by name. It copies a value, and refers to a Buffer or Tensor.
+/// An argument of a launch by name. It copies a value, and shares a resource.
 ///
-/// A resource goes by its variable's name, its block's, that of a member of a block without a variable name, or its
-/// binding in set 0. A push constant goes by its member's name; a whole block of them, as a struct, by the block's.
+/// A resource goes by its variable's name, its block's, that of a member of a block without a variable name, its
+/// binding in set 0, or "SET.BINDING". A push constant goes by its member's name; a whole block of them, as a struct,
+/// by the block's or by "push_constant". A span of std::byte stands for any plain data of its size.
 class Argument {
  public:
   template <class Given>
@@ -174,24 +210,41 @@ class Argument {
  private:
   friend struct detail::runtime::Access;
 
+  template <class Kept>
+  const Kept* keep(Kept kept) {
+    auto owner = std::make_shared<const Kept>(std::move(kept));
+    state_.owner = owner;
+    return owner.get();
+  }
+
+  void take_bytes(std::span<const std::byte> bytes, detail::runtime::Element element) {
+    state_.operand = detail::runtime::BytesOperand{*keep(std::vector(bytes.begin(), bytes.end())), element};
+  }
+
   template <class Given>
   void take(Given& given) {
     using namespace detail::runtime;
     using Plain = std::remove_const_t<Given>;
-    using Held = typename BufferElement<Plain>::type;
-    if constexpr (!std::is_void_v<Held>) {
-      state_.operand = BufferOperand{Access::raw(given), element_of<Held>(), !std::is_const_v<Given>};
+    constexpr bool writable = !std::is_const_v<Given>;
+    if constexpr (WritableBuffer<Plain>) {
+      state_.operand = BufferOperand{keep(Access::raw(given)), element_of<ElementIn<Plain>>(), writable};
     } else if constexpr (is_tensor<Plain>) {
-      state_.operand = TensorOperand{Access::raw(given), !std::is_const_v<Given>};
+      state_.operand = TensorOperand{keep(Access::raw(given)), writable};
+    } else if constexpr (std::is_same_v<Plain, RawTensor>) {
+      state_.operand = TensorOperand{keep(given), writable};
+    } else if constexpr (is_image<Plain>) {
+      state_.operand = ImageOperand{keep(Access::raw(given)), writable};
+    } else if constexpr (std::is_same_v<Plain, Sampler>) {
+      state_.operand = given;
     } else if constexpr (is_number<Plain>) {
       state_.operand = NumberOperand{number_of(given), element_of<Plain>()};
+    } else if constexpr (std::is_convertible_v<Given&, std::span<const std::byte>>) {
+      take_bytes(given, element_of<std::byte>());
     } else {
       static_assert(std::is_trivially_copyable_v<Plain> && !std::is_pointer_v<Plain> &&
                         element_of<Plain>().kind != Element::Kind::boolean,
-                    "spvdsl: an argument is a Buffer, a Tensor, or plain data without bool");
-      const auto bytes = std::as_bytes(std::span<const Plain>(&given, 1));
-      state_.bytes.assign(bytes.begin(), bytes.end());
-      state_.element = element_of<Plain>();
+                    "spvdsl: an argument is a Buffer, a Tensor, an Image, a Sampler, or plain data without bool");
+      take_bytes(std::as_bytes(std::span<const Plain>(&given, 1)), element_of<Plain>());
     }
   }
 

@@ -1,21 +1,24 @@
 #pragma once
 
-#include <array>
 #include <memory>
 #include <span>
 #include <vector>
 
+#include "spvdsl/runtime/any_kernel.hpp"
 #include "spvdsl/runtime/argument.hpp"
+#include "spvdsl/runtime/errors.hpp"
+#include "spvdsl/runtime/grid.hpp"
 #include "spvdsl/runtime/options.hpp"
 
 namespace spvdsl {
 
-template <class Signature>
-class Kernel;
+struct Reflection;
 
-namespace detail::runtime {
-struct DeviceState;
-}
+/// A kernel, with the options that it will be launched with.
+struct Preparation {
+  AnyKernel kernel;
+  RunOptions options{};
+};
 
 /// A Vulkan device, with every feature that kernels can use turned on. Copies share it, and any thread may call it.
 /// All failures are an Error that names the cause.
@@ -33,43 +36,41 @@ class Device {
   const DeviceInfo& info() const;
   /// What kernels are compiled for here.
   const Target& target() const;
+  MemoryBudget memory() const;
+  DeviceStatistics statistics() const;
 
   /// Compiles the kernel if this is its first launch with these options, runs it and waits for it.
   template <class... Parameters, class... Arguments>
   void run(const Kernel<void(Parameters...)>& kernel, const RunOptions& options, const Grid& grid,
            Arguments&&... arguments) const {
-    constexpr bool counts_agree = sizeof...(Parameters) == sizeof...(Arguments);
-    static_assert(counts_agree, "spvdsl: a launch takes one argument for each of the kernel's parameters");
-    if constexpr (counts_agree) {
-      [[maybe_unused]] auto slot = kernel.slots().begin();
-      const std::array<detail::runtime::PlacedOperand, sizeof...(Parameters)> operands = {
-          detail::runtime::place(*slot++, detail::runtime::operand_for<Parameters>(arguments))...};
-      launch(kernel.module(), options, grid, operands);
-    }
+    launch(kernel, options, grid, detail::runtime::operands_for(kernel, arguments...));
   }
   template <class... Parameters, class... Arguments>
   void run(const Kernel<void(Parameters...)>& kernel, const Grid& grid, Arguments&&... arguments) const {
     run(kernel, RunOptions{}, grid, arguments...);
   }
 
-  /// The same, with arguments by name. Every resource and push constant of the module must be given.
-  void run(const Module& module, const RunOptions& options, const Grid& grid,
+  /// The same, with arguments by name. Every resource and push constant of the kernel must be given.
+  void run(const AnyKernel& kernel, const RunOptions& options, const Grid& grid,
            const std::vector<Argument>& arguments) const;
-  void run(const Module& module, const Grid& grid, const std::vector<Argument>& arguments) const {
-    run(module, RunOptions{}, grid, arguments);
+  void run(const AnyKernel& kernel, const Grid& grid, const std::vector<Argument>& arguments) const {
+    run(kernel, RunOptions{}, grid, arguments);
   }
 
   /// Compiles ahead of the first launch, and says what runs natively and what is lowered.
-  KernelReport prepare(const Module& module, const RunOptions& options = {}) const;
-  template <class Signature>
-  KernelReport prepare(const Kernel<Signature>& kernel, const RunOptions& options = {}) const {
-    return prepare(kernel.module(), options);
-  }
+  KernelReport prepare(const AnyKernel& kernel, const RunOptions& options = {}) const;
+  /// The same for many, on `threads` threads: by default, one for each core. If some fail, the rest are still
+  /// compiled, and the first one's error is thrown.
+  std::vector<KernelReport> prepare_all(const std::vector<Preparation>& kernels, unsigned threads = 0) const;
+
+  /// What a launch by name must supply: the interface as the source declares it, before any lowering.
+  std::shared_ptr<const Reflection> reflect(const AnyKernel& kernel, const RunOptions& options = {}) const;
 
  private:
   friend struct detail::runtime::Access;
 
-  void launch(const Module& module, const RunOptions& options, const Grid& grid,
+  explicit Device(std::shared_ptr<detail::runtime::DeviceState> state) : state_(std::move(state)) {}
+  void launch(const AnyKernel& kernel, const RunOptions& options, const Grid& grid,
               std::span<const detail::runtime::PlacedOperand> operands) const;
 
   std::shared_ptr<detail::runtime::DeviceState> state_;

@@ -20,6 +20,7 @@ enum class Lowering : uint8_t {
   never,         ///< nothing: a kernel that needs it is an error
 };
 
+/// Any thread that uses the device may call the callbacks.
 struct DeviceOptions {
   /// A device's index or part of its name. If empty, SPVDSL_DEVICE gives it; else the best device is taken.
   std::string name{};
@@ -31,6 +32,13 @@ struct DeviceOptions {
   uint32_t vulkan_minor = 4;
   /// Copies through staging buffers even where the host could reach the device's memory.
   bool always_stage = false;
+  /// Where compiled pipelines are kept between runs; nowhere if empty. If not set, SPVDSL_CACHE gives it, else it is
+  /// `spvdsl` in the platform's cache folder.
+  std::optional<std::string> cache_folder{};
+  /// Past this size, the pipelines there that were used longest ago are removed.
+  uint64_t cache_bytes = uint64_t{256} << 20;
+  /// Gets each line that a kernel prints, in place of the standard output. It must not use the device.
+  std::function<void(std::string_view line)> on_print{};
   /// If set, the Khronos validation layer runs, and this gets its warnings and errors. It must not throw.
   std::function<void(std::string_view message)> on_validation_message{};
   /// If set, sees each module before the driver does. What it throws leaves the launch.
@@ -47,6 +55,8 @@ struct DeviceLimits {
   uint32_t push_constant_bytes = 0;
   /// A larger buffer is reached through its device address.
   uint32_t storage_binding_bytes = 0;
+  /// A slice that starts at a multiple of this many bytes is bound as it is.
+  uint32_t storage_binding_alignment = 0;
   uint64_t buffer_bytes = 0;
   /// The subgroup sizes that a launch may ask for.
   uint32_t min_subgroup_size = 0;
@@ -62,7 +72,43 @@ struct DeviceInfo {
   uint32_t vulkan_minor = 0;
   /// Whether the driver says that dot products of packed signed bytes beat plain arithmetic.
   bool accelerated_integer_dot = false;
+  /// Whether Buffer::imported works.
+  bool imports_host_memory = false;
+  /// Whether RunOptions::robust works.
+  bool robust_kernels = false;
   DeviceLimits limits;
+};
+
+/// Bytes of the device's own memory.
+struct MemoryBudget {
+  /// By the live buffers, tensors and images of this Device.
+  uint64_t allocated = 0;
+  /// By the whole process, and how much that may grow to. Estimates, if the driver does not say.
+  uint64_t used = 0;
+  uint64_t budget = 0;
+};
+
+/// Counts since a device was opened. One that keeps rising shows a kernel that is compiled again by accident.
+struct DeviceStatistics {
+  /// Times that a kernel was made ready for a new set of options.
+  uint64_t kernels_compiled = 0;
+  /// Times that this gave new SPIR-V, for the driver to compile.
+  uint64_t pipelines_created = 0;
+  /// Those of them for which the disk cache had the driver's earlier work.
+  uint64_t disk_cache_hits = 0;
+};
+
+enum class Denormals : uint8_t { any, preserve, flush };
+enum class Rounding : uint8_t { any, nearest_even, toward_zero };
+
+/// For every width of IEEE float in a kernel. What the device cannot promise is an error.
+struct FloatControls {
+  Denormals denormals = Denormals::any;
+  Rounding rounding = Rounding::any;
+  /// The driver may not assume that there are no NaNs, infinities or negative zeros.
+  bool special_values = false;
+
+  friend bool operator==(const FloatControls&, const FloatControls&) = default;
 };
 
 /// How a kernel is compiled for a launch. Each distinct set of options is compiled once.
@@ -74,7 +120,16 @@ struct RunOptions {
   Features masked{};
   /// 0 for the device's usual size.
   uint32_t subgroup_size = 0;
+  /// Every invocation of every subgroup is active.
+  bool full_subgroups = false;
+  /// Past the end of a buffer, reads give zero and writes are dropped.
+  bool robust = false;
+  /// An index out of range is reported, with its place. SPVDSL_CHECKED=1 turns this on for every launch.
+  bool checked = false;
+  FloatControls floats{};
   bool optimize = true;
+  /// What profilers and debuggers call the pipeline and its dispatches.
+  std::string name{};
 
   friend bool operator==(const RunOptions&, const RunOptions&) = default;
 };
@@ -88,33 +143,6 @@ struct KernelReport {
   std::array<uint32_t, 3> workgroup_size{};
   uint64_t shared_bytes = 0;
   std::vector<uint32_t> spirv;
-};
-
-/// How much to launch. Make one as Groups or Threads.
-class Grid {
- public:
-  std::array<uint64_t, 3> groups(const std::array<uint32_t, 3>& workgroup_size) const {
-    if (!counts_threads_) return counts_;
-    const auto covering = [&](size_t i) { return counts_[i] == 0 ? 0 : (counts_[i] - 1) / workgroup_size[i] + 1; };
-    return {covering(0), covering(1), covering(2)};
-  }
-
- protected:
-  Grid(std::array<uint64_t, 3> counts, bool counts_threads) : counts_(counts), counts_threads_(counts_threads) {}
-
- private:
-  std::array<uint64_t, 3> counts_;
-  bool counts_threads_;
-};
-
-/// This many workgroups.
-struct Groups : Grid {
-  explicit Groups(uint64_t x, uint64_t y = 1, uint64_t z = 1) : Grid({x, y, z}, false) {}
-};
-
-/// Whole workgroups, enough for this many invocations.
-struct Threads : Grid {
-  explicit Threads(uint64_t x, uint64_t y = 1, uint64_t z = 1) : Grid({x, y, z}, true) {}
 };
 
 }  // namespace spvdsl

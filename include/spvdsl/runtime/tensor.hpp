@@ -8,6 +8,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "spvdsl/runtime/access.hpp"
 #include "spvdsl/runtime/element.hpp"
 
 namespace spvdsl {
@@ -17,7 +18,6 @@ class Device;
 namespace detail::runtime {
 
 class TensorStorage;
-struct Access;
 
 /// The untyped part of a Tensor.
 class RawTensor {
@@ -25,13 +25,15 @@ class RawTensor {
   RawTensor(const Device& device, Element element, std::span<const uint32_t> sizes);
 
   size_t count() const;
-  void upload(size_t count, const void* from) const;
+  void upload(size_t given, const void* from) const;
   void download(void* to) const;
   /// Throws if the tensor was moved from.
-  TensorStorage& storage() const;
+  DeviceState& device() const;
+  const std::shared_ptr<const TensorStorage>& storage() const { return storage_; }
 
  private:
-  std::shared_ptr<TensorStorage> storage_;
+  std::shared_ptr<DeviceState> device_;
+  std::shared_ptr<const TensorStorage> storage_;
 };
 
 }  // namespace detail::runtime

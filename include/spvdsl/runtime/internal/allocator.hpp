@@ -11,9 +11,10 @@ struct VmaAllocator_T;
 struct VmaAllocation_T;
 
 enum class MemoryUse : uint8_t {
-  device,   ///< the fastest for kernels; the host copies through staging
-  unified,  ///< for kernels and the host alike
-  staging,
+  device,    ///< the fastest for kernels; the host copies through staging
+  unified,   ///< for kernels and the host alike
+  staging,   ///< for the host, which the device visits
+  coherent,  ///< the same, for a host that will not flush or invalidate
 };
 
 class Allocator {
@@ -22,6 +23,10 @@ class Allocator {
   Allocator(const Allocator&) = delete;
   Allocator& operator=(const Allocator&) = delete;
   ~Allocator();
+
+  MemoryBudget budget() const;
+  /// The first of some memory types that the host sees coherently.
+  std::optional<uint32_t> coherent_type(uint32_t type_bits) const;
 
  private:
   friend class Allocation;
@@ -38,11 +43,14 @@ class Allocation {
   Allocation& operator=(const Allocation&) = delete;
   ~Allocation();
 
-  void bind(VkBuffer buffer) const;
+  void bind_buffer(VkBuffer buffer) const;
+  void bind_image(VkImage image) const;
   VkDeviceMemory memory() const;
-  /// Not for MemoryUse::device. They flush and invalidate, so the memory need not be coherent.
-  void write(uint64_t offset, std::span<const std::byte> bytes) const;
-  void read(uint64_t offset, std::span<std::byte> bytes) const;
+  /// Null for MemoryUse::device.
+  std::byte* mapped() const;
+  /// Where memory is not coherent, these pass the host's writes to the device, and the device's to the host.
+  void flush(uint64_t offset, uint64_t size) const;
+  void invalidate(uint64_t offset, uint64_t size) const;
 
  private:
   VmaAllocator_T* allocator_;

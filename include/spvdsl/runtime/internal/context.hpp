@@ -1,25 +1,23 @@
 #pragma once
 
 #include "spvdsl/runtime/internal/allocator.hpp"
-#include "spvdsl/runtime/internal/commands.hpp"
+#include "spvdsl/runtime/internal/pools.hpp"
 
 namespace spvdsl::detail::runtime {
 
-/// What buffers and pipelines need of their device. They share it, so it outlives them all.
+/// What Vulkan objects need of their device. They share it, so it outlives them all, and it owns none of them.
 struct Context {
-  explicit Context(const DeviceOptions& options) : device(options), allocator(device), queue(device) {
-    const DeviceKind kind = device.physical().info.kind;
-    if (!options.always_stage && (kind == DeviceKind::integrated || kind == DeviceKind::cpu)) {
-      kernel_memory = MemoryUse::unified;
-    }
-  }
+  template <class Origin>
+  explicit Context(const Origin& origin) : device(origin) {}
 
   LogicalDevice device;
-  Allocator allocator;
-  Queue queue;
-  MemoryUse kernel_memory = MemoryUse::device;
+  Allocator allocator{device};
+  Spares<CommandSpace> command_spaces{device};
+  Spares<Fence> fences{device};
+  Samplers samplers{device};
 };
 
-constexpr uint64_t round_up(uint64_t value, uint64_t multiple) { return (value + multiple - 1) / multiple * multiple; }
+/// `multiple` is a power of two.
+constexpr uint64_t round_up(uint64_t value, uint64_t multiple) { return (value + multiple - 1) & ~(multiple - 1); }
 
 }  // namespace spvdsl::detail::runtime

@@ -21,7 +21,18 @@ struct PhysicalDevice {
   uint32_t max_sized_subgroups = 0;
   /// Shared memory that the driver takes from a kernel with matrices of workgroup scope.
   uint32_t reserved_shared_bytes = 0;
+  VkPhysicalDeviceFloatControlsProperties float_controls{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FLOAT_CONTROLS_PROPERTIES};
+  uint64_t import_alignment = 0;
+  /// Of the queue's timestamps; 0 if it has none.
+  uint32_t timestamp_bits = 0;
+  /// Changes when the driver's compiled code may.
+  std::string driver_identity;
+
+  bool subgroup_size_varies() const { return info.limits.min_subgroup_size != info.limits.max_subgroup_size; }
 };
+
+/// As far as the application has turned its features on.
+PhysicalDevice adopted_device(const Instance& instance, const VulkanDevice& adopted);
 
 /// Those with Vulkan 1.1 and a compute queue, in the loader's order.
 std::vector<PhysicalDevice> usable_devices(const Instance& instance);

@@ -38,12 +38,14 @@ class Describer {
  public:
   Describer(const Instance& instance, PhysicalDevice& device) : instance_(instance), device_(device) {}
 
-  void describe(const VkPhysicalDeviceProperties& basics) {
+  /// `created` is null for a device that is not made yet.
+  void describe(const VkPhysicalDeviceProperties& basics, const VkDeviceCreateInfo* created) {
     const uint32_t minor = (std::min)(instance_.vulkan_minor(), VK_API_VERSION_MINOR(basics.apiVersion));
     offered_ = enumerate<VkExtensionProperties>("list a device's extensions", [&](auto... out) {
       return SPVDSL_INSTANCE_FUNCTION(instance_, vkEnumerateDeviceExtensionProperties)(device_.handle, nullptr, out...);
     });
-    device_.features = std::make_unique<FeatureChain>(instance_, device_.handle, minor, offered_);
+    device_.features = created != nullptr ? std::make_unique<FeatureChain>(*created, minor)
+                                          : std::make_unique<FeatureChain>(instance_, device_.handle, minor, offered_);
     target_ = Target::vulkan(1, minor);
     target_.features = device_.features->features();
     device_.limits = basics.limits;
@@ -58,6 +60,7 @@ class Describer {
     if (has(Feature::cooperative_matrix)) describe_matrices();
     if (has(Feature::cooperative_vector)) describe_vectors();
     describe_other_types();
+    describe_extras(basics);
     if (minor >= 2 || lists(offered_, VK_KHR_DRIVER_PROPERTIES_EXTENSION_NAME)) describe_driver();
     device_.target = target_;
   }
@@ -90,10 +93,11 @@ class Describer {
     limits.shared_bytes = from.maxComputeSharedMemorySize;
     limits.push_constant_bytes = from.maxPushConstantsSize;
     limits.storage_binding_bytes = from.maxStorageBufferRange;
+    limits.storage_binding_alignment = static_cast<uint32_t>(from.minStorageBufferOffsetAlignment);
     limits.buffer_bytes =
         query<VkPhysicalDeviceMaintenance3Properties>(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_3_PROPERTIES)
             .maxMemoryAllocationSize;
-    if (!has(Feature::local_size_id)) return;
+    if (device_.info.vulkan_minor < 3 && !has(Feature::local_size_id)) return;
     const auto more =
         query<VkPhysicalDeviceMaintenance4Properties>(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_4_PROPERTIES);
     limits.buffer_bytes = std::min<uint64_t>(limits.buffer_bytes, more.maxBufferSize);
@@ -118,11 +122,12 @@ class Describer {
     }
     DeviceLimits& limits = device_.info.limits;
     target_.subgroup_size = limits.min_subgroup_size = limits.max_subgroup_size = subgroups.subgroupSize;
-    if (!device_.features->extras().subgroup_size_control) return;
+    const bool has_control = device_.features->extras().subgroup_size_control;
+    if (!has_control && device_.info.vulkan_minor < 3) return;
 
     const auto control = query<VkPhysicalDeviceSubgroupSizeControlProperties>(
         VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_PROPERTIES);
-    if (in_compute(control.requiredSubgroupSizeStages)) {
+    if (has_control && in_compute(control.requiredSubgroupSizeStages)) {
       limits.min_subgroup_size = control.minSubgroupSize;
       limits.max_subgroup_size = control.maxSubgroupSize;
       device_.max_sized_subgroups = control.maxComputeWorkgroupSubgroups;
@@ -214,11 +219,45 @@ class Describer {
     }
   }
 
+  void describe_extras(const VkPhysicalDeviceProperties& basics) {
+    const Extras& extras = device_.features->extras();
+    if (extras.float_controls) {
+      device_.float_controls = query<VkPhysicalDeviceFloatControlsProperties>(device_.float_controls.sType);
+    }
+    if (extras.host_memory_import) {
+      const auto host = query<VkPhysicalDeviceExternalMemoryHostPropertiesEXT>(
+          VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTERNAL_MEMORY_HOST_PROPERTIES_EXT);
+      device_.import_alignment = host.minImportedHostPointerAlignment;
+      device_.info.imports_host_memory = true;
+    }
+    // A pipeline may ask for this kind of robustness if the device has it, though it is not turned on.
+    if (extras.pipeline_robustness && lists(offered_, VK_EXT_ROBUSTNESS_2_EXTENSION_NAME)) {
+      VkPhysicalDeviceRobustness2FeaturesEXT robustness{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ROBUSTNESS_2_FEATURES_EXT};
+      VkPhysicalDeviceFeatures2 head{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, &robustness};
+      SPVDSL_INSTANCE_FUNCTION(instance_, vkGetPhysicalDeviceFeatures2)(device_.handle, &head);
+      device_.info.robust_kernels = robustness.robustBufferAccess2 != VK_FALSE;
+    }
+    device_.driver_identity.assign(std::begin(basics.pipelineCacheUUID), std::end(basics.pipelineCacheUUID));
+    for (const uint32_t number : {basics.vendorID, basics.deviceID, basics.driverVersion}) {
+      device_.driver_identity += ' ' + std::to_string(number);
+    }
+  }
+
   void describe_driver() {
     const auto driver = query<VkPhysicalDeviceDriverProperties>(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES);
     device_.info.driver = std::string(driver.driverName) + ' ' + driver.driverInfo;
-    // lavapipe 26.2 advertises matrices with wider subgroups too, but their multiply-add then crashes the process.
-    if (driver.driverID == VK_DRIVER_ID_MESA_LLVMPIPE && target_.subgroup_size != 8) remove_matrices();
+    if (driver.driverID == VK_DRIVER_ID_MESA_LLVMPIPE) remove_lavapipe_faults();
+  }
+
+  /// What lavapipe 26.2 advertises and gets wrong.
+  void remove_lavapipe_faults() {
+    using enum Feature;
+    remove({matrix_reductions});                        // of rows or columns, from 16 by 16
+    if (target_.subgroup_size != 8) remove_matrices();  // their multiply-add crashes
+    if (target_.subgroup_size > 16) {                   // there are still 16 lanes
+      remove({subgroup_basic, subgroup_vote, subgroup_arithmetic, subgroup_ballot, subgroup_shuffle,
+              subgroup_shuffle_relative, subgroup_clustered, subgroup_quad, subgroup_rotate});
+    }
   }
 
   const Instance& instance_;
@@ -227,15 +266,31 @@ class Describer {
   Target target_;
 };
 
-inline std::optional<uint32_t> compute_family(const Instance& instance, VkPhysicalDevice device) {
+/// Nothing if it is too old, or has no queue family that can compute. An adopted device has its family chosen.
+inline std::optional<PhysicalDevice> described(const Instance& instance, VkPhysicalDevice handle,
+                                               const VulkanDevice* adopted) {
+  VkPhysicalDeviceProperties basics{};
+  SPVDSL_INSTANCE_FUNCTION(instance, vkGetPhysicalDeviceProperties)(handle, &basics);
+  if (basics.apiVersion < VK_API_VERSION_1_1) return std::nullopt;
   const auto families = enumerate<VkQueueFamilyProperties>("list a device's queues", [&](auto... out) {
-    SPVDSL_INSTANCE_FUNCTION(instance, vkGetPhysicalDeviceQueueFamilyProperties)(device, out...);
+    SPVDSL_INSTANCE_FUNCTION(instance, vkGetPhysicalDeviceQueueFamilyProperties)(handle, out...);
     return VK_SUCCESS;
   });
   for (uint32_t index = 0; index < families.size(); ++index) {
-    if ((families[index].queueFlags & VK_QUEUE_COMPUTE_BIT) != 0) return index;
+    if ((families[index].queueFlags & VK_QUEUE_COMPUTE_BIT) == 0) continue;
+    if (adopted != nullptr && index != adopted->queue_family) continue;
+    PhysicalDevice device{
+        .handle = handle, .queue_family = index, .timestamp_bits = families[index].timestampValidBits};
+    Describer(instance, device).describe(basics, adopted != nullptr ? adopted->create_info : nullptr);
+    return device;
   }
   return std::nullopt;
+}
+
+PhysicalDevice adopted_device(const Instance& instance, const VulkanDevice& adopted) {
+  std::optional<PhysicalDevice> device = described(instance, adopted.physical_device, &adopted);
+  if (!device) throw Error("an adopted device needs Vulkan 1.1, and a queue family that can compute");
+  return std::move(*device);
 }
 
 std::vector<PhysicalDevice> usable_devices(const Instance& instance) {
@@ -244,12 +299,7 @@ std::vector<PhysicalDevice> usable_devices(const Instance& instance) {
   });
   std::vector<PhysicalDevice> devices;
   for (VkPhysicalDevice handle : handles) {
-    VkPhysicalDeviceProperties basics{};
-    SPVDSL_INSTANCE_FUNCTION(instance, vkGetPhysicalDeviceProperties)(handle, &basics);
-    const std::optional<uint32_t> queues = compute_family(instance, handle);
-    if (basics.apiVersion < VK_API_VERSION_1_1 || !queues) continue;
-    devices.push_back({.handle = handle, .queue_family = *queues});
-    Describer(instance, devices.back()).describe(basics);
+    if (auto device = described(instance, handle, nullptr)) devices.push_back(std::move(*device));
   }
   return devices;
 }

@@ -15,6 +15,9 @@ struct FeatureBit {
   size_t offset;
   std::optional<Feature> feature{};
   bool Extras::* extra = nullptr;
+  /// One that a module may declare only with this bit, or another that names it.
+  std::optional<spv::Capability> capability{};
+  const char* name = nullptr;
 };
 
 /// Versions are minor numbers. Rows come after those that they depend on.
@@ -45,6 +48,11 @@ struct DecodeVectorFeatures {
 };
 
 #define SPVDSL_BIT(type, member) offsetof(VkPhysicalDevice##type, member)
+#define SPVDSL_CAPABILITY(type, member, capability) \
+  FeatureBit { SPVDSL_BIT(type, member), {}, nullptr, spv::Capability##capability, #member }
+
+/// For structs that we never chain, but an application may.
+inline constexpr uint32_t adopted_only = 99;
 
 inline const std::vector<FeatureStruct>& feature_table() {  // NOLINT(readability-function-size): it is all data
   using enum Feature;
@@ -53,13 +61,41 @@ inline const std::vector<FeatureStruct>& feature_table() {  // NOLINT(readabilit
     {.type = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2,
      .bits = {{SPVDSL_BIT(Features2, features.shaderInt16), int16},
               {SPVDSL_BIT(Features2, features.shaderInt64), int64},
-              {SPVDSL_BIT(Features2, features.shaderFloat64), float64}},
+              {SPVDSL_BIT(Features2, features.shaderFloat64), float64},
+              SPVDSL_CAPABILITY(Features2, features.shaderImageGatherExtended, ImageGatherExtended),
+              SPVDSL_CAPABILITY(Features2, features.shaderResourceMinLod, MinLod),
+              SPVDSL_CAPABILITY(Features2, features.shaderResourceResidency, SparseResidency),
+              SPVDSL_CAPABILITY(Features2, features.shaderStorageImageReadWithoutFormat, StorageImageReadWithoutFormat),
+              SPVDSL_CAPABILITY(Features2, features.shaderStorageImageWriteWithoutFormat, StorageImageWriteWithoutFormat)},
      .core_from = 1},
     {.type = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_16BIT_STORAGE_FEATURES,
      .bits = {{SPVDSL_BIT(16BitStorageFeatures, storageBuffer16BitAccess), storage_buffer_16bit},
               {SPVDSL_BIT(16BitStorageFeatures, uniformAndStorageBuffer16BitAccess), uniform_buffer_16bit},
               {SPVDSL_BIT(16BitStorageFeatures, storagePushConstant16), push_constant_16bit}},
      .core_from = 1},
+    {.type = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VARIABLE_POINTERS_FEATURES,
+     .bits = {SPVDSL_CAPABILITY(VariablePointersFeatures, variablePointersStorageBuffer, VariablePointersStorageBuffer),
+              SPVDSL_CAPABILITY(VariablePointersFeatures, variablePointers, VariablePointers)},
+     .core_from = 1, .spirv = "SPV_KHR_variable_pointers"},
+    {.type = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES,
+     .bits = {{SPVDSL_BIT(Vulkan11Features, storageBuffer16BitAccess), storage_buffer_16bit},
+              {SPVDSL_BIT(Vulkan11Features, uniformAndStorageBuffer16BitAccess), uniform_buffer_16bit},
+              {SPVDSL_BIT(Vulkan11Features, storagePushConstant16), push_constant_16bit},
+              SPVDSL_CAPABILITY(Vulkan11Features, variablePointersStorageBuffer, VariablePointersStorageBuffer),
+              SPVDSL_CAPABILITY(Vulkan11Features, variablePointers, VariablePointers)},
+     .from = adopted_only, .spirv = "SPV_KHR_variable_pointers"},
+    {.type = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES,
+     .bits = {{SPVDSL_BIT(Vulkan13Features, subgroupSizeControl), {}, &Extras::subgroup_size_control},
+              {SPVDSL_BIT(Vulkan13Features, computeFullSubgroups), {}, &Extras::full_subgroups},
+              {SPVDSL_BIT(Vulkan13Features, shaderZeroInitializeWorkgroupMemory), zero_initialize_workgroup_memory},
+              {SPVDSL_BIT(Vulkan13Features, shaderIntegerDotProduct), integer_dot_product},
+              {SPVDSL_BIT(Vulkan13Features, maintenance4), local_size_id}},
+     .from = adopted_only},
+    {.type = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_4_FEATURES,
+     .bits = {{SPVDSL_BIT(Vulkan14Features, shaderSubgroupRotate), subgroup_rotate},
+              {SPVDSL_BIT(Vulkan14Features, shaderExpectAssume), expect_assume},
+              {SPVDSL_BIT(Vulkan14Features, pipelineRobustness), {}, &Extras::pipeline_robustness}},
+     .from = adopted_only},
     {.type = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_8BIT_STORAGE_FEATURES,
      .bits = {{SPVDSL_BIT(8BitStorageFeatures, storageBuffer8BitAccess), storage_buffer_8bit},
               {SPVDSL_BIT(8BitStorageFeatures, uniformAndStorageBuffer8BitAccess), uniform_buffer_8bit},
@@ -84,8 +120,8 @@ inline const std::vector<FeatureStruct>& feature_table() {  // NOLINT(readabilit
               {SPVDSL_BIT(VulkanMemoryModelFeatures, vulkanMemoryModelAvailabilityVisibilityChains)}},
      .extension = "VK_KHR_vulkan_memory_model", .until = 1},
     {.type = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_ATOMIC_INT64_FEATURES,
-     .bits = {{SPVDSL_BIT(ShaderAtomicInt64Features, shaderBufferInt64Atomics), buffer_int64_atomics},
-              {SPVDSL_BIT(ShaderAtomicInt64Features, shaderSharedInt64Atomics), shared_int64_atomics}},
+     .bits = {{SPVDSL_BIT(ShaderAtomicInt64Features, shaderBufferInt64Atomics), buffer_int64_atomics, nullptr, spv::CapabilityInt64Atomics},
+              {SPVDSL_BIT(ShaderAtomicInt64Features, shaderSharedInt64Atomics), shared_int64_atomics, nullptr, spv::CapabilityInt64Atomics}},
      .extension = "VK_KHR_shader_atomic_int64", .until = 1},
     {.type = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_SUBGROUP_EXTENDED_TYPES_FEATURES,
      .bits = {{SPVDSL_BIT(ShaderSubgroupExtendedTypesFeatures, shaderSubgroupExtendedTypes), subgroup_extended_types}},
@@ -102,8 +138,8 @@ inline const std::vector<FeatureStruct>& feature_table() {  // NOLINT(readabilit
               {SPVDSL_BIT(Vulkan12Features, vulkanMemoryModel), memory_model},
               {SPVDSL_BIT(Vulkan12Features, vulkanMemoryModelDeviceScope), memory_model_device_scope},
               {SPVDSL_BIT(Vulkan12Features, vulkanMemoryModelAvailabilityVisibilityChains)},
-              {SPVDSL_BIT(Vulkan12Features, shaderBufferInt64Atomics), buffer_int64_atomics},
-              {SPVDSL_BIT(Vulkan12Features, shaderSharedInt64Atomics), shared_int64_atomics},
+              {SPVDSL_BIT(Vulkan12Features, shaderBufferInt64Atomics), buffer_int64_atomics, nullptr, spv::CapabilityInt64Atomics},
+              {SPVDSL_BIT(Vulkan12Features, shaderSharedInt64Atomics), shared_int64_atomics, nullptr, spv::CapabilityInt64Atomics},
               {SPVDSL_BIT(Vulkan12Features, shaderSubgroupExtendedTypes), subgroup_extended_types},
               {SPVDSL_BIT(Vulkan12Features, subgroupBroadcastDynamicId)}},
      .core_from = 2, .from = 2},
@@ -114,6 +150,9 @@ inline const std::vector<FeatureStruct>& feature_table() {  // NOLINT(readabilit
     {.type = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ROBUSTNESS_2_FEATURES_EXT,
      .bits = {{SPVDSL_BIT(Robustness2FeaturesEXT, nullDescriptor), {}, &Extras::null_descriptor}},
      .extension = "VK_EXT_robustness2"},
+    {.type = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PIPELINE_ROBUSTNESS_FEATURES,
+     .bits = {{SPVDSL_BIT(PipelineRobustnessFeatures, pipelineRobustness), {}, &Extras::pipeline_robustness}},
+     .extension = "VK_EXT_pipeline_robustness", .core_from = 4},
     {.type = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_4_FEATURES,
      .bits = {{SPVDSL_BIT(Maintenance4Features, maintenance4), local_size_id}},
      .extension = "VK_KHR_maintenance4", .core_from = 3},
@@ -128,25 +167,25 @@ inline const std::vector<FeatureStruct>& feature_table() {  // NOLINT(readabilit
      .extension = "VK_KHR_workgroup_memory_explicit_layout", .from = 2},
     {.type = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_FEATURES_EXT,
      .bits = {{SPVDSL_BIT(ShaderAtomicFloatFeaturesEXT, shaderBufferFloat32Atomics), buffer_float32_atomics},
-              {SPVDSL_BIT(ShaderAtomicFloatFeaturesEXT, shaderBufferFloat32AtomicAdd), buffer_float32_atomic_add},
+              {SPVDSL_BIT(ShaderAtomicFloatFeaturesEXT, shaderBufferFloat32AtomicAdd), buffer_float32_atomic_add, nullptr, spv::CapabilityAtomicFloat32AddEXT},
               {SPVDSL_BIT(ShaderAtomicFloatFeaturesEXT, shaderBufferFloat64Atomics), buffer_float64_atomics},
-              {SPVDSL_BIT(ShaderAtomicFloatFeaturesEXT, shaderBufferFloat64AtomicAdd), buffer_float64_atomic_add},
+              {SPVDSL_BIT(ShaderAtomicFloatFeaturesEXT, shaderBufferFloat64AtomicAdd), buffer_float64_atomic_add, nullptr, spv::CapabilityAtomicFloat64AddEXT},
               {SPVDSL_BIT(ShaderAtomicFloatFeaturesEXT, shaderSharedFloat32Atomics), shared_float32_atomics},
-              {SPVDSL_BIT(ShaderAtomicFloatFeaturesEXT, shaderSharedFloat32AtomicAdd), shared_float32_atomic_add},
+              {SPVDSL_BIT(ShaderAtomicFloatFeaturesEXT, shaderSharedFloat32AtomicAdd), shared_float32_atomic_add, nullptr, spv::CapabilityAtomicFloat32AddEXT},
               {SPVDSL_BIT(ShaderAtomicFloatFeaturesEXT, shaderSharedFloat64Atomics), shared_float64_atomics},
-              {SPVDSL_BIT(ShaderAtomicFloatFeaturesEXT, shaderSharedFloat64AtomicAdd), shared_float64_atomic_add}},
+              {SPVDSL_BIT(ShaderAtomicFloatFeaturesEXT, shaderSharedFloat64AtomicAdd), shared_float64_atomic_add, nullptr, spv::CapabilityAtomicFloat64AddEXT}},
      .extension = "VK_EXT_shader_atomic_float"},
     {.type = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_2_FEATURES_EXT,
      .bits = {{SPVDSL_BIT(ShaderAtomicFloat2FeaturesEXT, shaderBufferFloat16Atomics), buffer_float16_atomics},
-              {SPVDSL_BIT(ShaderAtomicFloat2FeaturesEXT, shaderBufferFloat16AtomicAdd), buffer_float16_atomic_add},
-              {SPVDSL_BIT(ShaderAtomicFloat2FeaturesEXT, shaderBufferFloat16AtomicMinMax), buffer_float16_atomic_min_max},
-              {SPVDSL_BIT(ShaderAtomicFloat2FeaturesEXT, shaderBufferFloat32AtomicMinMax), buffer_float32_atomic_min_max},
-              {SPVDSL_BIT(ShaderAtomicFloat2FeaturesEXT, shaderBufferFloat64AtomicMinMax), buffer_float64_atomic_min_max},
+              {SPVDSL_BIT(ShaderAtomicFloat2FeaturesEXT, shaderBufferFloat16AtomicAdd), buffer_float16_atomic_add, nullptr, spv::CapabilityAtomicFloat16AddEXT},
+              {SPVDSL_BIT(ShaderAtomicFloat2FeaturesEXT, shaderBufferFloat16AtomicMinMax), buffer_float16_atomic_min_max, nullptr, spv::CapabilityAtomicFloat16MinMaxEXT},
+              {SPVDSL_BIT(ShaderAtomicFloat2FeaturesEXT, shaderBufferFloat32AtomicMinMax), buffer_float32_atomic_min_max, nullptr, spv::CapabilityAtomicFloat32MinMaxEXT},
+              {SPVDSL_BIT(ShaderAtomicFloat2FeaturesEXT, shaderBufferFloat64AtomicMinMax), buffer_float64_atomic_min_max, nullptr, spv::CapabilityAtomicFloat64MinMaxEXT},
               {SPVDSL_BIT(ShaderAtomicFloat2FeaturesEXT, shaderSharedFloat16Atomics), shared_float16_atomics},
-              {SPVDSL_BIT(ShaderAtomicFloat2FeaturesEXT, shaderSharedFloat16AtomicAdd), shared_float16_atomic_add},
-              {SPVDSL_BIT(ShaderAtomicFloat2FeaturesEXT, shaderSharedFloat16AtomicMinMax), shared_float16_atomic_min_max},
-              {SPVDSL_BIT(ShaderAtomicFloat2FeaturesEXT, shaderSharedFloat32AtomicMinMax), shared_float32_atomic_min_max},
-              {SPVDSL_BIT(ShaderAtomicFloat2FeaturesEXT, shaderSharedFloat64AtomicMinMax), shared_float64_atomic_min_max}},
+              {SPVDSL_BIT(ShaderAtomicFloat2FeaturesEXT, shaderSharedFloat16AtomicAdd), shared_float16_atomic_add, nullptr, spv::CapabilityAtomicFloat16AddEXT},
+              {SPVDSL_BIT(ShaderAtomicFloat2FeaturesEXT, shaderSharedFloat16AtomicMinMax), shared_float16_atomic_min_max, nullptr, spv::CapabilityAtomicFloat16MinMaxEXT},
+              {SPVDSL_BIT(ShaderAtomicFloat2FeaturesEXT, shaderSharedFloat32AtomicMinMax), shared_float32_atomic_min_max, nullptr, spv::CapabilityAtomicFloat32MinMaxEXT},
+              {SPVDSL_BIT(ShaderAtomicFloat2FeaturesEXT, shaderSharedFloat64AtomicMinMax), shared_float64_atomic_min_max, nullptr, spv::CapabilityAtomicFloat64MinMaxEXT}},
      .extension = "VK_EXT_shader_atomic_float2", .needs_extension = "VK_EXT_shader_atomic_float"},
     {.type = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_SUBGROUP_ROTATE_FEATURES,
      .bits = {{SPVDSL_BIT(ShaderSubgroupRotateFeatures, shaderSubgroupRotate), subgroup_rotate},
@@ -229,6 +268,7 @@ inline const std::vector<FeatureStruct>& feature_table() {  // NOLINT(readabilit
 }
 
 #undef SPVDSL_BIT
+#undef SPVDSL_CAPABILITY
 
 /// SPIR-V extensions that every device has, or whose use shows in the features that a module needs.
 inline constexpr std::string_view accounted_spirv_extensions[] = {"SPV_KHR_storage_buffer_storage_class",
@@ -263,11 +303,15 @@ struct PlainExtension {
   const char* name;
   uint32_t core_from;
   const char* spirv;
+  bool Extras::* extra = nullptr;
 };
 
 inline constexpr PlainExtension plain_extensions[] = {
     {"VK_KHR_portability_subset", 99, nullptr},  // a device that offers it must be created with it
-    {"VK_KHR_shader_float_controls", 2, "SPV_KHR_float_controls"},
+    {"VK_KHR_shader_float_controls", 2, "SPV_KHR_float_controls", &Extras::float_controls},
+    {"VK_KHR_push_descriptor", 99, nullptr, &Extras::push_descriptors},
+    {"VK_EXT_memory_budget", 99, nullptr, &Extras::memory_budget},
+    {"VK_EXT_external_memory_host", 99, nullptr, &Extras::host_memory_import},
     {"VK_KHR_shader_non_semantic_info", 3, "SPV_KHR_non_semantic_info"},
     {"VK_EXT_shader_subgroup_ballot", 99, "SPV_KHR_shader_ballot"},
     {"VK_EXT_shader_subgroup_vote", 99, "SPV_KHR_subgroup_vote"},

@@ -7,7 +7,7 @@
 
 namespace spvdsl::detail::runtime {
 
-/// volk loads through globals, which each instance overwrites.
+/// volk loads through globals.
 inline std::mutex volk_mutex;
 
 inline void require_loader() {
@@ -48,6 +48,9 @@ Instance::Instance(const DeviceOptions& options)
     info.flags = VK_INSTANCE_CREATE_ENUMERATE_PORTABILITY_BIT_KHR;
   }
 
+  has_debug_utils_ = on_message_ || lists(offered, VK_EXT_DEBUG_UTILS_EXTENSION_NAME);
+  if (has_debug_utils_) extensions.push_back(VK_EXT_DEBUG_UTILS_EXTENSION_NAME);
+
   const char* const layer = "VK_LAYER_KHRONOS_validation";
   const VkBool32 yes = VK_TRUE;
   const VkLayerSettingEXT settings[] = {
@@ -64,7 +67,7 @@ Instance::Instance(const DeviceOptions& options)
   if (on_message_) {
     info.enabledLayerCount = 1;
     info.ppEnabledLayerNames = &layer;
-    extensions.insert(extensions.end(), {VK_EXT_DEBUG_UTILS_EXTENSION_NAME, VK_EXT_LAYER_SETTINGS_EXTENSION_NAME});
+    extensions.push_back(VK_EXT_LAYER_SETTINGS_EXTENSION_NAME);
     chain(info, layer_info);
   }
   info.enabledExtensionCount = static_cast<uint32_t>(extensions.size());
@@ -81,9 +84,15 @@ Instance::Instance(const DeviceOptions& options)
   });
 }
 
+Instance::Instance(const VulkanDevice& adopted)
+    : vulkan_minor_((std::min)(VK_API_VERSION_MINOR(adopted.api_version), 4U)),
+      has_debug_utils_(adopted.debug_utils),
+      find_(adopted.get_instance_proc_addr),
+      handle_(adopted.instance) {}
+
 VolkDeviceTable Instance::device_table(VkDevice device) const {
   const std::scoped_lock lock(volk_mutex);
-  volkLoadInstanceOnly(handle_);
+  vkGetDeviceProcAddr = SPVDSL_INSTANCE_FUNCTION(*this, vkGetDeviceProcAddr);
   VolkDeviceTable table{};
   volkLoadDeviceTable(&table, device);
   return table;

@@ -1,44 +1,82 @@
 #pragma once
 
-#include <memory>
+#include <list>
 #include <span>
 #include <vector>
 
-#include "spvdsl/runtime/argument.hpp"
-#include "spvdsl/runtime/internal/pipeline_cache.hpp"
+#include "spvdsl/runtime/internal/device_state.hpp"
 
 namespace spvdsl::detail::runtime {
 
-/// Throws for a resource of another device.
-ResourceNeeds resource_needs(const Context& context, std::span<const PlacedOperand> operands);
+/// Memory that a kernel reaches through device addresses.
+struct Reached {
+  Slice slice;
+  bool writes;
+};
 
-/// One launch, checked and ready to record. It keeps its pipeline and resources alive.
-class Dispatch {
+struct Launch {
+  const Code& code;
+  const RunOptions& options;
+  const GridState& grid;
+  std::span<const PlacedOperand> operands;
+  std::span<const Reached> declared{};
+};
+
+/// Checks a launch and records it. It keeps its working memory from one launch to the next.
+///
+/// A buffer is bound if it can be. One that is too large or not aligned for that is reached through its address, by a
+/// kernel compiled again for the purpose. Failing that, the kernel gets a copy, which is copied back if it writes.
+class Launcher {
  public:
-  Dispatch(std::shared_ptr<Context> context, const Variant& variant, const Grid& grid,
-           std::span<const PlacedOperand> operands);
-
-  bool empty() const { return groups_[0] == 0 || groups_[1] == 0 || groups_[2] == 0; }
-  void record(Batch& batch) const;
+  void record(DeviceState& device, Recording& commands, const Launch& launch);
 
  private:
-  /// What one descriptor of the pipeline gets.
-  struct Resource {
-    std::shared_ptr<const void> owner;
+  /// What one descriptor gets.
+  struct Bound {
+    const Descriptor* descriptor;
+    const PlacedOperand* given = nullptr;  // none for the log
+    const Slice* slice = nullptr;
+    uint64_t range = 0;
+
     VkDescriptorBufferInfo buffer{};
+    VkDescriptorImageInfo image{};
     VkWriteDescriptorSetTensorARM tensor{};
   };
 
-  void push(const PlacedOperand& placed, size_t index);
-  Resource resource(const Pipeline::Descriptor& descriptor, const PlacedOperand& placed, size_t index,
-                    bool by_address) const;
-  void bind_descriptors(Batch& batch) const;
+  /// Memory that the kernel gets in place of `original`.
+  struct StandIn {
+    Slice original;
+    Slice whole;
+    Slice copy;  // the part of `whole` that stands for the original
+    bool writes;
+  };
 
-  std::shared_ptr<Context> context_;
-  std::shared_ptr<const Pipeline> pipeline_;
-  std::array<uint64_t, 3> groups_;
+  [[noreturn]] void refuse(const PlacedOperand& placed, const std::string& why) const;
+  bool inspect_operands();
+  bool count_groups(const Interface& kernel);
+  void gather_push_constants(const Interface& kernel);
+
+  void route(const Variant& plain, Bound& bound);
+  void route_buffer(const Variant& plain, Bound& bound, const Slice& slice);
+  void route_tensor(const Variant& plain, Bound& bound, const RawTensor& tensor);
+  void route_image(Bound& bound) const;
+  const StandIn& stand_in(const Bound& bound, const Slice& original, uint64_t size, uint64_t offset);
+  void check_stand_ins() const;
+
+  void note_uses(const Variant& plain);
+  void bind(const Pipeline& pipeline);
+  void dispatch(const Pipeline& pipeline) const;
+
+  DeviceState* device_ = nullptr;
+  Recording* commands_ = nullptr;
+  const Launch* launch_ = nullptr;
+  ResourceNeeds needs_;
+  std::array<uint32_t, 3> groups_{};
   std::vector<std::byte> push_constants_;
-  std::vector<Resource> resources_;  // beside the pipeline's descriptors
+  std::vector<Bound> bound_;
+  std::list<StandIn> stand_ins_;
+  Slice log_;
+  std::vector<VkWriteDescriptorSet> writes_;
 };
 
 }  // namespace spvdsl::detail::runtime

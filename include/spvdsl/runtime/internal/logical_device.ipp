@@ -20,9 +20,7 @@ inline PhysicalDevice chosen_device(const Instance& instance, std::string_view n
 }
 
 LogicalDevice::LogicalDevice(const DeviceOptions& options)
-    : instance_(options),
-      physical_(chosen_device(instance_, options.name)),
-      find_(SPVDSL_INSTANCE_FUNCTION(instance_, vkGetDeviceProcAddr)) {
+    : instance_(options), physical_(chosen_device(instance_, options.name)) {
   const float priority = 1;
   const VkDeviceQueueCreateInfo queue{.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
                                       .queueFamilyIndex = physical_.queue_family,
@@ -37,8 +35,47 @@ LogicalDevice::LogicalDevice(const DeviceOptions& options)
                                 .ppEnabledExtensionNames = extensions.data()};
   check(SPVDSL_INSTANCE_FUNCTION(instance_, vkCreateDevice)(physical_.handle, &info, nullptr, &handle_),
         "open " + physical_.info.name);
-  table_ = instance_.device_table(handle_);
+  load_functions();
   cleanup_.add([this] { table_.vkDestroyDevice(handle_, nullptr); });
+  table_.vkGetDeviceQueue(handle_, physical_.queue_family, 0, &queue_);
+}
+
+LogicalDevice::LogicalDevice(const VulkanDevice& adopted)
+    : instance_(adopted),
+      physical_(adopted_device(instance_, adopted)),
+      handle_(adopted.device),
+      queue_(adopted.queue),
+      queue_mutex_(adopted.queue_mutex) {
+  load_functions();
+}
+
+void LogicalDevice::load_functions() {
+  find_ = SPVDSL_INSTANCE_FUNCTION(instance_, vkGetDeviceProcAddr);
+  table_ = instance_.device_table(handle_);
+  if (!instance_.has_debug_utils()) return;
+  begin_label_ = SPVDSL_INSTANCE_FUNCTION(instance_, vkCmdBeginDebugUtilsLabelEXT);
+  end_label_ = SPVDSL_INSTANCE_FUNCTION(instance_, vkCmdEndDebugUtilsLabelEXT);
+}
+
+std::unique_lock<std::mutex> LogicalDevice::lock_queue() const {
+  return queue_mutex_ != nullptr ? std::unique_lock(*queue_mutex_) : std::unique_lock<std::mutex>();
+}
+
+VkResult LogicalDevice::submit(const VkSubmitInfo& info, VkFence fence) const {
+  const auto lock = lock_queue();
+  return table_.vkQueueSubmit(queue_, 1, &info, fence);
+}
+
+void LogicalDevice::wait_idle() const {
+  const auto lock = lock_queue();
+  table_.vkQueueWaitIdle(queue_);
+}
+
+void LogicalDevice::name_object(VkObjectType type, uint64_t handle, const std::string& name) const {
+  if (name.empty() || !instance_.has_debug_utils()) return;
+  const VkDebugUtilsObjectNameInfoEXT info{VK_STRUCTURE_TYPE_DEBUG_UTILS_OBJECT_NAME_INFO_EXT, nullptr, type, handle,
+                                           name.c_str()};
+  SPVDSL_INSTANCE_FUNCTION(instance_, vkSetDebugUtilsObjectNameEXT)(handle_, &info);
 }
 
 }  // namespace spvdsl::detail::runtime

@@ -4,7 +4,8 @@
 #include <set>
 #include <string>
 
-#include "spvdsl/error.hpp"
+#include "spvdsl/runtime/internal/image_storage.hpp"
+#include "spvdsl/runtime/internal/numbers.hpp"
 #include "spvdsl/runtime/internal/tensor_storage.hpp"
 
 namespace spvdsl::detail::runtime {
@@ -19,14 +20,17 @@ class ArgumentMatcher {
     subject_ = given.binding ? "binding " + std::to_string(*given.binding) : '\'' + given.name + '\'';
     const auto binding =
         std::ranges::find_if(module_.bindings, [&](const auto& each) { return answers_to(each, given); });
-    const bool is_resource = !std::holds_alternative<NumberOperand>(given.operand) && given.bytes.empty();
-    if (binding != module_.bindings.end() && is_resource) return place_resource(*binding, given);
+    if (binding != module_.bindings.end() && is_resource(given.operand)) return place_resource(*binding, given);
     if (push_block_ != nullptr && !given.name.empty()) {
       const auto member = std::ranges::find(push_block_->members, given.name, &Reflection::Member::name);
       if (member != push_block_->members.end()) return place_value(*member, given);
-      if (given.name == push_block_->name || given.name == module_.push_constants[0].name) return place_block(given);
+      if (given.name == push_block_->name || given.name == module_.push_constants[0].name ||
+          given.name == "push_constant") {
+        return place_block(given);
+      }
     }
-    refuse(binding != module_.bindings.end() ? "takes a Buffer or Tensor, not a value" : "is not in the kernel");
+    refuse(binding != module_.bindings.end() ? "takes " + wanted_for(*binding) + ", not a value"
+                                             : "is not in the kernel");
   }
 
   void require_complete() {
@@ -36,7 +40,7 @@ class ArgumentMatcher {
     }
     if (push_block_ == nullptr) return;
     for (const Reflection::Member& member : push_block_->members) {
-      subject_ = '\'' + member.name + '\'';
+      subject_ = '\'' + (member.name.empty() ? "push_constant" : member.name) + '\'';
       if (!pushed_.contains(member.offset)) refuse("is missing");
     }
   }
@@ -49,15 +53,21 @@ class ArgumentMatcher {
   bool answers_to(const Reflection::Binding& binding, const NamedOperand& given) const {
     if (given.binding) return binding.set == 0 && int64_t{binding.binding} == *given.binding;
     if (given.name.empty()) return false;
+    if (given.name == place_of(binding)) return true;
     const Reflection::Type& block = type(binding.type);
     return given.name == binding.name || given.name == block.name ||
            (binding.name.empty() && std::ranges::count(block.members, given.name, &Reflection::Member::name) != 0);
   }
 
+  static std::string place_of(const Reflection::Binding& binding) {
+    return std::to_string(binding.set) + '.' + std::to_string(binding.binding);
+  }
+
   std::string name_of(const Reflection::Binding& binding) const {
     const Reflection::Type& block = type(binding.type);
     if (!binding.name.empty()) return binding.name;
-    return block.members.size() == 1 ? block.members[0].name : block.name;
+    const std::string& inner = block.members.size() == 1 ? block.members[0].name : block.name;
+    return inner.empty() ? place_of(binding) : inner;
   }
 
   [[noreturn]] void refuse(const std::string& why) const {
@@ -70,27 +80,16 @@ class ArgumentMatcher {
     }
     if (push_block_ != nullptr) {
       for (const auto& member : push_block_->members)
-        text += "\n  " + member.name + ": " + module_.type_name(member.type);
+        text += "\n  " +
+                (member.name.empty() ? "push_constant, at byte " + std::to_string(member.offset) : member.name) + ": " +
+                module_.type_name(member.type);
     }
     throw Error(text);
   }
 
-  /// The innermost numbers of a scalar, vector, matrix or array. Of any other type, the kind is `other`.
-  Element component_of(uint32_t index) const {
-    const Reflection::Type* inner = &type(index);
-    while (inner->element != 0) inner = &type(inner->element);
-    switch (inner->kind) {
-      case Kind::boolean: return {1, Element::Kind::boolean, 8};
-      case Kind::sint: return {inner->size, Element::Kind::sint, inner->width};
-      case Kind::uint: return {inner->size, Element::Kind::uint, inner->width};
-      case Kind::floating: return {inner->size, Element::Kind::floating, inner->width, inner->format};
-      default: return {};
-    }
-  }
-
   /// False only if both sides are made of numbers, and of different ones.
   bool components_agree(const Element& host, uint32_t declared_type) const {
-    const Element declared = component_of(declared_type);
+    const Element declared = component_of(module_, declared_type);
     if (host.kind == Element::Kind::other || host.kind == Element::Kind::bytes || declared.kind == Element::Kind::other)
       return true;
     return host.kind == declared.kind && host.width == declared.width && host.format == declared.format;
@@ -107,29 +106,71 @@ class ArgumentMatcher {
            (is_scalar || array.stride % host.size == 0 || host.size % array.stride == 0);
   }
 
+  template <class Holds>
+  bool any_view(const Reflection::Binding& binding, const Holds& holds) const {
+    return std::ranges::any_of(module_.bindings, [&](const Reflection::Binding& view) {
+      return view.set == binding.set && view.binding == binding.binding && holds(view);
+    });
+  }
+
+  static std::string wanted_for(const Reflection::Binding& binding) {
+    switch (binding.kind) {
+      case Reflection::BindingKind::storage_buffer:
+      case Reflection::BindingKind::uniform_buffer: return "a Buffer";
+      case Reflection::BindingKind::tensor: return "a Tensor";
+      case Reflection::BindingKind::sampler: return "a Sampler";
+      default: return "an Image";
+    }
+  }
+
+  template <class Wanted>
+  const Wanted& operand_as(const Reflection::Binding& binding, const NamedOperand& given) const {
+    const auto* operand = std::get_if<Wanted>(&given.operand);
+    if (operand == nullptr) refuse("takes " + wanted_for(binding));
+    if constexpr (!std::is_same_v<Wanted, Sampler>) {
+      if (!operand->writable && any_view(binding, [](auto& view) { return view.writable; })) {
+        refuse("is const, and the kernel may write to it");
+      }
+    }
+    return *operand;
+  }
+
+  void check_buffer(const Reflection::Binding& binding, const BufferOperand& buffer) const {
+    if (any_view(binding, [&](auto& view) { return view_accepts(view, buffer.element); })) return;
+    refuse("has elements of another type or stride than the kernel's (as<std::byte>() passes it unchecked)");
+  }
+
+  void check_tensor(const Reflection::Binding& binding, const RawTensor& tensor) const {
+    tensor.device();
+    const TensorStorage& storage = *tensor.storage();
+    if (storage.rank() == type(binding.type).count && components_agree(storage.element(), binding.type)) return;
+    refuse("has another rank or element type than the kernel's");
+  }
+
+  void check_image(const Reflection::Binding& binding, const RawImage& image) const {
+    image.device();
+    const ImageStorage& storage = *image.storage();
+    const TexelFormat::Kind kind = storage.format().kind;
+    const Element::Kind integers = kind == TexelFormat::Kind::sint ? Element::Kind::sint : Element::Kind::uint;
+    const auto differs = [&](const Reflection::Binding& view) {
+      const Reflection::Type& outer = type(view.type);
+      const Reflection::Image& declared = (outer.kind == Kind::sampled_image ? type(outer.element) : outer).image;
+      return storage.rank() != declared.dim + 1U ||
+             component_of(module_, view.type).kind != (storage.of_integers() ? integers : Element::Kind::floating) ||
+             (declared.format != spv::ImageFormatUnknown && declared.format != image_format(storage.format()));
+    };
+    if (any_view(binding, differs)) refuse("has another rank or texel format than the kernel's");
+  }
+
   PlacedOperand place_resource(const Reflection::Binding& binding, const NamedOperand& given) {
     if (!bound_.emplace(binding.set, binding.binding).second) refuse("is given twice");
-    const auto any_view = [&](const auto& holds) {
-      return std::ranges::any_of(module_.bindings, [&](const Reflection::Binding& view) {
-        return view.set == binding.set && view.binding == binding.binding && holds(view);
-      });
-    };
-    const auto* tensor = std::get_if<TensorOperand>(&given.operand);
-    const auto* buffer = std::get_if<BufferOperand>(&given.operand);
-    if ((binding.kind == Reflection::BindingKind::tensor) != (tensor != nullptr)) {
-      refuse(tensor != nullptr ? "takes a Buffer" : "takes a Tensor");
-    }
-    if (!(tensor != nullptr ? tensor->writable : buffer->writable) &&
-        any_view([](auto& view) { return view.writable; })) {
-      refuse("is const, and the kernel may write to it");
-    }
-    if (tensor != nullptr) {
-      const TensorStorage& storage = tensor->tensor->storage();
-      if (storage.rank() != type(binding.type).count || !components_agree(storage.element(), binding.type)) {
-        refuse("has another rank or element type than the kernel's");
-      }
-    } else if (!any_view([&](auto& view) { return view_accepts(view, buffer->element); })) {
-      refuse("has elements of another type or stride than the kernel's (as<std::byte>() passes it unchecked)");
+    using enum Reflection::BindingKind;
+    switch (binding.kind) {
+      case storage_buffer:
+      case uniform_buffer: check_buffer(binding, operand_as<BufferOperand>(binding, given)); break;
+      case tensor: check_tensor(binding, *operand_as<TensorOperand>(binding, given).tensor); break;
+      case sampler: operand_as<Sampler>(binding, given); break;
+      default: check_image(binding, *operand_as<ImageOperand>(binding, given).image);
     }
     return {.set = binding.set, .binding = binding.binding, .operand = given.operand, .name = given.name};
   }
@@ -152,26 +193,29 @@ class ArgumentMatcher {
     const Reflection::Type& declared = type(member.type);
     const bool is_address = declared.kind == Kind::pointer || (declared.kind == Kind::uint && declared.width == 64);
     if (const auto* buffer = std::get_if<BufferOperand>(&given.operand); buffer != nullptr && is_address) {
-      return AddressOperand{buffer->buffer};
+      return AddressOperand{buffer->buffer, buffer->writable};
     }
     if (const auto* number = std::get_if<NumberOperand>(&given.operand)) {
       const bool takes_it =
           declared.kind == Kind::floating ||
           (number->value.is_whole() && (is_address || declared.kind == Kind::sint || declared.kind == Kind::uint));
       if (!takes_it) refuse("cannot be made from this number");
-      return NumberOperand{number->value, is_address ? element_of<uint64_t>() : component_of(member.type)};
+      return NumberOperand{number->value, is_address ? element_of<uint64_t>() : component_of(module_, member.type)};
     }
     if (member.row_major) refuse("is row-major, and the host's matrices are column-major");
-    if (!components_agree(given.element, member.type)) refuse("has components of another type than the kernel's");
+    if (const auto* data = std::get_if<BytesOperand>(&given.operand);
+        data != nullptr && !components_agree(data->element, member.type))
+      refuse("has components of another type than the kernel's");
     return bytes_for(member.size, declared.kind == Kind::structure, given);
   }
 
   Operand bytes_for(uint64_t size, bool may_be_padded, const NamedOperand& given) const {
-    if (given.bytes.empty()) refuse("takes plain data of " + std::to_string(size) + " bytes");
-    if (given.bytes.size() < size || given.bytes.size() > (may_be_padded ? round_up(size, 16) : size)) {
-      refuse("has " + std::to_string(given.bytes.size()) + " bytes, and the kernel declares " + std::to_string(size));
+    const auto* data = std::get_if<BytesOperand>(&given.operand);
+    if (data == nullptr) refuse("takes plain data of " + std::to_string(size) + " bytes");
+    if (data->bytes.size() < size || data->bytes.size() > (may_be_padded ? round_up(size, 16) : size)) {
+      refuse("has " + std::to_string(data->bytes.size()) + " bytes, and the kernel declares " + std::to_string(size));
     }
-    return BytesOperand{std::span(given.bytes).first(size)};
+    return BytesOperand{data->bytes.first(size)};
   }
 
   const Reflection& module_;

@@ -1,72 +1,59 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
+#include <mutex>
 #include <vector>
 
-#include "spvdsl/runtime/internal/context.hpp"
-
-namespace spvdsl {
-struct Reflection;
-}
+#include "spvdsl/runtime/internal/disk_cache.hpp"
+#include "spvdsl/runtime/internal/interface.hpp"
+#include "spvdsl/runtime/internal/resource.hpp"
 
 namespace spvdsl::detail::runtime {
 
-/// All that decides what the driver compiles.
-struct PipelineSource {
-  std::vector<uint32_t> words;
-  Features needs;
-  /// The size that the words count on; 0 if any will do.
-  uint32_t subgroup_size = 0;
-  bool full_subgroups = false;
-
-  friend bool operator==(const PipelineSource&, const PipelineSource&) = default;
+/// What all of a device's pipelines are made with.
+struct PipelineWorks {
+  DiskCache disk;
+  std::function<void(std::span<const uint32_t>)> on_module;
+  std::atomic<uint64_t> created = 0, disk_hits = 0;
 };
 
-/// A compute pipeline and its layout. Making one first checks the module against the device's limits.
-class Pipeline {
+/// Words that the device can run. The driver sees them only at create(), since a launch may learn from their interface
+/// that it needs others.
+class Pipeline final : public Resource {
  public:
-  struct Descriptor {
-    uint32_t set;
-    uint32_t binding;
-    VkDescriptorType type;
-    uint64_t least_bytes;
+  struct Handles {
+    std::vector<VkDescriptorSetLayout> set_layouts;
+    bool pushes_descriptors = false;
+    VkPipelineLayout layout = VK_NULL_HANDLE;
+    VkPipeline pipeline = VK_NULL_HANDLE;
+    Cleanup cleanup;
   };
 
   Pipeline(std::shared_ptr<Context> context, PipelineSource source);
 
   const PipelineSource& source() const { return source_; }
-  const std::array<uint32_t, 3>& workgroup_size() const { return workgroup_size_; }
-  uint64_t shared_bytes() const { return shared_bytes_; }
-  uint32_t push_bytes() const { return push_bytes_; }
-  const std::vector<Descriptor>& descriptors() const { return descriptors_; }
-  const std::vector<VkDescriptorSetLayout>& set_layouts() const { return set_layouts_; }
-  VkPipelineLayout layout() const { return layout_; }
-  VkPipeline handle() const { return handle_; }
+  const Interface& interface() const { return interface_; }
+
+  /// Does nothing once it has succeeded. Any thread may call it.
+  void create(PipelineWorks& works) {
+    if (!is_created_.load(std::memory_order_acquire)) create_once(works);
+  }
+  const Handles& handles() const { return *handles_; }
 
  private:
-  void read_interface(const Reflection& module);
-  void check_limits() const;
-  void check_subgroups() const;
-  void create_layout();
-  void create_pipeline(const char* entry_point);
+  void create_once(PipelineWorks& works);
+  void create_layout(Handles& made) const;
+  void create_pipeline(Handles& made, VkPipelineCache cache) const;
+  void create_with_disk(Handles& made, PipelineWorks& works) const;
 
   std::shared_ptr<Context> context_;
   const LogicalDevice& device_;
   PipelineSource source_;
-  std::array<uint32_t, 3> workgroup_size_{};
-  uint64_t shared_bytes_ = 0;
-  uint32_t push_bytes_ = 0;
-  std::vector<Descriptor> descriptors_;
-  std::vector<VkDescriptorSetLayout> set_layouts_;
-  VkPipelineLayout layout_ = VK_NULL_HANDLE;
-  VkPipeline handle_ = VK_NULL_HANDLE;
-  Cleanup cleanup_;
+  Interface interface_;
+  std::mutex mutex_;
+  std::atomic<bool> is_created_ = false;
+  std::unique_ptr<Handles> handles_;
 };
-
-/// Throws "the kernel needs N `what`, and the device allows LIMIT (`limit_name`)" if it is so.
-void require_at_most(uint64_t needed, uint64_t limit, std::string_view what, std::string_view limit_name);
-
-/// Throws unless the module is a compute shader whose resources are all of kinds that a launch can supply.
-void require_launchable(const Reflection& module);
 
 }  // namespace spvdsl::detail::runtime

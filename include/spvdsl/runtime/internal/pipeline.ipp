@@ -1,160 +1,68 @@
 #include "spvdsl/runtime/internal/pipeline.hpp"
 
 #include <algorithm>
-#include <string>
-
-#include "spvdsl/error.hpp"
-#include "spvdsl/spirv/reflect.hpp"
+#include <bit>
+#include <cstddef>
 
 namespace spvdsl::detail::runtime {
 
-void require_at_most(uint64_t needed, uint64_t limit, std::string_view what, std::string_view limit_name) {
-  if (needed <= limit) return;
-  throw Error("the kernel needs " + std::to_string(needed) + ' ' + std::string(what) + ", and the device allows " +
-              std::to_string(limit) + " (" + std::string(limit_name) + ')');
-}
-
-inline std::optional<VkDescriptorType> descriptor_type(Reflection::BindingKind kind) {
-  switch (kind) {
-    case Reflection::BindingKind::storage_buffer: return VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;
-    case Reflection::BindingKind::uniform_buffer: return VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER;
-    case Reflection::BindingKind::tensor: return VK_DESCRIPTOR_TYPE_TENSOR_ARM;
-    default: return std::nullopt;
-  }
-}
-
-void require_launchable(const Reflection& module) {
-  if (module.entry_points.size() != 1 || module.entry_points[0].stage != spv::ExecutionModelGLCompute) {
-    throw Error("only a compute shader can be launched");
-  }
-  const Reflection::Binding* previous = nullptr;
-  for (const Reflection::Binding& binding : module.bindings) {
-    const std::string subject = "binding " + std::to_string(binding.binding) + " of set " + std::to_string(binding.set);
-    if (!descriptor_type(binding.kind)) {
-      throw Error(subject + " is a " + module.type_name(binding.type) + ": a launch takes only buffers and tensors");
-    }
-    if (binding.count != 1) throw Error(subject + " is an array of resources, which a launch cannot supply");
-    if (previous != nullptr && previous->set == binding.set && previous->binding == binding.binding &&
-        previous->kind != binding.kind) {
-      throw Error(subject + " is declared as two kinds of resource");
-    }
-    previous = &binding;
-  }
-}
-
 Pipeline::Pipeline(std::shared_ptr<Context> context, PipelineSource source)
-    : context_(std::move(context)), device_(context_->device), source_(std::move(source)) {
-  const Reflection module = reflect(source_.words);
-  require_launchable(module);
-  for (const std::string& extension : module.extensions) {
-    if (device_.physical().features->allows(extension)) continue;
-    throw Error("the kernel needs " + extension + ", which is not available on " + device_.physical().info.name);
+    : context_(std::move(context)),
+      device_(context_->device),
+      source_(std::move(source)),
+      interface_(device_.physical(), source_) {}
+
+void Pipeline::create_once(PipelineWorks& works) {
+  const std::scoped_lock lock(mutex_);
+  if (handles_) return;
+  if (works.on_module) works.on_module(source_.words);
+  auto made = std::make_unique<Handles>();
+  create_layout(*made);
+  if (works.disk.is_on()) {
+    create_with_disk(*made, works);
+  } else {
+    create_pipeline(*made, VK_NULL_HANDLE);
   }
-  read_interface(module);
-  check_limits();
-  check_subgroups();
-  create_layout();
-  create_pipeline(module.entry_points[0].name.c_str());
+  device_.name_object(VK_OBJECT_TYPE_PIPELINE, std::bit_cast<uint64_t>(made->pipeline), source_.name);
+  ++works.created;
+  handles_ = std::move(made);
+  is_created_.store(true, std::memory_order_release);
 }
 
-void Pipeline::read_interface(const Reflection& module) {
-  workgroup_size_ = module.entry_points[0].workgroup_size;
-  shared_bytes_ = module.shared_bytes;
-  for (const Reflection::PushConstants& block : module.push_constants) {
-    const uint64_t bytes = round_up(module.types[block.type].size, 4);
-    require_at_most(bytes, device_.physical().limits.maxPushConstantsSize, "bytes of push constants",
-                    "maxPushConstantsSize");
-    push_bytes_ = (std::max)(push_bytes_, static_cast<uint32_t>(bytes));
-  }
-  for (const Reflection::Binding& binding : module.bindings) {
-    const uint64_t bytes = module.types[binding.type].size;
-    if (!descriptors_.empty() && descriptors_.back().set == binding.set &&
-        descriptors_.back().binding == binding.binding) {
-      descriptors_.back().least_bytes = (std::min)(descriptors_.back().least_bytes, bytes);
-    } else if (const auto type = descriptor_type(binding.kind)) {
-      descriptors_.push_back({binding.set, binding.binding, *type, bytes});
-    }
-  }
-}
-
-void Pipeline::check_limits() const {
-  const PhysicalDevice& physical = device_.physical();
-  const VkPhysicalDeviceLimits& limits = physical.limits;
-  uint64_t invocations = 1;
-  for (size_t axis = 0; axis < 3; ++axis) {
-    const std::string along = std::string("invocations along ") + "xyz"[axis] + " in a workgroup";
-    if (workgroup_size_[axis] == 0) throw Error("the kernel has no " + along);
-    require_at_most(workgroup_size_[axis], limits.maxComputeWorkGroupSize[axis], along, "maxComputeWorkGroupSize");
-    invocations *= workgroup_size_[axis];
-  }
-  require_at_most(invocations, limits.maxComputeWorkGroupInvocations, "invocations in a workgroup",
-                  "maxComputeWorkGroupInvocations");
-  const uint32_t reserved = source_.needs.has(Feature::matrix_workgroup_scope) ? physical.reserved_shared_bytes : 0;
-  require_at_most(shared_bytes_ + reserved, limits.maxComputeSharedMemorySize, "bytes of shared memory",
-                  "maxComputeSharedMemorySize");
-
-  if (descriptors_.empty()) return;
-  const auto count = [&](VkDescriptorType type) { return std::ranges::count(descriptors_, type, &Descriptor::type); };
-  require_at_most(uint64_t{descriptors_.back().set} + 1, limits.maxBoundDescriptorSets, "descriptor sets",
-                  "maxBoundDescriptorSets");
-  require_at_most(descriptors_.size(), limits.maxPerStageResources, "resources", "maxPerStageResources");
-  require_at_most(count(VK_DESCRIPTOR_TYPE_STORAGE_BUFFER), limits.maxPerStageDescriptorStorageBuffers,
-                  "storage buffers", "maxPerStageDescriptorStorageBuffers");
-  require_at_most(count(VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER), limits.maxPerStageDescriptorUniformBuffers,
-                  "uniform buffers", "maxPerStageDescriptorUniformBuffers");
-  require_at_most(count(VK_DESCRIPTOR_TYPE_TENSOR_ARM), physical.tensors.maxPerStageDescriptorSetStorageTensors,
-                  "tensors", "maxPerStageDescriptorSetStorageTensors");
-}
-
-void Pipeline::check_subgroups() const {
-  const PhysicalDevice& physical = device_.physical();
-  const uint32_t size = source_.subgroup_size;
-  if (source_.full_subgroups) {
-    const uint32_t multiple = size != 0 ? size : physical.info.limits.max_subgroup_size;
-    if (workgroup_size_[0] % multiple != 0) {
-      throw Error("the kernel needs full subgroups, so its workgroup's x size, " + std::to_string(workgroup_size_[0]) +
-                  ", must be a multiple of the subgroup size, " + std::to_string(multiple));
-    }
-    if (source_.needs.has(Feature::cooperative_matrix) && physical.target.spirv_minor < 6 &&
-        !physical.features->extras().full_subgroups) {
-      throw Error("native cooperative matrices need computeFullSubgroups, which the device lacks: lower them");
-    }
-  }
-  if (size == 0 || physical.max_sized_subgroups == 0) return;
-  const uint64_t invocations = uint64_t{workgroup_size_[0]} * workgroup_size_[1] * workgroup_size_[2];
-  if (physical.info.limits.min_subgroup_size == physical.info.limits.max_subgroup_size) return;
-  require_at_most(round_up(invocations, size) / size, physical.max_sized_subgroups, "subgroups in a workgroup",
-                  "maxComputeWorkgroupSubgroups");
-}
-
-void Pipeline::create_layout() {
+void Pipeline::create_layout(Handles& made) const {
+  constexpr size_t least_push_descriptor_limit = 32;
   const VolkDeviceTable& vk = device_.vk();
-  for (uint32_t set = 0; !descriptors_.empty() && set <= descriptors_.back().set; ++set) {
+  const std::vector<Descriptor>& descriptors = interface_.descriptors;
+  made.pushes_descriptors = device_.extras().push_descriptors && descriptors.size() <= least_push_descriptor_limit &&
+                            std::ranges::all_of(descriptors, [](const Descriptor& each) {
+                              return each.set == 0 && each.type != VK_DESCRIPTOR_TYPE_TENSOR_ARM;
+                            });
+  for (uint32_t set = 0; !descriptors.empty() && set <= descriptors.back().set; ++set) {
     std::vector<VkDescriptorSetLayoutBinding> bindings;
-    for (const Descriptor& each : descriptors_) {
+    for (const Descriptor& each : descriptors) {
       if (each.set == set) bindings.push_back({each.binding, each.type, 1, VK_SHADER_STAGE_COMPUTE_BIT});
     }
-    const VkDescriptorSetLayoutCreateInfo info{.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
-                                               .bindingCount = static_cast<uint32_t>(bindings.size()),
-                                               .pBindings = bindings.data()};
+    VkDescriptorSetLayoutCreateInfo info{.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
+                                         .bindingCount = static_cast<uint32_t>(bindings.size()),
+                                         .pBindings = bindings.data()};
+    if (made.pushes_descriptors) info.flags = VK_DESCRIPTOR_SET_LAYOUT_CREATE_PUSH_DESCRIPTOR_BIT;
     VkDescriptorSetLayout layout = VK_NULL_HANDLE;
     check(vk.vkCreateDescriptorSetLayout(device_.handle(), &info, nullptr, &layout), "create a descriptor set layout");
-    cleanup_.add([this, layout] { device_.vk().vkDestroyDescriptorSetLayout(device_.handle(), layout, nullptr); });
-    set_layouts_.push_back(layout);
+    made.cleanup.add([this, layout] { device_.vk().vkDestroyDescriptorSetLayout(device_.handle(), layout, nullptr); });
+    made.set_layouts.push_back(layout);
   }
-  const VkPushConstantRange range{VK_SHADER_STAGE_COMPUTE_BIT, 0, push_bytes_};
+  const VkPushConstantRange range{VK_SHADER_STAGE_COMPUTE_BIT, 0, interface_.push_bytes};
   const VkPipelineLayoutCreateInfo info{.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
-                                        .setLayoutCount = static_cast<uint32_t>(set_layouts_.size()),
-                                        .pSetLayouts = set_layouts_.data(),
-                                        .pushConstantRangeCount = push_bytes_ != 0 ? 1U : 0U,
+                                        .setLayoutCount = static_cast<uint32_t>(made.set_layouts.size()),
+                                        .pSetLayouts = made.set_layouts.data(),
+                                        .pushConstantRangeCount = range.size != 0 ? 1U : 0U,
                                         .pPushConstantRanges = &range};
-  check(vk.vkCreatePipelineLayout(device_.handle(), &info, nullptr, &layout_), "create a pipeline layout");
-  cleanup_.add([this] { device_.vk().vkDestroyPipelineLayout(device_.handle(), layout_, nullptr); });
+  check(vk.vkCreatePipelineLayout(device_.handle(), &info, nullptr, &made.layout), "create a pipeline layout");
+  made.cleanup.add([this, &made] { device_.vk().vkDestroyPipelineLayout(device_.handle(), made.layout, nullptr); });
 }
 
-void Pipeline::create_pipeline(const char* entry_point) {
+void Pipeline::create_pipeline(Handles& made, VkPipelineCache cache) const {
   const VolkDeviceTable& vk = device_.vk();
-  const PhysicalDevice& physical = device_.physical();
   const VkShaderModuleCreateInfo code{.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
                                       .codeSize = source_.words.size() * sizeof(uint32_t),
                                       .pCode = source_.words.data()};
@@ -163,23 +71,59 @@ void Pipeline::create_pipeline(const char* entry_point) {
   Cleanup temporaries;
   temporaries.add([&] { vk.vkDestroyShaderModule(device_.handle(), shader, nullptr); });
 
+  std::vector<VkSpecializationMapEntry> entries;
+  for (const SpecConstant& constant : source_.constants) {
+    const size_t offset = entries.size() * sizeof constant + offsetof(SpecConstant, bits);
+    entries.push_back({constant.id, static_cast<uint32_t>(offset), constant.size});
+  }
+  const VkSpecializationInfo constants{static_cast<uint32_t>(entries.size()), entries.data(),
+                                       entries.size() * sizeof(SpecConstant), source_.constants.data()};
   VkComputePipelineCreateInfo info{.sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
                                    .stage = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
                                              .stage = VK_SHADER_STAGE_COMPUTE_BIT,
                                              .module = shader,
-                                             .pName = entry_point},
-                                   .layout = layout_};
+                                             .pName = interface_.entry_point.c_str(),
+                                             .pSpecializationInfo = entries.empty() ? nullptr : &constants},
+                                   .layout = made.layout};
   VkPipelineShaderStageRequiredSubgroupSizeCreateInfo required{
       VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO, nullptr, source_.subgroup_size};
   // Requiring the only size that there is would gain nothing, and bring a limit on the number of subgroups.
-  const bool size_varies = physical.info.limits.min_subgroup_size != physical.info.limits.max_subgroup_size;
-  if (source_.subgroup_size != 0 && size_varies) chain(info.stage, required);
-  if (source_.full_subgroups && physical.features->extras().full_subgroups) {
+  if (source_.subgroup_size != 0 && device_.physical().subgroup_size_varies()) chain(info.stage, required);
+  if (source_.full_subgroups && device_.extras().full_subgroups) {
     info.stage.flags = VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT;
   }
-  check(vk.vkCreateComputePipelines(device_.handle(), VK_NULL_HANDLE, 1, &info, nullptr, &handle_),
-        "compile the kernel");
-  cleanup_.add([this] { device_.vk().vkDestroyPipeline(device_.handle(), handle_, nullptr); });
+  constexpr auto zeros = VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_ROBUST_BUFFER_ACCESS_2;
+  VkPipelineRobustnessCreateInfo robustness{VK_STRUCTURE_TYPE_PIPELINE_ROBUSTNESS_CREATE_INFO, nullptr, zeros, zeros};
+  if (source_.robust) chain(info, robustness);
+  check(vk.vkCreateComputePipelines(device_.handle(), cache, 1, &info, nullptr, &made.pipeline), "compile the kernel");
+  made.cleanup.add([this, &made] { device_.vk().vkDestroyPipeline(device_.handle(), made.pipeline, nullptr); });
+}
+
+void Pipeline::create_with_disk(Handles& made, PipelineWorks& works) const {
+  const VolkDeviceTable& vk = device_.vk();
+  const uint32_t options[] = {source_.subgroup_size, source_.full_subgroups, source_.robust, made.pushes_descriptors};
+  const uint64_t key =
+      hash_bytes({std::as_bytes(std::span(device_.physical().driver_identity)), std::as_bytes(std::span(options)),
+                  std::as_bytes(std::span(source_.constants)), std::as_bytes(std::span(source_.words))});
+  const std::string stored = works.disk.load(key);
+  const VkPipelineCacheCreateInfo info{VK_STRUCTURE_TYPE_PIPELINE_CACHE_CREATE_INFO, nullptr, 0, stored.size(),
+                                       stored.empty() ? nullptr : stored.data()};
+  VkPipelineCache cache = VK_NULL_HANDLE;
+  if (vk.vkCreatePipelineCache(device_.handle(), &info, nullptr, &cache) != VK_SUCCESS) {
+    return create_pipeline(made, VK_NULL_HANDLE);
+  }
+  Cleanup temporaries;
+  temporaries.add([&] { vk.vkDestroyPipelineCache(device_.handle(), cache, nullptr); });
+  create_pipeline(made, cache);
+  if (!stored.empty()) {
+    ++works.disk_hits;
+    return;
+  }
+  size_t size = 0;
+  if (vk.vkGetPipelineCacheData(device_.handle(), cache, &size, nullptr) != VK_SUCCESS) return;
+  std::string data(size, '\0');
+  if (vk.vkGetPipelineCacheData(device_.handle(), cache, &size, data.data()) != VK_SUCCESS) return;
+  works.disk.store(key, std::string_view(data).substr(0, size));
 }
 
 }  // namespace spvdsl::detail::runtime

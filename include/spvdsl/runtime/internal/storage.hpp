@@ -5,36 +5,69 @@
 #include <optional>
 #include <span>
 
+#include "spvdsl/runtime/buffer.hpp"
 #include "spvdsl/runtime/internal/context.hpp"
+#include "spvdsl/runtime/internal/hazards.hpp"
+#include "spvdsl/runtime/internal/resource.hpp"
 
 namespace spvdsl::detail::runtime {
 
-/// A VkBuffer and its memory. Callers check their ranges.
-class Storage {
+/// A VkBuffer and its memory. Callers check their ranges, and wait for the device.
+class Storage final : public Resource {
  public:
-  /// With `alias`, the memory is dedicated, and fit for another resource with those needs too.
+  /// Its capacity is `size` rounded up to a positive multiple of 16. With `alias`, the memory is dedicated, and fit
+  /// for another resource with those needs too.
   Storage(std::shared_ptr<Context> context, uint64_t size, MemoryUse use, const VkMemoryRequirements* alias = nullptr);
+  /// On the host's memory, aligned at both ends as the device asks.
+  Storage(std::shared_ptr<Context> context, std::span<std::byte> pages);
+  /// An application's buffer.
+  Storage(std::shared_ptr<Context> context, VkBuffer handle, uint64_t capacity, VkBufferUsageFlags usage);
 
-  const std::shared_ptr<Context>& context() const { return context_; }
   VkBuffer handle() const { return handle_; }
   VkDeviceMemory memory() const { return allocation_->memory(); }
-  uint64_t size() const { return size_; }
-  /// The VkBuffer's size: a positive multiple of 16.
-  uint64_t padded_size() const { return size_ == 0 ? 16 : round_up(size_, 16); }
-  uint64_t address() const;
+  uint64_t capacity() const { return capacity_; }
+  VkBufferUsageFlags usage() const { return usage_; }
+  /// 0 if it has none.
+  uint64_t address() const { return address_; }
+  ByteRange range(uint64_t offset, uint64_t size) const { return ByteRange::in(object_, base_ + offset, size); }
 
-  void upload(uint64_t offset, std::span<const std::byte> bytes) const;
-  void download(uint64_t offset, std::span<std::byte> bytes) const;
-  void fill(uint32_t word) const;
-  void copy_from(const Storage& source, const VkBufferCopy& region) const;
+  /// Throws unless it was created with this one usage.
+  void require(VkBufferUsageFlagBits usage) const {
+    if ((usage_ & usage) == 0) refuse_usage(usage);
+  }
+
+  /// Null unless the host can reach it.
+  std::byte* mapped() const { return mapped_; }
+  /// Whether it was made for users to keep pointers into.
+  bool is_coherent() const { return is_coherent_; }
+  /// For mapped memory, coherent or not.
+  void write(uint64_t offset, std::span<const std::byte> bytes) const;
+  void read(uint64_t offset, std::span<std::byte> bytes) const;
+  void clear() const;
 
  private:
+  VkMemoryRequirements create_buffer(const void* chain);
+  void find_address();
+  [[noreturn]] void refuse_usage(VkBufferUsageFlagBits usage) const;
+
   std::shared_ptr<Context> context_;
-  uint64_t size_;
-  MemoryUse use_;
   VkBuffer handle_ = VK_NULL_HANDLE;
+  uint64_t capacity_;
+  VkBufferUsageFlags usage_ = 0;
+  uint64_t address_ = 0;
+  // Its place among all bytes. Imported memory goes by host address, since two imports may overlap.
+  uint64_t object_ = 0, base_ = 0;
+  std::byte* mapped_ = nullptr;
+  bool is_coherent_ = false;
   std::optional<Allocation> allocation_;
   Cleanup cleanup_;
 };
+
+inline ByteRange range_of(const Slice& slice) { return slice.storage->range(slice.offset, slice.size); }
+
+/// New memory, whose contents are not defined.
+inline Slice allocate(const std::shared_ptr<Context>& context, uint64_t size, MemoryUse use) {
+  return {std::make_shared<Storage>(context, size, use), 0, size};
+}
 
 }  // namespace spvdsl::detail::runtime

@@ -1,143 +1,130 @@
 #include "spvdsl/runtime/internal/storage.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <string>
 
 #include "spvdsl/error.hpp"
-#include "spvdsl/runtime/internal/device_state.hpp"
 
 namespace spvdsl::detail::runtime {
 
-/// Transfers go through at most this much host memory at a time.
-inline constexpr size_t staging_bytes = size_t{16} << 20;
-
-Storage::Storage(std::shared_ptr<Context> context, uint64_t size, MemoryUse use, const VkMemoryRequirements* alias)
-    : context_(std::move(context)), size_(size), use_(use) {
-  const LogicalDevice& device = context_->device;
+inline void require_buffer_size(const LogicalDevice& device, uint64_t size) {
   if (const uint64_t limit = device.physical().info.limits.buffer_bytes; size > limit / 16 * 16) {
     throw Error("a buffer of " + std::to_string(size) + " bytes is larger than the device's limit of " +
                 std::to_string(limit) + " (maxMemoryAllocationSize, maxBufferSize)");
   }
-  VkBufferCreateInfo info{.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
-                          .size = padded_size(),
-                          .usage = VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT};
-  if (use != MemoryUse::staging) {
-    info.usage |= VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT;
-    if (device.has(Feature::buffer_device_address)) info.usage |= VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
-  }
-  check(device.vk().vkCreateBuffer(device.handle(), &info, nullptr, &handle_), "create a buffer");
-  cleanup_.add([this, &device] { device.vk().vkDestroyBuffer(device.handle(), handle_, nullptr); });
+}
 
-  VkMemoryRequirements needs{};
-  device.vk().vkGetBufferMemoryRequirements(device.handle(), handle_, &needs);
+Storage::Storage(std::shared_ptr<Context> context, uint64_t size, MemoryUse use, const VkMemoryRequirements* alias)
+    : context_(std::move(context)),
+      capacity_(size == 0 ? 16 : round_up(size, 16)),
+      is_coherent_(use == MemoryUse::coherent) {
+  require_buffer_size(context_->device, size);
+  VkMemoryRequirements needs = create_buffer(nullptr);
   needs.alignment = std::max<VkDeviceSize>(needs.alignment, 64);  // as cooperative vectors ask of a matrix
   if (alias != nullptr) {
     needs = {(std::max)(needs.size, alias->size), (std::max)(needs.alignment, alias->alignment),
              needs.memoryTypeBits & alias->memoryTypeBits};
   }
-  allocation_.emplace(context_->allocator, needs, use, alias != nullptr).bind(handle_);
+  allocation_.emplace(context_->allocator, needs, use, alias != nullptr).bind_buffer(handle_);
+  mapped_ = allocation_->mapped();
+  object_ = std::bit_cast<uint64_t>(handle_);
+  find_address();
 }
 
-uint64_t Storage::address() const {
+Storage::Storage(std::shared_ptr<Context> context, std::span<std::byte> pages)
+    : context_(std::move(context)),
+      capacity_(pages.size()),
+      base_(reinterpret_cast<uintptr_t>(pages.data())),
+      mapped_(pages.data()),
+      is_coherent_(true) {
   const LogicalDevice& device = context_->device;
-  if (!device.has(Feature::buffer_device_address)) {
-    throw Error(device.physical().info.name + " lacks buffer_device_address, so its buffers have no address");
-  }
+  constexpr auto kind = VK_EXTERNAL_MEMORY_HANDLE_TYPE_HOST_ALLOCATION_BIT_EXT;
+  constexpr std::string_view action = "import the host's memory";
+  require_buffer_size(device, capacity_);
+  VkMemoryHostPointerPropertiesEXT pointer{VK_STRUCTURE_TYPE_MEMORY_HOST_POINTER_PROPERTIES_EXT};
+  check(device.vk().vkGetMemoryHostPointerPropertiesEXT(device.handle(), kind, mapped_, &pointer), action);
+  const VkExternalMemoryBufferCreateInfo external{VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_BUFFER_CREATE_INFO, nullptr, kind};
+  const VkMemoryRequirements needs = create_buffer(&external);
+  const std::optional<uint32_t> type = context_->allocator.coherent_type(needs.memoryTypeBits & pointer.memoryTypeBits);
+  if (!type || needs.size > capacity_) fail(VK_ERROR_INVALID_EXTERNAL_HANDLE, action);
+
+  VkImportMemoryHostPointerInfoEXT source{VK_STRUCTURE_TYPE_IMPORT_MEMORY_HOST_POINTER_INFO_EXT, nullptr, kind,
+                                          mapped_};
+  VkMemoryAllocateFlagsInfo flags{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO, nullptr,
+                                  VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT};
+  VkMemoryAllocateInfo info{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, &source, capacity_, *type};
+  if (device.has(Feature::buffer_device_address)) chain(info, flags);
+  VkDeviceMemory memory = VK_NULL_HANDLE;
+  check(device.vk().vkAllocateMemory(device.handle(), &info, nullptr, &memory), action);
+  cleanup_.add([&device, memory] { device.vk().vkFreeMemory(device.handle(), memory, nullptr); });
+  check(device.vk().vkBindBufferMemory(device.handle(), handle_, memory, 0), action);
+  find_address();
+}
+
+Storage::Storage(std::shared_ptr<Context> context, VkBuffer handle, uint64_t capacity, VkBufferUsageFlags usage)
+    : context_(std::move(context)),
+      handle_(handle),
+      capacity_(capacity),
+      usage_(usage),
+      object_(std::bit_cast<uint64_t>(handle)) {
+  find_address();
+}
+
+VkMemoryRequirements Storage::create_buffer(const void* chain) {
+  const LogicalDevice& device = context_->device;
+  usage_ = VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT | VK_BUFFER_USAGE_STORAGE_BUFFER_BIT |
+           VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT | VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT;
+  if (device.has(Feature::buffer_device_address)) usage_ |= VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
+  const VkBufferCreateInfo info{
+      .sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, .pNext = chain, .size = capacity_, .usage = usage_};
+  check(device.vk().vkCreateBuffer(device.handle(), &info, nullptr, &handle_), "create a buffer");
+  cleanup_.add([this, &device] { device.vk().vkDestroyBuffer(device.handle(), handle_, nullptr); });
+  VkMemoryRequirements needs{};
+  device.vk().vkGetBufferMemoryRequirements(device.handle(), handle_, &needs);
+  return needs;
+}
+
+void Storage::find_address() {
+  const LogicalDevice& device = context_->device;
+  if (!device.has(Feature::buffer_device_address) || (usage_ & VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT) == 0) return;
   const VkBufferDeviceAddressInfo info{VK_STRUCTURE_TYPE_BUFFER_DEVICE_ADDRESS_INFO, nullptr, handle_};
   const bool is_core = device.physical().info.vulkan_minor >= 2;
-  return (is_core ? device.vk().vkGetBufferDeviceAddress : device.vk().vkGetBufferDeviceAddressKHR)(device.handle(),
-                                                                                                    &info);
+  const auto ask = is_core ? device.vk().vkGetBufferDeviceAddress : device.vk().vkGetBufferDeviceAddressKHR;
+  address_ = ask(device.handle(), &info);
 }
 
-void Storage::upload(uint64_t offset, std::span<const std::byte> bytes) const {
+void Storage::refuse_usage(VkBufferUsageFlagBits usage) const {
+  const char* name = "SHADER_DEVICE_ADDRESS";
+  switch (usage) {
+    case VK_BUFFER_USAGE_TRANSFER_SRC_BIT: name = "TRANSFER_SRC"; break;
+    case VK_BUFFER_USAGE_TRANSFER_DST_BIT: name = "TRANSFER_DST"; break;
+    case VK_BUFFER_USAGE_STORAGE_BUFFER_BIT: name = "STORAGE_BUFFER"; break;
+    case VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT: name = "UNIFORM_BUFFER"; break;
+    case VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT: name = "INDIRECT_BUFFER"; break;
+    default: break;
+  }
+  throw Error(std::string("this use of an adopted buffer needs VK_BUFFER_USAGE_") + name + "_BIT");
+}
+
+void Storage::write(uint64_t offset, std::span<const std::byte> bytes) const {
   if (bytes.empty()) return;
-  if (use_ != MemoryUse::device) return allocation_->write(offset, bytes);
-  const Storage staging(context_, (std::min)(bytes.size(), staging_bytes), MemoryUse::staging);
-  for (size_t done = 0; done < bytes.size(); done += staging_bytes) {
-    const auto part = bytes.subspan(done, (std::min)(bytes.size() - done, staging_bytes));
-    staging.allocation_->write(0, part);
-    copy_from(staging, {0, offset + done, part.size()});
-  }
+  // A flush writes whole cache lines, so what the device last put beside these bytes must be in them.
+  if (allocation_) allocation_->invalidate(offset, bytes.size());
+  std::memmove(mapped_ + offset, bytes.data(), bytes.size());
+  if (allocation_) allocation_->flush(offset, bytes.size());
 }
 
-void Storage::download(uint64_t offset, std::span<std::byte> bytes) const {
+void Storage::read(uint64_t offset, std::span<std::byte> bytes) const {
   if (bytes.empty()) return;
-  if (use_ != MemoryUse::device) return allocation_->read(offset, bytes);
-  const Storage staging(context_, (std::min)(bytes.size(), staging_bytes), MemoryUse::staging);
-  for (size_t done = 0; done < bytes.size(); done += staging_bytes) {
-    const auto part = bytes.subspan(done, (std::min)(bytes.size() - done, staging_bytes));
-    staging.copy_from(*this, {offset + done, 0, part.size()});
-    staging.allocation_->read(0, part);
-  }
+  if (allocation_) allocation_->invalidate(offset, bytes.size());
+  std::memmove(bytes.data(), mapped_ + offset, bytes.size());
 }
 
-void Storage::fill(uint32_t word) const {
-  context_->queue.execute(
-      [&](Batch& batch) { context_->device.vk().vkCmdFillBuffer(batch.commands(), handle_, 0, VK_WHOLE_SIZE, word); });
-}
-
-void Storage::copy_from(const Storage& source, const VkBufferCopy& region) const {
-  context_->queue.execute([&](Batch& batch) {
-    context_->device.vk().vkCmdCopyBuffer(batch.commands(), source.handle_, handle_, 1, &region);
-  });
-}
-
-RawBuffer::RawBuffer(const Device& device, size_t count, size_t element_size, const void* contents) {
-  if (count > SIZE_MAX / element_size) throw Error("a buffer cannot hold " + std::to_string(count) + " elements");
-  const std::shared_ptr<Context>& context = Access::state(device)->context;
-  storage_ = std::make_shared<Storage>(context, count * element_size, context->kernel_memory);
-  if (contents == nullptr) {
-    storage_->fill(0);
-  } else {
-    upload(0, count, element_size, contents);
-  }
-}
-
-const std::shared_ptr<Storage>& RawBuffer::storage() const {
-  if (!storage_) throw Error("this Buffer was moved from");
-  return storage_;
-}
-
-size_t RawBuffer::size_bytes() const { return storage_ ? storage_->size() : 0; }
-uint64_t RawBuffer::address() const { return storage()->address(); }
-
-inline void require_within(size_t first, size_t count, size_t size) {
-  if (first <= size && count <= size - first) return;
-  throw Error(std::to_string(count) + " elements from index " + std::to_string(first) + " do not fit a buffer of " +
-              std::to_string(size));
-}
-
-void RawBuffer::upload(size_t first, size_t count, size_t element_size, const void* from) const {
-  require_within(first, count, storage()->size() / element_size);
-  storage_->upload(first * element_size, {static_cast<const std::byte*>(from), count * element_size});
-}
-
-void RawBuffer::download(size_t first, size_t count, size_t element_size, void* to) const {
-  require_within(first, count, storage()->size() / element_size);
-  storage_->download(first * element_size, {static_cast<std::byte*>(to), count * element_size});
-}
-
-void RawBuffer::fill(size_t element_size, const void* value) const {
-  const bool tiles_a_word = sizeof(uint32_t) % element_size == 0;
-  const size_t size = storage()->size();
-  std::vector<std::byte> pattern(tiles_a_word ? sizeof(uint32_t)
-                                              : std::min<size_t>(size, round_up(staging_bytes, element_size)));
-  for (size_t at = 0; at < pattern.size(); at += element_size) std::memcpy(&pattern[at], value, element_size);
-  if (tiles_a_word) {
-    uint32_t word = 0;
-    std::memcpy(&word, pattern.data(), sizeof word);
-    return storage_->fill(word);
-  }
-  for (size_t done = 0; done < size; done += pattern.size()) {
-    storage_->upload(done, std::span(pattern).first((std::min)(pattern.size(), size - done)));
-  }
-}
-
-void RawBuffer::require_multiple_of(size_t element_size) const {
-  if (storage()->size() % element_size == 0) return;
-  throw Error("a buffer of " + std::to_string(storage_->size()) + " bytes does not divide into elements of " +
-              std::to_string(element_size));
+void Storage::clear() const {
+  std::memset(mapped_, 0, capacity_);
+  allocation_->flush(0, capacity_);
 }
 
 }  // namespace spvdsl::detail::runtime

@@ -4,8 +4,7 @@
 #include <bit>
 #include <string>
 
-#include "spvdsl/error.hpp"
-#include "spvdsl/runtime/internal/device_state.hpp"
+#include "spvdsl/ir/families.hpp"
 
 namespace spvdsl::detail::runtime {
 
@@ -32,9 +31,7 @@ inline VkFormat tensor_format(const Element& element) {
 inline bool has_tensor_format(const LogicalDevice& device, const Element& element) {
   const VkFormat format = tensor_format(element);
   if (format == VK_FORMAT_UNDEFINED) return false;
-  // Asking about a format needs the extension that brings it.
-  if (format > VK_FORMAT_R8_BOOL_ARM && !device.has(element.width == 16 ? Feature::bfloat16 : Feature::float8))
-    return false;
+
   VkTensorFormatPropertiesARM uses{VK_STRUCTURE_TYPE_TENSOR_FORMAT_PROPERTIES_ARM};
   VkFormatProperties2 head{VK_STRUCTURE_TYPE_FORMAT_PROPERTIES_2, &uses};
   SPVDSL_INSTANCE_FUNCTION(device.instance(), vkGetPhysicalDeviceFormatProperties2)
@@ -49,133 +46,85 @@ inline bool within_tensor_limits(const VkPhysicalDeviceTensorPropertiesARM& limi
          static_cast<int64_t>(bytes / sizes[0]) <= limits.maxTensorStride;
 }
 
-class NativeTensor {
- public:
-  NativeTensor(const std::shared_ptr<Context>& context, const Element& element, std::span<const uint32_t> sizes,
-               uint64_t bytes) {
-    const LogicalDevice& device = context->device;
-    const std::vector<int64_t> dimensions(sizes.begin(), sizes.end());
-    const VkTensorDescriptionARM description{.sType = VK_STRUCTURE_TYPE_TENSOR_DESCRIPTION_ARM,
-                                             .tiling = VK_TENSOR_TILING_LINEAR_ARM,
-                                             .format = tensor_format(element),
-                                             .dimensionCount = static_cast<uint32_t>(sizes.size()),
-                                             .pDimensions = dimensions.data(),
-                                             .usage = VK_TENSOR_USAGE_SHADER_BIT_ARM};
-    const VkTensorCreateInfoARM info{.sType = VK_STRUCTURE_TYPE_TENSOR_CREATE_INFO_ARM, .pDescription = &description};
-    VkTensorARM tensor = VK_NULL_HANDLE;
-    check(SPVDSL_DEVICE_FUNCTION(device, vkCreateTensorARM)(device.handle(), &info, nullptr, &tensor),
-          "create a tensor");
-    cleanup_.add([&device, tensor] {
-      SPVDSL_DEVICE_FUNCTION(device, vkDestroyTensorARM)(device.handle(), tensor, nullptr);
-    });
-
-    const VkTensorMemoryRequirementsInfoARM question{VK_STRUCTURE_TYPE_TENSOR_MEMORY_REQUIREMENTS_INFO_ARM, nullptr,
-                                                     tensor};
-    VkMemoryRequirements2 needs{VK_STRUCTURE_TYPE_MEMORY_REQUIREMENTS_2};
-    SPVDSL_DEVICE_FUNCTION(device, vkGetTensorMemoryRequirementsARM)(device.handle(), &question, &needs);
-    elements_ = std::make_unique<Storage>(context, bytes, MemoryUse::device, &needs.memoryRequirements);
-    const VkBindTensorMemoryInfoARM bind{VK_STRUCTURE_TYPE_BIND_TENSOR_MEMORY_INFO_ARM, nullptr, tensor,
-                                         elements_->memory(), 0};
-    check(SPVDSL_DEVICE_FUNCTION(device, vkBindTensorMemoryARM)(device.handle(), 1, &bind), "give a tensor its memory");
-
-    const VkTensorViewCreateInfoARM view{
-        .sType = VK_STRUCTURE_TYPE_TENSOR_VIEW_CREATE_INFO_ARM, .tensor = tensor, .format = description.format};
-    check(SPVDSL_DEVICE_FUNCTION(device, vkCreateTensorViewARM)(device.handle(), &view, nullptr, &view_),
-          "create a tensor view");
-    cleanup_.add([&device, this] {
-      SPVDSL_DEVICE_FUNCTION(device, vkDestroyTensorViewARM)(device.handle(), view_, nullptr);
-    });
-  }
-
-  const Storage& elements() const { return *elements_; }
-  const VkTensorViewARM& view() const { return view_; }
-
- private:
-  std::unique_ptr<Storage> elements_;
-  VkTensorViewARM view_ = VK_NULL_HANDLE;
-  Cleanup cleanup_;
-};
-
-TensorStorage::TensorStorage(std::shared_ptr<Context> context, Element element, std::span<const uint32_t> sizes,
-                             bool prefer_native)
-    : context_(std::move(context)), element_(element), sizes_(sizes.begin(), sizes.end()) {
+TensorStorage::TensorStorage(DeviceState& device, Element element, std::span<const uint32_t> sizes)
+    : element_(element), sizes_(sizes.begin(), sizes.end()) {
   if (element.width < 8) throw Error("a Tensor cannot hold a type of fewer than 8 bits");
+  if (sizes.empty()) throw Error("a Tensor has at least one dimension");
   for (const uint32_t size : sizes) {
     if (size != 0 && count_ > SIZE_MAX / 16 / size) throw Error("a Tensor cannot have so many elements");
     count_ *= size;
   }
-  const LogicalDevice& device = context_->device;
-  can_be_native_ = device.has(Feature::tensors) && has_tensor_format(device, element) &&
-                   within_tensor_limits(device.physical().tensors, sizes, count_, element_bytes());
-  if (can_be_native_ && prefer_native) {
-    native_ = std::make_shared<NativeTensor>(context_, element_, sizes_, element_bytes());
-    native_->elements().fill(0);
+  const BuildSettings& settings = device.cache.settings();
+  const bool is_small = element.kind == Element::Kind::floating && element.format > FloatFormat::f64;
+  const Features needs{Feature::tensors, is_small ? feature_of(element.format) : Feature::tensors};
+  if ((needs - settings.target.features).empty() && settings.lowering != Lowering::always &&
+      has_tensor_format(device.context->device, element) &&
+      within_tensor_limits(settings.device.tensors, sizes, count_, element_bytes())) {
+    create_native(device.context);
+    device.queue.execute([&](Recording& commands) { commands.zero(elements_); });
   } else {
-    lowered_ = blank_lowered();
+    lowered_ = allocate_zeros(device, lowered_bytes(), device.kernel_memory);
+    elements_ = lowered_.part(elements_offset(), element_bytes());
+    upload(device, lowered_.part(0, header().size()), header().data());
   }
 }
 
-std::shared_ptr<Storage> TensorStorage::blank_lowered() const {
-  // Whole words, because lowered code may reach narrow elements through them.
-  auto storage = std::make_shared<Storage>(context_, round_up(lowered_bytes(), 4), context_->kernel_memory);
-  storage->fill(0);
-  storage->upload(0, std::as_bytes(std::span(sizes_)));
-  return storage;
+void TensorStorage::create_native(const std::shared_ptr<Context>& context) {
+  const LogicalDevice& device = context->device;
+  const std::vector<int64_t> dimensions(sizes_.begin(), sizes_.end());
+  const VkTensorDescriptionARM description{.sType = VK_STRUCTURE_TYPE_TENSOR_DESCRIPTION_ARM,
+                                           .tiling = VK_TENSOR_TILING_LINEAR_ARM,
+                                           .format = tensor_format(element_),
+                                           .dimensionCount = rank(),
+                                           .pDimensions = dimensions.data(),
+                                           .usage = VK_TENSOR_USAGE_SHADER_BIT_ARM};
+  const VkTensorCreateInfoARM info{.sType = VK_STRUCTURE_TYPE_TENSOR_CREATE_INFO_ARM, .pDescription = &description};
+  VkTensorARM tensor = VK_NULL_HANDLE;
+  check(SPVDSL_DEVICE_FUNCTION(device, vkCreateTensorARM)(device.handle(), &info, nullptr, &tensor), "create a tensor");
+  cleanup_.add(
+      [&device, tensor] { SPVDSL_DEVICE_FUNCTION(device, vkDestroyTensorARM)(device.handle(), tensor, nullptr); });
+
+  const VkTensorMemoryRequirementsInfoARM question{VK_STRUCTURE_TYPE_TENSOR_MEMORY_REQUIREMENTS_INFO_ARM, nullptr,
+                                                   tensor};
+  VkMemoryRequirements2 needs{VK_STRUCTURE_TYPE_MEMORY_REQUIREMENTS_2};
+  SPVDSL_DEVICE_FUNCTION(device, vkGetTensorMemoryRequirementsARM)(device.handle(), &question, &needs);
+  elements_ = {std::make_shared<Storage>(context, element_bytes(), MemoryUse::device, &needs.memoryRequirements), 0,
+               element_bytes()};
+  const VkBindTensorMemoryInfoARM bind{VK_STRUCTURE_TYPE_BIND_TENSOR_MEMORY_INFO_ARM, nullptr, tensor,
+                                       elements_.storage->memory(), 0};
+  check(SPVDSL_DEVICE_FUNCTION(device, vkBindTensorMemoryARM)(device.handle(), 1, &bind), "give a tensor its memory");
+
+  const VkTensorViewCreateInfoARM view{
+      .sType = VK_STRUCTURE_TYPE_TENSOR_VIEW_CREATE_INFO_ARM, .tensor = tensor, .format = description.format};
+  check(SPVDSL_DEVICE_FUNCTION(device, vkCreateTensorViewARM)(device.handle(), &view, nullptr, &view_),
+        "create a tensor view");
+  cleanup_.add(
+      [&device, this] { SPVDSL_DEVICE_FUNCTION(device, vkDestroyTensorViewARM)(device.handle(), view_, nullptr); });
 }
 
-void TensorStorage::upload(const void* from) {
-  const std::scoped_lock lock(mutex_);
-  const std::span bytes(static_cast<const std::byte*>(from), element_bytes());
-  return native_ ? native_->elements().upload(0, bytes) : lowered_->upload(header_bytes(), bytes);
+RawTensor::RawTensor(const Device& device, Element element, std::span<const uint32_t> sizes)
+    : device_(Access::state(device)), storage_(std::make_shared<TensorStorage>(*device_, element, sizes)) {}
+
+DeviceState& RawTensor::device() const {
+  if (!device_) throw Error("this Tensor was moved from");
+  return *device_;
 }
 
-void TensorStorage::download(void* to) {
-  const std::scoped_lock lock(mutex_);
-  const std::span bytes(static_cast<std::byte*>(to), element_bytes());
-  return native_ ? native_->elements().download(0, bytes) : lowered_->download(header_bytes(), bytes);
+size_t RawTensor::count() const {
+  device();
+  return storage_->count();
 }
 
-std::shared_ptr<const Storage> TensorStorage::lowered() {
-  const std::scoped_lock lock(mutex_);
-  if (native_) {
-    auto moved = blank_lowered();
-    moved->copy_from(native_->elements(), {0, header_bytes(), element_bytes()});
-    lowered_ = std::move(moved);
-    native_.reset();
+void RawTensor::download(void* to) const {
+  DeviceState& state = device();
+  runtime::download(state, storage_->elements(), static_cast<std::byte*>(to));
+}
+
+void RawTensor::upload(size_t given, const void* from) const {
+  if (given != count()) {
+    throw Error("a Tensor of " + std::to_string(count()) + " elements was given " + std::to_string(given));
   }
-  return lowered_;
-}
-
-std::shared_ptr<const VkTensorViewARM> TensorStorage::native() {
-  const std::scoped_lock lock(mutex_);
-  if (lowered_) {
-    auto moved = std::make_shared<NativeTensor>(context_, element_, sizes_, element_bytes());
-    moved->elements().copy_from(*lowered_, {header_bytes(), 0, element_bytes()});
-    native_ = std::move(moved);
-    lowered_.reset();
-  }
-  return {native_, &native_->view()};
-}
-
-RawTensor::RawTensor(const Device& device, Element element, std::span<const uint32_t> sizes) {
-  const DeviceState& state = *Access::state(device);
-  const bool prefer_native = state.target.features.has(Feature::tensors) && state.lowering != Lowering::always;
-  storage_ = std::make_shared<TensorStorage>(state.context, element, sizes, prefer_native);
-}
-
-TensorStorage& RawTensor::storage() const {
-  if (!storage_) throw Error("this Tensor was moved from");
-  return *storage_;
-}
-
-size_t RawTensor::count() const { return storage().count(); }
-void RawTensor::download(void* to) const { storage().download(to); }
-
-void RawTensor::upload(size_t count, const void* from) const {
-  if (count != storage().count()) {
-    throw Error("a Tensor of " + std::to_string(storage_->count()) + " elements was given " + std::to_string(count));
-  }
-  storage_->upload(from);
+  runtime::upload(*device_, storage_->elements(), static_cast<const std::byte*>(from));
 }
 
 }  // namespace spvdsl::detail::runtime

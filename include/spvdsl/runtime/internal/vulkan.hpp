@@ -15,8 +15,12 @@
 
 namespace spvdsl::detail::runtime {
 
-/// Throws an Error unless `result` is a success. `action` completes "cannot ...".
-void check(VkResult result, std::string_view action);
+/// Throws the Error that stands for a result. `action` completes "cannot ...".
+[[noreturn]] void fail(VkResult result, std::string_view action);
+
+inline void check(VkResult result, std::string_view action) {
+  if (result < VK_SUCCESS) fail(result, action);
+}
 
 /// The items that a Vulkan function of the count-then-fill kind gives. Each starts as a copy of `blank`.
 template <class Item, class Query>

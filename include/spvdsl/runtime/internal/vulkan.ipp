@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "spvdsl/error.hpp"
+#include "spvdsl/runtime/errors.hpp"
 #include "spvdsl/runtime/internal/private_volk_source.hpp"
 
 namespace spvdsl::detail::runtime {
@@ -19,13 +19,18 @@ inline std::string explain(VkResult result) {
     case VK_ERROR_FEATURE_NOT_PRESENT: return "a feature is missing";
     case VK_ERROR_MEMORY_MAP_FAILED: return "memory could not be mapped";
     case VK_ERROR_TOO_MANY_OBJECTS: return "the driver has too many objects";
+    case VK_ERROR_FORMAT_NOT_SUPPORTED: return "the device lacks the format";
+    case VK_ERROR_INVALID_EXTERNAL_HANDLE: return "the driver does not take this memory";
     default: return "the driver failed";
   }
 }
 
-void check(VkResult result, std::string_view action) {
-  if (result >= VK_SUCCESS) return;
-  throw Error("cannot " + std::string(action) + ": " + explain(result) + " (VkResult " + std::to_string(result) + ")");
+void fail(VkResult result, std::string_view action) {
+  const std::string message =
+      "cannot " + std::string(action) + ": " + explain(result) + " (VkResult " + std::to_string(result) + ")";
+  if (result == VK_ERROR_OUT_OF_HOST_MEMORY || result == VK_ERROR_OUT_OF_DEVICE_MEMORY) throw OutOfMemory(message);
+  if (result == VK_ERROR_DEVICE_LOST) throw DeviceLost(message);
+  throw Error(message);
 }
 
 }  // namespace spvdsl::detail::runtime

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "spvdsl/module.hpp"
+#include "spvdsl/runtime/access.hpp"
+
+namespace spvdsl {
+
+template <class Signature>
+class Kernel;
+
+/// A compute shader in SPIR-V, from any compiler. It is never lowered. It cannot change, and copies share it.
+class Precompiled {
+ public:
+  /// Throws unless the words hold one entry point, for compute. They are not validated: they must be valid SPIR-V.
+  explicit Precompiled(std::vector<uint32_t> words);
+  /// Moving copies, so none is ever empty.
+  Precompiled(const Precompiled&) = default;
+  Precompiled& operator=(const Precompiled&) = default;
+
+ private:
+  friend class AnyKernel;
+
+  std::shared_ptr<const std::vector<uint32_t>> words_;
+};
+
+namespace detail::runtime {
+
+/// Its address identifies a kernel.
+struct Code {
+  std::shared_ptr<const void> owner;
+  bool is_precompiled = false;
+
+  const ir::Module& module() const { return *static_cast<const ir::Module*>(owner.get()); }
+  const std::vector<uint32_t>& words() const { return *static_cast<const std::vector<uint32_t>*>(owner.get()); }
+};
+
+}  // namespace detail::runtime
+
+/// A Kernel, a Module or a Precompiled, for the calls that take any of them. It shares ownership.
+class AnyKernel {
+ public:
+  AnyKernel(const Module& module) : state_{module.ir()} {}
+  AnyKernel(const Precompiled& code) : state_{code.words_, true} {}
+  template <class Signature>
+  AnyKernel(const Kernel<Signature>& kernel) : AnyKernel(kernel.module()) {}
+
+ private:
+  friend struct detail::runtime::Access;
+
+  detail::runtime::Code state_;
+};
+
+}  // namespace spvdsl

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+
+#include "spvdsl/runtime/buffer.hpp"
+
+namespace spvdsl {
+namespace detail::runtime {
+
+struct GridState {
+  std::array<uint64_t, 3> counts{};
+  bool counts_threads = false;
+  std::shared_ptr<const RawBuffer> indirect{};
+};
+
+}  // namespace detail::runtime
+
+/// How much to launch. Make one as Groups, Threads or Indirect.
+class Grid {
+ protected:
+  explicit Grid(detail::runtime::GridState state) : state_(std::move(state)) {}
+
+ private:
+  friend struct detail::runtime::Access;
+
+  detail::runtime::GridState state_;
+};
+
+/// This many workgroups.
+struct Groups : Grid {
+  explicit Groups(uint64_t x, uint64_t y = 1, uint64_t z = 1) : Grid({.counts = {x, y, z}}) {}
+};
+
+/// Whole workgroups, enough for this many invocations.
+struct Threads : Grid {
+  explicit Threads(uint64_t x, uint64_t y = 1, uint64_t z = 1) : Grid({.counts = {x, y, z}, .counts_threads = true}) {}
+};
+
+/// As many workgroups as the first three elements of a buffer say when the launch runs. They must be within
+/// DeviceLimits::group_count, which the host cannot check.
+struct Indirect : Grid {
+  explicit Indirect(const Buffer<uint32_t>& counts)
+      : Grid({.indirect = std::make_shared<detail::runtime::RawBuffer>(detail::runtime::Access::raw(counts))}) {}
+};
+
+}  // namespace spvdsl

@@ -1,0 +1,50 @@
+// From a kernel and a launch's options to what the driver is given.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "spvdsl/kernel_log.hpp"
+#include "spvdsl/passes/lower/addressed_buffer.hpp"
+#include "spvdsl/runtime/any_kernel.hpp"
+#include "spvdsl/runtime/internal/interface.hpp"
+
+namespace spvdsl::detail::runtime {
+
+/// What a device's options, and the environment, say of all its kernels.
+struct BuildSettings {
+  BuildSettings(const PhysicalDevice& physical, const DeviceOptions& options);
+
+  const PhysicalDevice& device;
+  Target target;  // without the masked features
+  Lowering lowering;
+  bool checked;
+};
+
+/// What a launch's resources decide about its kernel.
+struct ResourceNeeds {
+  std::vector<AddressedBuffer> by_address{};
+  /// The device has tensors, but one of these is not native.
+  bool lowered_tensors = false;
+
+  friend bool operator==(const ResourceNeeds&, const ResourceNeeds&) = default;
+};
+
+struct BuildFacts {
+  Features lowered{};
+  /// Whether it could be built again with buffers reached by address.
+  bool can_address = false;
+  std::shared_ptr<const KernelLog> log{};
+};
+
+struct Built {
+  PipelineSource source;
+  BuildFacts facts;
+};
+
+Built build(const BuildSettings& settings, const Code& code, const RunOptions& options, const ResourceNeeds& resources);
+
+/// The interface as the source declares it, before any lowering. Throws unless it can be launched.
+Reflection reflect_source(const Code& code, const std::vector<SpecValue>& constants);
+
+}  // namespace spvdsl::detail::runtime

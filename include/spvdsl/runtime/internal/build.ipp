@@ -1,0 +1,138 @@
+#include "spvdsl/runtime/internal/build.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstdlib>
+#include <sstream>
+#include <string>
+
+#include "spvdsl/compile.hpp"
+#include "spvdsl/ir/families.hpp"
+#include "spvdsl/runtime/internal/execution_modes.hpp"
+#include "spvdsl/runtime/internal/numbers.hpp"
+#include "spvdsl/spirv/capability_table.hpp"
+
+namespace spvdsl {
+
+Precompiled::Precompiled(std::vector<uint32_t> words)
+    : words_(std::make_shared<const std::vector<uint32_t>>(std::move(words))) {
+  detail::runtime::require_launchable(reflect(*words_));
+}
+
+namespace detail::runtime {
+
+inline std::string environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+BuildSettings::BuildSettings(const PhysicalDevice& physical, const DeviceOptions& options)
+    : device(physical),
+      target(physical.target),
+      lowering(options.lowering),
+      checked(environment("SPVDSL_CHECKED") == "1") {
+  target.features = target.features - options.masked;
+  std::istringstream names(environment("SPVDSL_LOWER"));
+  for (std::string name; std::getline(names, name, ',');) target = target.lowering(name);
+}
+
+inline uint32_t chosen_subgroup_size(const PhysicalDevice& device, uint32_t asked) {
+  if (asked == 0) return device.target.subgroup_size;
+  const DeviceLimits& limits = device.info.limits;
+  if (device.target.subgroup_size == 0) throw Error("the device does not let a kernel choose its subgroup size");
+  if (asked < limits.min_subgroup_size || asked > limits.max_subgroup_size || !std::has_single_bit(asked)) {
+    throw Error("the device has no subgroups of " + std::to_string(asked) + ": it has the powers of two from " +
+                std::to_string(limits.min_subgroup_size) + " to " + std::to_string(limits.max_subgroup_size));
+  }
+  return asked;
+}
+
+inline Built build_module(const BuildSettings& settings, const ir::Module& module, const RunOptions& options,
+                          const ResourceNeeds& resources) {
+  const Lowering lowering = options.lowering.value_or(settings.lowering);
+  Target target = lowering == Lowering::always ? settings.target.lowering("all") : settings.target;
+  target.features = target.features - options.masked - (resources.lowered_tensors ? family::tensor : Features{});
+  target.subgroup_size = chosen_subgroup_size(settings.device, options.subgroup_size);
+
+  Compiled compiled = compile(module, target, {.optimize = options.optimize, .specialize = options.specialize},
+                              {.fix_all_constants = true,
+                               .by_address = resources.by_address,
+                               .log = true,
+                               .checked = options.checked || settings.checked});
+  if (lowering == Lowering::never && !compiled.lowered.empty()) {
+    throw Error("lowering is forbidden, and the device cannot run this kernel's " + to_string(compiled.lowered));
+  }
+  // Nothing checks the bounds of an access through an address.
+  const bool can_address =
+      !options.robust && target.features.has(Feature::buffer_device_address) && target.features.has(Feature::int64);
+  return {{.words = std::move(compiled.words),
+           .needs = compiled.needs,
+           .full_subgroups = compiled.full_subgroups || module.header.subgroups != 0},
+          {compiled.lowered, can_address, std::move(compiled.log)}};
+}
+
+inline std::vector<SpecConstant> constants_for(const Reflection& module, const std::vector<SpecValue>& values) {
+  std::vector<SpecConstant> constants;
+  for (const SpecValue& value : values) {
+    const std::string subject = "specialisation constant " + std::to_string(value.id());
+    const auto declared = std::ranges::find(module.spec_constants, value.id(), &Reflection::SpecConstant::id);
+    if (declared == module.spec_constants.end()) throw Error("the module has no " + subject);
+    if (std::ranges::count(constants, value.id(), &SpecConstant::id) != 0) continue;
+    Element type = component_of(module, declared->type);
+    if (type.kind == Element::Kind::boolean) type = {sizeof(VkBool32), Element::Kind::uint, 1};
+    const std::optional<uint64_t> bits = bits_of_number({value, type});
+    if (!bits) throw Error("the value given for " + subject + " does not fit in " + module.type_name(declared->type));
+    constants.push_back({value.id(), static_cast<uint32_t>(type.size), *bits});
+  }
+  return constants;
+}
+
+inline Built build_precompiled(const BuildSettings& settings, const std::vector<uint32_t>& words,
+                               const RunOptions& options) {
+  if (options.checked) throw Error("precompiled SPIR-V cannot be checked");
+  const Reflection module = reflect(words);
+  Features needs;
+  for (const spirv::CapabilityRow& row : spirv::table::capabilities) {
+    if (row.feature && std::ranges::count(module.capabilities, row.capability) != 0) needs.add(*row.feature);
+  }
+  if (const Features lacking = needs - settings.device.target.features; !lacking.empty()) {
+    throw Error("precompiled SPIR-V is not lowered, and the device lacks its " + to_string(lacking));
+  }
+  return {{.words = words,
+           .needs = needs,
+           .constants = constants_for(module, options.specialize),
+           .full_subgroups = needs.has(Feature::cooperative_matrix)}};
+}
+
+Built build(const BuildSettings& settings, const Code& code, const RunOptions& options,
+            const ResourceNeeds& resources) {
+  const PhysicalDevice& device = settings.device;
+  if (options.full_subgroups && !device.features->extras().full_subgroups) {
+    throw Error("full subgroups need computeFullSubgroups, which the device lacks");
+  }
+  Built built = code.is_precompiled ? build_precompiled(settings, code.words(), options)
+                                    : build_module(settings, code.module(), options, resources);
+  PipelineSource& source = built.source;
+  source.full_subgroups |= options.full_subgroups;
+  // Other kernels leave the size to the driver, which may know a faster one.
+  if (source.full_subgroups || source.needs.has(Feature::subgroup_basic) || options.subgroup_size != 0) {
+    source.subgroup_size = chosen_subgroup_size(device, options.subgroup_size);
+  }
+  source.robust = options.robust;
+  source.name = options.name;
+  add_execution_modes(source, options.floats, device);
+  return built;
+}
+
+Reflection reflect_source(const Code& code, const std::vector<SpecValue>& constants) {
+  if (code.is_precompiled) return reflect_with(code.words(), constants_for(reflect(code.words()), constants));
+  Target everything = Target::vulkan(1, 4);
+  everything.subgroup_size = 1;  // for kernels sized in subgroups; no argument depends on it
+  Reflection module =
+      reflect(compile(code.module(), everything, {.specialize = constants}, {.fix_all_constants = true}).words);
+  require_launchable(module);
+  return module;
+}
+
+}  // namespace detail::runtime
+}  // namespace spvdsl

@@ -1,0 +1,75 @@
+// What a launch needs to know of a module's words, and whether the device can run them.
+#pragma once
+
+#include <array>
+#include <string>
+#include <vector>
+
+#include "spvdsl/runtime/internal/context.hpp"
+#include "spvdsl/spirv/reflect.hpp"
+
+namespace spvdsl::detail::runtime {
+
+inline constexpr uint32_t most_descriptor_sets = 32;
+
+struct SpecConstant {
+  uint32_t id;
+  uint32_t size;
+  uint64_t bits;
+
+  friend bool operator==(const SpecConstant&, const SpecConstant&) = default;
+};
+
+/// All that decides what the driver compiles.
+struct PipelineSource {
+  std::vector<uint32_t> words;
+  Features needs;
+  /// Only precompiled words have any left open.
+  std::vector<SpecConstant> constants{};
+  /// The size that the words count on; 0 if any will do.
+  uint32_t subgroup_size = 0;
+  bool full_subgroups = false;
+  bool robust = false;
+  std::string name{};
+
+  friend bool operator==(const PipelineSource&, const PipelineSource&) = default;
+};
+
+/// One binding, with all of the module's views of it taken together.
+struct Descriptor {
+  uint32_t set;
+  uint32_t binding;
+  VkDescriptorType type;
+  bool writes;
+  /// The least that a buffer must hold.
+  uint64_t least_bytes;
+  /// What the code takes a buffer's start to be a multiple of.
+  uint32_t alignment;
+};
+
+struct Interface {
+  /// Throws, naming the feature or the limit, if the device cannot run the module.
+  Interface(const PhysicalDevice& device, const PipelineSource& source);
+
+  std::string entry_point;
+  std::array<uint32_t, 3> workgroup_size{};
+  uint64_t shared_bytes = 0;
+  uint32_t push_bytes = 0;
+  std::vector<Descriptor> descriptors;  // by set, then binding
+  /// Whether it asks the length of a buffer, which it then gets from the range that is bound.
+  bool measures_buffers = false;
+};
+
+Reflection reflect_with(std::span<const uint32_t> words, std::span<const SpecConstant> constants);
+
+/// Throws unless the module is a compute shader whose resources are all of kinds that a launch can supply.
+void require_launchable(const Reflection& module);
+
+[[noreturn]] void refuse_limit(uint64_t needed, uint64_t limit, std::string_view what, std::string_view limit_name);
+
+/// Throws "the kernel needs N `what`, and the device allows LIMIT (`limit_name`)" if it is so.
+inline void require_at_most(uint64_t needed, uint64_t limit, std::string_view what, std::string_view limit_name) {
+  if (needed > limit) refuse_limit(needed, limit, what, limit_name);
+}
+
+}  // namespace spvdsl::detail::runtime

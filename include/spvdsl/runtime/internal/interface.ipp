@@ -1,0 +1,197 @@
+#include "spvdsl/runtime/internal/interface.hpp"
+
+#include <algorithm>
+#include <string>
+
+#include "spvdsl/error.hpp"
+#include "spvdsl/spirv/instruction_reader.hpp"
+
+namespace spvdsl::detail::runtime {
+
+void refuse_limit(uint64_t needed, uint64_t limit, std::string_view what, std::string_view limit_name) {
+  throw Error("the kernel needs " + std::to_string(needed) + ' ' + std::string(what) + ", and the device allows " +
+              std::to_string(limit) + " (" + std::string(limit_name) + ')');
+}
+
+Reflection reflect_with(std::span<const uint32_t> words, std::span<const SpecConstant> constants) {
+  std::vector<SpecBits> values;
+  for (const SpecConstant& constant : constants) values.push_back({constant.id, constant.bits});
+  return reflect(words, values);
+}
+
+inline std::optional<VkDescriptorType> descriptor_type(const Reflection& module, const Reflection::Binding& binding) {
+  using Kind = Reflection::BindingKind;
+  const Reflection::Type& type = module.types[binding.type];
+  const Reflection::Image& image =
+      (binding.kind == Kind::combined_image_sampler ? module.types[type.element] : type).image;
+  if (image.dim > spv::Dim3D || image.arrayed || image.multisampled || image.depth) return std::nullopt;
+  switch (binding.kind) {
+    case Kind::storage_buffer: return VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;
+    case Kind::uniform_buffer: return VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER;
+    case Kind::tensor: return VK_DESCRIPTOR_TYPE_TENSOR_ARM;
+    case Kind::storage_image: return VK_DESCRIPTOR_TYPE_STORAGE_IMAGE;
+    case Kind::sampled_image: return VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE;
+    case Kind::combined_image_sampler: return VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER;
+    case Kind::sampler: return VK_DESCRIPTOR_TYPE_SAMPLER;
+    default: return std::nullopt;
+  }
+}
+
+void require_launchable(const Reflection& module) {
+  if (module.entry_points.size() != 1 || module.entry_points[0].stage != spv::ExecutionModelGLCompute) {
+    throw Error("only a compute shader, with one entry point, can be launched");
+  }
+  const Reflection::Binding* previous = nullptr;
+  for (const Reflection::Binding& binding : module.bindings) {
+    const std::string subject = "binding " + std::to_string(binding.binding) + " of set " + std::to_string(binding.set);
+    if (!descriptor_type(module, binding)) {
+      throw Error(subject + " is a " + module.type_name(binding.type) +
+                  ": a launch takes buffers, tensors, samplers and plain images of 1 to 3 dimensions");
+    }
+    if (binding.count != 1) throw Error(subject + " is an array of resources, which a launch cannot supply");
+    if (previous != nullptr && previous->set == binding.set && previous->binding == binding.binding &&
+        previous->kind != binding.kind) {
+      throw Error(subject + " is declared as two kinds of resource");
+    }
+    previous = &binding;
+  }
+}
+
+/// For each type, the bytes of the widest scalar in it.
+inline std::vector<uint32_t> widest_scalars(const Reflection& module) {
+  std::vector<uint32_t> widest(module.types.size(), 1);
+  for (size_t i = 0; i < widest.size(); ++i) {
+    const Reflection::Type& type = module.types[i];
+    const uint32_t own = type.kind == Reflection::TypeKind::pointer ? 8 : type.width / 8;
+    widest[i] = (std::max)(std::bit_floor(own), widest[type.element]);
+    for (const Reflection::Member& member : type.members) widest[i] = (std::max)(widest[i], widest[member.type]);
+  }
+  return widest;
+}
+
+inline std::vector<Descriptor> descriptors_of(const Reflection& module, Features needs) {
+  const std::vector<uint32_t> widest = widest_scalars(module);
+  uint32_t cooperative = needs.has(Feature::cooperative_matrix) ? 16 : 1;
+  if (needs.has(Feature::cooperative_vector)) cooperative = 64;
+  std::vector<Descriptor> descriptors;
+  for (const Reflection::Binding& view : module.bindings) {
+    const uint64_t bytes = module.types[view.type].size;
+    if (descriptors.empty() || descriptors.back().set != view.set || descriptors.back().binding != view.binding) {
+      descriptors.push_back({view.set, view.binding, *descriptor_type(module, view), false, bytes, cooperative});
+    }
+    Descriptor& descriptor = descriptors.back();
+    descriptor.writes |= view.writable;
+    descriptor.least_bytes = (std::min)(descriptor.least_bytes, bytes);
+    descriptor.alignment = (std::max)(descriptor.alignment, widest[view.type]);
+  }
+  return descriptors;
+}
+
+inline void check_extensions(const PhysicalDevice& device, const Reflection& module) {
+  const auto refuse = [&](const std::string& what) {
+    throw Error("the kernel needs " + what + ", which is not available on " + device.info.name);
+  };
+  const uint32_t minor = module.version >> 8 & 0xff;
+  if (minor > device.target.spirv_minor) refuse("SPIR-V 1." + std::to_string(minor));
+  for (const std::string& extension : module.extensions) {
+    if (!device.features->allows(extension)) refuse(extension);
+  }
+  for (const spv::Capability capability : module.capabilities) {
+    if (const std::string_view feature = device.features->lacking_for(capability); !feature.empty())
+      refuse(std::string(feature));
+  }
+}
+
+inline uint64_t invocations_in(const std::array<uint32_t, 3>& size) { return uint64_t{size[0]} * size[1] * size[2]; }
+
+inline void check_workgroup(const PhysicalDevice& device, const Interface& kernel, Features needs) {
+  const VkPhysicalDeviceLimits& limits = device.limits;
+  for (size_t axis = 0; axis < 3; ++axis) {
+    const std::string along = std::string("invocations along ") + "xyz"[axis] + " in a workgroup";
+    if (kernel.workgroup_size[axis] == 0) throw Error("the kernel has no " + along);
+    require_at_most(kernel.workgroup_size[axis], limits.maxComputeWorkGroupSize[axis], along,
+                    "maxComputeWorkGroupSize");
+  }
+  require_at_most(invocations_in(kernel.workgroup_size), limits.maxComputeWorkGroupInvocations,
+                  "invocations in a workgroup", "maxComputeWorkGroupInvocations");
+  const uint32_t reserved = needs.has(Feature::matrix_workgroup_scope) ? device.reserved_shared_bytes : 0;
+  require_at_most(kernel.shared_bytes + reserved, limits.maxComputeSharedMemorySize, "bytes of shared memory",
+                  "maxComputeSharedMemorySize");
+}
+
+inline void check_descriptors(const PhysicalDevice& device, const std::vector<Descriptor>& descriptors) {
+  if (descriptors.empty()) return;
+  const VkPhysicalDeviceLimits& limits = device.limits;
+  const auto count = [&](VkDescriptorType type) { return std::ranges::count(descriptors, type, &Descriptor::type); };
+  require_at_most(uint64_t{descriptors.back().set} + 1, (std::min)(limits.maxBoundDescriptorSets, most_descriptor_sets),
+                  "descriptor sets", "maxBoundDescriptorSets");
+  require_at_most(descriptors.size(), limits.maxPerStageResources, "resources", "maxPerStageResources");
+  require_at_most(count(VK_DESCRIPTOR_TYPE_STORAGE_BUFFER), limits.maxPerStageDescriptorStorageBuffers,
+                  "storage buffers", "maxPerStageDescriptorStorageBuffers");
+  require_at_most(count(VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER), limits.maxPerStageDescriptorUniformBuffers,
+                  "uniform buffers", "maxPerStageDescriptorUniformBuffers");
+  require_at_most(count(VK_DESCRIPTOR_TYPE_TENSOR_ARM), device.tensors.maxPerStageDescriptorSetStorageTensors,
+                  "tensors", "maxPerStageDescriptorSetStorageTensors");
+  require_at_most(count(VK_DESCRIPTOR_TYPE_STORAGE_IMAGE), limits.maxPerStageDescriptorStorageImages, "storage images",
+                  "maxPerStageDescriptorStorageImages");
+  const auto combined = count(VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER);
+  require_at_most(combined + count(VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE), limits.maxPerStageDescriptorSampledImages,
+                  "sampled images", "maxPerStageDescriptorSampledImages");
+  require_at_most(combined + count(VK_DESCRIPTOR_TYPE_SAMPLER), limits.maxPerStageDescriptorSamplers, "samplers",
+                  "maxPerStageDescriptorSamplers");
+  for (const Descriptor& descriptor : descriptors) {
+    if (descriptor.type != VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER) continue;
+    require_at_most(descriptor.least_bytes, limits.maxUniformBufferRange, "bytes in a uniform buffer",
+                    "maxUniformBufferRange");
+  }
+}
+
+inline void check_subgroups(const PhysicalDevice& device, const Interface& kernel, const PipelineSource& source,
+                            uint32_t spirv_version) {
+  const uint32_t size = source.subgroup_size;
+  if (source.full_subgroups) {
+    const uint32_t multiple = size != 0 ? size : device.info.limits.max_subgroup_size;
+    if (kernel.workgroup_size[0] % multiple != 0) {
+      throw Error("the kernel needs full subgroups, so its workgroup's x size, " +
+                  std::to_string(kernel.workgroup_size[0]) + ", must be a multiple of the subgroup size, " +
+                  std::to_string(multiple));
+    }
+    if (source.needs.has(Feature::cooperative_matrix) && spirv_version < 0x10600 &&
+        !device.features->extras().full_subgroups) {
+      throw Error("native cooperative matrices need computeFullSubgroups, which the device lacks: lower them");
+    }
+  }
+  if (size == 0 || !device.subgroup_size_varies()) return;
+  require_at_most(round_up(invocations_in(kernel.workgroup_size), size) / size, device.max_sized_subgroups,
+                  "subgroups in a workgroup", "maxComputeWorkgroupSubgroups");
+}
+
+Interface::Interface(const PhysicalDevice& device, const PipelineSource& source) {
+  const Reflection module = reflect_with(source.words, source.constants);
+  require_launchable(module);
+  check_extensions(device, module);
+  entry_point = module.entry_points[0].name;
+  workgroup_size = module.entry_points[0].workgroup_size;
+  shared_bytes = module.shared_bytes;
+  for (const Reflection::PushConstants& block : module.push_constants) {
+    const uint64_t bytes = round_up(module.types[block.type].size, 4);
+    require_at_most(bytes, device.limits.maxPushConstantsSize, "bytes of push constants", "maxPushConstantsSize");
+    push_bytes = (std::max)(push_bytes, static_cast<uint32_t>(bytes));
+  }
+  descriptors = descriptors_of(module, source.needs);
+  spirv::read_instructions(source.words,
+                           [&](const auto& each) { measures_buffers |= each.op() == spv::OpArrayLength; });
+
+  check_workgroup(device, *this, source.needs);
+  check_descriptors(device, descriptors);
+  check_subgroups(device, *this, source, module.version);
+  if (source.robust && !device.info.robust_kernels) {
+    throw Error("a robust kernel needs pipelineRobustness and robustBufferAccess2, which the device lacks");
+  }
+  if (source.robust &&
+      (source.needs.has(Feature::cooperative_matrix) || source.needs.has(Feature::cooperative_vector))) {
+    throw Error("native cooperative matrices and vectors do not check bounds: lower them in a robust kernel");
+  }
+}
+
+}  // namespace spvdsl::detail::runtime

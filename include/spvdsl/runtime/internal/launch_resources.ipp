@@ -1,0 +1,189 @@
+// The half of Launcher that decides how each resource reaches the kernel.
+#include <algorithm>
+#include <string>
+
+#include "spvdsl/runtime/internal/image_storage.hpp"
+#include "spvdsl/runtime/internal/launch.hpp"
+#include "spvdsl/runtime/internal/tensor_storage.hpp"
+
+namespace spvdsl::detail::runtime {
+
+/// True if the kernel's tensors must be lowered for the sake of one of them.
+bool Launcher::inspect_operands() {
+  bool has_lowered_tensor = false;
+  for (const PlacedOperand& placed : launch_->operands) {
+    const DeviceState* owner = device_;
+    if (const auto* buffer = std::get_if<BufferOperand>(&placed.operand)) {
+      owner = &buffer->buffer->device();
+    } else if (const auto* address = std::get_if<AddressOperand>(&placed.operand)) {
+      owner = &address->buffer->device();
+    } else if (const auto* image = std::get_if<ImageOperand>(&placed.operand)) {
+      owner = &image->image->device();
+    } else if (const auto* tensor = std::get_if<TensorOperand>(&placed.operand)) {
+      owner = &tensor->tensor->device();
+      has_lowered_tensor |= !tensor->tensor->storage()->is_native();
+    }
+    if (owner != device_) refuse(placed, "belongs to another Device");
+  }
+  return has_lowered_tensor && device_->cache.settings().target.features.has(Feature::tensors);
+}
+
+void Launcher::route(const Variant& plain, Bound& bound) {
+  const Descriptor& descriptor = *bound.descriptor;
+  if (const auto& log = plain.facts.log; log && descriptor.set == 0 && descriptor.binding == log->binding) {
+    log_ = commands_->open_log(log);
+    return route_buffer(plain, bound, log_);
+  }
+  const auto given = std::ranges::find_if(launch_->operands, [&](const PlacedOperand& each) {
+    return each.binding == descriptor.binding && each.set == descriptor.set && is_resource(each.operand);
+  });
+  if (given == launch_->operands.end()) {
+    throw Error("no argument is given for binding " + std::to_string(descriptor.binding));
+  }
+  bound.given = &*given;
+  if (const auto* buffer = std::get_if<BufferOperand>(&given->operand)) {
+    route_buffer(plain, bound, buffer->buffer->slice());
+  } else if (const auto* tensor = std::get_if<TensorOperand>(&given->operand)) {
+    route_tensor(plain, bound, *tensor->tensor);
+  } else {
+    route_image(bound);
+  }
+}
+
+/// The bytes that a descriptor must cover for the kernel to reach all of a buffer.
+inline uint64_t reach_into(const Variant& plain, const Descriptor& descriptor, uint64_t size,
+                           const VkPhysicalDeviceLimits& limits) {
+  if (descriptor.type == VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER) {
+    return std::min<uint64_t>(round_up(size, 16), limits.maxUniformBufferRange);
+  }
+  // Lowered code may reach narrow elements through the words that hold them.
+  const bool reads_words = descriptor.alignment >= 4 && !plain.facts.lowered.empty();
+  return (std::max)(reads_words ? round_up(size, 4) : size, descriptor.least_bytes);
+}
+
+void Launcher::route_buffer(const Variant& plain, Bound& bound, const Slice& slice) {
+  const LogicalDevice& device = device_->context->device;
+  const VkPhysicalDeviceLimits& limits = device.physical().limits;
+  const Descriptor& descriptor = *bound.descriptor;
+  const Storage& storage = *slice.storage;
+  const bool is_uniform = descriptor.type == VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER;
+  // A lowered block may be rounded up, to words or, if it is uniform, to vectors.
+  if (round_up(slice.size, is_uniform ? 16 : 4) < descriptor.least_bytes) {
+    refuse(*bound.given, "has " + std::to_string(slice.size) + " bytes, and the kernel declares " +
+                             std::to_string(descriptor.least_bytes));
+  }
+  storage.require(is_uniform ? VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT : VK_BUFFER_USAGE_STORAGE_BUFFER_BIT);
+  bound.slice = &slice;
+  bound.range = reach_into(plain, descriptor, slice.size, limits);
+
+  const char* obstacle = nullptr;  // to binding even a copy
+  if (bound.range == 0 && !device.extras().null_descriptor) {
+    obstacle = "is empty (nullDescriptor)";
+  } else if (bound.range > limits.maxStorageBufferRange) {
+    obstacle = "is too large (maxStorageBufferRange)";
+  } else if (!is_uniform && bound.range != slice.size && plain.pipeline->interface().measures_buffers) {
+    obstacle = "ends inside a word that lowered code reads whole";
+  }
+  const uint64_t alignment =
+      std::max<uint64_t>(descriptor.alignment,
+                         is_uniform ? limits.minUniformBufferOffsetAlignment : limits.minStorageBufferOffsetAlignment);
+  if (obstacle == nullptr && bound.range == 0) {
+    bound.buffer = {VK_NULL_HANDLE, 0, VK_WHOLE_SIZE};
+    return;
+  }
+  if (obstacle == nullptr && (slice.offset & (alignment - 1)) == 0 &&
+      slice.offset + bound.range <= storage.capacity()) {
+    bound.buffer = {storage.handle(), slice.offset, bound.range};
+    return;
+  }
+
+  const bool can_address = plain.facts.can_address && !is_uniform;
+  const uint64_t address = storage.address() + slice.offset;
+  if (can_address && storage.address() != 0 && address % descriptor.alignment == 0) {
+    // Only two alignments are told apart, since each is another kernel to compile.
+    const uint32_t known_alignment = (std::max)(descriptor.alignment, address % 16 == 0 ? 16U : 1U);
+    needs_.by_address.push_back({descriptor.set, descriptor.binding, known_alignment});
+    const std::array<uint64_t, 2> whereabouts = {address, slice.size};
+    const Slice table = commands_->stage(std::as_bytes(std::span(whereabouts)));
+    commands_->hold(table.storage);
+    bound.buffer = {table.storage->handle(), table.offset, table.size};
+    return;
+  }
+  if (obstacle != nullptr && !can_address) {
+    refuse(*bound.given,
+           std::string("cannot be bound, as it ") + obstacle +
+               ", and a device address will not do for a kernel that is precompiled or robust, or without "
+               "buffer_device_address and int64");
+  }
+  route_buffer(plain, bound, stand_in(bound, slice, slice.size, 0).whole);
+}
+
+void Launcher::route_tensor(const Variant& plain, Bound& bound, const RawTensor& tensor) {
+  const TensorStorage& storage = *tensor.storage();
+  if (bound.descriptor->type == VK_DESCRIPTOR_TYPE_TENSOR_ARM) {
+    if (!storage.is_native()) refuse(*bound.given, "is not a native tensor, and the kernel is precompiled for one");
+    commands_->hold(tensor.storage());
+    bound.slice = &storage.elements();
+    bound.range = bound.slice->size;
+    bound.tensor = {VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET_TENSOR_ARM, nullptr, 1, &storage.view()};
+  } else if (storage.is_native()) {
+    const Slice& lowered =
+        stand_in(bound, storage.elements(), storage.lowered_bytes(), storage.elements_offset()).whole;
+    commands_->copy(commands_->stage(storage.header()), lowered);
+    route_buffer(plain, bound, lowered);
+  } else {
+    route_buffer(plain, bound, storage.lowered());
+  }
+}
+
+void Launcher::route_image(Bound& bound) const {
+  Samplers& samplers = device_->context->samplers;
+  if (const auto* sampler = std::get_if<Sampler>(&bound.given->operand)) {
+    bound.image.sampler = samplers.find(*sampler, false);
+    return;
+  }
+  const RawImage& image = *std::get<ImageOperand>(bound.given->operand).image;
+  const ImageStorage& storage = *image.storage();
+  if (bound.descriptor->type == VK_DESCRIPTOR_TYPE_STORAGE_IMAGE) {
+    storage.require(VK_FORMAT_FEATURE_STORAGE_IMAGE_BIT, "load from and store to");
+  } else {
+    storage.require(VK_FORMAT_FEATURE_SAMPLED_IMAGE_BIT, "sample");
+  }
+  const bool is_combined = bound.descriptor->type == VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER;
+  bound.image = {is_combined ? samplers.find(image.sampler(), storage.of_integers()) : VK_NULL_HANDLE, storage.view(),
+                 ImageStorage::layout};
+}
+
+const Launcher::StandIn& Launcher::stand_in(const Bound& bound, const Slice& original, uint64_t size, uint64_t offset) {
+  const bool writes = bound.descriptor->writes;
+  if (writes) original.storage->require(VK_BUFFER_USAGE_TRANSFER_DST_BIT);
+  for (StandIn& known : stand_ins_) {
+    if (range_of(known.original) != range_of(original)) continue;
+    known.writes |= writes;
+    return known;
+  }
+  const Slice whole = allocate(device_->context, size, MemoryUse::device);
+  return stand_ins_.emplace_back(StandIn{original, whole, whole.part(offset, original.size), writes});
+}
+
+/// A copy would hide what the kernel writes through one argument from another.
+void Launcher::check_stand_ins() const {
+  for (const StandIn& each : stand_ins_) {
+    const auto clashes = [&](const Slice& other, bool writes) {
+      return (writes || each.writes) && range_of(each.original).overlaps(range_of(other));
+    };
+    const auto with_bound = [&](const Bound& other) {
+      return other.slice != nullptr && clashes(*other.slice, other.descriptor->writes);
+    };
+    const auto with_copy = [&](const StandIn& other) {
+      return &other != &each && clashes(other.original, other.writes);
+    };
+    if (std::ranges::any_of(bound_, with_bound) || std::ranges::any_of(stand_ins_, with_copy)) {
+      throw Error(
+          "two arguments overlap, and one must be copied as it is not aligned for this kernel "
+          "(minStorageBufferOffsetAlignment)");
+    }
+  }
+}
+
+}  // namespace spvdsl::detail::runtime

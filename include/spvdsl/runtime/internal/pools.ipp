@@ -1,0 +1,93 @@
+#include "spvdsl/runtime/internal/pools.hpp"
+
+#include <algorithm>
+
+namespace spvdsl::detail::runtime {
+
+Fence::Fence(const LogicalDevice& device) : device_(device) {
+  const VkFenceCreateInfo info{VK_STRUCTURE_TYPE_FENCE_CREATE_INFO};
+  check(device.vk().vkCreateFence(device.handle(), &info, nullptr, &handle_), "create a fence");
+  cleanup_.add([this] { device_.vk().vkDestroyFence(device_.handle(), handle_, nullptr); });
+}
+
+void Fence::reset() { check(device_.vk().vkResetFences(device_.handle(), 1, &handle_), "reset a fence"); }
+
+CommandSpace::CommandSpace(const LogicalDevice& device) : device_(device) {
+  const VolkDeviceTable& vk = device.vk();
+  const VkCommandPoolCreateInfo pool{.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
+                                     .queueFamilyIndex = device.physical().queue_family};
+  check(vk.vkCreateCommandPool(device.handle(), &pool, nullptr, &pool_), "create a command pool");
+  cleanup_.add([this] { device_.vk().vkDestroyCommandPool(device_.handle(), pool_, nullptr); });
+
+  const VkCommandBufferAllocateInfo buffer{VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO, nullptr, pool_,
+                                           VK_COMMAND_BUFFER_LEVEL_PRIMARY, 1};
+  check(vk.vkAllocateCommandBuffers(device.handle(), &buffer, &commands_), "allocate a command buffer");
+}
+
+void CommandSpace::reset() {
+  check(device_.vk().vkResetCommandPool(device_.handle(), pool_, 0), "reset a command pool");
+  for (DescriptorPool& pool : descriptor_pools_) {
+    if (std::exchange(pool.used, 0) != 0) device_.vk().vkResetDescriptorPool(device_.handle(), pool.handle, 0);
+  }
+  current_ = 0;
+}
+
+void CommandSpace::add_descriptor_pool(uint32_t capacity) {
+  std::vector<VkDescriptorPoolSize> sizes;
+  for (const VkDescriptorType type :
+       {VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, VK_DESCRIPTOR_TYPE_STORAGE_IMAGE,
+        VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE, VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER, VK_DESCRIPTOR_TYPE_SAMPLER}) {
+    sizes.push_back({type, capacity});
+  }
+  if (device_.has(Feature::tensors)) sizes.push_back({VK_DESCRIPTOR_TYPE_TENSOR_ARM, capacity});
+  const VkDescriptorPoolCreateInfo info{.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO,
+                                        .maxSets = capacity,
+                                        .poolSizeCount = static_cast<uint32_t>(sizes.size()),
+                                        .pPoolSizes = sizes.data()};
+  VkDescriptorPool pool = VK_NULL_HANDLE;
+  check(device_.vk().vkCreateDescriptorPool(device_.handle(), &info, nullptr, &pool), "create a descriptor pool");
+  cleanup_.add([this, pool] { device_.vk().vkDestroyDescriptorPool(device_.handle(), pool, nullptr); });
+  descriptor_pools_.push_back({pool, capacity, 0});
+}
+
+void CommandSpace::allocate(std::span<const VkDescriptorSetLayout> layouts, uint32_t descriptors,
+                            VkDescriptorSet* sets) {
+  constexpr uint32_t usual_capacity = 256;
+  const auto set_count = static_cast<uint32_t>(layouts.size());
+  const uint32_t needed = (std::max)(descriptors, set_count);
+  const auto has_room = [&](const DescriptorPool& pool) { return needed <= pool.capacity - pool.used; };
+  while (current_ < descriptor_pools_.size() && !has_room(descriptor_pools_[current_])) ++current_;
+  if (current_ == descriptor_pools_.size()) add_descriptor_pool((std::max)(needed, usual_capacity));
+
+  DescriptorPool& pool = descriptor_pools_[current_];
+  pool.used += needed;
+  const VkDescriptorSetAllocateInfo info{VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO, nullptr, pool.handle,
+                                         set_count, layouts.data()};
+  check(device_.vk().vkAllocateDescriptorSets(device_.handle(), &info, sets), "allocate descriptors");
+}
+
+VkSampler Samplers::find(Sampler sampler, bool of_integers) {
+  const auto filter = static_cast<size_t>(sampler.filter), edge = static_cast<size_t>(sampler.edge);
+  const std::scoped_lock lock(mutex_);
+  VkSampler& known = handles_.at(4 * edge + 2 * filter + (of_integers ? 1 : 0));
+  if (known != VK_NULL_HANDLE) return known;
+
+  constexpr VkSamplerAddressMode modes[] = {VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE, VK_SAMPLER_ADDRESS_MODE_REPEAT,
+                                            VK_SAMPLER_ADDRESS_MODE_MIRRORED_REPEAT,
+                                            VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_BORDER};
+  const VkFilter filtering = sampler.filter == Sampler::Filter::linear ? VK_FILTER_LINEAR : VK_FILTER_NEAREST;
+  const VkSamplerCreateInfo info{
+      .sType = VK_STRUCTURE_TYPE_SAMPLER_CREATE_INFO,
+      .magFilter = filtering,
+      .minFilter = filtering,
+      .addressModeU = modes[edge],
+      .addressModeV = modes[edge],
+      .addressModeW = modes[edge],
+      .borderColor = of_integers ? VK_BORDER_COLOR_INT_TRANSPARENT_BLACK : VK_BORDER_COLOR_FLOAT_TRANSPARENT_BLACK};
+  VkSampler made = VK_NULL_HANDLE;
+  check(device_.vk().vkCreateSampler(device_.handle(), &info, nullptr, &made), "create a sampler");
+  cleanup_.add([this, made] { device_.vk().vkDestroySampler(device_.handle(), made, nullptr); });
+  return known = made;
+}
+
+}  // namespace spvdsl::detail::runtime

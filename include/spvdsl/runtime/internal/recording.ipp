@@ -1,0 +1,195 @@
+#include "spvdsl/runtime/internal/recording.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <exception>
+
+#include "spvdsl/runtime/internal/image_storage.hpp"
+#include "spvdsl/runtime/internal/pipeline.hpp"
+
+namespace spvdsl::detail::runtime {
+
+inline constexpr VkPipelineStageFlags our_stages =
+    VK_PIPELINE_STAGE_DRAW_INDIRECT_BIT | VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT;
+inline constexpr VkPipelineStageFlags all_stages = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
+inline constexpr size_t staging_block_bytes = size_t{64} << 10;
+
+inline uint64_t next_recording_id() {
+  static std::atomic<uint64_t> last = 0;
+  return ++last;
+}
+
+Recording::Recording(std::shared_ptr<Context> context, Runs runs)
+    : context_(std::move(context)),
+      vk_(context_->device.vk()),
+      space_(context_->command_spaces.borrow()),
+      commands_(space_->commands()),
+      id_(next_recording_id()) {
+  const VkCommandBufferUsageFlags usage =
+      runs == Runs::once ? VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT : VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT;
+  const VkCommandBufferBeginInfo info{.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO, .flags = usage};
+  check(vk_.vkBeginCommandBuffer(commands_, &info), "record commands");
+  barrier(all_stages, our_stages);
+}
+
+Recording::Recording(std::shared_ptr<Context> context, VkCommandBuffer commands)
+    : context_(std::move(context)),
+      vk_(context_->device.vk()),
+      space_(context_->command_spaces.borrow()),
+      commands_(commands),
+      is_borrowed_(true),
+      id_(next_recording_id()) {
+  barrier(all_stages, our_stages);
+}
+
+void Recording::end() {
+  barrier(our_stages, all_stages | VK_PIPELINE_STAGE_HOST_BIT);
+  if (!is_borrowed_) check(vk_.vkEndCommandBuffer(commands_), "record commands");
+}
+
+void Recording::barrier(VkPipelineStageFlags before, VkPipelineStageFlags after) const {
+  const VkMemoryBarrier memory{VK_STRUCTURE_TYPE_MEMORY_BARRIER, nullptr, VK_ACCESS_MEMORY_WRITE_BIT,
+                               VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT};
+  vk_.vkCmdPipelineBarrier(commands_, before, after, 0, 1, &memory, 0, nullptr, 0, nullptr);
+}
+
+void Recording::use(const std::shared_ptr<const ImageStorage>& image, bool writes) {
+  hold(image);
+  hazards_.note(image->range(), writes);
+  if (writes && journal_ != nullptr) journal_->images.push_back(image);
+}
+
+void Recording::use_everything() {
+  hazards_.note(ByteRange::everything(), true);
+  uses_everything_ = true;
+  if (journal_ != nullptr) journal_->is_complete = false;
+}
+
+void Recording::synchronize() {
+  if (!hazards_.advance()) return;
+  barrier(our_stages, our_stages);
+  ++barriers_;
+}
+
+void Recording::copy(const Slice& from, const Slice& to) {
+  if (from.size == 0) return;
+  from.storage->require(VK_BUFFER_USAGE_TRANSFER_SRC_BIT);
+  to.storage->require(VK_BUFFER_USAGE_TRANSFER_DST_BIT);
+  use(from, false);
+  use(to, from.size, true);
+  synchronize();
+  const VkBufferCopy region{from.offset, to.offset, from.size};
+  vk_.vkCmdCopyBuffer(commands_, from.storage->handle(), to.storage->handle(), 1, &region);
+}
+
+void Recording::copy(const Slice& from, const std::shared_ptr<const ImageStorage>& to) {
+  const VkBufferImageCopy region = to->region_at(from);
+  from.storage->require(VK_BUFFER_USAGE_TRANSFER_SRC_BIT);
+  use(from, false);
+  use(to, true);
+  synchronize();
+  vk_.vkCmdCopyBufferToImage(commands_, from.storage->handle(), to->handle(), ImageStorage::layout, 1, &region);
+}
+
+void Recording::copy(const std::shared_ptr<const ImageStorage>& from, const Slice& to) {
+  const VkBufferImageCopy region = from->region_at(to);
+  to.storage->require(VK_BUFFER_USAGE_TRANSFER_DST_BIT);
+  use(from, false);
+  use(to, true);
+  synchronize();
+  vk_.vkCmdCopyImageToBuffer(commands_, from->handle(), ImageStorage::layout, to.storage->handle(), 1, &region);
+}
+
+void Recording::fill(const Slice& slice, std::span<const std::byte> element) {
+  slice.storage->require(VK_BUFFER_USAGE_TRANSFER_DST_BIT);
+  // The driver fills with aligned words. Whatever else there is must be copied.
+  std::array<std::byte, 4> word{};
+  const uint64_t head = round_up(slice.offset, 4) - slice.offset;
+  for (size_t i = 0; i < 4; ++i) word[i] = element[(head + i) % element.size()];
+  bool is_one_word = slice.size >= head + 4;
+  for (size_t i = 0; i < 4 * element.size(); ++i) {
+    is_one_word = is_one_word && element[(head + i) % element.size()] == word[i % 4];
+  }
+  if (!is_one_word) return repeat(slice, element);
+
+  const Slice words = slice.part(head, (slice.size - head) / 4 * 4);
+  const Slice tail = slice.part(head + words.size, slice.size - head - words.size);
+  if (head != 0) copy(stage(std::span(word).last(head)), slice);
+  if (tail.size != 0) copy(stage(std::span(word).first(tail.size)), tail);
+  use(words, true);
+  synchronize();
+  vk_.vkCmdFillBuffer(commands_, words.storage->handle(), words.offset, words.size, std::bit_cast<uint32_t>(word));
+}
+
+void Recording::repeat(const Slice& slice, std::span<const std::byte> element) {
+  if (slice.size == 0) return;
+  constexpr size_t most_pattern_bytes = size_t{1} << 20;
+  std::vector<std::byte> pattern;
+  while (pattern.size() < std::min<uint64_t>(slice.size, most_pattern_bytes)) {
+    pattern.insert(pattern.end(), element.begin(), element.end());
+  }
+  const Slice staged = stage(pattern);
+  for (uint64_t done = 0; done < slice.size; done += staged.size) {
+    const uint64_t size = (std::min)(staged.size, slice.size - done);
+    copy(staged.part(0, size), slice.part(done, size));
+  }
+}
+
+void Recording::zero(const Slice& slice) { fill(slice, std::array<std::byte, 1>{}); }
+
+Slice Recording::stage(std::span<const std::byte> bytes) {
+  constexpr uint64_t any_alignment = 256;
+  const uint64_t room = round_up(bytes.size(), any_alignment);
+  if (!spare_staging_.storage || room > spare_staging_.size) {
+    spare_staging_ = allocate(context_, std::max<uint64_t>(room, staging_block_bytes), MemoryUse::staging);
+  }
+  Slice staged = spare_staging_.part(0, bytes.size());
+  spare_staging_ = spare_staging_.part(room, spare_staging_.size - room);
+  staged.storage->write(staged.offset, bytes);
+  return staged;
+}
+
+Slice Recording::open_log(const std::shared_ptr<const KernelLog>& log) {
+  // Logs are large. Past this many, a kernel's dispatches share one, and their lines may come out of order.
+  constexpr size_t most_separate = 64;
+  if (logs_.size() >= most_separate) {
+    const auto shared = std::find_if(logs_.rbegin(), logs_.rend(), [&](const auto& each) { return each.first == log; });
+    if (shared != logs_.rend()) return shared->second;
+  }
+  Slice buffer = allocate(context_, KernelLog::bytes, MemoryUse::coherent);
+  zero(buffer.part(0, KernelLog::header_bytes));
+  logs_.emplace_back(log, buffer);
+  return buffer;
+}
+
+void Recording::read_logs(const std::function<void(std::string_view)>& print) const {
+  std::exception_ptr first_fault;
+  for (const auto& [log, buffer] : logs_) {
+    try {
+      log->read({reinterpret_cast<const uint32_t*>(buffer.storage->mapped()), buffer.size / sizeof(uint32_t)}, print);
+    } catch (const KernelFault&) {
+      if (!first_fault) first_fault = std::current_exception();
+    }
+  }
+  if (first_fault) std::rethrow_exception(first_fault);
+}
+
+void Recording::bind(const Pipeline& pipeline, std::span<VkWriteDescriptorSet> writes) {
+  constexpr VkPipelineBindPoint compute = VK_PIPELINE_BIND_POINT_COMPUTE;
+  const Pipeline::Handles& handles = pipeline.handles();
+  if (std::exchange(bound_, &pipeline) != &pipeline) vk_.vkCmdBindPipeline(commands_, compute, handles.pipeline);
+  if (writes.empty()) return;
+  const auto count = static_cast<uint32_t>(writes.size());
+  if (handles.pushes_descriptors) {
+    return vk_.vkCmdPushDescriptorSetKHR(commands_, compute, handles.layout, 0, count, writes.data());
+  }
+  std::array<VkDescriptorSet, most_descriptor_sets> sets{};
+  space_->allocate(handles.set_layouts, count, sets.data());
+  for (uint32_t i = 0; i < count; ++i) writes[i].dstSet = sets[pipeline.interface().descriptors[i].set];
+  vk_.vkUpdateDescriptorSets(context_->device.handle(), count, writes.data(), 0, nullptr);
+  vk_.vkCmdBindDescriptorSets(commands_, compute, handles.layout, 0, static_cast<uint32_t>(handles.set_layouts.size()),
+                              sets.data(), 0, nullptr);
+}
+
+}  // namespace spvdsl::detail::runtime

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+namespace spvdsl::detail::runtime {
+
+/// Something that recorded commands keep alive.
+class Resource {
+ public:
+  Resource() = default;
+  Resource(const Resource&) = delete;
+  Resource& operator=(const Resource&) = delete;
+
+ protected:
+  ~Resource() = default;
+
+ private:
+  friend class Queue;
+  friend class Recording;
+
+  /// The last recording to take hold of it, which therefore need not do so again.
+  mutable std::atomic<uint64_t> held_by_ = 0;
+  /// The last submission that uses it.
+  mutable std::atomic<uint64_t> used_by_ = 0;
+};
+
+}  // namespace spvdsl::detail::runtime

@@ -1,0 +1,135 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <type_traits>
+#include <vector>
+
+#include "spvdsl/runtime/device.hpp"
+
+namespace spvdsl {
+
+namespace detail::runtime {
+class Pending;
+struct StreamState;
+}  // namespace detail::runtime
+
+/// Work that a device has been given. Dropping it neither waits nor cancels. Any thread may call it.
+class Submission {
+ public:
+  /// Throws what the work ended in: a lost device, or a kernel's failed assertion.
+  void wait() const;
+  /// Whether wait() would return, or throw, at once.
+  bool done() const;
+
+  /// Moving copies, so none is ever empty.
+  Submission(const Submission&) = default;
+  Submission& operator=(const Submission&) = default;
+
+ private:
+  friend class Stream;
+
+  Submission(std::shared_ptr<detail::runtime::DeviceState> device, std::shared_ptr<detail::runtime::Pending> work)
+      : device_(std::move(device)), work_(std::move(work)) {}
+
+  std::shared_ptr<detail::runtime::DeviceState> device_;
+  std::shared_ptr<detail::runtime::Pending> work_;
+};
+
+/// Commands that are recorded now, and run when submitted as if one after another: there is a barrier wherever one
+/// touches bytes that an earlier one wrote, or writes bytes that an earlier one read. It keeps alive all that they
+/// use. One thread may use it at a time. A call that throws records nothing that changes a result.
+class Stream {
+ public:
+  explicit Stream(const Device& device);
+  Stream(Stream&& other) noexcept;
+  Stream& operator=(Stream&& other) noexcept;
+  ~Stream();
+
+  /// As Device::run. Values are copied now.
+  template <class... Parameters, class... Arguments>
+  Stream& run(const Kernel<void(Parameters...)>& kernel, const RunOptions& options, const Grid& grid,
+              Arguments&&... arguments) {
+    return launch(kernel, options, grid, detail::runtime::operands_for(kernel, arguments...));
+  }
+  template <class... Parameters, class... Arguments>
+  Stream& run(const Kernel<void(Parameters...)>& kernel, const Grid& grid, Arguments&&... arguments) {
+    return run(kernel, RunOptions{}, grid, arguments...);
+  }
+  Stream& run(const AnyKernel& kernel, const RunOptions& options, const Grid& grid,
+              const std::vector<Argument>& arguments);
+  Stream& run(const AnyKernel& kernel, const Grid& grid, const std::vector<Argument>& arguments) {
+    return run(kernel, RunOptions{}, grid, arguments);
+  }
+
+  /// Says what the next run() reaches through device addresses. A kernel that uses addresses, when nothing is declared
+  /// and no Buffer is passed as one, is taken to read and write all memory.
+  template <class T>
+  Stream& reads(const Buffer<T>& buffer) {
+    return declare(Access::raw(buffer), false);
+  }
+  template <detail::runtime::WritableBuffer To>
+  Stream& writes(To&& buffer) {
+    return declare(Access::raw(buffer), true);
+  }
+
+  template <detail::runtime::WritableBuffer To>
+  Stream& fill(To&& buffer, const detail::runtime::ElementIn<To>& value) {
+    return fill_bytes(Access::raw(buffer), std::as_bytes(std::span(&value, 1)));
+  }
+  /// The values are copied now. There must be one for each element.
+  template <detail::runtime::WritableBuffer To>
+  Stream& upload(To&& buffer, std::span<const detail::runtime::ElementIn<To>> values) {
+    return upload_bytes(Access::raw(buffer), std::as_bytes(values));
+  }
+  /// The two must be of one size, and must not overlap.
+  template <detail::runtime::WritableBuffer To>
+  Stream& copy(const Buffer<detail::runtime::ElementIn<To>>& from, To&& to) {
+    return copy_raw(Access::raw(from), Access::raw(to));
+  }
+
+  /// All of an image, to or from a buffer with as many texels.
+  template <class T, uint32_t Rank>
+  Stream& copy(const Buffer<T>& from, Image<T, Rank>& to) {
+    return copy_raw(Access::raw(from), Access::raw(to));
+  }
+  template <detail::runtime::WritableBuffer To, uint32_t Rank>
+  Stream& copy(const Image<detail::runtime::ElementIn<To>, Rank>& from, To&& to) {
+    return copy_raw(Access::raw(from), Access::raw(to));
+  }
+
+  /// Makes the next submit() come after other work. A device runs what it is given in order, so only work on another
+  /// device makes that call block.
+  Stream& after(const Submission& work);
+
+  /// Starts all that has been recorded. It stays recorded: submit again to replay it, with any later commands.
+  Submission submit();
+  /// Submits, waits, and gives the seconds that the device took.
+  double time();
+  /// Forgets what has been recorded. Submitted work goes on.
+  void clear();
+
+  /// How many barriers the recorded commands needed among themselves.
+  size_t barriers() const;
+
+ private:
+  using Access = detail::runtime::Access;
+  using RawBuffer = detail::runtime::RawBuffer;
+  using RawImage = detail::runtime::RawImage;
+  friend Access;
+
+  detail::runtime::StreamState& state() const;
+  Stream& launch(const AnyKernel& kernel, const RunOptions& options, const Grid& grid,
+                 std::span<const detail::runtime::PlacedOperand> operands);
+  Stream& declare(const RawBuffer& buffer, bool writes);
+  Stream& fill_bytes(const RawBuffer& buffer, std::span<const std::byte> element);
+  Stream& upload_bytes(const RawBuffer& buffer, std::span<const std::byte> bytes);
+  Stream& copy_raw(const RawBuffer& from, const RawBuffer& to);
+  Stream& copy_raw(const RawBuffer& from, const RawImage& to);
+  Stream& copy_raw(const RawImage& from, const RawBuffer& to);
+
+  std::unique_ptr<detail::runtime::StreamState> state_;
+};
+
+}  // namespace spvdsl
