@@ -31,7 +31,9 @@ inline constexpr Since buffers{430, 310, {"GL_ARB_shader_storage_buffer_object"}
 inline constexpr Since images{420, 310, {"GL_ARB_shader_image_load_store"}};
 inline constexpr Since gpu_shader5{400, 320, {"GL_ARB_gpu_shader5", "GL_EXT_gpu_shader5", "GL_OES_gpu_shader5"}};
 inline constexpr Since doubles{
-    400, 0, {"GL_ARB_gpu_shader_fp64", "GL_ARB_vertex_attrib_64bit", "GL_EXT_shader_explicit_arithmetic_types_float64"}};
+    400,
+    0,
+    {"GL_ARB_gpu_shader_fp64", "GL_ARB_vertex_attrib_64bit", "GL_EXT_shader_explicit_arithmetic_types_float64"}};
 
 inline constexpr Since int8_arithmetic = with({"GL_EXT_shader_explicit_arithmetic_types_int8"});
 inline constexpr Since int16_arithmetic =
@@ -55,6 +57,7 @@ inline constexpr Since ue8m0 = with({"GL_EXT_float_ue8m0"});
 inline constexpr Since mxint8 = with({"GL_EXT_float_mxint8"});
 
 inline constexpr Since memory_scopes = with({"GL_KHR_memory_scope_semantics"});
+inline constexpr Since scalar_layout = with({"GL_EXT_scalar_block_layout"});
 inline constexpr Since references = with({"GL_EXT_buffer_reference"});
 inline constexpr Since non_uniform = with({"GL_EXT_nonuniform_qualifier"});
 inline constexpr Since coop_matrix = with({"GL_KHR_cooperative_matrix"});
@@ -63,6 +66,7 @@ inline constexpr Since coop_vector = with({"GL_NV_cooperative_vector"});
 inline constexpr Since tensors = with({"GL_ARM_tensors"});
 inline constexpr Since indexing_64bit = with({"GL_EXT_shader_64bit_indexing"});
 inline constexpr Since ray_query = with({"GL_EXT_ray_query"});
+inline constexpr Since rays = with({"GL_EXT_ray_query", "GL_EXT_ray_tracing"});
 inline constexpr Since intrinsics = with({"GL_EXT_spirv_intrinsics"});
 
 }  // namespace since

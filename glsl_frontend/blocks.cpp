@@ -14,18 +14,21 @@ constexpr Since shared_blocks = with({"GL_EXT_shared_memory_block"});
 constexpr Since varying_blocks{
     150, 320, {"GL_EXT_shader_io_blocks", "GL_OES_shader_io_blocks", "GL_ARB_separate_shader_objects"}};
 constexpr Since unsized_uniforms = with({"GL_EXT_uniform_buffer_unsized_array"});
-constexpr Since std430_uniforms = with({"GL_EXT_scalar_block_layout"});
+
+/// The memory qualifiers that mean something where nothing is written. glslc accepts the rest too.
 constexpr uint16_t uniform_access = ir::access_non_private | ir::access_non_temporal;
+
+uint16_t meaningful_access(const Qualifiers& block) {
+  return block.storage == Storage::uniform ? uniform_access : any_access;
+}
 
 bool is_varying(Storage storage) { return storage == Storage::in || storage == Storage::out; }
 
 void check_block(Checker& c, const Qualifiers& qualifiers, const Token& name) {
   if (!c.symbols.at_global_scope()) c.fail(name.location, "a block is declared at global scope");
-  if (qualifiers.precision != Precision::none) c.error(qualifiers.at, "a block takes no precision qualifier");
+
   switch (qualifiers.storage) {
-    case Storage::uniform:
-      return check_qualifiers(c, qualifiers,
-                              {"a uniform block", on_uniform_block, 0, uniform_access | ir::access_read_only});
+    case Storage::uniform: return check_qualifiers(c, qualifiers, {"a uniform block", on_uniform_block, 0, any_access});
     case Storage::buffer:
       return check_qualifiers(c, qualifiers, {"a buffer block", on_buffer_block, trait_precise, any_access});
     case Storage::shared:
@@ -39,8 +42,9 @@ void check_block(Checker& c, const Qualifiers& qualifiers, const Token& name) {
                is_input ? "input" : "output");
       }
       c.require(varying_blocks, name.location, "a block of inputs or outputs");
-      return check_qualifiers(
-          c, qualifiers, {"this block", is_input ? on_input_block : on_output_block, trait_per_vertex | trait_precise});
+      return check_qualifiers(c, qualifiers,
+                              {"this block", is_input ? on_input_block : on_output_block,
+                               trait_per_vertex | trait_per_primitive | trait_precise});
     }
     default: c.fail(name.location, "a block must be 'uniform', 'buffer', 'in', 'out' or 'shared'");
   }
@@ -53,19 +57,16 @@ void check_member(Checker& c, const Qualifiers& block, MemberDeclaration& member
     c.error(qualifiers.at, "a member of this block cannot be '{}'", name_of(qualifiers.storage));
   }
   check_storable(c, field.type, field.at, "a block");
-  const bool may_be_open =
-      block.storage == Storage::buffer || (block.storage == Storage::uniform && c.has(unsized_uniforms));
-  if (!is_last || !may_be_open || has_unsized_element(c.module, field.type)) {
-    field.late = assume_size(c, field.type, field.at);
+  if (!is_last || block.storage != Storage::buffer || has_unsized_element(c.module, field.type)) {
+    const bool may_stay_open = is_last && block.storage == Storage::uniform && c.has(unsized_uniforms);
+    field.late = assume_size(c, field.type, field.at, may_stay_open ? Unsized::stays_open : Unsized::by_constants);
   }
   if (is_varying(block.storage)) return;
   const ir::TypeId element = innermost_element(c.module, field.type);
   if (c.module[element].is_vector() && c.module[element].extent) {
     c.fail(field.at, "a vector whose length is a specialization constant cannot be in a block");
   }
-  check_qualifiers(c, qualifiers,
-                   {"a member of this block", on_laid_member, trait_precise,
-                    block.storage == Storage::uniform ? uniform_access : any_access});
+  check_qualifiers(c, qualifiers, {"a member of this block", on_laid_member, trait_precise, any_access});
 }
 
 BlockDefaults layout_of(Checker& c, const Qualifiers& qualifiers) {
@@ -79,7 +80,7 @@ BlockDefaults layout_of(Checker& c, const Qualifiers& qualifiers) {
       static_cast<ir::Packing>(qualifiers.value_or(LayoutId::packing, static_cast<uint32_t>(layout.packing)));
   layout.row_major = qualifiers.value_or(LayoutId::row_major, layout.row_major ? 1 : 0) != 0;
   if (is_uniform && !is_pushed && layout.packing == ir::Packing::std430) {
-    c.require(std430_uniforms, qualifiers.at, "a uniform block in std430");
+    c.require(since::scalar_layout, qualifiers.at, "a uniform block in std430");
   }
   return layout;
 }
@@ -122,7 +123,7 @@ void lay_out_members(Checker& c, const Qualifiers& block, const Members& members
     if (end > UINT32_MAX) c.fail(field.at, "'{}' ends beyond the 4 GiB that a block can span", field.name);
     declaration.members[i].type = laid;
     declaration.members[i].offset = static_cast<uint32_t>(offset);
-    declaration.members[i].access = block.access | qualifiers.access;
+    declaration.members[i].access = (block.access | qualifiers.access) & meaningful_access(block);
     extents.push_back({offset, is_open ? UINT64_MAX : end, &field});
     offset = end;
   }
@@ -175,9 +176,11 @@ void declare_block_name(Checker& c, const Qualifiers& qualifiers, const Token& n
 ir::Value declare_laid_block(Checker& c, const Declarator& instance) {
   const auto& [name, type, qualifiers] = instance;
   const auto variable_in = [&](spv::StorageClass storage) {
-    return c.b.global(instance.type, storage, c.text(instance.name.name), instance.qualifiers.access);
+    return c.b.global(instance.type, storage, c.text(instance.name.name),
+                      instance.qualifiers.access & meaningful_access(instance.qualifiers));
   };
   if (qualifiers.storage == Storage::shared) {
+    if (c.module[type].is_array()) c.fail(name.location, "Vulkan has no arrays of shared blocks");
     c.interface.shared_block_at = name.location;
     const ir::Value variable = variable_in(spv::StorageClassWorkgroup);
     c.module.decorate(variable, spv::DecorationAliased);
@@ -192,7 +195,7 @@ ir::Value declare_laid_block(Checker& c, const Declarator& instance) {
   if (qualifiers.find(LayoutId::set) != nullptr || qualifiers.find(LayoutId::binding) != nullptr) {
     c.error(qualifiers.at, "a push_constant block has no set or binding");
   }
-  if (c.module[type].is_array()) c.fail(name.location, "a push_constant block cannot be an array");
+  if (c.module[type].is_array()) c.fail(qualifiers.at, "a push_constant block cannot be an array");
   if (std::exchange(c.interface.has_push_constants, true))
     c.error(qualifiers.at, "there is already a push_constant block");
   return variable_in(spv::StorageClassPushConstant);
@@ -208,7 +211,8 @@ void declare_instance(Checker& c, ir::TypeId block, const Token& name, const Qua
   Declarator instance{token, parse_dimensions(c, block), qualifiers};
   size_per_vertex(c, instance);
   Symbol symbol{.name = token.name, .at = token.location, .storage = qualifiers.storage};
-  symbol.late = assume_size(c, instance.type, token.location, !is_varying(qualifiers.storage));
+  symbol.late = assume_size(c, instance.type, token.location,
+                            is_varying(qualifiers.storage) ? Unsized::by_constants : Unsized::descriptors);
   symbol.type = instance.type;
   symbol.id =
       is_varying(qualifiers.storage) ? declare_varying_block(c, instance, members) : declare_laid_block(c, instance);

@@ -5,6 +5,8 @@ namespace spvdsl::glsl::detail {
 namespace {
 
 constexpr Since shading_rate = with({"GL_EXT_fragment_shading_rate"});
+constexpr Since micromaps = with({"GL_EXT_opacity_micromap"});
+constexpr Since dual_source_blending = with({"GL_EXT_blend_func_extended"});
 constexpr Since primitive_culling = with({"GL_EXT_ray_flags_primitive_culling"});
 
 struct ConstantRow {
@@ -74,17 +76,18 @@ constexpr ConstantRow rows[] = {
     {"gl_ShadingRateFlag4VerticalPixelsEXT", 2, &shading_rate},
     {"gl_ShadingRateFlag2HorizontalPixelsEXT", 4, &shading_rate},
     {"gl_ShadingRateFlag4HorizontalPixelsEXT", 8, &shading_rate},
-    {"gl_RayFlagsNoneEXT", 0, &since::ray_query, true},
-    {"gl_RayFlagsOpaqueEXT", 1, &since::ray_query, true},
-    {"gl_RayFlagsNoOpaqueEXT", 2, &since::ray_query, true},
-    {"gl_RayFlagsTerminateOnFirstHitEXT", 4, &since::ray_query, true},
-    {"gl_RayFlagsSkipClosestHitShaderEXT", 8, &since::ray_query, true},
-    {"gl_RayFlagsCullBackFacingTrianglesEXT", 16, &since::ray_query, true},
-    {"gl_RayFlagsCullFrontFacingTrianglesEXT", 32, &since::ray_query, true},
-    {"gl_RayFlagsCullOpaqueEXT", 64, &since::ray_query, true},
-    {"gl_RayFlagsCullNoOpaqueEXT", 128, &since::ray_query, true},
+    {"gl_RayFlagsNoneEXT", 0, &since::rays, true},
+    {"gl_RayFlagsOpaqueEXT", 1, &since::rays, true},
+    {"gl_RayFlagsNoOpaqueEXT", 2, &since::rays, true},
+    {"gl_RayFlagsTerminateOnFirstHitEXT", 4, &since::rays, true},
+    {"gl_RayFlagsSkipClosestHitShaderEXT", 8, &since::rays, true},
+    {"gl_RayFlagsCullBackFacingTrianglesEXT", 16, &since::rays, true},
+    {"gl_RayFlagsCullFrontFacingTrianglesEXT", 32, &since::rays, true},
+    {"gl_RayFlagsCullOpaqueEXT", 64, &since::rays, true},
+    {"gl_RayFlagsCullNoOpaqueEXT", 128, &since::rays, true},
     {"gl_RayFlagsSkipTrianglesEXT", 256, &primitive_culling, true},
     {"gl_RayFlagsSkipAABBEXT", 512, &primitive_culling, true},
+    {"gl_RayFlagsForceOpacityMicromap2StateEXT", 1024, &micromaps, true},
     {"gl_RayQueryCandidateIntersectionEXT", 0, &since::ray_query, true},
     {"gl_RayQueryCommittedIntersectionEXT", 1, &since::ray_query, true},
     {"gl_RayQueryCommittedIntersectionNoneEXT", 0, &since::ray_query, true},
@@ -103,6 +106,11 @@ constexpr ConstantRow rows[] = {
     {"gl_MaxTextureImageUnits", 16},
     {"gl_MaxFragmentUniformComponents", 1024},
     {"gl_MaxDrawBuffers", 8},
+    {"gl_MaxDualSourceDrawBuffersEXT", 1, &dual_source_blending},
+    {"gl_MaxTextureCoords", 8, &since::desktop},
+    {"gl_MaxTextureUnits", 2, &since::desktop},
+    {"gl_MaxClipPlanes", 6, &since::desktop},
+    {"gl_MaxLights", 8, &since::desktop},
     {"gl_MaxVertexUniformVectors", 256},
     {"gl_MaxVaryingVectors", 15},
     {"gl_MaxFragmentUniformVectors", 256},
@@ -182,6 +190,7 @@ ir::Value builtin_constant(Checker& c, const Token& name) {
   const std::string_view text = c.text(name.name);
   if (const ConstantRow* row = row_index.find(c.context.names, name.name)) {
     c.require(*row->since, in_any_stage, name.location, text);
+    if (row->since == &micromaps) c.module.header.capabilities.push_back(spv::CapabilityRayTracingOpacityMicromapEXT);
     return c.module.constant(row->is_unsigned ? ir::uint_type : ir::int_type, static_cast<uint32_t>(row->value));
   }
   if (text == "gl_MaxComputeWorkGroupCount") return ivec3(c, {65535, 65535, 65535});

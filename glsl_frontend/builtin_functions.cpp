@@ -54,7 +54,10 @@ uint32_t cost_of(Checker& c, const ir::Builtin& row, Scalar generic, const Call&
     const Scalar wanted = slot.scalar == Scalar::generic ? generic : slot.scalar;
     const ir::Type given = c.module[call[i].type];
     const Scalar scalar = ir::scalar_in(given);
-    if (scalar == wanted) continue;
+    // frexp() of halves may give its exponent in 16 bits.
+    if (scalar == wanted ||
+        (slot.passing == ir::Passing::out && generic == Scalar::f16 && wanted == Scalar::i32 && scalar == Scalar::i16))
+      continue;
     if (scalar == Scalar::none || given.is_cooperative() || slot.passing == ir::Passing::memory) return no_match;
     if (slot.scalar == Scalar::generic && !has_scalar(c, generic)) return no_match;
     const ir::Type formal = c.module[ir::type_of(c.module, wanted)];
@@ -160,7 +163,8 @@ Expr call_row(Checker& c, ir::Overloads overloads, const Call& call) {
   if (!check_builtin(c, row, match.generic, call, values)) throw Recover{};
   if (row.form == ir::Form::control_barrier || row.form == ir::Form::memory_barrier) ++c.effects;
   const ir::Results results = ir::call(c.b, {&row, 1}, values);
-  for (size_t i = 0; i < outputs.size(); ++i) assign(c, call[outputs[i]], results.out[i]);
+  for (size_t i = 0; i < outputs.size(); ++i)
+    assign(c, call[outputs[i]], c.b.convert(results.out[i], call[outputs[i]].type));
   Expr result = value_expr(c, results.value, call.at);
   result.precision = Precision::high;
   return result;

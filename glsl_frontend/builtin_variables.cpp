@@ -168,6 +168,7 @@ ir::Value mask_variable(Checker& c, const VariableRow& row, ir::TypeId type) {
 
 SymbolId declare_row(Checker& c, const VariableRow& row, const Token& name) {
   if (!c.require(*row.since, row.stages, name.location, row.name)) throw Recover{};
+  if (row.since == &arb_ballot) c.module.header.capabilities.push_back(spv::CapabilitySubgroupBallotKHR);
   Symbol symbol{.name = name.name, .type = ir::type_of(c.module, row.scalar), .storage = row.storage};
   if (row.components > 1) symbol.type = c.module.vector(symbol.type, uint32_t{row.components});
   if (row.most_elements == 1) symbol.type = c.module.array(symbol.type, 1U);
@@ -235,7 +236,9 @@ bool redeclare_builtin(Checker& c, const Declarator& declarator) {
                             row->most_elements != 0 || row->which == spv::BuiltInFragStencilRefEXT ||
                             row->which == spv::BuiltInLayer || row->which == spv::BuiltInPrimitiveShadingRateKHR ||
                             row->which == spv::BuiltInShadingRateKHR;
-  if (!redeclarable) return false;
+  // Outside gl_PerVertex, these two could be redeclared only before that block existed.
+  const bool is_block_member = row->which == spv::BuiltInPosition || row->which == spv::BuiltInPointSize;
+  if (!redeclarable || (is_block_member && c.version.number >= 150)) return false;
   const Qualifiers& qualifiers = declarator.qualifiers;
   if (qualifiers.storage != row->storage) {
     c.fail(declarator.name.location, "'{}' must be redeclared as '{}'", row->name, name_of(row->storage));
@@ -257,7 +260,7 @@ void redeclare_per_vertex(Checker& c, const Qualifiers& block, const std::vector
   for (size_t i = 0; i < members.size(); ++i) {
     const auto& [field, qualifiers] = members[i];
     const VariableRow* row = find_row(c, field.name);
-    if (row == nullptr || !is_per_vertex(*row)) c.fail(field.at, "gl_PerVertex has no member '{}'", field.name);
+    if (row == nullptr || !is_per_vertex(*row)) c.fail(block.at, "gl_PerVertex has no member '{}'", field.name);
     if (qualifiers.find(LayoutId::location) != nullptr || block.find(LayoutId::location) != nullptr) {
       c.error(field.at, "a built-in variable has no location");
     }
@@ -270,9 +273,14 @@ void redeclare_per_vertex(Checker& c, const Qualifiers& block, const std::vector
   }
 }
 
-void note_builtin_write(Checker& c, Name name) {
+void note_output_use(Checker& c, Name name, Location at) {
   if (c.stage != in_fragment) return;
-  if (c.text(name) == "gl_FragDepth") c.add_mode(spv::ExecutionModeDepthReplacing);
+  if (c.text(name) == "gl_FragDepth") {
+    if (c.version.es && c.has_mode(spv::ExecutionModeEarlyFragmentTests)) {
+      c.error(at, "in ESSL, gl_FragDepth cannot be used with early_fragment_tests");
+    }
+    c.add_mode(spv::ExecutionModeDepthReplacing);
+  }
   if (c.text(name) == "gl_FragStencilRefARB") c.add_mode(spv::ExecutionModeStencilRefReplacingEXT);
 }
 

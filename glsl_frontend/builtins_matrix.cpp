@@ -23,7 +23,7 @@ ir::MatrixMemory matrix_memory(Checker& c, const Call& call, bool is_written) {
   }
   ir::Value first = offset_argument(c, call[2]);
   // A load says nothing of how long an array without a size is, so the size assumed is no bound.
-  if (call[1].late) first = c.b.emit(spv::OpCopyObject, c.module.type_id(first), {first});
+  if (call[1].late) first = as_run_time(c, first);
   return {array, first, value_as(c, call[3], ir::uint_type, "the stride"),
           static_as(c, call[4], ir::int_type, "the matrix layout")};
 }

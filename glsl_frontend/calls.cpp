@@ -68,41 +68,55 @@ uint32_t best_of(Checker& c, ir::List<uint32_t> viable, const Call& call) {
   return best;
 }
 
+void check_access_kept(Checker& c, const Parameter& parameter, uint16_t access, Location at) {
+  if ((access & ~parameter.access & ~ir::access_restrict) != 0) {
+    c.error(at, "the parameter lacks a memory qualifier that this argument has");
+  }
+}
+
 /// A handle or a ray query, which the callee reaches through the caller's own variable.
 ir::Value pass_by_reference(Checker& c, const Parameter& parameter, const Expr& argument) {
   if (!argument.is_place()) c.fail(argument.at, "a {} can be passed only as a variable", argument.type);
   if (argument.type != parameter.type) {
-    c.fail(argument.at, "this image's format differs from the parameter's: give both the same layout qualifier");
+    if (ir::image_in(c.module, innermost_element(c.module, parameter.type))->format != spv::ImageFormatUnknown) {
+      c.fail(argument.at, "this image's format differs from the parameter's");
+    }
+    c.passes_formats = true;
   }
-  if ((access_of(c, argument) & ~parameter.access & ~ir::access_restrict) != 0) {
-    c.error(argument.at, "the parameter lacks a memory qualifier that this argument has");
+  if (!is_handle(c.module, argument.type) && c.module[argument.id].op() == spv::OpAccessChain) {
+    c.fail(argument.at, "SPIR-V cannot pass one ray query of an array to a function: pass the array and an index");
   }
+  check_access_kept(c, parameter, access_of(c, argument), argument.at);
   return argument.id;
 }
 
 Expr call_user_function(Checker& c, uint32_t id, const Call& call) {
   const UserFunction& function = c.functions[id];
   if (function.instruction != 0) return call_instruction(c, function, call);
-  ir::SmallList<ir::Value> values;
+  ir::SmallList<ir::Operand> operands{function.id};
   for (size_t i = 0; i < call.size(); ++i) {
     const Parameter& parameter = function.parameters[i];
     if (is_uncopyable(c.module, parameter.type)) {
-      values.push_back(pass_by_reference(c, parameter, call[i]));
+      operands.push_back(pass_by_reference(c, parameter, call[i]));
       continue;
     }
+    if (c.module[parameter.type].is_address() && call[i].symbol) {
+      check_access_kept(c, parameter, c.symbols[call[i].symbol].access, call[i].at);
+    }
     if (parameter.direction != Storage::in) require_writable(c, call[i]);
+    if (parameter.direction == Storage::inout) make_readable(c, call[i]);
     const bool is_read = parameter.direction != Storage::out;
     const ir::Value value = is_read ? value_as(c, call[i], parameter.type, "the argument") : ir::Value{};
-    values.push_back(parameter.direction == Storage::in ? value : c.b.variable(parameter.type, value));
+    operands.push_back(parameter.direction == Storage::in ? value : c.b.variable(parameter.type, value));
   }
   c.functions[c.enclosing.function].calls.push_back({id, call.at});
   ++c.effects;
-  Expr result = value_expr(c, c.b.call(function.id, values), call.at);
+  Expr result = value_expr(c, c.b.emit(spv::OpFunctionCall, function.result, operands), call.at);
   result.precision = function.precision;
   for (size_t i = 0; i < call.size(); ++i) {
     const Parameter& parameter = function.parameters[i];
     if (parameter.direction != Storage::in && !is_uncopyable(c.module, parameter.type)) {
-      assign(c, call[i], c.b.load(values[i]));
+      assign(c, call[i], c.b.load(operands[i + 1].value()));
     }
   }
   return result;

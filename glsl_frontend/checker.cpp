@@ -157,6 +157,11 @@ void Checker::abandon_nesting() {
   throw limits::Abandoned{};
 }
 
+void Checker::abandon_size() {
+  error(previous().location, "the shader is too large: the limit is {} instructions", limits::instructions);
+  throw limits::Abandoned{};
+}
+
 void Checker::resume_at(ir::Cursor cursor) {
   if (context.diagnostics.full()) throw limits::Abandoned{};
   b.cursor = b.end_of(cursor.region);

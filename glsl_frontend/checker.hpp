@@ -7,6 +7,7 @@
 #include <string>
 #include <type_traits>
 
+#include "limits.hpp"
 #include "shader_state.hpp"
 #include "spvdsl/ir/builder.hpp"
 
@@ -63,6 +64,8 @@ class Checker {
   /// Counts what may have written a variable, so that a value can be read before the next such thing.
   uint32_t effects = 0;
   bool promotes_indices = false;
+  /// Some call passes an image that has a format to a parameter that has none.
+  bool passes_formats = false;
 
   // Tokens.
   const Token& peek() const { return *next_; }
@@ -127,6 +130,11 @@ class Checker {
   /// Moves past the parenthesis that closes `open`, or up to a brace if there is none.
   void skip_parentheses(const Token& open);
 
+  /// Gives up on a shader that has grown past the limit on instructions.
+  void check_size() {
+    if (module.value_count() > limits::instructions) abandon_size();
+  }
+
   /// New instructions come from here.
   void set_place(Location at);
   void add_mode(spv::ExecutionMode mode);
@@ -178,6 +186,7 @@ class Checker {
   bool require_extension(const Since& since, Location at, std::string_view what);
   [[noreturn]] const Token& fail_expected(TokenKind kind);
   [[noreturn]] void abandon_nesting();
+  [[noreturn]] void abandon_size();
   void obey_directives();
   void obey(const Pragma& pragma);
   void resume_at(ir::Cursor cursor);

@@ -28,6 +28,9 @@ ir::Value convert_components(Checker& c, ir::Value value, ir::TypeId scalar, Loc
     c.fail(at, "{} does not convert to {}", source, scalar);
   }
   if (to.of_microscaled() && !c.module.is_constant(value)) c.fail(at, "only a constant converts to {}", scalar);
+  if (from.of_bools() && to.of_floats() && c.module[value].phase == ir::Phase::specialization) {
+    value = as_run_time(c, value);
+  }
   return c.b.convert_scalars(value, scalar);
 }
 
@@ -73,13 +76,6 @@ Parts scalars_of(Checker& c, const Parts& parts) {
   return scalars;
 }
 
-/// With only a storage extension, the components are put together in 32 bits.
-ir::TypeId working_scalar(Checker& c, ir::TypeId type) {
-  const ir::Type shape = c.module[type];
-  if (has_arithmetic(c, type)) return c.module.scalar_of(type);
-  return shape.of_floats() ? ir::float_type : c.module.integer(32, shape.is_signed);
-}
-
 ir::Value construct_vector(Checker& c, ir::TypeId type, const Call& call) {
   const ir::Type shape = c.module[type];
   const ir::Type first = c.module[call[0].type];
@@ -88,28 +84,41 @@ ir::Value construct_vector(Checker& c, ir::TypeId type, const Call& call) {
       first.length == shape.length && first.extent == shape.extent) {
     return convert_components(c, value_of(c, call[0]), c.module.scalar_of(type), call[0].at);
   }
-  const ir::TypeId scalar = working_scalar(c, type);
-  const ir::TypeId working = c.module.with_scalar(type, scalar);
-  ir::Value result;
-  if (alone && first.is_scalar()) {
-    result = c.b.splat(working, convert_components(c, value_of(c, call[0]), scalar, call[0].at));
-  } else if (alone && shape.extent && first.extent == shape.extent && has_components(first)) {
+  const ir::TypeId scalar = c.module.scalar_of(type);
+  if (alone && first.is_scalar())
+    return c.b.splat(type, convert_components(c, value_of(c, call[0]), scalar, call[0].at));
+  if (alone && shape.extent && first.extent == shape.extent && has_components(first)) {
     // A long and a cooperative vector of a specialized length are one type in SPIR-V.
-    result = c.b.emit(spv::OpCopyObject, working, {convert_components(c, value_of(c, call[0]), scalar, call[0].at)});
-  } else if (shape.extent) {
+    return c.b.emit(spv::OpCopyObject, type, {convert_components(c, value_of(c, call[0]), scalar, call[0].at)});
+  }
+  if (shape.extent) {
     // The components are listed for the default length.
     const auto length = static_cast<uint32_t>(c.module.integer_of(c.module.default_of(shape.extent)));
     ir::SmallList<ir::Operand> operands;
     for (const ir::Value part : scalars_of(c, gather_components(c, type, scalar, length, call)))
       operands.push_back(part);
-    result = c.b.compute(spv::OpCompositeConstruct, working, operands);
-  } else {
-    const Parts parts = gather_components(c, type, scalar, shape.length, call);
-    const bool in_pieces = shape.is_vector() && !shape.is_long_vector();
-    const bool is_whole = parts.size() == 1 && c.module.type_id(parts[0]) == working;
-    result = is_whole ? parts[0] : c.b.construct(working, in_pieces ? parts : scalars_of(c, parts));
+    return c.b.compute(spv::OpCompositeConstruct, type, operands);
   }
-  return working == type ? result : c.b.convert(result, type);
+  const Parts parts = gather_components(c, type, scalar, shape.length, call);
+  if (parts.size() == 1 && c.module.type_id(parts[0]) == type) return parts[0];
+  return c.b.construct(type, shape.is_vector() && !shape.is_long_vector() ? parts : scalars_of(c, parts));
+}
+
+ir::Value construct_numbers(Checker& c, ir::TypeId type, const Call& call) {
+  return c.module[type].is_scalar() ? gather_components(c, type, type, 1, call)[0] : construct_vector(c, type, call);
+}
+
+/// A type of which the shader has only the storage is put together in 32 bits. The last step is never folded, as a
+/// narrow constant would ask the device for arithmetic.
+ir::Value construct_for_storage(Checker& c, ir::TypeId type, const Call& call) {
+  if (call.size() == 1 && call[0].type == type) return value_of(c, call[0]);
+  const ir::Type shape = c.module[type];
+  const ir::TypeId wide =
+      c.module.with_scalar(type, shape.of_floats() ? ir::float_type : c.module.integer(32, shape.is_signed));
+  const spv::Op narrowing = shape.of_floats() ? spv::OpFConvert : shape.is_signed ? spv::OpSConvert : spv::OpUConvert;
+  const ir::Value result = c.b.emit(narrowing, type, {construct_numbers(c, wide, call)});
+  c.module.edit(result).marks |= ir::mark_opaque;
+  return result;
 }
 
 /// Each component comes from `source` if that has it, else from `diagonal` or is zero.
@@ -212,7 +221,11 @@ ir::Value construct_value(Checker& c, ir::TypeId type, const Call& call) {
   if (shape.is_address() || (is_basic(shape) && c.module[call[0].type].is_address())) {
     return convert_reference(c, type, call);
   }
-  if (shape.is_scalar()) return gather_components(c, type, type, 1, call)[0];
+  if (shape.is_scalar() || (shape.is_vector() && !shape.is_long_vector())) {
+    // A cooperative type brings arithmetic with it, and is given its constants this way.
+    const bool only_stored = !has_arithmetic(c, type) && !c.has(since::coop_matrix) && !c.has(since::coop_vector);
+    return only_stored ? construct_for_storage(c, type, call) : construct_numbers(c, type, call);
+  }
   if (shape.is_vector() || shape.kind == ir::Kind::coop_vector) return construct_vector(c, type, call);
   if (shape.kind == ir::Kind::matrix) return construct_matrix(c, type, call);
   if (shape.kind == ir::Kind::coop_matrix) return construct_coop_matrix(c, type, call);

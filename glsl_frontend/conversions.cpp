@@ -127,7 +127,9 @@ int64_t constant_integer(Checker& c, const Expr& e, std::string_view role) {
 
 std::string string_of(Checker& c, const Expr& e, std::string_view role) {
   if (e.form != Expr::Form::string) c.fail(e.at, "{} must be a string literal", role);
-  return read_string(c.text(static_cast<Name>(e.id.index)));
+  std::optional<std::string> text = read_string(c.text(static_cast<Name>(e.id.index)));
+  if (!text) c.fail(e.at, "this string has an unknown escape sequence");
+  return std::move(*text);
 }
 
 ir::TypeId innermost_element(const ir::Module& module, ir::TypeId type) {

@@ -12,8 +12,8 @@ constexpr size_t most_arguments = 1024;
 ir::Value printable(Checker& c, const Call& call, const Expr& argument) {
   const ir::Value value = value_of(c, argument);
   const ir::Type type = c.module.type_of(value);
-  if (!type.is_scalar() && !type.is_vector() && !type.is_address()) {
-    c.fail(argument.at, "'{}' prints scalars, vectors and references, not {}", call.name, argument.type);
+  if (!is_basic(type) && !type.is_address()) {
+    c.fail(argument.at, "'{}' prints scalars, vectors, matrices and references, not {}", call.name, argument.type);
   }
   return value;
 }

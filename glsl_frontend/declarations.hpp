@@ -62,7 +62,7 @@ SymbolId declare_variable(Checker& c, Declarator declarator);
 /// Fails if the name is taken in this scope.
 SymbolId declare(Checker& c, const Symbol& symbol);
 /// Gives an array without a size the one that its uses will call for.
-LateId assume_size(Checker& c, ir::TypeId& type, Location at, bool of_descriptors = false);
+LateId assume_size(Checker& c, ir::TypeId& type, Location at, Unsized kind);
 /// Gives such an array the size that a second declaration states.
 void resize(Checker& c, SymbolId id, ir::TypeId type, Location at);
 /// The qualifiers have a constant_id.
@@ -152,6 +152,10 @@ ir::SmallList<uint32_t> loop_control(const Attributes& attributes);
 void parse_function(Checker& c, const Declarator& head, Attributes attributes);
 /// Reports recursion, and calls of functions that have no body.
 void check_calls(Checker& c);
+
+// image_parameters.cpp
+
+void give_parameters_formats(Checker& c);
 
 // statements.cpp
 /// `{ statement* }`, in the current scope.

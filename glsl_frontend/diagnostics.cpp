@@ -85,29 +85,23 @@ bool Diagnostics::full() const {
   return error_count_ >= most_errors || (error_count_ > 0 && report_bytes_ > most_report_bytes);
 }
 
-std::vector<Diagnostics::Entry> Diagnostics::take() {
-  error_count_ = warning_count_ = 0;
-  report_bytes_ = 0;
-  return std::exchange(entries_, {});
-}
-
 Diagnostics::Report Diagnostics::add(Severity severity, Location at, std::string_view format,
                                      std::initializer_list<Argument> arguments) {
   const bool is_error = severity == Severity::error;
-  const bool repeats = !entries_.empty() && entries_.back().at == at && at != Location::none &&
-                       entries_.back().diagnostic.severity == severity;
+  const bool repeats = at != Location::none && at == latest_at_ && entries_.back().severity == severity;
   if (repeats || full() || (!is_error && warning_count_ >= most_warnings)) return Report(nullptr);
   ++(is_error ? error_count_ : warning_count_);
   Diagnostic diagnostic{message(at, fill(format, arguments)), severity, {}};
   if (at != Location::none) add_trail(at, diagnostic.notes);
   report_bytes_ += printed_size(diagnostic);
   for (const Message& note : diagnostic.notes) report_bytes_ += printed_size(note);
-  entries_.push_back({at, std::move(diagnostic)});
+  entries_.push_back(std::move(diagnostic));
+  latest_at_ = at;
   return Report(this);
 }
 
 void Diagnostics::add_note(Location at, std::string_view format, std::initializer_list<Argument> arguments) {
-  Diagnostic& diagnostic = entries_.back().diagnostic;
+  Diagnostic& diagnostic = entries_.back();
   if (diagnostic.notes.size() >= most_notes) return;
   std::string text = fill(format, arguments);
   diagnostic.notes.push_back(
@@ -140,7 +134,10 @@ std::string Diagnostics::fill(std::string_view format, std::initializer_list<Arg
     const size_t hole = format.find("{}");
     if (hole == std::string_view::npos) break;
     const std::string_view value = argument.name != Name::none ? names_.text(argument.name) : argument.text;
-    text.append(format.substr(0, hole)).append(value.substr(0, character_start(value, longest_argument)));
+    text.append(format.substr(0, hole));
+    const bool follows_article = text == "a " || text.ends_with(" a ");
+    if (follows_article && value.find_first_of("aeioAEIO") == 0) text.insert(text.size() - 1, "n");
+    text.append(value.substr(0, character_start(value, longest_argument)));
     if (value.size() > longest_argument) text += cut_mark;
     format.remove_prefix(hole + 2);
   }

@@ -62,12 +62,8 @@ class Diagnostics {
   /// Once this holds, further errors are dropped, so the caller may as well stop.
   bool full() const;
 
-  struct Entry {
-    Location at;
-    Diagnostic diagnostic;
-  };
-  /// Hands over what was reported, and starts afresh.
-  std::vector<Entry> take();
+  /// Hands over what was reported.
+  std::vector<Diagnostic> take() { return std::move(entries_); }
 
  private:
   Report add(Severity severity, Location at, std::string_view format, std::initializer_list<Argument> arguments);
@@ -78,7 +74,8 @@ class Diagnostics {
 
   const Sources& sources_;
   const Names& names_;
-  std::vector<Entry> entries_;
+  std::vector<Diagnostic> entries_;
+  Location latest_at_ = Location::none;
   uint32_t error_count_ = 0;
   uint32_t warning_count_ = 0;
   size_t report_bytes_ = 0;

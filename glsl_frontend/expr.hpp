@@ -53,14 +53,18 @@ ir::Value static_as(Checker& c, const Expr& e, ir::TypeId type, std::string_view
 ir::Value static_integer(Checker& c, const Expr& e, std::string_view role);
 /// A constant of any integer type that is no specialisation constant.
 int64_t constant_integer(Checker& c, const Expr& e, std::string_view role);
+/// The same value, as what GLSL does not count as a constant expression.
+inline ir::Value as_run_time(Checker& c, ir::Value value) {
+  return c.b.emit(spv::OpCopyObject, c.module.type_id(value), {value});
+}
 /// The contents of a string literal.
 std::string string_of(Checker& c, const Expr& e, std::string_view role);
 
 /// The memory qualifiers of a place, as ir::Access bits.
 uint16_t access_of(const Checker& c, const Expr& e);
-/// glslc lets a compound assignment read a writeonly buffer, and shaders rely on it. The buffer then stops promising
-/// the driver that it is never read.
-Expr made_readable(Checker& c, Expr e);
+/// glslc lets a compound assignment or an `inout` argument read a writeonly buffer, and shaders rely on it. The buffer
+/// then stops promising the driver that it is never read.
+void make_readable(Checker& c, const Expr& e);
 /// Fails unless the expression can be written.
 void require_writable(Checker& c, const Expr& e);
 /// Converts `value` implicitly and writes it to a place.

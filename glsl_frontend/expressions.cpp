@@ -151,6 +151,7 @@ Expr parse_primary(Checker& c) {
 
 // primary ("[" expression "]" | "." name ("(" ")")? | "++" | "--")*
 Expr parse_postfix(Checker& c) {
+  c.check_size();
   Expr e = parse_primary(c);
   for (;;) {
     if (c.accept(TokenKind::left_bracket)) {
@@ -261,8 +262,7 @@ Expr parse_expression(Checker& c) {
     e = parse_assignment(c);
     if (e.is_place()) e = loaded(c, e);
     // A sequence is never a constant expression.
-    if (e.type != ir::void_type && c.module.is_static(e.id))
-      e = value_expr(c, c.b.emit(spv::OpCopyObject, e.type, {e.id}), e.at);
+    if (e.type != ir::void_type && c.module.is_static(e.id)) e = value_expr(c, as_run_time(c, e.id), e.at);
   }
   return e;
 }

@@ -62,7 +62,7 @@ void suggest_builtin_functions(NearestName& nearest);
 /// The symbol of a built-in variable or constant, which is declared at its first use; none if there is no such thing.
 SymbolId declare_builtin(Checker& c, const Token& name);
 void suggest_builtin_variables(NearestName& nearest);
-/// Writing some built-ins sets an execution mode.
-void note_builtin_write(Checker& c, Name name);
+/// Using some built-in outputs sets an execution mode.
+void note_output_use(Checker& c, Name name, Location at);
 
 }  // namespace spvdsl::glsl::detail

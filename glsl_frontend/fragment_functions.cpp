@@ -6,10 +6,11 @@ namespace spvdsl::glsl::detail {
 namespace fragments {
 namespace {
 
-/// The same shape in 32-bit floats, the only ones that these instructions take. Fails for what no overload takes.
-ir::TypeId as_floats(Checker& c, const Call& call) {
+/// The argument's own type if it is of floats, else what it converts to. Fails for what no overload takes.
+ir::TypeId float_type_of(Checker& c, const Call& call) {
   const ir::Type type = c.module[call[0].type];
-  if (!type.is_scalar() && !(type.is_vector() && !type.is_long_vector())) fail_no_overload(c, call);
+  if (!type.is_scalar() && !type.is_vector()) fail_no_overload(c, call);
+  if (type.of_floats() && !type.of_small_floats() && has_arithmetic(c, call[0].type)) return call[0].type;
   const ir::TypeId floats = c.module.with_scalar(call[0].type, ir::float_type);
   if (!converts(c, call[0].type, floats)) fail_no_overload(c, call);
   return floats;
@@ -25,23 +26,39 @@ Expr at_argument_precision(Checker& c, const Call& call, ir::Value value) {
 Expr derivative(Checker& c, const Call& call) {
   expect_arguments(c, call, 1);
   require_derivatives(c, call);
-  const ir::TypeId type = as_floats(c, call);
-  const ir::Value slope =
-      c.b.emit(static_cast<spv::Op>(call.variant), type, {value_as(c, call[0], type, "the argument")});
-  const ir::Type given = c.module[call[0].type];
-  const bool stays_half =
-      given.of_floats() && given.format == spvdsl::detail::FloatFormat::f16 && has_arithmetic(c, call[0].type);
-  return at_argument_precision(c, call, stays_half ? c.b.convert(slope, call[0].type) : slope);
+  const ir::TypeId type = float_type_of(c, call);
+  const ir::Value value = value_as(c, call[0], type, "the argument");
+  if (c.module.is_constant(value)) return value_expr(c, c.module.zero(type), call.at);
+  // The instructions take 32-bit floats only.
+  const ir::Value floats = c.b.convert_scalars(value, ir::float_type);
+  const ir::Value slope = c.b.emit(static_cast<spv::Op>(call.variant), c.module.type_id(floats), {floats});
+  return at_argument_precision(c, call, c.b.convert(slope, type));
+}
+
+/// Whether a component of a vector, or a member of a struct that is no block, is selected.
+bool is_part_of_value(Checker& c, const Expr& input) {
+  for (ir::Value link = input.id; c.module[link].op() == spv::OpAccessChain;) {
+    link = c.module.operands(link).value(0);
+    const ir::TypeId whole = c.module.type_of(link).element;
+    if (c.module[whole].is_vector() || (c.module[whole].kind == ir::Kind::structure && !c.record(whole).is_block))
+      return true;
+  }
+  return input.picked_count > 0;
 }
 
 Expr interpolate(Checker& c, const Call& call) {
   expect_arguments(c, call, call.variant == GLSLstd450InterpolateAtCentroid ? 1 : 2);
   const Expr& input = call[0];
-  if (as_floats(c, call) != input.type) fail_no_overload(c, call);
+  if (float_type_of(c, call) != input.type) fail_no_overload(c, call);
   if (!input.is_place() || c.module.type_of(input.id).storage != spv::StorageClassInput) {
     c.fail(input.at, "the first argument of '{}' must be an input, or a part of one", call.name);
   }
-  if (input.picked_count > 0 && c.version.es) c.error(input.at, "in ESSL, '{}' cannot take a swizzle", call.name);
+  if (c.version.es && is_part_of_value(c, input)) {
+    c.error(input.at, "in ESSL, '{}' cannot take a part of a vector or of a struct", call.name);
+  }
+  // Doubles are flat, and so the same everywhere.
+  if (c.module[input.type].bits == 64) return loaded(c, input);
+  if (c.module[input.type].bits == 16) c.module.header.extensions.emplace_back("SPV_AMD_gpu_shader_half_float");
   ir::SmallList<ir::Operand> operands{ir::glsl_std_450, ir::literal(call.variant), input.id};
   if (call.variant == GLSLstd450InterpolateAtSample)
     operands.push_back(value_as(c, call[1], ir::int_type, "the sample"));

@@ -31,12 +31,10 @@ Parameter parse_parameter(Checker& c, bool of_instruction) {
   parameter.direction = std::max(qualifiers.storage, Storage::in);
   parameter.precision = precision_of(c, qualifiers.precision, type, parameter.at);
   const bool is_opaque = is_handle(c.module, type);
-  const bool is_reference = c.module[innermost_element(c.module, type)].is_address();
+
   const auto traits = static_cast<uint16_t>(trait_precise | trait_non_uniform | trait_by_reference |
                                             (of_instruction ? trait_literal : 0));
-  check_qualifiers(c, qualifiers,
-                   {"this parameter", is_opaque ? on_image_parameter : on_nothing, traits,
-                    is_opaque || is_reference ? any_access : uint16_t{0}});
+  check_qualifiers(c, qualifiers, {"this parameter", is_opaque ? on_image_parameter : on_nothing, traits, any_access});
   if (is_opaque && parameter.direction != Storage::in) c.fail(parameter.at, "a {} cannot be an output parameter", type);
   if (is_opaque) parameter.type = apply_format(c, type, qualifiers, parameter.at);
   if ((parameter.traits & trait_by_reference) != 0 && !of_instruction) parameter.direction = Storage::inout;

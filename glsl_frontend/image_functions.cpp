@@ -143,7 +143,7 @@ constexpr FamilyRow rows[] = {
     {"imageLoad", since::images, image_load<false>},
     {"sparseImageLoadARB", with({"GL_ARB_sparse_texture2"}), image_load<true>},
     {"imageStore", since::images, image_store},
-    {"imageSize", {420, 310, {"GL_ARB_shader_image_size"}}, image_query<false>},
+    {"imageSize", {430, 310, {"GL_ARB_shader_image_size"}}, image_query<false>},
     {"imageSamples", {450, 0, {"GL_ARB_shader_texture_image_samples"}}, image_query<true>},
     {"subpassLoad", since::always, subpass_load, 0, in_fragment},
     {"imageAtomicAdd", image_atomics, image_atomic, add},

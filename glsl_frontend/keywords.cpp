@@ -30,6 +30,8 @@ constexpr Since no_perspective{140, 0, {"GL_NV_shader_noperspective_interpolatio
 constexpr Since sample{400, 320, {"GL_ARB_gpu_shader5", "GL_OES_shader_multisample_interpolation"}};
 constexpr Since per_vertex = with({"GL_EXT_fragment_shader_barycentric"});
 constexpr Since per_vertex_nv = with({"GL_NV_fragment_shader_barycentric"});
+constexpr Since per_primitive = with({"GL_EXT_mesh_shader"});
+constexpr Since reserved_in_420{420, 310};
 constexpr Since non_temporal = with({"GL_EXT_nontemporal_keyword"});
 constexpr Since demote = with({"GL_EXT_demote_to_helper_invocation"});
 constexpr Since terminate = with({"GL_EXT_terminate_invocation"});
@@ -71,7 +73,7 @@ constexpr KeywordRow keyword_rows[] = {
     {"sampler", {Word::opaque_type, spv::OpTypeSampler}},
     {"samplerShadow", {Word::opaque_type, spv::OpTypeSampler}},
     {"rayQueryEXT", {Word::opaque_type, spv::OpTypeRayQueryKHR, &since::ray_query}},
-    {"accelerationStructureEXT", {Word::opaque_type, spv::OpTypeAccelerationStructureKHR, &since::ray_query}},
+    {"accelerationStructureEXT", {Word::opaque_type, spv::OpTypeAccelerationStructureKHR, &since::rays}},
     {"coopmat", {Word::coop_matrix, 0, &since::coop_matrix}},
     {"coopvecNV", {Word::coop_vector, 0, &since::coop_vector}},
     {"vector", {Word::long_vector, 0, &long_vector}},
@@ -109,6 +111,7 @@ constexpr KeywordRow keyword_rows[] = {
     {"noperspective", {Word::trait, trait_no_perspective, &no_perspective}},
     {"pervertexEXT", {Word::trait, trait_per_vertex, &per_vertex}},
     {"pervertexNV", {Word::trait, trait_per_vertex, &per_vertex_nv}},
+    {"perprimitiveEXT", {Word::trait, trait_per_primitive, &per_primitive}},
     {"centroid", {Word::trait, trait_centroid}},
     {"sample", {Word::trait, trait_sample, &sample}},
     {"invariant", {Word::trait, trait_invariant}},
@@ -146,7 +149,7 @@ constexpr KeywordRow keyword_rows[] = {
     {"atomic_uint", {Word::not_in_vulkan, 0, &since::images}},
     {"subroutine", {Word::not_in_vulkan, 0, &tessellation}},
     {"patch", {Word::other_stage, 0, &tessellation}},
-    {"resource", {Word::reserved, 0, &since::free_qualifier_order}},
+    {"resource", {Word::reserved, 0, &reserved_in_420}},
     // clang-format off
     {"common", reserved}, {"partition", reserved}, {"active", reserved}, {"asm", reserved}, {"class", reserved},
     {"union", reserved}, {"enum", reserved}, {"typedef", reserved}, {"template", reserved}, {"this", reserved},

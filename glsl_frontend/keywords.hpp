@@ -71,6 +71,7 @@ enum Trait : uint16_t {
   trait_non_uniform = 256,
   trait_by_reference = 512,
   trait_literal = 1024,
+  trait_per_primitive = 2048,
 };
 
 struct Keyword {

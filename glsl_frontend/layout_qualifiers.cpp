@@ -8,11 +8,11 @@ namespace spvdsl::glsl::detail {
 namespace {
 
 constexpr Since locations{330, 310, {"GL_ARB_explicit_attrib_location", "GL_ARB_separate_shader_objects"}};
-constexpr Since dual_source{330, 0, locations.extensions};
+constexpr Since dual_source{330, 0, locations.extensions | extension("GL_EXT_blend_func_extended")};
 constexpr Since std430{430, 310, {"GL_ARB_shader_storage_buffer_object", "GL_EXT_scalar_block_layout"}};
-constexpr Since scalar_layout = with({"GL_EXT_scalar_block_layout"});
+
 constexpr Since int64_images = with({"GL_EXT_shader_image_int64"});
-constexpr Since conservative_depth{420, 0, {"GL_ARB_conservative_depth", "GL_EXT_frag_depth"}};
+constexpr Since conservative_depth{420, 0, {"GL_ARB_conservative_depth", "GL_EXT_conservative_depth"}};
 constexpr Since post_depth = with({"GL_ARB_post_depth_coverage", "GL_EXT_post_depth_coverage"});
 constexpr Since interlock = with({"GL_ARB_fragment_shader_interlock"});
 constexpr Since derivatives = with({"GL_KHR_compute_shader_derivatives"});
@@ -64,7 +64,7 @@ constexpr LayoutRow rows[] = {
     {"column_major", LayoutId::row_major, on_laid_blocks | on_laid_member | on_all_blocks, 0},
     packing("std140", ir::Packing::std140, since::always),
     packing("std430", ir::Packing::std430, std430),
-    packing("scalar", ir::Packing::scalar, scalar_layout),
+    packing("scalar", ir::Packing::scalar, since::scalar_layout),
     local_size("local_size_x", LayoutId::local_size_x),
     local_size("local_size_y", LayoutId::local_size_y),
     local_size("local_size_z", LayoutId::local_size_z),

@@ -1,4 +1,4 @@
-// Bounds on the preprocessor's input, far above real use. Past one, the compile stops with an error that names it.
+// Bounds on a shader, far above real use. Past one, the compile stops with an error that names it.
 #pragma once
 
 #include <cstddef>
@@ -14,6 +14,7 @@ inline constexpr size_t macro_nesting = 256;                ///< Calls within th
 inline constexpr size_t macro_parameters = 1024;
 inline constexpr size_t condition_nesting = 256;  ///< Parentheses and unary operators in #if.
 inline constexpr size_t name_length = 1024;
+inline constexpr size_t instructions = size_t{1} << 22;  ///< As many as SPIR-V has ids.
 
 /// Thrown, after its error is reported, when going on would only cascade or take too long.
 struct Abandoned {};

@@ -83,10 +83,10 @@ Number read_integer(std::string_view text, int base) {
   return number;
 }
 
-/// Reads the escape whose backslash is just before `at`, and returns where it ends.
+/// Reads the escape whose backslash is just before `at`, and returns where it ends; null if there is no such escape.
 const char* read_escape(const char* at, const char* end, std::string& text) {
-  constexpr std::string_view letters = "abfnrtv";
-  constexpr std::string_view meanings = "\a\b\f\n\r\t\v";
+  constexpr std::string_view letters = R"(abfnrtv\'"?)";
+  constexpr std::string_view meanings = "\a\b\f\n\r\t\v\\'\"?";
   const bool hex = *at == 'x';
   unsigned code = 0;
   const char* const digits = hex ? at + 1 : at;
@@ -97,7 +97,8 @@ const char* read_escape(const char* at, const char* end, std::string& text) {
     return stop;
   }
   const size_t letter = letters.find(*at);
-  text += letter != std::string_view::npos ? meanings[letter] : *at;
+  if (letter == std::string_view::npos) return nullptr;
+  text += meanings[letter];
   return at + 1;
 }
 
@@ -112,12 +113,13 @@ Number read_number(std::string_view spelling) {
   return read_integer(spelling, spelling[0] == '0' ? 8 : 10);
 }
 
-std::string read_string(std::string_view spelling) {
+std::optional<std::string> read_string(std::string_view spelling) {
   std::string text;
   const char* const end = &spelling.back();
   for (const char* at = spelling.data() + 1; at < end;) {
     if (*at == '\\') {
       at = read_escape(at + 1, end, text);
+      if (at == nullptr) return std::nullopt;
     } else {
       text += *at++;
     }

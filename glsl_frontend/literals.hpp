@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -37,7 +38,7 @@ struct Number {
 /// The value of a TokenKind::number. Whether its suffix is enabled is the caller's concern.
 Number read_number(std::string_view spelling);
 
-/// The contents of a TokenKind::string, with escapes replaced.
-std::string read_string(std::string_view spelling);
+/// The contents of a TokenKind::string, with escapes replaced. Empty if one of them has no meaning.
+std::optional<std::string> read_string(std::string_view spelling);
 
 }  // namespace spvdsl::glsl::detail

@@ -16,7 +16,7 @@ void Macros::meet_new_names() {
 Macros::Kind Macros::predefined_kind(std::string_view text) const {
   if (text.size() > limits::name_length) return Kind::overlong;
   if (text.starts_with("GL_")) {
-    if (text == "GL_SPIRV") return Kind::vulkan;
+    if (text == stage_macro) return Kind::one;
     if (text == "GL_FRAGMENT_PRECISION_HIGH") return Kind::one;
     if (text == "GL_core_profile") return !version_.es && version_.number >= 150 ? Kind::one : Kind::none;
     if (text == "GL_ES" || text == "GL_es_profile") return version_.es ? Kind::one : Kind::none;
@@ -36,7 +36,7 @@ bool Macros::may_change(const Token& name) {
     context_.diagnostics.error(name.location, "expected a macro name, not '{}'", spelling(name, context_.names));
   } else if (kind == Kind::overlong) {
     context_.diagnostics.error(name.location, "a name may have at most {} characters", limits::name_length);
-  } else if (text.starts_with("GL_")) {
+  } else if (text.starts_with("GL_") && !may_define_reserved) {
     context_.diagnostics.error(name.location, "'{}' is reserved, like every macro name that starts with GL_", text);
   } else if (text == "defined" || (version_.es && kind >= Kind::line)) {
     context_.diagnostics.error(name.location, "'{}' cannot be defined or undefined", text);

@@ -27,6 +27,11 @@ class Macros {
   Macros(Context& context, const LanguageVersion& version, Input& input)
       : context_(context), version_(version), input_(input) {}
 
+  /// As GL_COMPUTE_SHADER, which is then predefined.
+  std::string_view stage_macro;
+  /// GL_EXT_spirv_intrinsics lets a header define the macro of the extension that it implements.
+  bool may_define_reserved = false;
+
   /// `line` is what follows "#define", which is at `directive`.
   void define(std::span<const Token> line, Location directive);
   void undefine(const Token& name);

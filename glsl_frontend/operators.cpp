@@ -223,7 +223,8 @@ Expr assignment(Checker& c, const Token& op, const Expr& target, const Expr& sou
     if (given.of_small_floats() && is_basic(given) && scalar_converts(c, given, c.module[target.type])) {
       result = value_expr(c, c.b.convert_scalars(result.id, c.module.scalar_of(target.type)), result.at);
     }
-    result = binary_operation(c, op.kind, op.location, loaded(c, made_readable(c, target)), result);
+    make_readable(c, target);
+    result = binary_operation(c, op.kind, op.location, loaded(c, target), result);
   }
   if (result.type != target.type && converts(c, result.type, target.type)) {
     result.id = c.b.convert(result.id, target.type);
@@ -239,7 +240,7 @@ Expr assignment(Checker& c, const Token& op, const Expr& target, const Expr& sou
 Expr increment(Checker& c, const Token& op, const Expr& target, bool gives_old_value) {
   require_writable(c, target);
   const ir::Type type = c.module[target.type];
-  if (!is_numeric(type) || !is_basic(type)) {
+  if (!is_numeric(type) || type.kind == ir::Kind::coop_matrix) {
     c.fail(op.location, "'{}' does not take an operand of type {}", spelling(op.kind), target.type);
   }
   require_arithmetic(c, target.type, op.location, "arithmetic on a value");

@@ -125,17 +125,29 @@ bool is_descriptor_array(Checker& c, const Expr& e) {
   return c.module[element].kind == ir::Kind::structure && c.record(element).is_block;
 }
 
+/// An element of a constant table at a specialized index, as a specialization constant: SPIR-V has no such operation,
+/// but can choose.
+ir::Value choose_element(Checker& c, ir::Value table, ir::Value index) {
+  ir::Value chosen = c.b.extract(table, 0U);
+  for (uint32_t i = 1; i < c.module.type_of(table).length; ++i) {
+    const ir::Value is_this = c.b.binary(ir::Binary::equal, index, c.module.constant(c.module.type_id(index), i));
+    chosen = c.b.select(is_this, c.b.extract(table, i), chosen);
+  }
+  return chosen;
+}
+
 /// Notes what an index says about an array without a size, and gives one that is in range of the size assumed.
 ir::Value index_unsized(Checker& c, const Expr& base, const Expr& index, ir::Value value) {
   Hindsight::Number& size = c.hindsight[base.late];
   const std::optional<int64_t> known = c.module.known(value);
   if (!known) {
-    if (is_descriptor_array(c, base)) {
-      c.require(since::non_uniform, index.at, "a variable index into an array of descriptors without a size");
-      size.found = Hindsight::unbounded;
-    } else {
+    if (size.kind == Unsized::by_constants) {
       c.fail(index.at, "{} must be declared with a size before it is indexed by a variable", subject_of(c, base));
     }
+    if (size.kind == Unsized::descriptors) {
+      c.require(since::non_uniform, index.at, "a variable index into an array of descriptors without a size");
+    }
+    size.found = Hindsight::unbounded;
     return value;
   }
   if (*known >= std::min(size.most, 1U << 24)) {
@@ -149,7 +161,9 @@ void check_variable_index(Checker& c, const Expr& base, const Expr& index) {
   if (!base.is_place() || !c.module[base.type].is_array()) return;
   const spv::StorageClass storage = c.module.type_of(base.id).storage;
   if (is_descriptor_array(c, base)) {
-    if (c.version.es && storage == spv::StorageClassStorageBuffer) return;
+    if (c.version.es && storage == spv::StorageClassStorageBuffer && !c.has(since::non_uniform)) {
+      c.error(index.at, "in ESSL, an array of buffer blocks needs a constant index");
+    }
     c.require(since::gpu_shader5, index.at, "a variable index into an array of descriptors");
   } else if (c.version.es && c.stage == in_fragment && storage == spv::StorageClassOutput &&
              c.symbols[base.symbol].at != Location::none) {
@@ -211,14 +225,14 @@ Expr loaded(Checker& c, const Expr& e) {
   return {.id = value_of(c, e), .type = e.type, .at = e.at, .precision = e.precision, .non_uniform = e.non_uniform};
 }
 
-Expr made_readable(Checker& c, Expr e) {
-  if ((access_of(c, e) & ir::access_write_only) == 0) return e;
+void make_readable(Checker& c, const Expr& e) {
+  if ((access_of(c, e) & ir::access_write_only) == 0) return;
   for (ir::Value link = e.id;; link = c.module.operands(link).value(0)) {
     ir::Type pointer = c.module.type_of(link);
     pointer.access &= ~ir::access_write_only;
     if (!pointer.is_address() || c.module[link].op() == spv::OpAccessChain)
       c.module.edit(link).type = c.module.intern(pointer);
-    if (c.module[link].op() != spv::OpAccessChain) return e;
+    if (c.module[link].op() != spv::OpAccessChain) return;
     const ir::TypeId whole = c.module.type_of(c.module.operands(link).value(0)).element;
     if (c.module[whole].kind == ir::Kind::structure) {
       const auto member = static_cast<uint32_t>(c.module.bits_of(c.module.operands(link).value(1)));
@@ -242,7 +256,6 @@ void require_writable(Checker& c, const Expr& e) {
       if (e.picked[i] == e.picked[j]) refuse("the swizzle repeats a component");
     }
   }
-  if (declared == Storage::out) note_builtin_write(c, c.symbols[e.symbol].name);
 }
 
 void assign(Checker& c, const Expr& place, ir::Value value) {
@@ -266,6 +279,7 @@ void assign(Checker& c, const Expr& place, ir::Value value) {
 
 Expr symbol_expr(Checker& c, SymbolId id, Location at) {
   Symbol& symbol = c.symbols[id];
+  if (!symbol.used && symbol.storage == Storage::out) note_output_use(c, symbol.name, at);
   symbol.used = true;
   Expr e{.id = symbol.id,
          .type = symbol.type,
@@ -301,6 +315,11 @@ Expr subscript(Checker& c, const Expr& base, const Expr& index) {
   whole.non_uniform |= index.non_uniform;
   const ir::TypeId element =
       type.is_array() || type.kind == ir::Kind::matrix ? type.element : c.module.scalar_of(base.type);
+  constexpr uint32_t longest_choice = 256;
+  if (c.symbols.at_global_scope() && c.module[position].phase == ir::Phase::specialization &&
+      c.module.is_static(base.id) && type.length != 0 && type.length <= longest_choice && is_basic(c.module[element])) {
+    return part_of(c, whole, choose_element(c, base.id, position), element);
+  }
   return part_of(c, whole, base.is_place() ? c.b.access(base.id, position) : c.b.extract(base.id, position), element);
 }
 
@@ -320,6 +339,9 @@ Expr select_field(Checker& c, const Expr& base, const Token& field) {
   if (base.symbol && c.symbols[base.symbol].access != 0) {
     ir::Type pointer = c.module.type_of(part.id);
     pointer.access |= c.symbols[base.symbol].access;
+    // The older memory model has no place to say that one pointer is coherent.
+    c.module.header.vulkan_memory_model |=
+        (c.symbols[base.symbol].access & (ir::access_any_coherent | ir::access_volatile)) != 0;
     const ir::TypeId qualified = c.module.intern(pointer);
     c.module.edit(part.id).type = qualified;
   }

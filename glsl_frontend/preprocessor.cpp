@@ -11,6 +11,7 @@
 #include "literals.hpp"
 #include "macros.hpp"
 #include "spvdsl/glsl/options.hpp"
+#include "stages.hpp"
 
 namespace spvdsl::glsl::detail {
 
@@ -29,6 +30,7 @@ class Preprocessor final : Macros::Input {
   Preprocessed run() {
     const Name main_path = lexer_.file().path;
     result_.extension_changes.push_back({0, initial_extensions()});
+    macros_.stage_macro = stage_macro(options_);
     try {
       check_size(Location::none);
       result_.tokens.reserve(std::min<size_t>(bytes_read_ / 2 + 256, limits::tokens));
@@ -36,10 +38,8 @@ class Preprocessor final : Macros::Input {
       for (const Define& define : options_.defines) predefine(define);
       produce_tokens();
     } catch (const limits::Abandoned&) {
-      result_.abandoned = true;
+      // Its error is reported.
     }
-    note_first_error();
-    if (sound_tokens_) result_.tokens.resize(*sound_tokens_);
     result_.tokens.push_back({.location = end_});
     result_.files.push_back(main_path);
     for (const Includes::Found& file : includes_.files()) {
@@ -81,17 +81,12 @@ class Preprocessor final : Macros::Input {
       abandon(at, "the source passes the limit of {} MiB", limits::source_bytes >> 20);
   }
 
-  void note_first_error() {
-    if (diagnostics_.failed() && !sound_tokens_) sound_tokens_ = token_count();
-  }
-
   void produce_tokens() {
     for (;;) {
       Token token = macros_.has_pending() ? macros_.read() : resolve(copy_plain_tokens());
       if (macros_.expand(token)) continue;
       if (token.kind == TokenKind::end) return;
       if (token.kind >= TokenKind::hash) report_stray(token);
-      note_first_error();
       if (result_.tokens.size() == limits::tokens)
         abandon(token.location, "the source passes the limit of {} tokens", limits::tokens);
       result_.tokens.push_back(token);
@@ -101,7 +96,6 @@ class Preprocessor final : Macros::Input {
   /// The fast path: sends tokens straight to the output until one needs more, and returns that one.
   Token copy_plain_tokens() {
     std::vector<Token>& tokens = result_.tokens;
-    note_first_error();
     for (;;) {
       Token& token = tokens.emplace_back();
       lexer_.read(token);
@@ -342,6 +336,7 @@ class Preprocessor final : Macros::Input {
     std::vector<ExtensionChange>& changes = result_.extension_changes;
     if (changes.back().token != token_count()) changes.push_back({token_count(), changes.back().state});
     apply_extension(context_, words, name.location, changes.back().state);
+    macros_.may_define_reserved = changes.back().state.enabled.has(extension("GL_EXT_spirv_intrinsics"));
     result_.extension_lines.push_back({token_count(), name.location, {words.begin(), words.end()}});
   }
 
@@ -395,7 +390,10 @@ class Preprocessor final : Macros::Input {
     change.number = *number + (line_names_its_own_line(result_.version) ? 1 : 0);
     if (!rest.empty() && rest[0].kind == TokenKind::string) {
       require_extension({"GL_GOOGLE_cpp_style_line_directive"}, rest[0].location, "a file name in #line");
-      change.path = context_.names.intern_copy(read_string(text_of(rest[0])));
+      // The backslashes of a Windows path are no escapes.
+      const std::string_view quoted = text_of(rest[0]);
+      change.path =
+          context_.names.intern_copy(read_string(quoted).value_or(std::string(quoted.substr(1, quoted.size() - 2))));
       rest = rest.subspan(1);
     } else if (!rest.empty()) {
       change.source_number = read_line_operand(rest, name).value_or(0);
@@ -424,7 +422,7 @@ class Preprocessor final : Macros::Input {
   std::vector<Conditional> conditionals_;
   std::vector<Token> line_;
   bool at_line_start_ = true;
-  std::optional<uint32_t> sound_tokens_;  // how many came before the first error
+
   Location end_ = Location::none;
 };
 

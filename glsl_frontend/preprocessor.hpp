@@ -50,18 +50,11 @@ struct Preprocessed {
   std::vector<ExtensionChange> extension_changes;  ///< In order. The first is at token 0.
   std::vector<Pragma> pragmas;
   std::vector<Pragma> extension_lines;  ///< Each #extension as written.
-  bool abandoned = false;               ///< An error was too grave to read on.
-  std::vector<Name> files;              ///< The path of each file read, once, the main file first.
 
-  /// The extensions in force at tokens[token].
-  const ExtensionState& extensions_at(uint32_t token) const {
-    size_t change = extension_changes.size() - 1;
-    while (extension_changes[change].token > token) --change;
-    return extension_changes[change].state;
-  }
+  std::vector<Name> files;  ///< The path of each file read, once, the main file first.
 };
 
-/// Mistakes go to context.diagnostics. The tokens then end where the first error was found.
+/// Mistakes go to context.diagnostics. The tokens are then of no use.
 Preprocessed preprocess(Context& context, std::string text, const Options& options);
 
 /// Source text that preprocesses to the same tokens, each on its original line.

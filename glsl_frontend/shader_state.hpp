@@ -12,17 +12,25 @@
 
 namespace spvdsl::glsl::detail {
 
+/// What a variable index does to an array without a size.
+enum class Unsized : uint8_t {
+  by_constants,  // It is an error.
+  descriptors,   // With GL_EXT_nonuniform_qualifier, the array stays open.
+  stays_open,
+};
+
 /// A few declarations need a number that only later text gives, such as the size of `float a[];`. The shader is read
 /// with a guess for each, and if one was wrong, once more with what was found.
 class Hindsight {
  public:
-  /// The size of an array of descriptors that is indexed by a variable.
+  /// The size of an array that stays open.
   static constexpr uint32_t unbounded = 0;
 
   struct Number {
     uint32_t assumed;
     uint32_t found;
     uint32_t most = ~0U;
+    Unsized kind = Unsized::by_constants;
   };
 
   LateId open(uint32_t guess) {

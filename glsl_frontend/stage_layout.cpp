@@ -41,6 +41,9 @@ void set_block_defaults(Checker& c, const Qualifiers& qualifiers, BlockDefaults&
   check_qualifiers(c, qualifiers, {"the default for blocks", on_all_blocks});
   if (const LayoutItem* packing = qualifiers.find(LayoutId::packing))
     defaults.packing = static_cast<ir::Packing>(packing->value);
+  if (qualifiers.storage == Storage::uniform && defaults.packing == ir::Packing::std430) {
+    c.require(since::scalar_layout, qualifiers.at, "std430 for uniform blocks");
+  }
   if (const LayoutItem* order = qualifiers.find(LayoutId::row_major)) defaults.row_major = order->value != 0;
 }
 

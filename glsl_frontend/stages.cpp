@@ -50,6 +50,13 @@ std::string_view ending_of(std::string_view path) {
   return mark != std::string_view::npos && path[mark] == '.' ? path.substr(mark + 1) : "";
 }
 
+std::string_view stage_macro(const Options& options) {
+  constexpr std::string_view macros[] = {"GL_COMPUTE_SHADER", "GL_VERTEX_SHADER", "GL_FRAGMENT_SHADER"};
+  const StageRow* row = find_stage(ending_of(options.name));
+  const std::optional<Stage> stage = options.stage || row == nullptr ? options.stage : row->stage;
+  return stage ? macros[static_cast<size_t>(*stage)] : "";
+}
+
 std::optional<Stage> choose_stage(Context& context, const Preprocessed& source, const Options& options) {
   if (options.stage) return options.stage;
   const StageRow* row = nullptr;

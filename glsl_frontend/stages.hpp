@@ -20,6 +20,9 @@ const StageRow* find_stage(std::string_view spelling);
 /// What follows the last dot of a path's last part.
 std::string_view ending_of(std::string_view path);
 
+/// The macro of the stage that the options or the name's ending give; empty if they give none.
+std::string_view stage_macro(const Options& options);
+
 /// As Options::stage describes. Empty after an error.
 std::optional<Stage> choose_stage(Context& context, const Preprocessed& source, const Options& options);
 

@@ -11,6 +11,9 @@ void parse_globals(Checker& c) {
   while (!c.at(TokenKind::end)) {
     const Token& start = c.peek();
     c.set_place(start.location);
+    if (c.at(TokenKind::semicolon) && !c.context.diagnostics.failed()) {
+      c.require({460}, start.location, "a ';' that ends no declaration");
+    }
     if (c.accept(TokenKind::semicolon) || c.attempt([&] { parse_declaration(c); })) continue;
     c.enclosing = {};
     c.skip_statement(start);
@@ -42,6 +45,7 @@ void read_shader(Checker& c) {
   locate_the_rest(c);
   propagate_precise(c);
   run_initializers_first(c);
+  if (c.passes_formats) give_parameters_formats(c);
 }
 
 }  // namespace

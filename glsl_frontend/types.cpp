@@ -150,6 +150,14 @@ ir::TypeId parse_type_name(Checker& c) {
   return c.symbols[id].type;
 }
 
+/// Of a keyword that this version lacks. ESSL reserves all of desktop GLSL's, and older versions the later types.
+bool is_reserved(const Checker& c, Name name) {
+  const Keyword& keyword = c.info(name).keyword;
+  if (keyword.word == Word::none || keyword.since->glsl == 0) return false;
+  return c.version.es || (keyword.word == Word::numeric_type && !c.text(name).starts_with("dmat")) ||
+         (keyword.word == Word::image_type && keyword.since->glsl >= 400);
+}
+
 void check_distinct(Checker& c, Record& record) {
   std::vector<uint32_t> order(record.fields.size());
   std::iota(order.begin(), order.end(), 0);
@@ -180,6 +188,9 @@ ir::TypeId parse_dimensions(Checker& c, ir::TypeId element) {
   ir::Value length;
   if (!c.at(TokenKind::right_bracket))
     length = size_argument(c, parse_conditional(c), "an array's size", 1, most_scalars);
+  if (length && c.module[length].op() == spv::OpSpecConstant && c.module.integer_of(c.module.default_of(length)) < 1) {
+    c.error(at, "an array's size must be at least 1, by default too");
+  }
   c.expect(TokenKind::right_bracket);
   element = parse_dimensions(c, element);
   if (element == ir::void_type) c.fail(at, "there are no arrays of void");
@@ -223,6 +234,7 @@ ir::TypeId addressing_type(Checker& c, Word which, const Call& call) {
 
 void check_name(Checker& c, const Token& name) {
   const std::string_view text = c.text(name.name);
+  if (is_reserved(c, name.name)) c.error(name.location, "'{}' is a reserved word", text);
   if (text.find('_') == std::string_view::npos || c.has(since::intrinsics)) return;
   if (text.starts_with("gl_")) c.error(name.location, "'{}' is reserved, as it starts with 'gl_'", text);
   if (text.find("__") != std::string_view::npos) {

@@ -1,5 +1,6 @@
 // Declaring a variable or a constant.
 #include "declarations.hpp"
+#include "expressions.hpp"
 
 namespace spvdsl::glsl::detail {
 namespace {
@@ -17,7 +18,7 @@ uint16_t access_allowed(const Checker& c, ir::TypeId type) {
 void declare_constant(Checker& c, const Declarator& declarator, ir::Value initial, Symbol& symbol) {
   const Token& name = declarator.name;
   const bool is_global = c.symbols.at_global_scope();
-  check_qualifiers(c, declarator.qualifiers, {"this constant", is_global ? on_constant : on_nothing, traits_of_values});
+  check_qualifiers(c, declarator.qualifiers, {"a constant", on_constant, trait_precise});
   if (!initial) c.fail(name.location, "the constant '{}' needs an initializer", name.name);
   if ((c.module[symbol.type].contents & ir::holds_address) != 0) {
     c.error(name.location, "'{}' holds a buffer reference, so it cannot be const", name.name);
@@ -58,9 +59,11 @@ ir::Value plain_variable(Checker& c, const Declarator& declarator, ir::Value ini
   const Token& name = declarator.name;
   const bool is_global = c.symbols.at_global_scope();
   if (declarator.qualifiers.storage == Storage::none) {
-    check_qualifiers(c, declarator.qualifiers,
-                     {is_global ? "a global variable" : "a local variable", on_nothing, traits_of_values,
-                      access_allowed(c, declarator.type)});
+    // glslc lets `centroid` stand on a global that is no input or output, where it means nothing.
+    const uint16_t traits = is_global ? traits_of_values | trait_centroid : traits_of_values;
+    check_qualifiers(
+        c, declarator.qualifiers,
+        {is_global ? "a global variable" : "a local variable", on_nothing, traits, access_allowed(c, declarator.type)});
   }
   if (!is_uncopyable(c.module, declarator.type)) {
     return is_global ? private_variable(c, declarator, initial) : local_variable(c, declarator, initial);
@@ -145,7 +148,8 @@ SymbolId define_variable(Checker& c, Declarator& declarator, ir::Value initial) 
   symbol.non_uniform = (qualifiers.traits & trait_non_uniform) != 0;
   symbol.access = qualifiers.access;
   size_per_vertex(c, declarator);
-  symbol.late = assume_size(c, declarator.type, name.location, qualifiers.storage == Storage::uniform);
+  symbol.late = assume_size(c, declarator.type, name.location,
+                            qualifiers.storage == Storage::uniform ? Unsized::descriptors : Unsized::by_constants);
   symbol.type = declarator.type;
   if (qualifiers.storage == Storage::constant) declare_constant(c, declarator, initial, symbol);
   if (symbol.kind == Symbol::Kind::value) return declare(c, symbol);
@@ -170,6 +174,10 @@ SymbolId declare_variable(Checker& c, Declarator declarator) {
     return c.symbols.find(declarator.name.name);
   }
   check_name(c, declarator.name);
+  if (c.version.es && c.symbols.at_global_scope() && has_builtin_function(c, declarator.name.name)) {
+    c.error(declarator.name.location, "in ESSL, a global cannot have the name of the built-in function '{}'",
+            declarator.name.name);
+  }
   check_storage(c, declarator);
   ir::Value initial;
   if (c.attempt([&] { initial = parse_initial_value(c, declarator); })) return define_variable(c, declarator, initial);
@@ -199,12 +207,14 @@ ir::Value specialization_constant(Checker& c, const Qualifiers& qualifiers, cons
   return c.b.spec_constant(id.value, initial, c.text(name.name));
 }
 
-LateId assume_size(Checker& c, ir::TypeId& type, Location at, bool of_descriptors) {
+LateId assume_size(Checker& c, ir::TypeId& type, Location at, Unsized kind) {
   if (!c.module[type].is_array()) return {};
   if (has_unsized_element(c.module, type)) c.fail(at, "only an array's outermost size can be left out");
   if (c.module[type].kind == ir::Kind::array) return {};
-  if (c.version.es && !(of_descriptors && c.has(since::non_uniform))) c.fail(at, "this array needs a size");
+  const bool may_stay_open = kind == Unsized::stays_open || (kind == Unsized::descriptors && c.has(since::non_uniform));
+  if (c.version.es && !may_stay_open) c.fail(at, "this array needs a size");
   const LateId late = c.hindsight.open(1);
+  c.hindsight[late].kind = kind;
   const uint32_t size = c.hindsight[late].assumed;
   if (size != Hindsight::unbounded) type = array_of(c, c.module[type].element, c.module.u32(size), at);
   return late;

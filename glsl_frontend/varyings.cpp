@@ -43,7 +43,7 @@ const char* shape_fault(const Checker& c, ir::TypeId id, bool is_output) {
   const ir::Type element = c.module[innermost];
   const bool is_struct = element.kind == ir::Kind::structure;
   if (c.stage == in_vertex && !is_output) {
-    return is_struct ? "a struct" : c.version.es && type.is_array() ? "an array" : nullptr;
+    return is_struct ? "a struct" : (c.version.es || c.version.number < 150) && type.is_array() ? "an array" : nullptr;
   }
   if (c.stage == in_fragment && is_output) {
     if (is_struct || element.kind == ir::Kind::matrix) return is_struct ? "a struct" : "a matrix";
@@ -57,7 +57,14 @@ const char* shape_fault(const Checker& c, ir::TypeId id, bool is_output) {
   return nests ? "a struct that holds an array or a struct" : nullptr;
 }
 
-void check_type(Checker& c, const Field& field, bool is_output, uint16_t traits) {
+constexpr bool is_double(const ir::Type& type) { return type.of_floats() && type.bits == 64; }
+
+bool lacks_flat(const Checker& c, ir::TypeId input, int traits) {
+  return c.stage == in_fragment && (traits & (trait_flat | trait_per_vertex)) == 0 &&
+         any_part(c.module, input, [](const ir::Type& part) { return part.of_integers() || is_double(part); });
+}
+
+void check_type(Checker& c, const Field& field, bool is_output) {
   constexpr uint16_t never = ir::holds_bool | ir::holds_opaque | ir::holds_cooperative | ir::holds_small_float |
                              ir::holds_address | ir::holds_int8;
   const std::string_view role = is_output ? "output" : "input";
@@ -65,13 +72,8 @@ void check_type(Checker& c, const Field& field, bool is_output, uint16_t traits)
       any_part(c.module, field.type, [](const ir::Type& part) { return part.is_long_vector(); })) {
     c.fail(field.at, "the {} '{}' cannot be of type {}", role, field.name, field.type);
   }
-  if (is_output) return;
-  const bool has_doubles =
-      any_part(c.module, field.type, [](const ir::Type& part) { return part.of_floats() && part.bits == 64; });
-  if (c.stage == in_vertex && has_doubles) c.require(wide_attributes, field.at, "a vertex input of doubles");
-  const bool has_integers = any_part(c.module, field.type, [](const ir::Type& part) { return part.of_integers(); });
-  if (c.stage == in_fragment && (has_doubles || has_integers) && (traits & (trait_flat | trait_per_vertex)) == 0) {
-    c.error(field.at, "the input '{}' must be flat, as a {} cannot be interpolated", field.name, field.type);
+  if (!is_output && c.stage == in_vertex && any_part(c.module, field.type, is_double)) {
+    c.require(wide_attributes, field.at, "a vertex input of doubles");
   }
 }
 
@@ -154,7 +156,7 @@ ir::Value variable_of(Checker& c, const Declarator& declarator) {
 void locate_members(Checker& c, const Declarator& instance, const std::vector<MemberDeclaration>& members) {
   const ir::TypeId block = innermost_element(c.module, instance.type);
   if (located_type(c, instance) != block) {
-    c.fail(instance.name.location, "the members of an array of blocks cannot have locations");
+    c.fail(instance.qualifiers.at, "the members of an array of blocks cannot have locations");
   }
   const bool has_start = instance.qualifiers.find(LayoutId::location) != nullptr;
   uint32_t next = instance.qualifiers.value_or(LayoutId::location, 0);
@@ -177,10 +179,14 @@ ir::Value declare_varying(Checker& c, const Declarator& declarator) {
   if (c.stage == in_compute) c.fail(name.location, "a compute shader has no {} variables", role);
   const bool between_stages = is_output == (c.stage == in_vertex);
   const auto traits = static_cast<uint16_t>((between_stages ? int{traits_of_varyings} : int{trait_invariant}) |
-                                            trait_precise | (is_output ? 0 : int{trait_non_uniform}));
+                                            trait_precise | (is_output ? 0 : int{trait_non_uniform}) |
+                                            (between_stages && !is_output ? int{trait_per_primitive} : 0));
   check_qualifiers(c, qualifiers, {is_output ? "this output" : "this input", is_output ? on_output : on_input, traits});
   if ((qualifiers.traits & trait_invariant) != 0) check_invariant(c, qualifiers.storage, name.location);
-  check_type(c, {name.name, name.location, type}, is_output, qualifiers.traits);
+  check_type(c, {name.name, name.location, type}, is_output);
+  if (!is_output && lacks_flat(c, type, qualifiers.traits)) {
+    c.error(name.location, "the input '{}' must be flat, as a {} cannot be interpolated", name.name, type);
+  }
   if (const char* fault = shape_fault(c, located_type(c, declarator), is_output)) {
     c.fail(name.location, "the {} '{}' cannot be {}", role, name.name, fault);
   }
@@ -201,12 +207,15 @@ ir::Value declare_varying_block(Checker& c, const Declarator& instance, const st
   bool members_located = false;
   for (uint32_t i = 0; i < members.size(); ++i) {
     const auto& [field, qualifiers] = members[i];
-    check_qualifiers(
-        c, qualifiers,
-        {"a member of this block", is_output ? on_output_member : on_input_member, traits_of_varyings | trait_precise});
-    check_type(c, field, is_output, qualifiers.traits | instance.qualifiers.traits);
+    const auto traits =
+        static_cast<uint16_t>(traits_of_varyings | trait_precise | (is_output ? 0 : int{trait_per_primitive}));
+    check_qualifiers(c, qualifiers, {"a member of this block", is_output ? on_output_member : on_input_member, traits});
+    check_type(c, field, is_output);
     ir::Decorations& list = c.module.member(block, i).decorations;
-    decorate_interpolation(c, list, qualifiers.traits);
+    // glslc lets a member that cannot be interpolated go without `flat`, which is all that it can mean.
+    const bool implies_flat = !is_output && lacks_flat(c, field.type, qualifiers.traits | instance.qualifiers.traits);
+    decorate_interpolation(
+        c, list, implies_flat ? trait_flat | (qualifiers.traits & ~traits_of_interpolation) : qualifiers.traits);
     if (offsets[i] != ir::no_offset) c.module.decorate(list, spv::DecorationOffset, {ir::literal(offsets[i])});
     members_located |=
         qualifiers.find(LayoutId::location) != nullptr || qualifiers.find(LayoutId::component) != nullptr;
@@ -236,10 +245,13 @@ void check_invariant(Checker& c, Storage storage, Location at) {
 }
 
 void decorate_interpolation(Checker& c, ir::Decorations& list, uint16_t traits) {
-  constexpr std::pair<Trait, spv::Decoration> decorations[] = {
-      {trait_flat, spv::DecorationFlat},         {trait_no_perspective, spv::DecorationNoPerspective},
-      {trait_centroid, spv::DecorationCentroid}, {trait_per_vertex, spv::DecorationPerVertexKHR},
-      {trait_sample, spv::DecorationSample},     {trait_invariant, spv::DecorationInvariant}};
+  constexpr std::pair<Trait, spv::Decoration> decorations[] = {{trait_flat, spv::DecorationFlat},
+                                                               {trait_no_perspective, spv::DecorationNoPerspective},
+                                                               {trait_centroid, spv::DecorationCentroid},
+                                                               {trait_per_vertex, spv::DecorationPerVertexKHR},
+                                                               {trait_sample, spv::DecorationSample},
+                                                               {trait_invariant, spv::DecorationInvariant},
+                                                               {trait_per_primitive, spv::DecorationPerPrimitiveEXT}};
   for (const auto& [trait, decoration] : decorations) {
     if ((traits & trait) != 0 && !c.module.find_decoration(list, decoration)) c.module.decorate(list, decoration);
   }

@@ -40,9 +40,7 @@ Outcome run_whole(const std::string& source, Options options = {}, const Files& 
     }
     outcome.text = to_text(context, outcome.preprocessed);
   }
-  std::vector<Diagnostic> diagnostics;
-  for (Diagnostics::Entry& entry : context.diagnostics.take()) diagnostics.push_back(std::move(entry.diagnostic));
-  outcome.report = to_string(diagnostics);
+  outcome.report = to_string(context.diagnostics.take());
   return outcome;
 }
 
@@ -193,11 +191,11 @@ TEST_CASE("#extension holds from its place on, with what it implies") {
                                   .preprocessed;
   constexpr Extension basic = extension("GL_KHR_shader_subgroup_basic");
   constexpr Extension int8 = extension("GL_EXT_shader_explicit_arithmetic_types_int8");
-  CHECK(!source.extensions_at(0).enabled.has(basic));
-  CHECK(source.extensions_at(1).warned.has(basic));
-  CHECK(source.extensions_at(1).enabled.has(int8));
-  CHECK(!source.extensions_at(1).warned.has(int8));
-  CHECK(source.extensions_at(2).enabled.empty());
+  CHECK(!source.extension_changes.at(0).state.enabled.has(basic));
+  CHECK(source.extension_changes.at(1).state.warned.has(basic));
+  CHECK(source.extension_changes.at(1).state.enabled.has(int8));
+  CHECK(!source.extension_changes.at(1).state.warned.has(int8));
+  CHECK(source.extension_changes.at(2).state.enabled.empty());
 }
 
 TEST_CASE("files as people save them read like clean ones") {

@@ -8,7 +8,7 @@
 //   OpLabel              case:     region, whether it is the default, constants; it falls through to the next case
 //   OpBranch             exit:     a loop's body or a switch's cases, then an Exit
 //   OpBranchConditional  test:     condition, a loop's body; leaves the loop unless the condition holds
-//   OpKill               discard, however the SPIR-V version spells it
+//   OpKill               discard; from SPIR-V 1.6 on a demotion, after which the invocation runs on as a helper
 //   OpVariable           an optional initial value; a local takes it each time the instruction is reached
 //   OpAccessChain        pointer and exactly one index; emission joins a run of them where it is used
 //   OpLoad, OpStore      no memory operands: they follow from the pointer's type

@@ -39,7 +39,7 @@ constexpr bool is_matrix_access(spv::Op op) {
 
 /// Nothing after it in its region runs.
 constexpr bool is_terminator(spv::Op op) {
-  return op == spv::OpBranch || within(op, spv::OpKill, spv::OpUnreachable) || op == spv::OpTerminateInvocation ||
+  return op == spv::OpBranch || within(op, spv::OpReturn, spv::OpUnreachable) || op == spv::OpTerminateInvocation ||
          op == spv::OpAbortKHR;
 }
 

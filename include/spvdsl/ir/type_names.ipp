@@ -97,7 +97,7 @@ SPVDSL_INLINE std::string Module::name_of(TypeId id) const {
     case Kind::array:
     case Kind::runtime_array: return array_name(*this, id);
     case Kind::structure: return declaration(id).name ? std::string((*this)[declaration(id).name]) : "struct";
-    case Kind::pointer: return name_of(type.element) + "*";
+    case Kind::pointer: return name_of(type.element) + (type.is_address() ? "" : "*");
     case Kind::coop_matrix: return coop_matrix_name(*this, id);
     case Kind::opaque: return opaque_name(*this, id);
     default: return spelling_of(type).scalar;

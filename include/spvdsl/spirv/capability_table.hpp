@@ -126,6 +126,8 @@ inline constexpr CapabilityRow capabilities[] = {
     {CapabilityComputeDerivativeGroupQuadsKHR, {}, "SPV_KHR_compute_shader_derivatives"},
     {CapabilityComputeDerivativeGroupLinearKHR, {}, "SPV_KHR_compute_shader_derivatives"},
     {CapabilityCoreBuiltinsARM, {}, "SPV_ARM_core_builtins"},
+    {CapabilityMeshShadingEXT, {}, "SPV_EXT_mesh_shader", never_core, 4},
+    {CapabilityRayTracingOpacityMicromapEXT, {}, "SPV_EXT_opacity_micromap"},
     {CapabilityRayQueryKHR, {}, "SPV_KHR_ray_query"},
     {CapabilityRayQueryPositionFetchKHR, {}, "SPV_KHR_ray_tracing_position_fetch"},
     {CapabilityAbortKHR, {}, "SPV_KHR_abort"},
@@ -192,6 +194,7 @@ inline constexpr NeedRow decorations[] = {
     {DecorationXfbBuffer, DecorationXfbStride, CapabilityTransformFeedback},
     only(DecorationNonUniform, CapabilityShaderNonUniform),
     only(DecorationPerVertexKHR, CapabilityFragmentBarycentricKHR),
+    only(DecorationPerPrimitiveEXT, CapabilityMeshShadingEXT),
 };
 
 inline constexpr NeedRow modes[] = {

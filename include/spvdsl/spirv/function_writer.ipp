@@ -108,7 +108,7 @@ SPVDSL_INLINE void FunctionWriter::write_statement(ir::Value id) {
     }
     default:
       write_instruction(id, instruction.type ? declared_.define(id) : 0);
-      if (ir::is_terminator(instruction.op())) block_ = 0;
+      if (ir::is_terminator(instruction.op()) || (instruction.op() == spv::OpKill && declared_.minor < 6)) block_ = 0;
   }
 }
 
@@ -339,7 +339,10 @@ SPVDSL_INLINE void FunctionWriter::write_instruction(ir::Value id, Id result) {
     op = spv::OpCopyObject;
     words = {words[0], words[1], words[2]};
   }
-  if (op == spv::OpKill && declared_.minor >= 6) op = spv::OpTerminateInvocation;
+  if (op == spv::OpKill && declared_.minor >= 6) {
+    op = spv::OpDemoteToHelperInvocation;
+    declared_.needs.need(spv::CapabilityDemoteToHelperInvocation);
+  }
   declared_.needs.note_instruction(id, contents);
   code_.add(op, words);
   if (code_.overflowed) module_.refuse("an instruction can have at most 65532 operands", declared_.needs.place);

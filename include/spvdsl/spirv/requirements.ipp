@@ -302,6 +302,12 @@ SPVDSL_INLINE void Requirements::note_decoration(spv::Decoration kind, uint32_t 
   if (first_operand == spv::BuiltInLayer || first_operand == spv::BuiltInViewportIndex) {
     return note_layer(first_operand == spv::BuiltInViewportIndex);
   }
+  // SPV_KHR_shader_ballot has these too, in every version.
+  const bool of_ballots = first_operand == spv::BuiltInSubgroupSize ||
+                          first_operand == spv::BuiltInSubgroupLocalInvocationId ||
+                          (first_operand >= spv::BuiltInSubgroupEqMask && first_operand <= spv::BuiltInSubgroupLtMask);
+  const std::vector<spv::Capability>& stated = module_.header.capabilities;
+  if (of_ballots && std::find(stated.begin(), stated.end(), spv::CapabilitySubgroupBallotKHR) != stated.end()) return;
   need_from(rows_of(table::builtins), first_operand);
 }
 
