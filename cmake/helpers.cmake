@@ -17,6 +17,13 @@ function(spvdsl_warnings target)
   set_target_properties(${target} PROPERTIES COMPILE_WARNING_AS_ERROR ${SPVDSL_WERROR})
 endfunction()
 
+# Joined files share the work on their headers, and inline across one another. Debug builds are for quick edits.
+function(spvdsl_join_sources target)
+  if(NOT CMAKE_BUILD_TYPE STREQUAL "Debug")
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
+  endif()
+endfunction()
+
 # Adds the static library spvdsl::<name>. Its sources may be .ipp files.
 function(spvdsl_add_library name)
   file(CONFIGURE OUTPUT empty.cpp CONTENT "")
@@ -27,10 +34,7 @@ function(spvdsl_add_library name)
   # Users link these into shared libraries too. Without the flag, GCC would then stop inlining across functions.
   set_target_properties(spvdsl_${name} PROPERTIES EXPORT_NAME ${name} POSITION_INDEPENDENT_CODE ON)
   target_compile_options(spvdsl_${name} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-semantic-interposition>)
-  if(NOT CMAKE_BUILD_TYPE STREQUAL "Debug")
-    # Joined files share the work on their headers, and inline across one another.
-    set_target_properties(spvdsl_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
-  endif()
+  spvdsl_join_sources(spvdsl_${name})
 endfunction()
 
 # Adds a program of ours: spvdsl_add_program(name SOURCES file... LINK library...)

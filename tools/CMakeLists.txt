@@ -1,7 +1,15 @@
+add_library(spvdsl_tools_common OBJECT common/files.cpp common/parsing.cpp)
+target_include_directories(spvdsl_tools_common PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(spvdsl_tools_common PUBLIC spvdsl::compiled)
+spvdsl_warnings(spvdsl_tools_common)
+
 add_subdirectory(spvdslc)
 
 if(SPVDSL_TOOLS AND SPVDSL_RUNTIME)
-  spvdsl_add_program(spvdsl_tool SOURCES spvdsl/main.cpp LINK spvdsl::runtime)
-  target_include_directories(spvdsl_tool PRIVATE ${PROJECT_SOURCE_DIR})
+  find_package(CLI11 2.6 CONFIG REQUIRED)
+  file(GLOB sources CONFIGURE_DEPENDS spvdsl/*.cpp)
+  spvdsl_add_program(spvdsl_tool SOURCES ${sources} LINK spvdsl_tools_common spvdsl::runtime spvdsl::glsl CLI11::CLI11)
   set_target_properties(spvdsl_tool PROPERTIES OUTPUT_NAME spvdsl)
+  spvdsl_join_sources(spvdsl_tool)
+  set_source_files_properties(spvdsl/main.cpp PROPERTIES COMPILE_OPTIONS ${SPVDSL_UNOPTIMISED})
 endif()

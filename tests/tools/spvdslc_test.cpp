@@ -4,8 +4,7 @@
 #include <cstring>
 #include <sstream>
 
-#include "support/paths.hpp"
-#include "support/process.hpp"
+#include "project.hpp"
 #include "support/spirv_tools.hpp"
 
 using namespace spvdsl;
@@ -27,33 +26,18 @@ std::vector<uint32_t> words_in(const std::string& bytes) {
   return words;
 }
 
-struct Project {
-  Project() {
+struct Shaders : test::Project {
+  Shaders() : Project({"spvdslc"}) {
     folder.write("a.comp", shader);
     folder.write("inc/value.glsl", "#ifndef VALUE\n#define VALUE 21u\n#endif\n");
   }
 
-  test::ProcessResult run(std::vector<std::string> arguments, const std::string& input = "") const {
-    arguments.insert(arguments.begin(), (test::bin_dir() / "spvdslc").string());
-    return test::run_process(arguments, {.input = input, .directory = folder.path()});
-  }
-  /// What a silent, successful run prints.
-  std::string output(const std::vector<std::string>& arguments, const std::string& input = "") const {
-    const test::ProcessResult result = run(arguments, input);
-    REQUIRE(result.err == "");
-    REQUIRE(result.status == 0);
-    return result.out;
-  }
   std::string listing(std::vector<std::string> arguments) const {
     arguments.insert(arguments.end(), {"-o", "-"});
     const std::vector<uint32_t> words = words_in(output(arguments));
     test::require_valid(words);
     return test::disassemble(words);
   }
-  bool has(const std::string& name) const { return std::filesystem::exists(folder.path() / name); }
-  std::string read(const std::string& name) const { return test::read_file(folder.path() / name); }
-
-  test::TempDir folder;
 };
 
 /// spirv-dis's lines, less the header and the numbers in ids, which spirv-as chooses anew.
@@ -69,7 +53,7 @@ std::string without_id_numbers(const std::vector<uint32_t>& words) {
   return text;
 }
 
-TEST_CASE_METHOD(Project, "spvdslc names its outputs as glslc does") {
+TEST_CASE_METHOD(Shaders, "spvdslc names its outputs as glslc does") {
   folder.write("sub dir/é.glsl", "#version 450\nvoid main() {}");
   output({"a.comp"});
   output({"-c", "a.comp", "-fshader-stage=vert", "sub dir/é.glsl"});
@@ -81,7 +65,7 @@ TEST_CASE_METHOD(Project, "spvdslc names its outputs as glslc does") {
   CHECK(output({"-fshader-stage=compute", "-I.", "-", "-o", "-"}, shader) == read("a.spv"));
 }
 
-TEST_CASE_METHOD(Project, "spvdslc takes the stage from its flag, then the pragma, then the name") {
+TEST_CASE_METHOD(Shaders, "spvdslc takes the stage from its flag, then the pragma, then the name") {
   folder.write("b.frag", "#version 450\n#pragma shader_stage(vertex)\nvoid main() {}");
   CHECK_THAT(listing({"b.frag"}), ContainsSubstring("OpEntryPoint Vertex"));
   CHECK_THAT(listing({"-fshader-stage=frag", "b.frag"}), ContainsSubstring("OpEntryPoint Fragment"));
@@ -90,7 +74,7 @@ TEST_CASE_METHOD(Project, "spvdslc takes the stage from its flag, then the pragm
   CHECK_THAT(run({"inc/value.glsl", "-std=450"}).err, ContainsSubstring("names no stage"));
 }
 
-TEST_CASE_METHOD(Project, "spvdslc's flags reach the module") {
+TEST_CASE_METHOD(Shaders, "spvdslc's flags reach the module") {
   CHECK_THAT(listing({"a.comp"}), ContainsSubstring("Version: 1.0") && !ContainsSubstring("OpLine"));
   CHECK_THAT(listing({"a.comp", "--target-env=vulkan1.2"}), ContainsSubstring("Version: 1.5"));
   CHECK_THAT(listing({"a.comp", "--target-spv=spv1.4", "--target-env=vulkan1.1"}), ContainsSubstring("Version: 1.4"));
@@ -105,7 +89,7 @@ TEST_CASE_METHOD(Project, "spvdslc's flags reach the module") {
   CHECK_THAT(listing({"dot.comp", "--target-env=vulkan1.3", "--lower=all"}), !ContainsSubstring("OpSDot"));
 }
 
-TEST_CASE_METHOD(Project, "spvdslc's text formats hold the module's words") {
+TEST_CASE_METHOD(Shaders, "spvdslc's text formats hold the module's words") {
   const std::vector<uint32_t> words = words_in(output({"a.comp", "-o", "-"}));
   const std::string numbers = output({"a.comp", "-mfmt=num", "-o", "-"});
   std::vector<uint32_t> read_back;
@@ -116,7 +100,7 @@ TEST_CASE_METHOD(Project, "spvdslc's text formats hold the module's words") {
   CHECK(output({"-fshader-stage=comp", "-", "-o", "-"}, output({"-E", "a.comp"})) == output({"a.comp", "-o", "-"}));
 }
 
-TEST_CASE_METHOD(Project, "spirv-as turns spvdslc's assembly back into the module") {
+TEST_CASE_METHOD(Shaders, "spirv-as turns spvdslc's assembly back into the module") {
   folder.write("wide.comp", R"(#version 460
 #extension GL_EXT_shader_explicit_arithmetic_types : require
 #extension GL_EXT_debug_printf : require
@@ -139,7 +123,7 @@ void main() {
   CHECK(without_id_numbers(assembled) == without_id_numbers(binary));
 }
 
-TEST_CASE_METHOD(Project, "spvdslc reflects the interface") {
+TEST_CASE_METHOD(Shaders, "spvdslc reflects the interface") {
   std::string json = output({"--reflect", "a.comp"});
   std::erase_if(json, [](char c) { return c == ' ' || c == '\n'; });
   CHECK_THAT(json, ContainsSubstring(R"("set":1,"binding":2,"kind":"storage_buffer")"));
@@ -147,7 +131,7 @@ TEST_CASE_METHOD(Project, "spvdslc reflects the interface") {
   CHECK_THAT(json, ContainsSubstring(R"({"name":"o","type":"uint[]","array_strides":[4],"offset":4)"));
 }
 
-TEST_CASE_METHOD(Project, "spvdslc's make rules name every file read, escaped") {
+TEST_CASE_METHOD(Shaders, "spvdslc's make rules name every file read, escaped") {
   CHECK(output({"-M", "a.comp"}) == "a.comp.spv: a.comp inc/value.glsl\n");
   output({"-MD", "a.comp", "-o", "./inc/../out.spv"});
   CHECK(read("out.spv.d") == "./inc/../out.spv: a.comp inc/value.glsl\n");
@@ -156,7 +140,21 @@ TEST_CASE_METHOD(Project, "spvdslc's make rules name every file read, escaped") 
   CHECK(read("rule") == "$(OUT): a\\ $$b\\#.comp inc/value.glsl\n");
 }
 
-TEST_CASE_METHOD(Project, "a failed compile leaves nothing, and the other inputs go on") {
+TEST_CASE_METHOD(Shaders, "a file's name stays text in every output") {
+  const std::string name = "a\"b\\c */ \xe9%s.comp";
+  folder.write(name, shader);
+  const std::vector<uint32_t> assembled = test::assemble(output({"-g", "-S", name, "-o", "-"}));
+  CHECK_THAT(test::disassemble(assembled), ContainsSubstring("OpString \"a\\\"b\\\\c */ \xe9%s.comp\""));
+  CHECK(output({"-g", "-mfmt=num", name, "-o", "-"}).find_first_not_of("0123456789abcdefx,\n") == std::string::npos);
+  CHECK(output({"-fshader-stage=comp", "-", "-o", "-"}, output({"-E", name})) == output({name, "-o", "-"}));
+
+  folder.write("line\nbreak.comp", shader);
+  CHECK_THAT(run({"-M", "line\nbreak.comp"}).err, ContainsSubstring("line break"));
+  CHECK(output({"-fshader-stage=comp", "-", "-o", "-"}, output({"-E", "line\nbreak.comp"})) ==
+        output({name, "-o", "-"}));
+}
+
+TEST_CASE_METHOD(Shaders, "a failed compile leaves nothing, and the other inputs go on") {
   folder.write("bad.comp", "#version 460\nvoid main() { missing; }\n#error later\n");
   const test::ProcessResult result = run({"-c", "-MD", "bad.comp", "absent.comp", "a.comp"});
   CHECK(result.status == 1);
@@ -169,7 +167,7 @@ TEST_CASE_METHOD(Project, "a failed compile leaves nothing, and the other inputs
   CHECK_THAT(run({"a.comp", "-o", "absent/a.spv"}).err, ContainsSubstring("cannot write 'absent/a.spv'"));
 }
 
-TEST_CASE_METHOD(Project, "spvdslc's warnings can be dropped or made errors") {
+TEST_CASE_METHOD(Shaders, "spvdslc's warnings can be dropped or made errors") {
   folder.write("w.comp", "#version 460\n#extension GL_none : enable\nvoid main() {}\n");
   const test::ProcessResult plain = run({"w.comp"});
   CHECK(plain.status == 0);
@@ -178,7 +176,7 @@ TEST_CASE_METHOD(Project, "spvdslc's warnings can be dropped or made errors") {
   output({"w.comp", "-w", "-Werror"});
 }
 
-TEST_CASE_METHOD(Project, "spvdslc refuses a command line by naming what is wrong") {
+TEST_CASE_METHOD(Shaders, "spvdslc refuses a command line by naming what is wrong") {
   const auto [argument, named] = GENERATE(table<std::string, std::string>({
       {"-finvert-y", "-finvert-y"},
       {"--target-env=opengl", "opengl"},

@@ -1,51 +1,64 @@
-// spvdsl: tells what the Vulkan devices of this machine can do.
-#include <array>
-#include <iomanip>
+// spvdsl: runs a kernel on NumPy arrays, and tells what the Vulkan devices of this machine can do.
+#include <CLI/CLI.hpp>
 #include <iostream>
-#include <string_view>
 
-#include "spvdsl/ir/families.hpp"
+#include "commands.hpp"
 #include "spvdsl/runtime/device.hpp"
+#include "spvdsl/version.hpp"
 #include "tools/common/target_text.hpp"
 
 namespace spvdsl::tool {
 namespace {
 
-void print_device(size_t index) {
-  constexpr std::array kinds = {"discrete GPU", "integrated GPU", "virtual GPU", "CPU", "other"};
-  const Device device({.name = std::to_string(index)});
-  const DeviceInfo& info = device.info();
-  const auto row = [](std::string_view label) -> std::ostream& {
-    return std::cout << "  " << std::left << std::setw(24) << label;
-  };
+constexpr const char* argument_help = R"(An argument is NAME=SOURCE or NAME=DESTINATION:SOURCE.
+  NAME         a buffer, tensor, push constant or uniform member; or a binding, as 2 or SET.2
+  SOURCE       in.npy, zeros such as f32[4,256], or numbers such as 1.5,2,3
+  DESTINATION  out.npy, or - to print
+If there is no destination at all, what the kernel may write is printed.
 
-  std::cout << index << ": " << info.name << '\n';
-  row("kind") << kinds.at(static_cast<size_t>(info.kind)) << ", " << info.vendor << '\n';
-  row("driver") << info.driver << ", Vulkan 1." << info.vulkan_minor << '\n';
-  row("subgroup size") << info.limits.min_subgroup_size << " to " << info.limits.max_subgroup_size << '\n';
-  row("shared memory") << info.limits.shared_bytes << " bytes\n";
-  row("accelerated integer dot") << (info.accelerated_integer_dot ? "yes" : "no") << '\n';
-  for (const detail::Family& family : detail::families) {
-    const Features native = family.features & device.target().features;
-    row(family.name) << (native.empty()              ? "lowered"
-                         : native == family.features ? "native"
-                                                     : "native: " + to_string(native))
-                     << '\n';
-  }
+Example: spvdsl run saxpy.comp a=2 x=x.npy y=out.npy:y.npy --threads 1024)";
+
+void add_run(CLI::App& app, RunCommand& command) {
+  CLI::App& run = *app.add_subcommand("run", "Run a compute kernel");
+  // Each takes one value, and may be repeated.
+  const auto add_list = [&](const char* name, std::vector<std::string>& values, const char* form, const char* help) {
+    run.add_option(name, values, help)->allow_extra_args(false)->option_text(form);
+  };
+  run.add_option("kernel", command.kernel, "A GLSL or SPIR-V file")->required();
+  run.add_option("arguments", command.arguments, "See below");
+  CLI::Option* const groups = run.add_option("--groups", command.groups, "Workgroups to launch; 1 by default");
+  groups->option_text("X[,Y[,Z]]");
+  run.add_option("--threads", command.threads, "Or enough workgroups for this many invocations")
+      ->option_text("X[,Y[,Z]]")
+      ->excludes(groups);
+  add_list("-D", command.defines, "NAME[=VALUE]", "Define a macro");
+  add_list("-I", command.include_dirs, "FOLDER", "Look for includes there");
+  add_list("--spec", command.specs, "NAME=VALUE", "Set a specialisation constant, by name or id");
+  add_list("--raw", command.raw, "NAME", "Pass this argument's bytes as they are");
+  run.add_option("--device", command.device, "A device's index, or part of its name")->option_text("NAME");
+  run.add_option("--subgroup-size", command.subgroup_size, "Require this subgroup size")->option_text("N");
+  run.add_flag("--lower", command.lower, "Lower all that can be lowered");
+  run.add_flag("--unchecked", command.unchecked, "Do not guard against indices out of range");
+  run.add_flag("--time", command.time, "Then time the kernel on the device, unchecked");
+  run.footer(argument_help);
+  run.callback([&] { run_kernel(command); });
 }
 
-int run_command(std::string_view command) {
-  if (command == "devices") {
-    const size_t count = Device::list().size();
-    if (count == 0) throw Error("there is no device with Vulkan 1.1 or later");
-    for (size_t index = 0; index < count; ++index) print_device(index);
-  } else if (command == "target") {
-    std::cout << target_to_text(Device().target()) << '\n';
-  } else {
-    (command == "--help" ? std::cout : std::cerr)
-        << "Usage: spvdsl devices   List the devices, and which features each runs natively\n"
-           "       spvdsl target    Describe the default device to spvdslc --device\n";
-    return command == "--help" ? 0 : 1;
+int run_tool(int argc, char** argv) {
+  CLI::App app("Runs GPU compute kernels on Vulkan devices.", "spvdsl");
+  app.set_version_flag("--version", "spvdsl " SPVDSL_VERSION_STRING);
+  app.get_formatter()->enable_footer_formatting(false);
+  app.failure_message(CLI::FailureMessage::help);
+  app.require_subcommand(1);
+  app.add_subcommand("devices", "List the devices, and which features each runs natively")->callback(print_devices);
+  RunCommand command;
+  add_run(app, command);
+  // For spvdslc --device. The empty group hides it from the help.
+  app.add_subcommand("target")->group("")->callback([] { std::cout << target_to_text(Device().target()) << '\n'; });
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 1;
   }
   return 0;
 }
@@ -55,7 +68,7 @@ int run_command(std::string_view command) {
 
 int main(int argc, char** argv) {
   try {
-    return spvdsl::tool::run_command(argc == 2 ? argv[1] : "");
+    return spvdsl::tool::run_tool(argc, argv);
   } catch (const std::exception& error) {
     std::cerr << "spvdsl: error: " << error.what() << '\n';
     return 1;

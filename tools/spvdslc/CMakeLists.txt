@@ -1,8 +1,7 @@
 # spvdsl_add_shaders needs this program in every project that uses us, so what has dependencies can be left out.
-spvdsl_add_program(spvdslc SOURCES main.cpp command_line.cpp outputs.cpp ../common/files.cpp ../common/numbers.cpp
-                   LINK spvdsl::glsl)
+spvdsl_add_program(spvdslc SOURCES main.cpp command_line.cpp outputs.cpp LINK spvdsl_tools_common spvdsl::glsl)
 add_executable(spvdsl::spvdslc ALIAS spvdslc)
-target_include_directories(spvdslc PRIVATE ${PROJECT_SOURCE_DIR})
+spvdsl_join_sources(spvdslc)
 
 if(SPVDSL_STATIC_TOOLS)
   # Loading the shared C++ library takes longer than compiling a small shader.

@@ -4,7 +4,7 @@
 
 #include "device_target.hpp"
 #include "glsl_frontend/stages.hpp"
-#include "tools/common/numbers.hpp"
+#include "tools/common/parsing.hpp"
 
 namespace spvdsl::tool {
 
@@ -68,9 +68,8 @@ void set_format(State& state, string_view value) {
 }
 
 void add_define(State& state, string_view value) {
-  const size_t equal = value.find('=');
-  state.options.defines.push_back(
-      {std::string(value.substr(0, equal)), std::string(equal == string_view::npos ? "" : value.substr(equal + 1))});
+  const auto [name, text] = name_and_value(value);
+  state.options.defines.push_back({std::string(name), std::string(text)});
 }
 
 void add_lowered(State& state, string_view value) {
@@ -78,9 +77,9 @@ void add_lowered(State& state, string_view value) {
 }
 
 void add_spec(State& state, string_view value) {
-  const size_t equal = value.find('=');
-  const auto id = equal == string_view::npos ? std::nullopt : parse<uint32_t>(value.substr(0, equal));
-  const auto spec = id ? parse_value(*id, value.substr(equal + 1)) : std::nullopt;
+  const auto [name, text] = name_and_value(value);
+  const auto id = parse<uint32_t>(name);
+  const auto spec = id ? parse_value(*id, text) : std::nullopt;
   if (!spec) refuse("cannot read --spec", value, "use ID=VALUE, with a number, true or false");
   std::erase_if(state.emit.specialize, [&](const SpecValue& earlier) { return earlier.id() == *id; });
   state.emit.specialize.push_back(*spec);

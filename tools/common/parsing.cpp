@@ -1,4 +1,4 @@
-#include "numbers.hpp"
+#include "parsing.hpp"
 
 #include <algorithm>
 
@@ -12,6 +12,11 @@ std::optional<SpecValue> parse_value(uint32_t id, std::string_view text) {
   if (const auto negative = parse<int64_t>(text)) return SpecValue(id, *negative);
   if (const auto real = parse<double>(text)) return SpecValue(id, *real);
   return std::nullopt;
+}
+
+std::pair<std::string_view, std::string_view> name_and_value(std::string_view text) {
+  const size_t equal = text.find('=');
+  return {text.substr(0, equal), equal == std::string_view::npos ? "" : text.substr(equal + 1)};
 }
 
 std::vector<std::string_view> split(std::string_view text, char separator) {

@@ -1,9 +1,10 @@
-// Numbers as they are typed on a command line.
+// Numbers, lists and NAME=VALUE, as they are typed on a command line.
 #pragma once
 
 #include <charconv>
 #include <optional>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "spvdsl/emit_options.hpp"
@@ -20,6 +21,9 @@ std::optional<Number> parse(std::string_view text, Base... base) {
 
 /// An integer in decimal or 0x hexadecimal, a float, true or false.
 std::optional<SpecValue> parse_value(uint32_t id, std::string_view text);
+
+/// The two sides of the first '='. Without one, the value is empty.
+std::pair<std::string_view, std::string_view> name_and_value(std::string_view text);
 
 /// Empty parts are kept, so there is always at least one.
 std::vector<std::string_view> split(std::string_view text, char separator);

@@ -1,0 +1,161 @@
+#include <algorithm>
+#include <cstdio>
+#include <cstring>
+#include <filesystem>
+
+#include "bound.hpp"
+#include "commands.hpp"
+#include "npy.hpp"
+#include "spvdsl/glsl.hpp"
+#include "spvdsl/kernel_log.hpp"
+#include "spvdsl/runtime/stream.hpp"
+#include "tools/common/files.hpp"
+#include "tools/common/parsing.hpp"
+
+namespace spvdsl::tool {
+
+namespace {
+
+struct Loaded {
+  AnyKernel kernel;
+  bool is_spirv;
+};
+
+Loaded load_kernel(const RunCommand& command) {
+  std::string bytes;
+  try {
+    bytes = read_input(command.kernel);
+  } catch (const Error& error) {
+    throw Error(command.kernel + ": " + error.what());
+  }
+  if (bytes.starts_with("\x03\x02\x23\x07") || command.kernel.ends_with(".spv")) {
+    if (bytes.empty() || bytes.size() % sizeof(uint32_t) != 0) throw Error(command.kernel + " is not whole SPIR-V");
+    if (!command.defines.empty() || command.lower) throw Error("-D and --lower need GLSL, and the kernel is SPIR-V");
+    std::vector<uint32_t> words(bytes.size() / sizeof(uint32_t));
+    std::memcpy(words.data(), bytes.data(), bytes.size());
+    return {Precompiled(std::move(words)), true};
+  }
+  glsl::Options options{.name = command.kernel, .include_dirs = command.include_dirs};
+  if (!command.kernel.ends_with(".vert") && !command.kernel.ends_with(".frag")) options.stage = glsl::Stage::compute;
+  for (const std::string& define : command.defines) {
+    const auto [name, value] = name_and_value(define);
+    options.defines.push_back({std::string(name), std::string(value)});
+  }
+  const glsl::Result<Module> result = glsl::try_compile(std::move(bytes), options);
+  std::fputs(glsl::to_string(result.diagnostics).c_str(), stderr);
+  if (!result.value) throw Error(command.kernel + " does not compile");
+  return {*result.value, false};
+}
+
+Grid grid_of(const RunCommand& command) {
+  const bool by_threads = !command.threads.empty();
+  const std::vector<std::string_view> parts = split(by_threads ? command.threads : command.groups, ',');
+  std::array<uint64_t, 3> counts = {1, 1, 1};
+  for (size_t i = 0; i < parts.size(); ++i) {
+    const std::optional<uint64_t> count = parse<uint64_t>(parts[i]);
+    if (!count || i >= counts.size()) throw Error("--groups and --threads take X, X,Y or X,Y,Z in whole numbers");
+    counts[i] = *count;
+  }
+  if (by_threads) return Threads(counts[0], counts[1], counts[2]);
+  return Groups(counts[0], counts[1], counts[2]);
+}
+
+SpecValue spec_value(const Reflection& kernel, const std::string& text) {
+  const auto [name, value] = name_and_value(text);
+  for (const Reflection::SpecConstant& constant : kernel.spec_constants) {
+    if (name.empty() || (name != constant.name && name != std::to_string(constant.id))) continue;
+    if (const std::optional<SpecValue> parsed = parse_value(constant.id, value)) return *parsed;
+    throw Error("--spec " + text + ": the value must be a number, true or false");
+  }
+  throw Error("--spec " + text + ": the kernel has no such constant");
+}
+
+/// Adds the kernel's interface to the message of an error of this type.
+template <class Fault, class Action>
+auto showing_interface(const Reflection& kernel, const Action& action) {
+  try {
+    return action();
+  } catch (const Fault& error) {
+    throw Error(error.what() + ('\n' + interface_text(kernel)));
+  }
+}
+
+void check_destinations(const std::vector<Resource>& resources) {
+  std::vector<std::filesystem::path> earlier;
+  for (const Resource& resource : resources) {
+    const std::string& destination = resource.given.destination;
+    if (destination.empty() || destination == "-") continue;
+    const std::filesystem::path path = std::filesystem::weakly_canonical(std::filesystem::absolute(destination));
+    if (!is_directory(path.parent_path())) throw Error("cannot write '" + destination + "': there is no such folder");
+    if (std::ranges::count(earlier, path) != 0) throw Error("two results would be written to '" + destination + "'");
+    earlier.push_back(path);
+  }
+}
+
+void deliver_results(const std::vector<Resource>& resources, bool prints_unasked) {
+  for (const Resource& resource : resources) {
+    const std::string& destination = resource.given.destination;
+    if (destination.empty() && !(prints_unasked && resource.writable)) continue;
+    Array result = resource.download();
+    if (destination.empty() || destination == "-") {
+      write_output("-",
+                   resource.given.name + " = " + type_text(result) + '\n' + values_text(result, destination.empty()));
+    } else {
+      write_output(destination, write_npy(std::move(result)));
+    }
+  }
+}
+
+/// Each run starts from the arguments as they were given. The first is a warm-up.
+void print_time(Stream& stream, std::vector<Resource>& resources) {
+  constexpr size_t least_runs = 3, most_runs = 101;
+  constexpr double enough_seconds = 0.5;
+  const auto time_once = [&] {
+    for (Resource& resource : resources) {
+      if (resource.writable) resource.upload();
+    }
+    return stream.time();
+  };
+  time_once();
+  std::vector<double> times;
+  for (double sum = 0; times.size() < least_runs || (sum < enough_seconds && times.size() < most_runs);) {
+    sum += times.emplace_back(time_once());
+  }
+  std::ranges::sort(times);
+  std::printf("device time: %.4f ms (median of %zu runs; least %.4f, most %.4f)\n", 1e3 * times[times.size() / 2],
+              times.size(), 1e3 * times.front(), 1e3 * times.back());
+}
+
+}  // namespace
+
+void run_kernel(const RunCommand& command) {
+  const Grid grid = grid_of(command);
+  const Loaded loaded = load_kernel(command);
+  const AnyKernel& kernel = loaded.kernel;
+  const Device device({.name = command.device, .lowering = command.lower ? Lowering::always : Lowering::where_needed});
+
+  RunOptions options{.subgroup_size = command.subgroup_size};
+  std::shared_ptr<const Reflection> interface = device.reflect(kernel, options);
+  showing_interface<Error>(*interface, [&] {
+    for (const std::string& text : command.specs) options.specialize.push_back(spec_value(*interface, text));
+  });
+  interface = device.reflect(kernel, options);
+  Bound bound =
+      showing_interface<Error>(*interface, [&] { return Bound(device, *interface, command.arguments, command.raw); });
+  check_destinations(bound.resources);
+
+  RunOptions guarded = options;
+  guarded.checked = !command.unchecked && !loaded.is_spirv;
+  guarded.robust = !command.unchecked && loaded.is_spirv && device.info().limits.robust_kernels;
+  showing_interface<KernelFault>(*interface, [&] { device.run(kernel, guarded, grid, bound.arguments); });
+  const bool has_destination =
+      std::ranges::any_of(bound.resources, [](const Resource& each) { return !each.given.destination.empty(); });
+  deliver_results(bound.resources, !has_destination && !command.time);
+
+  if (command.time) {
+    Stream stream(device);
+    print_time(stream.run(kernel, options, grid, bound.arguments), bound.resources);
+  }
+}
+
+}  // namespace spvdsl::tool
