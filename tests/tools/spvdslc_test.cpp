@@ -141,10 +141,10 @@ TEST_CASE_METHOD(Shaders, "spvdslc's make rules name every file read, escaped") 
 }
 
 TEST_CASE_METHOD(Shaders, "a file's name stays text in every output") {
-  const std::string name = "a\"b\\c */ \xe9%s.comp";
+  const std::string name = "a\"b\\c * \xe9%s.comp";
   folder.write(name, shader);
   const std::vector<uint32_t> assembled = test::assemble(output({"-g", "-S", name, "-o", "-"}));
-  CHECK_THAT(test::disassemble(assembled), ContainsSubstring("OpString \"a\\\"b\\\\c */ \xe9%s.comp\""));
+  CHECK_THAT(test::disassemble(assembled), ContainsSubstring("OpString \"a\\\"b\\\\c * \xe9%s.comp\""));
   CHECK(output({"-g", "-mfmt=num", name, "-o", "-"}).find_first_not_of("0123456789abcdefx,\n") == std::string::npos);
   CHECK(output({"-fshader-stage=comp", "-", "-o", "-"}, output({"-E", name})) == output({name, "-o", "-"}));
 

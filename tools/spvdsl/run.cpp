@@ -146,7 +146,7 @@ void run_kernel(const RunCommand& command) {
 
   RunOptions guarded = options;
   guarded.checked = !command.unchecked && !loaded.is_spirv;
-  guarded.robust = !command.unchecked && loaded.is_spirv && device.info().limits.robust_kernels;
+  guarded.robust = !command.unchecked && loaded.is_spirv && device.info().robust_kernels;
   showing_interface<KernelFault>(*interface, [&] { device.run(kernel, guarded, grid, bound.arguments); });
   const bool has_destination =
       std::ranges::any_of(bound.resources, [](const Resource& each) { return !each.given.destination.empty(); });

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "spvdsl/module.hpp"
@@ -17,6 +18,7 @@ class Precompiled {
  public:
   /// Throws unless the words hold one entry point, for compute. They are not validated: they must be valid SPIR-V.
   explicit Precompiled(std::vector<uint32_t> words);
+  explicit Precompiled(std::span<const uint32_t> words) : Precompiled(std::vector(words.begin(), words.end())) {}
   /// Moving copies, so none is ever empty.
   Precompiled(const Precompiled&) = default;
   Precompiled& operator=(const Precompiled&) = default;
