@@ -23,7 +23,7 @@ struct AttributeRow {
   const Since* since = &any_attribute;
 };
 
-constexpr AttributeRow rows[] = {
+constexpr AttributeRow attribute_rows[] = {
     {"flatten", &Attributes::selection, spv::SelectionControlFlattenMask},
     {"dont_flatten", &Attributes::selection, spv::SelectionControlDontFlattenMask},
     {"branch", &Attributes::selection, spv::SelectionControlDontFlattenMask},
@@ -42,7 +42,7 @@ constexpr AttributeRow rows[] = {
     {"subgroup_uniform_control_flow", &Attributes::entry, Attributes::uniform_control_flow, &uniform_flow},
     {"maximally_reconverges", &Attributes::entry, Attributes::maximal_reconvergence, &reconvergence},
 };
-constexpr NameIndex row_index(rows);
+constexpr NameIndex attribute_index(attribute_rows);
 
 // name ("(" conditional ")")?
 void parse_attribute(Checker& c, Attributes& attributes) {
@@ -53,7 +53,7 @@ void parse_attribute(Checker& c, Attributes& attributes) {
     argument = constant_integer(c, parse_conditional(c), "an attribute's argument");
     c.expect(TokenKind::right_paren);
   }
-  const AttributeRow* row = row_index.find(c.context.names, name.name);
+  const AttributeRow* row = attribute_index.find(c.context.names, name.name);
   const bool has_parameter = row != nullptr && row->mask == &Attributes::loop && row->bit >> first_with_parameter != 0;
   if (row == nullptr || argument.has_value() != has_parameter) {
     return c.warn(name.location, "the attribute '{}' is ignored: it is unknown, or has the wrong arguments",

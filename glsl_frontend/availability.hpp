@@ -67,6 +67,9 @@ inline constexpr Since tensors = with({"GL_ARM_tensors"});
 inline constexpr Since indexing_64bit = with({"GL_EXT_shader_64bit_indexing"});
 inline constexpr Since ray_query = with({"GL_EXT_ray_query"});
 inline constexpr Since rays = with({"GL_EXT_ray_query", "GL_EXT_ray_tracing"});
+inline constexpr Since shading_rate = with({"GL_EXT_fragment_shading_rate"});
+inline constexpr Since int64_images = with({"GL_EXT_shader_image_int64"});
+inline constexpr Since primitive_culling = with({"GL_EXT_ray_flags_primitive_culling"});
 inline constexpr Since intrinsics = with({"GL_EXT_spirv_intrinsics"});
 
 }  // namespace since

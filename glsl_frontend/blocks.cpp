@@ -91,7 +91,7 @@ struct Extent {
 };
 
 void check_disjoint(Checker& c, std::vector<Extent>& extents) {
-  std::ranges::stable_sort(extents, {}, &Extent::begin);
+  std::ranges::sort(extents, {}, [](const Extent& extent) { return std::pair(extent.begin, extent.field); });
   for (size_t i = 1; i < extents.size(); ++i) {
     if (extents[i].begin >= extents[i - 1].end) continue;
     const auto [first, second] = std::minmax(extents[i - 1].field, extents[i].field);

@@ -4,10 +4,8 @@
 namespace spvdsl::glsl::detail {
 namespace {
 
-constexpr Since shading_rate = with({"GL_EXT_fragment_shading_rate"});
 constexpr Since micromaps = with({"GL_EXT_opacity_micromap"});
 constexpr Since dual_source_blending = with({"GL_EXT_blend_func_extended"});
-constexpr Since primitive_culling = with({"GL_EXT_ray_flags_primitive_culling"});
 
 struct ConstantRow {
   std::string_view name;
@@ -16,7 +14,7 @@ struct ConstantRow {
   bool is_unsigned = false;
 };
 
-constexpr ConstantRow rows[] = {
+constexpr ConstantRow constant_rows[] = {
     {"gl_ScopeDevice", 1, &since::memory_scopes},
     {"gl_ScopeWorkgroup", 2, &since::memory_scopes},
     {"gl_ScopeSubgroup", 3, &since::memory_scopes},
@@ -72,10 +70,10 @@ constexpr ConstantRow rows[] = {
     {"gl_CooperativeVectorMatrixLayoutTrainingOptimalNV", 3, &since::coop_vector},
     {"gl_TensorOperandsNonTemporalARM", 1, &since::tensors, true},
     {"gl_TensorOperandsOutOfBoundsValueARM", 2, &since::tensors, true},
-    {"gl_ShadingRateFlag2VerticalPixelsEXT", 1, &shading_rate},
-    {"gl_ShadingRateFlag4VerticalPixelsEXT", 2, &shading_rate},
-    {"gl_ShadingRateFlag2HorizontalPixelsEXT", 4, &shading_rate},
-    {"gl_ShadingRateFlag4HorizontalPixelsEXT", 8, &shading_rate},
+    {"gl_ShadingRateFlag2VerticalPixelsEXT", 1, &since::shading_rate},
+    {"gl_ShadingRateFlag4VerticalPixelsEXT", 2, &since::shading_rate},
+    {"gl_ShadingRateFlag2HorizontalPixelsEXT", 4, &since::shading_rate},
+    {"gl_ShadingRateFlag4HorizontalPixelsEXT", 8, &since::shading_rate},
     {"gl_RayFlagsNoneEXT", 0, &since::rays, true},
     {"gl_RayFlagsOpaqueEXT", 1, &since::rays, true},
     {"gl_RayFlagsNoOpaqueEXT", 2, &since::rays, true},
@@ -85,8 +83,8 @@ constexpr ConstantRow rows[] = {
     {"gl_RayFlagsCullFrontFacingTrianglesEXT", 32, &since::rays, true},
     {"gl_RayFlagsCullOpaqueEXT", 64, &since::rays, true},
     {"gl_RayFlagsCullNoOpaqueEXT", 128, &since::rays, true},
-    {"gl_RayFlagsSkipTrianglesEXT", 256, &primitive_culling, true},
-    {"gl_RayFlagsSkipAABBEXT", 512, &primitive_culling, true},
+    {"gl_RayFlagsSkipTrianglesEXT", 256, &since::primitive_culling, true},
+    {"gl_RayFlagsSkipAABBEXT", 512, &since::primitive_culling, true},
     {"gl_RayFlagsForceOpacityMicromap2StateEXT", 1024, &micromaps, true},
     {"gl_RayQueryCandidateIntersectionEXT", 0, &since::ray_query, true},
     {"gl_RayQueryCommittedIntersectionEXT", 1, &since::ray_query, true},
@@ -177,7 +175,7 @@ constexpr ConstantRow rows[] = {
     {"gl_MaxCombinedClipAndCullDistances", 8},
     {"gl_MaxSamples", 4},
 };
-constexpr NameIndex row_index(rows);
+constexpr NameIndex constant_index(constant_rows);
 
 ir::Value ivec3(Checker& c, const std::array<int32_t, 3>& numbers) {
   return c.b.construct(c.module.vector(ir::int_type, 3U),
@@ -188,7 +186,7 @@ ir::Value ivec3(Checker& c, const std::array<int32_t, 3>& numbers) {
 
 ir::Value builtin_constant(Checker& c, const Token& name) {
   const std::string_view text = c.text(name.name);
-  if (const ConstantRow* row = row_index.find(c.context.names, name.name)) {
+  if (const ConstantRow* row = constant_index.find(c.context.names, name.name)) {
     c.require(*row->since, in_any_stage, name.location, text);
     if (row->since == &micromaps) c.module.header.capabilities.push_back(spv::CapabilityRayTracingOpacityMicromapEXT);
     return c.module.constant(row->is_unsigned ? ir::uint_type : ir::int_type, static_cast<uint32_t>(row->value));
@@ -204,7 +202,7 @@ ir::Value builtin_constant(Checker& c, const Token& name) {
 }
 
 void suggest_builtin_constants(NearestName& nearest) {
-  for (const ConstantRow& row : rows) nearest.consider(row.name);
+  for (const ConstantRow& row : constant_rows) nearest.consider(row.name);
   nearest.consider("gl_WorkGroupSize");
 }
 

@@ -24,7 +24,6 @@ constexpr Since helper{450, 310};
 constexpr Since multiview = with({"GL_EXT_multiview"});
 constexpr Since device_group = with({"GL_EXT_device_group"});
 constexpr Since stencil_export = with({"GL_ARB_shader_stencil_export"});
-constexpr Since shading_rate = with({"GL_EXT_fragment_shading_rate"});
 constexpr Since density = with({"GL_EXT_fragment_invocation_density"});
 constexpr Since barycentrics = with({"GL_EXT_fragment_shader_barycentric"});
 constexpr Since barycentrics_nv = with({"GL_NV_fragment_shader_barycentric"});
@@ -48,7 +47,7 @@ constexpr Storage in = Storage::in;
 constexpr Storage out = Storage::out;
 
 // Rows with one name stand together.
-constexpr VariableRow rows[] = {
+constexpr VariableRow variable_rows[] = {
     {"gl_NumWorkGroups", spv::BuiltInNumWorkgroups, in, in_compute, u32, 3, &since::compute},
     {"gl_WorkGroupID", spv::BuiltInWorkgroupId, in, in_compute, u32, 3, &since::compute},
     {"gl_LocalInvocationID", spv::BuiltInLocalInvocationId, in, in_compute, u32, 3, &since::compute},
@@ -91,7 +90,7 @@ constexpr VariableRow rows[] = {
     {"gl_Layer", spv::BuiltInLayer, in, in_fragment, i32, 1, &layer_input},
     {"gl_ViewportIndex", spv::BuiltInViewportIndex, out, in_vertex, i32, 1, &layer_output},
     {"gl_ViewportIndex", spv::BuiltInViewportIndex, in, in_fragment, i32, 1, &viewport_input},
-    {"gl_PrimitiveShadingRateEXT", spv::BuiltInPrimitiveShadingRateKHR, out, in_vertex, i32, 1, &shading_rate},
+    {"gl_PrimitiveShadingRateEXT", spv::BuiltInPrimitiveShadingRateKHR, out, in_vertex, i32, 1, &since::shading_rate},
 
     {"gl_FragCoord", spv::BuiltInFragCoord, in, in_fragment, f32, 4},
     {"gl_FrontFacing", spv::BuiltInFrontFacing, in, in_fragment, boolean, 1},
@@ -104,7 +103,7 @@ constexpr VariableRow rows[] = {
     {"gl_HelperInvocation", spv::BuiltInHelperInvocation, in, in_fragment, boolean, 1, &helper},
     {"gl_FragDepth", spv::BuiltInFragDepth, out, in_fragment, f32, 1},
     {"gl_FragStencilRefARB", spv::BuiltInFragStencilRefEXT, out, in_fragment, i32, 1, &stencil_export},
-    {"gl_ShadingRateEXT", spv::BuiltInShadingRateKHR, in, in_fragment, i32, 1, &shading_rate},
+    {"gl_ShadingRateEXT", spv::BuiltInShadingRateKHR, in, in_fragment, i32, 1, &since::shading_rate},
     {"gl_FragSizeEXT", spv::BuiltInFragSizeEXT, in, in_fragment, i32, 2, &density},
     {"gl_FragInvocationCountEXT", spv::BuiltInFragInvocationCountEXT, in, in_fragment, i32, 1, &density},
     {"gl_BaryCoordEXT", spv::BuiltInBaryCoordKHR, in, in_fragment, f32, 3, &barycentrics},
@@ -114,12 +113,12 @@ constexpr VariableRow rows[] = {
     {"gl_FragColor", color_output, out, in_fragment, f32, 4, &since::desktop},
     {"gl_FragData", color_output, out, in_fragment, f32, 4, &since::desktop, 8},
 };
-constexpr NameIndex row_index(rows);
+constexpr NameIndex variable_index(variable_rows);
 
 /// The row for this stage, or failing that another of the name.
 const VariableRow* find_row(const Checker& c, Name name) {
-  const VariableRow* row = row_index.find(c.context.names, name);
-  const bool has_twin = row != nullptr && row + 1 != std::end(rows) && row[1].name == row->name;
+  const VariableRow* row = variable_index.find(c.context.names, name);
+  const bool has_twin = row != nullptr && row + 1 != std::end(variable_rows) && row[1].name == row->name;
   return has_twin && (row->stages & c.stage) == 0 ? row + 1 : row;
 }
 
@@ -285,7 +284,7 @@ void note_output_use(Checker& c, Name name, Location at) {
 }
 
 void suggest_builtin_variables(NearestName& nearest) {
-  for (const VariableRow& row : rows) nearest.consider(row.name);
+  for (const VariableRow& row : variable_rows) nearest.consider(row.name);
   suggest_builtin_constants(nearest);
 }
 

@@ -28,12 +28,12 @@ ir::MatrixMemory matrix_memory(Checker& c, const Call& call, bool is_written) {
           static_as(c, call[4], ir::int_type, "the matrix layout")};
 }
 
-Expr load(Checker& c, const Call& call) {
+Expr load_matrix(Checker& c, const Call& call) {
   const ir::MatrixMemory memory = matrix_memory(c, call, false);
   return give_through(c, call, 0, ir::load_matrix(c.b, call[0].type, memory));
 }
 
-Expr store(Checker& c, const Call& call) {
+Expr store_matrix(Checker& c, const Call& call) {
   const ir::MatrixMemory memory = matrix_memory(c, call, true);
   ir::store_matrix(c.b, value_of(c, call[0]), memory);
   return {.at = call.at};
@@ -179,9 +179,9 @@ Expr set(Checker& c, const Call& call) {
   return value_expr(c, ir::set_addressing(c.b, op, subject, numbers), call.at);
 }
 
-constexpr FamilyRow rows[] = {
-    {"coopMatLoad", since::coop_matrix, load},
-    {"coopMatStore", since::coop_matrix, store},
+constexpr FamilyRow matrix_rows[] = {
+    {"coopMatLoad", since::coop_matrix, load_matrix},
+    {"coopMatStore", since::coop_matrix, store_matrix},
     {"coopMatMulAdd", since::coop_matrix, mul_add},
     {"coopMatLoadTensorNV", since::coop_matrix2, load_tensor},
     {"coopMatStoreTensorNV", since::coop_matrix2, store_tensor},
@@ -202,6 +202,6 @@ constexpr FamilyRow rows[] = {
 
 }  // namespace
 
-constinit const FunctionFamily matrix_functions = family_of<rows>();
+constinit const FunctionFamily matrix_functions = family_of<matrix_rows>();
 
 }  // namespace spvdsl::glsl::detail

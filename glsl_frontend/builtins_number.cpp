@@ -56,7 +56,7 @@ Expr bitcast_extract(Checker& c, const Call& call) {
   return value_expr(c, c.b.bitcast_extract(bits, offset, scalar), call.at);
 }
 
-constexpr FamilyRow rows[] = {
+constexpr FamilyRow number_rows[] = {
     {"dotEXT", integer_dot, dot},
     {"dotAccSatEXT", integer_dot, dot, accumulates},
     {"dotPacked4x8EXT", integer_dot, dot, packed},
@@ -69,6 +69,6 @@ constexpr FamilyRow rows[] = {
 
 }  // namespace
 
-constinit const FunctionFamily number_functions = family_of<rows>();
+constinit const FunctionFamily number_functions = family_of<number_rows>();
 
 }  // namespace spvdsl::glsl::detail

@@ -5,7 +5,7 @@
 namespace spvdsl::glsl::detail {
 namespace {
 
-constexpr int64_t non_temporal = spv::TensorOperandsNontemporalARMMask;
+constexpr int64_t non_temporal_operand = spv::TensorOperandsNontemporalARMMask;
 constexpr int64_t out_of_bounds_value = spv::TensorOperandsOutOfBoundsValueARMMask;
 
 ir::Value tensor_argument(Checker& c, const Call& call) {
@@ -37,12 +37,12 @@ Expr read_or_write(Checker& c, const Call& call) {
     c.fail(call[2].at, "the data must be a {} or an array of them, but is of type {}", type.element, call[2].type);
   }
   const int64_t operands = call.size() > 3 ? constant_integer(c, call[3], "the tensor operands") : 0;
-  if ((operands & ~(writes ? non_temporal : non_temporal | out_of_bounds_value)) != 0) {
+  if ((operands & ~(writes ? non_temporal_operand : non_temporal_operand | out_of_bounds_value)) != 0) {
     c.fail(call[3].at, "'{}' does not take these tensor operands", call.name);
   }
   const bool has_outside = (operands & out_of_bounds_value) != 0;
   expect_arguments(c, call, has_outside ? 5 : 3, has_outside ? 5 : 4);
-  const bool streams = (operands & non_temporal) != 0;
+  const bool streams = (operands & non_temporal_operand) != 0;
   if (writes) {
     ir::write_tensor(c.b, tensor, coordinates, value_of(c, call[2]), streams);
     return {.at = call.at};
@@ -54,7 +54,7 @@ Expr read_or_write(Checker& c, const Call& call) {
   return give_through(c, call, 2, ir::read_tensor(c.b, call[2].type, tensor, coordinates, outside, streams));
 }
 
-constexpr FamilyRow rows[] = {
+constexpr FamilyRow tensor_rows[] = {
     {"tensorSizeARM", since::tensors, size},
     {"tensorReadARM", since::tensors, read_or_write},
     {"tensorWriteARM", since::tensors, read_or_write, 1},
@@ -62,6 +62,6 @@ constexpr FamilyRow rows[] = {
 
 }  // namespace
 
-constinit const FunctionFamily tensor_functions = family_of<rows>();
+constinit const FunctionFamily tensor_functions = family_of<tensor_rows>();
 
 }  // namespace spvdsl::glsl::detail

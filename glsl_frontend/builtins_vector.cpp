@@ -35,7 +35,7 @@ Expr multiply(Checker& c, const Call& call) {
   return give_through(c, call, 0, ir::matrix_times_vector(c.b, type, input, read_as, weights, m, k, bias));
 }
 
-Expr load(Checker& c, const Call& call) {
+Expr load_vector(Checker& c, const Call& call) {
   expect_arguments(c, call, 3);
   const ir::TypeId type = vector_argument(c, call, 0).type;
   const ir::Value array = array_argument(c, call, 1, Reach::buffers_and_shared, false);
@@ -67,10 +67,10 @@ Expr outer_product(Checker& c, const Call& call) {
   return {.at = call.at};
 }
 
-constexpr FamilyRow rows[] = {
+constexpr FamilyRow vector_rows[] = {
     {"coopVecMatMulNV", since::coop_vector, multiply},
     {"coopVecMatMulAddNV", since::coop_vector, multiply, 1},
-    {"coopVecLoadNV", since::coop_vector, load},
+    {"coopVecLoadNV", since::coop_vector, load_vector},
     {"coopVecStoreNV", since::coop_vector, store_or_add},
     {"coopVecReduceSumAccumulateNV", since::coop_vector, store_or_add, 1},
     {"coopVecOuterProductAccumulateNV", since::coop_vector, outer_product},
@@ -78,6 +78,6 @@ constexpr FamilyRow rows[] = {
 
 }  // namespace
 
-constinit const FunctionFamily vector_functions = family_of<rows>();
+constinit const FunctionFamily vector_functions = family_of<vector_rows>();
 
 }  // namespace spvdsl::glsl::detail

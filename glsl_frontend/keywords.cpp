@@ -232,7 +232,6 @@ Keyword classify_vector_or_matrix(std::string_view text) {
   return {};
 }
 
-constexpr Since int64_images = with({"GL_EXT_shader_image_int64"});
 constexpr Since desktop_images{420, 0, {"GL_ARB_shader_image_load_store"}};
 constexpr Since texture_buffers{140, 320, {"GL_EXT_texture_buffer", "GL_OES_texture_buffer"}};
 constexpr Since cube_arrays{
@@ -243,7 +242,7 @@ constexpr Since multisampled_arrays{
 
 const Since* availability_of(const Image& image) {
   const bool desktop_only = image.dimensions == spv::Dim1D || image.dimensions == spv::DimRect;
-  if (image.scalar == data(Scalar::i64) || image.scalar == data(Scalar::u64)) return &int64_images;
+  if (image.scalar == data(Scalar::i64) || image.scalar == data(Scalar::u64)) return &since::int64_images;
   if (image.dimensions == spv::DimSubpassData) return &since::always;
   if (image.dimensions == spv::DimBuffer) return &texture_buffers;
   if (image.dimensions == spv::DimCube && image.arrayed) return &cube_arrays;

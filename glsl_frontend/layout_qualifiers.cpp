@@ -11,7 +11,6 @@ constexpr Since locations{330, 310, {"GL_ARB_explicit_attrib_location", "GL_ARB_
 constexpr Since dual_source{330, 0, locations.extensions | extension("GL_EXT_blend_func_extended")};
 constexpr Since std430{430, 310, {"GL_ARB_shader_storage_buffer_object", "GL_EXT_scalar_block_layout"}};
 
-constexpr Since int64_images = with({"GL_EXT_shader_image_int64"});
 constexpr Since conservative_depth{420, 0, {"GL_ARB_conservative_depth", "GL_EXT_conservative_depth"}};
 constexpr Since post_depth = with({"GL_ARB_post_depth_coverage", "GL_EXT_post_depth_coverage"});
 constexpr Since interlock = with({"GL_ARB_fragment_shader_interlock"});
@@ -19,7 +18,6 @@ constexpr Since derivatives = with({"GL_KHR_compute_shader_derivatives"});
 constexpr Since derivatives_nv = with({"GL_NV_compute_shader_derivatives"});
 constexpr Since quad_control = with({"GL_EXT_shader_quad_control"});
 constexpr Since blending{0, 320, {"GL_KHR_blend_equation_advanced"}};
-constexpr Since primitive_culling = with({"GL_EXT_ray_flags_primitive_culling"});
 
 constexpr uint32_t on_varyings = on_input | on_output | on_input_member | on_output_member;
 constexpr uint32_t on_outputs = on_output | on_output_block | on_output_member;
@@ -36,7 +34,7 @@ constexpr LayoutRow mode(std::string_view name, spv::ExecutionMode value, const 
                          uint8_t stages = in_fragment, uint32_t sites = on_all_inputs) {
   return {name, LayoutId::mode, sites, value, &since, stages};
 }
-constexpr LayoutRow format(std::string_view name, spv::ImageFormat value, const Since& since = since::always) {
+constexpr LayoutRow image_format(std::string_view name, spv::ImageFormat value, const Since& since = since::always) {
   return {name, LayoutId::format, on_handle | on_image_parameter, value, &since};
 }
 constexpr LayoutRow blend(std::string_view name) {
@@ -44,7 +42,7 @@ constexpr LayoutRow blend(std::string_view name) {
 }
 
 // Names are matched in lower case.
-constexpr LayoutRow rows[] = {
+constexpr LayoutRow layout_rows[] = {
     {"location", LayoutId::location, on_varyings | on_input_block | on_output_block, 0, &locations},
     {"component", LayoutId::component, on_varyings, 0, &since::enhanced_layouts},
     {"index", LayoutId::index, on_output, 0, &dual_source, in_fragment},
@@ -88,51 +86,51 @@ constexpr LayoutRow rows[] = {
     mode("depth_unchanged", spv::ExecutionModeDepthUnchanged, conservative_depth, in_fragment, on_frag_depth),
     {"depth_any", LayoutId::no_effect, on_frag_depth, 0, &conservative_depth, in_fragment},
     {"origin_upper_left", LayoutId::no_effect, on_frag_coord, 0, &since::desktop, in_fragment},
-    {"primitive_culling", LayoutId::no_effect, on_nothing_else, 0, &primitive_culling},
+    {"primitive_culling", LayoutId::no_effect, on_nothing_else, 0, &since::primitive_culling},
     {"pixel_center_integer", LayoutId::refused, on_nothing},
     {"shared", LayoutId::refused, on_nothing},
     {"packed", LayoutId::refused, on_nothing},
-    format("rgba32f", spv::ImageFormatRgba32f),
-    format("rgba16f", spv::ImageFormatRgba16f),
-    format("r32f", spv::ImageFormatR32f),
-    format("rgba8", spv::ImageFormatRgba8),
-    format("rgba8_snorm", spv::ImageFormatRgba8Snorm),
-    format("rg32f", spv::ImageFormatRg32f, since::desktop),
-    format("rg16f", spv::ImageFormatRg16f, since::desktop),
-    format("r11f_g11f_b10f", spv::ImageFormatR11fG11fB10f, since::desktop),
-    format("r16f", spv::ImageFormatR16f, since::desktop),
-    format("rgba16", spv::ImageFormatRgba16, since::desktop),
-    format("rgb10_a2", spv::ImageFormatRgb10A2, since::desktop),
-    format("rg16", spv::ImageFormatRg16, since::desktop),
-    format("rg8", spv::ImageFormatRg8, since::desktop),
-    format("r16", spv::ImageFormatR16, since::desktop),
-    format("r8", spv::ImageFormatR8, since::desktop),
-    format("rgba16_snorm", spv::ImageFormatRgba16Snorm, since::desktop),
-    format("rg16_snorm", spv::ImageFormatRg16Snorm, since::desktop),
-    format("rg8_snorm", spv::ImageFormatRg8Snorm, since::desktop),
-    format("r16_snorm", spv::ImageFormatR16Snorm, since::desktop),
-    format("r8_snorm", spv::ImageFormatR8Snorm, since::desktop),
-    format("rgba32i", spv::ImageFormatRgba32i),
-    format("rgba16i", spv::ImageFormatRgba16i),
-    format("rgba8i", spv::ImageFormatRgba8i),
-    format("r32i", spv::ImageFormatR32i),
-    format("rg32i", spv::ImageFormatRg32i, since::desktop),
-    format("rg16i", spv::ImageFormatRg16i, since::desktop),
-    format("rg8i", spv::ImageFormatRg8i, since::desktop),
-    format("r16i", spv::ImageFormatR16i, since::desktop),
-    format("r8i", spv::ImageFormatR8i, since::desktop),
-    format("r64i", spv::ImageFormatR64i, int64_images),
-    format("rgba32ui", spv::ImageFormatRgba32ui),
-    format("rgba16ui", spv::ImageFormatRgba16ui),
-    format("rgba8ui", spv::ImageFormatRgba8ui),
-    format("r32ui", spv::ImageFormatR32ui),
-    format("rg32ui", spv::ImageFormatRg32ui, since::desktop),
-    format("rg16ui", spv::ImageFormatRg16ui, since::desktop),
-    format("rg8ui", spv::ImageFormatRg8ui, since::desktop),
-    format("r16ui", spv::ImageFormatR16ui, since::desktop),
-    format("r8ui", spv::ImageFormatR8ui, since::desktop),
-    format("r64ui", spv::ImageFormatR64ui, int64_images),
-    format("rgb10_a2ui", spv::ImageFormatRgb10a2ui, since::desktop),
+    image_format("rgba32f", spv::ImageFormatRgba32f),
+    image_format("rgba16f", spv::ImageFormatRgba16f),
+    image_format("r32f", spv::ImageFormatR32f),
+    image_format("rgba8", spv::ImageFormatRgba8),
+    image_format("rgba8_snorm", spv::ImageFormatRgba8Snorm),
+    image_format("rg32f", spv::ImageFormatRg32f, since::desktop),
+    image_format("rg16f", spv::ImageFormatRg16f, since::desktop),
+    image_format("r11f_g11f_b10f", spv::ImageFormatR11fG11fB10f, since::desktop),
+    image_format("r16f", spv::ImageFormatR16f, since::desktop),
+    image_format("rgba16", spv::ImageFormatRgba16, since::desktop),
+    image_format("rgb10_a2", spv::ImageFormatRgb10A2, since::desktop),
+    image_format("rg16", spv::ImageFormatRg16, since::desktop),
+    image_format("rg8", spv::ImageFormatRg8, since::desktop),
+    image_format("r16", spv::ImageFormatR16, since::desktop),
+    image_format("r8", spv::ImageFormatR8, since::desktop),
+    image_format("rgba16_snorm", spv::ImageFormatRgba16Snorm, since::desktop),
+    image_format("rg16_snorm", spv::ImageFormatRg16Snorm, since::desktop),
+    image_format("rg8_snorm", spv::ImageFormatRg8Snorm, since::desktop),
+    image_format("r16_snorm", spv::ImageFormatR16Snorm, since::desktop),
+    image_format("r8_snorm", spv::ImageFormatR8Snorm, since::desktop),
+    image_format("rgba32i", spv::ImageFormatRgba32i),
+    image_format("rgba16i", spv::ImageFormatRgba16i),
+    image_format("rgba8i", spv::ImageFormatRgba8i),
+    image_format("r32i", spv::ImageFormatR32i),
+    image_format("rg32i", spv::ImageFormatRg32i, since::desktop),
+    image_format("rg16i", spv::ImageFormatRg16i, since::desktop),
+    image_format("rg8i", spv::ImageFormatRg8i, since::desktop),
+    image_format("r16i", spv::ImageFormatR16i, since::desktop),
+    image_format("r8i", spv::ImageFormatR8i, since::desktop),
+    image_format("r64i", spv::ImageFormatR64i, since::int64_images),
+    image_format("rgba32ui", spv::ImageFormatRgba32ui),
+    image_format("rgba16ui", spv::ImageFormatRgba16ui),
+    image_format("rgba8ui", spv::ImageFormatRgba8ui),
+    image_format("r32ui", spv::ImageFormatR32ui),
+    image_format("rg32ui", spv::ImageFormatRg32ui, since::desktop),
+    image_format("rg16ui", spv::ImageFormatRg16ui, since::desktop),
+    image_format("rg8ui", spv::ImageFormatRg8ui, since::desktop),
+    image_format("r16ui", spv::ImageFormatR16ui, since::desktop),
+    image_format("r8ui", spv::ImageFormatR8ui, since::desktop),
+    image_format("r64ui", spv::ImageFormatR64ui, since::int64_images),
+    image_format("rgb10_a2ui", spv::ImageFormatRgb10a2ui, since::desktop),
     blend("blend_support_multiply"),
     blend("blend_support_screen"),
     blend("blend_support_overlay"),
@@ -150,16 +148,16 @@ constexpr LayoutRow rows[] = {
     blend("blend_support_hsl_luminosity"),
     blend("blend_support_all_equations"),
 };
-constexpr NameIndex row_index(rows);
+constexpr NameIndex layout_index(layout_rows);
 
 const LayoutRow& find_row(Checker& c, const Token& token) {
-  if (const LayoutRow* row = row_index.find(c.context.names, token.name)) return *row;
+  if (const LayoutRow* row = layout_index.find(c.context.names, token.name)) return *row;
   std::string lower(c.text(token.name));
   for (char& letter : lower) letter = letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
-  if (const LayoutRow* row = row_index.find(lower)) return *row;
+  if (const LayoutRow* row = layout_index.find(lower)) return *row;
   if (lower == "descriptor_heap") c.fail(token.location, "descriptor heaps are not supported");
   NearestName nearest(lower);
-  for (const LayoutRow& row : rows) nearest.consider(row.name);
+  for (const LayoutRow& row : layout_rows) nearest.consider(row.name);
   const auto report = c.error(token.location, "unknown layout qualifier '{}'", token.name);
   if (!nearest.best().empty()) report.note(Location::none, "did you mean '{}'?", nearest.best());
   throw Recover{};

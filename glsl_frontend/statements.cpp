@@ -186,7 +186,7 @@ void parse_switch(Checker& c, uint32_t control) {
     }
   }
   c.b.cursor = after;
-  std::ranges::stable_sort(state.labels, {}, &std::pair<uint32_t, Location>::first);
+  std::ranges::sort(state.labels);
   for (size_t i = 1; i < state.labels.size(); ++i) {
     if (state.labels[i].first == state.labels[i - 1].first) {
       c.error(state.labels[i].second, "this switch already has this label").note(state.labels[i - 1].second, "here");
