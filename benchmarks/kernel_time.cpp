@@ -1,0 +1,96 @@
+// How long kernels run: ours, from GLSL and from C++, beside the GLSL through libshaderc with -O.
+#include <sstream>
+
+#include "matmul.hpp"
+#include "peer_compiler.hpp"
+#include "quantised_matvec.hpp"
+#include "race.hpp"
+#include "spvdsl/glsl.hpp"
+#include "support/process.hpp"
+
+namespace spvdsl::bench {
+namespace {
+
+class KernelRatios {
+ public:
+  void add(const std::string& name, Race& race) {
+    const Measured time = race.run(40);
+    report("run time of " + name + "; glslc -O", time, at_most(1.15));
+    logs_.ours += std::log(time.ours);
+    logs_.peer += std::log(time.peer);
+    ++count_;
+  }
+
+  void report_mean(const std::string& of) const {
+    if (count_ == 0) return;
+    report("run time, geometric mean " + of, {std::exp(logs_.ours / count_), std::exp(logs_.peer / count_)},
+           at_most(1.05));
+  }
+
+ private:
+  Measured logs_;
+  int count_ = 0;
+};
+
+/// From TYPE:COUNT, where the type is f16, f32 or u32, after "out-" if the kernel only writes it.
+Buffer<std::byte> buffer_for(const Device& gpu, const std::string& description) {
+  const size_t count = std::stoul(description.substr(description.find(':') + 1));
+  if (description.find("f16") != std::string::npos) return Buffer(gpu, random_reals<half>(count)).as<std::byte>();
+  if (description.find("f32") != std::string::npos) return Buffer(gpu, random_reals<float>(count)).as<std::byte>();
+  std::vector<uint32_t> words(count);
+  std::ranges::generate(words, std::mt19937(1));
+  return Buffer(gpu, words).as<std::byte>();
+}
+
+const Benchmark glsl_kernel_time("kernels-glsl", [] {
+  const Device gpu;
+  KernelRatios ratios;
+  for (const std::filesystem::path& path : shaders("kernels", ".comp")) {
+    // Each starts with "// run: GROUPS", and a description of each binding.
+    const std::string source = test::read_file(path);
+    std::istringstream line(source.substr(0, source.find('\n')));
+    std::string word;
+    uint32_t groups = 0;
+    line >> word >> word >> groups;
+    std::vector<Buffer<std::byte>> buffers;
+    while (line >> word) buffers.push_back(buffer_for(gpu, word));
+    std::vector<Argument> arguments;
+    for (Buffer<std::byte>& buffer : buffers) arguments.emplace_back(static_cast<int>(arguments.size()), buffer);
+
+    Race race(gpu);
+    race.ours().run(glsl::compile_file(path), Groups(groups), arguments);
+    race.peer().run(Precompiled(peer_compile(source, true, path)), Groups(groups), arguments);
+    ratios.add(path.filename(), race);
+  }
+  ratios.report_mean("from GLSL");
+});
+
+const Benchmark dsl_kernel_time("kernels-dsl", [] {
+  const Device gpu;
+  KernelRatios ratios;
+  constexpr uint32_t size = 256;
+  const Buffer a(gpu, random_reals<float>(size * size)), b(gpu, random_reals<float>(size * size));
+  Buffer<float> c(gpu, size * size);
+  {
+    using namespace example::matmul;
+    Race race(gpu);
+    race.ours().run(Kernel({.workgroup = {tile, tile}}, multiply), Threads(size, size), size, size, size, a, b, c);
+    race.peer().run(Precompiled(peer_compile(multiply_glsl, true)), Threads(size, size),
+                    {{"push_constant", std::array{size, size, size}}, {0, a}, {1, b}, {2, c}});
+    ratios.add("the C++ matmul", race);
+  }
+  {
+    using namespace example::matvec;
+    constexpr uint32_t rows = 1024, blocks = 128;
+    const Buffer weights(gpu, std::vector<Block>(rows * blocks, Block{half(1), {1, 2, 3}}));
+    Race race(gpu);
+    race.ours().run(Kernel({.workgroup = {group}}, multiply), Groups(rows), blocks, weights, a, c);
+    race.peer().run(Precompiled(peer_compile(multiply_glsl, true)), Groups(rows),
+                    {{"push_constant", std::array{blocks}}, {0, weights}, {1, a}, {2, c}});
+    ratios.add("the C++ quantised matvec", race);
+  }
+  ratios.report_mean("from C++");
+});
+
+}  // namespace
+}  // namespace spvdsl::bench
