@@ -6,9 +6,10 @@ if(NOT SPVDSL_PEER_DIR OR NOT SPVDSL_SHADERC)
   return()
 endif()
 
+find_package(nlohmann_json CONFIG REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 spvdsl_add_program(spvdsl_bench SOURCES ${sources} ../tests/support/process.cpp
-                   LINK spvdsl::runtime spvdsl::glsl ${SPVDSL_SHADERC} ${CMAKE_DL_LIBS})
+                   LINK spvdsl::runtime spvdsl::glsl nlohmann_json::nlohmann_json ${SPVDSL_SHADERC} ${CMAKE_DL_LIBS})
 target_include_directories(spvdsl_bench PRIVATE ../tests ../examples)
 target_include_directories(spvdsl_bench SYSTEM PRIVATE ${SPVDSL_VULKAN_INCLUDES} ${SPVDSL_PEER_DIR}/include)
 spvdsl_offer_compiler(spvdsl_bench)

@@ -18,3 +18,9 @@ foreach(source ${examples})
   set_tests_properties(example_${name} PROPERTIES ENVIRONMENT VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation
                        FAIL_REGULAR_EXPRESSION "Validation (Error|Warning)")
 endforeach()
+
+find_package(nlohmann_json CONFIG REQUIRED)
+find_library(SPVDSL_VULKAN_LOADER vulkan NAMES vulkan-1 REQUIRED)
+target_link_libraries(tuned_matmul PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(inside_vulkan PRIVATE ${SPVDSL_VULKAN_LOADER})
+target_include_directories(inside_vulkan SYSTEM PRIVATE ${SPVDSL_VULKAN_DIR})

@@ -43,6 +43,7 @@
 #include "spvdsl/runtime/internal/storage.ipp"
 #include "spvdsl/runtime/internal/stream.ipp"
 #include "spvdsl/runtime/internal/tensor_storage.ipp"
+#include "spvdsl/runtime/internal/tuning.ipp"
 #include "spvdsl/runtime/internal/vulkan.ipp"
 #include "spvdsl/runtime/internal/weights.ipp"
 #endif

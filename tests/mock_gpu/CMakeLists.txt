@@ -1,5 +1,7 @@
 find_library(SPVDSL_LAVAPIPE vulkan_lvp REQUIRED)
-add_library(mock_driver MODULE driver/driver.cpp)
+file(GLOB driver_sources CONFIGURE_DEPENDS driver/*.cpp)
+add_library(mock_driver MODULE ${driver_sources})
+set_target_properties(mock_driver PROPERTIES UNITY_BUILD ON)
 spvdsl_warnings(mock_driver)
 target_compile_features(mock_driver PRIVATE cxx_std_20)
 target_compile_definitions(mock_driver PRIVATE LAVAPIPE="${SPVDSL_LAVAPIPE}")
@@ -7,5 +9,7 @@ target_include_directories(mock_driver SYSTEM PRIVATE ${SPVDSL_VULKAN_DIR})
 target_link_libraries(mock_driver PRIVATE spvdsl::spvdsl  ${CMAKE_DL_LIBS})
 set_target_properties(mock_driver PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 file(GENERATE OUTPUT ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/mock_driver.json CONTENT
-  [[{"file_format_version": "1.0.0", "ICD": {"library_path": "./$<TARGET_FILE_NAME:mock_driver>", "api_version": "1.4.0"}}]])
+  [[{"file_format_version": "1.0.0", "ICD": {"library_path": "./$<TARGET_FILE_NAME:mock_driver>", "api_version": "1.4.0",
+    "is_portability_driver": true}}]])
 add_dependencies(test_mock_gpu mock_driver)
+target_link_libraries(test_mock_gpu PRIVATE ${CMAKE_DL_LIBS})

@@ -1,22 +1,42 @@
 // The runtime on the driver in driver/. That cannot run the native extensions' kernels, so for those the judge is the
 // validation layer, and what the host gets back.
+#include <dlfcn.h>
+
 #include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <cstdlib>
 
+#include "driver/controls.hpp"
 #include "spvdsl/runtime.hpp"
 #include "support/device.hpp"
 #include "support/paths.hpp"
+#include "support/process.hpp"
 
 using namespace spvdsl;
 using Catch::Matchers::ContainsSubstring;
 
 namespace {
 
-Device mock_gpu() {
+/// As they are when the driver is loaded.
+mock::Controls& fresh_controls() {
+  static void* const driver = dlopen((test::bin_dir() / "libmock_driver.so").c_str(), RTLD_NOW);
+  return *static_cast<mock::Controls*>(dlsym(driver, "mock_controls")) = {};
+}
+
+DeviceOptions mock_options(DeviceOptions options = {.cache_folder = ""}) {
   setenv("VK_DRIVER_FILES", (test::bin_dir() / "mock_driver.json").c_str(), 1);
   unsetenv("SPVDSL_LOWER");
-  return test::make_device({.name = "Mock GPU"});
+  options.name = "Mock GPU";
+  return options;
+}
+
+Device mock_gpu() { return test::make_device(mock_options()); }
+
+const auto& add_size() {
+  static const Kernel kernel({},
+                             [](Span<const int32_t> other, Span<int32_t> v) { v[global_id().x] += Int(other.size()); });
+  return kernel;
 }
 
 template <class T>
@@ -36,6 +56,134 @@ TEST_CASE("data reaches a discrete GPU, and comes back, through memory that is n
   values.upload(std::vector{5}, 2);
   gpu.run(Kernel({}, [](Span<int32_t> v) { v[global_id().x] *= 10; }), Groups(3), values);
   CHECK(values.download() == std::vector{10, 20, 50});
+}
+
+TEST_CASE("slices, empty buffers and many launches need none of lavapipe's conveniences") {
+  const Device gpu = test::make_device(mock_options({.vulkan_minor = GENERATE(1U, 4U)}));
+  Buffer<int32_t> values(gpu, 200), empty(gpu, 0);
+  Stream stream(gpu);
+  for (int i = 0; i < 300; ++i) stream.run(add_size(), Groups(1), values.slice(0, 2), values.slice(64 + i % 3, 1));
+  stream.run(add_size(), Groups(200), empty, values).submit();
+  CHECK(values.slice(63, 5).download() == std::vector{0, 200, 200, 200, 0});
+
+  CHECK_THROWS_WITH(gpu.run(add_size(), {.masked = {Feature::int64}}, Groups(1), empty, values),
+                    ContainsSubstring("nullDescriptor"));
+  CHECK_THROWS_WITH(gpu.prepare(add_size(), {.robust = true}), ContainsSubstring("robustBufferAccess2"));
+  std::vector<int32_t> ours(1);
+  CHECK_THROWS_WITH(Buffer<int32_t>::imported(gpu, ours), ContainsSubstring("VK_EXT_external_memory_host"));
+}
+
+TEST_CASE("mapped buffers, images and printing work where most memory is not coherent") {
+  std::string printed;
+  const Device gpu = test::make_device(mock_options({.on_print = [&](std::string_view line) { printed += line; }}));
+  Buffer<int32_t> mapped(gpu, 2, Placement::host);
+  const std::span<int32_t> values = mapped.mapped();
+  values[0] = 5;
+  const Kernel kernel({}, [](Span<int32_t> v, Texture<int32_t, 1> texels) {
+    v[1] = v[0] + texels.sample(0.9F);
+    print("{}", v[1]);
+  });
+  gpu.run(kernel, Groups(1), mapped, Image<int32_t, 1>(gpu, {2}, std::vector{10, 20}));
+  CHECK(values[1] == 25);
+  CHECK(printed == "25");
+}
+
+TEST_CASE("work is polled, and is timed with short timestamps or none") {
+  mock::Controls& controls = fresh_controls();
+  controls.has_timestamps = GENERATE(false, true);
+  const Device gpu = mock_gpu();
+  Buffer<int32_t> values(gpu, 1000);
+  Stream stream(gpu);
+  stream.run(add_size(), Groups(1000), values, values);
+  controls.is_busy = true;
+  const Submission first = stream.submit(), second = stream.submit();
+  CHECK(!first.done());
+  second.wait();
+  CHECK(first.done());
+  const double seconds = stream.time();
+  CHECK((seconds > 0 && seconds < 60));
+  fresh_controls();
+}
+
+TEST_CASE("the driver is given names, and its own earlier work") {
+  const mock::Controls& controls = fresh_controls();
+  const test::TempDir folder;
+  for (const bool is_warm : {false, true}) {
+    test::make_device(mock_options({.cache_folder = folder.path()}))
+        .run(Kernel({}, [] {}), {.name = "idle"}, Groups(1));
+    CHECK(controls.cache_data.ends_with("compiled") == is_warm);
+  }
+  CHECK(controls.labels == std::vector<std::string>{"pipeline idle", "idle", "pipeline idle", "idle"});
+}
+
+TEST_CASE("running out of memory at any call throws, leaks nothing and leaves the device usable", "[slow]") {
+  const Kernel kernel({}, [](Span<int32_t> v, Texture<int32_t, 1> texels, TensorSpan<float, 2> tensor) {
+    v[0] = texels.sample(0) + Int(tensor.size(1));
+  });
+  const auto work = [&](const Device& gpu) {
+    Buffer values(gpu, std::vector{1, 2});
+    const Image<int32_t, 1> image(gpu, {1}, std::vector{10});
+    Tensor<float, 2> tensor(gpu, {2, 3});
+    Stream(gpu).run(kernel, {.masked = {Feature::tensors}}, Groups(1), values.slice(1, 1), image, tensor).time();
+    return values.download();
+  };
+  int calls = 0;
+  for (bool failed = true; failed; ++calls) {
+    CAPTURE(calls);
+    mock::Controls& controls = fresh_controls();
+    {
+      const Device gpu(mock_options());  // The layer would think that a refused submission is running.
+      controls.calls_until_failure = calls;
+      controls.failure = -2;  // VK_ERROR_OUT_OF_DEVICE_MEMORY
+      try {
+        work(gpu);
+        failed = false;
+      } catch (const OutOfMemory&) {
+        CHECK(gpu.memory().allocated == 0);
+      }
+      controls.calls_until_failure = -1;
+      REQUIRE(work(gpu) == std::vector{1, 13});
+      CHECK(controls.live_objects > 0);
+    }
+    REQUIRE(controls.live_objects == 0);
+  }
+  CHECK(calls > 40);
+}
+
+TEST_CASE("a lost device throws from every wait and read, and leaks nothing") {
+  mock::Controls& controls = fresh_controls();
+  {
+    const Device gpu(mock_options());  // The layer would think that the lost work is still running.
+    Buffer<int32_t> values(gpu, 1, Placement::host), elsewhere(gpu, 1);
+    controls.is_busy = true;
+    const Submission first =
+        Stream(gpu).run(add_size(), Groups(1), Buffer<int32_t>(gpu, 9, Placement::host), values).submit();
+    const Submission second = Stream(gpu).fill(values, 1).submit();
+    controls.is_lost = true;
+    CHECK_THROWS_AS(second.wait(), DeviceLost);
+    CHECK(first.done());
+    CHECK_THROWS_AS(first.wait(), DeviceLost);
+    CHECK_THROWS_AS(values.download(), DeviceLost);
+    CHECK_THROWS_AS(elsewhere.download(), DeviceLost);
+  }
+  CHECK(controls.live_objects == 0);
+  fresh_controls();
+}
+
+TEST_CASE("a pipeline gets the subgroups that its code counts on") {
+  const mock::Controls& controls = fresh_controls();
+  const Device gpu = mock_gpu();
+  const auto asks = [&](const AnyKernel& kernel, const RunOptions& options) {
+    gpu.prepare(kernel, options);
+    return std::pair(controls.required_subgroup_size, controls.full_subgroups);
+  };
+  const Kernel matrix({.workgroup = {16}}, [](Span<float> v) { Accumulator<float, 8, 8>().store(v, 0, 8); });
+  CHECK(asks(matrix, {}) == std::pair(8U, true));
+  CHECK(asks(matrix, {.lowering = Lowering::always}) == std::pair(8U, true));
+  CHECK(asks(matrix, {.lowering = Lowering::always, .subgroup_size = 16}) == std::pair(16U, true));
+  CHECK(asks(Precompiled(matrix.spirv(gpu.target())), {.name = "another"}) == std::pair(8U, true));
+  CHECK(asks(Kernel({.subgroups = 1}, [] {}), {}) == std::pair(8U, true));
+  CHECK(asks(add_size(), {}) == std::pair(0U, false));
 }
 
 TEST_CASE("a subgroup size is required within the device's limits") {
@@ -60,15 +208,18 @@ TEST_CASE("small floats and long vectors are native where the device has them") 
             .empty());
 }
 
-TEST_CASE("a tensor keeps its elements as it moves between native and lowered kernels") {
+TEST_CASE("a native tensor serves lowered kernels too, on each run of a stream") {
   const Device gpu = mock_gpu();
   const CountUp<float> kernel({}, count_up<float>);
   REQUIRE(gpu.prepare(kernel).native.has(Feature::tensors));
   Tensor<float, 2> tensor(gpu, {2, 2}, std::vector<float>{1, 2, 3, 4});
-  gpu.run(kernel, Groups(2, 2), tensor);  // does nothing here
-  gpu.run(kernel, {.lowering = Lowering::always}, Groups(2, 1), tensor);
-  gpu.run(kernel, Groups(2, 2), tensor);
+  Stream stream(gpu);
+  stream.run(kernel, Groups(2, 2), tensor);  // does nothing here
+  stream.run(kernel, {.masked = {Feature::tensors}}, Groups(2, 1), tensor).submit();
   CHECK(tensor.download() == std::vector<float>{2, 3, 3, 4});
+  tensor.upload(std::vector<float>{5, 6, 7, 8});
+  stream.submit();
+  CHECK(tensor.download() == std::vector<float>{6, 7, 7, 8});
 }
 
 TEST_CASE("a tensor that cannot be native makes its kernel lowered") {
@@ -80,6 +231,13 @@ TEST_CASE("a tensor that cannot be native makes its kernel lowered") {
   Tensor<float, 2> too_large(gpu, {300, 300});
   gpu.run(CountUp<float>({}, count_up<float>), Groups(1), too_large);
   CHECK(too_large.download()[0] == 1);
+
+  const Tensor<float, 2> native(gpu, {1, 1}, std::vector<float>{9});
+  const Kernel copy({}, [](TensorSpan<const float, 2> from, TensorSpan<float, 2> to) { to[{0, 0}] = from[{0, 0}]; });
+  gpu.run(copy, Groups(1), native, too_large);
+  CHECK(too_large.download()[0] == 9);
+  CHECK_THROWS_WITH(gpu.run(Precompiled(copy.spirv(gpu.target())), Groups(1), {{0, native}, {1, too_large}}),
+                    ContainsSubstring("not a native tensor"));
 }
 
 TEST_CASE("the driver converts the weights of a native kernel, and only those") {

@@ -3,17 +3,14 @@
 #include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
-#include "spvdsl/glsl.hpp"
+#include "kernels.hpp"
 #include "support/device.hpp"
 
 using namespace spvdsl;
 using Catch::Matchers::ContainsSubstring;
+using test::shader;
 
 namespace {
-
-Module shader(const std::string& text) {
-  return glsl::compile("#version 460\n#extension GL_EXT_shader_explicit_arithmetic_types : require\n" + text);
-}
 
 Module saxpy() {
   return shader(R"(

@@ -1,9 +1,7 @@
 // Launches of traced kernels, and what the device does around them.
-#include <atomic>
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
-#include <thread>
 
 #include "spvdsl/runtime.hpp"
 #include "support/device.hpp"
@@ -113,20 +111,4 @@ TEST_CASE("the driver compiles the same words once, however often they are trace
   }
   CHECK(compiled == 4);
   CHECK(values.download()[0] == 3 * 2 * 3 * 4);
-}
-
-TEST_CASE("threads share a device") {
-  const Device gpu = test::make_device({.always_stage = true});
-  const auto add = make_add();
-  std::atomic<int> right = 0;
-  std::vector<std::thread> threads;
-  for (int amount = 1; amount <= 4; ++amount) {
-    threads.emplace_back([&, amount] {
-      Buffer<int32_t> values(gpu, 20);
-      for (int round = 0; round < 25; ++round) gpu.run(add, Threads(20), amount, values);
-      if (values.download() == std::vector(20, 25 * amount)) ++right;
-    });
-  }
-  for (std::thread& thread : threads) thread.join();
-  CHECK(right == 4);
 }

@@ -20,12 +20,6 @@ std::string running_test;
 int message_count = 0;
 std::optional<Device> shared;
 
-void report(std::string_view message) {
-  const std::scoped_lock lock(mutex);
-  std::cerr << "FAILED: validation message in \"" << running_test << "\":\n" << message << '\n';
-  ++message_count;
-}
-
 class ValidationListener : public Catch::EventListenerBase {
  public:
   using EventListenerBase::EventListenerBase;
@@ -52,8 +46,14 @@ CATCH_REGISTER_LISTENER(ValidationListener)
 
 }  // namespace
 
+void report_validation_message(std::string_view message) {
+  const std::scoped_lock lock(mutex);
+  std::cerr << "FAILED: validation message in \"" << running_test << "\":\n" << message << '\n';
+  ++message_count;
+}
+
 Device make_device(DeviceOptions options) {
-  options.on_validation_message = report;
+  options.on_validation_message = report_validation_message;
   if (!options.cache_folder) options.cache_folder = "";
   options.on_module = [also = options.on_module](std::span<const uint32_t> words) {
     // Not a spvdsl::Error, which a test may be expecting.

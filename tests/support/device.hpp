@@ -12,4 +12,7 @@ const Device& device();
 /// A new one, for a test that needs other options.
 Device make_device(DeviceOptions options);
 
+/// Fails the test program. Any thread may call it.
+void report_validation_message(std::string_view message);
+
 }  // namespace spvdsl::test

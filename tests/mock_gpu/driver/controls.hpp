@@ -1,0 +1,29 @@
+// How tests steer the mock driver, and see what it was asked. It exports one of these, as mock_controls.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace mock {
+
+struct Controls {
+  /// After this many more calls that can fail, all of them return `failure`. Negative for never.
+  int calls_until_failure = -1;
+  int failure = 0;
+  /// Work never seems done to one who will not wait for it.
+  bool is_busy = false;
+  bool is_lost = false;
+  bool has_timestamps = true;
+
+  int live_objects = 0;
+  std::vector<std::string> labels;
+  /// Of the last pipeline.
+  uint32_t required_subgroup_size = 0;
+  bool full_subgroups = false;
+  /// What the last pipeline cache was made from. The driver's own data is a header and then "compiled".
+  std::string cache_data;
+};
+
+}  // namespace mock

@@ -1,0 +1,158 @@
+// The runtime inside an application that has a volk of its own. examples/inside_vulkan.cpp links the loader instead.
+#define VOLK_IMPLEMENTATION
+#include <volk.h>
+
+#include <catch2/catch_test_macros.hpp>
+#include <catch2/matchers/catch_matchers_string.hpp>
+
+#include "examples/plain_vulkan.hpp"
+#include "kernels.hpp"
+#include "spvdsl/runtime/vulkan.hpp"
+#include "support/device.hpp"
+
+using namespace spvdsl;
+using Catch::Matchers::ContainsSubstring;
+
+namespace {
+
+VKAPI_ATTR VkBool32 VKAPI_CALL note_message(VkDebugUtilsMessageSeverityFlagBitsEXT /*severity*/,
+                                            VkDebugUtilsMessageTypeFlagsEXT /*type*/,
+                                            const VkDebugUtilsMessengerCallbackDataEXT* data, void* /*user*/) {
+  test::report_validation_message(data->pMessage);
+  return VK_FALSE;
+}
+
+example::PlainVulkan::Options validated(uint32_t api_version, const VkDeviceCreateInfo& features) {
+  static const char* const layer = "VK_LAYER_KHRONOS_validation";
+  static const char* const extensions[] = {VK_EXT_DEBUG_UTILS_EXTENSION_NAME, VK_EXT_LAYER_SETTINGS_EXTENSION_NAME};
+  static const VkBool32 yes = VK_TRUE;
+  static const VkLayerSettingEXT settings[] = {
+      {layer, "validate_sync", VK_LAYER_SETTING_TYPE_BOOL32_EXT, 1, &yes},
+      {layer, "syncval_shader_accesses_heuristic", VK_LAYER_SETTING_TYPE_BOOL32_EXT, 1, &yes}};
+  static const VkLayerSettingsCreateInfoEXT chain{VK_STRUCTURE_TYPE_LAYER_SETTINGS_CREATE_INFO_EXT, nullptr, 2,
+                                                  settings};
+  example::must(volkInitialize());
+  return {api_version, {{}, &chain, 0, nullptr, 1, &layer, 2, extensions}, test::device().info().name, features};
+}
+
+/// With a buffer of 16 ints.
+struct Application : example::PlainVulkan {
+  explicit Application(uint32_t api_version, const VkDeviceCreateInfo& features = {})
+      : PlainVulkan(validated(api_version, features)),
+        vulkan{vkGetInstanceProcAddr, instance,     api_version, true, physical_device, device,
+               &device_info,          queue_family, queue} {
+    const VkDebugUtilsMessengerCreateInfoEXT listener{.sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_MESSENGER_CREATE_INFO_EXT,
+                                                      .messageSeverity = VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT,
+                                                      .messageType = VK_DEBUG_UTILS_MESSAGE_TYPE_VALIDATION_BIT_EXT,
+                                                      .pfnUserCallback = note_message};
+    VkDebugUtilsMessengerEXT messenger = VK_NULL_HANDLE;
+    example::must(vkCreateDebugUtilsMessengerEXT(instance, &listener, nullptr, &messenger));
+    at_exit([this, messenger] { vkDestroyDebugUtilsMessengerEXT(instance, messenger, nullptr); });
+    const Buffer made = make_buffer(buffer.size, buffer.usage);
+    buffer.buffer = made.handle;
+    contents = static_cast<int32_t*>(made.contents);
+  }
+
+  VulkanDevice vulkan;
+  VulkanBuffer buffer{.size = 64,
+                      .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_TRANSFER_SRC_BIT |
+                               VK_BUFFER_USAGE_TRANSFER_DST_BIT};
+  int32_t* contents = nullptr;
+};
+
+}  // namespace
+
+TEST_CASE("an adopted device uses only the features that its application turned on") {
+  const Module dot = test::shader(R"(
+    #extension GL_EXT_integer_dot_product : require
+    layout(binding = 0) buffer B { int v; };
+    void main() { v = dotPacked4x8EXT(v, v); })");
+  const auto square = [&](const Device& gpu) {
+    Buffer value(gpu, std::vector{0x0203});
+    gpu.run(dot, Groups(1), {{"v", value}});
+    return value.download()[0];
+  };
+
+  SECTION("the oldest way") {
+    const VkPhysicalDeviceFeatures features{.shaderInt16 = VK_TRUE};
+    const Application application(VK_API_VERSION_1_1, {.pEnabledFeatures = &features});
+    const Device gpu = adopt_device(application.vulkan, {.cache_folder = ""});
+    CHECK((gpu.target().features.has(Feature::int16) && !gpu.target().features.has(Feature::int64)));
+    CHECK(gpu.prepare(dot).lowered.has(Feature::integer_dot_product));
+    CHECK(square(gpu) == 13);
+    const Module gather = test::shader(R"(
+      layout(binding = 0) uniform sampler2D t;
+      layout(binding = 1) buffer B { vec4 v; ivec2 offset; };
+      void main() { v = textureGatherOffset(t, v.xy, offset); })");
+    CHECK_THROWS_WITH(gpu.prepare(gather), ContainsSubstring("shaderImageGatherExtended"));
+    CHECK_THROWS_WITH(Buffer<int32_t>(gpu, 1).address(), ContainsSubstring("buffer_device_address"));
+  }
+  SECTION("in the structs of each version") {
+    VkPhysicalDeviceVulkan13Features newest{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES,
+                                            .shaderIntegerDotProduct = VK_TRUE};
+    VkPhysicalDeviceVulkan12Features newer{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES,
+                                           .pNext = &newest,
+                                           .bufferDeviceAddress = VK_TRUE};
+    const VkPhysicalDeviceFeatures2 head{
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, &newer, {.shaderInt64 = VK_TRUE}};
+    const Application application(VK_API_VERSION_1_3, {.pNext = &head});
+    const Device gpu = adopt_device(application.vulkan, {.cache_folder = ""});
+    const Features features = gpu.target().features;
+    CHECK(
+        (features.has(Feature::int64) && features.has(Feature::buffer_device_address) && !features.has(Feature::int8)));
+    CHECK(features.has(Feature::integer_dot_product) ==
+          test::device().target().features.has(Feature::integer_dot_product));
+    CHECK(square(gpu) == 13);
+
+    // The application's buffer has no address, so a slice of it that cannot be bound is copied.
+    Buffer<int32_t> theirs = adopt_buffer<int32_t>(gpu, application.buffer);
+    application.contents[1] = 0x0405;
+    gpu.run(dot, Groups(1), {{"v", theirs.slice(1, 1)}});
+    CHECK(application.contents[1] == 41);
+    CHECK_THROWS_WITH(theirs.address(), ContainsSubstring("VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT"));
+  }
+}
+
+TEST_CASE("kernels are recorded among an application's own commands, on its buffer and ours") {
+  Application application(VK_API_VERSION_1_2);
+  std::mutex queue_mutex;
+  application.vulkan.queue_mutex = &queue_mutex;
+  const Device gpu = adopt_device(application.vulkan, {.cache_folder = ""});
+  Buffer<int32_t> theirs = adopt_buffer<int32_t>(gpu, application.buffer), ours(gpu, 17);
+
+  application.begin_commands();
+  vkCmdFillBuffer(application.commands, application.buffer.buffer, 0, VK_WHOLE_SIZE, 7);
+  const RecordedCommands recorded = record_into(gpu, application.commands, [&](Stream& stream) {
+    const Buffer temporary(gpu, std::vector(16, 1));
+    stream.run(test::axpy(), {.name = "ones"}, Threads(16), {{"a", 1}, {"x", temporary}, {"y", theirs}});
+    stream.run(test::axpy(), {.checked = true}, Threads(17), {{"a", 10}, {"x", theirs}, {"y", ours}});
+    CHECK_THROWS_WITH(stream.submit(), ContainsSubstring("submitted by the application"));
+  });
+  const VulkanBuffer result = vulkan_buffer(ours.slice(1, 2));
+  const VkBufferCopy region{result.offset, 0, result.size};
+  vkCmdCopyBuffer(application.commands, result.buffer, application.buffer.buffer, 1, &region);
+  vkEndCommandBuffer(application.commands);
+  application.submit_and_wait();
+  application.submit_and_wait();
+
+  CHECK(theirs.slice(0, 3).download() == std::vector{160, 160, 8});
+  CHECK_THROWS_WITH(recorded.report(), ContainsSubstring("index 16"));
+}
+
+TEST_CASE("an adoption that cannot work says what is wrong") {
+  const Application application(VK_API_VERSION_1_1);
+  VulkanDevice wrong = application.vulkan;
+  wrong.queue_family = 99;
+  CHECK_THROWS_WITH(adopt_device(wrong), ContainsSubstring("queue family"));
+  wrong.create_info = nullptr;
+  CHECK_THROWS_WITH(adopt_device(wrong), ContainsSubstring("create_info"));
+  CHECK_THROWS_WITH(adopt_device(application.vulkan, {.name = "0"}), ContainsSubstring("already chosen"));
+
+  const Device gpu = adopt_device(application.vulkan);
+  VulkanBuffer buffer = application.buffer;
+  buffer.usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT;
+  CHECK_THROWS_WITH(adopt_buffer<float>(gpu, buffer).download(), ContainsSubstring("VK_BUFFER_USAGE_TRANSFER_SRC_BIT"));
+  CHECK_THROWS_WITH(adopt_buffer<vec3>(gpu, buffer), ContainsSubstring("elements of 12"));
+  buffer.size = VK_WHOLE_SIZE;
+  CHECK_THROWS_WITH(adopt_buffer<float>(gpu, buffer), ContainsSubstring("size in bytes"));
+}
