@@ -17,7 +17,7 @@ inline void multiply(UInt m, UInt n, UInt k, Span<const float> a, Span<const flo
     a_tile[y * tile + x] = select(row < m && start + x < k, [&] { return a[row * k + start + x]; }, 0);
     b_tile[y * tile + x] = select(column < n && start + y < k, [&] { return b[(start + y) * n + column]; }, 0);
     workgroup_barrier();
-    for (uint32_t i = 0; i < tile; ++i) sum += a_tile[y * tile + i] * b_tile[i * tile + x];
+    for_(0, tile, [&](UInt i) { sum += a_tile[y * tile + i] * b_tile[i * tile + x]; });
     workgroup_barrier();
   });
   if_(row < m && column < n, [&] { c[row * n + column] = sum; });

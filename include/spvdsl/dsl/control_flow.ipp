@@ -27,6 +27,7 @@ template <class Run>
 void continue_chain(Trace& t, const Link& previous, ir::RegionId region, Run&& run) {
   const uint32_t outer = t.scope_index;
   t.module.splice(t.scope().region, previous.statement, region);
+  if (t.module[region].first) t.first_shared_load = t.module.value_count();
   t.inside(region, [&] {
     for (size_t i = previous.first_location; i < t.locations.size(); ++i) {
       Location& moved = t.locations[i];

@@ -2,7 +2,7 @@
 //
 // Every result is a variable, but one costs nothing until it has to: it is read as its initial value, and the IR gets a
 // variable, at the point of declaration, only when it is assigned, indexed at run time, or read in a deeper loop (where
-// a store not yet traced may reach the read).
+// a store not yet traced may reach the read). Loads of it are shared until a store comes between.
 #pragma once
 
 #include <cstddef>
@@ -25,7 +25,8 @@ inline constexpr uint32_t max_extent = 1U << 24;
 
 struct Location {
   enum class Kind : uint8_t {
-    variable,        // `value` is its initial value, and `pointer` is made when first needed.
+    variable,        // `value` is its initial value, and `pointer` is made when first needed. `count` is its
+                     // latest load, if no store has followed, and `index` the scope of that load.
     memory,          // What `pointer` points to.
     part,            // Of `parent`: at `value` if there is one, else at `index`.
     swizzle,         // Of `parent`: `index` components.
@@ -84,6 +85,9 @@ struct TracedFunction {
   ir::FunctionId function;
 };
 
+class Trace;
+inline thread_local Trace* innermost_trace = nullptr;
+
 class Trace {
  public:
   /// It is this thread's current trace for as long as it lives.
@@ -92,11 +96,21 @@ class Trace {
   Trace(const Trace&) = delete;
   Trace& operator=(const Trace&) = delete;
 
-  static SPVDSL_INLINE Trace* current();
+  static Trace* current() { return innermost_trace; }
   /// The current trace, recording for this place. Throws if there is none, naming where `used` was made.
-  static SPVDSL_INLINE Trace& at(Place place, const Handle& used = {});
+  static Trace& at(Place place, const Handle& used = {}) {
+    Trace* const trace = innermost_trace;
+    if (trace == nullptr || trace->module.value_count() > max_operations) refuse_to_record(place, used);
+    trace->move_to(place);
+    return *trace;
+  }
   static Trace& at(const Arg& operand) { return at(operand.at, operand.handle); }
-  SPVDSL_INLINE void move_to(Place place);
+  void move_to(Place place) {
+    if (place.file == nullptr) return;
+    if (place.file != place_.file) module.place.file = text_of(place.file);
+    module.place.line = place.line;
+    place_ = place;
+  }
   Place place() const { return place_; }
 
   // Locations.
@@ -105,7 +119,10 @@ class Trace {
   Handle variable(ir::Value initial) { return add({.value = initial}); }
   Handle handle(uint32_t location) const { return {id_, location, place_.line, place_.file}; }
   /// Refuses a handle that may not be used here.
-  SPVDSL_INLINE uint32_t check(const Handle& handle) const;
+  uint32_t check(const Handle& handle) const {
+    if (handle.trace != id_ || locations[handle.location].scope != scope_index) check_elsewhere(handle);
+    return handle.location;
+  }
   bool owns(const Handle& handle) const { return handle.trace == id_; }
   SPVDSL_INLINE ir::TypeId type_of(uint32_t location);
   SPVDSL_INLINE ir::Value read(uint32_t location);
@@ -166,6 +183,8 @@ class Trace {
   std::vector<Product> products;
   /// Counts what may have changed a buffer.
   uint32_t writes = 0;
+  /// Loads before this one may have been moved into a branch, and are not shared.
+  uint32_t first_shared_load = 0;
   bool retrace_loops = true;
   /// Where an exception left a body; the file is null if none did.
   Place spoiled{};
@@ -176,9 +195,13 @@ class Trace {
     ir::Text text;
   };
 
+  [[noreturn]] static SPVDSL_INLINE void refuse_to_record(Place place, const Handle& used);
+  SPVDSL_INLINE ir::Text text_of(const char* file);
+  SPVDSL_INLINE void check_elsewhere(const Handle& handle) const;
   SPVDSL_INLINE bool keeps_initial_value(uint32_t location) const;
   SPVDSL_INLINE ir::Value initial_value(uint32_t location);
   SPVDSL_INLINE ir::Value declare(uint32_t variable);
+  SPVDSL_INLINE ir::Value load(uint32_t variable);
 
   uint64_t id_;
   Trace* outer_;

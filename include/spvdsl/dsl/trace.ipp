@@ -6,7 +6,6 @@
 
 namespace spvdsl::detail::dsl {
 
-inline thread_local Trace* innermost_trace = nullptr;
 inline std::atomic<uint64_t> traces_begun{0};
 
 SPVDSL_INLINE std::string to_string(Place place) {
@@ -29,31 +28,20 @@ SPVDSL_INLINE Trace::Trace(Place place)
 
 SPVDSL_INLINE Trace::~Trace() { innermost_trace = outer_; }
 
-SPVDSL_INLINE Trace* Trace::current() { return innermost_trace; }
-
-SPVDSL_INLINE Trace& Trace::at(Place place, const Handle& used) {
-  if (innermost_trace == nullptr) {
-    const std::string what =
-        used.trace != 0 ? "the value made at " + to_string({used.file, used.line}) + " is used" : "a traced operation";
-    throw ir::Refusal(what + " outside a kernel: this thread is tracing none", place.file ? place.file : "", place.line,
-                      0);
-  }
-  innermost_trace->move_to(place);
-  const ir::Module& module = innermost_trace->module;
-  if (module.value_count() > max_operations) refuse_size(module, max_operations, " traced operations");
-  return *innermost_trace;
+SPVDSL_INLINE void Trace::refuse_to_record(Place place, const Handle& used) {
+  if (innermost_trace != nullptr) refuse_size(innermost_trace->module, max_operations, " traced operations");
+  const std::string what =
+      used.trace != 0 ? "the value made at " + to_string({used.file, used.line}) + " is used" : "a traced operation";
+  throw ir::Refusal(what + " outside a kernel: this thread is tracing none", place.file ? place.file : "", place.line,
+                    0);
 }
 
-SPVDSL_INLINE void Trace::move_to(Place place) {
-  if (place.file == nullptr) return;
-  if (place.file != place_.file) {
-    size_t i = 0;
-    while (i < files_.size() && files_[i].name != place.file) ++i;
-    if (i == files_.size()) files_.push_back({place.file, module.add_text(place.file)});
-    module.place.file = files_[i].text;
+SPVDSL_INLINE ir::Text Trace::text_of(const char* file) {
+  for (const File& known : files_) {
+    if (known.name == file) return known.text;
   }
-  module.place.line = place.line;
-  place_ = place;
+  files_.push_back({file, module.add_text(file)});
+  return files_.back().text;
 }
 
 SPVDSL_INLINE Handle Trace::add(Location location, bool everywhere) {
@@ -64,7 +52,7 @@ SPVDSL_INLINE Handle Trace::add(Location location, bool everywhere) {
   return handle(static_cast<uint32_t>(locations.size() - 1));
 }
 
-SPVDSL_INLINE uint32_t Trace::check(const Handle& handle) const {
+SPVDSL_INLINE void Trace::check_elsewhere(const Handle& handle) const {
   const auto refuse = [&](const char* why) {
     module.refuse("the value made at " + to_string({handle.file, handle.line}) + why);
   };
@@ -75,7 +63,6 @@ SPVDSL_INLINE uint32_t Trace::check(const Handle& handle) const {
   if (home != 0 && scopes[home].function != scope().function) {
     refuse(" is outside this function; pass it as an argument");
   }
-  return handle.location;
 }
 
 SPVDSL_INLINE uint32_t Trace::root(uint32_t location) const {
@@ -114,8 +101,18 @@ inline ir::SmallList<uint32_t> components_of(const Location& swizzle) {
   return components;
 }
 
+SPVDSL_INLINE ir::Value Trace::load(uint32_t variable) {
+  Location& at = locations[variable];
+  const ScopeState& loaded_in = scopes[at.index];
+  if (at.count.index > first_shared_load && loaded_in.open && loaded_in.loop_depth == scope().loop_depth)
+    return at.count;
+  at.index = scope_index;
+  return at.count = b.load(address(variable));
+}
+
 SPVDSL_INLINE ir::Value Trace::read(uint32_t location) {
   if (keeps_initial_value(location)) return initial_value(location);
+  if (locations[location].kind == Location::Kind::variable) return load(location);
   const Location at = locations[location];
   if (at.kind == Location::Kind::swizzle) return b.swizzle(read(at.parent), components_of(at));
   if (at.kind == Location::Kind::tensor_element)
@@ -129,6 +126,7 @@ SPVDSL_INLINE void Trace::write(uint32_t location, ir::Value value) {
   if (whole.read_only) module.refuse("a uniform, a specialisation constant or a constant table cannot be assigned");
   if (whole.frozen) module.refuse("this variable has served as a size inside a loop, so it cannot be assigned");
   whole.assigned = true;
+  whole.count = {};
   if (whole.kind == Location::Kind::memory) ++writes;
   if (at.kind == Location::Kind::tensor_element) return ir::write_tensor(b, read(at.parent), at.value, value);
   if (at.kind != Location::Kind::swizzle) return b.store(address(location), value);

@@ -9,7 +9,7 @@ namespace spvdsl::detail::passes {
 SPVDSL_INLINE bool prints(const ir::Module& module);
 
 /// Turns each debug print into a record in the log that it describes in `log`. With `checked`, an index out of range
-/// is recorded as a failure, and the access through it does nothing.
+/// is recorded as a failure, and a write through it does nothing.
 SPVDSL_INLINE ir::Module instrument(const ir::Module& module, bool checked, KernelLog& log);
 
 /// For a module that is not instrumented: the notes of ir::bounded must go.

@@ -1,5 +1,6 @@
-// A bad index is replaced by 0, so that the pointer is valid, and whatever goes through that pointer is skipped.
-// Nothing returns early, so barriers are still reached.
+// A bad index is replaced by 0, so that the pointer is valid, and writes through that pointer are skipped. Nothing
+// returns early, so barriers are still reached. Plain loads go ahead: under a branch, lavapipe would drop the
+// replacement as redundant, and then load from a uniform address although no invocation took the branch.
 #include "spvdsl/passes/instrument.hpp"
 
 #include <vector>
@@ -34,9 +35,7 @@ class Instrumentation : public Rewriter {
       case spv::OpCooperativeMatrixStoreKHR: return matrix_access(old, in.type_id(in.operands(old).value(1)), 2);
       case spv::OpCooperativeVectorLoadNV: return vector_access(old, in.type_id(old));
       case spv::OpCooperativeVectorStoreNV: return vector_access(old, in.type_id(in.operands(old).value(2)));
-      default:
-        return op == spv::OpLoad || op == spv::OpStore || ir::is_atomic(op) ? copy_if(in_range(old, 0), old)
-                                                                            : copy(old);
+      default: return op == spv::OpStore || ir::is_atomic(op) ? copy_if(in_range(old, 0), old) : copy(old);
     }
   }
 
@@ -112,8 +111,7 @@ class Instrumentation : public Rewriter {
       when(ok, [&] { copy(old); });
       return {};
     }
-    // No variable can hold these, so the load goes ahead, from element 0.
-    if ((out[result].contents & (ir::holds_layout | ir::holds_stored_bool | ir::holds_opaque)) != 0) return copy(old);
+
     return guarded(ok, expr(b.zero(result)), [&] { return expr(copy(old)); });
   }
 
