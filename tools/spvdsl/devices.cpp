@@ -12,6 +12,15 @@ namespace spvdsl::tool {
 
 namespace {
 
+/// A family holds those that build on it, which have rows of their own.
+Features own_features(const detail::Family& family) {
+  Features own = family.features;
+  for (const detail::Family& other : detail::families) {
+    if (&other != &family && (other.features - family.features).empty()) own = own - other.features;
+  }
+  return own;
+}
+
 void print_device(size_t index) {
   constexpr std::array kinds = {"discrete GPU", "integrated GPU", "virtual GPU", "CPU", "other"};
   const Device device({.name = std::to_string(index)});
@@ -27,10 +36,10 @@ void print_device(size_t index) {
   row("shared memory") << info.limits.shared_bytes << " bytes\n";
   row("accelerated integer dot") << (info.accelerated_integer_dot ? "yes" : "no") << '\n';
   for (const detail::Family& family : detail::families) {
-    const Features native = family.features & device.target().features;
-    row(family.name) << (native.empty()              ? "lowered"
-                         : native == family.features ? "native"
-                                                     : "native: " + to_string(native))
+    const Features features = own_features(family), native = features & device.target().features;
+    row(family.name) << (native.empty()       ? "lowered"
+                         : native == features ? "native"
+                                              : "native in part: " + to_string(native))
                      << '\n';
   }
 }

@@ -67,7 +67,9 @@ Given::Given(std::string_view text) {
   source = text;
 }
 
-bool Given::is_numbers() const { return parse_value(0, split(source, ',')[0]).has_value(); }
+bool Given::is_numbers() const {
+  return !source.ends_with(".npy") && parse_value(0, split(source, ',')[0]).has_value();
+}
 
 Array Given::read(const Scalar* wanted, uint64_t most_bytes) const {
   if (is_numbers()) return read_numbers(source, wanted);

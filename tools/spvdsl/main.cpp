@@ -48,7 +48,9 @@ int run_tool(int argc, char** argv) {
   CLI::App app("Runs GPU compute kernels on Vulkan devices.", "spvdsl");
   app.set_version_flag("--version", "spvdsl " SPVDSL_VERSION_STRING);
   app.get_formatter()->enable_footer_formatting(false);
-  app.failure_message(CLI::FailureMessage::help);
+  app.failure_message([](const CLI::App* failed, const CLI::Error& error) {
+    return std::string("spvdsl: error: ") + error.what() + "\n\n" + failed->help();
+  });
   app.require_subcommand(1);
   app.add_subcommand("devices", "List the devices, and which features each runs natively")->callback(print_devices);
   RunCommand command;
