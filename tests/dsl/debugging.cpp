@@ -124,8 +124,12 @@ TEST_CASE("a failed assertion names its line, its values and the invocation, aft
 }
 
 TEST_CASE("checked mode names the line, the index and the length, and drops the write") {
-  const int line = __LINE__ + 1;
-  const auto body = [](Span<int> v) { v[v[0]] = 9; };
+  const int line = __LINE__ + 2;
+  const auto body = [](Span<int> v) {
+    auto& element = v[v[0]];
+    Int nine = 9;
+    element = nine;
+  };
   const int index = GENERATE(3, -1, 1 << 30);
   const Outcome outcome = outcome_of(body, {index, 0, 0}, {}, {.checked = true});
   CHECK(outcome.fault == line_of(line) + ": index " + std::to_string(index) +

@@ -1,3 +1,5 @@
+#include <tuple>
+
 #include "dsl/helpers.hpp"
 
 using namespace spvdsl;
@@ -10,8 +12,7 @@ TEST_CASE("a C++ loop that never ends stops at a limit", "[slow]") {
   };
   const auto copies = [](Span<int> v) {
     const Int x = v[0];
-    while (true) [[maybe_unused]]
-      const Int copy = x;
+    while (true) std::ignore = Int(x);
   };
   CHECK_THAT(trace_error(adds), ContainsSubstring("limit of 2097152 traced operations") && ContainsSubstring(__FILE__));
   CHECK_THAT(trace_error(copies), ContainsSubstring("limit of 4194304 traced values"));

@@ -72,8 +72,8 @@ TEST_CASE("a product that is named or assigned is a 32-bit variable, and is not 
     auto product = product_of(h);
     static_assert(std::is_base_of_v<Accumulator<float, 16, 16>, decltype(product)>);
     product *= 2;
-    (std::move(product) + Accumulator<half, 16, 16>(1)).store(h, 0, 16);
     (product * product + product).store(out, 0, 16);
+    (std::move(product) + Accumulator<half, 16, 16>(1)).store(h, 0, 16);
   });
   CHECK(count(words, spv::OpCooperativeMatrixMulAddKHR) == 1);
   CHECK(count(words, spv::OpFAdd) == 2);

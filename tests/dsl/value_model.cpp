@@ -124,7 +124,7 @@ TEST_CASE("a subexpression is recorded once, and temporaries are not variables")
 TEST_CASE("a value used outside its body, kernel or thread is an error that names both places") {
   std::unique_ptr<Int> kept;
   const int made = __LINE__ + 1;
-  const auto make = [&](const Span<int>& v) { kept.reset(new Int(v[0] + 1)); };
+  const auto make = [&](const Span<int>& v) { kept = std::make_unique<Int>(v[0] + 1); };
   const auto use = [&] { return *kept * 2; };
   const auto names_both = [&](const std::string& message, const char* why) {
     CHECK_THAT(message,

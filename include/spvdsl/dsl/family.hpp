@@ -1,6 +1,8 @@
 #pragma once
 
-#include <cstring>
+#include <array>
+#include <bit>
+#include <cstddef>
 #include <memory>
 #include <span>
 #include <string>
@@ -65,7 +67,8 @@ struct Key {
   static size_t hash(size_t seed, View value) { return is_bytes ? hash_bytes(seed, &value, sizeof value) : seed; }
   static bool same(View a, View b) {
     if constexpr (is_scalar<P> || !requires { bool(a == b); }) {
-      return std::memcmp(static_cast<const void*>(&a), &b, sizeof a) == 0;
+      using Bytes = std::array<std::byte, sizeof(P)>;
+      return std::bit_cast<Bytes>(a) == std::bit_cast<Bytes>(b);
     } else {
       return a == b;
     }

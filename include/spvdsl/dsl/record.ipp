@@ -225,7 +225,9 @@ SPVDSL_INLINE Handle element(const Handle& whole, const Arg& index) {
   if (type.kind == ir::Kind::runtime_array && t.module.header.indexing_64bit) {
     position = t.b.convert(position, t.module.integer(64, false));
   }
-  return t.add({.kind = Location::Kind::part, .parent = parent, .value = position});
+  t.index_places.push_back(t.module.place);
+  const auto written_at = static_cast<uint32_t>(t.index_places.size() - 1);
+  return t.add({.kind = Location::Kind::part, .parent = parent, .index = written_at, .value = position});
 }
 
 SPVDSL_INLINE Handle swizzle(const Handle& vector, const uint8_t* components, uint32_t count, Place at) {

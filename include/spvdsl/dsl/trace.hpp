@@ -28,7 +28,7 @@ struct Location {
     variable,        // `value` is its initial value, and `pointer` is made when first needed. `count` is its
                      // latest load, if no store has followed, and `index` the scope of that load.
     memory,          // What `pointer` points to.
-    part,            // Of `parent`: at `value` if there is one, else at `index`.
+    part,            // Of `parent`: at `index`, or at `value`, which was written at `index_places[index]`.
     swizzle,         // Of `parent`: `index` components.
     window,          // On the array `parent`: `count` elements from `value` on.
     tensor_element,  // Of the tensor `parent`, at the coordinates `value`.
@@ -106,8 +106,7 @@ class Trace {
   }
   static Trace& at(const Arg& operand) { return at(operand.at, operand.handle); }
   void move_to(Place place) {
-    if (place.file == nullptr) return;
-    if (place.file != place_.file) module.place.file = text_of(place.file);
+    if (place.file == nullptr || (place.file != place_.file && !move_to_file(place.file))) return;
     module.place.line = place.line;
     place_ = place;
   }
@@ -175,6 +174,7 @@ class Trace {
   ir::Builder b{module};
   HostData host{b};
   std::vector<Location> locations;
+  std::vector<ir::Place> index_places;
   std::vector<ScopeState> scopes;
   uint32_t scope_index = 0;
   std::vector<Declared> declared;
@@ -192,11 +192,12 @@ class Trace {
  private:
   struct File {
     const char* name;
+    /// None for a header of the standard library, or of ours.
     ir::Text text;
   };
 
   [[noreturn]] static SPVDSL_INLINE void refuse_to_record(Place place, const Handle& used);
-  SPVDSL_INLINE ir::Text text_of(const char* file);
+  SPVDSL_INLINE bool move_to_file(const char* name);
   SPVDSL_INLINE void check_elsewhere(const Handle& handle) const;
   SPVDSL_INLINE bool keeps_initial_value(uint32_t location) const;
   SPVDSL_INLINE ir::Value initial_value(uint32_t location);

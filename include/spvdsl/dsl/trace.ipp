@@ -1,6 +1,7 @@
 #include "spvdsl/dsl/trace.hpp"
 
 #include <atomic>
+#include <cstring>
 
 #include "spvdsl/ir/tensors.hpp"
 
@@ -36,12 +37,16 @@ SPVDSL_INLINE void Trace::refuse_to_record(Place place, const Handle& used) {
                     0);
 }
 
-SPVDSL_INLINE ir::Text Trace::text_of(const char* file) {
-  for (const File& known : files_) {
-    if (known.name == file) return known.text;
+// What std::swap or push_back records is blamed on the user's latest line, which is nearly always the call.
+SPVDSL_INLINE bool Trace::move_to_file(const char* name) {
+  size_t i = 0;
+  while (i < files_.size() && files_[i].name != name) ++i;
+  if (i == files_.size()) {
+    const bool is_library = std::strstr(name, "include/c++/") != nullptr || std::strstr(name, "spvdsl/dsl/") != nullptr;
+    files_.push_back({name, is_library ? ir::Text{} : module.add_text(name)});
   }
-  files_.push_back({file, module.add_text(file)});
-  return files_.back().text;
+  if (files_[i].text) module.place.file = files_[i].text;
+  return static_cast<bool>(files_[i].text);
 }
 
 SPVDSL_INLINE Handle Trace::add(Location location, bool everywhere) {
@@ -150,7 +155,10 @@ SPVDSL_INLINE ir::Value Trace::address(uint32_t location) {
   const Location at = locations[location];
   if (at.kind == Location::Kind::part) {
     const ir::Value whole = address(at.parent);
-    return at.value ? b.access(whole, at.value) : b.access(whole, at.index);
+    if (!at.value) return b.access(whole, at.index);
+    const ir::Value element = b.access(whole, at.value);
+    module.details(element).place = index_places[at.index];
+    return element;
   }
   if (at.kind > Location::Kind::memory) module.refuse("a swizzle or a tensor's element has no address");
   return at.pointer ? at.pointer : declare(location);
