@@ -106,8 +106,8 @@ inline std::vector<Record> printed_records(const KernelLog& log, Record words) {
   for (; !rest.empty() && rest[0] != KernelLog::end_of_records; rest = rest.subspan(records.back().size())) {
     records.push_back(record_at(log, rest));
   }
-  std::stable_sort(records.begin(), records.end(),
-                   [](Record a, Record b) { return std::array{a[3], a[2], a[1]} < std::array{b[3], b[2], b[1]}; });
+  std::ranges::sort(records, {},
+                    [](Record each) { return std::pair(std::array{each[3], each[2], each[1]}, each.data()); });
   return records;
 }
 

@@ -36,6 +36,15 @@ inline FloatFormat float_format(uint32_t width, std::optional<uint32_t> encoding
   malformed("unknown floating-point encoding " + std::to_string(*encoding));
 }
 
+/// libstdc++ 12's std::stable_sort draws a deprecation warning from Clang 19, which users would see.
+template <class Item, class Key>
+void sort_stably(std::vector<Item>& items, const Key& key) {
+  std::multimap<decltype(key(items[0])), Item> sorted;
+  for (Item& item : items) sorted.emplace(key(item), std::move(item));
+  items.clear();
+  for (auto& entry : sorted) items.push_back(std::move(entry.second));
+}
+
 class Reflector {
  public:
   Reflector(std::span<const uint32_t> words, std::span<const SpecBits> specialisation)
@@ -48,8 +57,8 @@ class Reflector {
   Reflection finish() && {
     for (const PendingEntry& entry : entries_) result_.entry_points.push_back(entry_point(entry));
     result_.shared_bytes = capped_sum(result_.shared_bytes, largest_shared_block_);
-    std::ranges::stable_sort(result_.bindings, {}, [](const auto& b) { return std::pair(b.set, b.binding); });
-    std::ranges::stable_sort(result_.spec_constants, {}, &Reflection::SpecConstant::id);
+    sort_stably(result_.bindings, [](const auto& b) { return std::pair(b.set, b.binding); });
+    sort_stably(result_.spec_constants, [](const auto& constant) { return constant.id; });
     return std::move(result_);
   }
 
