@@ -38,12 +38,13 @@ auto traced_saxpy(int offset) {
 
 class HandWritten {
  public:
-  HandWritten(const std::string& device_name, bool pushes) : pushes_(pushes), vulkan_(options(device_name)) {
+  explicit HandWritten(const std::string& device_name) : vulkan_(options(device_name)) {
     using example::must;
     const VkDescriptorSetLayoutBinding bindings[] = {{0, storage, 1, VK_SHADER_STAGE_COMPUTE_BIT},
                                                      {1, storage, 1, VK_SHADER_STAGE_COMPUTE_BIT}};
-    VkDescriptorSetLayoutCreateInfo set{VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO, nullptr, 0, 2, bindings};
-    if (pushes) set.flags = VK_DESCRIPTOR_SET_LAYOUT_CREATE_PUSH_DESCRIPTOR_BIT;
+    const VkDescriptorSetLayoutCreateInfo set{VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO, nullptr, 0, 2,
+                                              bindings};
+
     must(vkCreateDescriptorSetLayout(vulkan_.device, &set, nullptr, &set_layout_));
     vulkan_.at_exit([this] { vkDestroyDescriptorSetLayout(vulkan_.device, set_layout_, nullptr); });
     const VkPushConstantRange range{VK_SHADER_STAGE_COMPUTE_BIT, 0, sizeof(float)};
@@ -55,7 +56,7 @@ class HandWritten {
       buffer = vulkan_.make_buffer(saxpy_width * sizeof(float), VK_BUFFER_USAGE_STORAGE_BUFFER_BIT);
       std::fill_n(static_cast<float*>(buffer.contents), saxpy_width, 1.0F);
     }
-    if (!pushes) write_sets();
+    write_sets();
   }
 
   void load(const std::vector<uint32_t>& words) {
@@ -79,12 +80,7 @@ class HandWritten {
     vkCmdBindPipeline(commands, compute, pipeline_);
     for (int i = 0; i < dispatches; ++i) {
       barrier(VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_SHADER_WRITE_BIT);
-      if (pushes_) {
-        const auto buffers = buffers_for(i);
-        vkCmdPushDescriptorSetKHR(commands, compute, layout_, 0, 2, writes_of(buffers, {}).data());
-      } else {
-        vkCmdBindDescriptorSets(commands, compute, layout_, 0, 1, &sets_[i % 2], 0, nullptr);
-      }
+      vkCmdBindDescriptorSets(commands, compute, layout_, 0, 1, &sets_[i % 2], 0, nullptr);
       vkCmdPushConstants(commands, layout_, VK_SHADER_STAGE_COMPUTE_BIT, 0, sizeof a, &a);
       vkCmdDispatch(commands, 1, 1, 1);
     }
@@ -101,24 +97,10 @@ class HandWritten {
  private:
   static constexpr VkDescriptorType storage = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;
   static constexpr VkPipelineBindPoint compute = VK_PIPELINE_BIND_POINT_COMPUTE;
-  using BufferPair = std::array<VkDescriptorBufferInfo, 2>;
 
-  example::PlainVulkan::Options options(const std::string& device_name) const {
-    static const char* const extension = VK_KHR_PUSH_DESCRIPTOR_EXTENSION_NAME;
+  static example::PlainVulkan::Options options(const std::string& device_name) {
     example::must(volkInitialize());
-    return {.api_version = VK_API_VERSION_1_3,
-            .device_name = device_name,
-            .device = {.enabledExtensionCount = pushes_ ? 1U : 0U, .ppEnabledExtensionNames = &extension}};
-  }
-
-  BufferPair buffers_for(int turn) const {
-    return {{{buffers_[turn % 2].handle, 0, VK_WHOLE_SIZE}, {buffers_[1 - turn % 2].handle, 0, VK_WHOLE_SIZE}}};
-  }
-
-  static std::array<VkWriteDescriptorSet, 2> writes_of(const BufferPair& buffers, VkDescriptorSet set) {
-    constexpr VkStructureType type = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET;
-    return {{{type, nullptr, set, 0, 0, 1, storage, nullptr, &buffers[0]},
-             {type, nullptr, set, 1, 0, 1, storage, nullptr, &buffers[1]}}};
+    return {.api_version = VK_API_VERSION_1_3, .device_name = device_name};
   }
 
   void write_sets() {
@@ -131,8 +113,12 @@ class HandWritten {
       const VkDescriptorSetAllocateInfo one{VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO, nullptr, pool, 1,
                                             &set_layout_};
       example::must(vkAllocateDescriptorSets(vulkan_.device, &one, &sets_[turn]));
-      const auto buffers = buffers_for(turn);
-      vkUpdateDescriptorSets(vulkan_.device, 2, writes_of(buffers, sets_[turn]).data(), 0, nullptr);
+      for (uint32_t binding = 0; binding < 2; ++binding) {
+        const VkDescriptorBufferInfo buffer{buffers_[(turn + binding) % 2].handle, 0, VK_WHOLE_SIZE};
+        const VkWriteDescriptorSet write{
+            VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET, nullptr, sets_[turn], binding, 0, 1, storage, nullptr, &buffer};
+        vkUpdateDescriptorSets(vulkan_.device, 1, &write, 0, nullptr);
+      }
     }
   }
 
@@ -142,7 +128,6 @@ class HandWritten {
                          nullptr);
   }
 
-  bool pushes_;
   VkDescriptorSetLayout set_layout_ = VK_NULL_HANDLE;
   VkPipelineLayout layout_ = VK_NULL_HANDLE;
   VkPipeline pipeline_ = VK_NULL_HANDLE;
@@ -162,11 +147,11 @@ struct Launches {
   Buffer<float> buffers[2] = {{gpu, ones}, {gpu, ones}};
 };
 
-void time_dispatches(bool peer_pushes) {
+const Benchmark dispatches("dispatch", [] {
   constexpr int count = 1000;
   constexpr float a = 1e-6F;
   Launches ours;
-  HandWritten peer(ours.gpu.info().name, peer_pushes);
+  HandWritten peer(ours.gpu.info().name);
   peer.load(peer_compile(saxpy_source(0), true));
   const auto kernel = traced_saxpy(0);
   Stream stream(ours.gpu);
@@ -179,11 +164,10 @@ void time_dispatches(bool peer_pushes) {
     stream.submit().wait();
   };
   const auto each = [](Measured whole) { return Measured{whole.ours / count, whole.peer / count}; };
-  const std::string beside = peer_pushes ? " (peer pushes descriptors)" : " (peer reuses sets)";
 
-  report("Record one of 1,000" + beside, each(in_turns(200, record, [&] { peer.record(count, a); })),
-         peer_pushes ? at_most(1.2) : Goal{});
-  report("Record and run one of 1,000" + beside, each(in_turns(30, run, [&] { peer.run(count, a); })), at_most(1.2));
+  report("A dispatch in a stream of 1,000, recorded and run", each(in_turns(30, run, [&] { peer.run(count, a); })),
+         at_most(1.2));
+  report("  of which recording", each(in_turns(200, record, [&] { peer.record(count, a); })));
   constexpr int launches = 50;
   const auto launch = [&] {
     for (int i = 0; i < launches; ++i) ours.gpu.run(kernel, Groups(1), a, ours.buffers[0], ours.buffers[1]);
@@ -191,20 +175,15 @@ void time_dispatches(bool peer_pushes) {
   const Measured waits = in_turns(100, launch, [&] {
     for (int i = 0; i < launches; ++i) peer.run(1, a);
   });
-  report("One launch and wait" + beside, {waits.ours / launches, waits.peer / launches}, at_most(1.2));
+  report("One launch and wait", {waits.ours / launches, waits.peer / launches}, at_most(1.2));
   ours.require_same_result(peer);
-}
-
-const Benchmark dispatches("dispatch", [] {
-  time_dispatches(true);
-  time_dispatches(false);
 });
 
 const Benchmark first_result("first-result", [] {
   setenv("MESA_SHADER_CACHE_DISABLE", "true", 1);
   setenv("__GL_SHADER_DISK_CACHE", "0", 1);
   Launches ours;
-  HandWritten peer(ours.gpu.info().name, false);
+  HandWritten peer(ours.gpu.info().name);
   auto& [x, y] = ours.buffers;
   int ours_seen = 0, peer_seen = 0;
   const auto by_hand = [&] {

@@ -24,6 +24,7 @@
 #include "spvdsl/runtime/internal/buffer.ipp"
 #include "spvdsl/runtime/internal/build.ipp"
 #include "spvdsl/runtime/internal/describe.ipp"
+#include "spvdsl/runtime/internal/descriptor_sets.ipp"
 #include "spvdsl/runtime/internal/device.ipp"
 #include "spvdsl/runtime/internal/disk_cache.ipp"
 #include "spvdsl/runtime/internal/execution_modes.ipp"

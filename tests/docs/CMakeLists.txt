@@ -4,5 +4,7 @@ add_custom_command(OUTPUT docs_code.cpp
                    COMMAND ${CMAKE_COMMAND} "-DPAGES=${pages}" -DOUTPUT=docs_code.cpp -P ${CMAKE_CURRENT_SOURCE_DIR}/extract.cmake
                    DEPENDS extract.cmake ${pages} VERBATIM)
 add_library(docs_code OBJECT ${CMAKE_CURRENT_BINARY_DIR}/docs_code.cpp)
-target_link_libraries(docs_code PRIVATE spvdsl::runtime spvdsl::glsl)
+find_package(nlohmann_json CONFIG REQUIRED)
+target_link_libraries(docs_code PRIVATE spvdsl::runtime spvdsl::glsl nlohmann_json::nlohmann_json)
+target_include_directories(docs_code SYSTEM PRIVATE ${SPVDSL_VULKAN_DIR})
 add_dependencies(tests docs_code)

@@ -97,6 +97,8 @@ TEST_CASE("tensors hold what is put in them") {
   CHECK(tensor.size(3) == 3);
   CHECK(tensor.download() == values);
   CHECK_THROWS_WITH(tensor.upload(std::span(values).first(5)), ContainsSubstring("6 elements was given 5"));
+  tensor.elements().slice(1, 4).fill(9);
+  CHECK(tensor.download() == std::vector<int8_t>{1, 9, 9, 9, 9, 6});
   CHECK(Tensor<float, 2>(gpu, {2, 2}).download() == std::vector<float>(4));
   CHECK_THROWS_AS((Tensor<float, 3>(gpu, {UINT32_MAX, UINT32_MAX, UINT32_MAX})), Error);
 }

@@ -79,3 +79,52 @@ TEST_CASE("converted weights are what the kernel's optimal layout means") {
   const std::vector<half> y = v.download();
   CHECK(std::vector<float>(y.begin(), y.begin() + 3) == std::vector<float>{120, 135, 150});
 }
+
+TEST_CASE("cooperative types read and write slices that start anywhere, native, lowered or robust") {
+  const Device& gpu = test::device();
+  const RunOptions options =
+      GENERATE(RunOptions{}, RunOptions{.lowering = Lowering::always}, RunOptions{.robust = true});
+  if (options.robust && !gpu.info().robust_kernels) SKIP("the device has no robust kernels");
+  const Kernel square({.subgroups = 1}, [](Span<const half> in, Span<float> out, Span<half> first_row) {
+    CoopMatA<half, 16, 16> a;
+    CoopMatB<half, 16, 16> b;
+    a.load(in, 0, 16);
+    b.load(in, 0, 16);
+    (a * b).store(out, 0, 16);
+    CoopVec<half, 16> row;
+    row.load(in, 0);
+    if_(local_id().x == 0,
+        [&] { (MatrixView<const half, 16, 16>(in, 0, Layout::column_major) * row).store(first_row, 0); });
+  });
+  std::vector<half> values;
+  for (int i = 0; i < 256; ++i) values.emplace_back(i * i % 5);
+  std::vector<float> expected(256);
+  for (int i = 0; i < 4096; ++i) expected[i / 16] += values[i / 256 * 16 + i % 16] * values[i % 16 * 16 + i / 16 % 16];
+
+  for (const size_t first : {1, 2, 8}) {
+    Buffer<half> in = Buffer<half>(gpu, 300).slice(first, 256), row = Buffer<half>(gpu, 30).slice(first, 16);
+    Buffer<float> out = Buffer<float>(gpu, 300).slice(first, 256);
+    in.upload(values);
+    gpu.run(square, options, Groups(1), in, out, row);
+    CAPTURE(first);
+    CHECK(out.download() == expected);
+    CHECK(std::ranges::equal(row.download(), std::span(expected).first(16), {}, [](half x) { return float{x}; }));
+  }
+}
+
+TEST_CASE("what lavapipe gets wrong is lowered") {
+  const Device& gpu = test::device();
+  const Kernel row_sums({.subgroups = 1}, [](Span<float> v) {
+    Accumulator<float, 16, 16> m;
+    m.load(v, 0, 16);
+    reduce(m, Reduce::row, [](Float a, Float b) { return a + b; }).store(v, 0, 16);
+  });
+  std::vector<float> values(256), expected(256);
+  for (int i = 0; i < 256; ++i) {
+    values[i] = static_cast<float>(i);
+    expected[i] = static_cast<float>(i / 16 * 256 + 120);  // NOLINT(bugprone-integer-division): the row's number
+  }
+  Buffer matrix(gpu, values);
+  gpu.run(row_sums, Groups(1), matrix);
+  CHECK(matrix.download() == expected);
+}

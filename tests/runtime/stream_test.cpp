@@ -119,6 +119,19 @@ TEST_CASE("what work in flight uses lives until it ends, and no longer") {
   CHECK(result.download()[0] == 7);
 }
 
+TEST_CASE("launches on more buffers than their descriptors are kept for each reach their own") {
+  const Device gpu = test::make_device({});
+  Buffer<int32_t> total(gpu, 1);
+  Stream stream(gpu);
+  for (int i = 1; i <= 1200; ++i) {
+    add(stream, 1, Buffer(gpu, std::vector{i}), all_of(total));
+    if (i % 20 != 0) continue;
+    stream.submit().wait();
+    stream.clear();
+  }
+  CHECK(total.download()[0] == 1200 * 1201 / 2);
+}
+
 TEST_CASE("a device may be dropped with work in flight") {
   std::vector<int32_t> result;
   {
@@ -187,6 +200,13 @@ TEST_CASE("access through addresses is declared, or else taken to be to everythi
   CHECK(barriers([&](Stream& s, auto& each) { s.run(bump, Groups(1), {{"far", each.address()}}); }) == 2);
   CHECK(a.download()[0] == 6);
   CHECK(b.download()[0] == 3);
+
+  const Module copy = test::shader(R"(
+    #extension GL_EXT_buffer_reference : require
+    layout(buffer_reference, buffer_reference_align = 4) buffer Far { int value; };
+    layout(push_constant) uniform Push { Far from, to; };
+    void main() { to.value = from.value; })");
+  CHECK(Stream(gpu).fill(a, 1).run(copy, Groups(1), {{"from", a.address()}, {"to", b}}).barriers() == 1);
 }
 
 TEST_CASE("a command that is refused leaves its stream usable") {

@@ -49,6 +49,7 @@ struct NumberOperand {
 struct BytesOperand {
   std::span<const std::byte> bytes;
   Element element{};
+  bool is_address = false;
 };
 
 /// A buffer passed by its address.
@@ -92,6 +93,9 @@ template <class T>
 struct Pointee : std::type_identity<void> {};
 template <class T>
 struct Pointee<device_ptr<T>> : std::type_identity<T> {};
+
+template <class T>
+inline constexpr bool is_device_ptr = !std::is_void_v<typename Pointee<T>::type>;
 
 template <class T>
 inline constexpr bool is_tensor = false;
@@ -141,7 +145,7 @@ Operand value_operand(Given& given) {
   } else {
     static_assert(std::is_same_v<Plain, Host> || std::is_same_v<Plain, device_ptr<std::remove_const_t<Target>>>,
                   "spvdsl: this argument's type is not its parameter's");
-    return BytesOperand{std::as_bytes(std::span<const Plain>(&given, 1))};
+    return BytesOperand{std::as_bytes(std::span<const Plain>(&given, 1)), {}, is_device_ptr<Plain>};
   }
 }
 
@@ -217,8 +221,8 @@ class Argument {
     return owner.get();
   }
 
-  void take_bytes(std::span<const std::byte> bytes, detail::runtime::Element element) {
-    state_.operand = detail::runtime::BytesOperand{*keep(std::vector(bytes.begin(), bytes.end())), element};
+  void take_bytes(std::span<const std::byte> bytes, detail::runtime::Element element, bool is_address = false) {
+    state_.operand = detail::runtime::BytesOperand{*keep(std::vector(bytes.begin(), bytes.end())), element, is_address};
   }
 
   template <class Given>
@@ -244,7 +248,7 @@ class Argument {
       static_assert(std::is_trivially_copyable_v<Plain> && !std::is_pointer_v<Plain> &&
                         element_of<Plain>().kind != Element::Kind::boolean,
                     "spvdsl: an argument is a Buffer, a Tensor, an Image, a Sampler, or plain data without bool");
-      take_bytes(std::as_bytes(std::span<const Plain>(&given, 1)), element_of<Plain>());
+      take_bytes(std::as_bytes(std::span<const Plain>(&given, 1)), element_of<Plain>(), is_device_ptr<Plain>);
     }
   }
 

@@ -63,8 +63,9 @@ class Stream {
     return run(kernel, RunOptions{}, grid, arguments);
   }
 
-  /// Says what the next run() reaches through device addresses. A kernel that uses addresses, when nothing is declared
-  /// and no Buffer is passed as one, is taken to read and write all memory.
+  /// Says what the next run() reaches through device addresses, besides a Buffer passed as one. With nothing declared,
+  /// a kernel that is given a device_ptr, or no such Buffer, is taken to read and write all memory if it uses
+  /// addresses.
   template <class T>
   Stream& reads(const Buffer<T>& buffer) {
     return declare(Access::raw(buffer), false);

@@ -8,8 +8,7 @@
 #include <type_traits>
 #include <vector>
 
-#include "spvdsl/runtime/access.hpp"
-#include "spvdsl/runtime/element.hpp"
+#include "spvdsl/runtime/buffer.hpp"
 
 namespace spvdsl {
 
@@ -25,6 +24,7 @@ class RawTensor {
   RawTensor(const Device& device, Element element, std::span<const uint32_t> sizes);
 
   size_t count() const;
+  RawBuffer elements() const;
   void upload(size_t given, const void* from) const;
   void download(void* to) const;
   /// Throws if the tensor was moved from.
@@ -68,6 +68,10 @@ class Tensor {
     raw_.download(values.data());
     return values;
   }
+
+  /// The same memory, as a buffer: for streams to fill or copy, and for kernels that take a Span.
+  Buffer<Host> elements() { return detail::runtime::Access::make<Buffer<Host>>(raw_.elements()); }
+  const Buffer<Host> elements() const { return detail::runtime::Access::make<Buffer<Host>>(raw_.elements()); }
 
  private:
   friend struct detail::runtime::Access;

@@ -13,8 +13,8 @@ constexpr const char* added_extensions[] = {
     "VK_EXT_shader_float8",     "VK_EXT_shader_long_vector", "VK_EXT_shader_64bit_indexing",
     "VK_KHR_portability_subset"};
 
-constexpr const char* hidden_extensions[] = {"VK_KHR_push_descriptor", "VK_EXT_robustness2", "VK_KHR_robustness2",
-                                             "VK_EXT_memory_budget", "VK_EXT_external_memory_host"};
+constexpr const char* hidden_extensions[] = {"VK_EXT_robustness2", "VK_KHR_robustness2", "VK_EXT_memory_budget",
+                                             "VK_EXT_external_memory_host"};
 
 VkResult list_extensions(VkPhysicalDevice device, const char* layer, uint32_t* count, VkExtensionProperties* out) {
   uint32_t real_count = 1000;

@@ -10,11 +10,12 @@ namespace spvdsl::detail::runtime {
 struct VmaAllocator_T;
 struct VmaAllocation_T;
 
+/// What slices share is coherent: flushing works on whole cache lines, which would reach into a neighbour's bytes.
 enum class MemoryUse : uint8_t {
   device,    ///< the fastest for kernels; the host copies through staging
-  unified,   ///< for kernels and the host alike
-  staging,   ///< for the host, which the device visits
-  coherent,  ///< the same, for a host that will not flush or invalidate
+  unified,   ///< for kernels and the host alike; coherent
+  coherent,  ///< for the host, which the device visits
+  staging,   ///< the same, for one thread, which flushes and invalidates it
 };
 
 class Allocator {
@@ -48,6 +49,8 @@ class Allocation {
   VkDeviceMemory memory() const;
   /// Null for MemoryUse::device.
   std::byte* mapped() const;
+  /// The host reads other memory very slowly.
+  bool is_cached() const;
   /// Where memory is not coherent, these pass the host's writes to the device, and the device's to the host.
   void flush(uint64_t offset, uint64_t size) const;
   void invalidate(uint64_t offset, uint64_t size) const;

@@ -55,10 +55,11 @@ Allocation::Allocation(const Allocator& allocator, const VkMemoryRequirements& n
   if (use <= MemoryUse::unified) info.preferredFlags = VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT;
   if (use != MemoryUse::device) {
     info.flags = VMA_ALLOCATION_CREATE_MAPPED_BIT;
-    info.requiredFlags = VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT;
+    info.requiredFlags =
+        use == MemoryUse::staging ? VkMemoryPropertyFlags{VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT} : coherent_memory;
     info.preferredFlags |= VK_MEMORY_PROPERTY_HOST_CACHED_BIT;
   }
-  if (use == MemoryUse::coherent) info.requiredFlags = coherent_memory;
+
   if (dedicated) info.flags |= VMA_ALLOCATION_CREATE_DEDICATED_MEMORY_BIT;
   const VkResult result = vmaAllocateMemory(allocator_, &needs, &info, &handle_, nullptr);
   if (result != VK_SUCCESS) fail(result, "allocate " + std::to_string(needs.size) + " bytes");
@@ -84,6 +85,12 @@ VkDeviceMemory Allocation::memory() const { return allocation_info(allocator_, h
 
 std::byte* Allocation::mapped() const {
   return static_cast<std::byte*>(allocation_info(allocator_, handle_).pMappedData);
+}
+
+bool Allocation::is_cached() const {
+  VkMemoryPropertyFlags flags = 0;
+  vmaGetAllocationMemoryProperties(allocator_, handle_, &flags);
+  return (flags & VK_MEMORY_PROPERTY_HOST_CACHED_BIT) != 0;
 }
 
 void Allocation::flush(uint64_t offset, uint64_t size) const {

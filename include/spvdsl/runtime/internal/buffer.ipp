@@ -28,7 +28,7 @@ void upload(DeviceState& device, const Slice& to, const std::byte* from) {
 }
 
 void download(DeviceState& device, const Slice& from, std::byte* to) {
-  if (from.storage->mapped() != nullptr) {
+  if (from.storage->reads_fast()) {
     device.queue.wait_for(*from.storage);
     return from.storage->read(from.offset, {to, from.size});
   }
@@ -110,7 +110,7 @@ uint64_t RawBuffer::address() const { return address_of(device(), slice_); }
 void* RawBuffer::mapped(size_t alignment) const {
   DeviceState& state = device();
   // Also where the host happens to reach all memory, so that a program that works there works everywhere.
-  if (!slice_.storage->is_coherent()) throw Error("only a Buffer that is imported or has Placement::host is mapped");
+  if (!slice_.storage->is_for_host()) throw Error("only a Buffer that is imported or has Placement::host is mapped");
   if (slice_.offset % alignment != 0) throw Error("this Buffer's start is not aligned for its elements on the host");
   state.queue.wait_for(*slice_.storage);
   return slice_.storage->mapped() + slice_.offset;

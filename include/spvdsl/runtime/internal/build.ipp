@@ -52,6 +52,8 @@ inline Built build_module(const BuildSettings& settings, const ir::Module& modul
   const Lowering lowering = options.lowering.value_or(settings.lowering);
   Target target = lowering == Lowering::always ? settings.target.lowering("all") : settings.target;
   target.features = target.features - options.masked - (resources.lowered_tensors ? family::tensor : Features{});
+  // Robust access does not cover their native forms.
+  if (options.robust) target.features = target.features - family::matrix - family::vector;
   target.subgroup_size = chosen_subgroup_size(settings.device, options.subgroup_size);
 
   Compiled compiled = compile(module, target, {.optimize = options.optimize, .specialize = options.specialize},

@@ -147,7 +147,10 @@ class Describer {
       if (each.scope == VK_SCOPE_SUBGROUP_KHR) add_matrix(each, {each.MSize, each.NSize, each.KSize});
     }
     if (has(Feature::matrix_flexible_dimensions) || has(Feature::matrix_workgroup_scope)) describe_flexible_matrices();
-    if (target_.matrices.empty() || !in_compute(stages.cooperativeMatrixSupportedStages)) remove_matrices();
+    const bool fills_subgroups = target_.spirv_minor >= 6 || device_.features->extras().full_subgroups;
+    if (target_.matrices.empty() || !in_compute(stages.cooperativeMatrixSupportedStages) || !fills_subgroups) {
+      remove_matrices();
+    }
   }
 
   void describe_flexible_matrices() {

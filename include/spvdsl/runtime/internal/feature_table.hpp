@@ -173,7 +173,9 @@ inline const std::vector<FeatureStruct>& feature_table() {  // NOLINT(readabilit
               {SPVDSL_BIT(ShaderAtomicFloatFeaturesEXT, shaderSharedFloat32Atomics), shared_float32_atomics},
               {SPVDSL_BIT(ShaderAtomicFloatFeaturesEXT, shaderSharedFloat32AtomicAdd), shared_float32_atomic_add, nullptr, spv::CapabilityAtomicFloat32AddEXT},
               {SPVDSL_BIT(ShaderAtomicFloatFeaturesEXT, shaderSharedFloat64Atomics), shared_float64_atomics},
-              {SPVDSL_BIT(ShaderAtomicFloatFeaturesEXT, shaderSharedFloat64AtomicAdd), shared_float64_atomic_add, nullptr, spv::CapabilityAtomicFloat64AddEXT}},
+              {SPVDSL_BIT(ShaderAtomicFloatFeaturesEXT, shaderSharedFloat64AtomicAdd), shared_float64_atomic_add, nullptr, spv::CapabilityAtomicFloat64AddEXT},
+              {SPVDSL_BIT(ShaderAtomicFloatFeaturesEXT, shaderImageFloat32Atomics)},
+              {SPVDSL_BIT(ShaderAtomicFloatFeaturesEXT, shaderImageFloat32AtomicAdd)}},
      .extension = "VK_EXT_shader_atomic_float"},
     {.type = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_2_FEATURES_EXT,
      .bits = {{SPVDSL_BIT(ShaderAtomicFloat2FeaturesEXT, shaderBufferFloat16Atomics), buffer_float16_atomics},
@@ -185,7 +187,8 @@ inline const std::vector<FeatureStruct>& feature_table() {  // NOLINT(readabilit
               {SPVDSL_BIT(ShaderAtomicFloat2FeaturesEXT, shaderSharedFloat16AtomicAdd), shared_float16_atomic_add, nullptr, spv::CapabilityAtomicFloat16AddEXT},
               {SPVDSL_BIT(ShaderAtomicFloat2FeaturesEXT, shaderSharedFloat16AtomicMinMax), shared_float16_atomic_min_max, nullptr, spv::CapabilityAtomicFloat16MinMaxEXT},
               {SPVDSL_BIT(ShaderAtomicFloat2FeaturesEXT, shaderSharedFloat32AtomicMinMax), shared_float32_atomic_min_max, nullptr, spv::CapabilityAtomicFloat32MinMaxEXT},
-              {SPVDSL_BIT(ShaderAtomicFloat2FeaturesEXT, shaderSharedFloat64AtomicMinMax), shared_float64_atomic_min_max, nullptr, spv::CapabilityAtomicFloat64MinMaxEXT}},
+              {SPVDSL_BIT(ShaderAtomicFloat2FeaturesEXT, shaderSharedFloat64AtomicMinMax), shared_float64_atomic_min_max, nullptr, spv::CapabilityAtomicFloat64MinMaxEXT},
+              {SPVDSL_BIT(ShaderAtomicFloat2FeaturesEXT, shaderImageFloat32AtomicMinMax)}},
      .extension = "VK_EXT_shader_atomic_float2", .needs_extension = "VK_EXT_shader_atomic_float"},
     {.type = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_SUBGROUP_ROTATE_FEATURES,
      .bits = {{SPVDSL_BIT(ShaderSubgroupRotateFeatures, shaderSubgroupRotate), subgroup_rotate},
@@ -207,6 +210,13 @@ inline const std::vector<FeatureStruct>& feature_table() {  // NOLINT(readabilit
      .from = 2,
      .needs_extension = "VK_KHR_shader_maximal_reconvergence",
      .spirv = "SPV_KHR_quad_control"},
+    {.type = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COMPUTE_SHADER_DERIVATIVES_FEATURES_KHR,
+     .bits = {SPVDSL_CAPABILITY(ComputeShaderDerivativesFeaturesKHR, computeDerivativeGroupQuads, ComputeDerivativeGroupQuadsKHR),
+              SPVDSL_CAPABILITY(ComputeShaderDerivativesFeaturesKHR, computeDerivativeGroupLinear, ComputeDerivativeGroupLinearKHR)},
+     .extension = "VK_KHR_compute_shader_derivatives", .spirv = "SPV_KHR_compute_shader_derivatives"},
+    {.type = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_FLOAT_CONTROLS_2_FEATURES,
+     .bits = {SPVDSL_CAPABILITY(ShaderFloatControls2Features, shaderFloatControls2, FloatControls2)},
+     .extension = "VK_KHR_shader_float_controls2", .core_from = 4, .from = 2, .spirv = "SPV_KHR_float_controls2"},
     {.type = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_INTEGER_DOT_PRODUCT_FEATURES,
      .bits = {{SPVDSL_BIT(ShaderIntegerDotProductFeatures, shaderIntegerDotProduct), integer_dot_product}},
      .extension = "VK_KHR_shader_integer_dot_product", .core_from = 3},
@@ -309,12 +319,15 @@ struct PlainExtension {
 inline constexpr PlainExtension plain_extensions[] = {
     {"VK_KHR_portability_subset", 99, nullptr},  // a device that offers it must be created with it
     {"VK_KHR_shader_float_controls", 2, "SPV_KHR_float_controls", &Extras::float_controls},
-    {"VK_KHR_push_descriptor", 99, nullptr, &Extras::push_descriptors},
+
     {"VK_EXT_memory_budget", 99, nullptr, &Extras::memory_budget},
     {"VK_EXT_external_memory_host", 99, nullptr, &Extras::host_memory_import},
     {"VK_KHR_shader_non_semantic_info", 3, "SPV_KHR_non_semantic_info"},
     {"VK_EXT_shader_subgroup_ballot", 99, "SPV_KHR_shader_ballot"},
     {"VK_EXT_shader_subgroup_vote", 99, "SPV_KHR_subgroup_vote"},
+    {"VK_GOOGLE_decorate_string", 99, "SPV_GOOGLE_decorate_string"},
+    {"VK_GOOGLE_hlsl_functionality1", 99, "SPV_GOOGLE_hlsl_functionality1"},
+    {"VK_GOOGLE_user_type", 99, "SPV_GOOGLE_user_type"},
 };
 
 }  // namespace spvdsl::detail::runtime

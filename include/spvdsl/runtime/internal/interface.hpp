@@ -10,8 +10,6 @@
 
 namespace spvdsl::detail::runtime {
 
-inline constexpr uint32_t most_descriptor_sets = 32;
-
 struct SpecConstant {
   uint32_t id;
   uint32_t size;

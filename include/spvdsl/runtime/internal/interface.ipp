@@ -123,8 +123,8 @@ inline void check_descriptors(const PhysicalDevice& device, const std::vector<De
   if (descriptors.empty()) return;
   const VkPhysicalDeviceLimits& limits = device.limits;
   const auto count = [&](VkDescriptorType type) { return std::ranges::count(descriptors, type, &Descriptor::type); };
-  require_at_most(uint64_t{descriptors.back().set} + 1, (std::min)(limits.maxBoundDescriptorSets, most_descriptor_sets),
-                  "descriptor sets", "maxBoundDescriptorSets");
+  require_at_most(uint64_t{descriptors.back().set} + 1, limits.maxBoundDescriptorSets, "descriptor sets",
+                  "maxBoundDescriptorSets");
   require_at_most(descriptors.size(), limits.maxPerStageResources, "resources", "maxPerStageResources");
   require_at_most(count(VK_DESCRIPTOR_TYPE_STORAGE_BUFFER), limits.maxPerStageDescriptorStorageBuffers,
                   "storage buffers", "maxPerStageDescriptorStorageBuffers");
@@ -158,7 +158,7 @@ inline void check_subgroups(const PhysicalDevice& device, const Interface& kerne
     }
     if (source.needs.has(Feature::cooperative_matrix) && spirv_version < 0x10600 &&
         !device.features->extras().full_subgroups) {
-      throw Error("native cooperative matrices need computeFullSubgroups, which the device lacks: lower them");
+      throw Error("cooperative matrices before SPIR-V 1.6 need computeFullSubgroups, which the device lacks");
     }
   }
   if (size == 0 || !device.subgroup_size_varies()) return;
@@ -190,7 +190,7 @@ Interface::Interface(const PhysicalDevice& device, const PipelineSource& source)
   }
   if (source.robust &&
       (source.needs.has(Feature::cooperative_matrix) || source.needs.has(Feature::cooperative_vector))) {
-    throw Error("native cooperative matrices and vectors do not check bounds: lower them in a robust kernel");
+    throw Error("a precompiled kernel with cooperative matrices or vectors cannot be robust");
   }
 }
 

@@ -38,9 +38,7 @@ class Launcher {
     const Slice* slice = nullptr;
     uint64_t range = 0;
 
-    VkDescriptorBufferInfo buffer{};
-    VkDescriptorImageInfo image{};
-    VkWriteDescriptorSetTensorARM tensor{};
+    DescriptorValue value{};
   };
 
   /// Memory that the kernel gets in place of `original`.
@@ -64,6 +62,7 @@ class Launcher {
   void check_stand_ins() const;
 
   void note_uses(const Variant& plain);
+  void note_addresses();
   void bind(const Pipeline& pipeline);
   void dispatch(const Pipeline& pipeline) const;
 
@@ -76,7 +75,7 @@ class Launcher {
   std::vector<Bound> bound_;
   std::list<StandIn> stand_ins_;
   Slice log_;
-  std::vector<VkWriteDescriptorSet> writes_;
+  std::vector<DescriptorValue> values_;
 };
 
 }  // namespace spvdsl::detail::runtime

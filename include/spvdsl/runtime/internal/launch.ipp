@@ -110,33 +110,32 @@ void Launcher::note_uses(const Variant& plain) {
   }
   for (const Reached& each : launch_->declared) commands_->use(each.slice, each.writes);
 
-  if (plain.pipeline->source().needs.has(Feature::buffer_device_address)) {
-    bool is_declared = !launch_->declared.empty();
-    for (const PlacedOperand& placed : launch_->operands) {
-      const auto* address = std::get_if<AddressOperand>(&placed.operand);
-      if (address != nullptr) commands_->use(address->buffer->slice(), address->writable);
-      is_declared = is_declared || address != nullptr;
-    }
-    if (!is_declared) commands_->use_everything();
-  }
+  if (plain.pipeline->source().needs.has(Feature::buffer_device_address)) note_addresses();
   commands_->synchronize();
 }
 
+void Launcher::note_addresses() {
+  bool has_buffer = false, has_bare_address = false;
+  for (const PlacedOperand& placed : launch_->operands) {
+    if (const auto* address = std::get_if<AddressOperand>(&placed.operand)) {
+      commands_->use(address->buffer->slice(), address->writable);
+      has_buffer = true;
+    } else if (const auto* data = std::get_if<BytesOperand>(&placed.operand)) {
+      has_bare_address |= data->is_address;
+    }
+  }
+  if (launch_->declared.empty() && (!has_buffer || has_bare_address)) commands_->use_everything();
+}
+
 void Launcher::bind(const Pipeline& pipeline) {
-  writes_.clear();
+  values_.clear();
   auto bound = bound_.begin();
   for (const Descriptor& descriptor : pipeline.interface().descriptors) {
     // Reaching buffers by address adds no binding, but may let one go.
     while (bound->descriptor->set != descriptor.set || bound->descriptor->binding != descriptor.binding) ++bound;
-    writes_.push_back({.sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
-                       .pNext = descriptor.type == VK_DESCRIPTOR_TYPE_TENSOR_ARM ? &bound->tensor : nullptr,
-                       .dstBinding = descriptor.binding,
-                       .descriptorCount = 1,
-                       .descriptorType = descriptor.type,
-                       .pImageInfo = &bound->image,
-                       .pBufferInfo = &bound->buffer});
+    values_.push_back(bound->value);
   }
-  commands_->bind(pipeline, writes_);
+  commands_->bind(pipeline, values_);
 }
 
 void Launcher::dispatch(const Pipeline& pipeline) const {

@@ -87,13 +87,10 @@ void Launcher::route_buffer(const Variant& plain, Bound& bound, const Slice& sli
   const uint64_t alignment =
       std::max<uint64_t>(descriptor.alignment,
                          is_uniform ? limits.minUniformBufferOffsetAlignment : limits.minStorageBufferOffsetAlignment);
-  if (obstacle == nullptr && bound.range == 0) {
-    bound.buffer = {VK_NULL_HANDLE, 0, VK_WHOLE_SIZE};
-    return;
-  }
+  if (obstacle == nullptr && bound.range == 0) return;  // a null descriptor
   if (obstacle == nullptr && (slice.offset & (alignment - 1)) == 0 &&
       slice.offset + bound.range <= storage.capacity()) {
-    bound.buffer = {storage.handle(), slice.offset, bound.range};
+    bound.value = {storage.id(), storage.handle(), slice.offset, bound.range};
     return;
   }
 
@@ -106,7 +103,7 @@ void Launcher::route_buffer(const Variant& plain, Bound& bound, const Slice& sli
     const std::array<uint64_t, 2> whereabouts = {address, slice.size};
     const Slice table = commands_->stage(std::as_bytes(std::span(whereabouts)));
     commands_->hold(table.storage);
-    bound.buffer = {table.storage->handle(), table.offset, table.size};
+    bound.value = {table.storage->id(), table.storage->handle(), table.offset, table.size};
     return;
   }
   if (obstacle != nullptr && !can_address) {
@@ -125,7 +122,7 @@ void Launcher::route_tensor(const Variant& plain, Bound& bound, const RawTensor&
     commands_->hold(tensor.storage());
     bound.slice = &storage.elements();
     bound.range = bound.slice->size;
-    bound.tensor = {VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET_TENSOR_ARM, nullptr, 1, &storage.view()};
+    bound.value = {.owner = storage.id(), .tensor = storage.view()};
   } else if (storage.is_native()) {
     const Slice& lowered =
         stand_in(bound, storage.elements(), storage.lowered_bytes(), storage.elements_offset()).whole;
@@ -139,7 +136,7 @@ void Launcher::route_tensor(const Variant& plain, Bound& bound, const RawTensor&
 void Launcher::route_image(Bound& bound) const {
   Samplers& samplers = device_->context->samplers;
   if (const auto* sampler = std::get_if<Sampler>(&bound.given->operand)) {
-    bound.image.sampler = samplers.find(*sampler, false);
+    bound.value.sampler = samplers.find(*sampler, false);
     return;
   }
   const RawImage& image = *std::get<ImageOperand>(bound.given->operand).image;
@@ -149,9 +146,10 @@ void Launcher::route_image(Bound& bound) const {
   } else {
     storage.require(VK_FORMAT_FEATURE_SAMPLED_IMAGE_BIT, "sample");
   }
-  const bool is_combined = bound.descriptor->type == VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER;
-  bound.image = {is_combined ? samplers.find(image.sampler(), storage.of_integers()) : VK_NULL_HANDLE, storage.view(),
-                 ImageStorage::layout};
+  bound.value = {.owner = storage.id(), .image = storage.view()};
+  if (bound.descriptor->type == VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER) {
+    bound.value.sampler = samplers.find(image.sampler(), storage.of_integers());
+  }
 }
 
 const Launcher::StandIn& Launcher::stand_in(const Bound& bound, const Slice& original, uint64_t size, uint64_t offset) {

@@ -215,7 +215,7 @@ class ArgumentMatcher {
     if (data->bytes.size() < size || data->bytes.size() > (may_be_padded ? round_up(size, 16) : size)) {
       refuse("has " + std::to_string(data->bytes.size()) + " bytes, and the kernel declares " + std::to_string(size));
     }
-    return BytesOperand{data->bytes.first(size)};
+    return BytesOperand{data->bytes.first(size), data->element, data->is_address};
   }
 
   const Reflection& module_;

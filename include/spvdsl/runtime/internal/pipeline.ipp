@@ -1,6 +1,5 @@
 #include "spvdsl/runtime/internal/pipeline.hpp"
 
-#include <algorithm>
 #include <bit>
 #include <cstddef>
 
@@ -30,22 +29,17 @@ void Pipeline::create_once(PipelineWorks& works) {
 }
 
 void Pipeline::create_layout(Handles& made) const {
-  constexpr size_t least_push_descriptor_limit = 32;
   const VolkDeviceTable& vk = device_.vk();
   const std::vector<Descriptor>& descriptors = interface_.descriptors;
-  made.pushes_descriptors = device_.extras().push_descriptors && descriptors.size() <= least_push_descriptor_limit &&
-                            std::ranges::all_of(descriptors, [](const Descriptor& each) {
-                              return each.set == 0 && each.type != VK_DESCRIPTOR_TYPE_TENSOR_ARM;
-                            });
   for (uint32_t set = 0; !descriptors.empty() && set <= descriptors.back().set; ++set) {
     std::vector<VkDescriptorSetLayoutBinding> bindings;
     for (const Descriptor& each : descriptors) {
       if (each.set == set) bindings.push_back({each.binding, each.type, 1, VK_SHADER_STAGE_COMPUTE_BIT});
     }
-    VkDescriptorSetLayoutCreateInfo info{.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
-                                         .bindingCount = static_cast<uint32_t>(bindings.size()),
-                                         .pBindings = bindings.data()};
-    if (made.pushes_descriptors) info.flags = VK_DESCRIPTOR_SET_LAYOUT_CREATE_PUSH_DESCRIPTOR_BIT;
+    const VkDescriptorSetLayoutCreateInfo info{.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
+                                               .bindingCount = static_cast<uint32_t>(bindings.size()),
+                                               .pBindings = bindings.data()};
+
     VkDescriptorSetLayout layout = VK_NULL_HANDLE;
     check(vk.vkCreateDescriptorSetLayout(device_.handle(), &info, nullptr, &layout), "create a descriptor set layout");
     made.cleanup.add([this, layout] { device_.vk().vkDestroyDescriptorSetLayout(device_.handle(), layout, nullptr); });
@@ -101,7 +95,7 @@ void Pipeline::create_pipeline(Handles& made, VkPipelineCache cache) const {
 
 void Pipeline::create_with_disk(Handles& made, PipelineWorks& works) const {
   const VolkDeviceTable& vk = device_.vk();
-  const uint32_t options[] = {source_.subgroup_size, source_.full_subgroups, source_.robust, made.pushes_descriptors};
+  const uint32_t options[] = {source_.subgroup_size, source_.full_subgroups, source_.robust};
   const uint64_t key =
       hash_bytes({std::as_bytes(std::span(device_.physical().driver_identity)), std::as_bytes(std::span(options)),
                   std::as_bytes(std::span(source_.constants)), std::as_bytes(std::span(source_.words))});

@@ -4,11 +4,11 @@
 #include <array>
 #include <memory>
 #include <mutex>
-#include <span>
+
 #include <vector>
 
 #include "spvdsl/runtime/image.hpp"
-#include "spvdsl/runtime/internal/logical_device.hpp"
+#include "spvdsl/runtime/internal/descriptor_sets.hpp"
 
 namespace spvdsl::detail::runtime {
 
@@ -69,24 +69,14 @@ class CommandSpace {
   explicit CommandSpace(const LogicalDevice& device);
 
   VkCommandBuffer commands() const { return commands_; }
-  /// Fills `sets`, which have `descriptors` descriptors in all. They are good until reset().
-  void allocate(std::span<const VkDescriptorSetLayout> layouts, uint32_t descriptors, VkDescriptorSet* sets);
+  DescriptorSets& descriptor_sets() { return descriptor_sets_; }
   void reset();
 
  private:
-  struct DescriptorPool {
-    VkDescriptorPool handle;
-    uint32_t capacity;  // in sets, and in descriptors of each type
-    uint32_t used;
-  };
-
-  void add_descriptor_pool(uint32_t capacity);
-
   const LogicalDevice& device_;
+  DescriptorSets descriptor_sets_{device_};
   VkCommandPool pool_ = VK_NULL_HANDLE;
   VkCommandBuffer commands_ = VK_NULL_HANDLE;
-  std::vector<DescriptorPool> descriptor_pools_;
-  size_t current_ = 0;  // the pools before it are full
   Cleanup cleanup_;
 };
 

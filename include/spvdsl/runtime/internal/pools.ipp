@@ -1,7 +1,5 @@
 #include "spvdsl/runtime/internal/pools.hpp"
 
-#include <algorithm>
-
 namespace spvdsl::detail::runtime {
 
 Fence::Fence(const LogicalDevice& device) : device_(device) {
@@ -26,44 +24,7 @@ CommandSpace::CommandSpace(const LogicalDevice& device) : device_(device) {
 
 void CommandSpace::reset() {
   check(device_.vk().vkResetCommandPool(device_.handle(), pool_, 0), "reset a command pool");
-  for (DescriptorPool& pool : descriptor_pools_) {
-    if (std::exchange(pool.used, 0) != 0) device_.vk().vkResetDescriptorPool(device_.handle(), pool.handle, 0);
-  }
-  current_ = 0;
-}
-
-void CommandSpace::add_descriptor_pool(uint32_t capacity) {
-  std::vector<VkDescriptorPoolSize> sizes;
-  for (const VkDescriptorType type :
-       {VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, VK_DESCRIPTOR_TYPE_STORAGE_IMAGE,
-        VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE, VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER, VK_DESCRIPTOR_TYPE_SAMPLER}) {
-    sizes.push_back({type, capacity});
-  }
-  if (device_.has(Feature::tensors)) sizes.push_back({VK_DESCRIPTOR_TYPE_TENSOR_ARM, capacity});
-  const VkDescriptorPoolCreateInfo info{.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO,
-                                        .maxSets = capacity,
-                                        .poolSizeCount = static_cast<uint32_t>(sizes.size()),
-                                        .pPoolSizes = sizes.data()};
-  VkDescriptorPool pool = VK_NULL_HANDLE;
-  check(device_.vk().vkCreateDescriptorPool(device_.handle(), &info, nullptr, &pool), "create a descriptor pool");
-  cleanup_.add([this, pool] { device_.vk().vkDestroyDescriptorPool(device_.handle(), pool, nullptr); });
-  descriptor_pools_.push_back({pool, capacity, 0});
-}
-
-void CommandSpace::allocate(std::span<const VkDescriptorSetLayout> layouts, uint32_t descriptors,
-                            VkDescriptorSet* sets) {
-  constexpr uint32_t usual_capacity = 256;
-  const auto set_count = static_cast<uint32_t>(layouts.size());
-  const uint32_t needed = (std::max)(descriptors, set_count);
-  const auto has_room = [&](const DescriptorPool& pool) { return needed <= pool.capacity - pool.used; };
-  while (current_ < descriptor_pools_.size() && !has_room(descriptor_pools_[current_])) ++current_;
-  if (current_ == descriptor_pools_.size()) add_descriptor_pool((std::max)(needed, usual_capacity));
-
-  DescriptorPool& pool = descriptor_pools_[current_];
-  pool.used += needed;
-  const VkDescriptorSetAllocateInfo info{VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO, nullptr, pool.handle,
-                                         set_count, layouts.data()};
-  check(device_.vk().vkAllocateDescriptorSets(device_.handle(), &info, sets), "allocate descriptors");
+  descriptor_sets_.trim();
 }
 
 VkSampler Samplers::find(Sampler sampler, bool of_integers) {

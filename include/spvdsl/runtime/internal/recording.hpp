@@ -73,8 +73,8 @@ class Recording {
   /// When the commands have run: prints what they printed, and then throws their first KernelFault, if any.
   void read_logs(const std::function<void(std::string_view)>& print) const;
 
-  /// With a write for each of the pipeline's descriptors, whose sets this fills in.
-  void bind(const Pipeline& pipeline, std::span<VkWriteDescriptorSet> writes);
+  /// With a value for each of the pipeline's descriptors.
+  void bind(const Pipeline& pipeline, std::span<const DescriptorValue> values);
 
  private:
   friend class Queue;
@@ -87,7 +87,7 @@ class Recording {
   Spares<CommandSpace>::Loan space_;
   VkCommandBuffer commands_;
   bool is_borrowed_ = false;
-  uint64_t id_;
+  uint64_t id_ = unique_id();
   Hazards hazards_;
   size_t barriers_ = 0;
   bool uses_everything_ = false;

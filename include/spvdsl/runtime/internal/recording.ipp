@@ -15,17 +15,11 @@ inline constexpr VkPipelineStageFlags our_stages =
 inline constexpr VkPipelineStageFlags all_stages = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
 inline constexpr size_t staging_block_bytes = size_t{64} << 10;
 
-inline uint64_t next_recording_id() {
-  static std::atomic<uint64_t> last = 0;
-  return ++last;
-}
-
 Recording::Recording(std::shared_ptr<Context> context, Runs runs)
     : context_(std::move(context)),
       vk_(context_->device.vk()),
       space_(context_->command_spaces.borrow()),
-      commands_(space_->commands()),
-      id_(next_recording_id()) {
+      commands_(space_->commands()) {
   const VkCommandBufferUsageFlags usage =
       runs == Runs::once ? VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT : VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT;
   const VkCommandBufferBeginInfo info{.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO, .flags = usage};
@@ -38,8 +32,7 @@ Recording::Recording(std::shared_ptr<Context> context, VkCommandBuffer commands)
       vk_(context_->device.vk()),
       space_(context_->command_spaces.borrow()),
       commands_(commands),
-      is_borrowed_(true),
-      id_(next_recording_id()) {
+      is_borrowed_(true) {
   barrier(all_stages, our_stages);
 }
 
@@ -115,8 +108,11 @@ void Recording::fill(const Slice& slice, std::span<const std::byte> element) {
 
   const Slice words = slice.part(head, (slice.size - head) / 4 * 4);
   const Slice tail = slice.part(head + words.size, slice.size - head - words.size);
-  if (head != 0) copy(stage(std::span(word).last(head)), slice);
-  if (tail.size != 0) copy(stage(std::span(word).first(tail.size)), tail);
+  if (words.size != slice.size) {
+    const Slice staged = stage(word);
+    copy(staged.part(4 - head, head), slice);
+    copy(staged.part(0, tail.size), tail);
+  }
   use(words, true);
   synchronize();
   vk_.vkCmdFillBuffer(commands_, words.storage->handle(), words.offset, words.size, std::bit_cast<uint32_t>(word));
@@ -175,21 +171,14 @@ void Recording::read_logs(const std::function<void(std::string_view)>& print) co
   if (first_fault) std::rethrow_exception(first_fault);
 }
 
-void Recording::bind(const Pipeline& pipeline, std::span<VkWriteDescriptorSet> writes) {
+void Recording::bind(const Pipeline& pipeline, std::span<const DescriptorValue> values) {
   constexpr VkPipelineBindPoint compute = VK_PIPELINE_BIND_POINT_COMPUTE;
   const Pipeline::Handles& handles = pipeline.handles();
   if (std::exchange(bound_, &pipeline) != &pipeline) vk_.vkCmdBindPipeline(commands_, compute, handles.pipeline);
-  if (writes.empty()) return;
-  const auto count = static_cast<uint32_t>(writes.size());
-  if (handles.pushes_descriptors) {
-    return vk_.vkCmdPushDescriptorSetKHR(commands_, compute, handles.layout, 0, count, writes.data());
-  }
-  std::array<VkDescriptorSet, most_descriptor_sets> sets{};
-  space_->allocate(handles.set_layouts, count, sets.data());
-  for (uint32_t i = 0; i < count; ++i) writes[i].dstSet = sets[pipeline.interface().descriptors[i].set];
-  vk_.vkUpdateDescriptorSets(context_->device.handle(), count, writes.data(), 0, nullptr);
-  vk_.vkCmdBindDescriptorSets(commands_, compute, handles.layout, 0, static_cast<uint32_t>(handles.set_layouts.size()),
-                              sets.data(), 0, nullptr);
+  if (values.empty()) return;
+  const std::span<const VkDescriptorSet> sets = space_->descriptor_sets().find(pipeline, values);
+  vk_.vkCmdBindDescriptorSets(commands_, compute, handles.layout, 0, static_cast<uint32_t>(sets.size()), sets.data(), 0,
+                              nullptr);
 }
 
 }  // namespace spvdsl::detail::runtime

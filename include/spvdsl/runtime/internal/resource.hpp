@@ -5,12 +5,20 @@
 
 namespace spvdsl::detail::runtime {
 
+/// Never the same twice, and never 0.
+inline uint64_t unique_id() {
+  static std::atomic<uint64_t> last = 0;
+  return ++last;
+}
+
 /// Something that recorded commands keep alive.
 class Resource {
  public:
   Resource() = default;
   Resource(const Resource&) = delete;
   Resource& operator=(const Resource&) = delete;
+
+  uint64_t id() const { return id_; }
 
  protected:
   ~Resource() = default;
@@ -19,6 +27,7 @@ class Resource {
   friend class Queue;
   friend class Recording;
 
+  uint64_t id_ = unique_id();
   /// The last recording to take hold of it, which therefore need not do so again.
   mutable std::atomic<uint64_t> held_by_ = 0;
   /// The last submission that uses it.

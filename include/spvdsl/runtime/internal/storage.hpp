@@ -39,7 +39,9 @@ class Storage final : public Resource {
   /// Null unless the host can reach it.
   std::byte* mapped() const { return mapped_; }
   /// Whether it was made for users to keep pointers into.
-  bool is_coherent() const { return is_coherent_; }
+  bool is_for_host() const { return is_for_host_; }
+  /// Whether the host should read it directly, rather than have the device copy it first.
+  bool reads_fast() const { return is_for_host_ || (mapped_ != nullptr && allocation_->is_cached()); }
   /// For mapped memory, coherent or not.
   void write(uint64_t offset, std::span<const std::byte> bytes) const;
   void read(uint64_t offset, std::span<std::byte> bytes) const;
@@ -58,7 +60,7 @@ class Storage final : public Resource {
   // Its place among all bytes. Imported memory goes by host address, since two imports may overlap.
   uint64_t object_ = 0, base_ = 0;
   std::byte* mapped_ = nullptr;
-  bool is_coherent_ = false;
+  bool is_for_host_ = false;
   std::optional<Allocation> allocation_;
   Cleanup cleanup_;
 };

@@ -19,7 +19,7 @@ inline void require_buffer_size(const LogicalDevice& device, uint64_t size) {
 Storage::Storage(std::shared_ptr<Context> context, uint64_t size, MemoryUse use, const VkMemoryRequirements* alias)
     : context_(std::move(context)),
       capacity_(size == 0 ? 16 : round_up(size, 16)),
-      is_coherent_(use == MemoryUse::coherent) {
+      is_for_host_(use == MemoryUse::coherent) {
   require_buffer_size(context_->device, size);
   VkMemoryRequirements needs = create_buffer(nullptr);
   needs.alignment = std::max<VkDeviceSize>(needs.alignment, 64);  // as cooperative vectors ask of a matrix
@@ -38,7 +38,7 @@ Storage::Storage(std::shared_ptr<Context> context, std::span<std::byte> pages)
       capacity_(pages.size()),
       base_(reinterpret_cast<uintptr_t>(pages.data())),
       mapped_(pages.data()),
-      is_coherent_(true) {
+      is_for_host_(true) {
   const LogicalDevice& device = context_->device;
   constexpr auto kind = VK_EXTERNAL_MEMORY_HANDLE_TYPE_HOST_ALLOCATION_BIT_EXT;
   constexpr std::string_view action = "import the host's memory";
@@ -110,8 +110,7 @@ void Storage::refuse_usage(VkBufferUsageFlagBits usage) const {
 
 void Storage::write(uint64_t offset, std::span<const std::byte> bytes) const {
   if (bytes.empty()) return;
-  // A flush writes whole cache lines, so what the device last put beside these bytes must be in them.
-  if (allocation_) allocation_->invalidate(offset, bytes.size());
+
   std::memmove(mapped_ + offset, bytes.data(), bytes.size());
   if (allocation_) allocation_->flush(offset, bytes.size());
 }

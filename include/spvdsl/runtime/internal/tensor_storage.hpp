@@ -20,7 +20,7 @@ class TensorStorage final : public Resource {
   const Slice& elements() const { return elements_; }
 
   bool is_native() const { return view_ != VK_NULL_HANDLE; }
-  const VkTensorViewARM& view() const { return view_; }
+  VkTensorViewARM view() const { return view_; }
   /// The whole buffer, unless it is native.
   const Slice& lowered() const { return lowered_; }
 

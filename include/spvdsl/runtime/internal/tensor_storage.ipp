@@ -115,16 +115,18 @@ size_t RawTensor::count() const {
   return storage_->count();
 }
 
-void RawTensor::download(void* to) const {
-  DeviceState& state = device();
-  runtime::download(state, storage_->elements(), static_cast<std::byte*>(to));
+RawBuffer RawTensor::elements() const {
+  device();
+  return {device_, storage_->elements()};
 }
+
+void RawTensor::download(void* to) const { elements().download(to); }
 
 void RawTensor::upload(size_t given, const void* from) const {
   if (given != count()) {
     throw Error("a Tensor of " + std::to_string(count()) + " elements was given " + std::to_string(given));
   }
-  runtime::upload(*device_, storage_->elements(), static_cast<const std::byte*>(from));
+  elements().upload(from);
 }
 
 }  // namespace spvdsl::detail::runtime
