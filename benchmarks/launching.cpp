@@ -165,14 +165,14 @@ const Benchmark dispatches("dispatch", [] {
   };
   const auto each = [](Measured whole) { return Measured{whole.ours / count, whole.peer / count}; };
 
-  report("A dispatch in a stream of 1,000, recorded and run", each(in_turns(30, run, [&] { peer.run(count, a); })),
+  report("A dispatch in a stream of 1,000, recorded and run", each(in_turns(100, run, [&] { peer.run(count, a); })),
          at_most(1.2));
   report("  of which recording", each(in_turns(200, record, [&] { peer.record(count, a); })));
-  constexpr int launches = 50;
+  constexpr int launches = 5;
   const auto launch = [&] {
     for (int i = 0; i < launches; ++i) ours.gpu.run(kernel, Groups(1), a, ours.buffers[0], ours.buffers[1]);
   };
-  const Measured waits = in_turns(100, launch, [&] {
+  const Measured waits = in_turns(2000, launch, [&] {
     for (int i = 0; i < launches; ++i) peer.run(1, a);
   });
   report("One launch and wait", {waits.ours / launches, waits.peer / launches}, at_most(1.2));

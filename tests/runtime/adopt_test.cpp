@@ -24,15 +24,9 @@ VKAPI_ATTR VkBool32 VKAPI_CALL note_message(VkDebugUtilsMessageSeverityFlagBitsE
 
 example::PlainVulkan::Options validated(uint32_t api_version, const VkDeviceCreateInfo& features) {
   static const char* const layer = "VK_LAYER_KHRONOS_validation";
-  static const char* const extensions[] = {VK_EXT_DEBUG_UTILS_EXTENSION_NAME, VK_EXT_LAYER_SETTINGS_EXTENSION_NAME};
-  static const VkBool32 yes = VK_TRUE;
-  static const VkLayerSettingEXT settings[] = {
-      {layer, "validate_sync", VK_LAYER_SETTING_TYPE_BOOL32_EXT, 1, &yes},
-      {layer, "syncval_shader_accesses_heuristic", VK_LAYER_SETTING_TYPE_BOOL32_EXT, 1, &yes}};
-  static const VkLayerSettingsCreateInfoEXT chain{VK_STRUCTURE_TYPE_LAYER_SETTINGS_CREATE_INFO_EXT, nullptr, 2,
-                                                  settings};
+  static const char* const extension = VK_EXT_DEBUG_UTILS_EXTENSION_NAME;
   example::must(volkInitialize());
-  return {api_version, {{}, &chain, 0, nullptr, 1, &layer, 2, extensions}, test::device().info().name, features};
+  return {api_version, {{}, nullptr, 0, nullptr, 1, &layer, 1, &extension}, test::device().info().name, features};
 }
 
 /// With a buffer of 16 ints.

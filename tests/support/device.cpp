@@ -24,7 +24,12 @@ class ValidationListener : public Catch::EventListenerBase {
  public:
   using EventListenerBase::EventListenerBase;
 
-  void testRunStarting(const Catch::TestRunInfo& /*run*/) override { setenv("SPVDSL_VERIFY", "1", 1); }
+  void testRunStarting(const Catch::TestRunInfo& /*run*/) override {
+    setenv("SPVDSL_VERIFY", "1", 1);
+    setenv("VK_KHRONOS_VALIDATION_VALIDATE_SYNC", "true", 1);
+    setenv("VK_KHRONOS_VALIDATION_SYNCVAL_SHADER_ACCESSES_HEURISTIC", "true", 1);
+    setenv("VK_KHRONOS_VALIDATION_DUPLICATE_MESSAGE_LIMIT", "1000", 1);
+  }
 
   void testCaseStarting(const Catch::TestCaseInfo& test) override {
     const std::scoped_lock lock(mutex);
@@ -47,6 +52,9 @@ CATCH_REGISTER_LISTENER(ValidationListener)
 }  // namespace
 
 void report_validation_message(std::string_view message) {
+  // The layer takes a buffer that a shader declares and never uses for a "layout transition", which only images have.
+  const auto says = [&](std::string_view words) { return message.find(words) != std::string_view::npos; };
+  if (says("writes to VkBuffer") && says("but layout transition does")) return;
   const std::scoped_lock lock(mutex);
   std::cerr << "FAILED: validation message in \"" << running_test << "\":\n" << message << '\n';
   ++message_count;

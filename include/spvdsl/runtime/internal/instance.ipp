@@ -53,10 +53,8 @@ Instance::Instance(const DeviceOptions& options)
 
   const char* const layer = "VK_LAYER_KHRONOS_validation";
   const VkBool32 yes = VK_TRUE;
-  const VkLayerSettingEXT settings[] = {
-      {layer, "validate_sync", VK_LAYER_SETTING_TYPE_BOOL32_EXT, 1, &yes},
-      {layer, "syncval_shader_accesses_heuristic", VK_LAYER_SETTING_TYPE_BOOL32_EXT, 1, &yes}};
-  VkLayerSettingsCreateInfoEXT layer_info{VK_STRUCTURE_TYPE_LAYER_SETTINGS_CREATE_INFO_EXT, nullptr, 2, settings};
+  const VkLayerSettingEXT setting{layer, "validate_sync", VK_LAYER_SETTING_TYPE_BOOL32_EXT, 1, &yes};
+  VkLayerSettingsCreateInfoEXT layer_info{VK_STRUCTURE_TYPE_LAYER_SETTINGS_CREATE_INFO_EXT, nullptr, 1, &setting};
   const VkDebugUtilsMessengerCreateInfoEXT messenger_info{
       .sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_MESSENGER_CREATE_INFO_EXT,
       .messageSeverity =
