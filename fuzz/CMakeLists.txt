@@ -28,3 +28,4 @@ add_fuzzer(glsl glsl_mutator.cpp glsl_settings.cpp validator.cpp LINK spvdsl::gl
 target_include_directories(fuzz_glsl SYSTEM PRIVATE ${SPIRV_TOOLS_DIR}/include)
 target_link_options(fuzz_glsl PRIVATE LINKER:--allow-shlib-undefined)
 add_fuzzer(reflection LINK spvdsl::compiled)
+add_fuzzer(npy ../tools/spvdsl/npy.cpp ../tools/spvdsl/array.cpp ../tools/common/parsing.cpp LINK spvdsl::spvdsl)

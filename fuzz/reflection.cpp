@@ -39,7 +39,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
     if (!is_closed(spvdsl::reflect(words, constants))) {
       spvdsl::fuzz::report_finding({data, size}, "an index into the types is out of order");
     }
-  } catch (const spvdsl::Error&) {  // NOLINT(bugprone-empty-catch): a refusal is a right answer
+  } catch (const spvdsl::Error&) {  // A refusal is a right answer.
   }
   return 0;
 }

@@ -1,0 +1,45 @@
+#include <catch2/catch_test_macros.hpp>
+#include <cstdlib>
+#include <iostream>
+#include <sstream>
+
+#include "random/comparison.hpp"
+#include "support/device.hpp"
+
+using namespace spvdsl;
+using namespace spvdsl::test::random;
+
+namespace {
+
+/// Many programs share a shader, since starting glslc and making a pipeline cost more than one program does.
+void compare(const Device& device, uint64_t first, uint64_t count) {
+  constexpr uint64_t batch = 32;
+  for (uint64_t start = first; start < first + count; start += batch) {
+    std::vector<Program> programs;
+    for (uint64_t seed = start; seed < std::min(start + batch, first + count); ++seed)
+      programs.push_back(make_program(seed));
+    const std::vector<Disagreement> found = disagreements(device, programs);
+    for (Disagreement each : found) {
+      // Reducing takes as long as running hundreds of programs.
+      if (count == 1) each = reduced(device, each);
+      std::cout << "// seed " << each.programs[0].seed << ": " << each.kind << '\n' << each.details;
+      std::cout << shader_of(each.programs) << std::endl;
+    }
+    CAPTURE(start);
+    CHECK(found.empty());
+  }
+}
+
+}  // namespace
+
+TEST_CASE("random programs give the same results from glslc and from us, with and without -O", "[slow]") {
+  compare(test::device(), 32, 64);
+}
+
+TEST_CASE("the same for the seeds in SPVDSL_SEEDS, without the validation layer", "[.long]") {
+  const char* range = std::getenv("SPVDSL_SEEDS");
+  uint64_t first = 0, count = 0;
+  INFO("SPVDSL_SEEDS must be 'FIRST COUNT'");
+  REQUIRE((range != nullptr && std::istringstream(range) >> first >> count));
+  compare(Device({.cache_folder = ""}), first, count);
+}
