@@ -17,6 +17,14 @@ constexpr std::string_view stage_name(Stages stage) {
   return stage == in_compute ? "compute" : stage == in_vertex ? "vertex" : "fragment";
 }
 
+/// Those that a shader of this profile would turn on.
+ExtensionSet of_profile(ExtensionSet extensions, bool es) {
+  for (ExtensionSet rest = extensions; !rest.empty(); rest.set(rest.first(), false)) {
+    if (is_for_other_profile(name_of(rest.first()), es)) extensions.set(rest.first(), false);
+  }
+  return extensions;
+}
+
 /// As in "version 420, GL_A or GL_B".
 std::string alternatives(const Since& since, bool es) {
   std::vector<std::string> ways;
@@ -126,15 +134,16 @@ bool Checker::require_extension(const Since& since, Location at, std::string_vie
     if ((enabled & extensions_->warned) == enabled) warn(at, "extension {} is being used", name_of(enabled.first()));
     return true;
   }
-  const std::string ways = alternatives(since, version.es);
+  const Since offered{since.glsl, since.essl, of_profile(since.extensions, version.es)};
+  const std::string ways = alternatives(offered, version.es);
   if (ways.empty()) {
     error(at, "{} is not part of {}", what, version.es ? "ESSL" : "desktop GLSL");
     return false;
   }
   const auto report = error(at, "{} needs {}", what, ways);
-  if (!since.extensions.empty()) {
+  if (!offered.extensions.empty()) {
     report.note(version.location, "add '#extension {} : require' after the #version line",
-                name_of(since.extensions.first()));
+                name_of(offered.extensions.first()));
   }
   return false;
 }

@@ -210,6 +210,10 @@ consteval Extension extension(std::string_view name) {
 
 constexpr std::string_view name_of(Extension extension) { return extension_rows[static_cast<size_t>(extension)].name; }
 
+constexpr bool is_for_other_profile(std::string_view name, bool es) {
+  return name.starts_with(es ? "GL_ARB_" : "GL_OES_");
+}
+
 class ExtensionSet {
  public:
   constexpr ExtensionSet() = default;

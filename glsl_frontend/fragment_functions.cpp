@@ -92,11 +92,7 @@ Expr interlock(Checker& c, const Call& call) {
   if (op == spv::OpEndInvocationInterlockEXT && !main_has(c, spv::OpBeginInvocationInterlockEXT)) {
     c.error(call.at, "'{}' must come after beginInvocationInterlockARB()", call.name);
   }
-  if (!c.has_mode(spv::ExecutionModePixelInterlockUnorderedEXT) &&
-      !c.has_mode(spv::ExecutionModeSampleInterlockOrderedEXT) &&
-      !c.has_mode(spv::ExecutionModeSampleInterlockUnorderedEXT)) {
-    c.add_mode(spv::ExecutionModePixelInterlockOrderedEXT);
-  }
+  c.interface.has_interlock = true;
   c.b.emit(op, {}, {});
   return value_expr(c, {}, call.at);
 }

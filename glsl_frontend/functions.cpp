@@ -9,6 +9,7 @@ namespace {
 
 using Parameters = ir::SmallList<Parameter, 4>;
 
+constexpr uint32_t most_overloads = 2048;
 constexpr size_t most_parameters = 255;  // SPIR-V's own limit.
 
 // qualifiers type (name dimensions)?
@@ -107,7 +108,9 @@ uint32_t declare_function(Checker& c, UserFunction function) {
   } else if (c.symbols[symbol].kind != Symbol::Kind::functions) {
     symbol = declare(c, overloads);
   }
+  uint32_t count = 0;
   for (uint32_t id = c.symbols[symbol].overload; id != 0; id = c.functions[id].previous_overload) {
+    if (++count == most_overloads) c.fail(function.at, "too many overloads: the limit is {}", most_overloads);
     UserFunction& earlier = c.functions[id];
     if (!std::ranges::equal(earlier.parameters, function.parameters, {}, &Parameter::type, &Parameter::type)) continue;
     check_same(c, earlier, function);

@@ -5,8 +5,10 @@
 
 namespace spvdsl::glsl::detail::limits {
 
-inline constexpr size_t source_bytes = size_t{64} << 20;  ///< Over all files, counting each inclusion.
+inline constexpr size_t source_bytes = size_t{32} << 20;  ///< Over all files, counting each inclusion.
 inline constexpr size_t tokens = size_t{1} << 23;
+inline constexpr size_t directive_tokens = size_t{1} << 22;
+inline constexpr size_t spellings = size_t{1} << 20;  ///< Distinct names, numbers and strings.
 inline constexpr size_t include_depth = 200;
 inline constexpr size_t inclusions = 65536;
 inline constexpr size_t expanded_tokens = size_t{1} << 23;  ///< Tokens read as arguments or made by macros.

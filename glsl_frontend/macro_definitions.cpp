@@ -8,6 +8,11 @@ namespace spvdsl::glsl::detail {
 // Predefined macros are recognised when their name is first seen, so a compile never pays for those it does not use.
 void Macros::meet_new_names() {
   if (macros_.empty()) macros_.reserve(256);
+  if (context_.names.size() > limits::spellings) {
+    context_.diagnostics.error(Location::none, "the source passes the limit of {} distinct names and numbers",
+                               limits::spellings);
+    throw limits::Abandoned{};
+  }
   for (auto index = static_cast<uint32_t>(macros_.size()); index < context_.names.size(); ++index) {
     macros_.push_back({.kind = predefined_kind(context_.names.text(Name{index}))});
   }
@@ -20,8 +25,7 @@ Macros::Kind Macros::predefined_kind(std::string_view text) const {
     if (text == "GL_FRAGMENT_PRECISION_HIGH") return Kind::one;
     if (text == "GL_core_profile") return !version_.es && version_.number >= 150 ? Kind::one : Kind::none;
     if (text == "GL_ES" || text == "GL_es_profile") return version_.es ? Kind::one : Kind::none;
-    const bool other_profile = text.starts_with(version_.es ? "GL_ARB_" : "GL_OES_");
-    return !other_profile && extension_index.find(text) != nullptr ? Kind::one : Kind::none;
+    return !is_for_other_profile(text, version_.es) && extension_index.find(text) != nullptr ? Kind::one : Kind::none;
   }
   if (text == "VULKAN") return Kind::vulkan;
   if (text == "__LINE__") return Kind::line;

@@ -327,6 +327,7 @@ Expr select_field(Checker& c, const Expr& base, const Token& field) {
   const ir::Type type = c.module[base.type];
   if (type.is_scalar() || (type.is_vector() && !type.is_long_vector())) return swizzle(c, base, field);
   if (type.kind != ir::Kind::structure && !type.is_address()) {
+    if (c.text(field.name) == "length") c.fail(field.location, "length() is called with parentheses");
     c.fail(field.location, "'.{}' does not apply to a value of type {}", field.name, base.type);
   }
   const ir::TypeId structure = type.is_address() ? type.element : base.type;

@@ -165,8 +165,9 @@ class Preprocessor final : Macros::Input {
     line_.clear();
     for (Token token = lexer.next(); token.kind != TokenKind::newline && token.kind != TokenKind::end;
          token = lexer.next()) {
-      if (line_.size() == limits::tokens)
-        abandon(token.location, "this line passes the limit of {} tokens", limits::tokens);
+      if (++directive_tokens_ > limits::directive_tokens) {
+        abandon(token.location, "directives pass the limit of {} tokens", limits::directive_tokens);
+      }
       line_.push_back(token);
     }
     return line_;
@@ -417,6 +418,7 @@ class Preprocessor final : Macros::Input {
   Macros macros_;
   size_t bytes_read_ = 0;
   size_t inclusions_ = 0;
+  size_t directive_tokens_ = 0;
   Lexer lexer_;
   std::vector<Lexer> includers_;
   std::vector<Conditional> conditionals_;

@@ -111,6 +111,7 @@ struct Interface {
   bool has_push_constants = false;
   bool per_vertex_redeclared = false;
   bool all_invariant = false;
+  bool has_interlock = false;
   Location shared_block_at = Location::none;
   Location shared_variable_at = Location::none;
 };

@@ -112,6 +112,11 @@ ir::Value fix_workgroup_size(Checker& c) {
 
 void finish_stage(Checker& c) {
   if (c.stage == in_fragment) c.add_mode(spv::ExecutionModeOriginUpperLeft);
+  if (c.interface.has_interlock && !c.has_mode(spv::ExecutionModePixelInterlockUnorderedEXT) &&
+      !c.has_mode(spv::ExecutionModeSampleInterlockOrderedEXT) &&
+      !c.has_mode(spv::ExecutionModeSampleInterlockUnorderedEXT)) {
+    c.add_mode(spv::ExecutionModePixelInterlockOrderedEXT);
+  }
   if (c.stage != in_compute) return;
   c.require(since::compute, c.version.location, "a compute shader");
   fix_workgroup_size(c);

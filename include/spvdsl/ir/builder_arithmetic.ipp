@@ -212,6 +212,17 @@ inline Value arrays_equal_in_a_loop(Builder& b, Value x, Value y) {
   return b.load(all);
 }
 
+/// At every depth of arrays and structs.
+inline double elements_in(const Module& module, TypeId id) {
+  const Type type = module[id];
+  if (type.is_array()) return type.length * elements_in(module, type.element);
+  double count = type.kind == Kind::structure ? 0 : 1;
+  for (uint32_t i = 0; type.kind == Kind::structure && i < type.length; ++i) {
+    count += elements_in(module, module.part_type(id, i));
+  }
+  return count;
+}
+
 SPVDSL_INLINE Value Builder::all_equal(Value a, Value b) {
   const Type type = module.type_of(a);
   const bool comparable = (type.contents & (holds_opaque | holds_cooperative | holds_address)) == 0;
@@ -222,7 +233,8 @@ SPVDSL_INLINE Value Builder::all_equal(Value a, Value b) {
   constexpr uint32_t longest_unrolled = 16;
   const bool is_static = module.is_static(a) && module.is_static(b);
   constexpr uint32_t longest_folded = 65536;
-  if (type.kind == Kind::array && (type.extent || type.length > (is_static ? longest_folded : longest_unrolled))) {
+  if (type.kind == Kind::array && (type.extent || (is_static ? elements_in(module, module.type_id(a)) > longest_folded
+                                                             : type.length > longest_unrolled))) {
     return arrays_equal_in_a_loop(*this, a, b);
   }
   Value all = module.boolean(true);

@@ -76,7 +76,10 @@ SPVDSL_INLINE Value Builder::zero(TypeId id) {
   if ((type.contents & holds_address) == 0) return module.zero(id);
   if (type.is_address()) return bitcast(module.zero(module.vector(uint_type, 2)), id);
   SmallList<Value> parts;
-  for (uint32_t i = 0; i < type.length; ++i) parts.push_back(zero(module.part_type(id, i)));
+  if (type.length > UINT16_MAX) module.refuse(module.name_of(id) + " has too many addresses to be zeroed");
+  for (uint32_t i = 0; i < type.length; ++i) {
+    parts.push_back(type.is_array() && i > 0 ? parts[0] : zero(module.part_type(id, i)));
+  }
   return construct(id, parts);
 }
 

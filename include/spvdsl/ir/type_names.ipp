@@ -65,7 +65,12 @@ inline std::string opaque_name(const Module& module, TypeId id) {
       {spv::OpTypeTensorLayoutNV, "tensorLayoutNV"},
       {spv::OpTypeTensorViewNV, "tensorViewNV"}};
   for (const auto& [op, name] : names) {
-    if (module[id].op() == op) return name;
+    if (module[id].op() != op) continue;
+    std::string parameters;
+    for (const Operand each : module.operands(id)) {
+      if (each.is_value()) parameters += (parameters.empty() ? "<" : ", ") + number_text(module, each.value());
+    }
+    return name + parameters + (parameters.empty() ? "" : ">");
   }
   const std::optional<Image> image = image_in(module, id);
   if (!image || image->dim > spv::DimSubpassData) return spv::OpToString(module[id].op());

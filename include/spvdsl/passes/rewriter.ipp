@@ -60,7 +60,9 @@ SPVDSL_INLINE void Rewriter::copy_header() {
 
 SPVDSL_INLINE TypeId Rewriter::type(TypeId old) {
   if (old && !types_[old.index]) {
-    ++type_depth_;
+    // Device addresses can lead from one struct to the next without end.
+    constexpr unsigned deepest = 1024;
+    if (++type_depth_ > deepest) out.refuse("types can refer to one another at most 1024 deep");
     const TypeId made = rewrite_type(old);
     --type_depth_;
     types_[old.index] = made;
@@ -317,7 +319,10 @@ SPVDSL_INLINE Value Rewriter::copy_variable(Value old) {
   } else if (initial && (pointer.access & ir::access_read_only) != 0) {
     made = out.intern(spv::OpVariable, type(in.type_id(old)), {initial}, ir::Phase::global);
   } else {
-    made = b.global(pointer.element, pointer.storage, {}, pointer.access, initial);
+    // Shared memory starts as OpConstantNull or as nothing, and a copy of that may be spelt as other zeros.
+    const bool is_cleared = initial && pointer.storage == spv::StorageClassWorkgroup;
+    made = b.global(pointer.element, pointer.storage, {}, pointer.access,
+                    is_cleared ? out.intern(spv::OpConstantNull, pointer.element, {}, ir::Phase::constant) : initial);
   }
   copy_details(old, made);
   return made;

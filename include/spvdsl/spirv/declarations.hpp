@@ -2,6 +2,7 @@
 // nothing uses costs neither words nor capabilities.
 #pragma once
 
+#include <map>
 #include <utility>
 #include <vector>
 
@@ -76,15 +77,18 @@ class Declarations {
   ir::InternTable type_table_;
   std::vector<std::pair<uint32_t, Id>> uints_;
   ir::InternTable uint_table_;
-  std::vector<std::pair<std::string_view, Id>> string_ids_, import_ids_;
+  std::map<std::string_view, Id> string_ids_, import_ids_;
   /// Addresses of structs, by struct: each is declared forward, and defined once no type is half written.
   std::vector<std::pair<ir::TypeId, Id>> addresses_;
   size_t addresses_defined_ = 0;
+  std::map<uint32_t, Id> address_ids_;
   unsigned type_depth_ = 0;
   /// Before SPIR-V 1.3, storage buffers are Uniform BufferBlocks where they can be.
   bool uses_buffer_blocks_;
-  std::vector<ir::TypeId> buffer_blocks_;
+  /// By type.
+  std::vector<bool> buffer_blocks_;
   unsigned shared_blocks_ = 0;
+  unsigned variables_ = 0;
 };
 
 }  // namespace spvdsl::detail::spirv

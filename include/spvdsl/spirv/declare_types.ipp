@@ -22,7 +22,8 @@ SPVDSL_INLINE Declarations::Declarations(const ir::Module& source, uint32_t spir
       function_ids_(source.function_count()),
       unique_types_(1),
       uints_(1),
-      uses_buffer_blocks_(spirv_minor < 3) {
+      uses_buffer_blocks_(spirv_minor < 3),
+      buffer_blocks_(source.type_count()) {
   names.words.reserve(512);
   annotations.words.reserve(256);
   globals.words.reserve(1024);
@@ -31,14 +32,13 @@ SPVDSL_INLINE Declarations::Declarations(const ir::Module& source, uint32_t spir
     if (pointer.kind != ir::Kind::pointer) continue;
     const ir::TypeId inner = ir::innermost(module, pointer.element);
     if (pointer.storage == spv::StorageClassStorageBuffer) {
-      buffer_blocks_.push_back(inner);
+      buffer_blocks_[inner.index] = true;
       // Bytes can be stored only under the newer storage class.
       if ((module[inner].contents & ir::holds_int8) != 0) uses_buffer_blocks_ = false;
     }
     if (pointer.storage == spv::StorageClassWorkgroup && (module[inner].contents & ir::holds_layout) != 0)
       ++shared_blocks_;
   }
-  if (!uses_buffer_blocks_) buffer_blocks_.clear();
 }
 
 SPVDSL_INLINE Id Declarations::unique_type(spv::Op op, Words operands, uint32_t stride) {
@@ -92,10 +92,9 @@ SPVDSL_INLINE Id Declarations::spell_pointer(const ir::Type& type) {
   if (!type.is_address() || module[type.element].kind != ir::Kind::structure) {
     return unique_type(spv::OpTypePointer, {uint32_t{storage_of(type)}, id(type.element)});
   }
-  for (const auto& [pointee, pointer] : addresses_) {
-    if (pointee == type.element) return pointer;
-  }
-  const Id made = fresh();
+  Id& made = address_ids_[type.element.index];
+  if (made != 0) return made;
+  made = fresh();
   addresses_.emplace_back(type.element, made);
   globals.add(spv::OpTypeForwardPointer, {made, spv::StorageClassPhysicalStorageBuffer});
   return made;
@@ -109,7 +108,7 @@ SPVDSL_INLINE Id Declarations::spell_struct(ir::TypeId type) {
   globals.add(spv::OpTypeStruct, {made}, members);
   if (declaration.name) names.add_with_text(spv::OpName, {made}, module[declaration.name]);
   if (declaration.is_block) {
-    const bool is_buffer = std::find(buffer_blocks_.begin(), buffer_blocks_.end(), type) != buffer_blocks_.end();
+    const bool is_buffer = uses_buffer_blocks_ && buffer_blocks_[type.index];
     decorate(made, is_buffer ? spv::DecorationBufferBlock : spv::DecorationBlock);
   }
   for (uint32_t i = 0; i < declaration.members.size(); ++i) {

@@ -24,14 +24,11 @@ SPVDSL_INLINE Id Declarations::uint_constant(uint32_t number) {
   return made;
 }
 
-inline Id named_id(std::vector<std::pair<std::string_view, Id>>& known, std::string_view name,
-                   Declarations& declarations, Section& section, spv::Op op) {
-  for (const auto& [other, id] : known) {
-    if (other == name) return id;
-  }
-  const Id made = known.emplace_back(name, declarations.fresh()).second;
-  section.add_with_text(op, {made}, name);
-  return made;
+inline Id named_id(std::map<std::string_view, Id>& known, std::string_view name, Declarations& declarations,
+                   Section& section, spv::Op op) {
+  Id& id = known[name];
+  if (id == 0) section.add_with_text(op, {id = declarations.fresh()}, name);
+  return id;
 }
 
 SPVDSL_INLINE Id Declarations::string(ir::Text text) {
@@ -159,6 +156,7 @@ SPVDSL_INLINE Id Declarations::declare_scalar(ir::Value value) {
 
 SPVDSL_INLINE Id Declarations::declare_variable(ir::Value value) {
   const ir::Type pointer = module.type_of(value);
+  if (++variables_ > UINT16_MAX) module.refuse("a module can have at most 65535 global variables", needs.place);
   needs.note_global(value);
   WordList words{id(module.type_id(value)), fresh(), uint32_t{storage_of(pointer)}};
   for (const ir::Operand initial : module.operands(value)) append(words, initial);

@@ -49,6 +49,10 @@ SPVDSL_INLINE void FunctionWriter::write(ir::FunctionId which, Section& into) {
     code_.add(spv::OpUndef, {signature[0], undefined});
     code_.add(spv::OpReturnValue, {undefined});
   }
+  constexpr size_t most_locals = 524287, words_of_variable = 4;
+  if (locals_.words.size() > most_locals * words_of_variable) {
+    module_.refuse("a function can have at most 524287 variables", declared_.needs.place);
+  }
   into.append(locals_);
   into.append(code_);
   into.add(spv::OpFunctionEnd, {});
