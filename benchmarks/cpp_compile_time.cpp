@@ -24,7 +24,7 @@ void compile_saxpy() {
   report("C++ compile of saxpy at -O1, compiled mode, against vulkan.hpp",
          in_turns(2, compiling(saxpy, "-DSPVDSL_COMPILED"), compiling(peer, header_only)), at_most(0.35));
   report("C++ compile of saxpy at -O1, header-only, against vulkan.hpp",
-         in_turns(1, compiling(saxpy, header_only), compiling(peer, header_only)), at_most(2));
+         in_turns(2, compiling(saxpy, header_only), compiling(peer, header_only)), at_most(2));
 }
 
 const Benchmark compiled("cpp_compile_time", compile_saxpy);

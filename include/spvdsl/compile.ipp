@@ -50,6 +50,7 @@ inline void simplify(Stage& stage, ir::List<SpecValue> values, bool fix_all, boo
 }
 
 inline spirv::Emitted emit(const Stage& stage, const Target& target, const EmitOptions& options) {
+  ir::verify_if_asked(stage.get());
   if (target.spirv_minor >= 4 || !passes::has_logical_copies(stage.get()))
     return spirv::emit(stage.get(), target, options.debug_info);
   return spirv::emit(passes::expand_copies(stage.get()), target, options.debug_info);

@@ -6,6 +6,7 @@
 #include <charconv>
 #include <cstdio>
 #include <optional>
+#include <tuple>
 
 namespace spvdsl::detail {
 namespace logging {
@@ -106,8 +107,8 @@ inline std::vector<Record> printed_records(const KernelLog& log, Record words) {
   for (; !rest.empty() && rest[0] != KernelLog::end_of_records; rest = rest.subspan(records.back().size())) {
     records.push_back(record_at(log, rest));
   }
-  std::ranges::sort(records, {},
-                    [](Record each) { return std::pair(std::array{each[3], each[2], each[1]}, each.data()); });
+  const auto rank = [](Record record) { return std::tuple(record[3], record[2], record[1], record.data()); };
+  std::sort(records.begin(), records.end(), [&](Record a, Record b) { return rank(a) < rank(b); });
   return records;
 }
 

@@ -49,6 +49,12 @@ constexpr bool takes(ir::Overloads rows, unsigned arity, const TypeInfo& type) {
   return false;
 }
 
+/// Naming a template's parameter puts the search off until the template is used, so including costs less.
+template <class Deferred>
+consteval ir::Overloads rows_named(std::string_view name) {
+  return ir::builtin(name);
+}
+
 /// Any integer, for a parameter that GLSL declares as T.
 template <class T>
 struct IntegerAs : Arg {
@@ -71,9 +77,9 @@ struct IntegerAs : Arg {
 // The parentheses around each name keep `min` and `max` macros away. `Result` is written in terms of T.
 #define SPVDSL_AT ::spvdsl::detail::dsl::Place at = ::spvdsl::detail::dsl::Place::current()
 
-#define SPVDSL_ROWS(name, glsl, arity)                                     \
-  using namespace detail::dsl;                                             \
-  static constexpr detail::ir::Overloads rows = detail::ir::builtin(glsl); \
+#define SPVDSL_ROWS(name, glsl, arity)                               \
+  using namespace detail::dsl;                                       \
+  static constexpr detail::ir::Overloads rows = rows_named<T>(glsl); \
   static_assert(takes(rows, arity, type_info<T>), "spvdsl: " #name "() does not take this type")
 
 #define SPVDSL_BUILTIN_1(name, glsl, ...)                        \
@@ -105,7 +111,7 @@ struct IntegerAs : Arg {
 #define SPVDSL_BUILTIN_FIXED(name, glsl, Result, Parameter)                                   \
   template <class R = Result>                                                                 \
   Var<R> name(const detail::dsl::Operand<std::conditional_t<true, Parameter, R>>& x) {        \
-    static constexpr detail::ir::Overloads rows = detail::ir::builtin(glsl);                  \
+    static constexpr detail::ir::Overloads rows = detail::dsl::rows_named<R>(glsl);           \
     const Var<std::conditional_t<true, Parameter, R>> whole =                                 \
         detail::dsl::fill(detail::dsl::type_info<Parameter>, {}, x);                          \
     return call_builtin(rows, 0, {detail::dsl::operand<Parameter>(whole, x.at)}, x.at).value; \

@@ -58,7 +58,7 @@ template <class P>
 struct Key {
   /// Floats go by their bits: NaN must find itself, and -0.0 is another kernel than 0.0.
   static constexpr bool is_bytes = is_scalar<P> || std::has_unique_object_representations_v<P>;
-  static_assert(!std::is_pointer_v<P>, "spvdsl: a pointer cannot be a family's key; pass the value, or a string_view");
+
   static_assert(is_bytes || requires(const P& a) { bool(a == a); }, "spvdsl: a family's key needs an operator==");
 
   using Stored = P;
@@ -88,7 +88,8 @@ struct Key<std::string_view> : Key<std::string> {};
 
 template <class T>
 struct Key<std::vector<T>> {
-  static_assert(std::is_same_v<typename Key<T>::Stored, T>, "spvdsl: the elements of a family's key cannot be views");
+  static_assert(std::is_same_v<typename Key<T>::Stored, T> && !std::is_pointer_v<T>,
+                "spvdsl: the elements of a family's key cannot be pointers or views");
   using Stored = std::vector<T>;
   using View = ir::List<T>;
   static Stored store(View items) { return {items.begin(), items.end()}; }
@@ -120,6 +121,8 @@ class KernelFamily<Product(P...)> {
   template <class F>
     requires(!std::is_same_v<F, KernelFamily>)
   KernelFamily(F make) : function_(std::make_shared<const F>(make)), make_(make_with<F>) {
+    static_assert((!std::is_pointer_v<P> && ...),
+                  "spvdsl: a pointer cannot be a family's key; pass the value, or a string_view");
     static_assert(std::is_empty_v<F> || std::is_function_v<std::remove_pointer_t<F>>,
                   "spvdsl: a family's lambda cannot capture; whatever shapes the kernel must be a parameter");
   }

@@ -8,7 +8,7 @@ namespace spvdsl::detail::ir {
 /// a fault of a front end or a pass, never of a user's program.
 SPVDSL_INLINE void verify(const Module& module);
 
-/// The same, if the environment has SPVDSL_VERIFY. Called on each pass's input and output.
+/// The same, if the environment has SPVDSL_VERIFY. Called on what a front end, a rewriter and the last pass give.
 SPVDSL_INLINE void verify_if_asked(const Module& module);
 
 }  // namespace spvdsl::detail::ir

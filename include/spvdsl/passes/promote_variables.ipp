@@ -1,7 +1,6 @@
 #include <vector>
 
 #include "spvdsl/ir/opcodes.hpp"
-#include "spvdsl/ir/verify.hpp"
 #include "spvdsl/passes/simplify.hpp"
 
 namespace spvdsl::detail::passes {
@@ -91,7 +90,6 @@ class VariablePromotion {
 SPVDSL_INLINE void promote_variables(ir::Module& module) {
   VariablePromotion promotion(module);
   for (uint32_t i = 1; i < module.function_count(); ++i) promotion.run(module[ir::FunctionId{i}].body);
-  ir::verify_if_asked(module);
 }
 
 }  // namespace spvdsl::detail::passes

@@ -3,7 +3,6 @@
 #include <vector>
 
 #include "spvdsl/ir/opcodes.hpp"
-#include "spvdsl/ir/verify.hpp"
 #include "spvdsl/passes/simplify.hpp"
 
 namespace spvdsl::detail::passes {
@@ -83,7 +82,6 @@ class DeadCodeRemoval {
 SPVDSL_INLINE void remove_dead_code(ir::Module& module) {
   DeadCodeRemoval removal(module);
   for (uint32_t i = 1; i < module.function_count(); ++i) removal.run(module[ir::FunctionId{i}].body);
-  ir::verify_if_asked(module);
 }
 
 }  // namespace spvdsl::detail::passes
