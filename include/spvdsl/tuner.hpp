@@ -26,11 +26,12 @@ class TuningFile {
   std::optional<Tuned> winner(const std::string& device, const std::string& job,
                               const std::vector<std::string>& names) const {
     const nlohmann::json& entry = member(member(member(root_, "devices"), device), job);
-    const auto found = std::find(names.begin(), names.end(), member(entry, "winner"));
-    if (found == names.end() || member(entry, "candidates") != names || !member(entry, "seconds").is_number()) {
+    const nlohmann::json listed = names;
+    const auto found = std::find(listed.begin(), listed.end(), member(entry, "winner"));
+    if (found == listed.end() || member(entry, "candidates") != listed || !member(entry, "seconds").is_number()) {
       return std::nullopt;
     }
-    return Tuned{static_cast<size_t>(found - names.begin()), entry["seconds"].get<double>()};
+    return Tuned{static_cast<size_t>(found - listed.begin()), entry["seconds"].get<double>()};
   }
 
   std::string text_with(const std::string& device, const std::string& job, const std::vector<std::string>& names,

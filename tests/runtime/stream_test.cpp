@@ -132,6 +132,25 @@ TEST_CASE("launches on more buffers than their descriptors are kept for each rea
   CHECK(total.download()[0] == 1200 * 1201 / 2);
 }
 
+TEST_CASE("a very long stream runs, or says to submit what it has", "[slow]") {
+  const Device gpu({.cache_folder = ""});  // The layer would take minutes.
+  const size_t count = 70000, step = gpu.info().limits.storage_binding_alignment;
+  const Module mark = test::shader("layout(binding = 0) buffer B { uint8_t v; }; void main() { v += uint8_t(1); }");
+  Buffer<uint8_t> marks(gpu, count * step);
+  Stream stream(gpu);
+  for (size_t i = 0; i < count;) {
+    try {
+      stream.run(mark, Groups(1), {{0, marks.slice(i * step, 1)}});
+      ++i;
+    } catch (const OutOfMemory&) {
+      stream.submit().wait();
+      stream.clear();
+    }
+  }
+  stream.submit();
+  CHECK(std::ranges::count(marks.download(), 1) == count);
+}
+
 TEST_CASE("a device may be dropped with work in flight") {
   std::vector<int32_t> result;
   {

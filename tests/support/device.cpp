@@ -52,7 +52,8 @@ CATCH_REGISTER_LISTENER(ValidationListener)
 }  // namespace
 
 void report_validation_message(std::string_view message) {
-  // The layer takes a buffer that a shader declares and never uses for a "layout transition", which only images have.
+  // A view of a buffer that a shader only measures, or leaves unused, is to the layer a "layout transition", which no
+  // barrier allows. Only images have those.
   const auto says = [&](std::string_view words) { return message.find(words) != std::string_view::npos; };
   if (says("writes to VkBuffer") && says("but layout transition does")) return;
   const std::scoped_lock lock(mutex);

@@ -101,7 +101,7 @@ class Stream {
   }
 
   /// Makes the next submit() come after other work. A device runs what it is given in order, so only work on another
-  /// device makes that call block.
+  /// device makes that call block, and throw what the work ended in.
   Stream& after(const Submission& work);
 
   /// Starts all that has been recorded. It stays recorded: submit again to replay it, with any later commands.

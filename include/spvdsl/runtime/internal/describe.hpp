@@ -23,6 +23,8 @@ struct PhysicalDevice {
   uint32_t reserved_shared_bytes = 0;
   VkPhysicalDeviceFloatControlsProperties float_controls{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FLOAT_CONTROLS_PROPERTIES};
   uint64_t import_alignment = 0;
+  /// The most that one command buffer may use.
+  size_t max_descriptor_sets = SIZE_MAX;
   /// Of the queue's timestamps; 0 if it has none.
   uint32_t timestamp_bits = 0;
   /// Changes when the driver's compiled code may.

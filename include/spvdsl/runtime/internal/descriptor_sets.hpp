@@ -32,7 +32,7 @@ class DescriptorSets {
 
   /// With a value for each of the pipeline's descriptors. The result is good until the next trim().
   std::span<const VkDescriptorSet> find(const Pipeline& pipeline, std::span<const DescriptorValue> values);
-  /// Starts afresh if most of the sets have gone out of use. No pending work may use any.
+  /// Starts afresh if there are many sets, or most have gone out of use. No pending work may use any.
   void trim();
 
  private:
@@ -53,6 +53,7 @@ class DescriptorSets {
 
   const LogicalDevice& device_;
   std::unordered_multimap<uint64_t, Written> written_;  // by hash
+  size_t allocated_ = 0;
   size_t finds_since_trim_ = 0;
   std::vector<Pool> pools_;
   size_t current_ = 0;  // the pools before it are full

@@ -1,7 +1,9 @@
 #include "spvdsl/runtime/internal/descriptor_sets.hpp"
 
 #include <algorithm>
+#include <string>
 
+#include "spvdsl/runtime/errors.hpp"
 #include "spvdsl/runtime/internal/image_storage.hpp"
 #include "spvdsl/runtime/internal/pipeline.hpp"
 
@@ -24,8 +26,9 @@ std::span<const VkDescriptorSet> DescriptorSets::find(const Pipeline& pipeline,
 }
 
 void DescriptorSets::trim() {
-  constexpr size_t spare = 1024;
-  if (written_.size() <= spare + 2 * std::exchange(finds_since_trim_, 0)) return;
+  constexpr size_t spare = 1024, most_kept = 8192;
+  if (allocated_ <= (std::min)(spare + 2 * std::exchange(finds_since_trim_, 0), most_kept)) return;
+  allocated_ = 0;
   written_.clear();
   for (Pool& pool : pools_) {
     if (std::exchange(pool.used, 0) != 0) device_.vk().vkResetDescriptorPool(device_.handle(), pool.handle, 0);
@@ -54,12 +57,18 @@ void DescriptorSets::add_pool(uint32_t capacity) {
 std::vector<VkDescriptorSet> DescriptorSets::allocate(const Pipeline& pipeline) {
   constexpr uint32_t usual_capacity = 256;
   const std::vector<VkDescriptorSetLayout>& layouts = pipeline.handles().set_layouts;
+  if (const size_t limit = device_.physical().max_descriptor_sets; allocated_ + layouts.size() > limit) {
+    throw OutOfMemory(
+        "this driver has room for " + std::to_string(limit) +
+        " descriptor sets in a stream, one for each new list of resources: submit the stream and clear it");
+  }
   const auto needed = static_cast<uint32_t>((std::max)(pipeline.interface().descriptors.size(), layouts.size()));
   while (current_ < pools_.size() && needed > pools_[current_].capacity - pools_[current_].used) ++current_;
   if (current_ == pools_.size()) add_pool((std::max)(needed, usual_capacity));
 
   Pool& pool = pools_[current_];
   pool.used += needed;
+  allocated_ += layouts.size();
   std::vector<VkDescriptorSet> sets(layouts.size());
   const VkDescriptorSetAllocateInfo info{VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO, nullptr, pool.handle,
                                          static_cast<uint32_t>(layouts.size()), layouts.data()};

@@ -24,7 +24,6 @@ CommandSpace::CommandSpace(const LogicalDevice& device) : device_(device) {
 
 void CommandSpace::reset() {
   check(device_.vk().vkResetCommandPool(device_.handle(), pool_, 0), "reset a command pool");
-  descriptor_sets_.trim();
 }
 
 VkSampler Samplers::find(Sampler sampler, bool of_integers) {

@@ -29,6 +29,9 @@ class Recording {
   Recording(std::shared_ptr<Context> context, Runs runs);
   /// Into an application's command buffer.
   Recording(std::shared_ptr<Context> context, VkCommandBuffer commands);
+  Recording(const Recording&) = delete;
+  Recording& operator=(const Recording&) = delete;
+  ~Recording() { space_->descriptor_sets().trim(); }
 
   VkCommandBuffer commands() const { return commands_; }
   size_t barriers() const { return barriers_; }

@@ -69,10 +69,18 @@ double time_on_device(DeviceState& device, const Recordings& recordings) {
   return static_cast<double>(elapsed) * logical.physical().limits.timestampPeriod * 1e-9;
 }
 
-template <class Raw>
-const Raw& owned_by(const StreamState& stream, const Raw& resource) {
-  if (&resource.device() != stream.device.get()) throw Error("a Stream cannot use what belongs to another Device");
-  return resource;
+inline void require_device(const StreamState& stream, const DeviceState& owner) {
+  if (&owner != stream.device.get()) throw Error("a Stream cannot use what belongs to another Device");
+}
+
+inline const Slice& slice_for(const StreamState& stream, const RawBuffer& buffer) {
+  require_device(stream, buffer.device());
+  return buffer.slice();
+}
+
+inline const std::shared_ptr<const ImageStorage>& image_for(const StreamState& stream, const RawImage& image) {
+  require_device(stream, image.device());
+  return image.storage();
 }
 
 }  // namespace detail::runtime
@@ -106,17 +114,17 @@ Stream& Stream::run(const AnyKernel& kernel, const RunOptions& options, const Gr
 }
 
 Stream& Stream::declare(const RawBuffer& buffer, bool writes) {
-  state().declared.push_back({owned_by(state(), buffer).slice(), writes});
+  state().declared.push_back({slice_for(state(), buffer), writes});
   return *this;
 }
 
 Stream& Stream::fill_bytes(const RawBuffer& buffer, std::span<const std::byte> element) {
-  state().open().fill(owned_by(state(), buffer).slice(), element);
+  state().open().fill(slice_for(state(), buffer), element);
   return *this;
 }
 
 Stream& Stream::upload_bytes(const RawBuffer& buffer, std::span<const std::byte> bytes) {
-  const detail::runtime::Slice& to = owned_by(state(), buffer).slice();
+  const detail::runtime::Slice& to = slice_for(state(), buffer);
   if (bytes.size() != to.size) {
     throw Error("cannot upload " + std::to_string(bytes.size()) + " bytes to a buffer of " + std::to_string(to.size));
   }
@@ -126,7 +134,7 @@ Stream& Stream::upload_bytes(const RawBuffer& buffer, std::span<const std::byte>
 }
 
 Stream& Stream::copy_raw(const RawBuffer& from, const RawBuffer& to) {
-  const detail::runtime::Slice &source = owned_by(state(), from).slice(), &target = owned_by(state(), to).slice();
+  const detail::runtime::Slice &source = slice_for(state(), from), &target = slice_for(state(), to);
   if (source.size != target.size) {
     throw Error("cannot copy " + std::to_string(source.size) + " bytes to a buffer of " + std::to_string(target.size));
   }
@@ -136,12 +144,12 @@ Stream& Stream::copy_raw(const RawBuffer& from, const RawBuffer& to) {
 }
 
 Stream& Stream::copy_raw(const RawBuffer& from, const RawImage& to) {
-  state().open().copy(owned_by(state(), from).slice(), owned_by(state(), to).storage());
+  state().open().copy(slice_for(state(), from), image_for(state(), to));
   return *this;
 }
 
 Stream& Stream::copy_raw(const RawImage& from, const RawBuffer& to) {
-  state().open().copy(owned_by(state(), from).storage(), owned_by(state(), to).slice());
+  state().open().copy(image_for(state(), from), slice_for(state(), to));
   return *this;
 }
 
@@ -163,6 +171,7 @@ void Stream::clear() {
   if (stream.is_borrowed) throw Error("a stream in an application's command buffer cannot be cleared");
   stream.recordings.clear();
   stream.declared.clear();
+  stream.awaited.clear();
   stream.last_is_open = stream.has_gap = false;
 }
 
