@@ -73,13 +73,12 @@ inline constexpr Form forms[] = {
     {integer, "#T(unpack16($I)[$I & 1])", scalars},
     {integer, "#T(packUint2x32(uvec2($I, $I)) >> 17)", scalars},
     {integer, "#T(floatBitsToInt(float($F) + 9.0))", scalars},
-    {integer, "#T($L.length())", scalars},
 
     {number, "min($T, $T)"},
     {number, "max($T, $S)"},
     {number, "clamp($T, #S(1), #S(6))"},
-    {sint | real, "abs($T)"},
-    {sint | real, "sign($T)"},
+    {sint | real, "abs(UNFOLDED(#T, $T))"},
+    {sint | real, "sign(UNFOLDED(#T, $T))"},
 
     {real, "TAME(#T, $T + $M)"},
     {real, "TAME(#T, $M - $T)"},

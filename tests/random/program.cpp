@@ -7,17 +7,24 @@
 namespace spvdsl::test::random {
 namespace {
 
-// glslc reads an argument that names a variable only after it has evaluated the later arguments. NOW makes it copy.
-// It also makes invalid modules of some operations on specialisation constants, so it gets plain constants.
+// The macros keep glslc 2026.3 from its faults, which tests/glsl/cases/language has as cases of ours:
+// - it reads an argument that names a variable only after it has evaluated the later arguments;
+// - it folds abs and sign wrongly for integers that are not of 32 bits;
+// - it makes invalid modules of some operations on specialisation constants, and of some copies of bools in blocks.
 constexpr std::string_view shader_head = R"(#version 460
 #extension GL_EXT_shader_explicit_arithmetic_types : require
 #extension GL_EXT_scalar_block_layout : require
 #ifdef PEER
+int zero = 0;
 #define NOW(Array, x) Array(x)[0]
+#define UNFOLDED(T, x) ((x) + T(zero))
 #define SPECIALIZED(id, declared, initial, actual) const declared = actual;
+#define IN_BUFFER(rules, Block, at, declared) declared
 #else
 #define NOW(Array, x) x
+#define UNFOLDED(T, x) x
 #define SPECIALIZED(id, declared, initial, actual) layout(constant_id = id) const declared = initial;
+#define IN_BUFFER(rules, Block, at, declared) layout(binding = 2, rules) buffer Block { layout(offset = at) declared; }
 #endif
 #define SEE(x) seen = uint(x), hash = (hash ^ seen) * 0x9e3779b1u + 1u
 layout(local_size_x = 8) in;
@@ -108,16 +115,16 @@ class ProgramWriter {
   void global_variable() {
     const Type type = make_.any_type();
     std::string name = global_name();
-    const std::string cells = Type{.length = lanes, .parts = {type}}.name() + " " + name + ";";
-    switch (dice_.below(10)) {
-      case 0: return declare(name, type, Phase::constant);
-      case 1: line("shared " + cells); break;
-      case 2:
-        line(Text{"layout(binding = 2, ", dice_.any({"std140", "std430", "scalar"}), ") buffer ", global_name(),
-                  " { layout(offset = ",
-                  std::to_string(program_.seed % most_programs * (scratch_bytes / most_programs)), ") ", cells, " };"});
-        break;
-      default: return declare(name, type, Phase::run_time);
+    const std::string cells = Type{.length = lanes, .parts = {type}}.name() + " " + name;
+    const unsigned roll = dice_.below(10);
+    if (roll == 0) {
+      line("shared " + cells + ";");
+    } else if (roll == 1 && !std::exchange(has_buffer_, true)) {
+      const uint64_t offset = program_.seed % most_programs * (scratch_bytes / most_programs);
+      line(Text{"IN_BUFFER(", dice_.any({"std140", "std430", "scalar"}), ", ", global_name(), ", ",
+                std::to_string(offset), ", ", cells, ");"});
+    } else {
+      return declare(name, type, roll == 2 ? Phase::constant : Phase::run_time);
     }
     name += "[gl_LocalInvocationIndex]";
     first_stores_ += name + " = " + make_.any(type, 0, Phase::constant) + "; ";
@@ -273,7 +280,7 @@ class ProgramWriter {
   std::string first_stores_;
   std::optional<Type> result_;
   unsigned names_ = 0, nesting_ = 0, budget_ = 0;
-  bool in_loop_ = false, can_break_ = false;
+  bool has_buffer_ = false, in_loop_ = false, can_break_ = false;
 };
 
 }  // namespace
