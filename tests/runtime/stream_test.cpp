@@ -9,6 +9,7 @@
 #include <random>
 
 #include "kernels.hpp"
+#include "spvdsl/spvdsl.hpp"
 #include "support/device.hpp"
 
 using namespace spvdsl;
@@ -132,23 +133,21 @@ TEST_CASE("launches on more buffers than their descriptors are kept for each rea
   CHECK(total.download()[0] == 1200 * 1201 / 2);
 }
 
-TEST_CASE("a very long stream runs, or says to submit what it has", "[slow]") {
+TEST_CASE("a stream that would crash lavapipe is refused", "[slow]") {
   const Device gpu({.cache_folder = ""});  // The layer would take minutes.
-  const size_t count = 70000, step = gpu.info().limits.storage_binding_alignment;
-  const Module mark = test::shader("layout(binding = 0) buffer B { uint8_t v; }; void main() { v += uint8_t(1); }");
-  Buffer<uint8_t> marks(gpu, count * step);
+  if (!gpu.info().name.starts_with("llvmpipe")) SKIP("the device is not lavapipe");
+  constexpr size_t count = 70000;
+  const Kernel mark({}, [](Span<uvec4> v) { v[0].x = 1; });
+  Buffer<uvec4> marks(gpu, count);
   Stream stream(gpu);
-  for (size_t i = 0; i < count;) {
-    try {
-      stream.run(mark, Groups(1), {{0, marks.slice(i * step, 1)}});
-      ++i;
-    } catch (const OutOfMemory&) {
-      stream.submit().wait();
-      stream.clear();
-    }
-  }
+  const auto record = [&](size_t first) {
+    for (size_t i = first; i < count; ++i) stream.run(mark, Groups(1), marks.slice(i, 1));
+  };
+  CHECK_THROWS_AS(record(0), OutOfMemory);
+  stream.clear();
+  record(count - 2);
   stream.submit();
-  CHECK(std::ranges::count(marks.download(), 1) == count);
+  CHECK(std::ranges::count(marks.download(), 1U, &uvec4::x) == 2);
 }
 
 TEST_CASE("a device may be dropped with work in flight") {
