@@ -1,5 +1,6 @@
 // GL_EXT_debug_printf and GL_EXT_abort: a format, then the values that it names.
 #include "families.hpp"
+#include "spvdsl/ir/debugging.hpp"
 #include "spvdsl/ir/layout.hpp"
 
 namespace spvdsl::glsl::detail {
@@ -19,16 +20,11 @@ ir::Value printable(Checker& c, const Call& call, const Expr& argument) {
 }
 
 Expr debug_printf(Checker& c, const Call& call) {
-  constexpr uint32_t print_instruction = 1;
   expect_arguments(c, call, 1, most_arguments);
-  const ir::Text set = c.module.add_text("NonSemantic.DebugPrintf");
-  const ir::Text format = c.module.add_text(string_of(c, call[0], "the format"));
-  ir::SmallList<ir::Operand> operands{{ir::Operand::Kind::import, set.index},
-                                      ir::literal(print_instruction),
-                                      {ir::Operand::Kind::string, format.index}};
-  for (const Expr& argument : call.arguments.subspan(1)) operands.push_back(printable(c, call, argument));
-  const ir::Value print = c.b.emit(spv::OpExtInst, ir::void_type, operands);
-  c.module.edit(print).marks |= ir::mark_opaque;
+  const std::string format = string_of(c, call[0], "the format");
+  ir::SmallList<ir::Value> values;
+  for (const Expr& argument : call.arguments.subspan(1)) values.push_back(printable(c, call, argument));
+  ir::debug_printf(c.b, format, values);
   return value_expr(c, {}, call.at);
 }
 

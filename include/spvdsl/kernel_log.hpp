@@ -39,7 +39,7 @@ struct KernelLog {
   /// Stands in place of the first record that did not fit.
   static constexpr uint32_t end_of_records = ~0U;
 
-  /// A scalar or a vector.
+  /// A scalar, or the components of a vector or a matrix.
   struct Field {
     enum class Kind : uint8_t { sint, uint, real };
     Kind kind;

@@ -266,3 +266,76 @@ TEST_CASE("subgroup operations, at the device's subgroup size", "[subgroups]") {
                         },
                         {.subgroups = 1}) == expected);
 }
+
+TEST_CASE("each subgroup arithmetic operation, whole, as scans and in clusters", "[subgroups]") {
+  struct Operation {
+    uint32_t identity;
+    std::function<uint32_t(uint32_t, uint32_t)> host;
+    UVec4 (*device)(const UInt&);
+  };
+#define FORMS(op)                                                                          \
+  [](const UInt& x) {                                                                      \
+    return UVec4{subgroup_##op(x), subgroup_inclusive_##op(x), subgroup_exclusive_##op(x), \
+                 subgroup_clustered_##op(x, 2)};                                           \
+  }
+  const Operation operations[] = {
+      {0, std::plus(), FORMS(add)},
+      {1, std::multiplies(), FORMS(mul)},
+      {~0U, [](uint32_t a, uint32_t b) { return min(a, b); }, FORMS(min)},
+      {0, [](uint32_t a, uint32_t b) { return max(a, b); }, FORMS(max)},
+      {~0U, std::bit_and(), FORMS(and)},
+      {0, std::bit_or(), FORMS(or)},
+      {0, std::bit_xor(), FORMS(xor)},
+  };
+#undef FORMS
+  const uint32_t n = device().target().subgroup_size;
+  const auto input = [](const auto& lane) { return (lane + 3U) * 2654435761U | 0x101U; };
+  vector<uvec4> expected;
+  for (const Operation& op : operations) {
+    const auto over = [&](uint32_t first, uint32_t end) {
+      uint32_t result = op.identity;
+      for (uint32_t lane = first; lane < end; ++lane) result = op.host(result, input(lane));
+      return result;
+    };
+    for (uint32_t i = 0; i < n; ++i)
+      expected.push_back({over(0, n), over(0, i + 1), over(0, i), over(i & ~1U, (i | 1) + 1)});
+  }
+  const auto body = [&](Span<uvec4> v) {
+    const UInt i = subgroup_invocation_id();
+    for (const Operation& op : operations) v[i + (&op - operations) * n] = op.device(input(i));
+  };
+  CHECK(test::transform(vector<uvec4>(expected.size()), body, {.subgroups = 1}) == expected);
+}
+
+TEST_CASE("subgroup rotations, quad swaps and masks", "[subgroups]") {
+  const uint32_t n = device().target().subgroup_size;
+  vector<uvec4> expected;
+  for (uint32_t i = 0; i < n; ++i) {
+    expected.push_back({(i + 3) % n, i / 4 * 4 + (i + 1) % 4, i ^ 1, i ^ 3});
+    expected.push_back({n - i, n - 1 - i, i + 1, n - 2});
+    expected.push_back({i / 2 + 1, i % 2 == 0, 0, 0});
+  }
+  const auto body = [](Span<uvec4> v) {
+    const UInt i = subgroup_invocation_id();
+    const UVec4 even = subgroup_ballot(i % 2 == 0);
+    v[3 * i] = {subgroup_rotate(i, 3), subgroup_clustered_rotate(i, 1, 4), subgroup_quad_swap_horizontal(i),
+                subgroup_quad_swap_diagonal(i)};
+    v[3 * i + 1] = {subgroup_ballot_bit_count(subgroup_ge_mask()), subgroup_ballot_bit_count(subgroup_gt_mask()),
+                    subgroup_ballot_bit_count(subgroup_le_mask()), subgroup_ballot_find_msb(even)};
+    v[3 * i + 2] = {subgroup_ballot_inclusive_bit_count(even), UInt(subgroup_inverse_ballot(even)), 0, 0};
+  };
+  CHECK(test::transform(vector<uvec4>(expected.size()), body, {.subgroups = 1}) == expected);
+}
+
+TEST_CASE("normalised packing, and the product of matrices by component") {
+  check_near(test::transform(Floats{-0.5, 0, 0, 0, 0, 0},
+                             [](Span<float> v) {
+                               const Vec2 pair(v[0], 0.25);
+                               v[1] = unpack_unorm2x16(pack_unorm2x16(pair)).x + unpack_unorm2x16(0x40000000).y;
+                               v[2] = unpack_snorm2x16(pack_snorm2x16(pair)).x;
+                               v[3] = unpack_snorm4x8(pack_snorm4x8(Vec4(pair, pair * 4))).z;
+                               v[4] = unpack_half2x16(pack_half2x16(pair)).y;
+                               v[5] = matrix_comp_mult(Mat2(pair, pair), Mat2(1, 2, 3, 4))[1].x;
+                             }),
+             Floats{-0.5, 0.25, -0.5, -1, 0.25, -1.5}, 1e-4);
+}

@@ -1,6 +1,7 @@
 // print, assertions and checked mode.
 #include "dsl/helpers.hpp"
 #include "spvdsl/glsl.hpp"
+#include "spvdsl/runtime.hpp"
 
 using namespace spvdsl;
 using namespace spvdsl::test;
@@ -205,8 +206,26 @@ TEST_CASE("debugPrintfEXT prints without a layer") {
   const auto kernel = shader(R"(void main() {
     debugPrintfEXT("%d %u %x %5.2f %.1v3f %v2i\n", v[0], 7u, v[0], 0.5, vec3(1, 2, v[0]), i8vec2(v[0]));
     debugPrintfEXT("%lu %ld %f %d 50%% %s %n", uint64_t(1) << 40, int64_t(v[0]), float16_t(1.5), v[0] < 0, 1);
-    debugPrintfEXT("%d %d", 1);
+    debugPrintfEXT("%g %d", mat2(v[0]));
   })");
   CHECK(outcome_of(kernel, {-2}).lines ==
-        Lines{"-2 7 fffffffe  0.50 1.0, 2.0, -2.0 -2, -2", "1099511627776 -2 1.500000 1 50% %s %n", "1 %d"});
+        Lines{"-2 7 fffffffe  0.50 1.0, 2.0, -2.0 -2, -2", "1099511627776 -2 1.500000 1 50% %s %n", "-2, 0, 0, -2 %d"});
+}
+
+TEST_CASE("a stream prints on each replay, and a slice is checked against its own length") {
+  Lines lines;
+  const Device gpu = make_device({.on_print = [&](std::string_view line) { lines.emplace_back(line); }});
+  const Kernel count_up({}, [](UInt i, Span<int> v) {
+    v[i] += 1;
+    print("{}", v[0]);
+  });
+  Buffer whole(gpu, Ints{10, 20, 30, 40});
+  auto slice = whole.slice(1, 2);
+  Stream stream(gpu);
+  stream.run(count_up, Groups(1), 0, whole).run(count_up, Groups(1), 0, slice);
+  for (int replay = 0; replay < 2; ++replay) stream.submit().wait();
+  CHECK(lines == Lines{"11", "21", "12", "22"});
+  CHECK_THROWS_WITH(gpu.run(count_up, {.checked = true}, Groups(1), 2, slice),
+                    ContainsSubstring("index 2 is out of range for a length of 2"));
+  CHECK(whole.download() == Ints{12, 22, 30, 40});
 }

@@ -12,11 +12,8 @@ template <class T, uint32_t N>
 struct coop_vec {};
 
 template <class T, uint32_t N>
-struct Traits<coop_vec<T, N>> {
+struct Traits<coop_vec<T, N>> : Traits<vec<T, N>> {
   static constexpr Form form = Form::coop_vector;
-  static constexpr uint32_t length = N;
-  static constexpr bool is_dynamic = N == dynamic;
-  using Scalar = T;
   template <class Other>
   using With = coop_vec<Other, N>;
 };

@@ -12,7 +12,7 @@ inline constexpr std::string_view debug_printf_set = "NonSemantic.DebugPrintf";
 inline constexpr std::string_view failure_name = "failure";
 inline constexpr uint32_t first_printed_operand = 3;
 
-/// The values are scalars, vectors or device addresses.
+/// The values are scalars, vectors, matrices or device addresses.
 inline Value debug_printf(Builder& b, std::string_view format, Values values) {
   constexpr uint32_t print_instruction = 1;
   const Text set = b.module.add_text(debug_printf_set);

@@ -43,6 +43,12 @@ class LogWriter {
   Field append(std::vector<ir::Value>& record, Expr value) {
     if (value.type().is_address()) value = value.with(b_.bitcast(value, module_.integer(64, false)));
     const ir::Type type = value.type();
+    if (type.kind == ir::Kind::matrix) {
+      Field whole = append(record, value[0U]);
+      for (uint32_t column = 1; column < type.length; ++column)
+        whole.components += append(record, value[column]).components;
+      return whole;
+    }
     if (type.extent || !(type.is_scalar() || type.is_vector())) {
       module_.refuse(module_.name_of(value.type_id()) + " cannot be printed");
     }
