@@ -14,7 +14,10 @@ namespace {
 const std::string& every_extension() {
   static const std::string prelude = [] {
     std::string text = "#version 460\n";
-    for (const auto& row : glsl::detail::extension_rows) text.append("#extension ").append(row.name) += ":enable\n";
+    for (const auto& row : glsl::detail::extension_rows) {
+      // These demand a layout of every compute shader.
+      if (!row.name.ends_with("compute_shader_derivatives")) text.append("#extension ").append(row.name) += ":enable\n";
+    }
     return text;
   }();
   return prelude;
@@ -26,6 +29,7 @@ std::string complaint_about(const std::string& input) {
   const glsl::Result<Module> result =
       glsl::try_compile(has_version ? input : every_extension() + input, settings.source);
   std::string report = to_string(result.diagnostics);
+  report.resize(std::min(report.find('\n'), report.size()));  // The rest quotes the source.
   detail::Compiled compiled;
   try {
     if (result.value) compiled = detail::compile(*result.value->ir(), settings.target, settings.emit, settings.launch);
@@ -34,7 +38,7 @@ std::string complaint_about(const std::string& input) {
   }
   // With GL_EXT_spirv_intrinsics the source writes instructions itself, and answers for them.
   if (input.find("spirv_") != std::string::npos) return "";
-  if (const size_t at = report.find("internal error: "); at != std::string::npos) return report.substr(at);
+  if (report.find("internal error: ") != std::string::npos) return report;
   if (compiled.words.empty()) return report.empty() ? "neither a module nor an error" : "";
   if (std::string errors = validation_errors(compiled); !errors.empty()) return errors;
   reflect(compiled.words);

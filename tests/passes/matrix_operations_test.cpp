@@ -117,3 +117,17 @@ TEST_CASE("the invocations' elements together are the matrix, each once", "[subg
       op.rows, op.columns,
       [&](int row, int column) { return std::max(op.at(row, column), 0.0) + total + (1000 * op.rows * op.columns); });
 }
+
+TEST_CASE("a local array can have the length of a matrix, which only the device knows") {
+  const Route route = GENERATE(Route::device_choice, Route::lowered);
+  const Shader shader(R"(
+    layout(local_size_x = SUBGROUP) in;
+    layout(binding = 0) buffer Data { int total; };
+    void main() {
+      coopmat<float, gl_ScopeSubgroup, 8, 8, gl_MatrixUseAccumulator> m;
+      int counts[m.length()];
+      counts[0] = counts.length();
+      atomicAdd(total, counts[0]);
+    })");
+  CHECK(shader.run(route, {Memory(scalars::i32, {0})})[0].get(scalars::i32, 0) >= 64);
+}

@@ -142,3 +142,17 @@ TEST_CASE("folding gives what the device computes", "[slow]") {
     CHECK(results[count + i] == results[i]);
   }
 }
+
+TEST_CASE("a vector made of a vector and a scalar is a valid constant once both are known") {
+  const Shader shader(R"(
+    layout(constant_id = 0) const int FIRST = 0;
+    layout(binding = 0) buffer Data { ivec4 known, half_open; };
+    void main() {
+      ivec3 rest = ivec3(2, 3, 4);
+      known = ivec4(1, rest);
+      half_open = ivec4(FIRST, rest.zyx);
+    })");
+  CHECK_THAT(optimized(shader), !ContainsSubstring("OpVectorShuffle"));
+  const Memory after = shader.run(Route::device_choice, {Memory(scalars::i32, {0, 0, 0, 0, 0, 0, 0, 0})})[0];
+  CHECK(after.bytes == Memory(scalars::i32, {1, 2, 3, 4, 0, 4, 3, 2}).bytes);
+}

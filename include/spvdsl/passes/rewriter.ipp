@@ -351,6 +351,13 @@ SPVDSL_INLINE Value Rewriter::copy_as(Value old, spv::Op op, TypeId result, ir::
   if (may_fold && op == spv::OpSelect && out.known(with[0].value()))
     return b.select(with[0].value(), with[1].value(), with[2].value());
   if (may_fold && op == spv::OpCompositeConstructReplicateEXT) return b.splat(result, with[0].value());
+  // A vector made of smaller ones must list its scalars, should they all have become constant.
+  if (may_fold && op == spv::OpCompositeConstruct && out[result].is_vector() && with.size() < out[result].length &&
+      std::ranges::all_of(with, [&](ir::Operand part) { return out.is_static(part.value()); })) {
+    ir::SmallList<Value> parts;
+    for (const ir::Operand part : with) parts.push_back(part.value());
+    return b.construct(result, parts);
+  }
   const uint32_t first_new = out.value_count();
   const Value made = may_fold && result && (ir::is_computation(op) || op == spv::OpExtInst)
                          ? b.compute(op, result, with)

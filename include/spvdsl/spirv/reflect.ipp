@@ -81,6 +81,8 @@ class Reflector {
 
   struct TypeFacts {
     uint32_t id = 0;
+    /// The id of a length in it that cannot be evaluated.
+    std::optional<uint32_t> unknown_length{};
     uint32_t depth = 0;
     bool all_readonly = false;
     bool all_writeonly = false;
@@ -227,10 +229,13 @@ class Reflector {
     if (const auto found = scalars_.find(original); found != scalars_.end()) scalars_.emplace(id, found->second);
   }
 
+  [[noreturn]] static void refuse_size(uint32_t id) {
+    throw Error("cannot work out the size that SPIR-V id " + std::to_string(id) + " gives");
+  }
+
   uint32_t size_constant(uint32_t id) const {
     const auto found = scalars_.find(id);
-    if (found == scalars_.end())
-      throw Error("cannot work out the size that SPIR-V id " + std::to_string(id) + " gives");
+    if (found == scalars_.end()) refuse_size(id);
     return static_cast<uint32_t>(std::min<uint64_t>(found->second.bits, 0xffffffff));
   }
 
@@ -302,6 +307,7 @@ class Reflector {
   void read_container(InstructionReader& in, Reflection::Type& type, TypeFacts& facts) {
     type.element = type_index(in.word());
     facts.depth = facts_[type.element].depth + 1;
+    facts.unknown_length = facts_[type.element].unknown_length;
     if (type.kind == Kind::image) {
       type.image = {.dim = in.enumerant<spv::Dim>(), .depth = in.word() == 1, .arrayed = in.word() != 0};
       type.image.multisampled = in.word() != 0;
@@ -309,7 +315,12 @@ class Reflector {
       type.image.format = in.enumerant<spv::ImageFormat>();
     } else if (!in.done()) {
       const bool is_literal = in.op() == spv::OpTypeVector || in.op() == spv::OpTypeMatrix;
-      type.count = is_literal ? in.word() : size_constant(in.word());
+      const uint32_t length = in.word();
+      if (is_literal || scalars_.contains(length)) {
+        type.count = is_literal ? length : size_constant(length);
+      } else {
+        facts.unknown_length = length;
+      }
     }
     type.stride = notes(facts.id).get(spv::DecorationArrayStride).value_or(0);
     if (type.kind != Kind::tensor) type.size = extent(type.count, type.stride, result_.types[type.element].size);
@@ -328,6 +339,7 @@ class Reflector {
       type.size =
           (std::max)(type.size, capped_sum(said.has(spv::DecorationOffset) ? member.offset : type.size, member.size));
       facts.depth = (std::max)(facts.depth, facts_[member.type].depth + 1);
+      if (!facts.unknown_length) facts.unknown_length = facts_[member.type].unknown_length;
       facts.all_readonly &= said.has(spv::DecorationNonWritable);
       facts.all_writeonly &= said.has(spv::DecorationNonReadable);
       type.members.push_back(std::move(member));
@@ -356,6 +368,9 @@ class Reflector {
     const auto storage = in.enumerant<spv::StorageClass>();
     const bool names_its_type = in.op() == spv::OpUntypedVariableKHR && !in.done();
     const uint32_t type = type_index(names_its_type ? in.word() : pointees_[pointer]);
+    // Only the device knows a cooperative matrix's length(), which may size an array that is no part of the interface.
+    if (storage == spv::StorageClassPrivate || storage == spv::StorageClassFunction) return;
+    if (facts_[type].unknown_length) refuse_size(*facts_[type].unknown_length);
     switch (storage) {
       case spv::StorageClassInput: inputs_[id] = type; break;
       case spv::StorageClassOutput: outputs_[id] = type; break;
