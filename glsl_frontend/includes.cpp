@@ -15,7 +15,7 @@ struct CloseFile {
   void operator()(std::FILE* file) const { std::fclose(file); }
 };
 
-bool is_separator(char c) { return c == '/' || c == std::filesystem::path::preferred_separator; }
+bool is_separator(char c) { return c == '/' || (c == '\\' && std::filesystem::path::preferred_separator == '\\'); }
 
 std::string_view folder_of(std::string_view path) {
   while (!path.empty() && !is_separator(path.back())) path.remove_suffix(1);

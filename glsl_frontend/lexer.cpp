@@ -83,7 +83,7 @@ Scanned scan_string(const char* text) {
   return *at == '"' ? Scanned{TokenKind::string, 0, at + 1} : Scanned{TokenKind::stray, 0, at};
 }
 
-Scanned scan_punctuation(const char* at) {
+inline Scanned scan_punctuation(const char* at) {
   const Punctuation& entry = punctuation[static_cast<uint8_t>(at[0])];
   if (at[1] == '=' && entry.with_equal != TokenKind::end) return {entry.with_equal, 0, at + 2};
   if (at[1] == at[0]) {

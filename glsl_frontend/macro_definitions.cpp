@@ -20,6 +20,7 @@ void Macros::meet_new_names() {
 
 Macros::Kind Macros::predefined_kind(std::string_view text) const {
   if (text.size() > limits::name_length) return Kind::overlong;
+  if (text.size() < 5 || (text[0] != 'G' && text[0] != 'V' && text[0] != '_')) return Kind::none;
   if (text.starts_with("GL_")) {
     if (text == stage_macro) return Kind::one;
     if (text == "GL_FRAGMENT_PRECISION_HIGH") return Kind::one;

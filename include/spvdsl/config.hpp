@@ -7,3 +7,10 @@
 #else
 #define SPVDSL_INLINE inline
 #endif
+
+// For the rare branch of a hot function, which is then small enough to inline.
+#ifdef __GNUC__
+#define SPVDSL_COLD [[gnu::noinline]]
+#else
+#define SPVDSL_COLD
+#endif

@@ -22,7 +22,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "spvdsl/ir/list.hpp"
+#include "spvdsl/ir/pool.hpp"
 #include "spvdsl/ir/spirv_enums.hpp"
 
 namespace spvdsl::detail::ir {
@@ -102,14 +102,14 @@ struct Slice {
 class OperandView {
  public:
   struct Iterator {
-    const std::vector<Operand>* pool;
+    const Pool<Operand>* pool;
     uint32_t index;
     Operand operator*() const { return (*pool)[index]; }
     void operator++() { ++index; }
     bool operator==(const Iterator&) const = default;
   };
 
-  OperandView(const std::vector<Operand>& pool, Slice slice) : pool_(&pool), slice_(slice) {}
+  OperandView(const Pool<Operand>& pool, Slice slice) : pool_(&pool), slice_(slice) {}
 
   uint32_t size() const { return slice_.size; }
   bool empty() const { return slice_.size == 0; }
@@ -125,7 +125,7 @@ class OperandView {
   }
 
  private:
-  const std::vector<Operand>* pool_;
+  const Pool<Operand>* pool_;
   Slice slice_;
 };
 

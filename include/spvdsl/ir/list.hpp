@@ -7,6 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include "spvdsl/config.hpp"
+
 namespace spvdsl::detail::ir {
 
 /// A parameter type: like std::span<const T>, but braces make one too.
@@ -17,7 +19,7 @@ class List {
   constexpr List(const T* data, size_t size) : data_(data), size_(size) {}
   constexpr List(std::initializer_list<T> items) : List(std::data(items), items.size()) {}
   template <class Range>
-  requires std::is_convertible_v<decltype(std::declval<const Range&>().data()), const T*>
+    requires std::is_convertible_v<decltype(std::declval<const Range&>().data()), const T*>
   constexpr List(const Range& range) : List(range.data(), range.size()) {}
 
   constexpr const T* data() const { return data_; }
@@ -43,10 +45,9 @@ class SmallList {
   void push_back(T item) {
     if (size_ < Inline) {
       first_[size_++] = item;
-      return;
+    } else {
+      spill(item);
     }
-    if (size_++ == Inline) all_.assign(first_, first_ + Inline);
-    all_.push_back(item);
   }
   void append(List<T> items) {
     for (const T& item : items) push_back(item);
@@ -65,6 +66,11 @@ class SmallList {
   T& back() { return data()[size_ - 1]; }
 
  private:
+  SPVDSL_COLD void spill(T item) {
+    if (size_++ == Inline) all_.assign(first_, first_ + Inline);
+    all_.push_back(item);
+  }
+
   size_t size_ = 0;
   T first_[Inline]{};
   std::vector<T> all_;

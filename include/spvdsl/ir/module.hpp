@@ -160,7 +160,12 @@ class Module {
   const Details& details(Value id) const { return details_[id.index]; }
   Details& details(Value id) { return details_[id.index]; }
   /// Adds an instruction that stands in no region yet.
-  SPVDSL_INLINE Value add(spv::Op op, TypeId type, Operands operands, Phase phase = Phase::run_time);
+  Value add(spv::Op op, TypeId type, Operands operands, Phase phase = Phase::run_time) {
+    const Slice stored = store(operands);
+    *instructions_.extend(1) = {static_cast<uint16_t>(op), phase, 0, type, stored, {}};
+    *details_.extend(1) = {place, {}, {}};
+    return {value_count() - 1};
+  }
   /// Finds or adds a constant or a specialisation constant expression.
   SPVDSL_INLINE Value intern(spv::Op op, TypeId type, Operands operands, Phase phase);
 
@@ -202,7 +207,12 @@ class Module {
   Region& edit(RegionId id) { return regions_[id.index]; }
   uint32_t region_count() const { return static_cast<uint32_t>(regions_.size()); }
   /// Links an instruction in behind `after`, or first if that is none.
-  SPVDSL_INLINE void insert(RegionId region, Value after, Value instruction);
+  void insert(RegionId region, Value after, Value instruction) {
+    Value& link = after ? edit(after).next : edit(region).first;
+    edit(instruction).next = link;
+    if (!link) edit(region).last = instruction;
+    link = instruction;
+  }
   /// Moves all that follows `after` in one region (all of it, if that is none) to the end of another.
   SPVDSL_INLINE void splice(RegionId from, Value after, RegionId to);
   /// A parameter that the callee may write is a pointer to Function storage. Only functions in use are emitted.
@@ -255,19 +265,29 @@ class Module {
   SPVDSL_INLINE std::vector<FunctionId> reachable_functions() const;
 
  private:
-  SPVDSL_INLINE Slice store(Operands operands);
+  Slice store(Operands operands) {
+    const Slice slice{static_cast<uint32_t>(operands_.size()), static_cast<uint32_t>(operands.size())};
+    Operand* const room = operands_.extend(operands.size());
+    if (operands.size() > 2) {
+      std::copy(operands.begin(), operands.end(), room);
+    } else if (!operands.empty()) {  // Most have one or two: too few for a call of memcpy to pay.
+      room[0] = operands[0];
+      room[operands.size() - 1] = operands[operands.size() - 1];
+    }
+    return slice;
+  }
   SPVDSL_INLINE bool holds(Slice slice, Operands operands) const;
   SPVDSL_INLINE void derive(Type& type) const;
   SPVDSL_INLINE TypeId sized(Type type, Value length);
 
-  std::vector<Type> types_;
+  Pool<Type> types_;
   std::vector<Struct> structs_;
-  std::vector<Instruction> instructions_;
-  std::vector<Details> details_;
-  std::vector<Operand> operands_;
-  std::vector<Decoration> decorations_;
-  std::vector<Region> regions_;
-  std::vector<Function> functions_;
+  Pool<Instruction> instructions_;
+  Pool<Details> details_;
+  Pool<Operand> operands_;
+  Pool<Decoration> decorations_;
+  Pool<Region> regions_;
+  Pool<Function> functions_;
   std::string texts_;
   InternTable type_table_;
   InternTable value_table_;

@@ -19,7 +19,7 @@ SPVDSL_INLINE Module::Module() : structs_(1), texts_(1, '\0') {
   // Room for a typical kernel. Entry 0 of each array stands for "none".
   const auto start = [](auto& array, size_t room) {
     array.reserve(room);
-    array.emplace_back();
+    array.push_back({});
   };
   start(types_, 96);
   start(instructions_, 1024);
@@ -48,24 +48,12 @@ SPVDSL_INLINE Text Module::add_text(std::string_view text) {
   return added;
 }
 
-SPVDSL_INLINE Slice Module::store(Operands operands) {
-  const Slice slice{static_cast<uint32_t>(operands_.size()), static_cast<uint32_t>(operands.size())};
-  for (const Operand operand : operands) operands_.push_back(operand);
-  return slice;
-}
-
 SPVDSL_INLINE bool Module::holds(Slice slice, Operands operands) const {
   if (slice.size != operands.size()) return false;
   for (uint32_t i = 0; i < slice.size; ++i) {
     if (operands_[slice.first + i] != operands[i]) return false;
   }
   return true;
-}
-
-SPVDSL_INLINE Value Module::add(spv::Op op, TypeId type, Operands operands, Phase phase) {
-  instructions_.push_back({static_cast<uint16_t>(op), phase, 0, type, store(operands), {}});
-  details_.push_back({place, {}, {}});
-  return {value_count() - 1};
 }
 
 SPVDSL_INLINE Value Module::intern(spv::Op op, TypeId type, Operands operands, Phase phase) {
@@ -156,15 +144,8 @@ SPVDSL_INLINE std::optional<uint32_t> Module::find_decoration(Decorations list, 
 }
 
 SPVDSL_INLINE RegionId Module::add_region() {
-  regions_.emplace_back();
+  regions_.push_back({});
   return {region_count() - 1};
-}
-
-SPVDSL_INLINE void Module::insert(RegionId region, Value after, Value instruction) {
-  Value& link = after ? edit(after).next : edit(region).first;
-  edit(instruction).next = link;
-  if (!link) edit(region).last = instruction;
-  link = instruction;
 }
 
 SPVDSL_INLINE void Module::splice(RegionId from, Value after, RegionId to) {

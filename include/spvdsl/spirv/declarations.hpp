@@ -43,7 +43,14 @@ class Declarations {
   SPVDSL_INLINE void append(WordList& words, ir::Operand operand);
   SPVDSL_INLINE void decorate(Id target, spv::Decoration kind, Words operands = {});
   /// Gives a result its name, decorations and marks.
-  SPVDSL_INLINE void annotate(Id target, ir::Value value);
+  void annotate(Id target, ir::Value value) {
+    const ir::Details& details = module.details(value);
+    const spv::Op op = module[value].op();
+    if (details.name || details.decorations || module[value].marks != 0 || op == spv::OpVariable ||
+        op == spv::OpFunctionParameter) {
+      write_annotations(target, value);
+    }
+  }
   /// Writes out the parts of a splat where their number is known, which needs no extension. Gives the opcode.
   SPVDSL_INLINE spv::Op composite_parts(WordList& words, ir::Value composite, Id first_part);
 
@@ -66,6 +73,7 @@ class Declarations {
   SPVDSL_INLINE Id declare_scalar(ir::Value value);
   SPVDSL_INLINE Id declare_variable(ir::Value value);
   SPVDSL_INLINE Id import(ir::Text name);
+  SPVDSL_INLINE void write_annotations(Id target, ir::Value value);
   SPVDSL_INLINE void decorate_part(Id target, uint32_t member, spv::Decoration kind, Words operands = {},
                                    spv::Op op = spv::OpDecorate);
   SPVDSL_INLINE void decorate_all(Id target, uint32_t member, ir::Decorations list);

@@ -98,7 +98,7 @@ SPVDSL_INLINE void Declarations::decorate_access(Id target, uint32_t member, uns
   mark(ir::access_volatile, spv::DecorationVolatile);
 }
 
-SPVDSL_INLINE void Declarations::annotate(Id target, ir::Value value) {
+SPVDSL_INLINE void Declarations::write_annotations(Id target, ir::Value value) {
   const ir::Details& details = module.details(value);
   const ir::Instruction instruction = module[value];
   const spv::Op op = instruction.op();

@@ -50,14 +50,12 @@ inline Section write_modes(Declarations& declared, const Target& target, Id entr
   return modes;
 }
 
-inline Section assemble(const Declarations& declared, Id entry, const Section& modes, const Section& functions) {
+/// All that comes before the names.
+inline Section write_preamble(const Declarations& declared, Id entry, const Section& modes) {
   const ir::Header& header = declared.module.header;
   Section all;
-  constexpr size_t preamble = 256;
-  all.words.reserve(preamble + declared.interface.size() + declared.names.words.size() +
-                    declared.annotations.words.size() + declared.globals.words.size() + functions.words.size());
-  for (const uint32_t word : {spv::MagicNumber, 0x10000U | (declared.minor << 8U), 0U, declared.bound(), 0U})
-    all.push_back(word);
+  all.words.reserve(256);
+  all.words.append({spv::MagicNumber, 0x10000U | (declared.minor << 8U), 0U, declared.bound(), 0U});
   for (const uint32_t capability : declared.needs.capabilities) all.add(spv::OpCapability, {capability});
   for (const std::string_view extension : declared.needs.extensions) all.add_with_text(spv::OpExtension, {}, extension);
   all.append(declared.imports);
@@ -72,9 +70,22 @@ inline Section assemble(const Declarations& declared, Id entry, const Section& m
   all.append(declared.strings);
   if (header.language != spv::SourceLanguageUnknown)
     all.add(spv::OpSource, {uint32_t{header.language}, header.language_version});
-  for (const Section* section : {&declared.names, &declared.annotations, &declared.globals, &functions})
-    all.append(*section);
+
   return all;
+}
+
+inline std::vector<uint32_t> join(const Declarations& declared, ir::List<const Section*> sections) {
+  constexpr Id most_ids = 0x3fffff;
+  size_t total = 0;
+  for (const Section* section : sections) {
+    if (section->overflowed || declared.bound() > most_ids)
+      declared.module.refuse("the module is too large for SPIR-V", declared.needs.place);
+    total += section->words.size();
+  }
+  std::vector<uint32_t> words;
+  words.reserve(total);
+  for (const Section* section : sections) words.insert(words.end(), section->words.begin(), section->words.end());
+  return words;
 }
 
 SPVDSL_INLINE Emitted emit(const ir::Module& module, const Target& target, bool debug_info) {
@@ -95,11 +106,9 @@ SPVDSL_INLINE Emitted emit(const ir::Module& module, const Target& target, bool 
   if (declared.vulkan_memory_model) declared.needs.need(spv::CapabilityVulkanMemoryModel);
   declared.needs.finish();
 
-  Section all = assemble(declared, entry, modes, functions);
-  constexpr Id most_ids = 0x3fffff;
-  if (all.overflowed || declared.bound() > most_ids)
-    module.refuse("the module is too large for SPIR-V", declared.needs.place);
-  return {std::move(all.words), declared.needs.features, std::move(declared.needs.version)};
+  const Section preamble = write_preamble(declared, entry, modes);
+  return {join(declared, {&preamble, &declared.names, &declared.annotations, &declared.globals, &functions}),
+          declared.needs.features, std::move(declared.needs.version)};
 }
 
 }  // namespace spvdsl::detail::spirv

@@ -273,6 +273,7 @@ inline uint32_t coherence_of(const ir::Type& pointer) {
 SPVDSL_INLINE void FunctionWriter::append_memory_operands(WordList& words, ir::Value pointer, bool writes,
                                                           bool always) {
   const ir::Type type = module_.type_of(pointer);
+  if (type.storage == spv::StorageClassFunction && !always) return;
   const bool is_shared = type.storage == spv::StorageClassStorageBuffer || type.storage == spv::StorageClassWorkgroup ||
                          type.storage == spv::StorageClassUniform || type.is_address();
   const bool by_model = is_shared && declared_.vulkan_memory_model;
@@ -309,13 +310,22 @@ SPVDSL_INLINE void FunctionWriter::append_texel_operands(WordList& words, size_t
   words.push_back(declared_.uint_constant(scope));
 }
 
+/// The commonest instructions, on bools and plain numbers, ask nothing of a device.
+constexpr bool needs_nothing(spv::Op op) {
+  return op == spv::OpLoad || op == spv::OpStore || ir::within(op, spv::OpVectorExtractDynamic, spv::OpTranspose) ||
+         ir::within(op, spv::OpConvertFToU, spv::OpBitCount);
+}
+
 SPVDSL_INLINE void FunctionWriter::write_instruction(ir::Value id, Id result) {
   const ir::Instruction instruction = module_[id];
   const ir::OperandView operands = module_.operands(id);
   spv::Op op = instruction.op();
   unsigned contents = module_[instruction.type].contents;
   WordList words;
-  if (result != 0) words.append({declared_.id(instruction.type), result});
+  if (result != 0) {
+    words.push_back(declared_.id(instruction.type));
+    words.push_back(result);
+  }
   for (uint32_t i = 0; i < operands.size(); ++i) {
     const ir::Operand operand = operands[i];
     if (operand.is_value()) {
@@ -347,7 +357,7 @@ SPVDSL_INLINE void FunctionWriter::write_instruction(ir::Value id, Id result) {
     op = spv::OpDemoteToHelperInvocation;
     declared_.needs.need(spv::CapabilityDemoteToHelperInvocation);
   }
-  declared_.needs.note_instruction(id, contents);
+  if ((contents & ~unsigned{ir::holds_bool}) != 0 || !needs_nothing(op)) declared_.needs.note_instruction(id, contents);
   code_.add(op, words);
   if (code_.overflowed) module_.refuse("an instruction can have at most 65532 operands", declared_.needs.place);
   if (result != 0) declared_.annotate(result, id);

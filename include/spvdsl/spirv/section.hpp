@@ -12,53 +12,51 @@ using Id = uint32_t;
 using Words = ir::List<uint32_t>;
 using WordList = ir::SmallList<uint32_t, 16>;
 
-/// Appends a literal string: low byte first, then a zero, then padding.
-template <class Sink>
-void append_text(Sink& words, std::string_view text) {
-  for (size_t at = 0; at <= text.size(); at += 4) {
-    uint32_t word = 0;
-    for (size_t i = 0; i < 4 && at + i < text.size(); ++i)
-      word |= uint32_t{static_cast<uint8_t>(text[at + i])} << (8 * i);
-    words.push_back(word);
-  }
+constexpr size_t words_of_text(std::string_view text) { return (text.size() / 4) + 1; }
+
+/// A word of a literal string: low byte first, then a zero, then padding.
+constexpr uint32_t word_of_text(std::string_view text, size_t index) {
+  uint32_t word = 0;
+  for (size_t at = (std::min)(4 * (index + 1), text.size()); at-- > 4 * index;)
+    word = word << 8U | static_cast<uint8_t>(text[at]);
+  return word;
+}
+
+inline void append_text(WordList& words, std::string_view text) {
+  for (size_t i = 0; i < words_of_text(text); ++i) words.push_back(word_of_text(text, i));
 }
 
 /// One part of a module's logical layout.
 class Section {
  public:
-  std::vector<uint32_t> words;
+  ir::Pool<uint32_t> words;
   /// An instruction was too long for its word count.
   bool overflowed = false;
 
-  /// What is pushed from here until close() is one instruction.
-  size_t open(spv::Op op) {
-    words.push_back(op);
-    return words.size() - 1;
-  }
-  void push_back(uint32_t word) { words.push_back(word); }
-  void close(size_t start) {
-    const size_t count = words.size() - start;
-    overflowed = overflowed || count > 0xffff;
-    words[start] |= static_cast<uint32_t>(count) << 16U;
-  }
-
-  void add(spv::Op op, Words first, Words rest = {}) {
-    const size_t start = open(op);
-    for (const uint32_t word : first) words.push_back(word);
-    for (const uint32_t word : rest) words.push_back(word);
-    close(start);
-  }
+  void add(spv::Op op, Words first, Words rest = {}) { put(rest, put(first, open(op, first.size() + rest.size()))); }
 
   void add_with_text(spv::Op op, Words first, std::string_view text) {
-    const size_t start = open(op);
-    for (const uint32_t word : first) words.push_back(word);
-    append_text(words, text);
-    close(start);
+    uint32_t* const room = put(first, open(op, first.size() + words_of_text(text)));
+    for (size_t i = 0; i < words_of_text(text); ++i) room[i] = word_of_text(text, i);
   }
 
   void append(const Section& other) {
-    words.insert(words.end(), other.words.begin(), other.words.end());
+    words.append(other.words);
     overflowed = overflowed || other.overflowed;
+  }
+
+ private:
+  /// Starts an instruction, and gives the room for its operands.
+  uint32_t* open(spv::Op op, size_t operands) {
+    overflowed |= operands >= 0xffff;
+    uint32_t* const start = words.extend(operands + 1);
+    *start = static_cast<uint32_t>((operands + 1) << 16U) | op;
+    return start + 1;
+  }
+
+  static uint32_t* put(Words some, uint32_t* room) {
+    for (const uint32_t word : some) *room++ = word;
+    return room;
   }
 };
 
