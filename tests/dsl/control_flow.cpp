@@ -32,6 +32,17 @@ TEST_CASE("&& and || evaluate their right side only when it is reached") {
   CHECK(result == Ints{a, b, a && b, a, a || b, !a, a && b, a, a == b, !a});
 }
 
+TEST_CASE("&& branches only where its right side could do harm") {
+  const auto branches = [](const std::function<Bool(const Int&, const Span<int>&)>& right) {
+    return count(native(Kernel({}, [&](Int x, Span<int> v) { v[0] = Int(x > 0 && right(x, v)); })),
+                 spv::OpSelectionMerge);
+  };
+  CHECK(branches([](const Int& x, const Span<int>&) { return x * x + 1 < 9; }) == 0);
+  CHECK(branches([](const Int& x, const Span<int>&) { return 9 / x > 1; }) == 1);
+  CHECK(branches([](const Int& x, const Span<int>&) { return 1 << x > 1; }) == 1);
+  CHECK(branches([](const Int& x, const Span<int>& v) { return v[x] > 1; }) == 1);
+}
+
 TEST_CASE("else_if evaluates its condition only when it is reached") {
   const int x = GENERATE(0, 1, 2, 3);
   const Ints result = transform(Ints{x, 0, 0, 0}, [](Span<int> v) {

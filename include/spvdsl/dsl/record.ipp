@@ -2,6 +2,7 @@
 
 #include "spvdsl/dsl/trace.hpp"
 #include "spvdsl/ir/debugging.hpp"
+#include "spvdsl/ir/opcodes.hpp"
 
 namespace spvdsl::detail::dsl {
 
@@ -280,12 +281,24 @@ SPVDSL_INLINE OpenBranch::OpenBranch(const Arg& left, bool go_on_if) : go_on_if_
 
 SPVDSL_INLINE OpenBranch::~OpenBranch() { Trace::current()->abandon(scope_); }
 
+/// Whether it has a result for any operands, and no effect. Divisions, shifts and indexing do not.
+inline bool is_harmless(const ir::Module& module, ir::Value id) {
+  const spv::Op op = module[id].op();
+  if (op == spv::OpLoad) return module[module.operands(id).value(0)].op() == spv::OpVariable;
+  return ir::within(op, spv::OpSNegate, spv::OpFMul) || ir::within(op, spv::OpAny, spv::OpFUnordGreaterThanEqual) ||
+         ir::within(op, spv::OpBitwiseOr, spv::OpNot) || op == spv::OpCompositeExtract || op == spv::OpBitcast;
+}
+
 SPVDSL_INLINE Handle OpenBranch::close(const Arg& right) {
   Trace& t = Trace::at(right);
   const ir::Value second = t.value(right);
   const ir::RegionId recorded = t.scope().region;
   t.leave();
-  if (!t.module[recorded].first) {
+  bool needs_branch = false;
+  t.module.for_each(recorded, [&](ir::Value id) { needs_branch = needs_branch || !is_harmless(t.module, id); });
+  if (!needs_branch) {
+    t.module.splice(recorded, {}, t.scope().region);
+    t.b.cursor = t.b.end_of(t.scope().region);
     return t.variable(t.b.binary(go_on_if_ ? ir::Binary::bit_and : ir::Binary::bit_or, left_, second));
   }
   const ir::Value result = t.b.variable(ir::bool_type, left_);

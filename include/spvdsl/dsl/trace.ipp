@@ -21,7 +21,8 @@ SPVDSL_INLINE std::string to_string(Place place) {
 SPVDSL_INLINE Trace::Trace(Place place)
     : id_(traces_begun.fetch_add(1, std::memory_order_relaxed) + 1), outer_(innermost_trace) {
   locations.reserve(256);
-  scopes.reserve(16);
+  scopes.reserve(32);
+  index_places.reserve(32);
   scopes.emplace_back();
   move_to(place);
   innermost_trace = this;
