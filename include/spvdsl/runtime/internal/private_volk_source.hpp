@@ -3,15 +3,25 @@
 #pragma GCC system_header
 
 // What volk.c includes must come first, to stay out of the namespace.
-#include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
+#ifndef _WIN32
+#include <dlfcn.h>
+#endif
 
 #include "spvdsl/runtime/internal/private_volk.hpp"
 
 #pragma push_macro("__cplusplus")
 #undef __cplusplus
 namespace spvdsl::detail::runtime {
-#include <volk.c>
+#ifdef _WIN32
+// volk.c declares these itself, and they keep the linkage that they are first given.
+extern "C" {
+__declspec(dllimport) struct HINSTANCE__* __stdcall LoadLibraryA(const char*);
+__declspec(dllimport) intptr_t(__stdcall* __stdcall GetProcAddress(HINSTANCE__*, const char*))();
+__declspec(dllimport) int __stdcall FreeLibrary(HINSTANCE__*);
 }
+#endif
+#include <volk.c>
+}  // namespace spvdsl::detail::runtime
 #pragma pop_macro("__cplusplus")
