@@ -41,7 +41,12 @@ std::string complaint_about(const std::string& input) {
   if (report.find("internal error: ") != std::string::npos) return report;
   if (compiled.words.empty()) return report.empty() ? "neither a module nor an error" : "";
   if (std::string errors = validation_errors(compiled); !errors.empty()) return errors;
-  reflect(compiled.words);
+  try {
+    reflect(compiled.words);
+  } catch (const Error& refusal) {
+    // A length may be undefined, or known only to the device.
+    if (!std::string_view(refusal.what()).starts_with("cannot work out the size")) throw;
+  }
   return "";
 }
 

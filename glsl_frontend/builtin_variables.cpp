@@ -130,10 +130,6 @@ bool is_per_vertex(const VariableRow& row) {
 ir::Value input_variable(Checker& c, const VariableRow& row, ir::TypeId type) {
   const ir::Value variable = c.b.builtin_input(row.which, type);
   c.module.details(variable).name = c.module.add_text(row.name);
-  const ir::Decorations list = c.module.details(variable).decorations;
-  if (c.stage == in_fragment && c.module[type].of_integers() && !c.module.find_decoration(list, spv::DecorationFlat)) {
-    c.module.decorate(variable, spv::DecorationFlat);
-  }
   return variable;
 }
 

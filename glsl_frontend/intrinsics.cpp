@@ -10,7 +10,10 @@ namespace {
 using RawOperands = ir::SmallList<ir::Operand>;
 
 uint32_t parse_number(Checker& c, std::string_view role) {
-  return static_cast<uint32_t>(constant_integer(c, parse_conditional(c), role));
+  const Expr e = parse_conditional(c);
+  const int64_t number = constant_integer(c, e, role);
+  if (number < 0 || number > INT32_MAX) c.fail(e.at, "{} must be from 0 to 2147483647", role);
+  return static_cast<uint32_t>(number);
 }
 
 std::string parse_string(Checker& c) { return string_of(c, parse_conditional(c), "this argument"); }

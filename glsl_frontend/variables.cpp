@@ -121,6 +121,9 @@ ir::Value parse_initial_value(Checker& c, Declarator& declarator) {
   c.require(null_initializers, c.advance().location, "an empty initializer");
   c.advance();
   if (is_unsized(c.module, declarator.type)) c.fail(name.location, "the array '{}' needs a size", name.name);
+  if (storage == Storage::shared && (c.module[declarator.type].contents & ir::holds_address) != 0) {
+    c.fail(name.location, "'{}' is shared and holds a buffer reference, so it cannot be initialized", name.name);
+  }
   // Shared memory takes no other kind of constant.
   if (storage == Storage::shared) return c.module.intern(spv::OpConstantNull, declarator.type, {}, ir::Phase::constant);
   return c.b.zero(declarator.type);

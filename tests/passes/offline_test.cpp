@@ -73,3 +73,40 @@ TEST_CASE("what cannot be lowered is refused by name") {
   CHECK_THROWS_WITH(module.spirv(target), ContainsSubstring("float64"));
   CHECK_THROWS_WITH(target.lowering("matrices"), ContainsSubstring("cooperative-matrix"));
 }
+
+TEST_CASE("the built-in inputs that lowering adds to a fragment shader are flat") {
+  const Module module = glsl::compile(R"(#version 460
+    #extension GL_KHR_cooperative_matrix : require
+    #extension GL_KHR_memory_scope_semantics : require
+    void main() { coopmat<float, gl_ScopeSubgroup, 8, 8, gl_MatrixUseAccumulator> m; m += m; })",
+                                      {.stage = glsl::Stage::fragment});
+  test::require_valid(module.spirv(portable));
+}
+
+TEST_CASE("a specialisation constant cannot name a dimension or a use that does not exist") {
+  const Module sized = test::Shader(R"(
+    layout(constant_id = 0) const uint AXIS = 0;
+    layout(binding = 0) uniform tensorARM<float, 2> tensor;
+    void main() { tensorSizeARM(tensor, AXIS); })")
+                           .compile();
+  test::require_valid(sized.spirv(Target::vulkan(1, 3), {.specialize = {{0, 1}}}));
+  CHECK_THROWS_WITH(sized.spirv(Target::vulkan(1, 3), {.specialize = {{0, 2}}}),
+                    ContainsSubstring("has no dimension 2"));
+  const test::Shader converted(R"(
+    layout(constant_id = 0) const int USE = gl_MatrixUseAccumulator;
+    coopmat<float, gl_ScopeSubgroup, 8, 8, USE> m;
+    void main() { coopmat<float, gl_ScopeSubgroup, 8, 8, gl_MatrixUseAccumulator>(m); })");
+  CHECK_THROWS_WITH(converted.compile(), ContainsSubstring("a use that changes must be a plain constant"));
+}
+
+TEST_CASE("reflection works out sizes that pass through vectors of specialisation constants") {
+  const Module module = test::Shader(R"(
+    layout(constant_id = 0) const int N = 2;
+    const ivec3 sizes = (ivec3(N, 1, 5) * ivec3(3, 4, N)).zxy;
+    shared float tile[sizes.x + (N > 2 ? sizes : sizes.yzx).y];
+    void main() { tile[0] = 1; })")
+                            .compile();
+  const std::vector<uint32_t> words = module.spirv(Target::vulkan(1, 3));
+  CHECK(reflect(words).shared_bytes == 4 * (10 + 4));
+  CHECK(reflect(words, std::vector<SpecBits>{{0, 3}}).shared_bytes == 4 * (15 + 9));
+}

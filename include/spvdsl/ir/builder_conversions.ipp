@@ -57,7 +57,9 @@ inline Value change_use(Builder& b, Value x, TypeId to) {
   MatrixShape shape = module.shape_of(converted);
   const auto use = module.known(std::exchange(shape.use, module.shape_of(to).use));
   if (shape != module.shape_of(to)) refuse_conversion(module, x, to);
-  if (use.value_or(spv::CooperativeMatrixUseMatrixAccumulatorKHR) != spv::CooperativeMatrixUseMatrixAccumulatorKHR) {
+  if (!use || !module.known(shape.use))
+    refuse_conversion(module, x, to, ": a use that changes must be a plain constant");
+  if (use != spv::CooperativeMatrixUseMatrixAccumulatorKHR) {
     refuse_conversion(module, x, to, ": only an accumulator can change its use");
   }
   const Type from = module.type_of(x);

@@ -43,6 +43,8 @@ SPVDSL_INLINE Value Builder::builtin_input(spv::BuiltIn which, TypeId type) {
   }
   const Value made = global(type, spv::StorageClassInput, {});
   module.decorate(made, spv::DecorationBuiltIn, {literal(which)});
+  if (module.header.stage == spv::ExecutionModelFragment && module[type].of_integers())
+    module.decorate(made, spv::DecorationFlat);
   return made;
 }
 

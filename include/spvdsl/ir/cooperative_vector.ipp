@@ -96,6 +96,10 @@ SPVDSL_INLINE Value matrix_times_vector(Builder& b, TypeId result, Value input, 
   Module& module = b.module;
   expect_kind(module, result, Kind::coop_vector);
   expect_kind(module, module.type_id(input), Kind::coop_vector);
+  const Type sum = module[module[result].element];
+  if (sum.of_small_floats() || (sum.bits != 32 && (sum.bits != 16 || !sum.of_floats()))) {
+    module.refuse("a product holds 32-bit integers, halves or floats, unlike " + module.name_of(result));
+  }
   const Value read_as = interpretation_operand(b, input_interpretation);
   const Value rows = static_operand(b, m, "M");
   const Value depth = static_operand(b, k, "K");

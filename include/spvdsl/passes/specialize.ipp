@@ -1,9 +1,11 @@
 #include "spvdsl/passes/specialize.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "spvdsl/ir/cooperative.hpp"
+#include "spvdsl/ir/tensors.hpp"
 #include "spvdsl/passes/forwarding.hpp"
 
 namespace spvdsl::detail::passes {
@@ -27,16 +29,57 @@ class Specialization final : public Forwarding {
     return made;
   }
 
-  /// A multiply-add's shapes could not be compared while they were open.
-  Value checked_mul_add(Value old) {
+  Value rebuilt_product(Value old) {
+    const bool has_bias = in[old].op() == spv::OpCooperativeVectorMatrixMulAddNV;
+    ir::SmallList<Value, 16> all;
+    for (uint32_t i = 0; i < (has_bias ? 13 : 10); ++i) all.push_back(operand(old, i));
+    const Value* shape = &all[has_bias ? 8 : 5];
+    return ir::matrix_times_vector(b, type(in.type_id(old)), all[0], all[1],
+                                   {all[2], all[3], all[4], shape[2], shape[4], shape[3]}, shape[0], shape[1],
+                                   has_bias ? ir::Bias{all[5], all[6], all[7]} : ir::Bias{});
+  }
+
+  /// Shapes and sizes could not be judged while they were open, so the builder makes these anew. None for others.
+  Value rebuilt(Value old) {
     const ir::OperandView with = in.operands(old);
-    const bool saturates =
-        with.size() > 3 && (with[3].word & spv::CooperativeMatrixOperandsSaturatingAccumulationKHRMask) != 0;
-    return ir::mul_add(b, operand(old, 0), operand(old, 1), operand(old, 2), saturates);
+    switch (in[old].op()) {
+      case spv::OpCooperativeMatrixMulAddKHR: {
+        const bool saturates =
+            with.size() > 3 && (with[3].word & spv::CooperativeMatrixOperandsSaturatingAccumulationKHRMask) != 0;
+        return ir::mul_add(b, operand(old, 0), operand(old, 1), operand(old, 2), saturates);
+      }
+      case spv::OpCooperativeMatrixTransposeNV: return ir::transpose_matrix(b, type(in.type_id(old)), operand(old, 0));
+      case spv::OpCooperativeMatrixReduceNV: {
+        const TypeId result = type(in.type_id(old));
+        return ir::reduce_matrix(b, result, operand(old, 0), with[1].word, function(with[2].function()));
+      }
+      case spv::OpCooperativeVectorMatrixMulNV:
+      case spv::OpCooperativeVectorMatrixMulAddNV: return rebuilt_product(old);
+      case spv::OpTensorQuerySizeARM: return ir::tensor_size(b, operand(old, 0), operand(old, 1));
+      case spv::OpGroupNonUniformRotateKHR: {
+        const auto cluster = with.size() > 3 ? operand(old, 3).known() : std::nullopt;
+        if (cluster && !std::has_single_bit(static_cast<uint64_t>(*cluster))) {
+          out.refuse("a cluster size must be a power of 2, and at least 1");
+        }
+        return {};
+      }
+      default: return {};
+    }
+  }
+
+  TypeId rewrite_type(TypeId old) override {
+    const spv::Op op = in[old].op();
+    if (op != spv::OpTypeTensorLayoutNV && op != spv::OpTypeTensorViewNV) return copy_type(old);
+    const auto with = values(in.operands(old));
+    if (op == spv::OpTypeTensorLayoutNV) return ir::tensor_layout_type(out, with[0], with[1]);
+    return ir::tensor_view_type(out, with[0], with[1], ir::Values(with.begin() + 2, with.size() - 2));
   }
 
   Value rewrite(Value old) override {
-    if (in[old].op() == spv::OpCooperativeMatrixMulAddKHR && in[old].marks == 0) return checked_mul_add(old);
+    if (const Value made = (in[old].marks & ir::mark_opaque) == 0 ? rebuilt(old) : Value{}) {
+      out.edit(made).marks |= in[old].marks;
+      return made;
+    }
     if (in[old].op() != spv::OpSpecConstant) return Forwarding::rewrite(old);
     for (const SpecValue& given : values_) {
       if (given.id() == in.operands(old)[0].word) return constant_for(type(in.type_id(old)), given);

@@ -186,12 +186,13 @@ class Reflector {
         if (given.id == *spec_id) value = scalar(given.bits, type);
       }
     }
-    scalars_[id] = value;
+    constants_.define(id, value);
   }
 
-  ScalarConstant scalar(uint64_t bits, uint32_t type) const {
-    return ScalarConstant::truncated(bits, result_.types[type].kind == Kind::boolean ? 1 : result_.types[type].width);
+  uint32_t width_of(uint32_t type) const {
+    return result_.types[type].kind == Kind::boolean ? 1 : result_.types[type].width;
   }
+  ScalarConstant scalar(uint64_t bits, uint32_t type) const { return ScalarConstant::truncated(bits, width_of(type)); }
 
   void read_composite(InstructionReader& in) {
     const uint32_t count = result_.types[type_index(in.word())].count;
@@ -202,7 +203,7 @@ class Reflector {
     if (notes(id).get(spv::DecorationBuiltIn) == spv::BuiltInWorkgroupSize && parts.size() == 3) {
       built_in_size_ = {{parts[0], parts[1], parts[2]}, true};
     }
-    composites_[id] = std::move(parts);
+    constants_.compose(id, parts);
   }
 
   /// What it cannot evaluate stays unknown, which is an error only if a size depends on it.
@@ -210,23 +211,11 @@ class Reflector {
     const uint32_t type = type_index(in.word());
     const uint32_t id = in.word();
     const auto op = in.enumerant<spv::Op>();
-    const uint32_t first = in.word();
-    if (op == spv::OpCompositeExtract) {
-      const std::vector<uint32_t>& parts = composites_[first];
-      if (const uint32_t index = in.word(); in.done() && index < parts.size()) alias(id, parts[index]);
-      return;
-    }
-    const auto left = scalars_.find(first);
-    if (left == scalars_.end()) return;
-    const uint32_t second = in.done() ? first : in.word();
-    if (op == spv::OpSelect) return alias(id, left->second.bits != 0 ? second : in.word());
-    const auto right = scalars_.find(second);
-    if (right == scalars_.end()) return;
-    if (const auto bits = evaluate(op, left->second, right->second)) scalars_[id] = scalar(*bits, type);
-  }
-
-  void alias(uint32_t id, uint32_t original) {
-    if (const auto found = scalars_.find(original); found != scalars_.end()) scalars_.emplace(id, found->second);
+    std::vector<uint32_t> operands;
+    while (!in.done()) operands.push_back(in.word());
+    const bool is_vector = result_.types[type].kind == Kind::vector;
+    constants_.evaluate(id, op, operands, is_vector ? result_.types[type].count : 1,
+                        width_of(is_vector ? result_.types[type].element : type));
   }
 
   [[noreturn]] static void refuse_size(uint32_t id) {
@@ -234,9 +223,9 @@ class Reflector {
   }
 
   uint32_t size_constant(uint32_t id) const {
-    const auto found = scalars_.find(id);
-    if (found == scalars_.end()) refuse_size(id);
-    return static_cast<uint32_t>(std::min<uint64_t>(found->second.bits, 0xffffffff));
+    const auto found = constants_.part(id);
+    if (!found) refuse_size(id);
+    return static_cast<uint32_t>(std::min<uint64_t>(found->bits, 0xffffffff));
   }
 
   // Types
@@ -316,7 +305,7 @@ class Reflector {
     } else if (!in.done()) {
       const bool is_literal = in.op() == spv::OpTypeVector || in.op() == spv::OpTypeMatrix;
       const uint32_t length = in.word();
-      if (is_literal || scalars_.contains(length)) {
+      if (is_literal || constants_.part(length)) {
         type.count = is_literal ? length : size_constant(length);
       } else {
         facts.unknown_length = length;
@@ -469,8 +458,7 @@ class Reflector {
   // By id. Maps, because the header's bound on ids cannot be trusted with memory.
   std::unordered_map<uint64_t, Notes> notes_;
   std::unordered_map<uint32_t, uint32_t> type_indices_, pointees_, inputs_, outputs_;
-  std::unordered_map<uint32_t, ScalarConstant> scalars_;
-  std::unordered_map<uint32_t, std::vector<uint32_t>> composites_;
+  Constants constants_;
   std::unordered_map<uint32_t, LocalSize> local_sizes_;
 };
 

@@ -3,7 +3,11 @@
 
 #include <cstdint>
 #include <optional>
-#include <spirv/unified1/spirv.hpp>
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+#include "spvdsl/ir/spirv_enums.hpp"
 
 namespace spvdsl::detail::spirv {
 
@@ -72,5 +76,60 @@ inline std::optional<uint64_t> evaluate(spv::Op op, ScalarConstant left, ScalarC
     default: return std::nullopt;
   }
 }
+
+/// What is known of a module's scalar constants, and of the scalar parts of its composite ones.
+class Constants {
+ public:
+  using Part = std::optional<ScalarConstant>;
+
+  Part part(uint32_t id, size_t index = 0) const {
+    const auto found = parts_.find(id);
+    return found != parts_.end() && index < found->second.size() ? found->second[index] : std::nullopt;
+  }
+
+  void define(uint32_t id, ScalarConstant value) { parts_[id] = {value}; }
+
+  void compose(uint32_t id, std::span<const uint32_t> constituents) {
+    std::vector<Part> made;
+    for (const uint32_t each : constituents) made.push_back(length_of(each) == 1 ? part(each) : std::nullopt);
+    parts_[id] = std::move(made);
+  }
+
+  /// An OpSpecConstantOp whose result has `length` components of `width` bits. Long vectors stay unknown.
+  void evaluate(uint32_t id, spv::Op op, std::span<const uint32_t> operands, uint32_t length, uint32_t width) {
+    if (operands.empty() || length > 4) return;
+    std::vector<Part> made;
+    for (uint32_t i = 0; i < length; ++i) made.push_back(component(op, operands, i, width));
+    parts_[id] = std::move(made);
+  }
+
+ private:
+  size_t length_of(uint32_t id) const { return parts_.contains(id) ? parts_.at(id).size() : 0; }
+
+  Part component(spv::Op op, std::span<const uint32_t> with, uint32_t i, uint32_t width) const {
+    switch (op) {
+      case spv::OpCompositeExtract: return with.size() == 2 && i == 0 ? part(with[0], with[1]) : std::nullopt;
+      case spv::OpCompositeInsert:
+        if (with.size() != 3) return std::nullopt;
+        return i == with[2] ? part(with[0]) : part(with[1], i);
+      case spv::OpVectorShuffle: {
+        const size_t first_length = length_of(with[0]);
+        if (with.size() <= 2 + i || first_length == 0) return std::nullopt;
+        return with[2 + i] < first_length ? part(with[0], with[2 + i]) : part(with[1], with[2 + i] - first_length);
+      }
+      case spv::OpSelect: {
+        const Part condition = part(with[0], length_of(with[0]) == 1 ? 0 : i);
+        return condition && with.size() == 3 ? part(with[condition->bits != 0 ? 1 : 2], i) : std::nullopt;
+      }
+      default: {
+        const Part left = part(with.front(), i), right = part(with.back(), i);
+        const auto bits = left && right ? spirv::evaluate(op, *left, *right) : std::nullopt;
+        return bits ? Part(ScalarConstant::truncated(*bits, width)) : std::nullopt;
+      }
+    }
+  }
+
+  std::unordered_map<uint32_t, std::vector<Part>> parts_;
+};
 
 }  // namespace spvdsl::detail::spirv

@@ -74,10 +74,16 @@ inline Expr long_dot(Expr x, Expr y) {
   Runs runs(x.builder(), x.type().length);
   const Expr left = runs.source(x);
   const Expr right = runs.source(y);
-  return runs.reduce(ir::Binary::add, x.with(x.module().zero(x.type().element)), [&] {
-    const Expr run = runs.read(left);
-    return float_dot(run, runs.read(right));
-  });
+  // bfloat16 has a dot product but no addition.
+  const TypeId element = x.type().element;
+  const TypeId sum = x.module()[element].of_small_floats() ? ir::float_type : element;
+  return runs
+      .reduce(ir::Binary::add, x.with(x.module().zero(sum)),
+              [&] {
+                const Expr run = runs.read(left);
+                return float_dot(run, runs.read(right)).to(sum);
+              })
+      .to(element);
 }
 
 /// Applies `body` to each run of two arrays.
@@ -266,10 +272,12 @@ class LongVectorLowering final : public Rewriter {
     const spv::Op op = op_of(old);
     if (!long_type(old)) return copy(old);
     switch (op) {
-      case spv::OpLoad: return operand(old, 0).load();
+        // The source converts a block's bools itself, and the builder would do so again.
+      case spv::OpLoad: return b.relayout(operand(old, 0).load(), type(in.type_id(old)));
       case spv::OpStore: {
         const Expr pointer = operand(old, 0);
-        pointer.store(operand(old, 1));
+        const Expr stored = operand(old, 1);
+        pointer.store(expr(b.relayout(stored, out.plain(stored.type_id()))));
         return {};
       }
       case spv::OpCompositeConstruct:
