@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <type_traits>
 #include <vector>
@@ -10,8 +11,8 @@ namespace spvdsl {
 class SpecValue {
  public:
   template <class Number>
-  requires std::is_arithmetic_v<Number> SpecValue(uint32_t id, Number value)
-      : id_(id), real_(static_cast<double>(value)) {
+    requires std::is_arithmetic_v<Number>
+  SpecValue(uint32_t id, Number value) : id_(id), real_(static_cast<double>(value)) {
     if constexpr (std::is_integral_v<Number>) {
       whole_ = static_cast<uint64_t>(value);
       is_whole_ = true;
@@ -24,7 +25,11 @@ class SpecValue {
   uint64_t whole() const { return whole_; }
   double real() const { return real_; }
 
-  friend bool operator==(const SpecValue&, const SpecValue&) = default;
+  /// By bits, so that the two zeros differ and a NaN equals itself.
+  friend bool operator==(const SpecValue& a, const SpecValue& b) {
+    return a.id_ == b.id_ && a.is_whole_ == b.is_whole_ && a.whole_ == b.whole_ &&
+           std::bit_cast<uint64_t>(a.real_) == std::bit_cast<uint64_t>(b.real_);
+  }
 
  private:
   uint32_t id_;

@@ -2,8 +2,11 @@
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
+#include <cmath>
 
 #include "passes/shader.hpp"
+#include "spvdsl/runtime.hpp"
+#include "support/device.hpp"
 #include "support/spirv_tools.hpp"
 
 using namespace spvdsl;
@@ -99,6 +102,19 @@ TEST_CASE("a value for a specialisation constant must name one, and fit it") {
   const Shader shader("layout(constant_id = 0) const uint N = 1; void main() {}");
   CHECK_THROWS_WITH(optimized(shader, {{1, 1}}), ContainsSubstring("no specialisation constant 1"));
   CHECK_THROWS_WITH(optimized(shader, {{0, GENERATE(-1.0, 0.5, 5e9)}}), ContainsSubstring("does not fit in uint"));
+}
+
+TEST_CASE("the two zeros are different specialisations") {
+  const Module module = Shader(R"(
+    layout(constant_id = 0) const float X = 1;
+    layout(binding = 0) buffer Data { float x; };
+    void main() { x = X; })")
+                            .compile();
+  Buffer<float> x(device(), 1);
+  for (const float zero : {0.0F, -0.0F}) {
+    device().run(module, {.specialize = {{0, zero}}}, Groups(1), {{0, x}});
+    CHECK(std::signbit(x.download()[0]) == std::signbit(zero));
+  }
 }
 
 TEST_CASE("folding gives what the device computes", "[slow]") {
