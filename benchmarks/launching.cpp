@@ -44,7 +44,6 @@ class HandWritten {
                                                      {1, storage, 1, VK_SHADER_STAGE_COMPUTE_BIT}};
     const VkDescriptorSetLayoutCreateInfo set{VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO, nullptr, 0, 2,
                                               bindings};
-
     must(vkCreateDescriptorSetLayout(vulkan_.device, &set, nullptr, &set_layout_));
     vulkan_.at_exit([this] { vkDestroyDescriptorSetLayout(vulkan_.device, set_layout_, nullptr); });
     const VkPushConstantRange range{VK_SHADER_STAGE_COMPUTE_BIT, 0, sizeof(float)};

@@ -65,7 +65,7 @@ TEST_CASE("a full cache drops the pipeline used longest ago, and no file of anot
   const test::TempDir folder;
   DeviceOptions options{.cache_folder = folder.path()};
   starts_warm(options, 1);
-  options.cache_bytes = fs::file_size(files_in(folder.path()).at(0)) * 5 / 2;
+  options.cache_bytes = (fs::file_size(files_in(folder.path()).at(0)) / 4096 + 1) * 4096 * 5 / 2;  // room for two
   const fs::path bystander = folder.write("notes.txt", std::string(options.cache_bytes, 'x'));
   starts_warm(options, 2);
   CHECK(starts_warm(options, 1));

@@ -39,7 +39,6 @@ VkResult allocate(VkDevice device, const VkMemoryAllocateInfo* info, const VkAll
   only_type.memoryTypeIndex = 0;
   const VkResult result = REAL(vkAllocateMemory)(device, &only_type, allocator, memory);
   memories[*memory] = {info->allocationSize, info->memoryTypeIndex == 2};
-
   return result;
 }
 

@@ -15,6 +15,9 @@ namespace fs = std::filesystem;
 /// Also in the names of files that are being written, so that those of a process that died are trimmed in time.
 inline constexpr std::string_view pipeline_suffix = ".spvdsl-pipeline";
 
+/// Roughly. Without whole blocks, small files could be kept by the million.
+inline uint64_t room_on_disk(uint64_t bytes) { return (bytes / 4096 + 1) * 4096; }
+
 uint64_t hash_bytes(std::initializer_list<std::span<const std::byte>> parts) {
   uint64_t hash = 0xcbf29ce484222325;  // FNV-1a
   for (const std::span<const std::byte> part : parts) {
@@ -86,9 +89,9 @@ std::string DiskCache::load(uint64_t key) const {
 
 void DiskCache::store(uint64_t key, std::string_view data) {
   const std::string contents = file_header(key, data).append(data);
-  if (contents.size() > most_bytes_ || !replace_file(path_of(key), contents)) return;
+  if (room_on_disk(contents.size()) > most_bytes_ || !replace_file(path_of(key), contents)) return;
   const std::scoped_lock lock(mutex_);
-  if (known_bytes_) *known_bytes_ += contents.size();
+  if (known_bytes_) *known_bytes_ += room_on_disk(contents.size());
   if (!known_bytes_ || *known_bytes_ > most_bytes_) known_bytes_ = trim();
 }
 
@@ -104,7 +107,7 @@ uint64_t DiskCache::trim() const {
   for (fs::directory_iterator each(folder_, error); !error && each != fs::directory_iterator(); each.increment(error)) {
     if (each->path().filename().string().find(pipeline_suffix) == std::string::npos) continue;
     std::error_code gone;
-    const uint64_t bytes = each->file_size(gone);
+    const uint64_t bytes = room_on_disk(each->file_size(gone));
     if (gone) continue;
     files.push_back({each->last_write_time(gone), bytes, each->path()});
     total += bytes;

@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <deque>
 #include <functional>
-
 #include <string_view>
 #include <vector>
 
@@ -22,7 +21,6 @@ struct Extras {
   bool full_subgroups = false;
   bool null_descriptor = false;
   bool pipeline_robustness = false;
-
   bool memory_budget = false;
   bool host_memory_import = false;
   bool float_controls = false;

@@ -37,7 +37,6 @@ class Launcher {
     const PlacedOperand* given = nullptr;  // none for the log
     const Slice* slice = nullptr;
     uint64_t range = 0;
-
     DescriptorValue value{};
   };
 

@@ -156,7 +156,7 @@ const Launcher::StandIn& Launcher::stand_in(const Bound& bound, const Slice& ori
   const bool writes = bound.descriptor->writes;
   if (writes) original.storage->require(VK_BUFFER_USAGE_TRANSFER_DST_BIT);
   for (StandIn& known : stand_ins_) {
-    if (range_of(known.original) != range_of(original)) continue;
+    if (range_of(known.original) != range_of(original) || known.copy.offset != offset) continue;
     known.writes |= writes;
     return known;
   }

@@ -24,7 +24,6 @@ class Pipeline final : public Resource {
  public:
   struct Handles {
     std::vector<VkDescriptorSetLayout> set_layouts;
-
     VkPipelineLayout layout = VK_NULL_HANDLE;
     VkPipeline pipeline = VK_NULL_HANDLE;
     Cleanup cleanup;

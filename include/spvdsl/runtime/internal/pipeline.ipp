@@ -39,7 +39,6 @@ void Pipeline::create_layout(Handles& made) const {
     const VkDescriptorSetLayoutCreateInfo info{.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
                                                .bindingCount = static_cast<uint32_t>(bindings.size()),
                                                .pBindings = bindings.data()};
-
     VkDescriptorSetLayout layout = VK_NULL_HANDLE;
     check(vk.vkCreateDescriptorSetLayout(device_.handle(), &info, nullptr, &layout), "create a descriptor set layout");
     made.cleanup.add([this, layout] { device_.vk().vkDestroyDescriptorSetLayout(device_.handle(), layout, nullptr); });
