@@ -39,7 +39,7 @@ constexpr std::array combinations = {Combination{scalars::f16, as_half, as_half,
                                      Combination{scalars::i32, as_uint8, as_int8, as_int}};
 
 /// Lowered optimal layouts are row-major, with rows padded to 16 bytes. Transposed, they hold the matrix by columns.
-void make_optimal(Placement& place) {
+void make_optimal(StoredMatrix& place) {
   place.stride = round_up((place.by_columns ? place.rows : place.columns) * place.type.bytes, 16);
 }
 
@@ -50,7 +50,7 @@ TEST_CASE("lowered matrix-vector products agree with the host over shapes, layou
   Dice dice(seed);
   const auto& [input, read_as, matrix, sums, packed] = combinations[seed % combinations.size()];
   const int m = dice.among({1, 3, 4, 8, 16, 21, 70}), k = dice.among({1, 2, 5, 8, 16, 33, 72}) * (packed ? 4 : 1);
-  Placement place(dice, matrix.type, m, k, 64);
+  StoredMatrix place(dice, matrix.type, m, k, 64);
   const bool optimal = dice.toss(), has_bias = dice.toss();
   if (optimal) make_optimal(place);
   Shader shader(R"(
@@ -105,7 +105,7 @@ TEST_CASE("training accumulations from many invocations all arrive") {
   Dice dice(seed);
   const Interpreted sums = seed % 2 == 0 ? as_half : as_float;
   const int m = dice.among({1, 3, 8}), n = dice.among({1, 5, 16});
-  Placement place(dice, sums.type, m, n, 64);
+  StoredMatrix place(dice, sums.type, m, n, 64);
   const bool optimal = dice.toss() && !place.by_columns;
   if (optimal) make_optimal(place);
   Shader shader(R"(

@@ -57,7 +57,7 @@ struct Product {
   int workgroup = 0;  // 0 for subgroup scope
 };
 
-void define_placement(Shader& shader, Dice& dice, const std::string& name, const Placement& place) {
+void define_placement(Shader& shader, Dice& dice, const std::string& name, const StoredMatrix& place) {
   using Unit = std::pair<const char*, int>;
   const auto [unit, size] = dice.among<Unit>(
       {{place.type.glsl, place.type.bytes}, {"uint", 4}, {"uvec4", 16}, {"uint8_t", 1}, {"u16vec2", 4}});
@@ -68,7 +68,7 @@ void define_placement(Shader& shader, Dice& dice, const std::string& name, const
 /// Gives the shader that it ran.
 Shader check_product(Dice& dice, const Product& product, Route route, const RunOptions& options = {}) {
   const auto& [types, m, n, k, workgroup] = product;
-  const Placement a(dice, types.a, m, k), b(dice, types.b, k, n), c(dice, types.c, m, n);
+  const StoredMatrix a(dice, types.a, m, k), b(dice, types.b, k, n), c(dice, types.c, m, n);
   Shader shader(multiply_source);
   shader.define("M", m).define("N", n).define("K", k).define("STAGED", dice.between(0, 1));
   shader.define("SCOPE", workgroup != 0 ? "gl_ScopeWorkgroup" : "gl_ScopeSubgroup");

@@ -45,7 +45,7 @@ std::vector<double> Memory::numbers(const Scalar& type, size_t count) const {
   return values;
 }
 
-Placement::Placement(Dice& dice, const Scalar& of_type, int height, int width, int alignment)
+StoredMatrix::StoredMatrix(Dice& dice, const Scalar& of_type, int height, int width, int alignment)
     : type(of_type),
       rows(height),
       columns(width),
@@ -53,7 +53,7 @@ Placement::Placement(Dice& dice, const Scalar& of_type, int height, int width, i
       start(alignment * dice.between(0, 2)),
       stride(round_up((by_columns ? rows : columns) * type.bytes, 16) + (16 * dice.between(0, 1))) {}
 
-Memory Placement::holding(const std::vector<double>& values) const {
+Memory StoredMatrix::holding(const std::vector<double>& values) const {
   Memory memory(size());
   for (int i = 0; i < rows * columns; ++i) memory.set(type, offset(i / columns, i % columns), values.at(i));
   return memory;

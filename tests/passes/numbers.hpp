@@ -83,8 +83,8 @@ class Memory {
 };
 
 /// Where a matrix lies in memory. Its start and stride suit an array of any type.
-struct Placement {
-  Placement(Dice& dice, const Scalar& of_type, int height, int width, int alignment = 16);
+struct StoredMatrix {
+  StoredMatrix(Dice& dice, const Scalar& of_type, int height, int width, int alignment = 16);
 
   int offset(int row, int column) const {
     return start + (by_columns ? (column * stride) + (row * type.bytes) : (row * stride) + (column * type.bytes));
