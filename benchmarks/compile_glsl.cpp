@@ -141,10 +141,10 @@ void growth() {
   }
 }
 
-const Benchmark whole_process_rows("glsl_process", whole_process);
-const Benchmark in_process_rows("glsl_library", in_process);
-const Benchmark large_input_rows("glsl_large", large_input);
-const Benchmark growth_rows("glsl_growth", growth);
+const Benchmark whole_process_rows("glsl-process", whole_process);
+const Benchmark in_process_rows("glsl-library", in_process);
+const Benchmark large_input_rows("glsl-large", large_input);
+const Benchmark growth_rows("glsl-growth", growth);
 
 }  // namespace
 }  // namespace spvdsl::bench

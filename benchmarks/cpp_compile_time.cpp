@@ -27,7 +27,7 @@ void compile_saxpy() {
          in_turns(2, compiling(saxpy, header_only), compiling(peer, header_only)), at_most(2));
 }
 
-const Benchmark compiled("cpp_compile_time", compile_saxpy);
+const Benchmark compiled("cpp-compile", compile_saxpy);
 
 }  // namespace
 }  // namespace spvdsl::bench

@@ -71,7 +71,7 @@ void family_lookup() {
 }
 
 const Benchmark traced("trace", trace_and_emit);
-const Benchmark scaled("trace_scaling", trace_scaling);
+const Benchmark scaled("trace-growth", trace_scaling);
 const Benchmark found("family", family_lookup);
 
 }  // namespace

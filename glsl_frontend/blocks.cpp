@@ -101,6 +101,7 @@ void check_disjoint(Checker& c, std::vector<Extent>& extents) {
 
 void lay_out_members(Checker& c, const Qualifiers& block, const Members& members, ir::Struct& declaration) {
   const BlockDefaults layout = layout_of(c, block);
+  declaration.packing = layout.packing;
   std::vector<Extent> extents;
   uint64_t offset = 0;
   bool in_order = true;

@@ -134,10 +134,8 @@ ir::Value input_variable(Checker& c, const VariableRow& row, ir::TypeId type) {
 }
 
 ir::Value own_variable(Checker& c, const VariableRow& row, ir::TypeId type, Location at) {
-  // After a demotion, an invocation becomes a helper.
-  const uint16_t access = row.which == spv::BuiltInHelperInvocation ? ir::access_volatile : 0;
   const ir::Value variable =
-      c.b.global(type, row.storage == in ? spv::StorageClassInput : spv::StorageClassOutput, row.name, access);
+      c.b.global(type, row.storage == in ? spv::StorageClassInput : spv::StorageClassOutput, row.name);
   if (row.which == color_output) {
     if (c.version.number >= 420) c.error(at, "'{}' is no longer part of the language: declare an output", row.name);
     claim_locations(c, {at, true, 0, 1, 0, 0xf, ir::float_type, 0});
@@ -172,7 +170,7 @@ SymbolId declare_row(Checker& c, const VariableRow& row, const Token& name) {
     c.hindsight[symbol.late].most = row.most_elements;
     symbol.type = c.module.array(symbol.type, c.hindsight[symbol.late].assumed);
   }
-  const bool is_plain_input = row.storage == in && row.most_elements == 0 && row.which != spv::BuiltInHelperInvocation;
+  const bool is_plain_input = row.storage == in && row.most_elements == 0;
   symbol.id = row.scalar == u64 ? mask_variable(c, row, symbol.type)
               : is_plain_input  ? input_variable(c, row, symbol.type)
                                 : own_variable(c, row, symbol.type, name.location);

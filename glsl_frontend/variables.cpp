@@ -39,8 +39,11 @@ void declare_constant(Checker& c, const Declarator& declarator, ir::Value initia
 ir::Value private_variable(Checker& c, const Declarator& declarator, ir::Value initial) {
   const std::string_view name = c.text(declarator.name.name);
   const spv::StorageClass storage = declarator.qualifiers.storage_class.value_or(spv::StorageClassPrivate);
-  if (!initial || c.module.is_static(initial)) return c.b.global(declarator.type, storage, name, 0, initial);
-  c.require(global_expressions, declarator.name.location, "a global variable whose initializer is not constant");
+  // What depends on a specialization constant is stored by code, since lowering may turn it into code.
+  if (!initial || c.module.is_constant(initial)) return c.b.global(declarator.type, storage, name, 0, initial);
+  if (!c.module.is_static(initial)) {
+    c.require(global_expressions, declarator.name.location, "a global variable whose initializer is not constant");
+  }
   const ir::Value variable = c.b.global(declarator.type, storage, name);
   c.b.store(variable, initial);
   return variable;

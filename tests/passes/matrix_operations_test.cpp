@@ -39,7 +39,7 @@ class Operation {
         STATEMENTS
         coopMatStore(result, made, 0, STRIDE(W), gl_CooperativeMatrixLayoutRowMajor);
       })");
-    const int subgroups = dice.among({0, 0, 2, 4});
+    const int subgroups = dice.among({0, 0, 2, 3, 4});
     shader.define("SCOPE", subgroups != 0 ? "gl_ScopeWorkgroup" : "gl_ScopeSubgroup");
     shader.define("THREADS", "SUBGROUP * " + std::to_string(std::max(subgroups, 1)));
     shader.define("R", rows).define("C", columns).define("H", height).define("W", width);

@@ -155,12 +155,12 @@ TEST_CASE_METHOD(Shaders, "a file's name stays text in every output") {
 }
 
 TEST_CASE_METHOD(Shaders, "a failed compile leaves nothing, and the other inputs go on") {
-  folder.write("bad.comp", "#version 460\nvoid main() { missing; }\n#error later\n");
+  folder.write("bad.comp", "#version 460\nvoid main() { missing; }\nint later = 1.5;\n");
   const test::ProcessResult result = run({"-c", "-MD", "bad.comp", "absent.comp", "a.comp"});
   CHECK(result.status == 1);
-  CHECK_THAT(result.err,
-             StartsWith("bad.comp:2:15: error:") && ContainsSubstring("bad.comp:3:2: error: #error later") &&
-                 ContainsSubstring("absent.comp: error: cannot read") && ContainsSubstring("3 errors generated."));
+  CHECK_THAT(result.err, StartsWith("bad.comp:2:15: error:") && ContainsSubstring("bad.comp:3:") &&
+                             ContainsSubstring("absent.comp: error: cannot read") &&
+                             ContainsSubstring("3 errors generated."));
   CHECK(!has("bad.comp.spv"));
   CHECK(!has("bad.comp.spv.d"));
   CHECK(has("a.comp.spv"));

@@ -99,7 +99,8 @@ inline Value in_memory(Builder& b, Value composite) {
   Module& module = b.module;
   const auto table_of = [&](TypeId type) { return module.pointer(type, spv::StorageClassPrivate, access_read_only); };
   const TypeId type = module.type_id(composite);
-  if (module.is_static(composite)) return module.intern(spv::OpVariable, table_of(type), {composite}, Phase::global);
+  if (module.is_static(composite) && (module[composite].marks & mark_device_sized) == 0)
+    return module.intern(spv::OpVariable, table_of(type), {composite}, Phase::global);
   if (module[composite].op() == spv::OpLoad) {
     const Value source = module.operands(composite).value(0);
     if (module.type_id(source) == table_of(type)) return source;

@@ -41,7 +41,9 @@ SPVDSL_INLINE Value Builder::builtin_input(spv::BuiltIn which, TypeId type) {
       return other;
     }
   }
-  const Value made = global(type, spv::StorageClassInput, {});
+  // After a demotion, an invocation becomes a helper.
+  const uint16_t access = which == spv::BuiltInHelperInvocation ? access_volatile : 0;
+  const Value made = global(type, spv::StorageClassInput, {}, access);
   module.decorate(made, spv::DecorationBuiltIn, {literal(which)});
   if (module.header.stage == spv::ExecutionModelFragment && module[type].of_integers())
     module.decorate(made, spv::DecorationFlat);

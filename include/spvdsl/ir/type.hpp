@@ -112,6 +112,8 @@ struct Type {
   constexpr spv::Op op() const { return static_cast<spv::Op>(code); }
 };
 
+enum class Packing : uint8_t { std140, std430, scalar };
+
 inline constexpr uint32_t no_offset = ~0U;
 
 struct Member {
@@ -127,6 +129,8 @@ struct Struct {
   std::vector<Member> members{};
   /// An interface block. Whether it is Block or BufferBlock is decided at emission.
   bool is_block = false;
+  /// Of a block: the rule for its tail padding, which the offsets do not tell.
+  Packing packing = Packing::scalar;
   /// The twin without layout; Module::plain makes one where a laid struct names none.
   TypeId plain{};
 };
@@ -158,7 +162,5 @@ struct Image {
     return !storage && !multisampled && dim != spv::DimBuffer && dim != spv::DimRect;
   }
 };
-
-enum class Packing : uint8_t { std140, std430, scalar };
 
 }  // namespace spvdsl::detail::ir

@@ -64,6 +64,8 @@ class Rewriter {
   SPVDSL_INLINE void copy_until(ir::RegionId old, Value end);
   /// A copy with another opcode, type or operands, which keeps the marks and decorations.
   SPVDSL_INLINE Value copy_as(Value old, spv::Op op, TypeId result, ir::Operands with);
+  /// An index or a length that has become constant may leave the index out of range, in code that will not run.
+  SPVDSL_INLINE Expr index_into(TypeId whole, Expr index);
   /// A value asked for now must be static.
   bool is_making_type() const { return type_depth_ != 0; }
   SPVDSL_INLINE void copy_details(Value old, Value made);

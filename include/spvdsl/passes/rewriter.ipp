@@ -314,7 +314,8 @@ SPVDSL_INLINE Value Rewriter::copy_variable(Value old) {
   const ir::Type pointer = out[type(in.type_id(old))];
   const Value initial = in.operands(old).empty() ? Value{} : operand(old, 0).id();
   Value made;
-  if (in[old].phase == ir::Phase::run_time) {
+  // Lowering may turn the contents of a table into code.
+  if (in[old].phase == ir::Phase::run_time || (initial && !out.is_static(initial))) {
     made = b.variable(pointer.element, initial);
   } else if (initial && (pointer.access & ir::access_read_only) != 0) {
     made = out.intern(spv::OpVariable, type(in.type_id(old)), {initial}, ir::Phase::global);
@@ -343,11 +344,22 @@ SPVDSL_INLINE Value Rewriter::copy_operation(Value old) {
   return copy_as(old, in[old].op(), type(in.type_id(old)), with);
 }
 
+inline bool is_in_range(const ir::Type& whole, int64_t index) {
+  return index >= 0 && (whole.length == 0 || index < whole.length);
+}
+
+SPVDSL_INLINE Expr Rewriter::index_into(TypeId whole, Expr index) {
+  return is_in_range(out[whole], index.known().value_or(0)) ? index : u32(0);
+}
+
 SPVDSL_INLINE Value Rewriter::copy_as(Value old, spv::Op op, TypeId result, ir::Operands with) {
   const bool may_fold = (in[old].marks & (ir::mark_opaque | ir::mark_saturated)) == 0;
   if (may_fold && op == spv::OpCompositeExtract) {
+    const Value whole = with[0].value();
+    if (!is_in_range(out.type_of(whole), with[1].word)) return b.extract(whole, 0);
     if (const Value part = ir::known_part(out, with[0].value(), with[1].word)) return part;
   }
+  if (may_fold && op == spv::OpCompositeInsert && !is_in_range(out[result], with[2].word)) return with[1].value();
   if (may_fold && op == spv::OpSelect && out.known(with[0].value()))
     return b.select(with[0].value(), with[1].value(), with[2].value());
   if (may_fold && op == spv::OpCompositeConstructReplicateEXT) return b.splat(result, with[0].value());
@@ -383,12 +395,7 @@ SPVDSL_INLINE Value Rewriter::copy(Value old) {
     case spv::OpAccessChain: {
       // The result takes its storage and qualifiers from the base, which a pass may have changed.
       const Expr base = operand(old, 0);
-      const Expr index = operand(old, 1);
-      const ir::Type whole = out[base.type().element];
-      // An index that has become constant may be out of range, in code that will not run.
-      const auto known = index.known();
-      const bool in_range = !known || (*known >= 0 && (whole.length == 0 || *known < whole.length));
-      const Value made = b.access(base, in_range ? index : u32(0));
+      const Value made = b.access(base, index_into(base.type().element, operand(old, 1)));
       out.edit(made).marks |= in[old].marks;
       return made;
     }

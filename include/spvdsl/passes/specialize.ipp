@@ -55,6 +55,10 @@ class Specialization final : public Forwarding {
       }
       case spv::OpCooperativeVectorMatrixMulNV:
       case spv::OpCooperativeVectorMatrixMulAddNV: return rebuilt_product(old);
+      case spv::OpCompositeConstruct: {
+        const TypeId result = type(in.type_id(old));
+        return in.type_of(old).extent && !out[result].extent ? b.construct(result, values(with)) : Value{};
+      }
       case spv::OpTensorQuerySizeARM: return ir::tensor_size(b, operand(old, 0), operand(old, 1));
       case spv::OpGroupNonUniformRotateKHR: {
         const auto cluster = with.size() > 3 ? operand(old, 3).known() : std::nullopt;
@@ -77,7 +81,7 @@ class Specialization final : public Forwarding {
 
   Value rewrite(Value old) override {
     if (const Value made = (in[old].marks & ir::mark_opaque) == 0 ? rebuilt(old) : Value{}) {
-      out.edit(made).marks |= in[old].marks;
+      if (!out.is_static(made)) out.edit(made).marks |= in[old].marks;
       return made;
     }
     if (in[old].op() != spv::OpSpecConstant) return Forwarding::rewrite(old);

@@ -81,8 +81,9 @@ Expr gather(ir::Builder& b, uint32_t length, Component&& component) {
 
 inline Expr component(Expr x, uint32_t i) { return x.type().is_scalar() ? x : x[i]; }
 
+/// bfloat16 has no multiplication, so two scalars of it give a float.
 inline Expr float_dot(Expr x, Expr y) {
-  if (x.type().is_scalar()) return x * y;
+  if (x.type().is_scalar()) return x.type().of_small_floats() ? x.to(ir::float_type) * y.to(ir::float_type) : x * y;
   return x.with(x.builder().compute(spv::OpDot, x.type().element, {x.id(), y.id()}));
 }
 

@@ -7,7 +7,7 @@ namespace spvdsl::detail::passes {
 SPVDSL_INLINE Expr DecodingRewriter::decode(ir::FunctionId function, const RawMemory& blocks, Expr index, Value block,
                                             Value within_block) {
   const TypeId pointee = in.type_of(in[function].parameter(0)).element;
-  const ir::Packing packing = ir::obeys(in, pointee, ir::Packing::std430) ? ir::Packing::std430 : ir::Packing::scalar;
+  const ir::Packing packing = in.declaration(pointee).packing;
   const uint64_t size = ir::round_up(ir::size_of(in, pointee), ir::alignment_of(in, pointee, packing));
   const RawMemory* const outer = std::exchange(blocks_, &blocks);
   const Value element = inline_call(function, {index * size, block, within_block});

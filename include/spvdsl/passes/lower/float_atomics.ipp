@@ -46,7 +46,11 @@ class FloatAtomicLowering final : public Retyping {
 
   TypeId with_words(TypeId id) {
     ir::Type source = out[id];
-    if (source.kind == ir::Kind::matrix) return id;
+    if (source.kind == ir::Kind::matrix) {
+      const uint32_t rows = out[source.element].length;
+      const TypeId line = out.vector(word_for(source), source.row_major ? source.length : rows);
+      return out.array(line, source.row_major ? rows : source.length, source.stride);
+    }
     if (source.of_floats() && !source.of_small_floats()) return out.with_scalar(id, word_for(source));
     if (source.is_array()) {
       source.element = with_words(source.element);
@@ -78,6 +82,13 @@ class FloatAtomicLowering final : public Retyping {
     return op == spv::OpAtomicFMaxEXT ? extended(GLSLstd450NMax, before, given) : given;
   }
 
+  /// A helper invocation's atomics do nothing, so its swap might never succeed.
+  Expr is_helper() {
+    const auto demotes = [&](Value id) { return in[id].op() == spv::OpDemoteToHelperInvocation; };
+    if (ir::any_instruction(in, demotes)) return expr(b.emit(spv::OpIsHelperInvocationEXT, ir::bool_type, {}));
+    return expr(b.builtin_input(spv::BuiltInHelperInvocation, ir::bool_type)).load();
+  }
+
   /// The float lies in `word`, `shift` bits up. Gives the word as it was.
   Expr swap_until_done(Value old, Expr word, Expr shift) {
     const auto with = operands(in.operands(old));
@@ -93,7 +104,8 @@ class FloatAtomicLowering final : public Retyping {
       const Expr found = expr(b.emit(spv::OpAtomicCompareExchange, bits,
                                      {word.id(), with[1], with[2], out.u32(0), wanted.id(), expected.id()}));
       seen.store(found);
-      b.leave_unless(~equal(found, expected), loop.body);
+      const Expr failed = ~equal(found, expected);
+      b.leave_unless(in.header.stage == spv::ExecutionModelFragment ? failed & ~is_helper() : failed, loop.body);
     });
     return seen.load();
   }

@@ -77,13 +77,11 @@ inline Expr long_dot(Expr x, Expr y) {
   // bfloat16 has a dot product but no addition.
   const TypeId element = x.type().element;
   const TypeId sum = x.module()[element].of_small_floats() ? ir::float_type : element;
-  return runs
-      .reduce(ir::Binary::add, x.with(x.module().zero(sum)),
-              [&] {
-                const Expr run = runs.read(left);
-                return float_dot(run, runs.read(right)).to(sum);
-              })
-      .to(element);
+  const Expr total = runs.reduce(ir::Binary::add, x.with(x.module().zero(sum)), [&] {
+    const Expr run = runs.read(left);
+    return float_dot(run, runs.read(right)).to(sum);
+  });
+  return total.to(element);
 }
 
 /// Applies `body` to each run of two arrays.
@@ -271,8 +269,8 @@ class LongVectorLowering final : public Rewriter {
   Value rewrite(Value old) override {
     const spv::Op op = op_of(old);
     if (!long_type(old)) return copy(old);
+    // The source converts a block's bools itself, and the builder's loads and stores would do so again.
     switch (op) {
-        // The source converts a block's bools itself, and the builder would do so again.
       case spv::OpLoad: return b.relayout(operand(old, 0).load(), type(in.type_id(old)));
       case spv::OpStore: {
         const Expr pointer = operand(old, 0);
@@ -286,7 +284,7 @@ class LongVectorLowering final : public Rewriter {
       case spv::OpCompositeConstructReplicateEXT: return splat(old);
       case spv::OpVectorExtractDynamic: {
         const Expr vector = operand(old, 0);
-        return vector[operand(old, 1)];
+        return vector[index_into(vector.type_id(), operand(old, 1))];
       }
       case spv::OpVectorShuffle: return shuffle(old);
       case spv::OpDot: {
@@ -301,7 +299,8 @@ class LongVectorLowering final : public Rewriter {
     if (op == spv::OpBitcast && in.type_of(old).bits != in.type_of(in.operands(old).value(0)).bits) return regroup(old);
     const bool is_extended = op == spv::OpExtInst && in.operands(old)[0] == ir::glsl_std_450;
     if (const Value made = is_extended ? geometry(old) : Value{}) return made;
-    if (is_extended || ir::is_computation(op) || ir::is_subgroup_operation(op) || op == spv::OpExpectKHR) {
+    if (is_extended || ir::is_computation(op) || ir::is_subgroup_operation(op) || op == spv::OpExpectKHR ||
+        ir::within(op, spv::OpDPdx, spv::OpFwidthCoarse)) {
       return is_long(old) ? by_component(old).id() : by_component_pair(old);
     }
     if (op != spv::OpVariable && op != spv::OpFunctionCall && op != spv::OpReturnValue) {

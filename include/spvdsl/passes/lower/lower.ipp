@@ -121,6 +121,13 @@ class LoweringPlan {
     return false;
   }
 
+  /// SPIR-V allows a matrix's length to size a type, but Mesa's compiler fails on it.
+  bool is_sized_by_matrices() const {
+    return ir::any_type(module_, [&](const ir::Type& type) {
+      return type.extent && (module_[type.extent].marks & ir::mark_device_sized) != 0;
+    });
+  }
+
   void check_whole_subgroups() const {
     const Value width = module_.header.workgroup_size[0];
     const int64_t invocations = width ? module_.known(width).value_or(0) : 1;
@@ -133,7 +140,8 @@ class LoweringPlan {
   void matrices(LoweringReport& report) {
     if ((needs_ & family::matrix).empty()) return;
     check_whole_subgroups();
-    if (!lacks(family::matrix) && !loses_elements(ir::Kind::coop_matrix) && !loses_arrays(ir::is_matrix_access)) {
+    if (!lacks(family::matrix) && !loses_elements(ir::Kind::coop_matrix) && !loses_arrays(ir::is_matrix_access) &&
+        (target_.matrices.empty() || !is_sized_by_matrices())) {
       if (matrices_fit(module_, target_)) return;
       if (const auto tile = (needs_ & family::matrix2).empty() ? tile_for(module_, target_) : std::nullopt) {
         report.lowered.add(Feature::matrix_flexible_dimensions);

@@ -89,17 +89,22 @@ void Team::each_slot_in(const Share& share, const Band& rows, const Band& column
   });
 }
 
+/// A band that does not start on the grid may touch one more line of slots.
+inline Band touched_by(const Band& band, Expr side) {
+  const int64_t count = *band.count.known();
+  const bool on_grid = band.first.known() == 0 || count % *side.known() == 0 || *side.known() % count == 0;
+  return {band.first, on_grid ? band.count : band.count + side};
+}
+
 SPVDSL_INLINE void Team::publish(ir::SmallList<Window, 2>& windows) const {
   uint32_t used = 0;
   for (Window& window : windows) {
     window.start = u32(used);
     used += static_cast<uint32_t>(*window.rows.count.known() * *window.columns.count.known());
     window.scratch = scratch_.reserve(b, travel_type(b.module, scalar_in(window.share)), used);
-    // A band that does not start on the grid may touch one more row of slots.
-    const bool on_grid = window.rows.first.known() == 0 || *window.rows.count.known() % *grid.rows.known() == 0 ||
-                         *grid.rows.known() % *window.rows.count.known() == 0;
-    const Band touched{window.rows.first, on_grid ? window.rows.count : window.rows.count + grid.rows};
-    each_slot_in(window.share, touched, window.columns, [&](Expr slot, Expr first_row, Expr first_column) {
+    const Band rows = touched_by(window.rows, grid.rows);
+    const Band columns = touched_by(window.columns, grid.columns);
+    each_slot_in(window.share, rows, columns, [&](Expr slot, Expr first_row, Expr first_column) {
       const Expr row = first_row + own_row - window.rows.first;
       const Expr column = first_column + own_column - window.columns.first;
       const Expr in_rows = row < window.rows.count;
