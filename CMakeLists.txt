@@ -14,7 +14,7 @@ option(SPVDSL_TOOLS "Build the tool spvdsl, and the parts of spvdslc that have d
 option(SPVDSL_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(SPVDSL_TESTS "Offer the target 'tests'" ${PROJECT_IS_TOP_LEVEL})
 option(SPVDSL_INSTALL "Add install rules" ${PROJECT_IS_TOP_LEVEL})
-option(SPVDSL_WERROR "Treat warnings in our own code as errors" ${PROJECT_IS_TOP_LEVEL})
+option(SPVDSL_WERROR "Treat warnings in our own code as errors" OFF)
 option(SPVDSL_STATIC_TOOLS "Link spvdslc statically where possible, which makes it start faster" ${PROJECT_IS_TOP_LEVEL})
 set(SPVDSL_DEPS "" CACHE PATH "The prefix that scripts/deps filled; empty to use only your own dependencies")
 

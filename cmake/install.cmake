@@ -16,6 +16,14 @@ set(has_runtime FALSE)
 if(SPVDSL_RUNTIME)
   set(has_runtime TRUE)
   install(TARGETS spvdsl_runtime EXPORT spvdsl)
+  # The runtime contains these two libraries, so their notices go with it.
+  foreach(header ${SPVDSL_VOLK_DIR}/volk.h ${SPVDSL_VMA_DIR}/vk_mem_alloc.h)
+    file(READ ${header} text)
+    string(REGEX MATCH "Copyright \\(c\\)[^#]+SOFTWARE\\." notice "${text}")
+    cmake_path(GET header STEM library)
+    file(WRITE ${PROJECT_BINARY_DIR}/package/LICENSE.${library} "${notice}\n")
+    install(FILES ${PROJECT_BINARY_DIR}/package/LICENSE.${library} TYPE DOC)
+  endforeach()
 endif()
 if(TARGET spvdsl_tool)
   install(TARGETS spvdsl_tool)
@@ -28,7 +36,7 @@ endif()
 set(config_destination ${CMAKE_INSTALL_LIBDIR}/cmake/spvdsl)
 configure_package_config_file(cmake/spvdsl-config.cmake.in package/spvdsl-config.cmake
                               INSTALL_DESTINATION ${config_destination} NO_SET_AND_CHECK_MACRO)
-write_basic_package_version_file(package/spvdsl-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(package/spvdsl-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(EXPORT spvdsl NAMESPACE spvdsl:: FILE spvdsl-targets.cmake DESTINATION ${config_destination})
 install(FILES cmake/add_shaders.cmake ${PROJECT_BINARY_DIR}/package/spvdsl-config.cmake
               ${PROJECT_BINARY_DIR}/package/spvdsl-config-version.cmake

@@ -7,7 +7,7 @@
 namespace spvdsl::glsl::detail {
 namespace {
 
-using spvdsl::detail::FloatFormat;
+using spvdsl::FloatFormat;
 
 constexpr Since integer_dot = with({"GL_EXT_integer_dot_product"});
 constexpr Since fp8{0, 0, since::e4m3.extensions | since::e5m2.extensions};

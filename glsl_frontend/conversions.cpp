@@ -5,7 +5,7 @@
 namespace spvdsl::glsl::detail {
 namespace {
 
-using spvdsl::detail::FloatFormat;
+using spvdsl::FloatFormat;
 
 constexpr Since sized_types{0, 0,
                             since::int8_arithmetic.extensions | since::int16_arithmetic.extensions |
@@ -17,7 +17,7 @@ constexpr Since int_to_uint{400, 0, any_conversion.extensions | extension("GL_AR
 
 bool small_float_converts(const ir::Type& from, const ir::Type& to) {
   if (!to.of_floats() || from.format == FloatFormat::e8m0) return false;
-  if (from.format == FloatFormat::bf16) return to.bits >= 32;
+  if (from.format == FloatFormat::bfloat16) return to.bits >= 32;
   return to.bits >= 16 || (from.format == FloatFormat::e2m1 && to.of_fp8());
 }
 

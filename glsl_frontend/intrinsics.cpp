@@ -100,14 +100,16 @@ ir::Operand parse_type_operand(Checker& c) {
 
 /// SPIR-V forbids declaring a number type twice, so one that the IR knows must be that very type.
 ir::TypeId known_type(Checker& c, spv::Op op, const RawOperands& operands) {
-  using spvdsl::detail::FloatFormat;
+  using spvdsl::FloatFormat;
   const uint32_t bits = operands.empty() ? 0 : operands[0].word;
   const bool is_wide = bits == 16 || bits == 32 || bits == 64;
   if (op == spv::OpTypeBool) return ir::bool_type;
   if (op == spv::OpTypeInt && operands.size() == 2 && (is_wide || bits == 8))
     return c.module.integer(bits, operands[1].word != 0);
   if (op != spv::OpTypeFloat || operands.size() != 1 || !is_wide) return {};
-  return c.module.floating(bits == 16 ? FloatFormat::f16 : bits == 32 ? FloatFormat::f32 : FloatFormat::f64);
+  return c.module.floating(bits == 16   ? FloatFormat::float16
+                           : bits == 32 ? FloatFormat::float32
+                                        : FloatFormat::float64);
 }
 
 ir::Operand operand_of(Checker& c, const Parameter& parameter, const Expr& argument) {

@@ -55,7 +55,7 @@ ir::TypeId tensor_type(Checker& c, ir::TypeId element, const Call& call) {
   expect_arguments(c, call, 1);
   const ir::Type scalar = c.module[element];
   if (scalar.of_small_floats()) {
-    const Since& since = !scalar.of_fp8() ? bfloat16 : scalar.format == spvdsl::detail::FloatFormat::e4m3 ? e4m3 : e5m2;
+    const Since& since = !scalar.of_fp8() ? bfloat16 : scalar.format == spvdsl::FloatFormat::e4m3 ? e4m3 : e5m2;
     c.require(since, call.at, "a tensor of " + c.module.name_of(element));
   }
   constant_integer(c, call[0], "a tensor's rank");

@@ -4,101 +4,122 @@
 #include <cstdint>
 #include <initializer_list>
 #include <string>
-#include <string_view>
 
 #include "spvdsl/config.hpp"
 
 namespace spvdsl {
 
+// New ones go at the end: tuning files hold these numbers.
+// clang-format off
+#define SPVDSL_FEATURES(each) \
+  each(int8) \
+  each(int16) \
+  each(int64) \
+  each(float16) \
+  each(float64) \
+  each(storage_buffer_8bit) \
+  each(uniform_buffer_8bit) \
+  each(push_constant_8bit) \
+  each(storage_buffer_16bit) \
+  each(uniform_buffer_16bit) \
+  each(push_constant_16bit) \
+  each(scalar_block_layout) \
+  each(uniform_buffer_standard_layout) \
+  each(workgroup_explicit_layout) \
+  each(workgroup_explicit_layout_scalar) \
+  each(workgroup_explicit_layout_8bit) \
+  each(workgroup_explicit_layout_16bit) \
+  each(zero_initialize_workgroup_memory) \
+  each(local_size_id) \
+  each(buffer_device_address) \
+  each(memory_model) \
+  each(memory_model_device_scope) \
+  each(buffer_int64_atomics) \
+  each(shared_int64_atomics) \
+  each(buffer_float16_atomics) \
+  each(buffer_float16_atomic_add) \
+  each(buffer_float16_atomic_min_max) \
+  each(buffer_float32_atomics) \
+  each(buffer_float32_atomic_add) \
+  each(buffer_float32_atomic_min_max) \
+  each(buffer_float64_atomics) \
+  each(buffer_float64_atomic_add) \
+  each(buffer_float64_atomic_min_max) \
+  each(shared_float16_atomics) \
+  each(shared_float16_atomic_add) \
+  each(shared_float16_atomic_min_max) \
+  each(shared_float32_atomics) \
+  each(shared_float32_atomic_add) \
+  each(shared_float32_atomic_min_max) \
+  each(shared_float64_atomics) \
+  each(shared_float64_atomic_add) \
+  each(shared_float64_atomic_min_max) \
+  each(subgroup_basic) \
+  each(subgroup_vote) \
+  each(subgroup_arithmetic) \
+  each(subgroup_ballot) \
+  each(subgroup_shuffle) \
+  each(subgroup_shuffle_relative) \
+  each(subgroup_clustered) \
+  each(subgroup_quad) \
+  each(subgroup_rotate) \
+  each(subgroup_extended_types) \
+  each(subgroup_clock) \
+  each(device_clock) \
+  each(integer_dot_product) \
+  each(expect_assume) \
+  each(replicated_composites) \
+  each(long_vector) \
+  each(indexing_64bit) \
+  each(bfloat16) \
+  each(bfloat16_dot_product) \
+  each(bfloat16_cooperative_matrix) \
+  each(float8) \
+  each(float8_cooperative_matrix) \
+  each(float6) \
+  each(float4) \
+  each(float8_e8m0) \
+  each(mxint8) \
+  each(cooperative_matrix) \
+  each(matrix_workgroup_scope) \
+  each(matrix_flexible_dimensions) \
+  each(matrix_reductions) \
+  each(matrix_conversions) \
+  each(matrix_per_element) \
+  each(matrix_tensor_addressing) \
+  each(matrix_block_loads) \
+  each(matrix_decode_vector) \
+  each(cooperative_vector) \
+  each(cooperative_vector_training) \
+  each(tensors) \
+  each(tensor_array_dynamic_indexing) \
+  each(tensor_array_non_uniform_indexing) \
+  each(buffer_array_dynamic_indexing) \
+  each(buffer_array_non_uniform_indexing) \
+  each(image_float32_atomics) \
+  each(image_float32_atomic_add) \
+  each(image_float32_atomic_min_max) \
+  each(subgroup_rotate_clustered) \
+  each(subgroup_broadcast_dynamic_id)
+// clang-format on
+
 /// Something that a kernel may need and a device may lack. Most are one Vulkan feature bit.
 enum class Feature : uint8_t {
-  int8,
-  int16,
-  int64,
-  float16,
-  float64,
-  storage_buffer_8bit,
-  uniform_buffer_8bit,
-  push_constant_8bit,
-  storage_buffer_16bit,
-  uniform_buffer_16bit,
-  push_constant_16bit,
-  scalar_block_layout,
-  uniform_buffer_standard_layout,
-  workgroup_explicit_layout,
-  workgroup_explicit_layout_scalar,
-  workgroup_explicit_layout_8bit,
-  workgroup_explicit_layout_16bit,
-  zero_initialize_workgroup_memory,
-  local_size_id,
-  buffer_device_address,
-  memory_model,
-  memory_model_device_scope,
-  buffer_int64_atomics,
-  shared_int64_atomics,
-  buffer_float16_atomics,
-  buffer_float16_atomic_add,
-  buffer_float16_atomic_min_max,
-  buffer_float32_atomics,
-  buffer_float32_atomic_add,
-  buffer_float32_atomic_min_max,
-  buffer_float64_atomics,
-  buffer_float64_atomic_add,
-  buffer_float64_atomic_min_max,
-  shared_float16_atomics,
-  shared_float16_atomic_add,
-  shared_float16_atomic_min_max,
-  shared_float32_atomics,
-  shared_float32_atomic_add,
-  shared_float32_atomic_min_max,
-  shared_float64_atomics,
-  shared_float64_atomic_add,
-  shared_float64_atomic_min_max,
-  subgroup_basic,
-  subgroup_vote,
-  subgroup_arithmetic,
-  subgroup_ballot,
-  subgroup_shuffle,
-  subgroup_shuffle_relative,
-  subgroup_clustered,
-  subgroup_quad,
-  subgroup_rotate,
-  subgroup_extended_types,
-  subgroup_clock,
-  device_clock,
-  integer_dot_product,
-  expect_assume,
-  replicated_composites,
-  long_vector,
-  indexing_64bit,
-  bfloat16,
-  bfloat16_dot_product,
-  bfloat16_cooperative_matrix,
-  float8,
-  float8_cooperative_matrix,
-  float6,
-  float4,
-  float8_e8m0,
-  mxint8,
-  cooperative_matrix,
-  matrix_workgroup_scope,
-  matrix_flexible_dimensions,
-  matrix_reductions,
-  matrix_conversions,
-  matrix_per_element,
-  matrix_tensor_addressing,
-  matrix_block_loads,
-  matrix_decode_vector,
-  cooperative_vector,
-  cooperative_vector_training,
-  tensors,
-  tensor_array_dynamic_indexing,
-  tensor_array_non_uniform_indexing,
+#define SPVDSL_ENUMERATOR(name) name,
+  SPVDSL_FEATURES(SPVDSL_ENUMERATOR)
+#undef SPVDSL_ENUMERATOR
 };
 
 namespace detail {
-inline constexpr unsigned feature_count = static_cast<unsigned>(Feature::tensor_array_non_uniform_indexing) + 1;
-}
+
+#define SPVDSL_SPELLING(name) #name,
+inline constexpr const char* feature_names[] = {SPVDSL_FEATURES(SPVDSL_SPELLING)};
+#undef SPVDSL_SPELLING
+#undef SPVDSL_FEATURES
+
+inline constexpr unsigned feature_count = std::size(feature_names);
+
+}  // namespace detail
 
 /// A set of features.
 class Features {
@@ -143,7 +164,7 @@ class Features {
 };
 
 /// The enumerator's own spelling.
-SPVDSL_INLINE std::string_view name_of(Feature feature);
+inline std::string to_string(Feature feature) { return detail::feature_names[static_cast<unsigned>(feature)]; }
 /// The names, separated by commas.
 SPVDSL_INLINE std::string to_string(Features features);
 

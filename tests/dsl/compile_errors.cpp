@@ -77,6 +77,7 @@ const Case statements[] = {
     {"Kernel({}, [](Float y) { return y; });", "Kernel({}, [] {});", "cannot return a value"},
         {"KernelFamily([&](int) { return kernel; });", "KernelFamily([](int) { return Kernel({}, [] {}); });", "cannot capture"},
     {"KernelFamily([](const char*) { return Kernel({}, [] {}); });", "KernelFamily([](std::string_view) { return Kernel({}, [] {}); });", "a pointer cannot be"},
+    {"KernelFamily([](std::span<float>) { return Kernel({}, [] {}); });", "KernelFamily([](std::span<const float>) { return Kernel({}, [] {}); });", "this view cannot be"},
     {"print(\"{}\", Accumulator<float, 8, 8>());", "print(\"{}\", Accumulator<float, 8, 8>()[0]);", "print its elements"},
     {"Kernel({}, [](ImageSpan<const float> image) { image.write({0, 0}, 1); });", "Kernel({}, [](ImageSpan<float> image) { image.write({0, 0}, 1); });", "cannot be written"},
     {"Kernel({}, [](ImageSpan<vec3>) {});", "Kernel({}, [](ImageSpan<vec4>) {});", "a texel is"},

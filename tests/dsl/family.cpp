@@ -112,3 +112,14 @@ TEST_CASE("a family of GLSL kernels, by a macro and by a specialisation constant
   CHECK(affine.counts().traces == 2);
   CHECK(count(native(affine(2, 3)), spv::OpSpecConstant) == 0);
 }
+
+TEST_CASE("floats in vectors and arrays are keys by their bits") {
+  const KernelFamily family([](vec2 /*pair*/, std::array<float, 2> /*list*/) { return make_power(1); });
+  for (int round = 0; round < 2; ++round) {
+    for (const float x : {0.0F, -0.0F, NAN}) {
+      family({x, 1}, {1, 1});
+      family({1, 1}, {1, x});
+    }
+  }
+  CHECK(family.counts().traces == 6);
+}

@@ -225,6 +225,76 @@ TEST_CASE("training accumulates outer products and sums from all invocations") {
   check_near(biases.download(), product(by_row, Floats(samples, 1), rows, 1, samples), 0);
 }
 
+TEST_CASE("each invocation chooses its own tensor from an array") {
+  const Kernel pick({.workgroup = {4}}, [](TensorArray<const float, 1, 3> in, TensorArray<float, 1, 2> out, UInt n) {
+    UInt i = global_id().x;
+    const auto chosen = in[i % n];
+    out[1][{i}] = chosen[{chosen.size(0) - 1}] + in[0][{0}];
+  });
+  using Row = Tensor<float, 1>;
+  const std::array in{Row(device(), {1}, Floats{1}), Row(device(), {2}, Floats{0, 20}),
+                      Row(device(), {3}, Floats{0, 0, 30})};
+  std::array out{Row(device(), {1}), Row(device(), {4})};
+  device().run(pick, {.checked = GENERATE(false, true)}, Groups(1), in, out, 3);
+  CHECK(out[1].download() == Floats{2, 21, 31, 2});
+  CHECK(out[0].download() == Floats{0});
+  CHECK_THROWS_AS(device().run(pick, {.checked = true}, Groups(1), in, out, 4), KernelFault);
+  CHECK(has_capability(native(pick), spv::CapabilityStorageTensorArrayNonUniformIndexingARM));
+
+  const std::vector<Argument> too_few{{0, std::span(in).first(2)}, {1, out}, {"value0", 3}};
+  CHECK_THROWS_WITH(device().run(pick.module(), Groups(1), too_few), ContainsSubstring("has 2 tensors"));
+  device().run(pick.module(), Groups(1), {{0, in}, {1, out}, {"value0", 2}});
+  CHECK(out[1].download() == Floats{2, 21, 2, 21});
+}
+
+TEST_CASE("columns and whole matrices reduce, and layouts clamp, repeat and mirror") {
+  const auto add = [](Float a, Float b) { return a + b; };
+  Floats values(64);
+  for (size_t i = 0; i < values.size(); ++i) values[i] = static_cast<float>(i);
+  const auto made = [&](const std::function<Accumulator<float, 8, 8>(Span<float>)>& make) {
+    return transform<float>(values,
+                            [&](Span<float> v) {
+                              const auto m = make(v);
+                              subgroup_barrier();
+                              m.store(v, 0, 8);
+                            },
+                            {.subgroups = 1});
+  };
+  const auto reduced = [&](Reduce how) {
+    return made([&](Span<float> v) {
+      Accumulator<float, 8, 8> m;
+      m.load(v, 0, 8);
+      return reduce(m, how, add);
+    });
+  };
+  CHECK(reduced(Reduce::column)[10] == 240);
+  CHECK(reduced(Reduce::all)[10] == 2016);
+  const auto first_row = [&](Clamp clamp) {
+    Floats all = made([&](Span<float> v) {
+      Accumulator<float, 8, 8> m;
+      m.load(v, 0, TensorLayout<2>(clamp).dimensions({8, 3}).slice({0, 0}, {8, 8}));
+      return m;
+    });
+    all.resize(8);
+    return all;
+  };
+  CHECK(first_row(Clamp::edge) == Floats{0, 1, 2, 2, 2, 2, 2, 2});
+  CHECK(first_row(Clamp::repeat) == Floats{0, 1, 2, 0, 1, 2, 0, 1});
+  CHECK(first_row(Clamp::mirror) == Floats{0, 1, 2, 1, 0, 1, 2, 1});
+}
+
+TEST_CASE("small floats are specialisation constants") {
+  const auto body = [](Span<float> v) {
+    v[0] = Float(Spec<e4m3>(0, e4m3(1)));
+    v[1] = Float(Spec<e5m2>(1, e5m2(2)));
+    v[2] = Float(Spec<bfloat16>(2, bfloat16(3)));
+  };
+  CHECK(transform<float>(Floats(3), body) == Floats{1, 2, 3});
+  CHECK(transform<float>(Floats(3), body, {}, {.specialize = {{0, 0.3}, {1, -7}, {2, 257}}}) ==
+        Floats{0.3125, -7, 256});
+  CHECK(count(native(Kernel({}, body)), spv::OpSpecConstant) == 3);
+}
+
 TEST_CASE("tensors read, write and measure, within and outside their bounds") {
   const Kernel edges({.workgroup = {4, 4}}, [](TensorSpan<const float, 2> in, TensorSpan<float, 2> out) {
     UInt r = global_id().y, c = global_id().x;

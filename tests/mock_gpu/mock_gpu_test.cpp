@@ -170,6 +170,21 @@ TEST_CASE("a lost device throws from every wait and read, and leaks nothing") {
   fresh_controls();
 }
 
+TEST_CASE("a loss that shows only when work is submitted is remembered") {
+  mock::Controls& controls = fresh_controls();
+  const Device gpu(mock_options());
+  Buffer<int32_t> values(gpu, 1, Placement::host);
+  Stream stream(gpu);
+  const Submission earlier = stream.fill(values, 1).submit();
+  earlier.wait();
+  controls.failure = -4;  // VK_ERROR_DEVICE_LOST
+  controls.calls_until_failure = 0;
+  CHECK_THROWS_AS(stream.submit(), DeviceLost);
+  controls.calls_until_failure = -1;
+  CHECK_THROWS_AS(values.download(), DeviceLost);
+  fresh_controls();
+}
+
 TEST_CASE("a pipeline gets the subgroups that its code counts on") {
   const mock::Controls& controls = fresh_controls();
   const Device gpu = mock_gpu();
@@ -183,7 +198,19 @@ TEST_CASE("a pipeline gets the subgroups that its code counts on") {
   CHECK(asks(matrix, {.lowering = Lowering::always, .subgroup_size = 16}) == std::pair(16U, true));
   CHECK(asks(Precompiled(matrix.spirv(gpu.target())), {.name = "another"}) == std::pair(8U, true));
   CHECK(asks(Kernel({.subgroups = 1}, [] {}), {}) == std::pair(8U, true));
+  const Kernel narrow({.workgroup = {12}}, [](Span<float> v) { Accumulator<float, 8, 8>().store(v, 0, 8); });
+  CHECK(asks(narrow, {.lowering = Lowering::always}) == std::pair(4U, true));
   CHECK(asks(add_size(), {}) == std::pair(0U, false));
+}
+
+TEST_CASE("where no subgroup size can be required, an older SPIR-V fixes it") {
+  mock::Controls& controls = fresh_controls();
+  controls.can_require_subgroup_size = false;
+  const KernelReport report = mock_gpu().prepare(Kernel({.subgroups = 2}, [] {}));
+  CHECK(report.workgroup_size[0] == 16);
+  CHECK(report.spirv[1] == 0x10500);
+  CHECK((controls.required_subgroup_size == 0 && controls.full_subgroups));
+  fresh_controls();
 }
 
 TEST_CASE("a subgroup size is required within the device's limits") {
@@ -220,6 +247,17 @@ TEST_CASE("a native tensor serves lowered kernels too, on each run of a stream")
   tensor.upload(std::vector<float>{5, 6, 7, 8});
   stream.submit();
   CHECK(tensor.download() == std::vector<float>{6, 7, 7, 8});
+}
+
+TEST_CASE("an array of tensors is native, or lowered for the sake of one of them") {
+  const Device gpu = mock_gpu();
+  const Kernel kernel({}, [](TensorArray<float, 2, 2> both) { count_up(both[global_id().z]); });
+  REQUIRE(gpu.prepare(kernel).native.has(Feature::tensor_array_non_uniform_indexing));
+  std::array tensors{Tensor<float, 2>(gpu, {1, 1}), Tensor<float, 2>(gpu, {1, 1})};
+  gpu.run(kernel, Groups(1, 1, 2), tensors);  // does nothing here
+  tensors[1] = Tensor<float, 2>(gpu, {300, 300});
+  gpu.run(kernel, Groups(1, 1, 2), tensors);
+  CHECK(tensors[0].download()[0] + tensors[1].download()[0] == 2);
 }
 
 TEST_CASE("a tensor that cannot be native makes its kernel lowered") {

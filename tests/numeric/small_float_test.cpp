@@ -14,7 +14,6 @@
 using namespace spvdsl;
 using detail::decode_float;
 using detail::encode_float;
-using detail::FloatFormat;
 
 namespace {
 
@@ -65,7 +64,7 @@ TEST_CASE("every 16-bit code decodes to its definition") {
 
 TEST_CASE("a double is rounded once, with ties going to the even code") {
   using enum FloatFormat;
-  const FloatFormat format = GENERATE(f16, bf16, e4m3, e5m2, e2m1, e2m3, e3m2, mxint8);
+  const FloatFormat format = GENERATE(float16, bfloat16, e4m3, e5m2, e2m1, e2m3, e3m2, mxint8);
   CAPTURE(format);
   for (uint64_t code = 0; code < detail::layout_of(format).largest; ++code) {
     const double tie = (decode_float(format, code) + decode_float(format, code + 1)) / 2;
@@ -81,9 +80,9 @@ TEST_CASE("float and double agree with the host's conversions") {
   for (int i = 0; i < 20000; ++i) {
     const double value = std::ldexp(static_cast<double>(static_cast<int64_t>(random())), i % 290 - 225);
     const auto narrowed = static_cast<float>(value);
-    REQUIRE(encode_float(FloatFormat::f32, value) == std::bit_cast<uint32_t>(narrowed));
-    REQUIRE(decode_float(FloatFormat::f32, std::bit_cast<uint32_t>(narrowed)) == narrowed);
-    REQUIRE(decode_float(FloatFormat::f64, encode_float(FloatFormat::f64, value)) == value);
+    REQUIRE(encode_float(FloatFormat::float32, value) == std::bit_cast<uint32_t>(narrowed));
+    REQUIRE(decode_float(FloatFormat::float32, std::bit_cast<uint32_t>(narrowed)) == narrowed);
+    REQUIRE(decode_float(FloatFormat::float64, encode_float(FloatFormat::float64, value)) == value);
   }
 }
 

@@ -9,7 +9,8 @@ foreach(header ${public_headers})
   file(CONFIGURE OUTPUT ${header}.cpp CONTENT "#include <${header}>\n")
   target_sources(each_header PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${header}.cpp)
 endforeach()
-target_link_libraries(each_header PRIVATE spvdsl::compiled)
+find_package(nlohmann_json CONFIG REQUIRED)
+target_link_libraries(each_header PRIVATE spvdsl::compiled nlohmann_json::nlohmann_json)
 target_include_directories(each_header SYSTEM PRIVATE ${SPVDSL_VULKAN_DIR})
 spvdsl_warnings(each_header)
 
@@ -26,6 +27,15 @@ ${standard_includes}
 #define min(a, b) (((a) < (b)) ? (a) : (b))
 #define max(a, b) (((a) > (b)) ? (a) : (b))
 ]])
+
+file(CONFIGURE OUTPUT after_min_max.cpp CONTENT [[
+#include <nlohmann/json.hpp>
+#include "min_max.hpp"
+#include <spvdsl/glsl.hpp>
+#include <spvdsl/runtime/vulkan.hpp>
+#include <spvdsl/tuner.hpp>
+]])
+target_sources(each_header PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/after_min_max.cpp)
 
 # Without the compiled libraries. Each program has two translation units, so that a definition in a header that lacks
 # `inline` fails to link. Tracing and emitting see nothing but our headers and a private copy of SPIRV-Headers.

@@ -44,7 +44,7 @@ struct Scalar {
   const char* glsl;
   int bytes;
   Kind kind;
-  detail::FloatFormat format = detail::FloatFormat::f32;
+  FloatFormat format = FloatFormat::float32;
 
   int lowest(int magnitude) const { return kind == unsigned_whole ? 0 : -magnitude; }
   uint64_t encode(double value) const;
@@ -52,12 +52,12 @@ struct Scalar {
 };
 
 namespace scalars {
-inline constexpr Scalar f16{"float16_t", 2, Scalar::real, detail::FloatFormat::f16};
+inline constexpr Scalar f16{"float16_t", 2, Scalar::real, FloatFormat::float16};
 inline constexpr Scalar f32{"float", 4, Scalar::real};
-inline constexpr Scalar f64{"double", 8, Scalar::real, detail::FloatFormat::f64};
-inline constexpr Scalar bf16{"bfloat16_t", 2, Scalar::real, detail::FloatFormat::bf16};
-inline constexpr Scalar e4m3{"floate4m3_t", 1, Scalar::real, detail::FloatFormat::e4m3};
-inline constexpr Scalar e5m2{"floate5m2_t", 1, Scalar::real, detail::FloatFormat::e5m2};
+inline constexpr Scalar f64{"double", 8, Scalar::real, FloatFormat::float64};
+inline constexpr Scalar bf16{"bfloat16_t", 2, Scalar::real, FloatFormat::bfloat16};
+inline constexpr Scalar e4m3{"floate4m3_t", 1, Scalar::real, FloatFormat::e4m3};
+inline constexpr Scalar e5m2{"floate5m2_t", 1, Scalar::real, FloatFormat::e5m2};
 inline constexpr Scalar i8{"int8_t", 1, Scalar::signed_whole}, u8{"uint8_t", 1, Scalar::unsigned_whole};
 inline constexpr Scalar i16{"int16_t", 2, Scalar::signed_whole}, u16{"uint16_t", 2, Scalar::unsigned_whole};
 inline constexpr Scalar i32{"int", 4, Scalar::signed_whole}, u32{"uint", 4, Scalar::unsigned_whole};

@@ -110,3 +110,41 @@ TEST_CASE("reflection works out sizes that pass through vectors of specialisatio
   CHECK(reflect(words).shared_bytes == 4 * (10 + 4));
   CHECK(reflect(words, std::vector<SpecBits>{{0, 3}}).shared_bytes == 4 * (15 + 9));
 }
+
+TEST_CASE("what passes a device's limits is lowered, and what stays within them is not") {
+  constexpr Component float16 = Component::float16;
+  Target roomy = Target::vulkan(1, 3);
+  roomy.subgroup_size = 32;
+  roomy.matrices = {{16, 16, 16, float16, float16, float16, float16, false, true}};
+  roomy.vectors = {{float16, float16, float16, float16, float16}};
+  roomy.max_flexible_dimension = roomy.max_cooperative_vector_length = roomy.max_long_vector_length = 64;
+  const auto check = [&](Feature feature, const std::string& body, auto tighten) {
+    CAPTURE(body);
+    const Module module = test::Shader(R"(
+      layout(local_size_x = 32) in;
+      layout(binding = 0) buffer Data { float16_t data[]; };
+      void main() {)" + body + "}")
+                              .compile();
+    Target tight = roomy;
+    tighten(tight);
+    CHECK(detail::compile(*module.ir(), roomy, {}).needs.has(feature));
+    const detail::Compiled lowered = detail::compile(*module.ir(), tight, {});
+    CHECK(lowered.lowered.has(feature));
+    test::require_valid(lowered.words);
+  };
+  const std::string vector = "coopvecNV<float16_t, 64> v; coopVecLoadNV(v, data, 0);";
+  check(Feature::cooperative_vector, vector, [](Target& t) { t.max_cooperative_vector_length = 63; });
+  check(Feature::cooperative_vector, vector + "coopVecReduceSumAccumulateNV(v, data, 0);",
+        [](Target& t) { t.trains_in_float16 = false; });
+  check(Feature::cooperative_vector, vector + "coopVecMatMulNV(v, v, 0, data, 0, 0, 64, 64, 0, false, 128);",
+        [](Target& t) { t.vectors[0].matrix = Component::e4m3; });
+  check(Feature::long_vector, "data[0] = length(vector<float16_t, 64>(data[1]));",
+        [](Target& t) { t.max_long_vector_length = 63; });
+  check(Feature::cooperative_matrix,
+        "coopmat<float16_t, gl_ScopeSubgroup, 64, 16, gl_MatrixUseA> m; coopMatLoad(m, data, 0, 16, 0);",
+        [](Target& t) { t.max_flexible_dimension = 32; });
+
+  const Module tensor = test::Shader("layout(binding = 0) uniform tensorARM<float, 3> t; void main() {}").compile();
+  roomy.max_tensor_rank = 2;
+  CHECK_THROWS_WITH(tensor.spirv(roomy), ContainsSubstring("mask the feature 'tensors'"));
+}

@@ -114,6 +114,17 @@ TEST_CASE("a robust kernel reads zeros past the end of a slice, and writes nothi
   CHECK(values.download() == expected);
 }
 
+TEST_CASE("a robust kernel's bounds are exact where a slice ends inside a word") {
+  const Device& gpu = test::device();
+  if (!gpu.info().robust_kernels) SKIP("the device has no robust kernels");
+  const Module stray = test::shader(R"(
+    layout(binding = 0) buffer B { uint8_t v[]; };
+    void main() { v[0] = v[uint(v[1])]; v[uint(v[1])] = uint8_t(99); })");
+  Buffer values(gpu, std::vector<uint8_t>(8, 5));
+  gpu.run(stray, {.robust = true}, Groups(1), {{"v", values.slice(0, 5)}});
+  CHECK(values.download() == std::vector<uint8_t>{0, 5, 5, 5, 5, 5, 5, 5});
+}
+
 TEST_CASE("float controls reach the driver, or are refused by name") {
   const Device gpu = test::make_device({.vulkan_minor = GENERATE(1U, 4U)});
   const Module narrow = test::shader(R"(

@@ -21,8 +21,8 @@ struct EncodeRow {
 };
 
 /// Every code of a format of at most 8 bits that has a specified value.
-std::vector<DecodeRow> decode_table(detail::FloatFormat format);
+std::vector<DecodeRow> decode_table(FloatFormat format);
 /// The inputs with a specified result, for bfloat16 or a format of at most 8 bits.
-std::vector<EncodeRow> encode_table(detail::FloatFormat format, bool saturate);
+std::vector<EncodeRow> encode_table(FloatFormat format, bool saturate);
 
 }  // namespace spvdsl::test

@@ -12,7 +12,7 @@ using Catch::Matchers::ContainsSubstring;
 
 namespace {
 
-test::ProcessResult spvdsl_with(const std::string& setting, const std::string& command = "target") {
+test::ProcessResult spvdsl_with(const std::string& setting, const std::string& command = "internal-target") {
   return test::run_process({test::bin_dir() / "spvdsl", command}, {.environment = {setting}});
 }
 

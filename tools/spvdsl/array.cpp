@@ -13,14 +13,13 @@ namespace spvdsl::tool {
 
 namespace {
 
-using detail::FloatFormat;
 
 static_assert(std::endian::native == std::endian::little, "numbers are read as the low bytes of a uint64_t");
 
 constexpr Scalar scalar_table[] = {
-    {"f16", Scalar::floating, 2, FloatFormat::f16},
-    {"f32", Scalar::floating, 4, FloatFormat::f32},
-    {"f64", Scalar::floating, 8, FloatFormat::f64},
+    {"f16", Scalar::floating, 2, FloatFormat::float16},
+    {"f32", Scalar::floating, 4, FloatFormat::float32},
+    {"f64", Scalar::floating, 8, FloatFormat::float64},
     {"i8", Scalar::sint, 1},
     {"i16", Scalar::sint, 2},
     {"i32", Scalar::sint, 4},
@@ -30,7 +29,7 @@ constexpr Scalar scalar_table[] = {
     {"u32", Scalar::uint, 4},
     {"u64", Scalar::uint, 8},
     {"bool", Scalar::boolean, 1},
-    {"bf16", Scalar::floating, 2, FloatFormat::bf16},
+    {"bf16", Scalar::floating, 2, FloatFormat::bfloat16},
     {"e4m3", Scalar::floating, 1, FloatFormat::e4m3},
     {"e5m2", Scalar::floating, 1, FloatFormat::e5m2},
     {"e8m0", Scalar::floating, 1, FloatFormat::e8m0},

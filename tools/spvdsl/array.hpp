@@ -20,7 +20,7 @@ struct Scalar {
   std::string_view name;
   Kind kind;
   uint32_t size;
-  detail::FloatFormat format = detail::FloatFormat::f32;
+  FloatFormat format = FloatFormat::float32;
 };
 
 /// Every Scalar is one of these, so addresses compare them. IEEE floats come before others of their size.

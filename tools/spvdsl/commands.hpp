@@ -18,7 +18,7 @@ struct RunCommand {
   std::vector<std::string> raw;
   std::string device;
   uint32_t subgroup_size = 0;
-  bool lower = false;
+  std::vector<std::string> lower;
   bool unchecked = false;
   bool time = false;
 };

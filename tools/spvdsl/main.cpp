@@ -37,7 +37,10 @@ void add_run(CLI::App& app, RunCommand& command) {
   add_list("--raw", command.raw, "NAME", "Pass this argument's bytes as they are");
   run.add_option("--device", command.device, "A device's index, or part of its name")->option_text("NAME");
   run.add_option("--subgroup-size", command.subgroup_size, "Require this subgroup size")->option_text("N");
-  run.add_flag("--lower", command.lower, "Lower all that can be lowered");
+  run.add_option("--lower", command.lower, "Lower these families, or all")
+      ->allow_extra_args(false)
+      ->delimiter(',')
+      ->option_text("NAME,...");
   run.add_flag("--unchecked", command.unchecked, "Do not guard against indices out of range");
   run.add_flag("--time", command.time, "Then time the kernel on the device, unchecked");
   run.footer(argument_help);
@@ -56,7 +59,9 @@ int run_tool(int argc, char** argv) {
   RunCommand command;
   add_run(app, command);
   // For spvdslc --device. The empty group hides it from the help.
-  app.add_subcommand("target")->group("")->callback([] { std::cout << target_to_text(Device().target()) << '\n'; });
+  app.add_subcommand("internal-target")->group("")->callback([] {
+    std::cout << target_to_text(Device().target()) << '\n';
+  });
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

@@ -16,10 +16,7 @@ namespace {
 constexpr std::string_view npy_magic = "\x93NUMPY";
 constexpr size_t most_dimensions = 64;  // as in NumPy
 
-bool numpy_has(const Scalar& type) {
-  using enum detail::FloatFormat;
-  return type.format == f16 || type.format == f32 || type.format == f64;
-}
+bool numpy_has(const Scalar& type) { return type.format <= FloatFormat::float64; }
 
 std::string type_code(const Scalar& type) { return static_cast<char>(type.kind) + std::to_string(type.size); }
 

@@ -30,7 +30,8 @@ Loaded load_kernel(const RunCommand& command) {
   }
   if (bytes.starts_with("\x03\x02\x23\x07") || command.kernel.ends_with(".spv")) {
     if (bytes.empty() || bytes.size() % sizeof(uint32_t) != 0) throw Error(command.kernel + " is not whole SPIR-V");
-    if (!command.defines.empty() || command.lower) throw Error("-D and --lower need GLSL, and the kernel is SPIR-V");
+    if (!command.defines.empty() || !command.lower.empty())
+      throw Error("-D and --lower need GLSL, and the kernel is SPIR-V");
     std::vector<uint32_t> words(bytes.size() / sizeof(uint32_t));
     std::memcpy(words.data(), bytes.data(), bytes.size());
     return {Precompiled(std::move(words)), true};
@@ -132,7 +133,9 @@ void run_kernel(const RunCommand& command) {
   const Grid grid = grid_of(command);
   const Loaded loaded = load_kernel(command);
   const AnyKernel& kernel = loaded.kernel;
-  const Device device({.name = command.device, .lowering = command.lower ? Lowering::always : Lowering::where_needed});
+  Target kept;
+  for (const std::string& family : command.lower) kept = kept.lowering(family);
+  const Device device({.name = command.device, .masked = Features::all() - kept.features});
 
   RunOptions options{.subgroup_size = command.subgroup_size};
   std::shared_ptr<const Reflection> interface = device.reflect(kernel, options);

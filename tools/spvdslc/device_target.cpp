@@ -15,7 +15,7 @@ namespace spvdsl::tool {
 
 Target device_target() {
   std::string program = std::filesystem::read_symlink("/proc/self/exe").replace_filename("spvdsl");
-  std::string command = "target";
+  std::string command = "internal-target";
   const std::array<char*, 3> arguments = {program.data(), command.data(), nullptr};
 
   std::array<int, 2> ends{};

@@ -57,8 +57,12 @@ SPVDSL_INLINE size_t hash_bytes(size_t seed, const void* bytes, size_t size);
 template <class P>
 struct Key {
   /// Floats go by their bits: NaN must find itself, and -0.0 is another kernel than 0.0.
-  static constexpr bool is_bytes = is_scalar<P> || std::has_unique_object_representations_v<P>;
+  static constexpr bool is_numbers = form_of<P> <= Form::matrix;
+  static constexpr bool is_bytes = is_numbers || std::has_unique_object_representations_v<P>;
 
+  static_assert(
+      !std::is_trivially_copyable_v<P> || !requires(const P& a) { a.end() - a.begin() + a.size(); },
+      "spvdsl: this view cannot be a family's key; use a string_view, a span<const T> or a vector");
   static_assert(is_bytes || requires(const P& a) { bool(a == a); }, "spvdsl: a family's key needs an operator==");
 
   using Stored = P;
@@ -66,7 +70,7 @@ struct Key {
   static Stored store(View value) { return value; }
   static size_t hash(size_t seed, View value) { return is_bytes ? hash_bytes(seed, &value, sizeof value) : seed; }
   static bool same(View a, View b) {
-    if constexpr (is_scalar<P> || !requires { bool(a == b); }) {
+    if constexpr (is_numbers || !requires { bool(a == b); }) {
       using Bytes = std::array<std::byte, sizeof(P)>;
       return std::bit_cast<Bytes>(a) == std::bit_cast<Bytes>(b);
     } else {
@@ -102,6 +106,14 @@ struct Key<std::vector<T>> {
     while (i < a.size() && i < b.size() && Key<T>::same(a[i], b[i])) ++i;
     return i == a.size() && i == b.size();
   }
+};
+template <class T, size_t N>
+struct Key<std::array<T, N>> {
+  using Stored = std::array<T, N>;
+  using View = const Stored&;
+  static Stored store(View items) { return items; }
+  static size_t hash(size_t seed, View items) { return Key<std::vector<T>>::hash(seed, {items.data(), N}); }
+  static bool same(View a, View b) { return Key<std::vector<T>>::same({a.data(), N}, {b.data(), N}); }
 };
 template <class T>
 struct Key<std::span<const T>> : Key<std::vector<T>> {};

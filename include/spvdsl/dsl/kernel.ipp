@@ -38,7 +38,10 @@ inline ir::Value push_constant_block(Trace& t, Signature signature, const std::v
 
 inline ir::TypeId handle_type(Trace& t, const ParameterInfo& parameter) {
   const ir::TypeId scalar = t.host.plain(*parameter.type);
-  if (parameter.kind == ParameterKind::tensor) return t.module.tensor(scalar, parameter.rank);
+  if (parameter.kind == ParameterKind::tensor) {
+    const ir::TypeId tensor = t.module.tensor(scalar, parameter.rank);
+    return parameter.count != 0 ? t.module.array(tensor, parameter.count) : tensor;
+  }
   const bool is_storage = parameter.kind == ParameterKind::image;
   const ir::Operand dimensions = ir::literal(spv::Dim1D + parameter.rank - 1);
   const ir::Operand no = ir::literal(0);

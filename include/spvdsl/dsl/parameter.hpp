@@ -8,6 +8,8 @@ namespace spvdsl {
 
 template <class T, uint32_t Rank>
 class TensorSpan;
+template <class T, uint32_t Rank, uint32_t Count>
+class TensorArray;
 template <class T, uint32_t Rank>
 class ImageSpan;
 template <class T, uint32_t Rank>
@@ -25,12 +27,14 @@ struct Slot {
   uint32_t offset = 0;
 };
 
-template <ParameterKind Kind, class T, uint32_t Rank = 0>
+template <ParameterKind Kind, class T, uint32_t Rank = 0, uint32_t Count = 0>
 struct ParameterOf {
   static constexpr ParameterKind kind = Kind;
   using Host = std::remove_const_t<T>;
   static constexpr bool writable = !std::is_const_v<T>;
   static constexpr uint32_t rank = Rank;
+  /// Of an array of resources; 0 for any other parameter.
+  static constexpr uint32_t count = Count;
 };
 
 template <class P>
@@ -46,6 +50,8 @@ template <class T>
 struct ParameterTraits<Uniform<T>> : ParameterOf<ParameterKind::uniform, const T> {};
 template <class T, uint32_t Rank>
 struct ParameterTraits<TensorSpan<T, Rank>> : ParameterOf<ParameterKind::tensor, T, Rank> {};
+template <class T, uint32_t Rank, uint32_t Count>
+struct ParameterTraits<TensorArray<T, Rank, Count>> : ParameterOf<ParameterKind::tensor, T, Rank, Count> {};
 template <class T, uint32_t Rank>
 struct ParameterTraits<ImageSpan<T, Rank>> : ParameterOf<ParameterKind::image, T, Rank> {};
 template <class T, uint32_t Rank>
@@ -60,6 +66,7 @@ struct ParameterInfo {
   bool writable;
   uint32_t rank;
   TexelFormat texel{};
+  uint32_t count = 0;
 };
 
 template <class P>
@@ -72,7 +79,7 @@ constexpr ParameterInfo parameter_info() {
             texel_format<Host>};
   } else {
     if constexpr (!(may_be_bool && std::is_same_v<Host, bool>)) static_assert(is_storable<Host>());
-    return {Mapping::kind, &type_info<Host>, Mapping::writable, Mapping::rank};
+    return {Mapping::kind, &type_info<Host>, Mapping::writable, Mapping::rank, {}, Mapping::count};
   }
 }
 

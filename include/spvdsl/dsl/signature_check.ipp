@@ -98,7 +98,9 @@ class SignatureCheck {
   Mismatch compare(const ParameterInfo& parameter, const Reflection::Binding& binding) const {
     const Reflection::Type& type = shader_.types[binding.type];
     const TypeInfo& host = *parameter.type;
-    if (binding.count != 1) return "the shader has an array of resources";
+    if (binding.count != (parameter.count != 0 ? parameter.count : 1)) {
+      return binding.count != 1 ? "the shader has an array of " + std::to_string(binding.count) : "it is not an array";
+    }
     if (parameter.kind >= ParameterKind::image) return compare_images(parameter, binding);
     if (parameter.kind == ParameterKind::tensor) {
       if (binding.kind != BindingKind::tensor) return "it is not a tensor";

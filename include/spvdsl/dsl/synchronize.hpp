@@ -62,6 +62,7 @@ SPVDSL_BARRIER(subgroup_barrier, "subgroupBarrier")
 SPVDSL_BARRIER(subgroup_memory_barrier, "subgroupMemoryBarrier")
 SPVDSL_BARRIER(subgroup_memory_barrier_buffer, "subgroupMemoryBarrierBuffer")
 SPVDSL_BARRIER(subgroup_memory_barrier_shared, "subgroupMemoryBarrierShared")
+SPVDSL_BARRIER(subgroup_memory_barrier_image, "subgroupMemoryBarrierImage")
 #undef SPVDSL_BARRIER
 
 inline void memory_barrier(const MemoryOrder& order, SPVDSL_AT) {

@@ -5,6 +5,7 @@
 namespace spvdsl {
 namespace detail::dsl {
 
+SPVDSL_INLINE Handle tensor_in(const Handle& array, const Arg& index);
 SPVDSL_INLINE Handle tensor_extent(const Handle& tensor, uint32_t dimension, Place at);
 SPVDSL_INLINE Handle tensor_element(const Handle& tensor, Args coordinates);
 /// `outside` may be null.
@@ -56,6 +57,20 @@ class TensorSpan : public detail::dsl::Cell {
     static_assert(!std::is_const_v<T>, "spvdsl: a TensorSpan<const T> cannot be written");
     write_elements(handle_of(*this), first.args(), handle_of(values));
   }
+};
+
+/// A kernel's parameter that is `Count` tensors at one binding. Invocations may each choose another.
+template <class T, uint32_t Rank, uint32_t Count>
+class TensorArray : public detail::dsl::Cell {
+  static_assert(Count >= 1, "spvdsl: an array has at least one tensor");
+
+ public:
+  TensorArray(const detail::dsl::Handle& array) : Cell(array) {}
+  TensorArray(const TensorArray&) = default;
+  TensorArray& operator=(const TensorArray&) = delete;
+
+  static constexpr uint32_t size() { return Count; }
+  TensorSpan<T, Rank> operator[](const detail::dsl::Index& i) const { return tensor_in(handle_of(*this), i); }
 };
 
 }  // namespace spvdsl

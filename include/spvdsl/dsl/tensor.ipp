@@ -11,6 +11,15 @@ inline ir::Value coordinates_of(Trace& t, Args coordinates) {
   return t.b.construct(t.module.array(ir::uint_type, static_cast<uint32_t>(values.size())), values);
 }
 
+SPVDSL_INLINE Handle tensor_in(const Handle& array, const Arg& index) {
+  const Handle chosen = element(array, index);
+  Trace& t = Trace::at(index.at, array);
+  const ir::Value pointer = t.address(chosen.location);
+  if (!t.module.is_static(t.module.operands(pointer).value(1))) t.module.edit(pointer).marks |= ir::mark_non_uniform;
+  return t.add(
+      {.kind = Location::Kind::memory, .read_only = t.locations[array.location].read_only, .pointer = pointer});
+}
+
 SPVDSL_INLINE Handle tensor_extent(const Handle& tensor, uint32_t dimension, Place at) {
   Trace& t = Trace::at(at, tensor);
   const ir::Value value = t.read(tensor);

@@ -32,7 +32,7 @@ inline constexpr Features float_atomics = [] {
 /// The feature that a small float's type needs.
 constexpr Feature feature_of(FloatFormat format) {
   switch (format) {
-    case FloatFormat::bf16: return Feature::bfloat16;
+    case FloatFormat::bfloat16: return Feature::bfloat16;
     case FloatFormat::e2m1: return Feature::float4;
     case FloatFormat::e2m3:
     case FloatFormat::e3m2: return Feature::float6;

@@ -124,13 +124,13 @@ SPVDSL_INLINE Reals fold_linear(GLSLstd450 op, List<Reals> arguments, size_t row
     case GLSLstd450PackSnorm4x8: return pack_normalized(x, -1, 127);
     case GLSLstd450PackUnorm2x16: return pack_normalized(x, 0, 65535);
     case GLSLstd450PackSnorm2x16: return pack_normalized(x, -1, 32767);
-    case GLSLstd450PackHalf2x16: return pack(x, [](double lane) { return encode_float(FloatFormat::f16, lane); });
+    case GLSLstd450PackHalf2x16: return pack(x, [](double lane) { return encode_float(FloatFormat::float16, lane); });
     case GLSLstd450UnpackUnorm4x8: return unpack_normalized<uint8_t>(x[0], 255);
     case GLSLstd450UnpackSnorm4x8: return unpack_normalized<int8_t>(x[0], 127);
     case GLSLstd450UnpackUnorm2x16: return unpack_normalized<uint16_t>(x[0], 65535);
     case GLSLstd450UnpackSnorm2x16: return unpack_normalized<int16_t>(x[0], 32767);
     case GLSLstd450UnpackHalf2x16:
-      return unpack<uint16_t>(x[0], [](uint16_t lane) { return decode_float(FloatFormat::f16, lane); });
+      return unpack<uint16_t>(x[0], [](uint16_t lane) { return decode_float(FloatFormat::float16, lane); });
     default: return {};
   }
 }

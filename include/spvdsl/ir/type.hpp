@@ -67,7 +67,7 @@ struct Type {
   Kind scalar_kind = Kind::none;
   uint8_t bits = 0;
   bool is_signed = false;
-  FloatFormat format = FloatFormat::f32;
+  FloatFormat format = FloatFormat::float32;
   /// A 32-bit integer that stands in memory for a bool.
   bool stores_bool = false;
   bool row_major = false;
@@ -108,7 +108,7 @@ struct Type {
   constexpr bool of_small_floats() const { return of_floats() && (contents & holds_small_float) != 0; }
   constexpr bool of_fp8() const { return of_floats() && (format == FloatFormat::e4m3 || format == FloatFormat::e5m2); }
   /// The five microscaling types, which only constants convert to.
-  constexpr bool of_microscaled() const { return of_small_floats() && format != FloatFormat::bf16 && !of_fp8(); }
+  constexpr bool of_microscaled() const { return of_small_floats() && format != FloatFormat::bfloat16 && !of_fp8(); }
   constexpr spv::Op op() const { return static_cast<spv::Op>(code); }
 };
 

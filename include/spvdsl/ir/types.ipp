@@ -12,8 +12,8 @@ inline uint16_t own_contents(const Type& type) {
   add(type.kind == Kind::boolean, holds_bool);
   add(type.kind == Kind::integer && type.bits == 8, holds_int8);
   add(type.kind == Kind::integer && type.bits == 16, holds_int16);
-  add(floating && type.format == FloatFormat::f16, holds_half);
-  add(floating && type.format > FloatFormat::f64, holds_small_float);
+  add(floating && type.format == FloatFormat::float16, holds_half);
+  add(floating && type.format > FloatFormat::float64, holds_small_float);
   add(floating && type.bits < 8, holds_sub_byte);
   add(type.stores_bool, holds_stored_bool);
   add(type.stores_bool || (type.stride != 0 && type.kind != Kind::pointer), holds_layout);
@@ -74,7 +74,7 @@ SPVDSL_INLINE TypeId Module::integer(unsigned bits, bool is_signed) {
 }
 
 SPVDSL_INLINE TypeId Module::floating(FloatFormat format) {
-  if (format == FloatFormat::f32) return float_type;
+  if (format == FloatFormat::float32) return float_type;
   return intern({.kind = Kind::floating, .bits = static_cast<uint8_t>(detail::bits_of(format)), .format = format});
 }
 

@@ -5,9 +5,11 @@
 #include <bit>
 #include <cstdint>
 
-namespace spvdsl::detail {
+namespace spvdsl {
+enum class FloatFormat : uint8_t { float16, float32, float64, bfloat16, e4m3, e5m2, e2m1, e2m3, e3m2, e8m0, mxint8 };
+}
 
-enum class FloatFormat : uint8_t { f16, f32, f64, bf16, e4m3, e5m2, e2m1, e2m3, e3m2, e8m0, mxint8 };
+namespace spvdsl::detail {
 
 /// A format's fields. The codes are magnitudes: they leave the sign out.
 struct FloatLayout {
@@ -21,10 +23,10 @@ struct FloatLayout {
 
 constexpr FloatLayout layout_of(FloatFormat format) {
   switch (format) {
-    case FloatFormat::f16: return {16, 10, 15, 0x7bff, 0x7c00, 0x7e00};
-    case FloatFormat::f32: return {32, 23, 127, 0x7f7fffff, 0x7f800000, 0x7fc00000};
-    case FloatFormat::f64: return {64, 52, 1023, 0x7fefffffffffffff, 0x7ff0000000000000, 0x7ff8000000000000};
-    case FloatFormat::bf16: return {16, 7, 127, 0x7f7f, 0x7f80, 0x7fc0};
+    case FloatFormat::float16: return {16, 10, 15, 0x7bff, 0x7c00, 0x7e00};
+    case FloatFormat::float32: return {32, 23, 127, 0x7f7fffff, 0x7f800000, 0x7fc00000};
+    case FloatFormat::float64: return {64, 52, 1023, 0x7fefffffffffffff, 0x7ff0000000000000, 0x7ff8000000000000};
+    case FloatFormat::bfloat16: return {16, 7, 127, 0x7f7f, 0x7f80, 0x7fc0};
     case FloatFormat::e4m3: return {8, 3, 7, 0x7e, 0, 0x7f};
     case FloatFormat::e5m2: return {8, 2, 15, 0x7b, 0x7c, 0x7e};
     case FloatFormat::e2m1: return {4, 1, 1, 0x7, 0, 0};
@@ -44,7 +46,7 @@ inline constexpr int mantissa_bits = 52;
 inline constexpr int bias = 1023;
 inline constexpr uint64_t sign = uint64_t{1} << 63;
 inline constexpr uint64_t leading_one = uint64_t{1} << mantissa_bits;
-inline constexpr uint64_t infinity = layout_of(FloatFormat::f64).infinity;
+inline constexpr uint64_t infinity = layout_of(FloatFormat::float64).infinity;
 
 /// The code of the magnitude nearest to a double's, ties to even. Past the largest value, codes simply go on.
 constexpr uint64_t nearest_code(const FloatLayout& layout, uint64_t magnitude, int least_exponent) {
@@ -87,7 +89,8 @@ constexpr uint64_t encode_float(FloatFormat format, double value, bool saturate 
   const uint64_t sign = (bits >> 63) << (layout.bits - 1);
   if (magnitude > binary64::infinity) return layout.nan == 0 ? 0 : sign | layout.nan;
 
-  uint64_t code = format == FloatFormat::f64 ? magnitude : binary64::nearest_code(layout, magnitude, 1 - layout.bias);
+  uint64_t code =
+      format == FloatFormat::float64 ? magnitude : binary64::nearest_code(layout, magnitude, 1 - layout.bias);
   if (code > layout.largest) {
     const uint64_t beyond = layout.infinity != 0 ? layout.infinity : layout.nan;
     code = saturate || beyond == 0 ? layout.largest : beyond;
@@ -98,11 +101,11 @@ constexpr uint64_t encode_float(FloatFormat format, double value, bool saturate 
 
 /// The exact value of the code in the low bits of `code`.
 constexpr double decode_float(FloatFormat format, uint64_t code) {
-  if (format == FloatFormat::f64) return std::bit_cast<double>(code);
+  if (format == FloatFormat::float64) return std::bit_cast<double>(code);
   if (format == FloatFormat::mxint8) return static_cast<int8_t>(code) / 64.0;
 
   const FloatLayout layout = layout_of(format);
-  constexpr uint64_t nan = layout_of(FloatFormat::f64).nan;
+  constexpr uint64_t nan = layout_of(FloatFormat::float64).nan;
   if (format == FloatFormat::e8m0) {
     const auto field = static_cast<uint8_t>(code);
     return field == layout.nan ? std::bit_cast<double>(nan) : binary64::power_of_two(field - layout.bias);

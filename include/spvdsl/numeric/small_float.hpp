@@ -11,10 +11,10 @@ namespace spvdsl {
 /// Use it by the names below. Narrowing is explicit and rounds to nearest, ties to even. Widening to float is exact
 /// and implicit, so host arithmetic and comparisons happen in float. Types under 8 bits take a byte each on the host;
 /// `pack_words` gives their form in a buffer.
-template <detail::FloatFormat Format>
+template <FloatFormat Format>
 class SmallFloat {
  public:
-  static constexpr detail::FloatFormat format = Format;
+  static constexpr FloatFormat format = Format;
   static constexpr unsigned width = detail::bits_of(Format);
   using Bits = std::conditional_t<(width > 8), uint16_t, uint8_t>;
 
@@ -39,15 +39,15 @@ class SmallFloat {
   Bits bits_ = 0;
 };
 
-using half = SmallFloat<detail::FloatFormat::f16>;
-using bfloat16 = SmallFloat<detail::FloatFormat::bf16>;
-using e4m3 = SmallFloat<detail::FloatFormat::e4m3>;
-using e5m2 = SmallFloat<detail::FloatFormat::e5m2>;
-using e2m1 = SmallFloat<detail::FloatFormat::e2m1>;
-using e2m3 = SmallFloat<detail::FloatFormat::e2m3>;
-using e3m2 = SmallFloat<detail::FloatFormat::e3m2>;
-using e8m0 = SmallFloat<detail::FloatFormat::e8m0>;
-using mxint8 = SmallFloat<detail::FloatFormat::mxint8>;
+using half = SmallFloat<FloatFormat::float16>;
+using bfloat16 = SmallFloat<FloatFormat::bfloat16>;
+using e4m3 = SmallFloat<FloatFormat::e4m3>;
+using e5m2 = SmallFloat<FloatFormat::e5m2>;
+using e2m1 = SmallFloat<FloatFormat::e2m1>;
+using e2m3 = SmallFloat<FloatFormat::e2m3>;
+using e3m2 = SmallFloat<FloatFormat::e3m2>;
+using e8m0 = SmallFloat<FloatFormat::e8m0>;
+using mxint8 = SmallFloat<FloatFormat::mxint8>;
 
 namespace detail {
 template <class T>
@@ -58,7 +58,9 @@ inline constexpr bool is_small_float<SmallFloat<Format>> = true;
 
 /// Like `T(value)`, but what is too large, infinity included, becomes the largest value of its sign. NaN stays NaN.
 template <class T>
-requires detail::is_small_float<T>
-constexpr T saturate_cast(double value) { return T::from_bits(detail::encode_float(T::format, value, true)); }
+  requires detail::is_small_float<T>
+constexpr T saturate_cast(double value) {
+  return T::from_bits(detail::encode_float(T::format, value, true));
+}
 
 }  // namespace spvdsl

@@ -36,8 +36,11 @@ struct BufferOperand {
 };
 
 struct TensorOperand {
-  const RawTensor* tensor;
+  const RawTensor* tensor;  // none for an array
   bool writable;
+  std::vector<RawTensor> array{};
+
+  std::span<const RawTensor> tensors() const { return tensor != nullptr ? std::span(tensor, 1) : std::span(array); }
 };
 
 /// A host number, yet to be converted to `type`.
@@ -103,6 +106,16 @@ template <class T, uint32_t Rank>
 inline constexpr bool is_tensor<Tensor<T, Rank>> = true;
 
 template <class T>
+concept TensorRange = is_tensor<std::remove_const_t<typename T::value_type>>;
+
+template <class Range>
+TensorOperand array_operand(const Range& tensors, bool writable) {
+  TensorOperand operand{nullptr, writable};
+  for (const auto& each : tensors) operand.array.push_back(Access::raw(each));
+  return operand;
+}
+
+template <class T>
 inline constexpr bool is_image = false;
 template <class T, uint32_t Rank>
 inline constexpr bool is_image<Image<T, Rank>> = true;
@@ -159,7 +172,11 @@ Operand operand_for(Given& given) {
     return value_operand<Host>(given);
   } else {
     static_assert(!Traits::writable || !std::is_const_v<Given>, "spvdsl: the kernel may write to this const argument");
-    if constexpr (Traits::kind == Kind::tensor) {
+    if constexpr (Traits::count != 0) {
+      static_assert(std::is_same_v<Plain, std::array<Tensor<Host, Traits::rank>, Traits::count>>,
+                    "spvdsl: this parameter takes a std::array of as many Tensors, of the same element type and rank");
+      return array_operand(given, Traits::writable);
+    } else if constexpr (Traits::kind == Kind::tensor) {
       static_assert(std::is_same_v<Plain, Tensor<Host, Traits::rank>>,
                     "spvdsl: this parameter takes a Tensor of the same element type and rank");
       return TensorOperand{&Access::raw(given), Traits::writable};
@@ -176,8 +193,8 @@ Operand operand_for(Given& given) {
 }
 
 template <class Slot>
-PlacedOperand place(const Slot& slot, const Operand& operand) {
-  return {slot.set, slot.binding, slot.offset, operand};
+PlacedOperand place(const Slot& slot, Operand operand) {
+  return {slot.set, slot.binding, slot.offset, std::move(operand)};
 }
 
 /// The result refers to the arguments.
@@ -234,6 +251,8 @@ class Argument {
       state_.operand = BufferOperand{keep(Access::raw(given)), element_of<ElementIn<Plain>>(), writable};
     } else if constexpr (is_tensor<Plain>) {
       state_.operand = TensorOperand{keep(Access::raw(given)), writable};
+    } else if constexpr (TensorRange<Plain>) {
+      state_.operand = array_operand(given, !std::is_const_v<std::remove_reference_t<decltype(*given.begin())>>);
     } else if constexpr (std::is_same_v<Plain, RawTensor>) {
       state_.operand = TensorOperand{keep(given), writable};
     } else if constexpr (is_image<Plain>) {

@@ -17,7 +17,7 @@ struct Element {
   size_t size = 0;
   Kind kind = Kind::other;
   uint32_t width = 0;
-  FloatFormat format = FloatFormat::f32;
+  FloatFormat format = FloatFormat::float32;
 };
 
 template <class T>
@@ -35,7 +35,7 @@ constexpr Element element_of() {
   if constexpr (is_small_float<Scalar>) {
     return {sizeof(T), Kind::floating, Scalar::width, Scalar::format};
   } else if constexpr (std::is_floating_point_v<Scalar>) {
-    return {sizeof(T), Kind::floating, width, width == 32 ? FloatFormat::f32 : FloatFormat::f64};
+    return {sizeof(T), Kind::floating, width, width == 32 ? FloatFormat::float32 : FloatFormat::float64};
   } else if constexpr (std::is_same_v<Scalar, bool>) {
     return {sizeof(T), Kind::boolean, width};
   } else if constexpr (std::is_integral_v<Scalar>) {

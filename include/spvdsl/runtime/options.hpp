@@ -45,7 +45,7 @@ struct DeviceOptions {
   std::function<void(std::span<const uint32_t> spirv)> on_module{};
 };
 
-enum class DeviceKind : uint8_t { discrete, integrated, virtualised, cpu, other };
+enum class DeviceKind : uint8_t { discrete, integrated, virtual_gpu, cpu, other };
 
 struct DeviceLimits {
   std::array<uint32_t, 3> group_count{};

@@ -55,8 +55,8 @@ struct Reflection {
 
   struct Type {
     TypeKind kind = TypeKind::other;
-    detail::FloatFormat format = detail::FloatFormat::f32;  // of a float
-    uint32_t width = 0;                                     // of a number, in bits
+    FloatFormat format = FloatFormat::float32;  // of a float
+    uint32_t width = 0;                         // of a number, in bits
     uint32_t element = 0;  // the component, column, element, texel or image; a pointer's target is left out
     uint32_t count = 0;    // of components, columns or elements; a tensor's rank
     uint32_t stride = 0;   // of an array, if it has one

@@ -26,10 +26,10 @@ inline uint64_t extent(uint64_t count, uint64_t stride, uint64_t item_size) {
 }
 
 inline FloatFormat float_format(uint32_t width, std::optional<uint32_t> encoding) {
-  if (!encoding) return width == 16 ? FloatFormat::f16 : width == 64 ? FloatFormat::f64 : FloatFormat::f32;
+  if (!encoding) return width == 16 ? FloatFormat::float16 : width == 64 ? FloatFormat::float64 : FloatFormat::float32;
   using enum FloatFormat;
-  constexpr std::pair<uint32_t, FloatFormat> known[] = {{0, bf16},    {4214, e4m3}, {4215, e5m2}, {4223, e2m3},
-                                                        {4224, e3m2}, {4225, e2m1}, {4226, e8m0}, {4227, mxint8}};
+  constexpr std::pair<uint32_t, FloatFormat> known[] = {{0, bfloat16}, {4214, e4m3}, {4215, e5m2}, {4223, e2m3},
+                                                        {4224, e3m2},  {4225, e2m1}, {4226, e8m0}, {4227, mxint8}};
   for (const auto& [number, format] : known) {
     if (number == *encoding) return format;
   }
@@ -470,9 +470,9 @@ inline std::pair<std::string, std::string> scalar_names(const Reflection::Type& 
     const std::string name = type.kind == Reflection::TypeKind::sint ? "int" : "uint", prefix = name.substr(0, 1);
     return type.width == 32 ? std::pair(name, prefix) : std::pair(name + width + "_t", prefix + width);
   }
-  if (type.format == FloatFormat::f32) return {"float", ""};
-  if (type.format == FloatFormat::f64) return {"double", "d"};
-  if (type.format == FloatFormat::bf16) return {"bfloat16_t", "bf16"};
+  if (type.format == FloatFormat::float32) return {"float", ""};
+  if (type.format == FloatFormat::float64) return {"double", "d"};
+  if (type.format == FloatFormat::bfloat16) return {"bfloat16_t", "bf16"};
   constexpr std::array<std::string_view, 11> tags = {"16",   "",     "",     "",      "e4m3",  "e5m2",
                                                      "e2m1", "e2m3", "e3m2", "ue8m0", "mxint8"};
   const std::string tag(tags.at(static_cast<size_t>(type.format)));

@@ -19,7 +19,7 @@ SPVDSL_INLINE void Requirements::need(spv::Capability capability) {
     if (row.capability != capability) continue;
     if (row.feature) features.add(*row.feature);
     if (row.extension != nullptr && minor_ < row.core_since) need_extension(row.extension);
-    if (row.least > minor_) need_version(row.least, row.feature ? name_of(*row.feature) : row.extension);
+    if (row.least > minor_) need_version(row.least, row.feature ? to_string(*row.feature) : row.extension);
   }
 }
 
@@ -56,13 +56,13 @@ constexpr ir::List<NeedRow> rows_of(const NeedRow (&rows)[Count]) {
 SPVDSL_INLINE void Requirements::note_scalar(const ir::Type& type) {
   declared_ |= type.contents & ir::holds_narrow;
   if (type.of_integers() && type.bits == 64) need(spv::CapabilityInt64);
-  if (!type.of_floats() || type.format < FloatFormat::f64) return;
+  if (!type.of_floats() || type.format < FloatFormat::float64) return;
   // In the order of FloatFormat.
   constexpr spv::Capability from_double[] = {
       spv::CapabilityFloat64,   spv::CapabilityBFloat16TypeKHR, spv::CapabilityFloat8EXT,
       spv::CapabilityFloat8EXT, newer::CapabilityFloat4,        newer::CapabilityFloat6,
       newer::CapabilityFloat6,  newer::CapabilityE8M0,          newer::CapabilityMXInt8};
-  need(from_double[static_cast<size_t>(type.format) - static_cast<size_t>(FloatFormat::f64)]);
+  need(from_double[static_cast<size_t>(type.format) - static_cast<size_t>(FloatFormat::float64)]);
   if (type.of_microscaled()) need_extension("SPV_EXT_float8");
 }
 
@@ -162,11 +162,19 @@ SPVDSL_INLINE void Requirements::note_descriptor_choice(ir::Value array, ir::Val
   const ir::TypeId descriptor = ir::innermost(module_, pointer.element);
   if (module_.is_static(index)) return;
   if (module_[descriptor].kind == ir::Kind::tensor) need(spv::CapabilityStorageTensorArrayDynamicIndexingARM);
+  if (pointer.storage == spv::StorageClassStorageBuffer) features.add(Feature::buffer_array_dynamic_indexing);
+  if (pointer.storage == spv::StorageClassStorageBuffer && non_uniform)
+    features.add(Feature::buffer_array_non_uniform_indexing);
   if (non_uniform) need(non_uniform_capability(module_, pointer.storage, descriptor));
 }
 
 SPVDSL_INLINE void Requirements::note_scope(ir::Operand scope) {
   if (scope.is_value()) need_scope(static_cast<uint32_t>(module_.known(scope.value()).value_or(spv::ScopeDevice)));
+}
+
+inline Feature image_atomic_feature(spv::Op op) {
+  if (op == spv::OpAtomicFMinEXT || op == spv::OpAtomicFMaxEXT) return Feature::image_float32_atomic_min_max;
+  return op == spv::OpAtomicFAddEXT ? Feature::image_float32_atomic_add : Feature::image_float32_atomics;
 }
 
 SPVDSL_INLINE void Requirements::note_atomic(ir::Value id) {
@@ -181,7 +189,7 @@ SPVDSL_INLINE void Requirements::note_atomic(ir::Value id) {
     if (!in_image) features.add(shared ? Feature::shared_int64_atomics : Feature::buffer_int64_atomics);
   }
   if (!type.of_floats()) return;
-  if (!in_image) features.add(ir::float_atomic_feature(module_, op, pointer));
+  features.add(in_image ? image_atomic_feature(op) : ir::float_atomic_feature(module_, op, pointer));
   constexpr spv::Capability adds[] = {spv::CapabilityAtomicFloat16AddEXT, spv::CapabilityAtomicFloat32AddEXT,
                                       spv::CapabilityAtomicFloat64AddEXT};
   constexpr spv::Capability bounds[] = {spv::CapabilityAtomicFloat16MinMaxEXT, spv::CapabilityAtomicFloat32MinMaxEXT,
@@ -204,7 +212,9 @@ SPVDSL_INLINE void Requirements::note_subgroup(ir::Value id) {
   if ((op == spv::OpGroupNonUniformBroadcast || op == spv::OpGroupNonUniformQuadBroadcast) &&
       !module_.is_static(operands.value(2))) {
     need_version(5, "a broadcast from an invocation that is not a constant");
+    features.add(Feature::subgroup_broadcast_dynamic_id);
   }
+  if (op == spv::OpGroupNonUniformRotateKHR && operands.size() > 3) features.add(Feature::subgroup_rotate_clustered);
   const ir::Type type = module_.type_of(op == spv::OpGroupNonUniformAllEqual ? operands.value(1) : id);
   if ((type.contents & ir::holds_narrow) != 0 || (type.of_integers() && type.bits == 64)) {
     features.add(Feature::subgroup_extended_types);

@@ -16,6 +16,8 @@ struct Controls {
   bool is_busy = false;
   bool is_lost = false;
   bool has_timestamps = true;
+  /// Without this the size varies and cannot be required, as on Apple's GPUs.
+  bool can_require_subgroup_size = true;
 
   int live_objects = 0;
   std::vector<std::string> labels;

@@ -63,6 +63,7 @@ void get_properties2(VkPhysicalDevice device, VkPhysicalDeviceProperties2* head)
     p.minSubgroupSize = 4;
     p.maxSubgroupSize = 16;
     p.maxComputeWorkgroupSubgroups = 16;
+    if (!mock_controls.can_require_subgroup_size) p.requiredSubgroupSizeStages = 0;
   };
   with<VkPhysicalDeviceSubgroupSizeControlProperties>(
       head, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_PROPERTIES, widen_subgroups);

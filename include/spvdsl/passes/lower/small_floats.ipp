@@ -20,7 +20,7 @@ inline constexpr uint32_t magnitude = 0x7fffffff;
 /// `code` is a uint, or a vector of them. Gives floats.
 inline Expr decode_bits(FloatFormat format, Expr code) {
   using namespace binary32;
-  if (format == FloatFormat::bf16) return (code << 16).as(ir::float_type);
+  if (format == FloatFormat::bfloat16) return (code << 16).as(ir::float_type);
   if (format == FloatFormat::mxint8) return ((code << 24).as(ir::int_type) >> 24).to(ir::float_type) * (1.0 / 64);
   if (format == FloatFormat::e8m0) {
     const Expr power = choose(equal(code, 0), code.like(leading_one / 2), code << mantissa_bits);
@@ -101,11 +101,11 @@ class SmallFloatLowering final : public Rewriter {
     const bool saturate = (in[old].marks & ir::mark_saturated) != 0;
     Expr x = operand(old, 0);
     // Its least values are subnormal halves, which a conversion from float might flush.
-    if (lowers(from) && from.format == FloatFormat::e5m2 && to.of_floats() && to.format == FloatFormat::f16) {
+    if (lowers(from) && from.format == FloatFormat::e5m2 && to.of_floats() && to.format == FloatFormat::float16) {
       return (x.to(ir::uint_type) << 8).to(out.integer(16, false)).as(scalar);
     }
     if (lowers(from)) x = decode_bits(from.format, x.to(ir::uint_type));
-    if (from.of_integers() && to.format == FloatFormat::bf16) x = odd_float_of_integers(x);
+    if (from.of_integers() && to.format == FloatFormat::bfloat16) x = odd_float_of_integers(x);
     if (from.of_floats() && from.bits == 64) {
       const uint32_t length = from.is_scalar() ? 1 : fixed_length(in.type_id(old));
       ir::SmallList<Value> parts;

@@ -52,8 +52,11 @@ std::optional<uint32_t> Allocator::coherent_type(uint32_t type_bits) const {
 Allocation::Allocation(const Allocator& allocator, const VkMemoryRequirements& needs, MemoryUse use, bool dedicated)
     : allocator_(allocator.handle_) {
   VmaAllocationCreateInfo info{};
-  if (use <= MemoryUse::unified) info.preferredFlags = VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT;
-  if (use != MemoryUse::device) {
+  if (use == MemoryUse::unified) info.preferredFlags = VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT;
+  if (use == MemoryUse::device) {
+    // Or a full GPU would quietly run kernels from the host's memory.
+    info.requiredFlags = VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT;
+  } else {
     info.flags = VMA_ALLOCATION_CREATE_MAPPED_BIT;
     info.requiredFlags =
         use == MemoryUse::staging ? VkMemoryPropertyFlags{VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT} : coherent_memory;

@@ -8,6 +8,7 @@
 
 #include "spvdsl/compile.hpp"
 #include "spvdsl/ir/families.hpp"
+#include "spvdsl/ir/opcodes.hpp"
 #include "spvdsl/runtime/internal/execution_modes.hpp"
 #include "spvdsl/runtime/internal/numbers.hpp"
 #include "spvdsl/spirv/capability_table.hpp"
@@ -47,6 +48,24 @@ inline uint32_t chosen_subgroup_size(const PhysicalDevice& device, uint32_t aske
   return asked;
 }
 
+/// 0 unless it is a number, or a specialisation constant by itself.
+inline uint64_t workgroup_width(const ir::Module& module, const std::vector<SpecValue>& values) {
+  const ir::Value width = module.header.workgroup_size[0];
+  if (!width || module[width].op() != spv::OpSpecConstant) return width ? module.known(width).value_or(0) : 0;
+  const auto given = std::ranges::find(values, module.operands(width)[0].word, &SpecValue::id);
+  return given != values.end() ? given->whole() : module.bits_of(module.default_of(width));
+}
+
+/// Matrices need whole subgroups, so a narrow workgroup gets smaller ones if the device has them.
+inline uint32_t subgroup_size_for(const PhysicalDevice& device, const ir::Module& module, const RunOptions& options) {
+  uint32_t size = chosen_subgroup_size(device, options.subgroup_size);
+  const auto is_matrix = [](const ir::Type& type) { return type.kind == ir::Kind::coop_matrix; };
+  if (options.subgroup_size != 0 || module.header.subgroups != 0 || !ir::any_type(module, is_matrix)) return size;
+  const uint64_t width = workgroup_width(module, options.specialize);
+  while (size > device.info.limits.min_subgroup_size && width % size != 0) size /= 2;
+  return size;
+}
+
 inline Built build_module(const BuildSettings& settings, const ir::Module& module, const RunOptions& options,
                           const ResourceNeeds& resources) {
   const Lowering lowering = options.lowering.value_or(settings.lowering);
@@ -54,7 +73,7 @@ inline Built build_module(const BuildSettings& settings, const ir::Module& modul
   target.features = target.features - options.masked - (resources.lowered_tensors ? family::tensor : Features{});
   // Robust access does not cover their native forms.
   if (options.robust) target.features = target.features - family::matrix - family::vector;
-  target.subgroup_size = chosen_subgroup_size(settings.device, options.subgroup_size);
+  target.subgroup_size = subgroup_size_for(settings.device, module, options);
 
   Compiled compiled = compile(module, target, {.optimize = options.optimize, .specialize = options.specialize},
                               {.fix_all_constants = true,
@@ -118,7 +137,8 @@ Built build(const BuildSettings& settings, const Code& code, const RunOptions& o
   source.full_subgroups |= options.full_subgroups;
   // Other kernels leave the size to the driver, which may know a faster one.
   if (source.full_subgroups || source.needs.has(Feature::subgroup_basic) || options.subgroup_size != 0) {
-    source.subgroup_size = chosen_subgroup_size(device, options.subgroup_size);
+    source.subgroup_size = code.is_precompiled ? chosen_subgroup_size(device, options.subgroup_size)
+                                               : subgroup_size_for(device, code.module(), options);
   }
   source.robust = options.robust;
   source.name = options.name;

@@ -28,7 +28,7 @@ inline DeviceKind device_kind(VkPhysicalDeviceType type) {
   switch (type) {
     case VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU: return DeviceKind::discrete;
     case VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU: return DeviceKind::integrated;
-    case VK_PHYSICAL_DEVICE_TYPE_VIRTUAL_GPU: return DeviceKind::virtualised;
+    case VK_PHYSICAL_DEVICE_TYPE_VIRTUAL_GPU: return DeviceKind::virtual_gpu;
     case VK_PHYSICAL_DEVICE_TYPE_CPU: return DeviceKind::cpu;
     default: return DeviceKind::other;
   }
@@ -132,7 +132,12 @@ class Describer {
       limits.max_subgroup_size = control.maxSubgroupSize;
       device_.max_sized_subgroups = control.maxComputeWorkgroupSubgroups;
     } else if (control.minSubgroupSize != control.maxSubgroupSize && target_.spirv_minor >= 6) {
-      target_.subgroup_size = 0;  // SPIR-V 1.6 lets the driver choose, and we cannot stop it
+      // SPIR-V 1.6 lets the driver choose a size. In 1.5 it is the one that the device reports.
+      if (device_.features->extras().full_subgroups) {
+        target_.spirv_minor = 5;
+        return;
+      }
+      target_.subgroup_size = 0;
       limits.min_subgroup_size = control.minSubgroupSize;
       limits.max_subgroup_size = control.maxSubgroupSize;
     }

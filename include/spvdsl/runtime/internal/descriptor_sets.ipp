@@ -87,6 +87,7 @@ void DescriptorSets::write(const Pipeline& pipeline, const Written& written) con
                                     .pNext = descriptor.type == VK_DESCRIPTOR_TYPE_TENSOR_ARM ? &tensor : nullptr,
                                     .dstSet = written.sets[descriptor.set],
                                     .dstBinding = descriptor.binding,
+                                    .dstArrayElement = descriptor.element,
                                     .descriptorCount = 1,
                                     .descriptorType = descriptor.type,
                                     .pImageInfo = &image,

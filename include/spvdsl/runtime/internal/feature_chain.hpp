@@ -45,7 +45,7 @@ class FeatureChain {
   /// Whether a module that declares this SPIR-V extension may run, given that it needs only features that are on.
   bool allows(std::string_view spirv_extension) const;
   /// The name of a Vulkan feature that a capability needs, if that is off; else empty.
-  std::string_view lacking_for(spv::Capability capability) const;
+  std::string lacking_for(spv::Capability capability) const;
 
  private:
   /// Room for any feature struct: they are all a header and then booleans.

@@ -82,11 +82,11 @@ bool FeatureChain::allows(std::string_view spirv_extension) const {
          std::ranges::count(spirv_extensions_, spirv_extension) != 0;
 }
 
-std::string_view FeatureChain::lacking_for(spv::Capability capability) const {
+std::string FeatureChain::lacking_for(spv::Capability capability) const {
   if (std::ranges::count(capabilities_, capability) != 0) return {};
   for (const FeatureStruct& row : feature_table()) {
     const auto bit = std::ranges::find(row.bits, std::optional(capability), &FeatureBit::capability);
-    if (bit != row.bits.end()) return bit->feature ? name_of(*bit->feature) : bit->name;
+    if (bit != row.bits.end()) return bit->feature ? to_string(*bit->feature) : bit->name;
   }
   return {};
 }

@@ -43,6 +43,9 @@ struct Descriptor {
   uint64_t least_bytes;
   /// What the code takes a buffer's start to be a multiple of.
   uint32_t alignment;
+  /// An array has a Descriptor for each element.
+  uint32_t element = 0;
+  uint32_t count = 1;
 };
 
 struct Interface {
@@ -53,7 +56,7 @@ struct Interface {
   std::array<uint32_t, 3> workgroup_size{};
   uint64_t shared_bytes = 0;
   uint32_t push_bytes = 0;
-  std::vector<Descriptor> descriptors;  // by set, then binding
+  std::vector<Descriptor> descriptors;  // by set, binding and element
   /// Whether it asks the length of a buffer, which it then gets from the range that is bound.
   bool measures_buffers = false;
 };

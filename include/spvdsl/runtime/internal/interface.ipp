@@ -48,9 +48,10 @@ void require_launchable(const Reflection& module) {
       throw Error(subject + " is a " + module.type_name(binding.type) +
                   ": a launch takes buffers, tensors, samplers and plain images of 1 to 3 dimensions");
     }
-    if (binding.count != 1) throw Error(subject + " is an array of resources, which a launch cannot supply");
+    if (binding.count == 0)
+      throw Error(subject + " is an array of resources without a size, which a launch cannot supply");
     if (previous != nullptr && previous->set == binding.set && previous->binding == binding.binding &&
-        previous->kind != binding.kind) {
+        (previous->kind != binding.kind || previous->count != binding.count)) {
       throw Error(subject + " is declared as two kinds of resource");
     }
     previous = &binding;
@@ -83,8 +84,15 @@ inline std::vector<Descriptor> descriptors_of(const Reflection& module, Features
     descriptor.writes |= view.writable;
     descriptor.least_bytes = (std::min)(descriptor.least_bytes, bytes);
     descriptor.alignment = (std::max)(descriptor.alignment, widest[view.type]);
+    descriptor.count = view.count;
   }
-  return descriptors;
+  std::vector<Descriptor> elements;
+  for (Descriptor each : descriptors) {
+    // No device has room for more, and the limits are checked afterwards.
+    require_at_most(each.count, 1U << 20U, "resources in an array", "maxPerStageResources");
+    for (; each.element < each.count; ++each.element) elements.push_back(each);
+  }
+  return elements;
 }
 
 inline void check_extensions(const PhysicalDevice& device, const Reflection& module) {
@@ -92,13 +100,12 @@ inline void check_extensions(const PhysicalDevice& device, const Reflection& mod
     throw Error("the kernel needs " + what + ", which is not available on " + device.info.name);
   };
   const uint32_t minor = module.version >> 8 & 0xff;
-  if (minor > device.target.spirv_minor) refuse("SPIR-V 1." + std::to_string(minor));
+  if (minor > Target::vulkan(1, device.info.vulkan_minor).spirv_minor) refuse("SPIR-V 1." + std::to_string(minor));
   for (const std::string& extension : module.extensions) {
     if (!device.features->allows(extension)) refuse(extension);
   }
   for (const spv::Capability capability : module.capabilities) {
-    if (const std::string_view feature = device.features->lacking_for(capability); !feature.empty())
-      refuse(std::string(feature));
+    if (const std::string feature = device.features->lacking_for(capability); !feature.empty()) refuse(feature);
   }
 }
 
@@ -156,9 +163,8 @@ inline void check_subgroups(const PhysicalDevice& device, const Interface& kerne
                   std::to_string(kernel.workgroup_size[0]) + ", must be a multiple of the subgroup size, " +
                   std::to_string(multiple));
     }
-    if (source.needs.has(Feature::cooperative_matrix) && spirv_version < 0x10600 &&
-        !device.features->extras().full_subgroups) {
-      throw Error("cooperative matrices before SPIR-V 1.6 need computeFullSubgroups, which the device lacks");
+    if (spirv_version < 0x10600 && !device.features->extras().full_subgroups) {
+      throw Error("the kernel needs full subgroups, which take Vulkan 1.3 or computeFullSubgroups");
     }
   }
   if (size == 0 || !device.subgroup_size_varies()) return;

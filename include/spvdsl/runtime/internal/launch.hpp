@@ -54,7 +54,7 @@ class Launcher {
   void gather_push_constants(const Interface& kernel);
 
   void route(const Variant& plain, Bound& bound);
-  void route_buffer(const Variant& plain, Bound& bound, const Slice& slice);
+  void route_buffer(const Variant& plain, Bound& bound, const Slice& slice, bool is_copy = false);
   void route_tensor(const Variant& plain, Bound& bound, const RawTensor& tensor);
   void route_image(Bound& bound) const;
   const StandIn& stand_in(const Bound& bound, const Slice& original, uint64_t size, uint64_t offset);

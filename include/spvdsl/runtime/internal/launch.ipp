@@ -11,11 +11,18 @@
 namespace spvdsl::detail::runtime {
 
 void Launcher::record(DeviceState& device, Recording& commands, const Launch& launch) {
+  // The launcher outlives the launch, and must not keep its memory, even if it throws.
+  struct Release {
+    Launcher& launcher;
+    ~Release() {
+      launcher.stand_ins_.clear();
+      launcher.log_ = {};
+    }
+  } const release{*this};
   device_ = &device;
   commands_ = &commands;
   launch_ = &launch;
   bound_.clear();
-  stand_ins_.clear();
   needs_.by_address.clear();
   needs_.lowered_tensors = inspect_operands();
 
@@ -37,8 +44,6 @@ void Launcher::record(DeviceState& device, Recording& commands, const Launch& la
   for (const StandIn& each : stand_ins_) {
     if (each.writes) commands.copy(each.copy, each.original);
   }
-  stand_ins_.clear();
-  log_ = {};
 }
 
 void Launcher::refuse(const PlacedOperand& placed, const std::string& why) const {
@@ -133,7 +138,7 @@ void Launcher::bind(const Pipeline& pipeline) {
   for (const Descriptor& descriptor : pipeline.interface().descriptors) {
     // Reaching buffers by address adds no binding, but may let one go.
     while (bound->descriptor->set != descriptor.set || bound->descriptor->binding != descriptor.binding) ++bound;
-    values_.push_back(bound->value);
+    values_.push_back((bound++)->value);
   }
   commands_->bind(pipeline, values_);
 }

@@ -20,8 +20,10 @@ bool Launcher::inspect_operands() {
     } else if (const auto* image = std::get_if<ImageOperand>(&placed.operand)) {
       owner = &image->image->device();
     } else if (const auto* tensor = std::get_if<TensorOperand>(&placed.operand)) {
-      owner = &tensor->tensor->device();
-      has_lowered_tensor |= !tensor->tensor->storage()->is_native();
+      for (const RawTensor& each : tensor->tensors()) {
+        if (&each.device() != device_) owner = &each.device();
+        has_lowered_tensor |= !each.storage()->is_native();
+      }
     }
     if (owner != device_) refuse(placed, "belongs to another Device");
   }
@@ -44,7 +46,7 @@ void Launcher::route(const Variant& plain, Bound& bound) {
   if (const auto* buffer = std::get_if<BufferOperand>(&given->operand)) {
     route_buffer(plain, bound, buffer->buffer->slice());
   } else if (const auto* tensor = std::get_if<TensorOperand>(&given->operand)) {
-    route_tensor(plain, bound, *tensor->tensor);
+    route_tensor(plain, bound, tensor->tensors()[descriptor.element]);
   } else {
     route_image(bound);
   }
@@ -61,7 +63,7 @@ inline uint64_t reach_into(const Variant& plain, const Descriptor& descriptor, u
   return (std::max)(reads_words ? round_up(size, 4) : size, descriptor.least_bytes);
 }
 
-void Launcher::route_buffer(const Variant& plain, Bound& bound, const Slice& slice) {
+void Launcher::route_buffer(const Variant& plain, Bound& bound, const Slice& slice, bool is_copy) {
   const LogicalDevice& device = device_->context->device;
   const VkPhysicalDeviceLimits& limits = device.physical().limits;
   const Descriptor& descriptor = *bound.descriptor;
@@ -88,14 +90,16 @@ void Launcher::route_buffer(const Variant& plain, Bound& bound, const Slice& sli
       std::max<uint64_t>(descriptor.alignment,
                          is_uniform ? limits.minUniformBufferOffsetAlignment : limits.minStorageBufferOffsetAlignment);
   if (obstacle == nullptr && bound.range == 0) return;  // a null descriptor
-  if (obstacle == nullptr && (slice.offset & (alignment - 1)) == 0 &&
-      slice.offset + bound.range <= storage.capacity()) {
+  const uint64_t address = storage.address() + slice.offset;
+  const bool is_aligned = (slice.offset & (alignment - 1)) == 0 && address % descriptor.alignment == 0;
+  // Robust access may check bounds by whole words, and the rest of the last one is a neighbour's.
+  const bool spills = plain.pipeline->source().robust && !is_uniform && !is_copy && slice.size % 4 != 0;
+  if (obstacle == nullptr && is_aligned && !spills && slice.offset + bound.range <= storage.capacity()) {
     bound.value = {storage.id(), storage.handle(), slice.offset, bound.range};
     return;
   }
 
-  const bool can_address = plain.facts.can_address && !is_uniform;
-  const uint64_t address = storage.address() + slice.offset;
+  const bool can_address = plain.facts.can_address && !is_uniform && descriptor.count == 1;
   if (can_address && storage.address() != 0 && address % descriptor.alignment == 0) {
     // Only two alignments are told apart, since each is another kernel to compile.
     const uint32_t known_alignment = (std::max)(descriptor.alignment, address % 16 == 0 ? 16U : 1U);
@@ -112,7 +116,9 @@ void Launcher::route_buffer(const Variant& plain, Bound& bound, const Slice& sli
                ", and a device address will not do for a kernel that is precompiled or robust, or without "
                "buffer_device_address and int64");
   }
-  route_buffer(plain, bound, stand_in(bound, slice, slice.size, 0).whole);
+  const StandIn& made = stand_in(bound, slice, round_up(slice.size, 4), 0);
+  if (spills) commands_->zero(made.whole.part(made.whole.size - 4, 4));
+  route_buffer(plain, bound, made.copy, true);
 }
 
 void Launcher::route_tensor(const Variant& plain, Bound& bound, const RawTensor& tensor) {
@@ -127,7 +133,7 @@ void Launcher::route_tensor(const Variant& plain, Bound& bound, const RawTensor&
     const Slice& lowered =
         stand_in(bound, storage.elements(), storage.lowered_bytes(), storage.elements_offset()).whole;
     commands_->copy(commands_->stage(storage.header()), lowered);
-    route_buffer(plain, bound, lowered);
+    route_buffer(plain, bound, lowered, true);
   } else {
     route_buffer(plain, bound, storage.lowered());
   }

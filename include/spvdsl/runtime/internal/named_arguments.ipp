@@ -140,11 +140,17 @@ class ArgumentMatcher {
     refuse("has elements of another type or stride than the kernel's (as<std::byte>() passes it unchecked)");
   }
 
-  void check_tensor(const Reflection::Binding& binding, const RawTensor& tensor) const {
-    tensor.device();
-    const TensorStorage& storage = *tensor.storage();
-    if (storage.rank() == type(binding.type).count && components_agree(storage.element(), binding.type)) return;
-    refuse("has another rank or element type than the kernel's");
+  void check_tensors(const Reflection::Binding& binding, std::span<const RawTensor> tensors) const {
+    if (tensors.size() != binding.count) {
+      refuse("has " + std::to_string(tensors.size()) + " tensors, and the kernel declares " +
+             std::to_string(binding.count));
+    }
+    for (const RawTensor& tensor : tensors) {
+      tensor.device();
+      const TensorStorage& storage = *tensor.storage();
+      if (storage.rank() == type(binding.type).count && components_agree(storage.element(), binding.type)) continue;
+      refuse("has another rank or element type than the kernel's");
+    }
   }
 
   void check_image(const Reflection::Binding& binding, const RawImage& image) const {
@@ -165,10 +171,12 @@ class ArgumentMatcher {
   PlacedOperand place_resource(const Reflection::Binding& binding, const NamedOperand& given) {
     if (!bound_.emplace(binding.set, binding.binding).second) refuse("is given twice");
     using enum Reflection::BindingKind;
+    if (binding.count != 1 && binding.kind != tensor)
+      refuse("is an array of resources, and only tensors come in arrays");
     switch (binding.kind) {
       case storage_buffer:
       case uniform_buffer: check_buffer(binding, operand_as<BufferOperand>(binding, given)); break;
-      case tensor: check_tensor(binding, *operand_as<TensorOperand>(binding, given).tensor); break;
+      case tensor: check_tensors(binding, operand_as<TensorOperand>(binding, given).tensors()); break;
       case sampler: operand_as<Sampler>(binding, given); break;
       default: check_image(binding, *operand_as<ImageOperand>(binding, given).image);
     }

@@ -34,7 +34,8 @@ void Pipeline::create_layout(Handles& made) const {
   for (uint32_t set = 0; !descriptors.empty() && set <= descriptors.back().set; ++set) {
     std::vector<VkDescriptorSetLayoutBinding> bindings;
     for (const Descriptor& each : descriptors) {
-      if (each.set == set) bindings.push_back({each.binding, each.type, 1, VK_SHADER_STAGE_COMPUTE_BIT});
+      if (each.set == set && each.element == 0)
+        bindings.push_back({each.binding, each.type, each.count, VK_SHADER_STAGE_COMPUTE_BIT});
     }
     const VkDescriptorSetLayoutCreateInfo info{.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
                                                .bindingCount = static_cast<uint32_t>(bindings.size()),

@@ -68,13 +68,19 @@ std::shared_ptr<Pending> Queue::submit(Recordings recordings) {
                           .pCommandBuffers = buffers.data()};
 
   const std::scoped_lock lock(mutex_);
+  if (loss_) std::rethrow_exception(loss_);
   in_flight_.push_back(work);
   const VkResult result = device_.submit(info, work->fence_->handle());
   if (result != VK_SUCCESS) {
     in_flight_.pop_back();
     // After a loss the work may have started, and counts as over only once the device has been waited for.
     if (result == VK_ERROR_DEVICE_LOST) device_.wait_idle();
-    fail(result, "submit work");
+    try {
+      fail(result, "submit work");
+    } catch (const DeviceLost&) {
+      loss_ = std::current_exception();
+      throw;
+    }
   }
   work->serial_ = ++last_serial_;
   for (const auto& recording : work->recordings_) {
@@ -95,6 +101,9 @@ bool Queue::await(Pending& work, uint64_t nanoseconds) {
     } catch (const DeviceLost&) {
       loss = std::current_exception();
     }
+    // A wait on a lost device may also succeed.
+    const std::scoped_lock lock(mutex_);
+    if (!loss) loss = loss_;
   }
   // Each leaves the list only once it is finished, so that a thread that does not find it there need not wait.
   for (auto oldest = in_flight_from(0); oldest && oldest->serial_ <= work.serial_; oldest = in_flight_from(0)) {

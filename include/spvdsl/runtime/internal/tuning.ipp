@@ -135,8 +135,12 @@ Tuned time_candidates(const Device& device, const std::vector<Candidate>& candid
 std::string tuning_identity(const Device& device) {
   const BuildSettings& settings = Access::state(device)->cache.settings();
   constexpr const char* policies[] = {"", ", always lowered", ", never lowered"};
-  const uint64_t features = hash_bytes({std::as_bytes(std::span(&settings.target.features, 1))});
-  return device.info().name + ", " + device.info().driver + ", features " + std::to_string(features) +
+  // Stored winners must still be found when a release adds features, so later ones are left out.
+  constexpr unsigned features_in_format = 89;
+  std::string features;
+  for (unsigned i = 0; i < features_in_format; ++i)
+    features += settings.target.features.has(static_cast<Feature>(i)) ? '1' : '0';
+  return device.info().name + ", " + device.info().driver + ", features " + features +
          policies[static_cast<size_t>(settings.lowering)] + (settings.checked ? ", checked" : "");
 }
 

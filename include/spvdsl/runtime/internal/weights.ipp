@@ -42,8 +42,8 @@ inline VkComponentTypeKHR component_type(const Element& element) {
   if (element.kind == Element::Kind::uint)
     return static_cast<VkComponentTypeKHR>(VK_COMPONENT_TYPE_UINT8_KHR + doublings);
   switch (element.format) {
-    case FloatFormat::f16: return VK_COMPONENT_TYPE_FLOAT16_KHR;
-    case FloatFormat::f32: return VK_COMPONENT_TYPE_FLOAT32_KHR;
+    case FloatFormat::float16: return VK_COMPONENT_TYPE_FLOAT16_KHR;
+    case FloatFormat::float32: return VK_COMPONENT_TYPE_FLOAT32_KHR;
     case FloatFormat::e4m3: return VK_COMPONENT_TYPE_FLOAT_E4M3_NV;
     case FloatFormat::e5m2: return VK_COMPONENT_TYPE_FLOAT_E5M2_NV;
     default: return VK_COMPONENT_TYPE_MAX_ENUM_KHR;
