@@ -58,8 +58,11 @@ const Benchmark glsl_kernel_time("kernels-glsl", [] {
     for (Buffer<std::byte>& buffer : buffers) arguments.emplace_back(static_cast<int>(arguments.size()), buffer);
 
     Race race(gpu);
-    race.ours().run(glsl::compile_file(path), Groups(groups), arguments);
-    race.peer().run(Precompiled(peer_compile(source, true, path)), Groups(groups), arguments);
+    // On lavapipe, one pipeline can be half as slow again as another of the same code, so each side gets several.
+    for (const char* name : {"first", "second", "third"}) {
+      race.ours().run(glsl::compile_file(path), {.name = name}, Groups(groups), arguments);
+      race.peer().run(Precompiled(peer_compile(source, true, path)), {.name = name}, Groups(groups), arguments);
+    }
     ratios.add(path.filename(), race);
   }
   ratios.report_mean("from GLSL");

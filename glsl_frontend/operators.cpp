@@ -176,7 +176,12 @@ ir::Value offset_reference(Checker& c, ir::Value reference, ir::Value count, boo
   if (!is_integer(c.module.type_of(count))) c.fail(at, "a buffer reference is indexed by an integer");
   const ir::Value size = block_size(c, c.module.type_id(reference), at);
   const ir::Value bytes = c.b.binary(Binary::multiply, c.b.convert(count, c.module.type_id(size)), size);
-  return c.b.offset_address(reference, backwards ? c.b.unary(ir::Unary::negate, bytes) : bytes);
+  const ir::Value step = backwards ? c.b.unary(ir::Unary::negate, bytes) : bytes;
+  if (c.module[reference].op() != spv::OpConvertUToPtr) return c.b.offset_address(reference, step);
+  // The number itself moves, so that uint64_t(T(0ul) + 1), the extension's sizeof, is a constant.
+  const ir::Value start = c.module.operands(reference).value(0);
+  return c.b.bitcast(c.b.binary(Binary::add, start, c.b.convert(step, c.module.type_id(start))),
+                     c.module.type_id(reference));
 }
 
 Expr unary_operation(Checker& c, const Token& op, const Expr& operand) {

@@ -174,13 +174,9 @@ TEST_CASE("a loss that shows only when work is submitted is remembered") {
   mock::Controls& controls = fresh_controls();
   const Device gpu(mock_options());
   Buffer<int32_t> values(gpu, 1, Placement::host);
-  Stream stream(gpu);
-  const Submission earlier = stream.fill(values, 1).submit();
-  earlier.wait();
-  controls.failure = -4;  // VK_ERROR_DEVICE_LOST
-  controls.calls_until_failure = 0;
-  CHECK_THROWS_AS(stream.submit(), DeviceLost);
-  controls.calls_until_failure = -1;
+  controls.is_lost_at_submit = true;
+  CHECK_THROWS_AS(Stream(gpu).fill(values, 1).submit(), DeviceLost);
+  controls.is_lost_at_submit = false;
   CHECK_THROWS_AS(values.download(), DeviceLost);
   fresh_controls();
 }

@@ -42,7 +42,7 @@ class Specialization final : public Forwarding {
   /// Shapes and sizes could not be judged while they were open, so the builder makes these anew. None for others.
   Value rebuilt(Value old) {
     const ir::OperandView with = in.operands(old);
-    switch (in[old].op()) {
+    switch (op_of(old)) {
       case spv::OpCooperativeMatrixMulAddKHR: {
         const bool saturates =
             with.size() > 3 && (with[3].word & spv::CooperativeMatrixOperandsSaturatingAccumulationKHRMask) != 0;
@@ -80,7 +80,9 @@ class Specialization final : public Forwarding {
   }
 
   Value rewrite(Value old) override {
-    if (const Value made = (in[old].marks & ir::mark_opaque) == 0 ? rebuilt(old) : Value{}) {
+    // Only the instructions of extensions have shapes, and their opcodes start here.
+    const bool may_have_been_open = op_of(old) >= spv::OpTensorQuerySizeARM || in.type_of(old).extent;
+    if (const Value made = may_have_been_open ? rebuilt(old) : Value{}) {
       if (!out.is_static(made)) out.edit(made).marks |= in[old].marks;
       return made;
     }

@@ -15,6 +15,7 @@ struct Controls {
   /// Work never seems done to one who will not wait for it.
   bool is_busy = false;
   bool is_lost = false;
+  bool is_lost_at_submit = false;
   bool has_timestamps = true;
   /// Without this the size varies and cannot be required, as on Apple's GPUs.
   bool can_require_subgroup_size = true;

@@ -142,6 +142,10 @@ VkResult wait(VkDevice device, uint32_t count, const VkFence* fences, VkBool32 a
   return mock_controls.is_lost ? VK_ERROR_DEVICE_LOST : result;
 }
 
+VkResult submit(VkQueue queue, uint32_t count, const VkSubmitInfo* work, VkFence fence) {
+  return mock_controls.is_lost_at_submit ? VK_ERROR_DEVICE_LOST : REAL(vkQueueSubmit)(queue, count, work, fence);
+}
+
 const Replacements device_functions({
     {"vkEnumerateDeviceExtensionProperties", list_extensions},
     {"vkGetPhysicalDeviceFeatures2", get_features},
@@ -154,6 +158,7 @@ const Replacements device_functions({
     {"vkGetDeviceQueue", get_queue},
     {"vkCreateCommandPool", create_pool},
     {"vkWaitForFences", wait},
+    {"vkQueueSubmit", submit},
 });
 
 }  // namespace
