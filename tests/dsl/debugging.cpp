@@ -190,6 +190,42 @@ TEST_CASE("checked mode finds the last element of a cooperative matrix or vector
   CHECK_THAT(fault(vector, 9), ContainsSubstring("index 79 is out of range for a length of 72"));
 }
 
+TEST_CASE("checked mode keeps a subspan within the one that it was cut from") {
+  const Body bodies[] = {
+      [](Span<int> v) { v.first(4).subspan(v[0])[0] = 1; },
+      [](Span<int> v) { v.first(4).subspan(2, 6).subspan(0, 6)[v[0] - 2] = 1; },
+      [](Span<int> v) { v.subspan(3, 3).last(v[0])[0] = 1; },
+  };
+  for (const Body& body : bodies) {
+    CHECK(outcome_of(body, {3, 0, 0, 0, 0, 0, 0, 0}, {}, {.checked = true}).values[3] == 1);
+    CHECK_THAT(outcome_of(body, {5, 0, 0, 0, 0, 0, 0, 0}, {}, {.checked = true}).fault,
+               ContainsSubstring("out of range"));
+  }
+}
+
+TEST_CASE("checked mode finds cooperative accesses that are misaligned, and weights that are too short") {
+  const Kernel kernel({.subgroups = 1}, [](Span<half> v, UVec4 at, UVec2 strides) {
+    CoopVec<half, 12> x;
+    x.load(v, at.x);
+    const CoopVec<half, 4> y =
+        MatrixView<const half, 4, 12>(v, at.y, Layout::row_major, strides.x) * x + VectorView<const half, 4>(v, at.z);
+    y.store(v, 0);
+    Accumulator<half, 8, 8>().store(v, at.w, strides.y);
+  });
+  Buffer<half> values(device(), 128);
+  const auto run = [&](uvec4 at, uvec2 strides) {
+    device().run(kernel, {.checked = true}, Groups(1), values, at, strides);
+  };
+  run({8, 64, 120, 8}, {16, 8});
+  CHECK_THROWS_WITH(run({12, 0, 0, 8}, {16, 8}), ContainsSubstring("offset is 24 bytes, and must be a multiple of 16"));
+  CHECK_THROWS_WITH(run({0, 8, 0, 8}, {16, 8}), ContainsSubstring("must be a multiple of 64"));
+  CHECK_THROWS_WITH(run({0, 0, 0, 8}, {12, 8}), ContainsSubstring("stride is 24 bytes"));
+  CHECK_THROWS_WITH(run({0, 96, 0, 8}, {16, 8}), ContainsSubstring("index 155 is out of range"));
+  CHECK_THROWS_WITH(run({0, 0, 128, 8}, {16, 8}), ContainsSubstring("index 131 is out of range"));
+  CHECK_THROWS_WITH(run({0, 0, 0, 4}, {16, 8}), ContainsSubstring("offset is 8 bytes"));
+  CHECK_THROWS_WITH(run({0, 0, 0, 8}, {16, 9}), ContainsSubstring("stride is 18 bytes"));
+}
+
 TEST_CASE("GLSL is checked too, and an access that a condition guards is not reported") {
   const auto kernel = shader(R"(shared int grid[2][3];
     void main() {

@@ -83,6 +83,13 @@ TEST_CASE_METHOD(Kernels, "spvdsl run binds by name or by binding, from GLSL or 
   output({"scale.comp", "--threads", "24", "X=int64.npy", "1=out.npy:[2,3,4]", "n=0x18", "a=1"});
   CHECK(read("out.npy") == read("float32.npy"));
 
+  CHECK(output({"scale.comp", "--lower", "bfloat16,tensors", "--spec", "bias=0.5", "x=1", "y=[1]", "n=1", "a=3"}) ==
+        "y = f32[1]\n3.5\n");
+  CHECK_THAT(refusal({"scale.comp", "--spec", "skew=1"}), ContainsSubstring("--spec bias: float"));
+  CHECK_THAT(refusal({"scale.comp", "--lower", "nothing"}), ContainsSubstring("cannot lower 'nothing'"));
+  CHECK_THAT(refusal({"scale.comp", "x=1", "y=[1]", "n=1", "a=2.0f"}), ContainsSubstring("'2.0f' is no number"));
+  CHECK_THAT(refusal({"scale.comp", "x=1", "y=new.npy", "n=1", "a=2"}), ContainsSubstring("y=new.npy:[LENGTH]"));
+
   REQUIRE(test::run_process({test::bin_dir() / "spvdslc", "scale.comp"}, {.directory = folder.path()}).status == 0);
   CHECK(output({"a.spv", "--spec", "bias=0.5", "x=1,2", "y=-:f32[2]", "n=2", "a=3"}) == "y = f32[2]\n3.5 6.5\n");
   REQUIRE(test::run_process({test::spirv_tools_dir() / "spirv-opt", "--strip-debug", "a.spv", "-o", "nameless.spv"},

@@ -1,5 +1,6 @@
 #include "given.hpp"
 
+#include <filesystem>
 #include <tuple>
 
 #include "npy.hpp"
@@ -74,6 +75,12 @@ bool Given::is_numbers() const {
 Array Given::read(const Scalar* wanted, uint64_t most_bytes) const {
   if (is_numbers()) return read_numbers(source, wanted);
   if (source.ends_with(']') && source.find('[') != std::string::npos) return read_zeros(source, wanted, most_bytes);
+  if (source != "-" && !std::filesystem::exists(source)) {
+    if (!source.ends_with(".npy")) throw Error("'" + source + "' is no number, shape or file");
+    throw Error(
+        "there is no such file" +
+        (destination.empty() ? "; a result needs a shape too, as in " + name + '=' + source + ":[LENGTH]" : ""));
+  }
   Array array = read_npy(read_input(source));
   if (wanted != nullptr) return converted(std::move(array), *wanted);
   return array;

@@ -1,6 +1,7 @@
 #include "parameters.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace spvdsl::tool {
 
@@ -81,7 +82,11 @@ std::vector<Parameter> parameters_of(const Reflection& kernel) {
 
 std::string interface_text(const Reflection& kernel) {
   std::string text;
+  std::string last_slot;
   for (const Parameter& parameter : parameters_of(kernel)) {
+    // Lowering adds views of a binding, which have no name.
+    const bool is_another_view = std::exchange(last_slot, parameter.slot()) == parameter.slot() && !parameter.is_member;
+    if (is_another_view && parameter.names[0] == number_of(*parameter.binding)) continue;
     text += "\n  " + parameter.names[0] + ": " + contents_text(kernel, parameter) + ", " + role_text(parameter);
   }
   for (const Reflection::SpecConstant& constant : kernel.spec_constants) {

@@ -135,7 +135,11 @@ void run_kernel(const RunCommand& command) {
   const AnyKernel& kernel = loaded.kernel;
   Target kept;
   for (const std::string& family : command.lower) kept = kept.lowering(family);
-  const Device device({.name = command.device, .masked = Features::all() - kept.features});
+  bool is_timing = false;
+  const auto print = [&](std::string_view line) {
+    if (!is_timing) std::puts(std::string(line).c_str());
+  };
+  const Device device({.name = command.device, .masked = Features::all() - kept.features, .on_print = print});
 
   RunOptions options{.subgroup_size = command.subgroup_size};
   std::shared_ptr<const Reflection> interface = device.reflect(kernel, options);
@@ -156,6 +160,7 @@ void run_kernel(const RunCommand& command) {
   deliver_results(bound.resources, !has_destination && !command.time);
 
   if (command.time) {
+    is_timing = true;
     Stream stream(device);
     print_time(stream.run(kernel, options, grid, bound.arguments), bound.resources);
   }

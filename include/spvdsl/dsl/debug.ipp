@@ -36,7 +36,7 @@ class PrintedLine {
       rest.remove_prefix(end + 1);
     }
     if (used == values.size()) return;
-    t_.module.refuse("the format takes " + std::to_string(used) + " values, and is given " +
+    t_.module.refuse("the format takes " + std::to_string(used) + " values, one for each {}, and is given " +
                      std::to_string(values.size()));
   }
 
@@ -62,7 +62,9 @@ class PrintedLine {
     options_ = field.substr(0, end).substr(end != 0 ? 1 : 0);
     letter_ = skip("doxXaAeEfFgG", 1) ? field.back() : '\0';
     if (end != field.size() || printed.type == nullptr) {
-      t_.module.refuse("{" + std::string(field) + "} is no format for this value");
+      t_.module.refuse(
+          "{" + std::string(field) +
+          "} is no format for this value: a number takes {:[+][#][width][.precision][letter]}, and text only {}");
     }
     add_value(t_.value(printed.value), *printed.type);
   }

@@ -1,6 +1,7 @@
 #include "spvdsl/dsl/memory.hpp"
 
 #include "spvdsl/dsl/resources.hpp"
+#include "spvdsl/ir/expr.hpp"
 
 namespace spvdsl::detail::dsl {
 
@@ -11,6 +12,18 @@ SPVDSL_INLINE Handle array_at(const Handle& address, const TypeInfo& element, bo
   const ir::Value block = t.b.bitcast(t.read(address), pointer);
   const Handle array = member(t.add({.kind = Location::Kind::memory, .read_only = read_only, .pointer = block}), 0);
   return window(array, Arg::integer(0, count.at), &count);
+}
+
+/// How many of a window's elements lie in the one that it was cut from.
+inline ir::Value reach_within(Trace& t, const Location& outer, const Location& inner) {
+  const ir::TypeId type = t.module.type_id(inner.count);
+  const ir::Expr whole = ir::Expr(t.b, outer.pointer ? outer.pointer : outer.count).to(type);
+  const ir::Expr offset = ir::Expr(t.b, inner.value).to(type);
+  const ir::Expr count(t.b, inner.count);
+  const ir::Expr room = whole - offset;
+  const ir::Expr fits = count < room;
+  const ir::Expr kept = choose(fits, count, room);
+  return choose(offset < whole, kept, whole.like(0));
 }
 
 SPVDSL_INLINE Handle window(const Handle& array, const Arg& offset, const Arg* count) {
@@ -24,6 +37,7 @@ SPVDSL_INLINE Handle window(const Handle& array, const Arg& offset, const Arg* c
       inner.count =
           t.b.binary(ir::Binary::subtract, outer.count, t.b.convert(inner.value, t.module.type_id(outer.count)));
     }
+    if (outer.count) inner.pointer = reach_within(t, outer, inner);
     inner.parent = outer.parent;
     inner.value = t.add_indices(outer.value, inner.value);
   }

@@ -195,8 +195,9 @@ inline void check_index(Trace& t, ir::Value index, uint64_t length) {
 inline ir::Value position_in_parent(Trace& t, const Location& window, ir::Value index) {
   const ir::Value position = t.module.known(window.value) == 0 ? index : t.add_indices(window.value, index);
   if (!window.count) return position;
-  const auto length = t.module.known(window.count);
-  if (!length || !t.module.known(index)) return ir::bounded(t.b, position, index, window.count);
+  const ir::Value reach = window.pointer ? window.pointer : window.count;
+  const auto length = t.module.known(reach);
+  if (!length || !t.module.known(index)) return ir::bounded(t.b, position, index, reach);
   check_index(t, index, static_cast<uint64_t>(*length));
   return position;
 }

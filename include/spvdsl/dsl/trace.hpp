@@ -30,7 +30,8 @@ struct Location {
     memory,          // What `pointer` points to.
     part,            // Of `parent`: at `index`, or at `value`, which was written at `index_places[index]`.
     swizzle,         // Of `parent`: `index` components.
-    window,          // On the array `parent`: `count` elements from `value` on.
+    window,          // On the array `parent`: `count` elements from `value` on. If it was cut from another window,
+                     // `pointer` is how many of them lie in that.
     tensor_element,  // Of the tensor `parent`, at the coordinates `value`.
   };
 

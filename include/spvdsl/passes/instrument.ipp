@@ -35,6 +35,11 @@ class Instrumentation : public Rewriter {
       case spv::OpCooperativeMatrixStoreKHR: return matrix_access(old, in.type_id(in.operands(old).value(1)), 2);
       case spv::OpCooperativeVectorLoadNV: return vector_access(old, in.type_id(old));
       case spv::OpCooperativeVectorStoreNV: return vector_access(old, in.type_id(in.operands(old).value(2)));
+      case spv::OpCooperativeVectorMatrixMulNV: return product(old, false);
+      case spv::OpCooperativeVectorMatrixMulAddNV: return product(old, true);
+      case spv::OpCooperativeVectorOuterProductAccumulateNV:
+      case spv::OpCooperativeVectorReduceSumAccumulateNV:
+        return copy_if(check_multiple(operand(old, 1), u32(16), "offset"), old);
       default: return op == spv::OpStore || ir::is_atomic(op) ? copy_if(in_range(old, 0), old) : copy(old);
     }
   }
@@ -52,6 +57,13 @@ class Instrumentation : public Rewriter {
     const Expr unsigned_index = index.to(common);
     const Expr ok = unsigned_index < length.to(common);
     when(~ok, [&] { log_.write(true, "index %d is out of range for a length of %u", {as_written(index), length}); });
+    return ok;
+  }
+
+  Expr check_multiple(Expr bytes, Expr alignment, const std::string& what) {
+    const Expr ok = equal(bytes % alignment.to(bytes.type_id()), 0);
+    when(~ok,
+         [&] { log_.write(true, "the " + what + " is %u bytes, and must be a multiple of %u", {bytes, alignment}); });
     return ok;
   }
 
@@ -131,17 +143,47 @@ class Instrumentation : public Rewriter {
     const Expr by_rows = equal(operand(old, layout_operand), 0);
     const Expr rows = expr(shape.rows).to(start.type_id());
     const Expr columns = expr(shape.columns).to(start.type_id());
-    const Expr last_run =
-        start + (choose(by_rows, rows, columns) - 1) * operand(old, layout_operand + 1).to(start.type_id());
-    const Expr last_byte = choose(by_rows, columns, rows) * (in[old_matrix].bits / 8U) - 1;
-    return copy_if(both(in_range(old, 0), check_in(array, last_run + last_byte / element_bytes(array))), old);
+    const Expr stride = operand(old, layout_operand + 1).to(start.type_id());
+    const Expr last_run = start + (choose(by_rows, rows, columns) - 1) * stride;
+    const Expr run_bytes = choose(by_rows, columns, rows) * (in[old_matrix].bits / 8U);
+    Expr ok = both(in_range(old, 0), check_in(array, last_run + (run_bytes - 1) / element_bytes(array)));
+    const Expr alignment = choose(run_bytes < 16, run_bytes, run_bytes.like(16));
+    ok = both(ok, check_multiple(start * element_bytes(array), alignment, "offset"));
+    return copy_if(both(ok, check_multiple(stride * element_bytes(array), alignment, "stride")), old);
   }
 
   Value vector_access(Value old, TypeId old_vector) {
-    const Expr array = operand(old, 0);
-    const Expr offset = operand(old, 1);
-    const Expr bytes = expr(out.length_of(type(old_vector))).to(offset.type_id()) * (in[old_vector].bits / 8U);
-    return copy_if(both(in_range(old, 0), check_in(array, (offset + bytes - 1) / element_bytes(array))), old);
+    const Expr bytes = expr(out.length_of(type(old_vector))) * (in[old_vector].bits / 8U);
+    return copy_if(check_bytes(old, 0, bytes, 16), old);
+  }
+
+  /// The operand `at` is an array, and the next an offset into it.
+  Expr check_bytes(Value old, uint32_t at, Expr bytes, uint32_t alignment) {
+    const Expr array = operand(old, at);
+    const Expr offset = operand(old, at + 1);
+    const Expr fits = check_in(array, (offset + bytes.to(offset.type_id()) - 1) / element_bytes(array));
+    return both(both(in_range(old, at), fits), check_multiple(offset, u32(alignment), "offset"));
+  }
+
+  /// The least there is, for an interpretation that is still open.
+  uint32_t interpreted_bytes(Value old, uint32_t at) {
+    const auto known = operand(old, at).known();
+    return known ? out[ir::type_of(out, static_cast<Component>(*known))].bits / 8U : 1;
+  }
+
+  /// Only the driver knows the size of an optimal layout, but it holds every element.
+  Value product(Value old, bool has_bias) {
+    const auto shape = [&](uint32_t i) { return operand(old, (has_bias ? 8 : 5) + i).to(ir::uint_type); };
+    const Expr rows = shape(0), depth = shape(1), layout = shape(2);
+    const Expr by_rows = equal(layout, u32(spv::CooperativeVectorMatrixLayoutRowMajorNV));
+    const Expr line = choose(by_rows, depth, rows) * interpreted_bytes(old, 4);
+    const Expr is_plain = layout <= u32(spv::CooperativeVectorMatrixLayoutColumnMajorNV);
+    const Expr stride = shape(4);
+    const Expr last_line = (choose(by_rows, rows, depth) - 1) * choose(is_plain, stride, line);
+    Expr ok = check_bytes(old, 2, last_line + line, 64);
+    ok = both(ok, check_multiple(choose(is_plain, stride, u32(0)), u32(16), "stride"));
+    if (has_bias) ok = both(ok, check_bytes(old, 5, rows * interpreted_bytes(old, 7), 16));
+    return copy_if(ok, old);
   }
 
   bool checked_;

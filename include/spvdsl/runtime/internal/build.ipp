@@ -146,12 +146,29 @@ Built build(const BuildSettings& settings, const Code& code, const RunOptions& o
   return built;
 }
 
+inline void list_spec_constants(const ir::Module& source, Reflection& into) {
+  using enum Reflection::TypeKind;
+  for (const ir::Value each : source.globals) {
+    if (source[each].op() != spv::OpSpecConstant) continue;
+    const ir::Type type = source.type_of(each);
+    const Reflection::TypeKind number = type.of_floats() ? floating : type.is_signed ? sint : uint;
+    into.spec_constants.push_back({std::string(source[source.details(each).name]), source.operands(each)[0].word,
+                                   static_cast<uint32_t>(into.types.size()), source.bits_of(source.default_of(each))});
+    into.types.push_back({.kind = type.of_bools() ? boolean : number,
+                          .format = type.format,
+                          .width = type.bits,
+                          .size = type.bits / 8U});
+  }
+}
+
 Reflection reflect_source(const Code& code, const std::vector<SpecValue>& constants) {
   if (code.is_precompiled) return reflect_with(code.words(), constants_for(reflect(code.words()), constants));
   Target everything = Target::vulkan(1, 4);
   everything.subgroup_size = 1;  // for kernels sized in subgroups; no argument depends on it
   Reflection module =
       reflect(compile(code.module(), everything, {.specialize = constants}, {.fix_all_constants = true}).words);
+  // Fixing them has settled every size, and taken them out of the words.
+  list_spec_constants(code.module(), module);
   require_launchable(module);
   return module;
 }

@@ -11,8 +11,9 @@ namespace spvdsl::detail::runtime {
 
 inline bool is_optimal(Layout layout) { return layout > Layout::column_major; }
 
-inline void require_matrix_bytes(size_t given, uint64_t needed) {
-  if (given >= needed) return;
+/// An optimal layout may be followed by padding.
+inline void require_matrix_bytes(size_t given, uint64_t needed, Layout layout) {
+  if (given == needed || (given > needed && is_optimal(layout))) return;
   throw Error("convert_layout: the matrix has " + std::to_string(given) + " bytes, and its shape needs " +
               std::to_string(needed));
 }
@@ -25,7 +26,7 @@ inline std::vector<std::byte> convert_on_host(size_t size, std::span<const std::
     return layout == Layout::column_major ? (column * change.rows + row) * size
                                           : row * row_bytes(layout) + column * size;
   };
-  require_matrix_bytes(matrix.size(), change.rows * row_bytes(change.from));
+  require_matrix_bytes(matrix.size(), change.rows * row_bytes(change.from), change.from);
   std::vector<std::byte> result(change.rows * row_bytes(change.to));
   for (size_t row = 0; row < change.rows; ++row) {
     for (size_t column = 0; column < change.columns; ++column) {
@@ -81,7 +82,8 @@ inline std::vector<std::byte> convert_by_driver(const LogicalDevice& device, con
     return size;
   };
   require_matrix_bytes(matrix.size(),
-                       is_optimal(change.from) ? convert(change.from) : element.size * change.rows * change.columns);
+                       is_optimal(change.from) ? convert(change.from) : element.size * change.rows * change.columns,
+                       change.from);
   std::vector<std::byte> result(convert(change.to));
   info.srcData.hostAddress = matrix.data();
   info.dstData.hostAddress = result.data();
