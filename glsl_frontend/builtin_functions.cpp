@@ -47,7 +47,16 @@ uint32_t conversion_cost(Checker& c, const ir::Type& from, const ir::Type& to) {
   return promotes ? 1 : 2U + to.bits + (to.is_signed ? 0 : 1);
 }
 
+/// In glslc, the 8- and 16-bit bit fields of scalars and short vectors take an offset and a count that are as narrow.
+/// With plain ints the value is promoted to int, and so its field is sign-extended, which shaders count on.
+bool takes_field_bounds(Checker& c, Scalar generic, const Call& call) {
+  if (call.size() < 3 || generic >= Scalar::i32 || c.module[call[0].type].is_long_vector()) return true;
+  const ir::TypeId narrow = c.module.integer(generic >= Scalar::i16 ? 16 : 8, true);
+  return converts(c, call[call.size() - 2].type, narrow) && converts(c, call[call.size() - 1].type, narrow);
+}
+
 uint32_t cost_of(Checker& c, const ir::Builtin& row, Scalar generic, const Call& call) {
+  if (row.form == ir::Form::bit_field && !takes_field_bounds(c, generic, call)) return no_match;
   uint32_t total = 0;
   for (size_t i = 0; i < call.size(); ++i) {
     const ir::Slot& slot = row.params[i];
