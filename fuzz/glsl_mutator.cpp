@@ -248,8 +248,9 @@ class Mutator {
     for (int tries = 0; tries < 20 && !dictionary().positions.contains(old); ++tries) old = any(outline_.tokens);
     const std::string_view with = like(old);
     std::string text(text_);
-    for (auto token = outline_.tokens.rbegin(); token != outline_.tokens.rend(); ++token) {
-      if (*token == old) text.replace(token->data() - text_.data(), old.size(), with);
+    for (size_t i = outline_.tokens.size(); i-- > 0;) {
+      const std::string_view token = outline_.tokens[i];
+      if (token == old) text.replace(token.data() - text_.data(), old.size(), with);
     }
     return text;
   }

@@ -39,7 +39,7 @@ TEST_CASE("&& branches only where its right side could do harm") {
   };
   CHECK(branches([](const Int& x, const Span<int>&) { return x * x + 1 < 9; }) == 0);
   CHECK(branches([](const Int& x, const Span<int>&) { return 9 / x > 1; }) == 1);
-  CHECK(branches([](const Int& x, const Span<int>&) { return 1 << x > 1; }) == 1);
+  CHECK(branches([](const Int& x, const Span<int>&) { return (1 << x) > 1; }) == 1);
   CHECK(branches([](const Int& x, const Span<int>& v) { return v[x] > 1; }) == 1);
 }
 

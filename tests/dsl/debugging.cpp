@@ -96,7 +96,7 @@ TEST_CASE("a full log counts the lines that it drops, and still reports a failur
 
 TEST_CASE("a format that does not fit its values is an error at its line") {
   const std::pair<Body, const char*> wrong[] = {
-      {[](Span<int> v) { print("{} {}", v[0]); }, "takes 2 values, and is given 1"},
+      {[](Span<int> v) { print("{} {}", v[0]); }, "takes 2 values, one for each {}, and is given 1"},
       {[](Span<int> v) { print("x", v[0]); }, "takes 0 values"},
       {[](Span<int> v) { print("{", v[0]); }, "no partner"},
       {[](Span<int> v) { print("{} }", v[0]); }, "no partner"},

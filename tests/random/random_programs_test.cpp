@@ -32,7 +32,7 @@ void compare(const Device& device, uint64_t first, uint64_t count) {
 
 }  // namespace
 
-TEST_CASE("random programs give the same results from glslc and from us, with and without -O", "[slow]") {
+TEST_CASE("random programs give the same results from glslc and from us, with and without -O") {
   compare(test::device(), 32, 64);
 }
 

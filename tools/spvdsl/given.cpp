@@ -78,7 +78,7 @@ Array Given::read(const Scalar* wanted, uint64_t most_bytes) const {
   if (source != "-" && !std::filesystem::exists(source)) {
     if (!source.ends_with(".npy")) throw Error("'" + source + "' is no number, shape or file");
     throw Error(
-        "there is no such file" +
+        "cannot read this file, which does not exist" +
         (destination.empty() ? "; a result needs a shape too, as in " + name + '=' + source + ":[LENGTH]" : ""));
   }
   Array array = read_npy(read_input(source));

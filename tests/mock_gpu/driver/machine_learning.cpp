@@ -29,8 +29,9 @@ VkResult create_view(VkDevice /*device*/, const VkTensorViewCreateInfoARM* /*inf
   return VK_SUCCESS;
 }
 
-void destroy_tensor_or_view(VkDevice /*device*/, VkDeviceSize* object, const VkAllocationCallbacks* /*allocator*/) {
-  delete object;
+template <class Handle>
+void destroy(VkDevice /*device*/, Handle object, const VkAllocationCallbacks* /*allocator*/) {
+  delete reinterpret_cast<VkDeviceSize*>(object);
 }
 VkResult bind_tensors(VkDevice /*device*/, uint32_t /*count*/, const VkBindTensorMemoryInfoARM* /*infos*/) {
   return VK_SUCCESS;
@@ -93,11 +94,11 @@ VkResult convert_matrix(VkDevice /*device*/, const VkConvertCooperativeVectorMat
 const Replacements machine_learning_functions({
     {"vkGetPhysicalDeviceCooperativeVectorPropertiesNV", list_vectors},
     {"vkCreateTensorARM", create_tensor},
-    {"vkDestroyTensorARM", destroy_tensor_or_view},
+    {"vkDestroyTensorARM", destroy<VkTensorARM>},
     {"vkGetTensorMemoryRequirementsARM", get_tensor_needs},
     {"vkBindTensorMemoryARM", bind_tensors},
     {"vkCreateTensorViewARM", create_view},
-    {"vkDestroyTensorViewARM", destroy_tensor_or_view},
+    {"vkDestroyTensorViewARM", destroy<VkTensorViewARM>},
     {"vkCreateDescriptorSetLayout", create_set_layout},
     {"vkUpdateDescriptorSets", update_sets},
     {"vkConvertCooperativeVectorMatrixNV", convert_matrix},
