@@ -35,7 +35,8 @@ inline void size_in_subgroups(ir::Module& module, const Target& target) {
 
 /// Null if the kernel has nothing to tell the host.
 inline std::shared_ptr<const KernelLog> add_log(Stage& stage, const LaunchNeeds& launch) {
-  if (!launch.log || !(launch.checked || passes::prints(stage.get()))) {
+  const bool can_be_launched = stage.get().header.stage == spv::ExecutionModelGLCompute;
+  if (!launch.log || !can_be_launched || !(launch.checked || passes::prints(stage.get()))) {
     if (passes::has_bounds(stage.get())) passes::remove_bounds(stage.edit());
     return nullptr;
   }
