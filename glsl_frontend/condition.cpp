@@ -22,7 +22,7 @@ Value truth(bool holds) { return {holds ? 1u : 0u}; }
 /// Zero for a token that is no binary operator.
 int precedence(TokenKind kind) {
   switch (kind) {
-    // clang-format off
+      // clang-format off
     case star: case slash: case percent: return 10;
     case plus: case minus: return 9;
     case shift_left: case shift_right: return 8;

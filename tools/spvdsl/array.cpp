@@ -13,7 +13,6 @@ namespace spvdsl::tool {
 
 namespace {
 
-
 static_assert(std::endian::native == std::endian::little, "numbers are read as the low bytes of a uint64_t");
 
 constexpr Scalar scalar_table[] = {

@@ -25,8 +25,8 @@ class Expr {
   Expr with(Value other) const { return {*builder_, other}; }
   Expr like(Expr other) const { return other; }
   template <class Number>
-  requires std::is_arithmetic_v<Number> Expr like(Number number)
-  const {
+    requires std::is_arithmetic_v<Number>
+  Expr like(Number number) const {
     const TypeId scalar = module().scalar_of(type_id());
     if (std::is_integral_v<Number> && !type().of_floats())
       return with(module().constant(scalar, static_cast<uint64_t>(number)));

@@ -16,7 +16,8 @@ namespace spvdsl {
 
 /// Packs a range of small floats. Unused bits of the last word are zero.
 template <class Range, class T = std::remove_cvref_t<decltype(*std::begin(std::declval<const Range&>()))>>
-requires detail::is_small_float<T> std::vector<uint32_t> pack_words(const Range& values) {
+  requires detail::is_small_float<T>
+std::vector<uint32_t> pack_words(const Range& values) {
   std::vector<uint32_t> words((std::size(values) * T::width + 31) / 32);
   size_t position = 0;
   for (const T value : values) {
@@ -30,7 +31,8 @@ requires detail::is_small_float<T> std::vector<uint32_t> pack_words(const Range&
 
 /// The first `count` values packed in `words`.
 template <class T>
-requires detail::is_small_float<T> std::vector<T> unpack_words(std::span<const uint32_t> words, size_t count) {
+  requires detail::is_small_float<T>
+std::vector<T> unpack_words(std::span<const uint32_t> words, size_t count) {
   if (count > words.size() * 32 / T::width) throw Error("unpack_words: the words hold fewer values than asked for");
   std::vector<T> values(count);
   for (size_t i = 0; i < count; ++i) {
