@@ -163,6 +163,23 @@ ir::TypeId open_reference(Checker& c, const Qualifiers& qualifiers, const Token&
   return c.module[c.symbols[id].type].element;
 }
 
+/// In bytes. References are left out, as glslang's own tests put them in blocks that are aligned to 4.
+uint32_t widest_number(Checker& c, ir::TypeId type) {
+  const ir::TypeId element = innermost_element(c.module, type);
+  if (is_basic(c.module[element])) return c.module[element].of_bools() ? 4 : c.module[element].bits / 8U;
+  uint32_t widest = 0;
+  if (c.module[element].kind != ir::Kind::structure) return widest;
+  for (const Field& field : c.record(element).fields) widest = std::max(widest, widest_number(c, field.type));
+  return widest;
+}
+
+void note_alignment(Checker& c, const Qualifiers& qualifiers, const Token& name, ir::TypeId block) {
+  const LayoutItem* const stated = qualifiers.find(LayoutId::reference_align);
+  if (stated == nullptr) return;
+  const uint32_t least = widest_number(c, block);
+  if (stated->value < least) c.interface.under_aligned.push_back({c.symbols.find(name.name), stated->at, least});
+}
+
 /// Blocks of different storage may share a name, which nothing else may have.
 void declare_block_name(Checker& c, const Qualifiers& qualifiers, const Token& name) {
   if (!c.interface.block_names.emplace(qualifiers.storage, name.name).second) {
@@ -258,6 +275,7 @@ void parse_block(Checker& c, const Qualifiers& qualifiers) {
   for (MemberDeclaration& member : members) check_member(c, qualifiers, member, &member == &members.back());
   if (is_reference) {
     define_block(c, referent, name, qualifiers, members);
+    note_alignment(c, qualifiers, name, referent);
   } else {
     declare_block_name(c, qualifiers, name);
   }
@@ -281,6 +299,12 @@ void declare_reference_ahead(Checker& c, const Qualifiers& qualifiers, const Tok
 }
 
 void finish_references(Checker& c) {
+  // glslc does not check this, so shared headers have such types. Only a shader that uses one is at fault.
+  for (const auto& [type, at, least] : c.interface.under_aligned) {
+    if (!c.symbols[type].used) continue;
+    c.error(at, "the buffer_reference_align of '{}' must be at least {}, the size of its widest scalar",
+            c.symbols[type].name, least);
+  }
   for (const SymbolId id : c.interface.references_ahead) {
     const Symbol& symbol = c.symbols[id];
     if (!symbol.late) continue;

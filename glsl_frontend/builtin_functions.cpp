@@ -2,6 +2,7 @@
 #include "builtin_rules.hpp"
 #include "expressions.hpp"
 #include "families.hpp"
+#include "unrounded.hpp"
 
 namespace spvdsl::glsl::detail {
 namespace {
@@ -176,6 +177,8 @@ Expr call_row(Checker& c, ir::Overloads overloads, const Call& call) {
     assign(c, call[outputs[i]], c.b.convert(results.out[i], call[outputs[i]].type));
   Expr result = value_expr(c, results.value, call.at);
   result.precision = Precision::high;
+  if (result.type == ir::float_type && c.module.is_constant(result.id))
+    result.unrounded = unrounded_result(c, row, call);
   return result;
 }
 

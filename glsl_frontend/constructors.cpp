@@ -4,6 +4,7 @@
 #include "declarations.hpp"
 #include "expressions.hpp"
 #include "families.hpp"
+#include "unrounded.hpp"
 
 namespace spvdsl::glsl::detail {
 namespace {
@@ -241,7 +242,10 @@ ir::Value construct_value(Checker& c, ir::TypeId type, const Call& call) {
 Expr construct(Checker& c, ir::TypeId type, const Call& call) {
   if (call.size() == 0) c.fail(call.at, "the constructor of {} needs arguments", type);
   if (c.module[type].kind == ir::Kind::opaque) return construct_opaque(c, type, call);
-  Expr result = value_expr(c, construct_value(c, type, call), call.at);
+  ir::SmallList<Expr, 4> arguments;
+  for (const Expr& argument : call.arguments) arguments.push_back(unrounded_for(c, argument, type));
+  const Call unrounded{call.name, call.at, {arguments.data(), arguments.size()}};
+  Expr result = value_expr(c, construct_value(c, type, unrounded), call.at);
   for (const Expr& argument : call.arguments) {
     result.precision = std::max(result.precision, argument.precision);
     result.non_uniform |= argument.non_uniform;

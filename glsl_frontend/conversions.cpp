@@ -1,6 +1,7 @@
 // Implicit conversions, and what the rest of the checker asks about types.
 #include "expr.hpp"
 #include "literals.hpp"
+#include "unrounded.hpp"
 
 namespace spvdsl::glsl::detail {
 namespace {
@@ -102,7 +103,7 @@ ir::Value value_as(Checker& c, const Expr& e, ir::TypeId type, std::string_view 
   const ir::Value value = value_of(c, e);
   if (e.type == type) return value;
   if (!converts(c, e.type, type)) c.fail(e.at, "{} must be of type {}, but is of type {}", role, type, e.type);
-  return c.b.convert(value, type);
+  return c.b.convert(e.unrounded ? unrounded_for(c, e, type).id : value, type);
 }
 
 ir::Value static_as(Checker& c, const Expr& e, ir::TypeId type, std::string_view role) {

@@ -1,6 +1,7 @@
 // What an expression yields, and how it is read, written and converted.
 #pragma once
 
+#include <optional>
 #include <span>
 
 #include "checker.hpp"
@@ -32,6 +33,8 @@ struct Expr {
   LateId late{};
   /// Where an argument must be read, if a later one may write it.
   ir::Cursor read_at{};
+  /// Of a float constant that comes from literals without a suffix: see unrounded.hpp.
+  std::optional<double> unrounded{};
 
   bool is_place() const { return form == Form::place; }
 };

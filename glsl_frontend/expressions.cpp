@@ -65,13 +65,18 @@ ir::Value read_literal(Checker& c, const Token& token) {
   const Row& row = rows[static_cast<size_t>(number.kind)];
   c.require(*row.since, in_any_stage, token.location, c.text(token.name));
   const ir::TypeId type = ir::type_of(c.module, row.scalar);
-  return number.is_float() ? c.module.number(type, number.real) : c.module.constant(type, number.bits);
+  if (!number.is_float()) return c.module.constant(type, number.bits);
+  return c.module.number(type, for_rounding_to(c.module[type].format, number.real, c.text(token.name)));
 }
 
 Expr literal_expr(Checker& c, const Token& token) {
   uint32_t& cached = c.info(token.name).cached;
   if (cached == 0) cached = read_literal(c, token).index;
-  return value_expr(c, ir::Value{cached}, token.location);
+  Expr e = value_expr(c, ir::Value{cached}, token.location);
+  if (e.type == ir::float_type) {
+    if (const Number number = read_number(c.text(token.name)); !number.has_suffix) e.unrounded = number.real;
+  }
+  return e;
 }
 
 // "(" ("void" | assignment ("," assignment)*)? ")"

@@ -36,7 +36,9 @@ Expr parse_list(Checker& c, ir::TypeId type) {
 Expr parse_initializer(Checker& c, ir::TypeId type) {
   if (c.at(TokenKind::left_brace)) return parse_list(c, type);
   const Expr e = parse_assignment(c);
-  return value_expr(c, value_as(c, e, take_sizes(c, type, e.type), "the initializer"), e.at);
+  Expr result = value_expr(c, value_as(c, e, take_sizes(c, type, e.type), "the initializer"), e.at);
+  if (result.type == e.type) result.unrounded = e.unrounded;
+  return result;
 }
 
 ir::TypeId take_sizes(Checker& c, ir::TypeId type, ir::TypeId sized) {

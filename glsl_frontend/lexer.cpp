@@ -178,7 +178,12 @@ bool Lexer::skip_comment() {
   };
   if (*second == '/') {
     at_ = find(second, '\n');
-    while (at_ != end_ && at_[-1] == '\\') at_ = find(at_ + 1, '\n');
+    for (; at_ != end_ && at_[-1] == '\\'; at_ = find(at_ + 1, '\n')) {
+      diagnostics_->warning(
+          location_of(at_ - 1), "this comment ends in a backslash, {}",
+          *continues_comments_ ? "so the next line is part of it" : "which continues it only from GLSL 4.20 on");
+      if (!*continues_comments_) break;
+    }
     return true;
   }
   if (*second != '*') return false;

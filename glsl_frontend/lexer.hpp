@@ -26,8 +26,14 @@ constexpr bool has_name(TokenKind kind) {
 
 class Lexer {
  public:
-  Lexer(Sources::File& file, Names& names, Diagnostics& diagnostics)
-      : file_(&file), names_(&names), diagnostics_(&diagnostics), at_(file.text.data()), end_(at_ + file.text.size()) {}
+  /// `continues_comments` follows the version and extensions: whether a backslash joins the next line to a // comment.
+  Lexer(Sources::File& file, Names& names, Diagnostics& diagnostics, const bool& continues_comments)
+      : file_(&file),
+        names_(&names),
+        diagnostics_(&diagnostics),
+        continues_comments_(&continues_comments),
+        at_(file.text.data()),
+        end_(at_ + file.text.size()) {}
 
   /// Fills a fresh token in place, since copying one just after writing its bytes stalls the processor.
   void read(Token& token);
@@ -59,6 +65,7 @@ class Lexer {
   Sources::File* file_;
   Names* names_;
   Diagnostics* diagnostics_;
+  const bool* continues_comments_;
   const char* at_;
   const char* end_;
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <limits>
 
 #include "names.hpp"
@@ -32,25 +33,40 @@ const Suffix* find_suffix(const Suffix (&suffixes)[Count], std::string_view text
   return nullptr;
 }
 
-// Tells overflow from underflow, which from_chars reports alike.
-bool is_at_least_one(std::string_view digits) {
-  const size_t e = std::min(digits.find_first_of("eE"), digits.size());
-  const std::string_view mantissa = digits.substr(0, e);
-  const auto point = static_cast<int64_t>(std::min(mantissa.find('.'), mantissa.size()));
-  const auto leading = static_cast<int64_t>(mantissa.find_first_of("123456789"));
+/// A number above zero, as 0.DIGITS times ten to the `exponent`. The digits neither start nor end with 0.
+struct Decimal {
   int64_t exponent = 0;
-  for (const char c : digits.substr(e)) {
-    if (c >= '0' && c <= '9') exponent = std::min<int64_t>(exponent * 10 + (c - '0'), int64_t{1} << 40);
+  std::string digits;
+
+  /// Any suffix is ignored.
+  explicit Decimal(std::string_view text) {
+    text = text.substr(0, text.find_first_not_of("0123456789.eE+-"));
+    const size_t e = std::min(text.find_first_of("eE"), text.size());
+    for (const char c : text.substr(e)) {
+      if (c >= '0' && c <= '9') exponent = std::min<int64_t>(exponent * 10 + (c - '0'), int64_t{1} << 40);
+    }
+    if (text.find('-') != std::string_view::npos) exponent = -exponent;
+    digits = text.substr(0, e);
+    const size_t point = std::min(digits.find('.'), digits.size());
+    digits.erase(point, 1);
+    const size_t zeros = std::min(digits.find_first_not_of('0'), digits.size());
+    exponent += static_cast<int64_t>(point) - static_cast<int64_t>(zeros);
+    digits.erase(0, zeros);
+    digits.erase(digits.find_last_not_of('0') + 1);
   }
-  return point - leading + (digits.find('-') != std::string_view::npos ? -exponent : exponent) > 0;
-}
+
+  friend bool operator<(const Decimal& a, const Decimal& b) {
+    return a.exponent != b.exponent ? a.exponent < b.exponent : a.digits < b.digits;
+  }
+};
 
 Number read_float(std::string_view text) {
   Number number{.kind = NumberKind::float32};
   const auto [stop, status] = std::from_chars(text.data(), text.data() + text.size(), number.real);
   const auto length = static_cast<size_t>(stop - text.data());
   if (status == std::errc::result_out_of_range) {
-    number.real = is_at_least_one(text.substr(0, length)) ? std::numeric_limits<double>::infinity() : 0.0;
+    // from_chars reports overflow and underflow alike.
+    number.real = Decimal(text).exponent > 0 ? std::numeric_limits<double>::infinity() : 0.0;
   }
   if (const Suffix* suffix = find_suffix(float_suffixes, text.substr(length))) {
     number.kind = suffix->kind;
@@ -111,6 +127,21 @@ Number read_number(std::string_view spelling) {
     return read_float(spelling);
   }
   return read_integer(spelling, spelling[0] == '0' ? 8 : 10);
+}
+
+double for_rounding_to(FloatFormat format, double real, std::string_view spelling) {
+  using spvdsl::detail::encode_float;
+  // A value halfway between two floats has 25 significant bits at most.
+  const bool may_be_halfway = std::countr_zero(std::bit_cast<uint64_t>(real)) >= 28 && real != 0 && !std::isinf(real);
+  if (format == FloatFormat::float64 || !may_be_halfway) return real;
+  const double below = std::nextafter(real, 0.0), above = std::nextafter(real, 2 * real);
+  if (encode_float(format, below) == encode_float(format, above)) return real;
+
+  constexpr int enough_digits = 200;  // to spell any such value exactly
+  char text[enough_digits + 16];
+  const char* const end = std::to_chars(text, std::end(text), real, std::chars_format::scientific, enough_digits).ptr;
+  const Decimal halfway({text, static_cast<size_t>(end - text)}), written(spelling);
+  return written < halfway ? below : halfway < written ? above : real;
 }
 
 std::optional<std::string> read_string(std::string_view spelling) {

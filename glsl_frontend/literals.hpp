@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "spvdsl/numeric/float_format.hpp"
+
 namespace spvdsl::glsl::detail {
 
 /// Chosen by the suffix: none, u, s, us, l, ul; none or f, hf, lf, fe2m1, fe2m3, fe3m2, fue8m0, fmxint8.
@@ -37,6 +39,10 @@ struct Number {
 
 /// The value of a TokenKind::number. Whether its suffix is enabled is the caller's concern.
 Number read_number(std::string_view spelling);
+
+/// A double that rounds to `format` as the float literal's digits do. The nearest double, `real`, may not: it can fall
+/// exactly between two values of the format where the digits are a little to one side.
+double for_rounding_to(FloatFormat format, double real, std::string_view spelling);
 
 /// The contents of a TokenKind::string, with escapes replaced. Empty if one of them has no meaning.
 std::optional<std::string> read_string(std::string_view spelling);

@@ -3,6 +3,7 @@
 
 #include "expressions.hpp"
 #include "spvdsl/ir/layout.hpp"
+#include "unrounded.hpp"
 
 namespace spvdsl::glsl::detail {
 namespace {
@@ -166,8 +167,9 @@ ir::Value choose(Checker& c, ir::Value condition, const Arm& yes, const Arm& no)
 }
 
 void convert_arm(Checker& c, Arm& arm, ir::TypeId type) {
-  c.b.inside(arm.region, [&] { arm.result.id = c.b.convert(arm.result.id, type); });
+  c.b.inside(arm.region, [&] { arm.result.id = c.b.convert(unrounded_for(c, arm.result, type).id, type); });
   arm.result.type = type;
+  arm.result.unrounded.reset();
 }
 
 }  // namespace
@@ -195,28 +197,32 @@ Expr unary_operation(Checker& c, const Token& op, const Expr& operand) {
   const ir::Unary operation = op.kind == TokenKind::minus ? ir::Unary::negate : ir::Unary::complement;
   Expr result = result_of(c, op.kind == TokenKind::plus ? value : c.b.unary(operation, value), operand, operand);
   result.at = op.location;
+  if (operand.unrounded) result.unrounded = op.kind == TokenKind::minus ? -*operand.unrounded : *operand.unrounded;
   return result;
 }
 
 Expr binary_operation(Checker& c, TokenKind op, Location at, const Expr& left, const Expr& right) {
-  const ir::Value second = value_of(c, right);
+  const ir::Value first = left.unrounded ? unrounded_for(c, left, right.type).id : left.id;
+  const ir::Value second = right.unrounded ? unrounded_for(c, right, left.type).id : value_of(c, right);
   const Binary operation = operation_of(op);
   require_arithmetic(c, left.type, at, "arithmetic on a value");
   require_arithmetic(c, right.type, at, "arithmetic on a value");
   ir::Value value;
   if (op == TokenKind::caret_caret) {
-    if (left.type == ir::bool_type && right.type == ir::bool_type) value = c.b.binary(operation, left.id, second);
+    if (left.type == ir::bool_type && right.type == ir::bool_type) value = c.b.binary(operation, first, second);
   } else if (operation == Binary::equal || operation == Binary::not_equal) {
-    value = equality(c, operation, left.id, second);
+    value = equality(c, operation, first, second);
   } else if (c.module[left.type].is_address() || c.module[right.type].is_address()) {
-    value = reference_operation(c, operation, at, left.id, second);
+    value = reference_operation(c, operation, at, first, second);
   } else {
-    value = arithmetic(c, operation, left.id, second);
+    value = arithmetic(c, operation, first, second);
   }
   if (!value) c.fail(at, "'{}' does not take operands of types {} and {}", spelling(op), left.type, right.type);
   Expr other = right;
   if (is_shift(operation)) other.precision = Precision::none;
-  return result_of(c, value, left, other);
+  Expr result = result_of(c, value, left, other);
+  if (result.type == ir::float_type) result.unrounded = unrounded_result(c, operation, left, right);
+  return result;
 }
 
 Expr assignment(Checker& c, const Token& op, const Expr& target, const Expr& source) {
@@ -232,7 +238,7 @@ Expr assignment(Checker& c, const Token& op, const Expr& target, const Expr& sou
     result = binary_operation(c, op.kind, op.location, loaded(c, target), result);
   }
   if (result.type != target.type && converts(c, result.type, target.type)) {
-    result.id = c.b.convert(result.id, target.type);
+    result.id = c.b.convert(unrounded_for(c, result, target.type).id, target.type);
   }
   assign(c, target, result.id);
   return {.id = result.id,
@@ -291,7 +297,10 @@ Expr conditional_operation(Checker& c, Location at, ir::Value condition, Arm yes
     run_here(c, no.region);
   }
   const ir::Value value = selects ? c.b.select(condition, yes.result.id, no.result.id) : choose(c, condition, yes, no);
-  return result_of(c, value, yes.result, no.result);
+  Expr result = result_of(c, value, yes.result, no.result);
+  if (const std::optional<int64_t> known = c.module.known(condition))
+    result.unrounded = (*known != 0 ? yes : no).result.unrounded;
+  return result;
 }
 
 }  // namespace spvdsl::glsl::detail

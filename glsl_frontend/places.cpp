@@ -222,7 +222,12 @@ ir::Value value_of(Checker& c, const Expr& e) {
 }
 
 Expr loaded(Checker& c, const Expr& e) {
-  return {.id = value_of(c, e), .type = e.type, .at = e.at, .precision = e.precision, .non_uniform = e.non_uniform};
+  return {.id = value_of(c, e),
+          .type = e.type,
+          .at = e.at,
+          .precision = e.precision,
+          .non_uniform = e.non_uniform,
+          .unrounded = e.unrounded};
 }
 
 void make_readable(Checker& c, const Expr& e) {
@@ -288,7 +293,8 @@ Expr symbol_expr(Checker& c, SymbolId id, Location at) {
          .precision = symbol.precision,
          .non_uniform = symbol.non_uniform,
          .symbol = id,
-         .late = symbol.late};
+         .late = symbol.late,
+         .unrounded = symbol.unrounded};
   if (symbol.member != no_member) e.id = c.b.access(symbol.id, symbol.member);
   return e;
 }

@@ -33,6 +33,7 @@ class Preprocessor final : Macros::Input {
     macros_.stage_macro = stage_macro(options_);
     try {
       check_size(Location::none);
+      check_encoding();
       result_.tokens.reserve(std::min<size_t>(bytes_read_ / 2 + 256, limits::tokens));
       choose_version();
       for (const Define& define : options_.defines) predefine(define);
@@ -73,12 +74,23 @@ class Preprocessor final : Macros::Input {
   Lexer open(Name path, std::string_view text, Location included_at) {
     bytes_read_ += text.size();
     if (bytes_read_ > limits::source_bytes) text = "";
-    return {context_.sources.open(path, text, included_at), context_.names, diagnostics_};
+    return {context_.sources.open(path, text, included_at), context_.names, diagnostics_, continues_comments_};
   }
 
   void check_size(Location at) {
     if (bytes_read_ > limits::source_bytes)
       abandon(at, "the source passes the limit of {} MiB", limits::source_bytes >> 20);
+  }
+
+  /// At the start of a file. Without a byte-order mark, wide text shows itself by the zeros in its first characters.
+  void check_encoding() {
+    const std::string_view start = lexer_.file().text.substr(0, 4);
+    const auto zeros = std::ranges::count(start, '\0');
+    const bool has_mark =
+        start.find("\xFF\xFE") != std::string_view::npos || start.find("\xFE\xFF") != std::string_view::npos;
+    if (start.starts_with("/*") || start.starts_with("//") || (!has_mark && zeros != 2 && zeros != 3)) return;
+    abandon(lexer_.location(), "this file is in {}: save it as UTF-8",
+            zeros + (has_mark ? 1 : 0) >= 3 ? "UTF-32" : "UTF-16");
   }
 
   void produce_tokens() {
@@ -203,6 +215,7 @@ class Preprocessor final : Macros::Input {
     if (!version) abandon(first.location, "the source must begin with its version, such as '#version 460'");
     if (!check_version(context_, *version)) throw limits::Abandoned{};
     result_.version = *version;
+    continues_comments_ = version->es || version->number >= 420;
   }
 
   void predefine(const Define& define) {
@@ -337,6 +350,7 @@ class Preprocessor final : Macros::Input {
     std::vector<ExtensionChange>& changes = result_.extension_changes;
     if (changes.back().token != token_count()) changes.push_back({token_count(), changes.back().state});
     apply_extension(context_, words, name.location, changes.back().state);
+    continues_comments_ |= changes.back().state.enabled.has(extension("GL_ARB_shading_language_420pack"));
     macros_.may_define_reserved = changes.back().state.enabled.has(extension("GL_EXT_spirv_intrinsics"));
     result_.extension_lines.push_back({token_count(), name.location, {words.begin(), words.end()}});
   }
@@ -360,6 +374,7 @@ class Preprocessor final : Macros::Input {
     includers_.push_back(lexer_);
     lexer_ = open(found->path, found->text, name.location);
     check_size(name.location);
+    check_encoding();
   }
 
   void on_pragma(const Token& name) {
@@ -419,6 +434,7 @@ class Preprocessor final : Macros::Input {
   size_t bytes_read_ = 0;
   size_t inclusions_ = 0;
   size_t directive_tokens_ = 0;
+  bool continues_comments_ = true;
   Lexer lexer_;
   std::vector<Lexer> includers_;
   std::vector<Conditional> conditionals_;

@@ -91,6 +91,13 @@ struct FeedbackBuffer {
 };
 
 struct Interface {
+  /// A reference type whose buffer_reference_align, stated at `at`, is below the `least` that its members need.
+  struct UnderAligned {
+    SymbolId type;
+    Location at;
+    uint32_t least;
+  };
+
   struct Unplaced {
     ir::Value variable;
     Location at;
@@ -106,6 +113,7 @@ struct Interface {
   std::vector<Unplaced> unbound, unlocated;
   std::vector<Varying> varyings;
   std::vector<SymbolId> references_ahead;
+  std::vector<UnderAligned> under_aligned;
   std::map<uint32_t, FeedbackBuffer> feedback;
   uint32_t feedback_buffer = 0;
   bool has_push_constants = false;

@@ -1,6 +1,7 @@
 // What names stand for. A name leads straight to its innermost symbol, and each symbol to the one it hides.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "keywords.hpp"
@@ -36,6 +37,8 @@ struct Symbol {
   LateId late{};
   uint32_t depth = 0;
   SymbolId hidden{};
+  /// Of a constant, as in Expr.
+  std::optional<double> unrounded{};
 };
 
 class Symbols {

@@ -147,6 +147,7 @@ ir::TypeId parse_type_name(Checker& c) {
   if (!id) fail_undeclared(c, token, "type");
   if (c.symbols[id].kind != Symbol::Kind::type) c.fail(token.location, "'{}' is not a type", token.name);
   c.advance();
+  c.symbols[id].used = true;
   return c.symbols[id].type;
 }
 

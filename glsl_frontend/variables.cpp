@@ -105,8 +105,8 @@ void check_storage(Checker& c, const Declarator& declarator) {
     require_arithmetic(c, type, name.location, "a variable");
 }
 
-/// None if there is none.
-ir::Value parse_initial_value(Checker& c, Declarator& declarator) {
+/// Its id is none if there is none.
+Expr parse_initial_value(Checker& c, Declarator& declarator) {
   if (!c.accept(TokenKind::equal)) return {};
   const Token& name = declarator.name;
   const Storage storage = declarator.qualifiers.storage;
@@ -119,7 +119,7 @@ ir::Value parse_initial_value(Checker& c, Declarator& declarator) {
   if (!is_null) {
     const Expr value = parse_initializer(c, declarator.type);
     declarator.type = value.type;
-    return value.id;
+    return value;
   }
   c.require(null_initializers, c.advance().location, "an empty initializer");
   c.advance();
@@ -128,8 +128,9 @@ ir::Value parse_initial_value(Checker& c, Declarator& declarator) {
     c.fail(name.location, "'{}' is shared and holds a buffer reference, so it cannot be initialized", name.name);
   }
   // Shared memory takes no other kind of constant.
-  if (storage == Storage::shared) return c.module.intern(spv::OpConstantNull, declarator.type, {}, ir::Phase::constant);
-  return c.b.zero(declarator.type);
+  if (storage == Storage::shared)
+    return {.id = c.module.intern(spv::OpConstantNull, declarator.type, {}, ir::Phase::constant)};
+  return {.id = c.b.zero(declarator.type)};
 }
 
 /// A second declaration of an array, which gives it its size. False if this is no such thing.
@@ -146,7 +147,8 @@ bool redeclare_array(Checker& c, const Declarator& declarator) {
   return true;
 }
 
-SymbolId define_variable(Checker& c, Declarator& declarator, ir::Value initial) {
+SymbolId define_variable(Checker& c, Declarator& declarator, const Expr& initializer) {
+  const ir::Value initial = initializer.id;
   const Token& name = declarator.name;
   const Qualifiers& qualifiers = declarator.qualifiers;
   Symbol symbol{.name = name.name, .at = name.location, .storage = qualifiers.storage};
@@ -158,7 +160,10 @@ SymbolId define_variable(Checker& c, Declarator& declarator, ir::Value initial) 
                             qualifiers.storage == Storage::uniform ? Unsized::descriptors : Unsized::by_constants);
   symbol.type = declarator.type;
   if (qualifiers.storage == Storage::constant) declare_constant(c, declarator, initial, symbol);
-  if (symbol.kind == Symbol::Kind::value) return declare(c, symbol);
+  if (symbol.kind == Symbol::Kind::value) {
+    if (c.module.is_constant(symbol.id)) symbol.unrounded = initializer.unrounded;
+    return declare(c, symbol);
+  }
   switch (qualifiers.storage) {
     case Storage::in:
     case Storage::out: symbol.id = declare_varying(c, declarator); break;
@@ -185,7 +190,7 @@ SymbolId declare_variable(Checker& c, Declarator declarator) {
             declarator.name.name);
   }
   check_storage(c, declarator);
-  ir::Value initial;
+  Expr initial;
   if (c.attempt([&] { initial = parse_initial_value(c, declarator); })) return define_variable(c, declarator, initial);
   // Declared all the same, the variable lets the statements that use it be checked.
   if (declarator.qualifiers.storage == Storage::none && !is_unsized(c.module, declarator.type)) {
