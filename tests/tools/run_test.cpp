@@ -25,6 +25,10 @@ struct Kernels : test::Project {
   void kernel(const std::string& name, const std::string& text) const {
     folder.write(name + ".comp", "#version 460\n#extension GL_EXT_shader_explicit_arithmetic_types : require\n" + text);
   }
+  /// Saves numbers as NumPy would an array of this GLSL type.
+  void save(const std::string& name, const std::string& type, const std::string& numbers) const {
+    output({"keep.comp", "-DT=" + type, "data=" + name + ':' + numbers});
+  }
   std::string refusal(const std::vector<std::string>& arguments) const {
     const test::ProcessResult result = run(arguments);
     CHECK(result.status == 1);
@@ -130,10 +134,75 @@ TEST_CASE_METHOD(Kernels, "spvdsl run passes tensors, buffer references and bloc
       counts[1] = tensorSizeARM(t, 1);
       scale = 1.0;
     })");
-  CHECK(output({"tensor.comp", "t=fortran.npy", "found=-:i32[2]", "counts=-:u32[3]"}) ==
-        "found = i32[2]\n0 21\ncounts = u32[3]\n1065353216 0 3\n");
+  CHECK(output({"tensor.comp", "t=fortran.npy", "found=-:i32[2]", "Mixed=-:u32[3]"}) ==
+        "found = i32[2]\n0 21\nMixed = u32[3]\n1065353216 0 3\n");
   CHECK_THAT(refusal({"tensor.comp", "t=bool.npy"}), ContainsSubstring("has 3 dimensions"));
   CHECK_THAT(refusal({"tensor.comp", "Mixed=u8[7]"}), ContainsSubstring("too small"));
+}
+
+TEST_CASE_METHOD(Kernels, "spvdsl run converts what a buffer reference points to") {
+  kernel("far", R"(#extension GL_EXT_buffer_reference2 : require
+    layout(buffer_reference) buffer Points;
+    layout(push_constant) uniform Push { Points points; };
+    layout(buffer_reference) buffer Points { vec3 at[]; };
+    layout(buffer_reference, buffer_reference_align = 4) buffer One { float value; };
+    layout(binding = 0) uniform Settings { One factors; };
+    void main() { points.at[1] *= factors[1].value; })");
+  for (const std::string type : {"double", "float16_t", "int64_t", "uint8_t"}) {
+    save("in.npy", type, "1,2,3,4,5,6");
+    CHECK(output({"far.comp", "points=-:in.npy", "factors=in.npy"}) == "points = f32[6]\n1 2 3 8 10 12\n");
+  }
+  CHECK(output({"far.comp", "points=-:0,0,0,1,2,3", "factors=0,0.5"}) == "points = f32[6]\n0 0 0 0.5 1 1.5\n");
+  CHECK_THAT(refusal({"far.comp", "points=f64[6]"}), ContainsSubstring("has f32 there"));
+}
+
+TEST_CASE_METHOD(Kernels, "spvdsl run converts each number of a mixed struct to its own type") {
+  kernel("mixed", R"(struct Item { float16_t weight; int count; double total; };
+    layout(binding = 0) buffer Items { Item items[]; };
+    layout(push_constant) uniform Push { Item extra; };
+    void main() { items[1].total = float(items[0].weight * extra.weight) + items[1].count * extra.count; })");
+  for (const std::string type : {"double", "float", "int64_t"}) {
+    save("in.npy", type, "3,0,0,1,-7,0");
+    CHECK(output({"mixed.comp", "items=in.npy", "extra=0.5,2,0"}) == "items = f64[6]\n3 0 0 1 -7 -12.5\n");
+  }
+  save("words.npy", "uint", "0,0,0,0,0,5,0,0");
+  CHECK_THAT(refusal({"mixed.comp", "items=words.npy"}), ContainsSubstring("values or their bits"));
+  CHECK(output({"mixed.comp", "items=words.npy", "--raw=items", "extra=0,0,0"}) == "items = u32[8]\n0 0 0 0 0 5 0 0\n");
+  CHECK_THAT(refusal({"mixed.comp", "extra=1,1.5,1"}), ContainsSubstring("i32 cannot hold 1.5"));
+  CHECK_THAT(refusal({"mixed.comp", "items=float32.npy"}), ContainsSubstring("elements is 3 numbers"));
+
+  kernel("wide", "layout(binding = 0) buffer B { float f; int64_t n; };\nvoid main() { n = 2 * n + 1; }");
+  CHECK_THAT(refusal({"wide.comp", "B=0,9007199254740993"}), ContainsSubstring("exactly"));
+  CHECK_THAT(refusal({"wide.comp", "B=0,4503599627370496"}), ContainsSubstring("exactly"));
+  CHECK(output({"wide.comp", "f=0", "n=-:4503599627370496"}) == "n = i64[1]\n9007199254740993\n");
+}
+
+TEST_CASE_METHOD(Kernels, "a member's name stands for that member alone") {
+  kernel("header", R"(layout(binding = 0) buffer B { uint used; float scale; vec3 d[]; };
+    void main() { d[1] = scale * d[0]; used = d.length(); })");
+  CHECK(output({"header.comp", "d=10,20,30,0,0,0", "scale=2", "used=[1]"}) ==
+        "d = f32[6]\n10 20 30 20 40 60\nscale = f32[1]\n2\nused = u32[1]\n2\n");
+  CHECK(output({"header.comp", "B=0,2,1,2,3,0,0,0"}) == "B = f64[8]\n2 2 1 2 3 2 4 6\n");
+  CHECK_THAT(refusal({"header.comp", "d=10,20,30"}), ContainsSubstring("no argument is given for 'used', 'scale'"));
+  CHECK_THAT(refusal({"header.comp", "d=10,20,30", "B=[5]"}), ContainsSubstring("given twice"));
+}
+
+TEST_CASE_METHOD(Kernels, "without a grid, spvdsl run refuses what one workgroup may leave undone") {
+  kernel("step", R"(layout(local_size_x = 4) in;
+    layout(binding = 0) buffer Y { float y[]; };
+    layout(push_constant) uniform Push { uint n; };
+    void main() { if (I < n) y[I] += 1; })");
+  CHECK(output({"step.comp", "-DI=gl_GlobalInvocationID.x", "y=1,2,3,4", "n=4"}) == "y = f32[4]\n2 3 4 5\n");
+  CHECK(output({"step.comp", "-DI=gl_LocalInvocationID.x", "y=[5]", "n=5"}) == "y = f32[5]\n1 1 1 1 0\n");
+  CHECK(output({"step.comp", "-DI=gl_GlobalInvocationID.x", "y=[5]", "n=5", "--groups=1"}) ==
+        "y = f32[5]\n1 1 1 1 0\n");
+  for (const auto& [index, y, n] : std::vector<std::array<std::string, 3>>{{"gl_GlobalInvocationID.x", "[5]", "1"},
+                                                                           {"gl_GlobalInvocationID.x", "[4]", "1000"},
+                                                                           {"gl_GlobalInvocationID.y", "[2]", "2"},
+                                                                           {"gl_WorkGroupID.x", "[2]", "2"}}) {
+    CHECK_THAT(refusal({"step.comp", "-DI=" + index, "y=out.npy:" + y, "n=" + n}), ContainsSubstring("add --threads"));
+  }
+  CHECK(!has("out.npy"));
 }
 
 TEST_CASE_METHOD(Kernels, "a wrong argument is named, beside the kernel's interface") {

@@ -176,6 +176,30 @@ TEST_CASE_METHOD(Shaders, "spvdslc's warnings can be dropped or made errors") {
   output({"w.comp", "-w", "-Werror"});
 }
 
+TEST_CASE_METHOD(Shaders, "a comment that ends in a backslash gets a warning, and continues as its version has it") {
+  const std::string rest = "// in C:\\data\\\r\n#error seen\nvoid main() {}\n";
+  const test::ProcessResult swallowed = run({"-"}, "#version 460\n" + rest);
+  CHECK(swallowed.status == 0);
+  CHECK_THAT(swallowed.err, StartsWith("<stdin>:2:14: warning:") && ContainsSubstring("next line is part of it"));
+  CHECK_THAT(run({"-fshader-stage=vert", "-"}, "#version 400\n" + rest).err, ContainsSubstring("#error seen"));
+  CHECK(run({"-fshader-stage=vert", "-"}, "#version 400\n#extension GL_ARB_shading_language_420pack : enable\n" + rest)
+            .status == 0);
+}
+
+TEST_CASE_METHOD(Shaders, "a source or an include in a wide encoding is refused by that name") {
+  const size_t width = GENERATE(2, 4);
+  const bool big_endian = GENERATE(false, true), has_mark = GENERATE(false, true);
+  std::string bytes;
+  for (const char32_t code : std::u32string(has_mark ? U"\uFEFF" : U"") + U"#version 460\r\n") {
+    for (size_t i = 0; i < width; ++i) bytes += static_cast<char>(code >> 8 * (big_endian ? width - 1 - i : i));
+  }
+  folder.write("inc/value.glsl", bytes);
+  for (const std::string name : {"inc/value.glsl", "a.comp"}) {
+    CHECK_THAT(run({name}).err,
+               StartsWith("inc/value.glsl:1:1: error: this file is in UTF-" + std::to_string(8 * width)));
+  }
+}
+
 TEST_CASE_METHOD(Shaders, "spvdslc refuses a command line by naming what is wrong") {
   const auto [argument, named] = GENERATE(table<std::string, std::string>({
       {"-finvert-y", "-finvert-y"},

@@ -35,18 +35,6 @@ constexpr Scalar scalar_table[] = {
     {"mxint8", Scalar::floating, 1, FloatFormat::mxint8},
 };
 
-SpecValue load_number(const Scalar& type, const std::byte* from) {
-  uint64_t bits = 0;
-  std::memcpy(&bits, from, type.size);
-  const uint32_t unused = 64 - 8 * type.size;
-  switch (type.kind) {
-    case Scalar::floating: return {0, detail::decode_float(type.format, bits)};
-    case Scalar::sint: return {0, static_cast<int64_t>(bits << unused) >> unused};
-    case Scalar::boolean: return {0, bits != 0};
-    default: return {0, bits};
-  }
-}
-
 /// The fewest digits that give the number back.
 std::string number_text(const SpecValue& number, bool is_double) {
   if (number.is_whole()) {
@@ -59,7 +47,12 @@ std::string number_text(const SpecValue& number, bool is_double) {
 }
 
 /// Nothing if the type cannot hold the number.
-std::optional<uint64_t> float_bits(FloatFormat format, double value) {
+std::optional<uint64_t> float_bits(FloatFormat format, const SpecValue& number) {
+  // A 64-bit integer would be rounded twice on its way through a double.
+  const bool is_direct = number.is_whole() && format == FloatFormat::float32;
+  const double value = !is_direct          ? number.real()
+                       : number.real() < 0 ? static_cast<float>(static_cast<int64_t>(number.whole()))
+                                           : static_cast<float>(number.whole());
   const uint64_t bits = detail::encode_float(format, value);
   const double kept = detail::decode_float(format, bits);
   const bool is_clamped = format == FloatFormat::mxint8 && std::abs(value) > 2;
@@ -104,9 +97,29 @@ Array zeros(const Scalar& type, std::vector<uint64_t> shape) {
 }
 
 void store_number(const Scalar& type, const SpecValue& number, std::byte* to) {
-  const auto bits = type.kind == Scalar::floating ? float_bits(type.format, number.real()) : integer_bits(type, number);
+  const auto bits = type.kind == Scalar::floating ? float_bits(type.format, number) : integer_bits(type, number);
   if (!bits) throw Error(std::string(type.name) + " cannot hold " + number_text(number, true));
   std::memcpy(to, &*bits, type.size);
+}
+
+void store_exactly(const Scalar& type, const SpecValue& number, std::byte* to) {
+  store_number(type, number, to);
+  if (!number.is_whole()) return;
+  const auto kept = integer_bits(*scalar_named(number.real() < 0 ? "i64" : "u64"), load_number(type, to));
+  if (kept != number.whole())
+    throw Error(std::string(type.name) + " cannot hold " + number_text(number, true) + " exactly");
+}
+
+SpecValue load_number(const Scalar& type, const std::byte* from) {
+  uint64_t bits = 0;
+  std::memcpy(&bits, from, type.size);
+  const uint32_t unused = 64 - 8 * type.size;
+  switch (type.kind) {
+    case Scalar::floating: return {0, detail::decode_float(type.format, bits)};
+    case Scalar::sint: return {0, static_cast<int64_t>(bits << unused) >> unused};
+    case Scalar::boolean: return {0, bits != 0};
+    default: return {0, bits};
+  }
 }
 
 Array converted(Array array, const Scalar& type) {

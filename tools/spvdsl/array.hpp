@@ -45,7 +45,10 @@ Array zeros(const Scalar& type, std::vector<uint64_t> shape);
 
 /// Floats are rounded to nearest. Throws Error for a number that the type cannot hold.
 void store_number(const Scalar& type, const SpecValue& number, std::byte* to);
-/// The same for each element.
+/// The same, but also throws rather than round a whole number.
+void store_exactly(const Scalar& type, const SpecValue& number, std::byte* to);
+SpecValue load_number(const Scalar& type, const std::byte* from);
+/// As store_number() for each element.
 Array converted(Array array, const Scalar& type);
 
 /// "f32[2,3]"

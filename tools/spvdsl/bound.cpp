@@ -20,15 +20,30 @@ Element element_for(const Scalar& scalar) {
   return {scalar.size, kind, 8 * scalar.size, scalar.format};
 }
 
+/// For memory that is not of one type, an array may hold its numbers or its bytes. Throws if that is in doubt.
+bool holds_numbers(const Given& given, const Scalar& type, const Layout& layout) {
+  if (type.name == "u8") return false;
+  const bool is_for_numbers = type.kind == Scalar::floating || type.kind == Scalar::boolean || type.name == "i64" ||
+                              &type == layout.scalar() || layout.holds_only_integers_of(type.size);
+  if (is_for_numbers && layout.scalar() != nullptr) return true;
+  if (given.is_zeros()) return false;
+  const std::string as_bytes = "save its bytes as uint8 or use --raw " + given.name;
+  if (layout.scalar() == nullptr) throw Error("it holds more than plain numbers: " + as_bytes);
+  throw Error("its numbers are of several types, and " + std::string(type.name) +
+              " could be their values or their bits: save the values as float64 or int64, or " + as_bytes);
+}
+
 }  // namespace
 
 void Resource::upload() {
+  const Array& array = contents.array;
   if (auto* const tensor = std::get_if<RawTensor>(&memory)) return tensor->upload(array.count(), array.bytes.data());
-  std::get<Buffer<std::byte>>(memory).upload(layout ? layout->to_memory(array) : array.bytes);
+  std::get<Buffer<std::byte>>(memory).upload(contents.to_memory());
 }
 
 Array Resource::download() const {
-  Array result = zeros(*array.type, array.shape);
+  const auto& [array, layout] = contents;
+  Array result = zeros(layout ? *layout->scalar() : *array.type, array.shape);
   if (const auto* const tensor = std::get_if<RawTensor>(&memory)) {
     tensor->download(result.bytes.data());
   } else if (layout) {
@@ -53,33 +68,44 @@ Bound::Bound(const Device& device, const Reflection& kernel, const std::vector<s
   }
   if (!unmatched_raw.empty()) throw Error("--raw " + unmatched_raw[0] + ": no argument has this name");
   require_complete();
-  for (const auto& [slot, bytes] : blocks_) {
+  place_blocks();
+}
+
+void Bound::place_blocks() {
+  for (const auto& [slot, block] : blocks_) {
     if (slot == Parameter{}.slot()) {
-      arguments.emplace_back(slot, std::span(bytes));
-    } else {
-      arguments.emplace_back(slot, Buffer(device, bytes));
+      arguments.emplace_back(slot, std::span(block.bytes));
+      continue;
     }
+    Buffer buffer(device_, block.bytes);
+    for (const Block::Part& part : block.parts) resources[part.resource].memory = buffer.slice(part.offset, part.size);
+    arguments.emplace_back(slot, buffer);
   }
 }
 
 const Parameter& Bound::find(const Given& given) const {
-  const Parameter* found = nullptr;
-  for (const Parameter& parameter : parameters_) {
-    if (std::ranges::count(parameter.names, given.name) == 0) continue;
-    if (found != nullptr && found->slot() != parameter.slot()) {
-      throw Error("two parameters have this name: use '" + found->names.back() + "' or '" + parameter.names.back() +
-                  "'");
+  // A storage block's member can always be named after its block, so it gives way to anything else of its name.
+  for (const bool in_storage_block : {false, true}) {
+    const Parameter* found = nullptr;
+    for (const Parameter& parameter : parameters_) {
+      if (parameter.is_in_storage_block() != in_storage_block || std::ranges::count(parameter.names, given.name) == 0)
+        continue;
+      if (found != nullptr && found->slot() != parameter.slot()) {
+        throw Error("two parameters have this name: use '" + found->names.back() + "' or '" + parameter.names.back() +
+                    "'");
+      }
+      if (found == nullptr) found = &parameter;
     }
-    if (found == nullptr) found = &parameter;
+    if (found != nullptr) return *found;
   }
-  if (found == nullptr) throw Error("the kernel has no '" + given.name + "'");
-  return *found;
+  throw Error("the kernel has no '" + given.name + "'");
 }
 
 /// Whether it, or something that shares its memory, has an argument.
 bool Bound::has_given(const Parameter& parameter) const {
   return std::ranges::any_of(given_, [&](const Parameter* other) {
-    const bool are_siblings = parameter.is_member && other->is_member && other != &parameter;
+    const bool are_siblings =
+        parameter.is_member && other->is_member && other != &parameter && other->binding == parameter.binding;
     return other->slot() == parameter.slot() && !are_siblings;
   });
 }
@@ -89,14 +115,33 @@ void Bound::require_complete() const {
   for (const Parameter& parameter : parameters_) {
     const bool is_uniform_block =
         !parameter.is_member && parameter.binding->kind == Reflection::BindingKind::uniform_buffer;
-    if (!is_uniform_block && !has_given(parameter))
+    const bool is_in_missing_block = parameter.is_in_storage_block() && !blocks_.contains(parameter.slot());
+    if (!is_uniform_block && !is_in_missing_block && !has_given(parameter))
       missing += (missing.empty() ? "'" : ", '") + parameter.names[0] + "'";
   }
   if (!missing.empty()) throw Error("no argument is given for " + missing);
 }
 
-Array Bound::read(const Given& given, const Scalar* wanted) const {
-  return given.read(wanted, device_.info().limits.buffer_bytes);
+bool Bound::is_written(const Parameter& parameter) const {
+  return std::ranges::any_of(
+      parameters_, [&](const Parameter& view) { return view.slot() == parameter.slot() && view.binding->writable; });
+}
+
+Contents Bound::read(const Given& given, const Layout& layout, bool is_raw) {
+  const uint64_t most_bytes = device_.info().limits.buffer_bytes;
+  Array array = is_raw              ? given.read(nullptr, most_bytes)
+                : layout.is_mixed() ? given.read_as_given(layout.scalar(), most_bytes)
+                                    : given.read(layout.scalar(), most_bytes);
+  const bool by_value = !is_raw && (!layout.is_mixed() || holds_numbers(given, *array.type, layout));
+  if (!by_value) layout.require_room(array.bytes.size());
+  largest_count = std::max<uint64_t>(largest_count, by_value ? array.count() : array.bytes.size());
+  // A few integers may be sizes or a number of samples.
+  for (size_t i = 0;
+       !layout.is_open() && array.count() <= 4 && array.type->kind != Scalar::floating && i < array.count(); ++i) {
+    if (const SpecValue number = load_number(*array.type, array.at(i)); number.real() > 0)
+      largest_count = std::max(largest_count, number.whole());
+  }
+  return {std::move(array), by_value ? std::optional(layout) : std::nullopt};
 }
 
 void Bound::bind(const Given& given, bool is_raw) {
@@ -111,9 +156,7 @@ void Bound::bind(const Given& given, bool is_raw) {
   if (binding.kind == tensor) {
     arguments.emplace_back(parameter.slot(), std::get<RawTensor>(add_tensor(given, binding).memory));
   } else if (binding.kind == storage_buffer || binding.kind == uniform_buffer) {
-    const bool writable = std::ranges::any_of(
-        parameters_, [&](const Parameter& view) { return view.slot() == parameter.slot() && view.binding->writable; });
-    Resource& added = add_buffer(given, Layout(kernel_, parameter.member), is_raw, writable);
+    Resource& added = add_buffer(given, Layout(kernel_, parameter.member), is_raw, is_written(parameter));
     arguments.emplace_back(parameter.slot(), std::get<Buffer<std::byte>>(added.memory));
   } else {
     throw Error("it is a " + kernel_.type_name(binding.type) + ", and only buffers, tensors and values can be given");
@@ -122,33 +165,38 @@ void Bound::bind(const Given& given, bool is_raw) {
 
 void Bound::bind_member(const Parameter& parameter, const Given& given, bool is_raw) {
   const Reflection::Member& member = parameter.member;
+  const Reflection::Type& type = kernel_.types[member.type];
+  Block& block = blocks_[parameter.slot()];
   std::vector<std::byte> bytes(sizeof(uint64_t));
-  if (kernel_.types[member.type].kind == Reflection::TypeKind::pointer) {
-    if (given.is_numbers()) throw Error("it is a buffer reference, and takes a .npy file or TYPE[SHAPE]");
-    Resource& pointee = add_buffer(given, std::nullopt, true, true);
+  if (type.kind == Reflection::TypeKind::pointer) {
+    Resource& pointee = add_buffer(given, Layout::of_pointee(kernel_, type.pointee), is_raw, true);
     const auto address = std::get<Buffer<std::byte>>(pointee.memory).address();
     std::memcpy(bytes.data(), &address, sizeof address);
   } else {
-    if (!given.destination.empty()) throw Error("a value has no result to write");
+    if (!given.destination.empty() && !parameter.is_in_storage_block()) throw Error("a value has no result to write");
     const Layout layout(kernel_, member);
-    const bool by_value = !is_raw && layout.scalar() != nullptr;
-    const Array array = read(given, by_value ? layout.scalar() : nullptr);
-    bytes = by_value ? layout.to_memory(array) : array.bytes;
-    layout.require_room(bytes.size());
+    Contents contents = read(given, layout, is_raw);
+    bytes = contents.to_memory();
+    if (!layout.is_open() && bytes.size() > member.size) {
+      if (parameter.is_in_storage_block())
+        throw Error("it has more bytes than the member's " + std::to_string(member.size));
+      bytes.resize(member.size);  // padding at its end
+    }
+    if (parameter.is_in_storage_block()) {
+      block.parts.push_back({resources.size(), member.offset, bytes.size()});
+      resources.push_back({given, std::move(contents), is_written(parameter)});
+    }
   }
   const uint32_t block_type = parameter.binding != nullptr ? parameter.binding->type : kernel_.push_constants[0].type;
-  std::vector<std::byte>& block = blocks_[parameter.slot()];
-  block.resize(kernel_.types[block_type].size);
-  std::copy_n(bytes.begin(), member.size, block.begin() + member.offset);
+  block.bytes.resize(
+      std::max<size_t>({block.bytes.size(), kernel_.types[block_type].size, member.offset + bytes.size()}));
+  std::ranges::copy(bytes, block.bytes.begin() + member.offset);
 }
 
-Resource& Bound::add_buffer(const Given& given, const std::optional<Layout>& layout, bool is_raw, bool writable) {
-  const bool by_value = !is_raw && layout->scalar() != nullptr;
-  Array array = read(given, by_value ? layout->scalar() : nullptr);
-  if (layout && !by_value) layout->require_room(array.bytes.size());
-  Buffer buffer(device_, by_value ? layout->to_memory(array) : array.bytes);
-  return resources.emplace_back(
-      Resource{given, std::move(array), by_value ? layout : std::nullopt, writable, std::move(buffer)});
+Resource& Bound::add_buffer(const Given& given, const Layout& layout, bool is_raw, bool writable) {
+  Contents contents = read(given, layout, is_raw);
+  Buffer buffer(device_, contents.to_memory());
+  return resources.emplace_back(Resource{given, std::move(contents), writable, std::move(buffer)});
 }
 
 Resource& Bound::add_tensor(const Given& given, const Reflection::Binding& binding) {
@@ -156,7 +204,8 @@ Resource& Bound::add_tensor(const Given& given, const Reflection::Binding& bindi
   const Scalar* const scalar = scalar_of(kernel_.types[type.element]);
   if (scalar == nullptr)
     throw Error("tensors of " + kernel_.type_name(type.element) + " cannot be given on the command line");
-  Array array = read(given, scalar);
+  Array array = given.read(scalar, device_.info().limits.buffer_bytes);
+  largest_count = std::max<uint64_t>(largest_count, array.count());
   if (array.shape.size() != type.count) {
     throw Error("it is " + type_text(array) + ", and the kernel's tensor has " + std::to_string(type.count) +
                 " dimensions");
@@ -165,7 +214,8 @@ Resource& Bound::add_tensor(const Given& given, const Reflection::Binding& bindi
     throw Error("each of a tensor's sizes must be from 1 to 4294967295");
   }
   RawTensor tensor(device_, element_for(*scalar), std::vector<uint32_t>(array.shape.begin(), array.shape.end()));
-  Resource& added = resources.emplace_back(Resource{given, std::move(array), {}, binding.writable, std::move(tensor)});
+  Resource& added =
+      resources.emplace_back(Resource{given, {std::move(array), {}}, binding.writable, std::move(tensor)});
   added.upload();
   return added;
 }

@@ -10,7 +10,7 @@ namespace spvdsl::tool {
 struct RunCommand {
   std::string kernel;
   std::vector<std::string> arguments;
-  std::string groups = "1";
+  std::string groups;
   std::string threads;
   std::vector<std::string> defines;
   std::vector<std::string> include_dirs;

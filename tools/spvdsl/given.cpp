@@ -42,14 +42,17 @@ Array read_zeros(std::string_view text, const Scalar* wanted, uint64_t most_byte
   return zeros(type, std::move(shape));
 }
 
-Array read_numbers(std::string_view text, const Scalar* wanted) {
-  if (wanted == nullptr) throw Error("its numbers are not of one type, so it takes its bytes from a .npy file");
+Array read_numbers(std::string_view text, const Scalar* wanted, decltype(store_number)& store) {
+  if (wanted == nullptr) throw Error("it takes bytes, from a .npy file or as TYPE[SHAPE]");
   const std::vector<std::string_view> parts = split(text, ',');
   Array array = zeros(*wanted, {parts.size()});
   for (size_t i = 0; i < parts.size(); ++i) {
-    const std::optional<SpecValue> number = parse_value(0, parts[i]);
+    std::optional<SpecValue> number = parse_value(0, parts[i]);
     if (!number) throw Error("'" + std::string(parts[i]) + "' is not a number");
-    store_number(*wanted, *number, array.at(i));
+    // Read directly, a float is rounded only once.
+    if (const auto single = wanted->name == "f32" ? parse<float>(parts[i]) : std::nullopt)
+      number = SpecValue(0, *single);
+    store(*wanted, *number, array.at(i));
   }
   return array;
 }
@@ -72,9 +75,16 @@ bool Given::is_numbers() const {
   return !source.ends_with(".npy") && parse_value(0, split(source, ',')[0]).has_value();
 }
 
+bool Given::is_zeros() const { return source.ends_with(']') && source.find('[') != std::string::npos; }
+
+Array Given::read_as_given(const Scalar* otherwise, uint64_t most_bytes) const {
+  if (is_numbers()) return read_numbers(source, otherwise, store_exactly);
+  return read(is_zeros() && source.starts_with('[') ? otherwise : nullptr, most_bytes);
+}
+
 Array Given::read(const Scalar* wanted, uint64_t most_bytes) const {
-  if (is_numbers()) return read_numbers(source, wanted);
-  if (source.ends_with(']') && source.find('[') != std::string::npos) return read_zeros(source, wanted, most_bytes);
+  if (is_numbers()) return read_numbers(source, wanted, store_number);
+  if (is_zeros()) return read_zeros(source, wanted, most_bytes);
   if (source != "-" && !std::filesystem::exists(source)) {
     if (!source.ends_with(".npy")) throw Error("'" + source + "' is no number, shape or file");
     throw Error(

@@ -21,9 +21,26 @@ const Scalar* scalar_of(const Reflection::Type& type) {
 }
 
 Layout::Layout(const Reflection& reflection, Reflection::Member member)
-    : reflection_(&reflection), member_(std::move(member)), has_row_major_(member_.row_major) {
+    : reflection_(&reflection), member_(std::move(member)), is_reordered_(member_.row_major) {
   fixed_numbers_ = count_numbers(member_.type);
-  if (is_mixed_) scalar_ = nullptr;
+  if (leaves_.empty() || leaves_.contains(nullptr)) return;
+  const auto has = [&](Scalar::Kind kind) { return std::ranges::count(leaves_, kind, &Scalar::kind) != 0; };
+  scalar_ = leaves_.size() == 1 ? *leaves_.begin()
+                                : scalar_named(has(Scalar::floating) ? "f64"
+                                               : has(Scalar::sint)   ? "i64"
+                                                                     : "u64");
+}
+
+Layout Layout::of_pointee(const Reflection& reflection, uint32_t block) {
+  Layout layout(reflection, {.type = block, .size = reflection.types[block].size});
+  layout.repeats_ = !layout.is_open() && layout.is_packed();
+  return layout;
+}
+
+bool Layout::holds_only_integers_of(uint32_t size) const {
+  return std::ranges::all_of(leaves_, [&](const Scalar* leaf) {
+    return leaf != nullptr && leaf->kind != Scalar::floating && leaf->size == size;
+  });
 }
 
 /// Leaves out an open array's, and notes on the way all else that the members hold.
@@ -40,45 +57,45 @@ uint64_t Layout::count_numbers(uint32_t index) {
       return 0;
     case TypeKind::structure: {
       uint64_t sum = 0;
+      is_reordered_ |= !std::ranges::is_sorted(type.members, {}, &Reflection::Member::offset);
       for (const Reflection::Member& member : type.members) {
-        has_row_major_ |= member.row_major;
+        is_reordered_ |= member.row_major;
         sum += count_numbers(member.type);
       }
       return sum;
     }
-    default: {
-      const Scalar* const scalar = scalar_of(type);
-      is_mixed_ |= scalar == nullptr || (scalar_ != nullptr && scalar != scalar_);
-      scalar_ = scalar;
-      return 1;
-    }
+    default: leaves_.insert(scalar_of(type)); return 1;
   }
 }
 
-/// Visits the offset of each number.
+/// Visits the offset and the type of each number.
 template <class Visit>
 void Layout::walk(uint32_t index, const Reflection::Member& owner, uint64_t offset, uint64_t open_length,
                   Visit& visit) const {
   const Reflection::Type& type = reflection_->types[index];
-  const uint64_t size = scalar_->size;
   if (type.kind == TypeKind::structure) {
     for (const auto& member : type.members) walk(member.type, member, offset + member.offset, open_length, visit);
   } else if (type.kind == TypeKind::array || type.kind == TypeKind::runtime_array) {
     const uint64_t length = type.kind == TypeKind::array ? type.count : open_length;
     for (uint64_t i = 0; i < length; ++i) walk(type.element, owner, offset + i * type.stride, open_length, visit);
   } else if (type.kind == TypeKind::matrix) {
-    const uint64_t stride = owner.matrix_stride;
+    const Reflection::Type& column_type = reflection_->types[type.element];
+    const Scalar& scalar = *scalar_of(reflection_->types[column_type.element]);
+    const uint64_t stride = owner.matrix_stride, size = scalar.size;
     for (uint64_t column = 0; column < type.count; ++column) {
-      for (uint64_t row = 0; row < reflection_->types[type.element].count; ++row)
-        visit(offset + (owner.row_major ? row * stride + column * size : column * stride + row * size));
+      for (uint64_t row = 0; row < column_type.count; ++row)
+        visit(offset + (owner.row_major ? row * stride + column * size : column * stride + row * size), scalar);
     }
+  } else if (type.kind == TypeKind::vector) {
+    const Scalar& scalar = *scalar_of(reflection_->types[type.element]);
+    for (uint64_t i = 0; i < type.count; ++i) visit(offset + i * scalar.size, scalar);
   } else {
-    for (uint64_t i = 0; i < (type.kind == TypeKind::vector ? type.count : 1); ++i) visit(offset + i * size);
+    visit(offset, *scalar_of(type));
   }
 }
 
 bool Layout::is_packed() const {
-  return !has_row_major_ && fixed_numbers_ * scalar_->size == member_.size &&
+  return !is_mixed() && !is_reordered_ && fixed_numbers_ * scalar_->size == member_.size &&
          element_numbers_ * scalar_->size == stride_;
 }
 
@@ -92,7 +109,7 @@ void Layout::require_room(uint64_t bytes) const {
 uint64_t Layout::open_length(const Array& array) const {
   const uint64_t count = array.count(), least = fixed_numbers_ + element_numbers_;
   const std::string has = "it has " + std::to_string(count) + (count == 1 ? " number" : " numbers");
-  if (count < least || (count > least && !is_open())) {
+  if (count < least || (count > least && !is_open() && !repeats_)) {
     throw Error(std::string(count < least ? "it is too small: " : "it is too large: ") + has +
                 ", and the kernel declares " + (is_open() ? "at least " : "") + std::to_string(least));
   }
@@ -117,9 +134,13 @@ std::vector<std::byte> Layout::to_memory(const Array& array) const {
   const uint64_t length = open_length(array);
   if (is_packed()) return array.bytes;
   std::vector<std::byte> memory(member_.size + length * stride_);
-  auto visit = [&, next = size_t{0}](uint64_t offset) mutable {
-    if (offset + scalar_->size > memory.size()) throw Error("the kernel's offsets and strides do not agree");
-    std::memcpy(&memory[offset], array.at(next++), scalar_->size);
+  auto visit = [&, next = size_t{0}](uint64_t offset, const Scalar& type) mutable {
+    if (offset + type.size > memory.size()) throw Error("the kernel's offsets and strides do not agree");
+    if (&type == array.type) {
+      std::memcpy(&memory[offset], array.at(next++), type.size);
+    } else {
+      store_number(type, load_number(*array.type, array.at(next++)), &memory[offset]);
+    }
   };
   walk(member_.type, member_, 0, length, visit);
   return memory;
@@ -127,8 +148,12 @@ std::vector<std::byte> Layout::to_memory(const Array& array) const {
 
 void Layout::from_memory(std::span<const std::byte> memory, Array& array) const {
   if (is_packed()) return array.bytes.assign(memory.begin(), memory.end());
-  auto visit = [&, next = size_t{0}](uint64_t offset) mutable {
-    std::memcpy(array.at(next++), &memory[offset], scalar_->size);
+  auto visit = [&, next = size_t{0}](uint64_t offset, const Scalar& type) mutable {
+    if (&type == array.type) {
+      std::memcpy(array.at(next++), &memory[offset], type.size);
+    } else {
+      store_exactly(*array.type, load_number(type, &memory[offset]), array.at(next++));
+    }
   };
   walk(member_.type, member_, 0, open_length(array), visit);
 }

@@ -1,6 +1,8 @@
 // Where the numbers of a kernel's type lie in memory, and the way between that and a packed Array.
 #pragma once
 
+#include <set>
+
 #include "array.hpp"
 #include "spvdsl/spirv/reflect.hpp"
 
@@ -12,16 +14,24 @@ class Layout {
   /// The reflection must outlive it. A block goes as a member that has only a type and a size.
   Layout(const Reflection& reflection, Reflection::Member member);
 
-  /// Null unless all of its numbers are of one type.
+  /// Where a reference points. A block of a fixed size may be repeated, as an index on the reference reads it.
+  static Layout of_pointee(const Reflection& reflection, uint32_t block);
+
+  /// The type of its numbers; if they are of several, the 64-bit type that best holds them all. Null if it holds
+  /// something that an Array cannot, such as a reference.
   const Scalar* scalar() const { return scalar_; }
+  /// Whether it holds anything but numbers of one type.
+  bool is_mixed() const { return leaves_.size() != 1 || scalar_ == nullptr; }
+  bool holds_only_integers_of(uint32_t size) const;
   /// Whether it ends in an array of any length.
   bool is_open() const { return stride_ != 0; }
 
   /// Throws Error if `bytes` is too few to hold the type, with one element if it is open.
   void require_room(uint64_t bytes) const;
-  /// With padding put in. The array is of scalar(). Throws Error if its shape does not suit the type.
+  /// With padding put in. The array is of scalar(), unless the layout is mixed. Throws Error if its shape or a
+  /// number does not suit the type.
   std::vector<std::byte> to_memory(const Array& array) const;
-  /// Fills an array of the shape that to_memory() was given.
+  /// Fills an array of scalar(), in the shape that to_memory() was given.
   void from_memory(std::span<const std::byte> memory, Array& array) const;
 
  private:
@@ -34,8 +44,9 @@ class Layout {
   const Reflection* reflection_;
   Reflection::Member member_;
   const Scalar* scalar_ = nullptr;
-  bool is_mixed_ = false;
-  bool has_row_major_ = false;
+  std::set<const Scalar*> leaves_;
+  bool repeats_ = false;
+  bool is_reordered_ = false;  // by row_major, or by explicit offsets
   uint64_t fixed_numbers_ = 0;
   uint64_t element_numbers_ = 0;  // these three are of the open array
   uint64_t element_size_ = 0;

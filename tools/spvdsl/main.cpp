@@ -11,7 +11,7 @@ namespace spvdsl::tool {
 namespace {
 
 constexpr const char* argument_help = R"(An argument is NAME=SOURCE or NAME=DESTINATION:SOURCE.
-  NAME         a buffer, tensor, push constant or uniform member; or a binding, as 2 or SET.2
+  NAME         a buffer, a tensor or a member of a block; or a binding, as 2 or SET.2
   SOURCE       in.npy, zeros such as f32[4,256], or numbers such as 1.5,2,3
   DESTINATION  out.npy, or - to print
 If there is no destination at all, what the kernel may write is printed.
@@ -26,7 +26,7 @@ void add_run(CLI::App& app, RunCommand& command) {
   };
   run.add_option("kernel", command.kernel, "A GLSL or SPIR-V file")->required();
   run.add_option("arguments", command.arguments, "See below");
-  CLI::Option* const groups = run.add_option("--groups", command.groups, "Workgroups to launch; 1 by default");
+  CLI::Option* const groups = run.add_option("--groups", command.groups, "Workgroups to launch");
   groups->option_text("X[,Y[,Z]]");
   run.add_option("--threads", command.threads, "Or enough workgroups for this many invocations")
       ->option_text("X[,Y[,Z]]")

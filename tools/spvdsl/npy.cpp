@@ -112,7 +112,10 @@ class NpyHeaderParser {
   }
 
   void read_type(NpyHeader& header) {
-    if (accept("[")) throw Error("it holds records with named fields: save a.view('u1'), laid out as the kernel's");
+    if (accept("["))
+      throw Error(
+          "it holds records with named fields: save numpy.lib.recfunctions.structured_to_unstructured(a, 'f8'), or "
+          "a.view('u1') if it is laid out as the kernel's");
     std::string_view code = string();
     header.is_big_endian = code.starts_with('>');
     if (code.find_first_of("<>|=") == 0) code.remove_prefix(1);

@@ -32,9 +32,6 @@ Parameter resource(const Reflection& kernel, const Reflection::Binding& binding)
     parameter.names.push_back(block.members[0].name);
   }
   parameter.names.push_back(block.name);
-  if (binding.name.empty() && binding.kind != BindingKind::uniform_buffer && !block.members.empty()) {
-    parameter.names.push_back(block.members.back().name);
-  }
   parameter.names.push_back(number_of(binding));
   parameter.names.push_back(parameter.slot());
   std::erase(parameter.names, "");
@@ -68,11 +65,15 @@ std::string Parameter::slot() const {
   return binding == nullptr ? "push_constant" : std::to_string(binding->set) + '.' + std::to_string(binding->binding);
 }
 
+bool Parameter::is_in_storage_block() const {
+  return is_member && binding != nullptr && binding->kind == BindingKind::storage_buffer;
+}
+
 std::vector<Parameter> parameters_of(const Reflection& kernel) {
   std::vector<Parameter> parameters;
   for (const Reflection::Binding& binding : kernel.bindings) {
     parameters.push_back(resource(kernel, binding));
-    if (binding.kind == BindingKind::uniform_buffer)
+    if (binding.kind == BindingKind::uniform_buffer || kernel.types[binding.type].members.size() > 1)
       add_members(parameters, kernel.types[binding.type], binding.name, &binding);
   }
   for (const auto& block : kernel.push_constants)
@@ -84,6 +85,7 @@ std::string interface_text(const Reflection& kernel) {
   std::string text;
   std::string last_slot;
   for (const Parameter& parameter : parameters_of(kernel)) {
+    if (parameter.is_in_storage_block()) continue;
     // Lowering adds views of a binding, which have no name.
     const bool is_another_view = std::exchange(last_slot, parameter.slot()) == parameter.slot() && !parameter.is_member;
     if (is_another_view && parameter.names[0] == number_of(*parameter.binding)) continue;

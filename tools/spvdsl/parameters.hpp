@@ -9,7 +9,7 @@
 
 namespace spvdsl::tool {
 
-/// A resource, or one member of a uniform or push-constant block.
+/// A resource, or one member of a block. A storage block with a single member is only a resource.
 struct Parameter {
   /// The first is shown. Views of one binding are parameters of their own.
   std::vector<std::string> names;
@@ -21,6 +21,7 @@ struct Parameter {
 
   /// What the runtime calls its binding, or the block of push constants.
   std::string slot() const;
+  bool is_in_storage_block() const;
 };
 
 /// They refer to the reflection.

@@ -2,15 +2,19 @@
 #include <cstdio>
 #include <cstring>
 #include <filesystem>
+#include <functional>
+#include <set>
 
 #include "bound.hpp"
 #include "commands.hpp"
+#include "default_grid.hpp"
 #include "npy.hpp"
 #include "spvdsl/glsl.hpp"
 #include "spvdsl/kernel_log.hpp"
 #include "spvdsl/runtime/stream.hpp"
 #include "tools/common/files.hpp"
 #include "tools/common/parsing.hpp"
+#include "tools/common/source_files.hpp"
 
 namespace spvdsl::tool {
 
@@ -19,6 +23,9 @@ namespace {
 struct Loaded {
   AnyKernel kernel;
   bool is_spirv;
+  std::vector<std::string> files;
+  /// As it was written, with nothing lowered.
+  std::function<std::vector<uint32_t>()> words;
 };
 
 Loaded load_kernel(const RunCommand& command) {
@@ -34,7 +41,7 @@ Loaded load_kernel(const RunCommand& command) {
       throw Error("-D and --lower need GLSL, and the kernel is SPIR-V");
     std::vector<uint32_t> words(bytes.size() / sizeof(uint32_t));
     std::memcpy(words.data(), bytes.data(), bytes.size());
-    return {Precompiled(std::move(words)), true};
+    return {Precompiled(words), true, {command.kernel}, [words] { return words; }};
   }
   glsl::Options options{.name = command.kernel, .include_dirs = command.include_dirs};
   if (!command.kernel.ends_with(".vert") && !command.kernel.ends_with(".frag")) options.stage = glsl::Stage::compute;
@@ -45,10 +52,11 @@ Loaded load_kernel(const RunCommand& command) {
   const glsl::Result<Module> result = glsl::try_compile(std::move(bytes), options);
   std::fputs(glsl::to_string(result.diagnostics).c_str(), stderr);
   if (!result.value) throw Error(command.kernel + " does not compile");
-  return {*result.value, false};
+  return {*result.value, false, result.files, [module = *result.value] { return module.spirv(Target::vulkan(1, 4)); }};
 }
 
 Grid grid_of(const RunCommand& command) {
+  if (command.threads.empty() && command.groups.empty()) return Groups(1);
   const bool by_threads = !command.threads.empty();
   const std::vector<std::string_view> parts = split(by_threads ? command.threads : command.groups, ',');
   std::array<uint64_t, 3> counts = {1, 1, 1};
@@ -81,30 +89,41 @@ auto showing_interface(const Reflection& kernel, const Action& action) {
   }
 }
 
-void check_destinations(const std::vector<Resource>& resources) {
-  std::vector<std::filesystem::path> earlier;
+void check_destinations(const std::vector<Resource>& resources, const std::vector<std::string>& kernel_files) {
+  SourceFiles sources;
+  for (const std::string& file : kernel_files) sources.add(file);
+  std::set<std::filesystem::path> earlier;
   for (const Resource& resource : resources) {
     const std::string& destination = resource.given.destination;
-    if (destination.empty() || destination == "-") continue;
-    const std::filesystem::path path = std::filesystem::weakly_canonical(std::filesystem::absolute(destination));
-    if (!is_directory(path.parent_path())) throw Error("cannot write '" + destination + "': there is no such folder");
-    if (std::ranges::count(earlier, path) != 0) throw Error("two results would be written to '" + destination + "'");
-    earlier.push_back(path);
+    if (destination.empty()) continue;
+    sources.refuse_to_replace(destination);
+    const std::filesystem::path file = replaced_file(destination);
+    if (!file.empty() && !earlier.insert(file).second)
+      throw Error("two results would be written to '" + destination + "'");
   }
 }
 
 void deliver_results(const std::vector<Resource>& resources, bool prints_unasked) {
+  SourceFiles inputs;
+  for (const Resource& resource : resources) inputs.add(resource.given.source);
+  std::vector<Output> outputs;
   for (const Resource& resource : resources) {
     const std::string& destination = resource.given.destination;
     if (destination.empty() && !(prints_unasked && resource.writable)) continue;
-    Array result = resource.download();
+    Array result;
+    try {
+      result = resource.download();
+    } catch (const Error& error) {
+      throw Error("the result '" + resource.given.name + "': " + error.what());
+    }
     if (destination.empty() || destination == "-") {
-      write_output("-",
-                   resource.given.name + " = " + type_text(result) + '\n' + values_text(result, destination.empty()));
+      outputs.push_back(
+          {"-", resource.given.name + " = " + type_text(result) + '\n' + values_text(result, destination.empty())});
     } else {
-      write_output(destination, write_npy(std::move(result)));
+      outputs.push_back({destination, write_npy(std::move(result)), inputs.find(destination) != nullptr});
     }
   }
+  write_outputs(outputs);
 }
 
 /// Each run starts from the arguments as they were given. The first is a warm-up.
@@ -136,10 +155,10 @@ void run_kernel(const RunCommand& command) {
   Target kept;
   for (const std::string& family : command.lower) kept = kept.lowering(family);
   bool is_timing = false;
-  const auto print = [&](std::string_view line) {
+  const auto print_line = [&](std::string_view line) {
     if (!is_timing) std::puts(std::string(line).c_str());
   };
-  const Device device({.name = command.device, .masked = Features::all() - kept.features, .on_print = print});
+  const Device device({.name = command.device, .masked = Features::all() - kept.features, .on_print = print_line});
 
   RunOptions options{.subgroup_size = command.subgroup_size};
   std::shared_ptr<const Reflection> interface = device.reflect(kernel, options);
@@ -149,7 +168,9 @@ void run_kernel(const RunCommand& command) {
   interface = device.reflect(kernel, options);
   Bound bound =
       showing_interface<Error>(*interface, [&] { return Bound(device, *interface, command.arguments, command.raw); });
-  check_destinations(bound.resources);
+  check_destinations(bound.resources, loaded.files);
+  if (command.groups.empty() && command.threads.empty())
+    require_one_group_suffices(loaded.words(), interface->entry_points.at(0).workgroup_size, bound.largest_count);
 
   RunOptions guarded = options;
   guarded.checked = !command.unchecked && !loaded.is_spirv;

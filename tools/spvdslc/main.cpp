@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstdio>
+#include <map>
 #include <system_error>
 
 #include "command_line.hpp"
@@ -10,6 +11,7 @@
 #include "outputs.hpp"
 #include "spvdsl/ir/module.hpp"
 #include "tools/common/files.hpp"
+#include "tools/common/source_files.hpp"
 
 namespace spvdsl::tool {
 namespace {
@@ -58,7 +60,7 @@ std::string output_path(const CommandLine& command, const Input& input) {
   return default_name(input.path, command.action == Action::assembly ? ".spvasm" : ".spv");
 }
 
-void write_rule(const CommandLine& command, const Input& input, const std::vector<std::string>& files) {
+Output make_rule(const CommandLine& command, const Input& input, const std::vector<std::string>& files) {
   const bool only_rule = command.action == Action::dependencies;
   const std::string target = command.output && !only_rule
                                  ? *command.output
@@ -66,7 +68,7 @@ void write_rule(const CommandLine& command, const Input& input, const std::vecto
   std::string rule = (command.depfile_target ? *command.depfile_target : escape_for_make(target)) + ':';
   for (const std::string& file : std::span(files).subspan(input.path == "-" ? 1 : 0))
     rule += ' ' + escape_for_make(file);
-  write_output(command.depfile.value_or(only_rule ? output_path(command, input) : target + ".d"), rule + '\n');
+  return {command.depfile.value_or(only_rule ? output_path(command, input) : target + ".d"), rule + '\n'};
 }
 
 std::string render(const CommandLine& command, const Module& module) {
@@ -78,44 +80,92 @@ std::string render(const CommandLine& command, const Module& module) {
 
 std::string render(const CommandLine&, const std::string& preprocessed) { return preprocessed; }
 
+/// What one input gave, not yet written.
+struct Job {
+  std::string name;
+  std::vector<Output> outputs{};
+};
+
 template <class Product>
-void deliver(const CommandLine& command, const Input& input, const glsl::Result<Product>& result, Log& log) {
+std::vector<Output> outputs_of(const CommandLine& command, const Input& input, const glsl::Result<Product>& result,
+                               SourceFiles& sources, Log& log) {
   log.add(result.diagnostics);
-  if (!result.value) return;
-  if (command.action == Action::dependencies) return write_rule(command, input, result.files);
-  const std::string bytes = render(command, *result.value);
-  if (command.writes_depfile) write_rule(command, input, result.files);
-  write_output(output_path(command, input), bytes);
+  for (const std::string& file : result.files) sources.add(file);
+  if (!result.value) return {};
+  if (command.action == Action::dependencies) return {make_rule(command, input, result.files)};
+  std::vector<Output> outputs;
+  if (command.writes_depfile) outputs.push_back(make_rule(command, input, result.files));
+  outputs.push_back({output_path(command, input), render(command, *result.value)});
+  return outputs;
 }
 
-void process(CommandLine& command, const Input& input, Log& log) {
-  glsl::Options& options = command.options;
-  options.name = input.path == "-" ? "<stdin>" : input.path;
-  options.stage = input.stage;
+/// An input that fails is reported, and writes nothing.
+template <class Step>
+void attempt(Job& job, Log& log, const Step& step) {
   try {
+    return step();
+  } catch (const detail::ir::Refusal& refusal) {
+    log.add_error({refusal.reason, refusal.file.empty() ? job.name : refusal.file, refusal.line, refusal.column});
+  } catch (const Error& error) {
+    log.add_error({error.what(), job.name});
+  }
+  job.outputs.clear();
+}
+
+Job compile(CommandLine& command, const Input& input, SourceFiles& sources, Log& log) {
+  Job job{input.path == "-" ? "<stdin>" : input.path};
+  glsl::Options& options = command.options;
+  options.name = job.name;
+  options.stage = input.stage;
+  sources.add(input.path == "-" ? "/dev/stdin" : input.path);
+  attempt(job, log, [&] {
     std::optional<std::string> source =
         input.path == "-" ? glsl::detail::read_stream(stdin) : glsl::detail::read_source(input.path, options);
     if (!source) throw Error("cannot read this file: " + std::generic_category().message(errno));
-    if (command.action >= Action::preprocess) {
-      deliver(command, input, glsl::preprocess(std::move(*source), options), log);
-    } else {
-      deliver(command, input, glsl::try_compile(std::move(*source), options), log);
-    }
-  } catch (const detail::ir::Refusal& refusal) {
-    log.add_error({refusal.reason, refusal.file.empty() ? options.name : refusal.file, refusal.line, refusal.column});
-  } catch (const Error& error) {
-    log.add_error({error.what(), options.name});
+    job.outputs = command.action >= Action::preprocess
+                      ? outputs_of(command, input, glsl::preprocess(std::move(*source), options), sources, log)
+                      : outputs_of(command, input, glsl::try_compile(std::move(*source), options), sources, log);
+  });
+  return job;
+}
+
+/// Of two outputs for one file neither is written, since a build could not tell which it had.
+void refuse_clashes(std::vector<Job>& jobs, const SourceFiles& sources, Log& log) {
+  std::map<std::filesystem::path, Job*> writers;
+  for (Job& job : jobs) {
+    attempt(job, log, [&] {
+      for (const Output& output : job.outputs) {
+        sources.refuse_to_replace(output.path);
+        if (jobs.size() == 1 && job.outputs.size() == 1) return;
+        const std::filesystem::path file = replaced_file(output.path);
+        if (file.empty()) continue;
+        const auto [writer, is_first] = writers.emplace(file, &job);
+        if (is_first) continue;
+        Job& other = *writer->second;
+        if (&other == &job) throw Error("'" + output.path + "' would be both the output and its make rule");
+        const auto same_bytes = [](const Output& a, const Output& b) { return a.bytes == b.bytes; };
+        if (other.name == job.name && std::ranges::equal(other.outputs, job.outputs, same_bytes)) return;
+        other.outputs.clear();
+        throw Error("'" + output.path + "' would be the output of '" + other.name +
+                    "' too: compile each with its own -o");
+      }
+    });
   }
 }
 
 int run(std::span<const char* const> arguments) {
   CommandLine command = read_command_line(arguments);
   if (command.action >= Action::version) {
-    write_output("-", command.action == Action::help ? help_text() : "spvdslc " SPVDSL_VERSION_STRING "\n");
+    print(command.action == Action::help ? help_text() : "spvdslc " SPVDSL_VERSION_STRING "\n");
     return 0;
   }
+  // Nothing is written until all is read, as one input's output may be another's source.
   Log log;
-  for (const Input& input : command.inputs) process(command, input, log);
+  SourceFiles sources;
+  std::vector<Job> jobs;
+  for (const Input& input : command.inputs) jobs.push_back(compile(command, input, sources, log));
+  refuse_clashes(jobs, sources, log);
+  for (Job& job : jobs) attempt(job, log, [&] { write_outputs(job.outputs); });
   return log.finish();
 }
 

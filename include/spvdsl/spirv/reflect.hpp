@@ -57,13 +57,14 @@ struct Reflection {
     TypeKind kind = TypeKind::other;
     FloatFormat format = FloatFormat::float32;  // of a float
     uint32_t width = 0;                         // of a number, in bits
-    uint32_t element = 0;  // the component, column, element, texel or image; a pointer's target is left out
-    uint32_t count = 0;    // of components, columns or elements; a tensor's rank
-    uint32_t stride = 0;   // of an array, if it has one
-    uint64_t size = 0;     // up to the last byte used; a runtime array counts as empty
+    uint32_t element = 0;                       // the component, column, element, texel or image
+    uint32_t count = 0;                         // of components, columns or elements; a tensor's rank
+    uint32_t stride = 0;                        // of an array, if it has one
+    uint64_t size = 0;                          // up to the last byte used; a runtime array counts as empty
     std::string name;
     std::vector<Member> members;
     Image image;
+    uint32_t pointee = 0;  // of a pointer that has a type
   };
 
   enum class BindingKind : uint8_t {
@@ -129,7 +130,7 @@ struct Reflection {
   std::vector<PushConstants> push_constants;
   std::vector<SpecConstant> spec_constants;  // by id
   uint64_t shared_bytes = 0;                 // without any padding that a driver adds
-  std::vector<Type> types;                   // each refers only to earlier ones
+  std::vector<Type> types;                   // each refers only to earlier ones, except by `pointee`
 
   /// A type as GLSL spells it: "float", "u8vec4", "Particle[]".
   SPVDSL_INLINE std::string type_name(uint32_t type) const;

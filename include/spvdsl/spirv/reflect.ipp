@@ -55,6 +55,9 @@ class Reflector {
   }
 
   Reflection finish() && {
+    for (size_t i = 0; i < result_.types.size(); ++i) {
+      if (result_.types[i].kind == Kind::pointer) result_.types[i].pointee = type_index(pointees_[facts_[i].id]);
+    }
     for (const PendingEntry& entry : entries_) result_.entry_points.push_back(entry_point(entry));
     result_.shared_bytes = capped_sum(result_.shared_bytes, largest_shared_block_);
     sort_stably(result_.bindings, [](const auto& b) { return std::pair(b.set, b.binding); });
