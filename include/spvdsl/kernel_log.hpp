@@ -29,13 +29,13 @@ namespace detail {
 
 struct KernelLog {
   enum Counter : uint32_t { words_printed, lines_dropped, failures, counter_count };
-  static constexpr uint32_t bytes = 1U << 20U;
+  static constexpr uint32_t most_bytes = 1U << 20U;
   static constexpr uint32_t header_bytes = 4 * counter_count;
   /// The words of a record before its values.
   static constexpr uint32_t record_start = 4;
   static constexpr uint32_t longest_record = 4096;
   static constexpr uint32_t prints_start = counter_count + longest_record;
-  static constexpr uint32_t print_capacity = bytes / 4 - prints_start;
+  static constexpr uint32_t print_capacity = most_bytes / 4 - prints_start;
   /// Stands in place of the first record that did not fit.
   static constexpr uint32_t end_of_records = ~0U;
 
@@ -59,6 +59,10 @@ struct KernelLog {
   /// In set 0.
   uint32_t binding = 0;
   std::vector<Site> sites;
+  /// False if all of its sites are failures.
+  bool has_prints = false;
+
+  uint32_t bytes() const { return has_prints ? most_bytes : 4 * prints_start; }
 
   /// Hands each line to `print`, or to standard output if that is empty, an invocation at a time. Then throws
   /// KernelFault if anything failed.

@@ -101,8 +101,8 @@ inline Record record_at(const KernelLog& log, Record words) {
 }
 
 inline std::vector<Record> printed_records(const KernelLog& log, Record words) {
-  Record rest =
-      words.subspan(KernelLog::prints_start, (std::min)(words[KernelLog::words_printed], KernelLog::print_capacity));
+  Record rest = words.subspan(KernelLog::prints_start);
+  rest = rest.first(std::min<size_t>(words[KernelLog::words_printed], rest.size()));
   std::vector<Record> records;
   for (; !rest.empty() && rest[0] != KernelLog::end_of_records; rest = rest.subspan(records.back().size())) {
     records.push_back(record_at(log, rest));

@@ -19,7 +19,9 @@
 // First, since it decides how Vulkan is included.
 #include "spvdsl/runtime/internal/vulkan.hpp"
 
+#include "spvdsl/runtime/internal/address_origins.ipp"
 #include "spvdsl/runtime/internal/adopt.ipp"
+#include "spvdsl/runtime/internal/aliases.ipp"
 #include "spvdsl/runtime/internal/allocator.ipp"
 #include "spvdsl/runtime/internal/buffer.ipp"
 #include "spvdsl/runtime/internal/build.ipp"
@@ -28,11 +30,13 @@
 #include "spvdsl/runtime/internal/device.ipp"
 #include "spvdsl/runtime/internal/disk_cache.ipp"
 #include "spvdsl/runtime/internal/execution_modes.ipp"
+#include "spvdsl/runtime/internal/faults.ipp"
 #include "spvdsl/runtime/internal/feature_chain.ipp"
 #include "spvdsl/runtime/internal/image_storage.ipp"
 #include "spvdsl/runtime/internal/instance.ipp"
 #include "spvdsl/runtime/internal/interface.ipp"
 #include "spvdsl/runtime/internal/launch.ipp"
+#include "spvdsl/runtime/internal/launch_overlaps.ipp"
 #include "spvdsl/runtime/internal/launch_resources.ipp"
 #include "spvdsl/runtime/internal/logical_device.ipp"
 #include "spvdsl/runtime/internal/named_arguments.ipp"

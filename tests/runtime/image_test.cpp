@@ -45,7 +45,7 @@ TEST_CASE("a stream takes texels from a buffer, through a storage image and a te
   stream.run(flip, Groups(3, 2), {{"from", wide}, {"to", tall}}).copy(tall, texels).submit();
   CHECK(stream.barriers() == 3);
   CHECK(texels.download() == std::vector{100, 110, 101, 111, 102, 112});
-  CHECK_THROWS_WITH(stream.copy(texels.slice(0, 5), wide), ContainsSubstring("6 texels"));
+  CHECK_THROWS_WITH(stream.clear().copy(texels.slice(0, 5), wide), ContainsSubstring("6 texels"));
 
   const auto run = [&](auto&& image) { gpu.run(number, Groups(1), {{"picture", image}}); };
   CHECK_THROWS_WITH(run(Image<uint32_t>(gpu, {1, 1})), ContainsSubstring("texel format"));

@@ -92,13 +92,21 @@ TEST_CASE("a stream replays, grows and is cleared") {
   Stream stream(gpu);
   stream.submit().wait();
   add(stream, 1, ones, all_of(total)).submit();
-  add(stream, 10, ones, all_of(total)).submit();
+  const auto says_how = ContainsSubstring("clear() to start afresh, or extend()");
+  CHECK_THROWS_WITH(add(stream, 10, ones, all_of(total)), says_how);
+  CHECK_THROWS_WITH(stream.fill(total, 0), says_how);
+  CHECK_THROWS_WITH(stream.upload(total, std::vector(3, 0)), says_how);
+  CHECK_THROWS_WITH(stream.copy(ones, total), says_how);
+  CHECK_THROWS_WITH(stream.writes(total), says_how);
+  add(stream.extend(), 10, ones, all_of(total)).submit();
+  CHECK_THROWS_WITH(stream.fill(total, 0), says_how);
   const Submission last = stream.submit();
   stream.clear();
   add(stream, 100, ones, total.slice(0, 1));
   CHECK(total.download() == std::vector(3, 23));
   CHECK(last.done());
-  CHECK(stream.time() > 0);
+  CHECK(stream.after(last).time() > 0);
+  CHECK_THROWS_WITH(stream.fill(total, 0), says_how);
   CHECK(total.download() == std::vector{123, 23, 23});
 }
 
@@ -195,7 +203,7 @@ TEST_CASE("a kernel sizes the next one's grid") {
   stream.submit();
   const std::vector<int32_t> result = total.download();
   CHECK(std::vector{result[7], result[8], result[15], result[16]} == std::vector{2, 1, 1, 0});
-  CHECK_THROWS_WITH(stream.run(choose, Indirect(counts.slice(2, 2)), {{"n", counts}}),
+  CHECK_THROWS_WITH(stream.clear().run(choose, Indirect(counts.slice(2, 2)), {{"n", counts}}),
                     ContainsSubstring("three counts"));
 }
 

@@ -27,6 +27,7 @@ class LogWriter {
     if (length > KernelLog::longest_record) module_.refuse("this prints too many values at once");
     const std::string place = std::string(module_[module_.place.file]) + ":" + std::to_string(module_.place.line);
     log_.sites.push_back({std::string(format), std::move(fields), place, length});
+    log_.has_prints |= !is_failure;
     const ir::Value words = b_.construct(module_.array(ir::uint_type, length), record);
     b_.call(writer(is_failure, module_.type_id(words)), {words});
   }

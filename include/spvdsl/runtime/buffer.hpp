@@ -69,7 +69,8 @@ class RawBuffer {
 }  // namespace detail::runtime
 
 /// An array in a device's memory, laid out as on the host. It keeps its device alive. A call that reads or writes it
-/// comes after all submitted work that uses it, and is finished when it returns.
+/// comes after all submitted work that uses it, and is finished when it returns. A read throws the KernelFault of a
+/// launch that its values depend on, unless that has been thrown already.
 template <class T>
 class Buffer {
   static_assert(std::is_trivially_copyable_v<T> && !std::is_const_v<T>, "spvdsl: a Buffer holds plain, mutable data");
@@ -117,7 +118,7 @@ class Buffer {
   std::span<T> mapped() { return {static_cast<T*>(raw_.mapped(alignof(T))), size()}; }
   std::span<const T> mapped() const { return {static_cast<const T*>(raw_.mapped(alignof(T))), size()}; }
 
-  /// For a kernel's Ptr<T>. It does not keep the buffer alive.
+  /// For a kernel's Ptr<T>. The buffer must live until the launch is recorded; the launch keeps it from then on.
   device_ptr<T> address() { return {raw_.address()}; }
   device_ptr<const T> address() const { return {raw_.address()}; }
 

@@ -128,7 +128,7 @@ struct RunOptions {
   bool checked = false;
   FloatControls floats{};
   bool optimize = true;
-  /// What profilers and debuggers call the pipeline and its dispatches.
+  /// What faults, profilers and debuggers call the dispatch. A new name compiles nothing.
   std::string name{};
 
   friend bool operator==(const RunOptions&, const RunOptions&) = default;

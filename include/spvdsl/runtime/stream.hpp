@@ -64,8 +64,7 @@ class Stream {
   }
 
   /// Says what the next run() reaches through device addresses, besides a Buffer passed as one. With nothing declared,
-  /// a kernel that is given a device_ptr, or no such Buffer, is taken to read and write all memory if it uses
-  /// addresses.
+  /// a kernel that follows any other address is taken to read and write all memory.
   template <class T>
   Stream& reads(const Buffer<T>& buffer) {
     return declare(Access::raw(buffer), false);
@@ -104,12 +103,15 @@ class Stream {
   /// device makes that call block, and throw what the work ended in.
   Stream& after(const Submission& work);
 
-  /// Starts all that has been recorded. It stays recorded: submit again to replay it, with any later commands.
+  /// Starts all that has been recorded. It stays recorded: submit again to replay it. To record more, call clear()
+  /// or extend() first.
   Submission submit();
   /// Submits, waits, and gives the seconds that the device took.
   double time();
   /// Forgets what has been recorded. Submitted work goes on.
-  void clear();
+  Stream& clear();
+  /// Lets commands be added to those that were submitted. The next submit() runs them all.
+  Stream& extend();
 
   /// How many barriers the recorded commands needed among themselves.
   size_t barriers() const;

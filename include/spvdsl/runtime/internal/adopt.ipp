@@ -10,13 +10,15 @@ RawBuffer adopt_buffer(const Device& device, const VulkanBuffer& buffer) {
     throw Error("adopt_buffer needs the size in bytes, since Vulkan does not tell a buffer's size");
   }
   const std::shared_ptr<DeviceState>& state = Access::state(device);
-  auto storage = std::make_shared<Storage>(state->context, buffer.buffer, buffer.offset + buffer.size, buffer.usage);
+  auto storage = make_storage(state->context, buffer.buffer, buffer.offset + buffer.size, buffer.usage);
+  storage->take_address();  // as the application may have
   return {state, {std::move(storage), buffer.offset, buffer.size}};
 }
 
 VulkanBuffer vulkan_buffer(const RawBuffer& buffer) {
   buffer.device();
   const Slice& slice = buffer.slice();
+  slice.storage->take_address();  // as the application now may
   return {slice.storage->handle(), slice.offset, slice.size, slice.storage->usage()};
 }
 
@@ -58,7 +60,8 @@ RecordedCommands record_into(const Device& device, VkCommandBuffer commands,
 
 void RecordedCommands::report() const {
   if (const auto& state = detail::runtime::Access::state(stream_)) {
-    state->recordings.front()->read_logs(state->device->queue.print());
+    const auto failures = state->recordings.front()->read_logs(state->device->queue.print());
+    if (!failures.empty()) std::rethrow_exception(failures.front().error);
   }
 }
 

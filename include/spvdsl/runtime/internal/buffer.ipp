@@ -30,10 +30,12 @@ void upload(DeviceState& device, const Slice& to, const std::byte* from) {
 void download(DeviceState& device, const Slice& from, std::byte* to) {
   if (from.storage->reads_fast()) {
     device.queue.wait_for(*from.storage);
+    device.context->spoiled.require_sound(range_of(from));
     return from.storage->read(from.offset, {to, from.size});
   }
   through_staging(device, from, [&](const Slice& part, uint64_t offset, const Slice& staging) {
     device.queue.execute([&](Recording& commands) { commands.copy(part, staging); });
+    device.context->spoiled.require_sound(range_of(from));
     staging.storage->read(0, {to + offset, part.size});
   });
 }
@@ -54,7 +56,7 @@ uint64_t address_of(const DeviceState& device, const Slice& slice) {
     throw Error(logical.physical().info.name + " lacks buffer_device_address, so its buffers have no address");
   }
   slice.storage->require(VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT);
-  return slice.storage->address() + slice.offset;
+  return slice.storage->take_address() + slice.offset;
 }
 
 RawBuffer::RawBuffer(const Device& device, size_t count, size_t element_size, const void* contents, Placement placement)
@@ -81,7 +83,7 @@ RawBuffer::RawBuffer(const Device& device, std::span<std::byte> host_memory) : d
   // The driver takes whole pages, of which the buffer is a slice.
   const size_t before = reinterpret_cast<uintptr_t>(host_memory.data()) % physical.import_alignment;
   const std::span pages(host_memory.data() - before, round_up(before + host_memory.size(), physical.import_alignment));
-  slice_ = {std::make_shared<Storage>(device_->context, pages), before, host_memory.size()};
+  slice_ = {make_storage(device_->context, pages), before, host_memory.size()};
 }
 
 DeviceState& RawBuffer::device() const {
@@ -113,6 +115,7 @@ void* RawBuffer::mapped(size_t alignment) const {
   if (!slice_.storage->is_for_host()) throw Error("only a Buffer that is imported or has Placement::host is mapped");
   if (slice_.offset % alignment != 0) throw Error("this Buffer's start is not aligned for its elements on the host");
   state.queue.wait_for(*slice_.storage);
+  state.context->spoiled.require_sound(range_of(slice_));
   return slice_.storage->mapped() + slice_.offset;
 }
 

@@ -7,6 +7,7 @@
 #include "spvdsl/kernel_log.hpp"
 #include "spvdsl/passes/lower/addressed_buffer.hpp"
 #include "spvdsl/runtime/any_kernel.hpp"
+#include "spvdsl/runtime/internal/aliases.hpp"
 #include "spvdsl/runtime/internal/interface.hpp"
 
 namespace spvdsl::detail::runtime {
@@ -26,6 +27,7 @@ struct ResourceNeeds {
   std::vector<AddressedBuffer> by_address{};
   /// The device has tensors, but one of these is not native.
   bool lowered_tensors = false;
+  Aliases aliases{};
 
   friend bool operator==(const ResourceNeeds&, const ResourceNeeds&) = default;
 };

@@ -141,7 +141,6 @@ Built build(const BuildSettings& settings, const Code& code, const RunOptions& o
                                                : subgroup_size_for(device, code.module(), options);
   }
   source.robust = options.robust;
-  source.name = options.name;
   add_execution_modes(source, options.floats, device);
   return built;
 }

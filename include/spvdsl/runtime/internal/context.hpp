@@ -1,6 +1,8 @@
 #pragma once
 
+#include "spvdsl/runtime/internal/address_leases.hpp"
 #include "spvdsl/runtime/internal/allocator.hpp"
+#include "spvdsl/runtime/internal/faults.hpp"
 #include "spvdsl/runtime/internal/pools.hpp"
 
 namespace spvdsl::detail::runtime {
@@ -15,6 +17,8 @@ struct Context {
   Spares<CommandSpace> command_spaces{device};
   Spares<Fence> fences{device};
   Samplers samplers{device};
+  AddressLeases leases;
+  SpoiledMemory spoiled;
 };
 
 /// `multiple` is a power of two.

@@ -41,6 +41,17 @@ class ByteSet {
     }
   }
 
+  void remove(const ByteRange& range) {
+    if (!overlaps(range)) return;
+    const auto first = std::ranges::upper_bound(ranges_, range.begin, {}, &ByteRange::end);
+    const auto last = std::ranges::lower_bound(ranges_, range.end, {}, &ByteRange::begin);
+    const ByteRange before{first->begin, range.begin}, after{range.end, (last - 1)->end};
+    ranges_.erase(first, last);
+    if (before.begin < before.end) add(before);
+    if (after.begin < after.end) add(after);
+  }
+
+  bool empty() const { return ranges_.empty(); }
   void clear() { ranges_.clear(); }
 
  private:

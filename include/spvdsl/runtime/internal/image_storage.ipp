@@ -52,6 +52,8 @@ ImageStorage::ImageStorage(std::shared_ptr<Context> context, TexelFormat format,
 
   check(vk.vkCreateImage(device.handle(), &info, nullptr, &handle_), "create an image");
   cleanup_.add([this, &device] { device.vk().vkDestroyImage(device.handle(), handle_, nullptr); });
+  context_->spoiled.forget(range());
+  cleanup_.add([this] { context_->spoiled.forget(range()); });
   VkMemoryRequirements needs{};
   vk.vkGetImageMemoryRequirements(device.handle(), handle_, &needs);
   allocation_.emplace(context_->allocator, needs, MemoryUse::device, false).bind_image(handle_);
@@ -155,6 +157,7 @@ void RawImage::upload(size_t given, const void* from) const {
 void RawImage::download(void* to) const {
   const Slice staging = allocate(device().context, storage_->bytes(), MemoryUse::staging);
   device_->queue.execute([&](Recording& commands) { commands.copy(storage_, staging); });
+  device_->context->spoiled.require_sound(storage_->range());
   staging.storage->read(0, {static_cast<std::byte*>(to), staging.size});
 }
 

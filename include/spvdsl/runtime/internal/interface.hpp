@@ -28,7 +28,6 @@ struct PipelineSource {
   uint32_t subgroup_size = 0;
   bool full_subgroups = false;
   bool robust = false;
-  std::string name{};
 
   friend bool operator==(const PipelineSource&, const PipelineSource&) = default;
 };

@@ -37,6 +37,7 @@ class Launcher {
     const PlacedOperand* given = nullptr;  // none for the log
     const Slice* slice = nullptr;
     uint64_t range = 0;
+    bool is_by_address = false;
     DescriptorValue value{};
   };
 
@@ -46,6 +47,15 @@ class Launcher {
     Slice whole;
     Slice copy;  // the part of `whole` that stands for the original
     bool writes;
+    /// It keeps the values that a uniform block had when the kernel started.
+    bool is_snapshot;
+  };
+
+  /// Memory that the kernel reaches through one argument.
+  struct Extent {
+    ByteRange range;
+    bool writes;
+    Bound* bound;  // none for a Buffer that is passed as an address
   };
 
   [[noreturn]] void refuse(const PlacedOperand& placed, const std::string& why) const;
@@ -58,10 +68,15 @@ class Launcher {
   void route_tensor(const Variant& plain, Bound& bound, const RawTensor& tensor);
   void route_image(Bound& bound) const;
   const StandIn& stand_in(const Bound& bound, const Slice& original, uint64_t size, uint64_t offset);
+
+  bool follows_unseen_addresses(const AddressOrigins& origins) const;
+  void list_extents();
+  void find_overlaps(const Variant& plain);
+  void note_alias(const Variant& plain, const Extent& extent);
   void check_stand_ins() const;
 
-  void note_uses(const Variant& plain);
-  void note_addresses();
+  void note_uses();
+  void note_unseen_addresses();
   void bind(const Pipeline& pipeline);
   void dispatch(const Pipeline& pipeline) const;
 
@@ -73,6 +88,9 @@ class Launcher {
   std::vector<std::byte> push_constants_;
   std::vector<Bound> bound_;
   std::list<StandIn> stand_ins_;
+  std::vector<Extent> extents_;
+  /// The kernel follows addresses other than those of the Buffers that it is given.
+  bool has_unseen_addresses_ = false;
   Slice log_;
   std::vector<DescriptorValue> values_;
 };

@@ -24,6 +24,8 @@ void Launcher::record(DeviceState& device, Recording& commands, const Launch& la
   launch_ = &launch;
   bound_.clear();
   needs_.by_address.clear();
+  needs_.aliases.bindings.clear();
+  needs_.aliases.addresses = false;
   needs_.lowered_tensors = inspect_operands();
 
   const Variant& plain = device.cache.variant(launch.code, launch.options, needs_);
@@ -32,14 +34,16 @@ void Launcher::record(DeviceState& device, Recording& commands, const Launch& la
   if (!count_groups(kernel)) return;
   bound_.reserve(kernel.descriptors.size());
   for (const Descriptor& descriptor : kernel.descriptors) route(plain, bound_.emplace_back(Bound{&descriptor}));
-  check_stand_ins();
+  has_unseen_addresses_ = plain.addresses && follows_unseen_addresses(*plain.addresses);
+  find_overlaps(plain);
 
-  const Variant& chosen = needs_.by_address.empty() ? plain : device.cache.variant(launch.code, launch.options, needs_);
-  chosen.pipeline->create(device.cache.works());
+  const bool is_plain = needs_.by_address.empty() && needs_.aliases.empty();
+  const Variant& chosen = is_plain ? plain : device.cache.variant(launch.code, launch.options, needs_);
+  chosen.pipeline->create(device.cache.works(), launch.options.name);
   commands.hold(chosen.pipeline);
   for (const StandIn& each : stand_ins_) commands.copy(each.original, each.copy);
   bind(*chosen.pipeline);
-  note_uses(plain);
+  note_uses();
   dispatch(*chosen.pipeline);
   for (const StandIn& each : stand_ins_) {
     if (each.writes) commands.copy(each.copy, each.original);
@@ -102,7 +106,7 @@ void Launcher::gather_push_constants(const Interface& kernel) {
   }
 }
 
-void Launcher::note_uses(const Variant& plain) {
+void Launcher::note_uses() {
   for (const Bound& bound : bound_) {
     if (bound.slice != nullptr) {
       commands_->use(*bound.slice, bound.range, bound.descriptor->writes);
@@ -115,21 +119,34 @@ void Launcher::note_uses(const Variant& plain) {
   }
   for (const Reached& each : launch_->declared) commands_->use(each.slice, each.writes);
 
-  if (plain.pipeline->source().needs.has(Feature::buffer_device_address)) note_addresses();
-  commands_->synchronize();
+  for (const PlacedOperand& placed : launch_->operands) {
+    const auto* address = std::get_if<AddressOperand>(&placed.operand);
+    if (address != nullptr) commands_->use(address->buffer->slice(), address->writable);
+  }
+  if (has_unseen_addresses_) note_unseen_addresses();
+  commands_->synchronize(Recording::Writes::modify);
 }
 
-void Launcher::note_addresses() {
-  bool has_buffer = false, has_bare_address = false;
-  for (const PlacedOperand& placed : launch_->operands) {
-    if (const auto* address = std::get_if<AddressOperand>(&placed.operand)) {
-      commands_->use(address->buffer->slice(), address->writable);
-      has_buffer = true;
-    } else if (const auto* data = std::get_if<BytesOperand>(&placed.operand)) {
-      has_bare_address |= data->is_address;
-    }
-  }
-  if (launch_->declared.empty() && (!has_buffer || has_bare_address)) commands_->use_everything();
+bool Launcher::follows_unseen_addresses(const AddressOrigins& origins) const {
+  const auto is_a_buffer = [&](uint32_t offset) {
+    return std::ranges::any_of(launch_->operands, [&](const PlacedOperand& each) {
+      return each.offset == offset && std::holds_alternative<AddressOperand>(each.operand);
+    });
+  };
+  return origins.has_others || !std::ranges::all_of(origins.push_constants, is_a_buffer);
+}
+
+void Launcher::note_unseen_addresses() {
+  commands_->follow_addresses();
+  const auto is_left_out = [&](const PlacedOperand& placed) {
+    const auto* data = std::get_if<BytesOperand>(&placed.operand);
+    uint64_t address = 0;
+    if (data != nullptr && data->is_address) std::memcpy(&address, data->bytes.data(), sizeof address);
+    return address != 0 && std::ranges::none_of(launch_->declared, [&](const Reached& each) {
+             return address - each.slice.storage->address() - each.slice.offset <= each.slice.size;
+           });
+  };
+  if (launch_->declared.empty() || std::ranges::any_of(launch_->operands, is_left_out)) commands_->use_everything();
 }
 
 void Launcher::bind(const Pipeline& pipeline) {

@@ -1,4 +1,4 @@
-// The half of Launcher that decides how each resource reaches the kernel.
+// The part of Launcher that decides how each resource reaches the kernel.
 #include <algorithm>
 #include <string>
 
@@ -33,7 +33,7 @@ bool Launcher::inspect_operands() {
 void Launcher::route(const Variant& plain, Bound& bound) {
   const Descriptor& descriptor = *bound.descriptor;
   if (const auto& log = plain.facts.log; log && descriptor.set == 0 && descriptor.binding == log->binding) {
-    log_ = commands_->open_log(log);
+    log_ = commands_->open_log(log, launch_->options.name);
     return route_buffer(plain, bound, log_);
   }
   const auto given = std::ranges::find_if(launch_->operands, [&](const PlacedOperand& each) {
@@ -104,6 +104,7 @@ void Launcher::route_buffer(const Variant& plain, Bound& bound, const Slice& sli
     // Only two alignments are told apart, since each is another kernel to compile.
     const uint32_t known_alignment = (std::max)(descriptor.alignment, address % 16 == 0 ? 16U : 1U);
     needs_.by_address.push_back({descriptor.set, descriptor.binding, known_alignment});
+    bound.is_by_address = true;
     const std::array<uint64_t, 2> whereabouts = {address, slice.size};
     const Slice table = commands_->stage(std::as_bytes(std::span(whereabouts)));
     commands_->hold(table.storage);
@@ -160,34 +161,16 @@ void Launcher::route_image(Bound& bound) const {
 
 const Launcher::StandIn& Launcher::stand_in(const Bound& bound, const Slice& original, uint64_t size, uint64_t offset) {
   const bool writes = bound.descriptor->writes;
+  const bool is_snapshot = bound.descriptor->type == VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER;
   if (writes) original.storage->require(VK_BUFFER_USAGE_TRANSFER_DST_BIT);
   for (StandIn& known : stand_ins_) {
     if (range_of(known.original) != range_of(original) || known.copy.offset != offset) continue;
+    if (known.is_snapshot != is_snapshot) continue;
     known.writes |= writes;
     return known;
   }
   const Slice whole = allocate(device_->context, size, MemoryUse::device);
-  return stand_ins_.emplace_back(StandIn{original, whole, whole.part(offset, original.size), writes});
-}
-
-/// A copy would hide what the kernel writes through one argument from another.
-void Launcher::check_stand_ins() const {
-  for (const StandIn& each : stand_ins_) {
-    const auto clashes = [&](const Slice& other, bool writes) {
-      return (writes || each.writes) && range_of(each.original).overlaps(range_of(other));
-    };
-    const auto with_bound = [&](const Bound& other) {
-      return other.slice != nullptr && clashes(*other.slice, other.descriptor->writes);
-    };
-    const auto with_copy = [&](const StandIn& other) {
-      return &other != &each && clashes(other.original, other.writes);
-    };
-    if (std::ranges::any_of(bound_, with_bound) || std::ranges::any_of(stand_ins_, with_copy)) {
-      throw Error(
-          "two arguments overlap, and one must be copied as it is not aligned for this kernel "
-          "(minStorageBufferOffsetAlignment)");
-    }
-  }
+  return stand_ins_.emplace_back(StandIn{original, whole, whole.part(offset, original.size), writes, is_snapshot});
 }
 
 }  // namespace spvdsl::detail::runtime

@@ -34,14 +34,14 @@ class Pipeline final : public Resource {
   const PipelineSource& source() const { return source_; }
   const Interface& interface() const { return interface_; }
 
-  /// Does nothing once it has succeeded. Any thread may call it.
-  void create(PipelineWorks& works) {
-    if (!is_created_.load(std::memory_order_acquire)) create_once(works);
+  /// Does nothing once it has succeeded. Any thread may call it. Profilers get the name that it is first given.
+  void create(PipelineWorks& works, const std::string& name) {
+    if (!is_created_.load(std::memory_order_acquire)) create_once(works, name);
   }
   const Handles& handles() const { return *handles_; }
 
  private:
-  void create_once(PipelineWorks& works);
+  void create_once(PipelineWorks& works, const std::string& name);
   void create_layout(Handles& made) const;
   void create_pipeline(Handles& made, VkPipelineCache cache) const;
   void create_with_disk(Handles& made, PipelineWorks& works) const;

@@ -11,7 +11,7 @@ Pipeline::Pipeline(std::shared_ptr<Context> context, PipelineSource source)
       source_(std::move(source)),
       interface_(device_.physical(), source_) {}
 
-void Pipeline::create_once(PipelineWorks& works) {
+void Pipeline::create_once(PipelineWorks& works, const std::string& name) {
   const std::scoped_lock lock(mutex_);
   if (handles_) return;
   if (works.on_module) works.on_module(source_.words);
@@ -22,7 +22,7 @@ void Pipeline::create_once(PipelineWorks& works) {
   } else {
     create_pipeline(*made, VK_NULL_HANDLE);
   }
-  device_.name_object(VK_OBJECT_TYPE_PIPELINE, std::bit_cast<uint64_t>(made->pipeline), source_.name);
+  device_.name_object(VK_OBJECT_TYPE_PIPELINE, std::bit_cast<uint64_t>(made->pipeline), name);
   ++works.created;
   handles_ = std::move(made);
   is_created_.store(true, std::memory_order_release);

@@ -2,10 +2,12 @@
 
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <unordered_map>
 #include <utility>
 #include <vector>
 
+#include "spvdsl/runtime/internal/address_origins.hpp"
 #include "spvdsl/runtime/internal/build.hpp"
 #include "spvdsl/runtime/internal/pipeline.hpp"
 
@@ -16,6 +18,8 @@ struct Variant {
   RunOptions options;
   ResourceNeeds resources;
   BuildFacts facts;
+  /// Nothing unless it uses device addresses.
+  std::optional<AddressOrigins> addresses;
   std::shared_ptr<Pipeline> pipeline;
 };
 

@@ -18,13 +18,21 @@ const Variant* PipelineCache::known_variant(const Code& code, const RunOptions& 
 }
 
 const Variant& PipelineCache::variant(const Code& code, const RunOptions& options, const ResourceNeeds& resources) {
+  if (!options.name.empty()) {
+    RunOptions unnamed = options;
+    unnamed.name.clear();
+    return variant(code, unnamed, resources);
+  }
   std::unique_lock lock(mutex_);
   if (const Variant* known = known_variant(code, options, resources)) return *known;
   lock.unlock();
 
   Built built = build(settings_, code, options, resources);
+  mark_aliases(built.source.words, resources.aliases);
+  std::optional<AddressOrigins> addresses;
+  if (built.source.needs.has(Feature::buffer_device_address)) addresses = address_origins(built.source.words);
   auto made = std::make_unique<const Variant>(
-      Variant{options, resources, std::move(built.facts), pipeline(std::move(built.source))});
+      Variant{options, resources, std::move(built.facts), std::move(addresses), pipeline(std::move(built.source))});
   ++compiled_;
 
   lock.lock();

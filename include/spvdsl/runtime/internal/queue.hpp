@@ -6,6 +6,7 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 #include "spvdsl/runtime/internal/recording.hpp"
@@ -20,8 +21,6 @@ class Pending {
   Pending(std::shared_ptr<Context> context, Recordings recordings);
   Pending(const Pending&) = delete;
   Pending& operator=(const Pending&) = delete;
-  /// A kernel's fault that no wait has thrown goes to the standard error stream.
-  ~Pending();
 
  private:
   friend class Queue;
@@ -34,9 +33,11 @@ class Pending {
   uint64_t serial_ = 0;
   std::mutex mutex_;
   Recordings recordings_;
-  std::exception_ptr failure_;
+  /// For addresses that were taken after the commands were recorded.
+  std::optional<AddressLeases::Lease> lease_;
+  std::exception_ptr loss_;
+  std::vector<std::shared_ptr<Fault>> faults_;
   std::atomic<bool> is_finished_ = false;
-  std::atomic<bool> hides_fault_ = false;
 };
 
 /// The device's one queue. Threads record and wait side by side; only submitting takes turns. Work ends in the order
@@ -80,7 +81,7 @@ class Queue {
   std::deque<std::shared_ptr<Pending>> in_flight_;
   uint64_t last_serial_ = 0;
   std::exception_ptr loss_;
-  std::atomic<uint64_t> last_to_use_everything_ = 0;
+  std::atomic<uint64_t> last_to_use_everything_ = 0, last_to_follow_addresses_ = 0;
 };
 
 }  // namespace spvdsl::detail::runtime

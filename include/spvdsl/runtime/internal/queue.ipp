@@ -8,30 +8,27 @@
 namespace spvdsl::detail::runtime {
 
 Pending::Pending(std::shared_ptr<Context> context, Recordings recordings)
-    : context_(std::move(context)), fence_(context_->fences.borrow()), recordings_(std::move(recordings)) {}
-
-Pending::~Pending() {
-  if (!hides_fault_) return;
-  try {
-    std::rethrow_exception(failure_);
-  } catch (const std::exception& fault) {
-    std::fprintf(stderr, "spvdsl: work that nothing waited for has failed: %s\n", fault.what());
-  } catch (...) {
-    std::fputs("spvdsl: work that nothing waited for has failed\n", stderr);
-  }
+    : context_(std::move(context)), fence_(context_->fences.borrow()), recordings_(std::move(recordings)) {
+  const auto follows_addresses = [](const auto& each) { return each->lease_.has_value(); };
+  if (std::ranges::any_of(recordings_, follows_addresses)) lease_.emplace(context_->leases);
 }
 
 void Pending::finish(const std::function<void(std::string_view)>& print, const std::exception_ptr& loss) {
   const std::scoped_lock lock(mutex_);
   if (is_finished_) return;
-  failure_ = loss;
+  loss_ = loss;
+  SpoiledMemory& spoiled = context_->spoiled;
   for (const auto& recording : std::exchange(recordings_, {})) {
-    try {
-      if (!loss) recording->read_logs(print);
-    } catch (...) {
-      if (!hides_fault_.exchange(true)) failure_ = std::current_exception();
+    if (loss) break;
+    // A dispatch touches its log, so spoiling the log spoils what the dispatch writes.
+    for (const Recording::Failure& failure : recording->read_logs(print)) {
+      faults_.push_back(std::make_shared<Fault>(failure.error));
+      if (!failure.log.empty()) spoiled.add(faults_.back(), failure.log);
     }
+    spoiled.follow(recording->touches_);
+    for (const Recording::Log& log : recording->logs_) spoiled.forget(range_of(log.buffer));
   }
+  lease_.reset();
   is_finished_ = true;
 }
 
@@ -59,7 +56,7 @@ std::shared_ptr<Pending> Queue::submit(Recordings recordings) {
   std::vector<VkCommandBuffer> buffers;
   for (const auto& recording : recordings) {
     // A replay would empty the logs of a run that has not been read yet.
-    if (!recording->logs_.empty()) wait_for(*recording->logs_.front().second.storage);
+    if (!recording->logs_.empty()) wait_for(*recording->logs_.front().buffer.storage);
     buffers.push_back(recording->commands());
   }
   auto work = std::make_shared<Pending>(context_, std::move(recordings));
@@ -87,6 +84,7 @@ std::shared_ptr<Pending> Queue::submit(Recordings recordings) {
     for (const auto& resource : recording->held_) resource->used_by_.store(last_serial_, std::memory_order_release);
     if (recording->uses_everything_) last_to_use_everything_ = last_serial_;
   }
+  if (work->lease_) last_to_follow_addresses_ = last_serial_;
   return work;
 }
 
@@ -119,13 +117,14 @@ bool Queue::done(Pending& work) { return await(work, 0); }
 
 void Queue::wait(Pending& work) {
   await(work, UINT64_MAX);
-  if (!work.failure_) return;
-  work.hides_fault_ = false;
-  std::rethrow_exception(work.failure_);
+  if (work.loss_) std::rethrow_exception(work.loss_);
+  for (const auto& fault : work.faults_) fault->report();
+  if (!work.faults_.empty()) std::rethrow_exception(work.faults_.front()->report());
 }
 
 void Queue::wait_for(const Resource& resource) {
-  const uint64_t serial = (std::max)(resource.used_by_.load(), last_to_use_everything_.load());
+  const uint64_t serial = (std::max)({resource.used_by_.load(), last_to_use_everything_.load(),
+                                      resource.is_address_taken() ? last_to_follow_addresses_.load() : 0});
   if (const auto work = in_flight_from(serial); work && work->serial_ == serial) await(*work, UINT64_MAX);
   const std::scoped_lock lock(mutex_);
   if (loss_) std::rethrow_exception(loss_);

@@ -1,8 +1,11 @@
 #pragma once
 
 #include <cstddef>
+#include <exception>
 #include <memory>
+#include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "spvdsl/kernel_log.hpp"
@@ -25,6 +28,14 @@ struct Journal {
 class Recording {
  public:
   enum class Runs : uint8_t { once, often };
+  /// Whether a command may read, or leave, some of the bytes that it is said to write.
+  enum class Writes : uint8_t { replace, modify };
+
+  struct Failure {
+    std::exception_ptr error;
+    /// Where the dispatches that failed said so.
+    ByteRange log{};
+  };
 
   Recording(std::shared_ptr<Context> context, Runs runs);
   /// Into an application's command buffer.
@@ -51,13 +62,16 @@ class Recording {
   /// The command may touch the first `reach` bytes, which may be a few more than the slice has.
   void use(const Slice& slice, uint64_t reach, bool writes) {
     hold(slice.storage);
-    hazards_.note(slice.storage->range(slice.offset, reach), writes);
+    touch(slice.storage->range(slice.offset, reach), writes);
     if (writes && journal_ != nullptr) journal_->slices.push_back(slice);
   }
   void use(const Slice& slice, bool writes) { use(slice, slice.size, writes); }
   void use(const std::shared_ptr<const ImageStorage>& image, bool writes);
   void use_everything();
-  void synchronize();
+  /// The command may follow addresses into any buffer whose address has been taken. Those stay alive, and the host
+  /// waits before it touches them. No barrier comes of this.
+  void follow_addresses();
+  void synchronize(Writes writes = Writes::replace);
 
   // These do that for themselves.
 
@@ -72,16 +86,29 @@ class Recording {
   /// A copy of the bytes, which the device may read, aligned for any descriptor.
   Slice stage(std::span<const std::byte> bytes);
   /// A log for the next dispatch to write to, emptied each time that the commands run.
-  Slice open_log(const std::shared_ptr<const KernelLog>& log);
-  /// When the commands have run: prints what they printed, and then throws their first KernelFault, if any.
-  void read_logs(const std::function<void(std::string_view)>& print) const;
+  Slice open_log(const std::shared_ptr<const KernelLog>& log, const std::string& dispatch_name);
+  /// When the commands have run: prints what they printed, and gives their failures in order.
+  std::vector<Failure> read_logs(const std::function<void(std::string_view)>& print) const;
 
   /// With a value for each of the pipeline's descriptors.
   void bind(const Pipeline& pipeline, std::span<const DescriptorValue> values);
 
  private:
+  friend class Pending;
   friend class Queue;
 
+  struct Log {
+    std::shared_ptr<const KernelLog> format;
+    Slice buffer;
+    std::string name;
+    bool has_other_names = false;
+  };
+
+  void touch(const ByteRange& range, bool writes) {
+    if (range.empty()) return;
+    hazards_.note(range, writes);
+    touches_.push_back({range, writes});
+  }
   void barrier(VkPipelineStageFlags before, VkPipelineStageFlags after) const;
   void repeat(const Slice& slice, std::span<const std::byte> element);
 
@@ -92,12 +119,14 @@ class Recording {
   bool is_borrowed_ = false;
   uint64_t id_ = unique_id();
   Hazards hazards_;
+  std::vector<Touch> touches_;
   size_t barriers_ = 0;
   bool uses_everything_ = false;
   const Pipeline* bound_ = nullptr;
   Slice spare_staging_;
   std::vector<std::shared_ptr<const Resource>> held_;
-  std::vector<std::pair<std::shared_ptr<const KernelLog>, Slice>> logs_;
+  std::vector<Log> logs_;
+  std::optional<AddressLeases::Lease> lease_;
   Journal* journal_ = nullptr;
 };
 

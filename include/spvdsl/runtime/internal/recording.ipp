@@ -49,17 +49,28 @@ void Recording::barrier(VkPipelineStageFlags before, VkPipelineStageFlags after)
 
 void Recording::use(const std::shared_ptr<const ImageStorage>& image, bool writes) {
   hold(image);
-  hazards_.note(image->range(), writes);
+  touch(image->range(), writes);
   if (writes && journal_ != nullptr) journal_->images.push_back(image);
 }
 
 void Recording::use_everything() {
-  hazards_.note(ByteRange::everything(), true);
+  touch(ByteRange::everything(), true);
   uses_everything_ = true;
   if (journal_ != nullptr) journal_->is_complete = false;
 }
 
-void Recording::synchronize() {
+void Recording::follow_addresses() {
+  if (lease_) {
+    lease_->renew();
+  } else {
+    lease_.emplace(context_->leases);
+  }
+}
+
+void Recording::synchronize(Writes writes) {
+  if (!touches_.empty() && !std::exchange(touches_.back().ends_command, true)) {
+    touches_.back().replaces = writes == Writes::replace;
+  }
   if (!hazards_.advance()) return;
   barrier(our_stages, our_stages);
   ++barriers_;
@@ -146,29 +157,43 @@ Slice Recording::stage(std::span<const std::byte> bytes) {
   return staged;
 }
 
-Slice Recording::open_log(const std::shared_ptr<const KernelLog>& log) {
-  // Logs are large. Past this many, a kernel's dispatches share one, and their lines may come out of order.
+Slice Recording::open_log(const std::shared_ptr<const KernelLog>& log, const std::string& dispatch_name) {
+  // Past this many, a kernel's dispatches of one name share a log, and their lines may come out of order.
   constexpr size_t most_separate = 64;
+  // Past this much memory, so do those of different names.
+  constexpr size_t most_bytes = size_t{128} << 20;
   if (logs_.size() >= most_separate) {
-    const auto shared = std::find_if(logs_.rbegin(), logs_.rend(), [&](const auto& each) { return each.first == log; });
-    if (shared != logs_.rend()) return shared->second;
+    const bool is_full = logs_.size() * log->bytes() >= most_bytes;
+    const auto shared = std::find_if(logs_.rbegin(), logs_.rend(), [&](const Log& each) {
+      return each.format == log && (is_full || each.name == dispatch_name);
+    });
+    if (shared != logs_.rend()) {
+      shared->has_other_names |= shared->name != dispatch_name;
+      return shared->buffer;
+    }
   }
-  Slice buffer = allocate(context_, KernelLog::bytes, MemoryUse::coherent);
+  Slice buffer = allocate(context_, log->bytes(), MemoryUse::coherent);
   zero(buffer.part(0, KernelLog::header_bytes));
-  logs_.emplace_back(log, buffer);
+  logs_.push_back({log, buffer, dispatch_name});
   return buffer;
 }
 
-void Recording::read_logs(const std::function<void(std::string_view)>& print) const {
-  std::exception_ptr first_fault;
-  for (const auto& [log, buffer] : logs_) {
+std::vector<Recording::Failure> Recording::read_logs(const std::function<void(std::string_view)>& print) const {
+  std::vector<Failure> failures;
+  for (const Log& log : logs_) {
+    const auto* words = reinterpret_cast<const uint32_t*>(log.buffer.storage->mapped());
     try {
-      log->read({reinterpret_cast<const uint32_t*>(buffer.storage->mapped()), buffer.size / sizeof(uint32_t)}, print);
-    } catch (const KernelFault&) {
-      if (!first_fault) first_fault = std::current_exception();
+      log.format->read({words, log.buffer.size / sizeof(uint32_t)}, print);
+    } catch (const KernelFault& fault) {
+      const std::string who = log.name + (log.has_other_names ? " or a later dispatch: " : ": ");
+      failures.push_back(
+          {log.name.empty() ? std::current_exception() : std::make_exception_ptr(KernelFault(who + fault.what())),
+           range_of(log.buffer)});
+    } catch (...) {  // from `print`
+      failures.push_back({std::current_exception()});
     }
   }
-  if (first_fault) std::rethrow_exception(first_fault);
+  return failures;
 }
 
 void Recording::bind(const Pipeline& pipeline, std::span<const DescriptorValue> values) {

@@ -19,11 +19,14 @@ class Resource {
   Resource& operator=(const Resource&) = delete;
 
   uint64_t id() const { return id_; }
+  /// Whether a kernel may reach it without being given it.
+  bool is_address_taken() const { return address_taken_at_ != 0; }
 
  protected:
   ~Resource() = default;
 
  private:
+  friend class AddressLeases;
   friend class Queue;
   friend class Recording;
 
@@ -32,6 +35,8 @@ class Resource {
   mutable std::atomic<uint64_t> held_by_ = 0;
   /// The last submission that uses it.
   mutable std::atomic<uint64_t> used_by_ = 0;
+  /// Its place among the device's buffers whose addresses were taken, from 1.
+  mutable std::atomic<uint64_t> address_taken_at_ = 0;
 };
 
 }  // namespace spvdsl::detail::runtime

@@ -27,9 +27,14 @@ class Storage final : public Resource {
   VkDeviceMemory memory() const { return allocation_->memory(); }
   uint64_t capacity() const { return capacity_; }
   VkBufferUsageFlags usage() const { return usage_; }
+  ByteRange range(uint64_t offset, uint64_t size) const { return ByteRange::in(object_, base_ + offset, size); }
   /// 0 if it has none.
   uint64_t address() const { return address_; }
-  ByteRange range(uint64_t offset, uint64_t size) const { return ByteRange::in(object_, base_ + offset, size); }
+  /// The same, for an address that leaves the runtime.
+  uint64_t take_address() const {
+    context_->leases.note_address_taken(*this);
+    return address_;
+  }
 
   /// Throws unless it was created with this one usage.
   void require(VkBufferUsageFlagBits usage) const {
@@ -67,9 +72,20 @@ class Storage final : public Resource {
 
 inline ByteRange range_of(const Slice& slice) { return slice.storage->range(slice.offset, slice.size); }
 
+/// Takes a constructor's arguments. Once its address is taken, the storage outlives its owners while a lease covers it.
+template <class... Arguments>
+std::shared_ptr<const Storage> make_storage(const std::shared_ptr<Context>& context, Arguments... arguments) {
+  auto owned = std::make_shared<const Storage>(context, arguments...);
+  const Storage* storage = owned.get();
+  return {storage, [owned = std::move(owned), &leases = context->leases](const Storage*) mutable {
+            const auto last = std::move(owned);
+            if (last->is_address_taken()) leases.inherit(last);
+          }};
+}
+
 /// New memory, whose contents are not defined.
 inline Slice allocate(const std::shared_ptr<Context>& context, uint64_t size, MemoryUse use) {
-  return {std::make_shared<Storage>(context, size, use), 0, size};
+  return {make_storage(context, size, use), 0, size};
 }
 
 }  // namespace spvdsl::detail::runtime

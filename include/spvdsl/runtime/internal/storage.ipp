@@ -30,6 +30,8 @@ Storage::Storage(std::shared_ptr<Context> context, uint64_t size, MemoryUse use,
   allocation_.emplace(context_->allocator, needs, use, alias != nullptr).bind_buffer(handle_);
   mapped_ = allocation_->mapped();
   object_ = std::bit_cast<uint64_t>(handle_);
+  context_->spoiled.forget(range(0, capacity_));
+  cleanup_.add([this] { context_->spoiled.forget(range(0, capacity_)); });
   find_address();
 }
 
@@ -111,6 +113,7 @@ void Storage::refuse_usage(VkBufferUsageFlagBits usage) const {
 void Storage::write(uint64_t offset, std::span<const std::byte> bytes) const {
   if (bytes.empty()) return;
 
+  context_->spoiled.forget(range(offset, bytes.size()));
   std::memmove(mapped_ + offset, bytes.data(), bytes.size());
   if (allocation_) allocation_->flush(offset, bytes.size());
 }

@@ -7,7 +7,15 @@
 namespace spvdsl {
 namespace detail::runtime {
 
+void StreamState::require_open() const {
+  if (!is_submitted) return;
+  throw Error(
+      "this Stream has been submitted, and its next submit would run those commands again: call clear() to start "
+      "afresh, or extend() to add to them");
+}
+
 Recording& StreamState::open() {
+  require_open();
   if (!last_is_open) {
     recordings.push_back(std::make_shared<Recording>(device->context, Recording::Runs::often));
     recordings.back()->keep_journal(journal);
@@ -114,6 +122,7 @@ Stream& Stream::run(const AnyKernel& kernel, const RunOptions& options, const Gr
 }
 
 Stream& Stream::declare(const RawBuffer& buffer, bool writes) {
+  state().require_open();
   state().declared.push_back({slice_for(state(), buffer), writes});
   return *this;
 }
@@ -162,17 +171,33 @@ Stream& Stream::after(const Submission& work) {
   return *this;
 }
 
-Submission Stream::submit() { return {state().device, state().device->queue.submit(state().close())}; }
+Submission Stream::submit() {
+  detail::runtime::StreamState& stream = state();
+  Submission work(stream.device, stream.device->queue.submit(stream.close()));
+  stream.is_submitted = !stream.recordings.empty();
+  return work;
+}
 
-double Stream::time() { return time_on_device(*state().device, state().close()); }
+double Stream::time() {
+  detail::runtime::StreamState& stream = state();
+  const detail::runtime::Recordings& recordings = stream.close();
+  stream.is_submitted = !recordings.empty();
+  return time_on_device(*stream.device, recordings);
+}
 
-void Stream::clear() {
+Stream& Stream::extend() {
+  state().is_submitted = false;
+  return *this;
+}
+
+Stream& Stream::clear() {
   detail::runtime::StreamState& stream = state();
   if (stream.is_borrowed) throw Error("a stream in an application's command buffer cannot be cleared");
   stream.recordings.clear();
   stream.declared.clear();
   stream.awaited.clear();
-  stream.last_is_open = stream.has_gap = false;
+  stream.last_is_open = stream.has_gap = stream.is_submitted = false;
+  return *this;
 }
 
 size_t Stream::barriers() const {

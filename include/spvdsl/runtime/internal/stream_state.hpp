@@ -8,6 +8,8 @@ namespace spvdsl::detail::runtime {
 struct StreamState {
   explicit StreamState(std::shared_ptr<DeviceState> on) : device(std::move(on)) {}
 
+  /// Throws if another command would make the next submission repeat earlier ones unasked.
+  void require_open() const;
   /// The recording that takes the next command.
   Recording& open();
   /// All that has been recorded, ready to submit.
@@ -17,6 +19,8 @@ struct StreamState {
   /// A command buffer cannot grow once it is submitted, so each submission ends a recording.
   Recordings recordings;
   bool last_is_open = false;
+  /// Its commands have been submitted, and neither clear() nor extend() has been called since.
+  bool is_submitted = false;
   /// A recording failed to end.
   bool has_gap = false;
   /// Its one recording is in an application's command buffer.

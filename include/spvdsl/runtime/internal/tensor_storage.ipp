@@ -88,7 +88,7 @@ void TensorStorage::create_native(const std::shared_ptr<Context>& context) {
                                                    tensor};
   VkMemoryRequirements2 needs{VK_STRUCTURE_TYPE_MEMORY_REQUIREMENTS_2};
   SPVDSL_DEVICE_FUNCTION(device, vkGetTensorMemoryRequirementsARM)(device.handle(), &question, &needs);
-  elements_ = {std::make_shared<Storage>(context, element_bytes(), MemoryUse::device, &needs.memoryRequirements), 0,
+  elements_ = {make_storage(context, element_bytes(), MemoryUse::device, &needs.memoryRequirements), 0,
                element_bytes()};
   const VkBindTensorMemoryInfoARM bind{VK_STRUCTURE_TYPE_BIND_TENSOR_MEMORY_INFO_ARM, nullptr, tensor,
                                        elements_.storage->memory(), 0};

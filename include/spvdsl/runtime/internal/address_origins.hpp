@@ -1,0 +1,19 @@
+// Where the device addresses that a module follows come from.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace spvdsl::detail::runtime {
+
+struct AddressOrigins {
+  /// The offsets of the push constants that it takes addresses from.
+  std::vector<uint32_t> push_constants;
+  /// Some come from elsewhere, such as a table in memory or a constant, or could not be traced.
+  bool has_others = false;
+};
+
+AddressOrigins address_origins(std::span<const uint32_t> words);
+
+}  // namespace spvdsl::detail::runtime

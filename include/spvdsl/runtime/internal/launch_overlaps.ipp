@@ -1,0 +1,77 @@
+// The part of Launcher that makes arguments on the same memory behave as two std::spans do.
+#include <algorithm>
+
+#include "spvdsl/runtime/internal/image_storage.hpp"
+#include "spvdsl/runtime/internal/launch.hpp"
+
+namespace spvdsl::detail::runtime {
+
+void Launcher::list_extents() {
+  extents_.clear();
+  for (Bound& bound : bound_) {
+    if (bound.slice != nullptr) {
+      extents_.push_back({range_of(*bound.slice), bound.descriptor->writes, &bound});
+    } else if (bound.descriptor->type == VK_DESCRIPTOR_TYPE_STORAGE_IMAGE) {
+      const RawImage& image = *std::get<ImageOperand>(bound.given->operand).image;
+      extents_.push_back({image.storage()->range(), bound.descriptor->writes, &bound});
+    }
+  }
+  for (const PlacedOperand& placed : launch_->operands) {
+    if (const auto* address = std::get_if<AddressOperand>(&placed.operand)) {
+      extents_.push_back({range_of(address->buffer->slice()), address->writable, nullptr});
+    }
+  }
+  if (!has_unseen_addresses_) return;
+  for (const Reached& each : launch_->declared) extents_.push_back({range_of(each.slice), each.writes, nullptr});
+}
+
+void Launcher::find_overlaps(const Variant& plain) {
+  list_extents();
+  check_stand_ins();
+  const bool reaches_any_address = has_unseen_addresses_ && launch_->declared.empty();
+  for (const Extent& each : extents_) {
+    const auto clashes = [&](const Extent& other) {
+      return &other != &each && (each.writes || other.writes) && each.range.overlaps(other.range);
+    };
+    const Slice* slice = each.bound != nullptr ? each.bound->slice : nullptr;
+    const bool may_be_reached = reaches_any_address && slice != nullptr && slice->storage->is_address_taken();
+    if (may_be_reached || std::ranges::any_of(extents_, clashes)) note_alias(plain, each);
+  }
+}
+
+void Launcher::note_alias(const Variant& plain, const Extent& extent) {
+  Bound* bound = extent.bound;
+  if (bound == nullptr || bound->is_by_address) {
+    needs_.aliases.addresses = true;
+  } else if (bound->descriptor->type == VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER) {
+    // Nothing may write a uniform block while a kernel runs.
+    route_buffer(plain, *bound, stand_in(*bound, *bound->slice, round_up(bound->slice->size, 4), 0).copy, true);
+  } else {
+    needs_.aliases.bindings.emplace_back(bound->descriptor->set, bound->descriptor->binding);
+    needs_.aliases.addresses |= has_unseen_addresses_;
+  }
+}
+
+/// A copy would hide what the kernel writes through one argument from another.
+void Launcher::check_stand_ins() const {
+  for (const StandIn& each : stand_ins_) {
+    const auto clashes = [&](const ByteRange& other, bool writes) {
+      return !each.is_snapshot && (writes || each.writes) && range_of(each.original).overlaps(other);
+    };
+    const auto with_argument = [&](const Extent& other) {
+      const bool is_uniform =
+          other.bound != nullptr && other.bound->descriptor->type == VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER;
+      return !is_uniform && clashes(other.range, other.writes);
+    };
+    const auto with_copy = [&](const StandIn& other) {
+      return &other != &each && !other.is_snapshot && clashes(range_of(other.original), other.writes);
+    };
+    if (std::ranges::any_of(extents_, with_argument) || std::ranges::any_of(stand_ins_, with_copy)) {
+      throw Error(
+          "two arguments overlap, and one must be copied as it is not aligned for this kernel "
+          "(minStorageBufferOffsetAlignment)");
+    }
+  }
+}
+
+}  // namespace spvdsl::detail::runtime
