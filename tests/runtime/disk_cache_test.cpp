@@ -66,12 +66,14 @@ TEST_CASE("a full cache drops the pipeline used longest ago, and no file of anot
   DeviceOptions options{.cache_folder = folder.path()};
   starts_warm(options, 1);
   options.cache_bytes = (fs::file_size(files_in(folder.path()).at(0)) / 4096 + 1) * 4096 * 5 / 2;  // room for two
-  const fs::path bystander = folder.write("notes.txt", std::string(options.cache_bytes, 'x'));
+  const std::vector<std::string> bystanders = {"notes.txt", "mine.spvdsl-pipeline", "1.spvdsl-pipeline.bak",
+                                               "1.spvdsl-pipelines"};
+  for (const std::string& name : bystanders) folder.write(name, std::string(options.cache_bytes, 'x'));
   starts_warm(options, 2);
   CHECK(starts_warm(options, 1));
   starts_warm(options, 3);
-  CHECK(files_in(folder.path()).size() == 3);
-  CHECK(fs::exists(bystander));
+  CHECK(files_in(folder.path()).size() == 2 + bystanders.size());
+  for (const std::string& name : bystanders) CHECK(fs::exists(folder.path() / name));
   CHECK(starts_warm(options, 1));
   CHECK(!starts_warm(options, 2));
 }

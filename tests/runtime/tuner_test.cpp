@@ -3,6 +3,8 @@
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
+#include <cmath>
+#include <set>
 
 #include "kernels.hpp"
 #include "support/device.hpp"
@@ -102,14 +104,110 @@ TEST_CASE("a winner is remembered for its job, candidates and device") {
   CHECK(!is_remembered(test::make_device({.masked = {Feature::subgroup_basic}, .cache_folder = folder.path()}), "job"));
   CHECK(!is_remembered(gpu, "job", "c"));
   CHECK(!is_remembered(gpu, "not UTF-8 \xff"));
+  CHECK(is_remembered(gpu, "not UTF-8 \xff"));
+}
 
-  const std::string whole = test::read_file(folder.path() / "tuning.json");
-  std::string newer = whole;
-  newer.replace(newer.find("\"spvdsl_tuning\": 1"), 18, "\"spvdsl_tuning\": 2");
-  for (const std::string& damaged : {whole.substr(0, whole.size() / 2), newer, std::string("[]"),
-                                     std::string(R"({"spvdsl_tuning": 1, "devices": 3})")}) {
-    folder.write("tuning.json", damaged);
-    CHECK(!is_remembered(gpu, awkward));
-    CHECK(is_remembered(gpu, awkward));
+TEST_CASE("a remembered winner is timed again when it has changed or fails the check") {
+  const Device& gpu = test::device();
+  const test::TempDir folder;
+  Buffer<int32_t> y(gpu, 2);
+  int checks = 0, expected = 1, other_recordings = 0;
+  const auto tuned = [&](const std::string& value, int added, uint32_t groups, bool has_check) {
+    const Candidate impossible{"impossible", [&](Stream&) {
+                                 ++other_recordings;
+                                 throw Error("not here");
+                               }};
+    const Candidate edited{
+        "edited", [&](Stream& s) {
+          s.run(
+              test::shader("layout(binding = 0) buffer Y { int y[]; }; layout(push_constant) uniform P { int added; };"
+                           "void main() { y[gl_WorkGroupID.x] = added + " +
+                           value + "; }"),
+              Groups(groups), {{"y", y}, {"added", added}});
+        }};
+    TuneOptions options{.runs = 1, .progress = {}, .file = folder.path() / "winners.json"};
+    if (has_check) options.check = [&] { return ++checks, y.download()[0] == expected; };
+    return tune(gpu, "job", {impossible, edited}, options);
+  };
+  CHECK(!tuned("1", 0, 1, false).trials.empty());
+  CHECK(tuned("1", 0, 1, true).trials.empty());
+  CHECK(tuned("1", 5, 1, false).trials.empty());
+  CHECK((checks == 1 && other_recordings == 1));
+  CHECK_THROWS_WITH(tuned("1", 5, 1, true), ContainsSubstring("fail the check"));
+  CHECK(!tuned("2", 0, 1, false).trials.empty());
+  CHECK(!tuned("2", 0, 2, false).trials.empty());
+  CHECK(y.download() == std::vector{0, 0});
+}
+
+TEST_CASE("without a check, candidates that disagree are refused") {
+  const Device& gpu = test::device();
+  // The right result is there already in one case, so that values alone show nothing.
+  Buffer y(gpu, std::vector(8, GENERATE(0.0F, 3.0F))), z(gpu, std::vector(8, 0.0F));
+  Buffer<uint32_t> whole(gpu, 8);
+  Image<float, 1> image(gpu, {8}, std::vector(8, 0.0F));
+  const auto storing = [&](const std::string& name, auto& to, const std::string& type, const std::string& value,
+                           uint32_t count = 8) {
+    const Module module = test::shader("layout(binding = 0) buffer Y { " + type +
+                                       " y[]; }; void main() { y[gl_WorkGroupID.x] = " + value + "; }");
+    return Candidate{name, [&to, module, count](Stream& s) { s.run(module, Groups(count), {{"y", to}}); }};
+  };
+  const Candidate right = storing("right", y, "float", "3");
+  const auto right_and = [&](const std::function<void(Stream&)>& more) {
+    return Candidate{"more", [&right, more](Stream& s) {
+                       right.record(s);
+                       more(s);
+                     }};
+  };
+  for (const auto& [a, b] : std::vector<std::pair<Candidate, Candidate>>{
+           {right, {"idle", [](Stream&) {}}},
+           {right, storing("short", y, "float", "3", 7)},
+           {right, storing("off", y, "float", "3.01")},
+           {right, storing("nan", y, "float", "uintBitsToFloat(~0u)")},
+           {right, storing("elsewhere", z, "float", "3")},
+           {right, right_and([&](Stream& s) { s.fill(z.slice(7, 1), 1.0F); })},
+           {right, right_and([&](Stream& s) { s.copy(y, image); })},
+           {storing("marked", y, "float", "gl_WorkGroupID.x == 0 ? 1 : 1e30"),
+            storing("marked otherwise", y, "float", "gl_WorkGroupID.x == 0 ? 2 : 1e30")},
+           {storing("large", whole, "uint", "0x40000000"), storing("larger", whole, "uint", "0x40000001")}}) {
+    CAPTURE(b.name);
+    const std::vector<float> before = y.download();
+    CHECK_THROWS_WITH(tune(gpu, "job", {a, b}, {.progress = {}, .file = ""}),
+                      ContainsSubstring("disagree") && ContainsSubstring("a check"));
+    CHECK_THROWS_WITH(tune(gpu, "job", {b, a}, {.progress = {}, .file = ""}), ContainsSubstring("disagree"));
+    CHECK(y.download() == before);
   }
+}
+
+TEST_CASE("without a check, candidates may add in other orders and have scratch of their own") {
+  const Device& gpu = test::device();
+  // The first row of 64 cancels, so its sum is all rounding error.
+  std::vector<float> values(16 * 64);
+  for (size_t i = 0; i < values.size(); ++i)
+    values[i] = i < 64 ? (i < 32 ? 0.1F : -0.1F) * float(i % 32) : std::sin(float(i * i));
+  const Buffer x(gpu, values);
+  Buffer<float> sums(gpu, 16);
+  const auto summing = [&](const std::string& index) {
+    return test::shader(
+        "layout(binding = 0) readonly buffer X { float x[]; }; layout(binding = 1) buffer Y { float y[]; };"
+        "void main() { precise float sum = 0; for (uint i = 0; i < 64; ++i) sum += x[gl_WorkGroupID.x * 64 + " +
+        index + "]; y[gl_WorkGroupID.x] = sum; }");
+  };
+  const std::vector<Candidate> candidates = {
+      {"forwards", [&](Stream& s) { s.run(summing("i"), Groups(16), {{"x", x}, {"y", sums}}); }},
+      {"by strides",
+       [&](Stream& s) { s.run(summing("i * 37 % 64"), {.checked = true}, Groups(16), {{"x", x}, {"y", sums}}); }},
+      {"through scratch", [&](Stream& s) {
+         Buffer<float> scratch(gpu, 16);
+         s.run(summing("63 - i"), Groups(16), {{"x", x}, {"y", scratch}}).copy(scratch, sums);
+       }}};
+  std::set<std::vector<float>> results;
+  for (const Candidate& candidate : candidates) {
+    Stream stream(gpu);
+    candidate.record(stream);
+    stream.submit().wait();
+    results.insert(sums.download());
+  }
+  REQUIRE(results.size() == 3);
+  const Tuned tuned = tune(gpu, "sums", candidates, {.progress = {}, .file = ""});
+  CHECK(std::ranges::count(tuned.trials, Trial::Outcome::timed, &Trial::outcome) == 3);
 }

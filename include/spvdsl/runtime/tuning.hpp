@@ -38,6 +38,7 @@ void print_trial(const Trial& trial, size_t done, size_t count);
 
 struct TuneOptions {
   /// If set, it is called after each candidate's first run, and says whether the results in the buffers are right.
+  /// A remembered winner must pass it too. Without it, all candidates must write the same results.
   std::function<bool()> check{};
   /// Timed runs, after one to warm up. A candidate that is far behind gets only one.
   uint32_t runs = 5;
@@ -53,19 +54,30 @@ struct Tuned {
   double seconds = 0;
   /// One for each candidate, or none if the winner was remembered.
   std::vector<Trial> trials{};
+  /// If the winner of a timing could not be put in the file, why. The file is then as it was.
+  std::string why_not_saved{};
 };
 
 namespace detail::runtime {
 
+struct Winner {
+  Tuned tuned;
+  /// Of the kernels that it launched. Empty where an entry in the file has none.
+  std::string fingerprint{};
+};
+
 /// Throws unless there are some, each with a name of its own.
 std::vector<std::string> names_of(const std::vector<Candidate>& candidates);
-Tuned time_candidates(const Device& device, const std::vector<Candidate>& candidates, const TuneOptions& options);
+Winner time_candidates(const Device& device, const std::vector<Candidate>& candidates, const TuneOptions& options);
+/// A remembered winner with its fingerprint of today. Nothing if it has changed, cannot run or fails the check.
+std::optional<Winner> confirm(const Device& device, const Candidate& candidate, const TuneOptions& options,
+                              const Winner& remembered);
 
 /// Differs wherever another candidate might win: by device, driver and what is lowered.
 std::string tuning_identity(const Device& device);
 std::string tuning_file(const Device& device, const TuneOptions& options);
-/// Gives `change` the file's contents, or nothing if it cannot be read, and puts the result in their place at one
-/// stroke, if it can.
+/// Gives `change` the file's contents, and puts the result in their place at one stroke. Processes take turns. Throws
+/// an Error whose text follows the file's name.
 void update_file(const std::string& path, const std::function<std::string(std::string_view)>& change);
 std::string contents_of_file(const std::string& path);
 

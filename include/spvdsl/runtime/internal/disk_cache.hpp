@@ -21,7 +21,8 @@ uint64_t hash_bytes(std::initializer_list<std::span<const std::byte>> parts);
 
 /// Empty if the file cannot be read.
 std::string file_contents(const std::filesystem::path& path);
-/// Readers see the old contents or the new, never a part. It makes the folder. False if it could not.
+/// Readers see the old contents or the new, never a part. It makes the folder, and keeps the permissions. False if it
+/// could not.
 bool replace_file(const std::filesystem::path& path, std::string_view contents);
 
 class DiskCache {

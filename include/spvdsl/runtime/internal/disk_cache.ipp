@@ -15,6 +15,17 @@ namespace fs = std::filesystem;
 /// Also in the names of files that are being written, so that those of a process that died are trimmed in time.
 inline constexpr std::string_view pipeline_suffix = ".spvdsl-pipeline";
 
+/// KEY.spvdsl-pipeline, or that and .NUMBER. The folder may hold anyone's files, which are not ours to remove.
+inline bool is_pipeline_name(std::string_view name) {
+  const auto is_number = [](std::string_view text) {
+    return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
+  };
+  const size_t at = name.find(pipeline_suffix);
+  if (at == std::string_view::npos || !is_number(name.substr(0, at))) return false;
+  const std::string_view rest = name.substr(at + pipeline_suffix.size());
+  return rest.empty() || (rest[0] == '.' && is_number(rest.substr(1)));
+}
+
 /// Roughly. Without whole blocks, small files could be kept by the million.
 inline uint64_t room_on_disk(uint64_t bytes) { return (bytes / 4096 + 1) * 4096; }
 
@@ -41,6 +52,8 @@ bool replace_file(const fs::path& path, std::string_view contents) {
   fs::path temporary = path;
   temporary += '.' + std::to_string(uint64_t{random()} << 32 | random());
   std::ofstream file(temporary, std::ios::binary);
+  if (const fs::file_status old = fs::status(path, error); exists(old))
+    fs::permissions(temporary, old.permissions(), error);
   file << contents;
   file.close();
   if (file) fs::rename(temporary, path, error);
@@ -105,7 +118,7 @@ uint64_t DiskCache::trim() const {
   uint64_t total = 0;
   std::error_code error;
   for (fs::directory_iterator each(folder_, error); !error && each != fs::directory_iterator(); each.increment(error)) {
-    if (each->path().filename().string().find(pipeline_suffix) == std::string::npos) continue;
+    if (!is_pipeline_name(each->path().filename().string())) continue;
     std::error_code gone;
     const uint64_t bytes = room_on_disk(each->file_size(gone));
     if (gone) continue;

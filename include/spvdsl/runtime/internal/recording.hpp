@@ -9,19 +9,13 @@
 #include <vector>
 
 #include "spvdsl/kernel_log.hpp"
+#include "spvdsl/runtime/internal/journal.hpp"
 #include "spvdsl/runtime/internal/storage.hpp"
 
 namespace spvdsl::detail::runtime {
 
 class ImageStorage;
 class Pipeline;
-
-/// All that some commands write.
-struct Journal {
-  std::vector<Slice> slices;
-  std::vector<std::shared_ptr<const ImageStorage>> images;
-  bool is_complete = true;
-};
 
 /// Commands, with the barriers that they need, and everything that they use. They see all earlier work on the queue,
 /// and the host sees their results. One thread records at a time.
@@ -46,6 +40,7 @@ class Recording {
 
   VkCommandBuffer commands() const { return commands_; }
   size_t barriers() const { return barriers_; }
+  Journal* journal() const { return journal_; }
   void keep_journal(Journal* journal) { journal_ = journal; }
   void end();
 
@@ -63,7 +58,7 @@ class Recording {
   void use(const Slice& slice, uint64_t reach, bool writes) {
     hold(slice.storage);
     touch(slice.storage->range(slice.offset, reach), writes);
-    if (writes && journal_ != nullptr) journal_->slices.push_back(slice);
+    if (journal_ != nullptr) (writes ? journal_->slices : journal_->reads).push_back(slice);
   }
   void use(const Slice& slice, bool writes) { use(slice, slice.size, writes); }
   void use(const std::shared_ptr<const ImageStorage>& image, bool writes);

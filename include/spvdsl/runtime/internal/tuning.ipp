@@ -3,10 +3,8 @@
 #include <algorithm>
 #include <cstdio>
 #include <limits>
-#include <set>
 
-#include "spvdsl/runtime/internal/image_storage.hpp"
-#include "spvdsl/runtime/internal/stream_state.hpp"
+#include "spvdsl/runtime/internal/results.hpp"
 
 namespace spvdsl {
 
@@ -22,86 +20,57 @@ void print_trial(const Trial& trial, size_t done, size_t count) {
 
 namespace detail::runtime {
 
-/// The same bytes, with none in two slices of one buffer.
-inline std::vector<Slice> merged(std::vector<Slice> slices) {
-  std::ranges::sort(slices, {}, [](const Slice& each) { return std::pair(each.storage.get(), each.offset); });
-  std::vector<Slice> result;
-  for (const Slice& slice : slices) {
-    if (result.empty() || result.back().storage != slice.storage ||
-        result.back().offset + result.back().size < slice.offset) {
-      result.push_back(slice);
-    }
-    result.back().size = (std::max)(result.back().size, slice.offset + slice.size - result.back().offset);
-  }
-  return result;
+inline std::string fingerprint_of(const Rehearsal& rehearsal) {
+  return std::to_string(rehearsal.journal().fingerprint);
 }
 
-/// A candidate's commands, and a copy of all that they write.
-class Rehearsal {
- public:
-  Rehearsal(const Device& device, const Candidate& candidate) : device_(*Access::state(device)), stream_(device) {
-    Access::state(stream_)->journal = &journal_;
-    candidate.record(stream_);
-    if (!journal_.is_complete) {
-      throw Error("it uses device addresses without Stream::reads or writes, so what it writes cannot be put back");
-    }
-    undo_ = std::make_shared<Recording>(device_.context, Recording::Runs::often);
-    device_.queue.execute([&](Recording& commands) {
-      const auto save = [&](const auto& original, uint64_t bytes) {
-        const Slice copy = allocate(device_.context, bytes, MemoryUse::device);
-        commands.copy(original, copy);
-        undo_->copy(copy, original);
-      };
-      for (const Slice& slice : merged(journal_.slices)) save(slice, slice.size);
-      for (const auto& image : std::set(journal_.images.begin(), journal_.images.end())) save(image, image->bytes());
-    });
-    undo_->end();
-  }
-
-  /// Times one run, calls `inspect`, and puts back what was there, also if either throws.
-  double run(const std::function<void()>& inspect) {
-    double seconds = 0;
-    try {
-      seconds = stream_.time();
-      inspect();
-    } catch (...) {
-      undo();
-      throw;
-    }
-    undo();
-    return seconds;
-  }
-
- private:
-  void undo() { device_.queue.wait(*device_.queue.submit({undo_})); }
-
-  DeviceState& device_;
-  Journal journal_;
-  Stream stream_;
-  std::shared_ptr<Recording> undo_;
-};
-
-inline Trial try_candidate(const Device& device, const Candidate& candidate, const TuneOptions& options, double best) {
-  constexpr double far_behind = 4;
-  std::optional<Rehearsal> rehearsal;
+/// Runs `step`, which records a candidate. Gives the reason if the candidate cannot run on this device.
+template <class Step>
+std::optional<std::string> reason_to_skip(const Step& step) {
   try {
-    rehearsal.emplace(device, candidate);
+    step();
+    return std::nullopt;
   } catch (const DeviceLost&) {
     throw;
   } catch (const Error& error) {
-    return {candidate.name, Trial::Outcome::skipped, 0, error.what()};
+    return error.what();
+  }
+}
+
+inline bool passes_check(Rehearsal& rehearsal, const TuneOptions& options) {
+  bool is_right = true;
+  rehearsal.run({}, [&] { is_right = !options.check || options.check(); });
+  return is_right;
+}
+
+struct Attempt {
+  Trial trial;
+  std::string fingerprint{};
+  std::optional<Results> results{};
+};
+
+inline Attempt try_candidate(const Device& device, const Candidate& candidate, const TuneOptions& options, double best,
+                             bool keeps_results) {
+  constexpr double far_behind = 4;
+  std::optional<Rehearsal> rehearsal;
+  if (const auto reason = reason_to_skip([&] { rehearsal.emplace(device, candidate).prepare(); })) {
+    return {{candidate.name, Trial::Outcome::skipped, 0, *reason}};
   }
   try {
-    bool is_right = true;
-    rehearsal->run([&] { is_right = !options.check || options.check(); });
-    if (!is_right) return {candidate.name, Trial::Outcome::wrong, 0, "its results fail the check"};
-    double seconds = rehearsal->run([] {});
-    for (uint32_t run = 1; run < options.runs && seconds < far_behind * best; ++run) {
-      seconds = (std::min)(seconds, rehearsal->run([] {}));
+    Attempt attempt{{candidate.name}, fingerprint_of(*rehearsal)};
+    if (keeps_results) {
+      attempt.results.emplace(*rehearsal);
+    } else if (!passes_check(*rehearsal, options)) {
+      return {{candidate.name, Trial::Outcome::wrong, 0, "its results fail the check"}};
     }
-    return {candidate.name, Trial::Outcome::timed, seconds};
+    double& seconds = attempt.trial.seconds;
+    seconds = rehearsal->run();
+    for (uint32_t run = 1; run < options.runs && seconds < far_behind * best; ++run) {
+      seconds = (std::min)(seconds, rehearsal->run());
+    }
+    return attempt;
   } catch (const KernelFault& fault) {
-    return {candidate.name, Trial::Outcome::wrong, 0, fault.what()};
+    return {{candidate.name, Trial::Outcome::wrong, 0, fault.what()}};
   }
 }
 
@@ -117,19 +86,45 @@ std::vector<std::string> names_of(const std::vector<Candidate>& candidates) {
   return names;
 }
 
-Tuned time_candidates(const Device& device, const std::vector<Candidate>& candidates, const TuneOptions& options) {
-  Tuned tuned{.index = candidates.size(), .seconds = std::numeric_limits<double>::infinity()};
+Winner time_candidates(const Device& device, const std::vector<Candidate>& candidates, const TuneOptions& options) {
+  Winner winner{{.index = candidates.size(), .seconds = std::numeric_limits<double>::infinity()}};
+  Tuned& tuned = winner.tuned;
+  std::optional<Attempt> first;  // to run to its end
   std::string reasons;
   for (const Candidate& candidate : candidates) {
-    const Trial& trial = tuned.trials.emplace_back(try_candidate(device, candidate, options, tuned.seconds));
+    Attempt attempt = try_candidate(device, candidate, options, tuned.seconds, !options.check && candidates.size() > 1);
+    if (const auto difference =
+            first && attempt.results ? first->results->difference_from(*attempt.results) : std::nullopt) {
+      throw Error("the candidates '" + first->trial.name + "' and '" + candidate.name + "' disagree: " + *difference +
+                  ". Give TuneOptions a check, which says whether results are right");
+    }
+    const Trial& trial = tuned.trials.emplace_back(attempt.trial);
     if (options.progress) options.progress(trial, tuned.trials.size(), candidates.size());
     reasons += "\n  " + trial.name + ": " + trial.reason;
-    if (trial.outcome != Trial::Outcome::timed || trial.seconds >= tuned.seconds) continue;
-    tuned.index = tuned.trials.size() - 1;
-    tuned.seconds = trial.seconds;
+    if (trial.outcome == Trial::Outcome::timed && trial.seconds < tuned.seconds) {
+      tuned.index = tuned.trials.size() - 1;
+      tuned.seconds = trial.seconds;
+      winner.fingerprint = attempt.fingerprint;
+    }
+    if (!first && attempt.results) first.emplace(std::move(attempt));
   }
   if (tuned.index == candidates.size()) throw Error("no candidate can run and give right results:" + reasons);
-  return tuned;
+  return winner;
+}
+
+std::optional<Winner> confirm(const Device& device, const Candidate& candidate, const TuneOptions& options,
+                              const Winner& remembered) {
+  std::optional<Rehearsal> rehearsal;
+  if (reason_to_skip([&] { rehearsal.emplace(device, candidate); })) return std::nullopt;
+  const Winner winner{remembered.tuned, fingerprint_of(*rehearsal)};
+  if (!remembered.fingerprint.empty() && remembered.fingerprint != winner.fingerprint) return std::nullopt;
+  if (!options.check) return winner;
+  rehearsal->prepare();
+  try {
+    return passes_check(*rehearsal, options) ? std::optional(winner) : std::nullopt;
+  } catch (const KernelFault&) {
+    return std::nullopt;
+  }
 }
 
 std::string tuning_identity(const Device& device) {
@@ -147,15 +142,6 @@ std::string tuning_identity(const Device& device) {
 std::string tuning_file(const Device& device, const TuneOptions& options) {
   const DiskCache& disk = Access::state(device)->cache.works().disk;
   return options.file.value_or(disk.is_on() ? (disk.folder() / "tuning.json").string() : "");
-}
-
-std::string contents_of_file(const std::string& path) { return file_contents(path); }
-
-void update_file(const std::string& path, const std::function<std::string(std::string_view)>& change) {
-  // Two processes may still each miss the other's entry, which costs one more tuning.
-  static std::mutex mutex;
-  const std::scoped_lock lock(mutex);
-  replace_file(path, change(file_contents(path)));
 }
 
 }  // namespace detail::runtime

@@ -1,0 +1,39 @@
+// What a stream's commands do, as far as the tuner needs to know it. Only its streams keep one.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "spvdsl/runtime/buffer.hpp"
+#include "spvdsl/runtime/element.hpp"
+
+namespace spvdsl::detail::runtime {
+
+class ImageStorage;
+struct Launch;
+struct PipelineSource;
+
+struct Journal {
+  struct Typed {
+    Slice slice;
+    Element element;
+  };
+
+  void note_dispatch(const Launch& launch, const PipelineSource& kernel, const std::array<uint32_t, 3>& groups);
+
+  /// All that they may write.
+  std::vector<Slice> slices;
+  std::vector<std::shared_ptr<const ImageStorage>> images;
+  bool is_complete = true;
+
+  /// The buffers that they may read.
+  std::vector<Slice> reads;
+  /// The arguments whose elements are numbers of a known type.
+  std::vector<Typed> typed;
+  /// A hash of their kernels, constants and grids. Arguments are left out, since they change from run to run.
+  uint64_t fingerprint = 0;
+};
+
+}  // namespace spvdsl::detail::runtime

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "spvdsl/runtime/internal/stream_state.hpp"
+#include "spvdsl/runtime/tuning.hpp"
+
+namespace spvdsl::detail::runtime {
+
+/// A candidate's commands, which can be run without leaving a trace.
+class Rehearsal {
+ public:
+  /// Throws Error if the candidate cannot be recorded.
+  Rehearsal(const Device& device, const Candidate& candidate);
+
+  DeviceState& device() const { return device_; }
+  /// No byte or image is listed twice among what it writes.
+  const Journal& journal() const { return journal_; }
+
+  /// Saves all that the commands write. It must come before run().
+  void prepare();
+  /// Times one run between `before` and `after`, and puts back what was there, also if one of them throws.
+  double run(const std::function<void()>& before = {}, const std::function<void()>& after = {});
+
+ private:
+  void undo() { device_.queue.wait(*device_.queue.submit({undo_})); }
+
+  DeviceState& device_;
+  Journal journal_;
+  Stream stream_;
+  std::shared_ptr<Recording> undo_;
+};
+
+}  // namespace spvdsl::detail::runtime
