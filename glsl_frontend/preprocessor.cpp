@@ -89,7 +89,7 @@ class Preprocessor final : Macros::Input {
     const bool has_mark =
         start.find("\xFF\xFE") != std::string_view::npos || start.find("\xFE\xFF") != std::string_view::npos;
     if (start.starts_with("/*") || start.starts_with("//") || (!has_mark && zeros != 2 && zeros != 3)) return;
-    abandon(lexer_.location(), "this file is in {}: save it as UTF-8",
+    abandon(lexer_.file().included_at, "'{}' is in {}: save it as UTF-8", lexer_.file().path,
             zeros + (has_mark ? 1 : 0) >= 3 ? "UTF-32" : "UTF-16");
   }
 

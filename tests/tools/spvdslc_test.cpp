@@ -195,8 +195,7 @@ TEST_CASE_METHOD(Shaders, "a source or an include in a wide encoding is refused 
   }
   folder.write("inc/value.glsl", bytes);
   for (const std::string name : {"inc/value.glsl", "a.comp"}) {
-    CHECK_THAT(run({name}).err,
-               StartsWith("inc/value.glsl:1:1: error: this file is in UTF-" + std::to_string(8 * width)));
+    CHECK_THAT(run({name}).err, ContainsSubstring("'inc/value.glsl' is in UTF-" + std::to_string(8 * width)));
   }
 }
 
