@@ -116,7 +116,7 @@ std::optional<Winner> confirm(const Device& device, const Candidate& candidate, 
                               const Winner& remembered) {
   std::optional<Rehearsal> rehearsal;
   if (reason_to_skip([&] { rehearsal.emplace(device, candidate); })) return std::nullopt;
-  const Winner winner{remembered.tuned, fingerprint_of(*rehearsal)};
+  Winner winner{remembered.tuned, fingerprint_of(*rehearsal)};
   if (!remembered.fingerprint.empty() && remembered.fingerprint != winner.fingerprint) return std::nullopt;
   if (!options.check) return winner;
   rehearsal->prepare();
