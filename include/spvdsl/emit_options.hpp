@@ -5,6 +5,8 @@
 #include <type_traits>
 #include <vector>
 
+#include "spvdsl/numeric/float_format.hpp"
+
 namespace spvdsl {
 
 /// A value for the specialisation constant with this id. It is converted to the constant's type, and must fit.
@@ -12,7 +14,8 @@ class SpecValue {
  public:
   template <class Number>
     requires std::is_arithmetic_v<Number>
-  SpecValue(uint32_t id, Number value) : id_(id), real_(static_cast<double>(value)) {
+  SpecValue(uint32_t id, Number value)
+      : id_(id), real_(static_cast<double>(value)), narrowable_(detail::double_for(FloatFormat::float32, value)) {
     if constexpr (std::is_integral_v<Number>) {
       whole_ = static_cast<uint64_t>(value);
       is_whole_ = true;
@@ -24,18 +27,21 @@ class SpecValue {
   /// Two's complement; real() has the sign.
   uint64_t whole() const { return whole_; }
   double real() const { return real_; }
+  /// A double that rounds to this format as the value given would.
+  double real_for(FloatFormat format) const { return format == FloatFormat::float64 ? real_ : narrowable_; }
 
   /// By bits, so that the two zeros differ and a NaN equals itself.
   friend bool operator==(const SpecValue& a, const SpecValue& b) {
     return a.id_ == b.id_ && a.is_whole_ == b.is_whole_ && a.whole_ == b.whole_ &&
-           std::bit_cast<uint64_t>(a.real_) == std::bit_cast<uint64_t>(b.real_);
+           std::bit_cast<uint64_t>(a.real_) == std::bit_cast<uint64_t>(b.real_) &&
+           std::bit_cast<uint64_t>(a.narrowable_) == std::bit_cast<uint64_t>(b.narrowable_);
   }
 
  private:
   uint32_t id_;
   bool is_whole_ = false;
   uint64_t whole_ = 0;
-  double real_;
+  double real_, narrowable_;
 };
 
 struct EmitOptions {

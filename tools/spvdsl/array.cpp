@@ -48,11 +48,7 @@ std::string number_text(const SpecValue& number, bool is_double) {
 
 /// Nothing if the type cannot hold the number.
 std::optional<uint64_t> float_bits(FloatFormat format, const SpecValue& number) {
-  // A 64-bit integer would be rounded twice on its way through a double.
-  const bool is_direct = number.is_whole() && format == FloatFormat::float32;
-  const double value = !is_direct          ? number.real()
-                       : number.real() < 0 ? static_cast<float>(static_cast<int64_t>(number.whole()))
-                                           : static_cast<float>(number.whole());
+  const double value = number.real_for(format);
   const uint64_t bits = detail::encode_float(format, value);
   const double kept = detail::decode_float(format, bits);
   const bool is_clamped = format == FloatFormat::mxint8 && std::abs(value) > 2;

@@ -146,8 +146,8 @@ SPVDSL_INLINE ir::Value HostData::number(const Arg& value, ir::TypeId scalar) {
   if (type.kind == ir::Kind::floating && !is_bool) {
     const double real = is_real ? value.real
                         : value.source == Arg::Source::signed_number
-                            ? static_cast<double>(static_cast<int64_t>(value.whole))
-                            : static_cast<double>(value.whole);
+                            ? double_for(type.format, static_cast<int64_t>(value.whole))
+                            : double_for(type.format, value.whole);
     if (float_holds(type.format, real)) return module.number(scalar, real);
   } else if (is_bool ? type.kind == ir::Kind::boolean : type.kind == ir::Kind::integer && !is_real) {
     if (is_bool || integer_holds(type, value)) return module.constant(scalar, value.whole);

@@ -110,18 +110,9 @@ inline std::optional<double> fold_reals(spv::Op op, double x, double y) {
   }
 }
 
-/// Keeps what a double cannot hold as one low bit, so that rounding again to a narrower format is still exact.
-inline double rounded_to_odd(uint64_t magnitude) {
-  constexpr uint64_t dropped = 0x7ff;
-  const bool inexact = (magnitude >> 53U) != 0 && (magnitude & dropped) != 0;
-  return static_cast<double>(inexact ? (magnitude & ~dropped) | (dropped + 1) : magnitude);
-}
-
 inline Value fold_to_float(Module& module, TypeId type, IntegerBits a, bool is_signed) {
-  const bool negative = is_signed && a.s < 0;
-  const uint64_t magnitude = negative ? 0 - static_cast<uint64_t>(a.s) : a.u;
-  const double real = module[type].bits == 64 ? static_cast<double>(magnitude) : rounded_to_odd(magnitude);
-  return module.number(type, negative ? -real : real);
+  const FloatFormat format = module[type].format;
+  return module.number(type, is_signed ? double_for(format, a.s) : double_for(format, a.u));
 }
 
 inline double real_argument(const Module& module, Values arguments, size_t i) {

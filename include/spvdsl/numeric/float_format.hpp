@@ -4,6 +4,7 @@
 
 #include <bit>
 #include <cstdint>
+#include <type_traits>
 
 namespace spvdsl {
 enum class FloatFormat : uint8_t { float16, float32, float64, bfloat16, e4m3, e5m2, e2m1, e2m3, e3m2, e8m0, mxint8 };
@@ -97,6 +98,26 @@ constexpr uint64_t encode_float(FloatFormat format, double value, bool saturate 
   }
   if (format == FloatFormat::mxint8) return (sign != 0 ? 0 - code : code) & 0xff;
   return sign | code;
+}
+
+/// A double that rounds to `format` as the number itself would. The nearest double may lie on a tie that the number
+/// only came near, so what a double cannot hold is kept as one low bit.
+template <class Number>
+constexpr double double_for(FloatFormat format, Number number) {
+  const auto nearest = static_cast<double>(number);
+  if (format == FloatFormat::float64) return nearest;
+  if constexpr (std::is_same_v<Number, long double>) {
+    const auto bits = std::bit_cast<uint64_t>(nearest);
+    if (nearest == number || (bits & 1U) != 0 || (bits & ~binary64::sign) >= binary64::infinity) return nearest;
+    const bool fell_short = (bits >> 63U) != 0 ? number < nearest : number > nearest;
+    return std::bit_cast<double>(fell_short ? bits + 1 : bits - 1);
+  } else if constexpr (std::is_integral_v<Number> && sizeof(Number) == sizeof(uint64_t)) {
+    constexpr Number low = 0x7ff;
+    if (nearest > -0x1p53 && nearest < 0x1p53) return nearest;
+    return static_cast<double>((number | ((number & low) + low)) & ~low);
+  } else {
+    return nearest;
+  }
 }
 
 /// The exact value of the code in the low bits of `code`.

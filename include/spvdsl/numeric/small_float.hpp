@@ -22,6 +22,10 @@ class SmallFloat {
   constexpr SmallFloat() = default;
   /// What is too large becomes infinity (half, bfloat16, e5m2), NaN (e4m3, e8m0) or the largest value (the others).
   constexpr explicit SmallFloat(double value) : bits_(static_cast<Bits>(detail::encode_float(Format, value))) {}
+  /// Rounds once, also where a double could not hold the number.
+  template <class Number>
+    requires std::is_arithmetic_v<Number>
+  constexpr explicit SmallFloat(Number value) : SmallFloat(detail::double_for(Format, value)) {}
 
   /// Takes the low `width` bits.
   static constexpr SmallFloat from_bits(uint64_t bits) {
@@ -61,6 +65,11 @@ template <class T>
   requires detail::is_small_float<T>
 constexpr T saturate_cast(double value) {
   return T::from_bits(detail::encode_float(T::format, value, true));
+}
+template <class T, class Number>
+  requires detail::is_small_float<T> && std::is_arithmetic_v<Number>
+constexpr T saturate_cast(Number value) {
+  return saturate_cast<T>(detail::double_for(T::format, value));
 }
 
 }  // namespace spvdsl

@@ -17,7 +17,7 @@ inline std::optional<uint64_t> bits_of_number(const NumberOperand& number) {
   const Element& type = number.type;
   if (type.kind == Element::Kind::floating) {
     const FloatLayout layout = layout_of(type.format);
-    const uint64_t bits = encode_float(type.format, value.real());
+    const uint64_t bits = encode_float(type.format, value.real_for(type.format));
     const double narrowed = decode_float(type.format, bits);
     const bool was_clamped = layout.nan == 0 && !(std::abs(value.real()) <= decode_float(type.format, layout.largest));
     const bool overflowed = std::isfinite(value.real()) && !std::isfinite(narrowed);
