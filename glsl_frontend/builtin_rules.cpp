@@ -103,15 +103,6 @@ void require_subgroup_type(Checker& c, Scalar scalar, const Call& call) {
   if (since != nullptr && !c.has(*since)) c.require(*since, call.at, describe(c, call));
 }
 
-void check_subgroup_call(Checker& c, const ir::Builtin& row, Scalar generic, const Call& call, ir::Values values) {
-  require_subgroup_type(c, generic, call);
-  if (values.empty() || row.params[values.size() - 1].passing != ir::Passing::constant) return;
-  const std::optional<int64_t> size = c.module.known(values[values.size() - 1]);
-  if (size && !std::has_single_bit(static_cast<uint64_t>(*size))) {
-    c.error(call[call.size() - 1].at, "a cluster size must be a power of 2, and at least 1");
-  }
-}
-
 void check_atomic_call(Checker& c, const ir::Builtin& row, const Call& call, ir::Values values) {
   const auto op = static_cast<spv::Op>(row.op.floating);
   size_t scope = 0;
@@ -153,7 +144,7 @@ bool check_builtin(Checker& c, const ir::Builtin& row, Scalar generic, const Cal
   if (row.form == ir::Form::select && !c.module[call[0].type].of_floats()) {
     c.require(integer_mix, call.at, "mix() of integers or bools");
   } else if (row.form == ir::Form::subgroup || row.form == ir::Form::quad_swap) {
-    check_subgroup_call(c, row, generic, call, values);
+    require_subgroup_type(c, generic, call);
   } else if (row.form == ir::Form::atomic) {
     check_atomic_call(c, row, call, values);
   } else if ((row.form == ir::Form::control_barrier || row.form == ir::Form::memory_barrier) && !values.empty()) {

@@ -1,5 +1,6 @@
 // Functions across invocations that lie outside the KHR subgroup extensions.
 #include "families.hpp"
+#include "spvdsl/ir/synchronization.hpp"
 
 namespace spvdsl::glsl::detail {
 
@@ -49,14 +50,8 @@ Expr split_barrier(Checker& c, const Call& call) {
   const ir::Value storage = word(2, "the storage semantics"), semantics = word(3, "the semantics");
   check_scope(c, call, execution, true);
   check_scope(c, call, memory);
-  check_semantics(c, call, spv::OpControlBarrier, {storage, semantics});
-  constexpr uint32_t orders = uint32_t{spv::MemorySemanticsAcquireMask} | spv::MemorySemanticsReleaseMask |
-                              spv::MemorySemanticsAcquireReleaseMask;
-  if ((c.module.bits_of(semantics) & orders & ~order) != 0) {
-    c.error(call.at, "the only ordering that '{}' takes is {}", call.name,
-            order == spv::MemorySemanticsReleaseMask ? "gl_SemanticsRelease" : "gl_SemanticsAcquire");
-  }
-  c.b.emit(op, {}, {execution, memory, c.b.binary(ir::Binary::bit_or, storage, semantics)});
+  check_semantics(c, call, op, {storage, semantics});
+  ir::barrier_with(c.b, op, {execution, memory, storage, semantics});
   return value_expr(c, {}, call.at);
 }
 

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "expressions.hpp"
+#include "spvdsl/ir/expr.hpp"
 #include "spvdsl/ir/layout.hpp"
 #include "unrounded.hpp"
 
@@ -100,7 +101,8 @@ ir::Value block_size(Checker& c, ir::TypeId reference, Location at) {
   if (c.record(type.element).fields.empty() || (c.module[type.element].contents & ir::holds_runtime_array) != 0) {
     c.fail(at, "{} has no fixed size, so a reference to it has no arithmetic", type.element);
   }
-  return c.module.constant(c.module.integer(64, true), ir::round_up(ir::size_of(c.module, type.element), type.stride));
+  const ir::Expr size(c.b, ir::grown_size_of(c.b, type.element));
+  return (size + (type.stride - 1)) / type.stride * type.stride;
 }
 
 ir::Value reference_operation(Checker& c, Binary op, Location at, ir::Value a, ir::Value b) {

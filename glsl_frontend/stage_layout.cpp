@@ -1,5 +1,6 @@
 // Qualifiers that stand alone: the workgroup's size, execution modes, and defaults for blocks.
 #include "declarations.hpp"
+#include "spvdsl/ir/operand_rules.hpp"
 
 namespace spvdsl::glsl::detail {
 namespace {
@@ -57,15 +58,7 @@ void check_derivative_groups(Checker& c) {
     }
     return;
   }
-  // A size that can be specialized is taken to suit.
-  const auto size = [&](size_t axis) { return workgroup.constant_id[axis] ? 4 : workgroup.size[axis].value_or(1); };
-  if (c.has_mode(spv::ExecutionModeDerivativeGroupQuadsKHR)) {
-    if (size(0) % 2 != 0 || size(1) % 2 != 0) {
-      c.error(workgroup.derivatives_at, "derivatives in quads need an even local_size_x and local_size_y");
-    }
-  } else if (size(0) * size(1) * size(2) % 4 != 0) {
-    c.error(workgroup.derivatives_at, "linear derivatives need a multiple of 4 invocations in a workgroup");
-  }
+  if (const char* fault = ir::fault_in_workgroup(c.module)) c.error(workgroup.derivatives_at, "{}", fault);
 }
 
 }  // namespace

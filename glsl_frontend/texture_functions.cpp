@@ -25,8 +25,6 @@ enum Part : uint32_t {
   sparse = 256
 };
 
-constexpr int64_t least_offset = -8, greatest_offset = 7;  // gl_MinProgramTexelOffset, gl_MaxProgramTexelOffset
-
 constexpr Since shadow_lod = with({"GL_EXT_texture_shadow_lod"});
 constexpr Since sparse2 = with({"GL_ARB_sparse_texture2"});
 constexpr Since clamps = with({"GL_ARB_sparse_texture_clamp"});
@@ -139,13 +137,6 @@ class TextureCall {
     if (!c_.module.is_static(lookup_.offset)) {
       c_.require(has(gather) ? since::gpu_shader5 : with({"GL_EXT_texture_offset_non_const"}), call_.at,
                  "an offset that is not constant");
-    } else if (c_.module.is_constant(lookup_.offset) && !has(gather)) {
-      for (uint32_t axis = 0; axis < image_.axes(); ++axis) {
-        const int64_t step = c_.module.integer_of(c_.b.swizzle(lookup_.offset, {axis}));
-        if (step < least_offset || step > greatest_offset) {
-          c_.error(call_.at, "the offset {} is outside the range from {} to {}", step, least_offset, greatest_offset);
-        }
-      }
     }
   }
 
@@ -160,8 +151,6 @@ class TextureCall {
     c_.require(wider_gathers, call_.at, "choosing the component of a gather");
     const Expr& given = arguments_.take("the component");
     lookup_.component = static_as(c_, given, int_type, "the component");
-    const int64_t component = c_.module.known(lookup_.component).value_or(0);
-    if (component < 0 || component > 3) c_.error(given.at, "the component must be 0, 1, 2 or 3");
   }
 
   // A stage without derivatives samples the base level.

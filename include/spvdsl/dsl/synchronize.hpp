@@ -45,7 +45,9 @@ inline std::array<uint32_t, 3> flags_of(const MemoryOrder& order, Place at) {
   const auto semantics = static_cast<uint32_t>(order.semantics);
   if (order.scope == Scope::queue_family || (semantics & static_cast<uint32_t>(of_the_model)) != 0)
     use_memory_model(at);
-  return {static_cast<uint32_t>(order.scope), static_cast<uint32_t>(order.storage), semantics};
+  // What is relaxed orders no storage, and Vulkan forbids naming any there.
+  const bool is_relaxed = (order.semantics | Semantics::volatile_) == Semantics::volatile_;
+  return {static_cast<uint32_t>(order.scope), is_relaxed ? 0 : static_cast<uint32_t>(order.storage), semantics};
 }
 
 }  // namespace detail::dsl
@@ -103,15 +105,15 @@ Var<T> atomic_comp_swap(Var<T>& place, const detail::dsl::Operand<std::type_iden
   SPVDSL_ROWS(atomic_comp_swap, "atomicCompSwap", 3);
   return call_atomic(rows, handle_of(place), {expected, desired}, {}, expected.at);
 }
-/// `order` holds if the swap happens, and `otherwise` if it does not.
+/// `order` holds if the swap happens, and `otherwise` if it does not. If `order` is volatile, both are.
 template <class T>
 Var<T> atomic_comp_swap(Var<T>& place, const detail::dsl::Operand<std::type_identity_t<T>>& expected,
                         const detail::dsl::Operand<std::type_identity_t<T>>& desired, const MemoryOrder& order,
                         Semantics otherwise = Semantics::relaxed) {
   SPVDSL_ROWS(atomic_comp_swap, "atomicCompSwap", 8);
   const auto equal = flags_of(order, expected.at);
-  const Storage ordered = otherwise == Semantics::relaxed ? Storage::none : order.storage;
-  const auto unequal = flags_of({order.scope, ordered, otherwise}, expected.at);
+  if ((order.semantics | Semantics::volatile_) == order.semantics) otherwise = otherwise | Semantics::volatile_;
+  const auto unequal = flags_of({order.scope, order.storage, otherwise}, expected.at);
   return call_atomic(rows, handle_of(place), {expected, desired},
                      {equal[0], equal[1], equal[2], unequal[1], unequal[2]}, expected.at);
 }

@@ -1,5 +1,6 @@
 #include "spvdsl/ir/builtins.hpp"
 #include "spvdsl/ir/expr.hpp"
+#include "spvdsl/ir/operand_rules.hpp"
 #include "spvdsl/ir/synchronization.hpp"
 
 namespace spvdsl::detail::ir {
@@ -96,15 +97,9 @@ inline Value subgroup_operation(Builder& b, const Match& call, Values arguments)
   const Builtin& row = *call.row;
   SmallList<Operand> operands{b.module.u32(spv::ScopeSubgroup)};
   if (row.form == Form::subgroup && row.extra != 0) operands.push_back(literal(row.extra - 1U));
-  for (size_t i = 0; i < arguments.size(); ++i) {
-    const auto cluster = row.params[i].passing == Passing::constant ? b.module.known(arguments[i]) : std::nullopt;
-    if (cluster && !std::has_single_bit(static_cast<uint64_t>(*cluster))) {
-      b.module.refuse("a cluster's size must be a power of two");
-    }
-    operands.push_back(arguments[i]);
-  }
+  for (const Value argument : arguments) operands.push_back(argument);
   if (row.form == Form::quad_swap) operands.push_back(b.module.u32(row.extra));
-  return b.emit(static_cast<spv::Op>(opcode_of(call)), call.signature.result, operands);
+  return checked_operands(b.module, b.emit(static_cast<spv::Op>(opcode_of(call)), call.signature.result, operands));
 }
 
 inline Value multiply_components(Builder& b, Value x, Value y) {

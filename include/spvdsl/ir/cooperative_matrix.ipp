@@ -1,5 +1,6 @@
 #include "spvdsl/ir/cooperative.hpp"
 #include "spvdsl/ir/cooperative_checks.hpp"
+#include "spvdsl/ir/operand_rules.hpp"
 
 namespace spvdsl::detail::ir {
 
@@ -26,27 +27,21 @@ inline std::array<Value, 3> matrix_place(Builder& b, const MatrixMemory& memory,
                   module.name_of(module.type_of(memory.array).element));
   }
   const Value layout = static_operand(b, memory.layout, "a matrix's layout");
-  const int64_t known = module.known(layout).value_or(0);
-  if (known > spv::CooperativeMatrixLayoutColumnMajorKHR &&
-      known != spv::CooperativeMatrixLayoutRowBlockedInterleavedARM &&
-      known != spv::CooperativeMatrixLayoutColumnBlockedInterleavedARM) {
-    module.refuse("a cooperative matrix is row-major or column-major");
-  }
-  const Value stride = integer_operand(b, memory.stride, "a stride");
-  if (writes && module.known(stride) == 0) module.refuse("a matrix cannot be stored with a stride of 0");
-  return {pointer, layout, stride};
+  return {pointer, layout, integer_operand(b, memory.stride, "a stride")};
 }
 
 SPVDSL_INLINE Value load_matrix(Builder& b, TypeId type, const MatrixMemory& memory) {
   expect_kind(b.module, type, Kind::coop_matrix);
   const auto [pointer, layout, stride] = matrix_place(b, memory, false);
-  return b.emit(spv::OpCooperativeMatrixLoadKHR, type, {pointer, layout, stride, reads_operand(0)});
+  return checked_operands(b.module,
+                          b.emit(spv::OpCooperativeMatrixLoadKHR, type, {pointer, layout, stride, reads_operand(0)}));
 }
 
 SPVDSL_INLINE void store_matrix(Builder& b, Value matrix, const MatrixMemory& memory) {
   expect_kind(b.module, b.module.type_id(matrix), Kind::coop_matrix);
   const auto [pointer, layout, stride] = matrix_place(b, memory, true);
-  b.emit(spv::OpCooperativeMatrixStoreKHR, {}, {pointer, matrix, layout, stride, writes_operand(0)});
+  checked_operands(b.module,
+                   b.emit(spv::OpCooperativeMatrixStoreKHR, {}, {pointer, matrix, layout, stride, writes_operand(0)}));
 }
 
 SPVDSL_INLINE Value mul_add(Builder& b, Value left, Value right, Value addend, bool saturate) {

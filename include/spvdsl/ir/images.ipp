@@ -1,5 +1,7 @@
 #include "spvdsl/ir/images.hpp"
 
+#include "spvdsl/ir/operand_rules.hpp"
+
 namespace spvdsl::detail::ir {
 
 namespace images {
@@ -59,8 +61,9 @@ inline Texel look_up(Builder& b, spv::Op op, TypeId type, Value image, const Loo
   SmallList<Operand> operands{image, lookup.coordinates};
   if (const Value third = lookup.reference ? lookup.reference : lookup.component) operands.push_back(third);
   append_options(b.module, lookup, operands);
-  if (!lookup.sparse) return {b.emit(op, type, operands)};
+  if (!lookup.sparse) return {checked_operands(b.module, b.emit(op, type, operands))};
   const Value pair = b.emit(op, b.module.structure({.members = {{int_type}, {type}}}), operands);
+  checked_operands(b.module, pair);
   return {b.extract(pair, 1), b.extract(pair, 0)};
 }
 

@@ -1,7 +1,7 @@
 // std140, std430 and scalar layout. An array sized by a specialisation constant counts with its default length.
 #pragma once
 
-#include "spvdsl/ir/module.hpp"
+#include "spvdsl/ir/builder.hpp"
 
 namespace spvdsl::detail::ir {
 
@@ -10,6 +10,8 @@ SPVDSL_INLINE TypeId lay_out(Module& module, TypeId plain, Packing packing, bool
 
 /// The bytes from a laid type's start to the end of its last scalar. A runtime array has none.
 SPVDSL_INLINE uint64_t size_of(const Module& module, TypeId laid);
+/// The same as a static int64_t, which grows with an array at the end that is specialised past its default length.
+SPVDSL_INLINE Value grown_size_of(Builder& b, TypeId laid);
 SPVDSL_INLINE uint32_t alignment_of(const Module& module, TypeId laid, Packing packing);
 /// The first offset that a member following this one may take, before its own alignment; also an array's stride
 /// once rounded up to the element's alignment.
@@ -17,6 +19,10 @@ SPVDSL_INLINE uint64_t padded_size_of(const Module& module, TypeId laid, Packing
 
 /// Whether a laid type obeys Vulkan's rules for this packing, with vectors relaxed as Vulkan 1.1 allows.
 SPVDSL_INLINE bool obeys(const Module& module, TypeId laid, Packing packing);
+
+/// Refuses a laid struct or array whose parts have grown into one another. Offsets and strides are fixed with the
+/// default lengths, and stay when a length is specialised.
+SPVDSL_INLINE void require_room(const Module& module, TypeId laid, Place at);
 
 /// The alignment that is left of an address's when it moves by a multiple of `step` bytes.
 constexpr uint32_t alignment_after(uint32_t alignment, uint64_t step) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "spvdsl/ir/expr.hpp"
+
 namespace spvdsl::detail::ir {
 
 inline uint64_t default_length(const Module& module, const Type& type) {
@@ -47,6 +49,14 @@ SPVDSL_INLINE uint32_t alignment_of(const Module& module, TypeId laid, Packing p
   return aggregate_alignment(largest, packing);
 }
 
+/// The one at the highest offset; null if there is none.
+inline const Member* last_member(const Module& module, TypeId laid) {
+  const std::vector<Member>& members = module.declaration(laid).members;
+  const auto last = std::max_element(members.begin(), members.end(),
+                                     [](const Member& a, const Member& b) { return a.offset < b.offset; });
+  return last == members.end() ? nullptr : &*last;
+}
+
 SPVDSL_INLINE uint64_t size_of(const Module& module, TypeId laid) {
   const Type type = module[laid];
   const uint64_t scalar_bytes = type.bits / 8U;
@@ -61,10 +71,19 @@ SPVDSL_INLINE uint64_t size_of(const Module& module, TypeId laid) {
     return length == 0 ? 0 : (type.stride * (length - 1)) + size_of(module, type.element);
   }
   if (type.kind != Kind::structure) return scalar_bytes;
-  const std::vector<Member>& members = module.declaration(laid).members;
-  const auto last = std::max_element(members.begin(), members.end(),
-                                     [](const Member& a, const Member& b) { return a.offset < b.offset; });
-  return last == members.end() ? 0 : last->offset + size_of(module, last->type);
+  const Member* last = last_member(module, laid);
+  return last == nullptr ? 0 : last->offset + size_of(module, last->type);
+}
+
+SPVDSL_INLINE Value grown_size_of(Builder& b, TypeId laid) {
+  Module& module = b.module;
+  const TypeId wide = module.integer(64, true);
+  const Expr size(b, module.constant(wide, size_of(module, laid)));
+  while (module[laid].kind == Kind::structure && module[laid].length != 0) laid = last_member(module, laid)->type;
+  const Type last = module[laid];
+  if (last.kind != Kind::array || !last.extent) return size;
+  const Expr added = Expr(b, last.extent).to(wide) - default_length(module, last);
+  return size + (choose(added > 0, added, added.like(0)) * last.stride);
 }
 
 SPVDSL_INLINE uint64_t padded_size_of(const Module& module, TypeId laid, Packing packing) {
@@ -153,6 +172,33 @@ inline bool obeys_at(const Module& module, TypeId laid, uint64_t offset, Packing
     if (!obeys_at(module, type.element, offset + (i * type.stride), packing)) return false;
   }
   return true;
+}
+
+SPVDSL_INLINE void require_room(const Module& module, TypeId laid, Place at) {
+  const auto refuse = [&](const std::string& what) {
+    module.refuse("as specialised, " + what +
+                      ". A block keeps the layout that the default lengths give it: make the "
+                      "default the largest length, or put the array last in the block",
+                  at);
+  };
+  const Type type = module[laid];
+  if (type.is_array() && type.stride != 0 && size_of(module, type.element) > type.stride) {
+    refuse("each element of " + module.name_of(laid) + " takes " + std::to_string(size_of(module, type.element)) +
+           " bytes, but their stride is " + std::to_string(type.stride));
+  }
+  if (type.kind != Kind::structure) return;
+  std::vector<Member> members = module.declaration(laid).members;
+  std::erase_if(members, [](const Member& member) { return member.offset == no_offset; });
+  std::sort(members.begin(), members.end(), [](const Member& a, const Member& b) { return a.offset < b.offset; });
+  for (size_t i = 0; i < members.size(); ++i) {
+    const uint64_t end = members[i].offset + size_of(module, members[i].type);
+    const auto name = [&](size_t which) {
+      const std::string text(module[members[which].name]);
+      return text.empty() ? "the member at offset " + std::to_string(members[which].offset) : "'" + text + "'";
+    };
+    if (i + 1 < members.size() && end > members[i + 1].offset) refuse(name(i) + " overlaps " + name(i + 1));
+    if (end > no_offset) module.refuse(name(i) + " ends beyond the 4 GiB that a block can span", at);
+  }
 }
 
 SPVDSL_INLINE bool obeys(const Module& module, TypeId laid, Packing packing) {

@@ -1,10 +1,12 @@
 #include "spvdsl/passes/specialize.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 
 #include "spvdsl/ir/cooperative.hpp"
+#include "spvdsl/ir/layout.hpp"
+#include "spvdsl/ir/opcodes.hpp"
+#include "spvdsl/ir/operand_rules.hpp"
 #include "spvdsl/ir/tensors.hpp"
 #include "spvdsl/passes/forwarding.hpp"
 
@@ -15,11 +17,19 @@ class Specialization final : public Forwarding {
   Specialization(const ir::Module& source, ir::List<SpecValue> values, bool fix_all, bool optimize)
       : Forwarding(source, optimize), values_(values), fix_all_(fix_all) {}
 
+  ir::Module run_and_check() {
+    ir::Module result = run();
+    // Only now are all structs complete, for one may hold the address of another that holds it.
+    for (const auto& [laid, place] : resized_) ir::require_room(result, laid, place);
+    if (const char* fault = ir::fault_in_workgroup(result)) throw Error(std::string("as specialised, ") + fault);
+    return result;
+  }
+
  private:
   Value constant_for(TypeId id, const SpecValue& given) {
     const ir::Type scalar = out[id];
-    const Value made =
-        given.is_whole() && !scalar.of_floats() ? out.constant(id, given.whole()) : out.number(id, given.real());
+    const Value made = given.is_whole() && !scalar.of_floats() ? out.constant(id, given.whole())
+                                                               : out.number(id, given.real_for(scalar.format));
     const double kept = out.real_of(made);
     const bool fits = scalar.of_floats() ? std::isfinite(kept) || !std::isfinite(given.real()) : kept == given.real();
     if (!fits) {
@@ -60,21 +70,45 @@ class Specialization final : public Forwarding {
         return in.type_of(old).extent && !out[result].extent ? b.construct(result, values(with)) : Value{};
       }
       case spv::OpTensorQuerySizeARM: return ir::tensor_size(b, operand(old, 0), operand(old, 1));
-      case spv::OpGroupNonUniformRotateKHR: {
-        const auto cluster = with.size() > 3 ? operand(old, 3).known() : std::nullopt;
-        if (cluster && !std::has_single_bit(static_cast<uint64_t>(*cluster))) {
-          out.refuse("a cluster size must be a power of 2, and at least 1");
-        }
-        return {};
+      case spv::OpCooperativeVectorOuterProductAccumulateNV: {
+        const auto all = values(with);
+        ir::outer_product_accumulate(b, all[2], all[3], {all[0], all[1], all[5], all[4], all[6]});
+        return b.cursor.after;
       }
       default: return {};
     }
   }
 
+  /// Whether an instruction lists a number for each dimension of this tensor layout or view.
+  bool is_given_dimensions(TypeId addressing) const {
+    return ir::any_instruction(in, [&](Value id) {
+      const spv::Op op = in[id].op();
+      if (op == spv::OpCooperativeMatrixLoadTensorNV) {
+        const ir::OperandView with = in.operands(id);
+        return in.type_id(with.value(2)) == addressing &&
+               (with[4].word & spv::TensorAddressingOperandsDecodeFuncMask) != 0;
+      }
+      return in.type_id(id) == addressing &&
+             (ir::within(op, spv::OpTensorLayoutSetDimensionNV, spv::OpTensorLayoutSliceNV) ||
+              ir::within(op, spv::OpTensorViewSetDimensionNV, spv::OpTensorViewSetStrideNV) ||
+              op == spv::OpTensorLayoutSetBlockSizeNV);
+    });
+  }
+
   TypeId rewrite_type(TypeId old) override {
+    constexpr unsigned laid_and_open = ir::holds_layout | ir::holds_specialized_size;
+    if ((in[old].contents & laid_and_open) == laid_and_open) {
+      const TypeId laid = copy_type(old);
+      return resized_.emplace_back(laid, out.place).first;
+    }
     const spv::Op op = in[old].op();
     if (op != spv::OpTypeTensorLayoutNV && op != spv::OpTypeTensorViewNV) return copy_type(old);
     const auto with = values(in.operands(old));
+    const auto rank = in.known(in.default_of(in.operands(old).value(0)));
+    if (out.known(out.default_of(with[0])) != rank && is_given_dimensions(old)) {
+      out.refuse("this tensor layout or view is given " + std::to_string(rank.value_or(0)) +
+                 " dimensions, and cannot be specialised to another number");
+    }
     if (op == spv::OpTypeTensorLayoutNV) return ir::tensor_layout_type(out, with[0], with[1]);
     return ir::tensor_view_type(out, with[0], with[1], ir::Values(with.begin() + 2, with.size() - 2));
   }
@@ -86,7 +120,10 @@ class Specialization final : public Forwarding {
       if (!out.is_static(made)) out.edit(made).marks |= in[old].marks;
       return made;
     }
-    if (in[old].op() != spv::OpSpecConstant) return Forwarding::rewrite(old);
+    if (in[old].op() != spv::OpSpecConstant) {
+      const Value made = Forwarding::rewrite(old);
+      return made && out[made].op() == op_of(old) ? ir::checked_operands(out, made) : made;
+    }
     for (const SpecValue& given : values_) {
       if (given.id() == in.operands(old)[0].word) return constant_for(type(in.type_id(old)), given);
     }
@@ -95,6 +132,8 @@ class Specialization final : public Forwarding {
 
   ir::List<SpecValue> values_;
   bool fix_all_;
+  /// Laid types of `out` whose size may have changed, and where each was first used.
+  std::vector<std::pair<TypeId, ir::Place>> resized_;
 };
 
 SPVDSL_INLINE ir::Module specialize(const ir::Module& module, ir::List<SpecValue> values, bool fix_all, bool optimize) {
@@ -106,7 +145,7 @@ SPVDSL_INLINE ir::Module specialize(const ir::Module& module, ir::List<SpecValue
       throw Error("the module has no specialisation constant " + std::to_string(given.id()));
     }
   }
-  return Specialization(module, values, fix_all, optimize).run();
+  return Specialization(module, values, fix_all, optimize).run_and_check();
 }
 
 }  // namespace spvdsl::detail::passes
