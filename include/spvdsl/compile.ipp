@@ -7,6 +7,7 @@
 #include "spvdsl/passes/expand_copies.hpp"
 #include "spvdsl/passes/instrument.hpp"
 #include "spvdsl/passes/lower/lower.hpp"
+#include "spvdsl/passes/lower/narrowing.hpp"
 #include "spvdsl/passes/simplify.hpp"
 #include "spvdsl/passes/specialize.hpp"
 #include "spvdsl/spirv/emit.hpp"
@@ -31,6 +32,8 @@ inline void size_in_subgroups(ir::Module& module, const Target& target) {
   if (target.subgroup_size == 0)
     throw Error("a workgroup measured in subgroups needs a target with a known subgroup size");
   module.header.workgroup_size[0] = module.u32(std::exchange(module.header.subgroups, 0) * target.subgroup_size);
+  module.header.subgroup_size = target.subgroup_size;
+  module.header.full_subgroups = true;
 }
 
 /// Null if the kernel has nothing to tell the host.
@@ -82,6 +85,10 @@ SPVDSL_INLINE Compiled compile(const ir::Module& module, const Target& target, c
     stage.set(passes::lower(stage.get(), target, launch.by_address, report));
     passes::promote_variables(stage.edit());
     simplify(stage, {}, false, options.optimize);
+    emitted = emit(stage, target, options);
+  }
+  if (passes::has_loose_narrowing(stage.get(), emitted.features)) {
+    stage.set(passes::round_before_narrowing(stage.get()));
     emitted = emit(stage, target, options);
   }
   if (const Features lacking = emitted.features - target.features; !lacking.empty()) {

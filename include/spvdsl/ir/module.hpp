@@ -70,6 +70,9 @@ struct Header {
   std::array<Value, 3> workgroup_size{};
   /// When not 0, the workgroup is this many of the target's subgroups wide, whatever workgroup_size[0] says.
   uint32_t subgroups = 0;
+  /// What the code counts on, and SPIR-V has no way to demand: one subgroup size, if not 0, and full subgroups.
+  uint32_t subgroup_size = 0;
+  bool full_subgroups = false;
   std::vector<ExecutionMode> modes{};
   spv::SourceLanguage language = spv::SourceLanguageUnknown;
   uint32_t language_version = 0;

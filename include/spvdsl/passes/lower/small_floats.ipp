@@ -5,17 +5,9 @@
 #include "spvdsl/ir/opcodes.hpp"
 #include "spvdsl/passes/lower/arithmetic.hpp"
 #include "spvdsl/passes/lower/passes.hpp"
+#include "spvdsl/passes/lower/rounding.hpp"
 
 namespace spvdsl::detail::passes {
-
-namespace binary32 {
-inline constexpr uint32_t mantissa_bits = 23;
-inline constexpr int bias = 127;
-inline constexpr uint32_t leading_one = 1U << mantissa_bits;
-inline constexpr uint32_t infinity = 0x7f800000;
-inline constexpr uint32_t nan = 0x7fc00000;
-inline constexpr uint32_t magnitude = 0x7fffffff;
-}  // namespace binary32
 
 /// `code` is a uint, or a vector of them. Gives floats.
 inline Expr decode_bits(FloatFormat format, Expr code) {
@@ -35,11 +27,6 @@ inline Expr decode_bits(FloatFormat format, Expr code) {
   if (layout.nan != 0) bits = choose(size > layout.largest, code.like(binary32::nan), bits);
   if (layout.infinity != 0) bits = choose(equal(size, layout.infinity), code.like(infinity), bits);
   return (bits | ((code >> (layout.bits - 1)) << 31)).as(ir::float_type);
-}
-
-inline Expr shift_to_nearest_even(Expr bits, Expr count) {
-  const Expr below_half = (bits.like(1).shaped_as(count) << (count - 1)) - 1;
-  return (bits + below_half + ((bits >> count) & 1)) >> count;
 }
 
 /// From floats to bfloat16 or fp8. Gives uints.
@@ -63,28 +50,6 @@ inline Expr encode_bits(FloatFormat format, Expr real, bool saturate) {
   return code | ((bits >> 31) << (layout.bits - 1));
 }
 
-/// Clears the `low` bits. If any was set, it sets the next, so that a later rounding gives what a single one would.
-inline Expr round_to_odd(Expr bits, int64_t low) { return (bits | ((bits & low) + low)) & ~low; }
-
-/// A float that rounds to a small float as the double does.
-inline Expr odd_float_of_double(Expr x) {
-  ir::Builder& b = x.builder();
-  const Expr words = x.with(b.bitcast(x, b.module.vector(ir::uint_type, 2)));
-  const Value rounded = b.insert(words, 0, round_to_odd(words[0U], (1 << 29) - 1));
-  return x.with(b.bitcast(rounded, x.type_id())).to(ir::float_type);
-}
-
-/// The same for integers.
-inline Expr odd_float_of_integers(Expr x) {
-  const ir::Type from = x.type();
-  for (unsigned dropped = 12; dropped + 12 < from.bits; dropped += 12) {
-    const int64_t large = int64_t{1} << (dropped + 12);
-    const Expr is_large = from.is_signed ? (x >= large) | (x < -large) : x >= large;
-    x = choose(is_large, round_to_odd(x, (int64_t{1} << dropped) - 1), x);
-  }
-  return x.to(ir::float_type);
-}
-
 class SmallFloatLowering final : public Rewriter {
  public:
   SmallFloatLowering(const ir::Module& source, Features native) : Rewriter(source), native_(native) {}
@@ -105,14 +70,7 @@ class SmallFloatLowering final : public Rewriter {
       return (x.to(ir::uint_type) << 8).to(out.integer(16, false)).as(scalar);
     }
     if (lowers(from)) x = decode_bits(from.format, x.to(ir::uint_type));
-    if (from.of_integers() && to.format == FloatFormat::bfloat16) x = odd_float_of_integers(x);
-    if (from.of_floats() && from.bits == 64) {
-      const uint32_t length = from.is_scalar() ? 1 : fixed_length(in.type_id(old));
-      ir::SmallList<Value> parts;
-      for (uint32_t i = 0; i < length; ++i) parts.push_back(odd_float_of_double(component(x, i)));
-      x = expr(b.construct(out.with_scalar(x.type_id(), ir::float_type), parts));
-    }
-    if (lowers(to)) return encode_bits(to.format, x.to(ir::float_type), saturate).to(scalar);
+    if (lowers(to)) return encode_bits(to.format, float_for_narrowing(x, to.format), saturate).to(scalar);
     return saturate ? x.with(b.convert_saturating(x, type(in.type_id(old)))) : x.to(scalar);
   }
 
