@@ -46,6 +46,9 @@ struct VectorSupport {
   bool transpose = false;
 };
 
+/// What a device can promise of a subgroup after a branch, beyond Vulkan's rule for whole workgroups.
+enum class Reconvergence : uint8_t { none, subgroup_uniform, maximal };
+
 /// What a module is compiled for. What a kernel needs and `features` lacks is lowered, or else is an error.
 /// An empty list or a limit of 0 stands for "no restriction".
 struct Target {
@@ -64,6 +67,10 @@ struct Target {
   uint32_t max_tensor_rank = 0;
   uint32_t max_tensor_access_length = 0;
   uint32_t max_tensor_access_bytes = 0;
+  /// False in a device's target, whose modules may meet another subgroup size: lowered code then works at any.
+  bool subgroup_size_is_certain = true;
+  /// What lowered matrices ask for, so that invocations that took different branches meet again before a shuffle.
+  Reconvergence reconvergence = Reconvergence::none;
 
   /// The newest SPIR-V of a Vulkan version, with every feature, so that nothing is lowered unasked.
   static SPVDSL_INLINE Target vulkan(uint32_t major_version, uint32_t minor_version);

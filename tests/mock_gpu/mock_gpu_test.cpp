@@ -73,6 +73,28 @@ TEST_CASE("slices, empty buffers and many launches need none of lavapipe's conve
   CHECK_THROWS_WITH(Buffer<int32_t>::imported(gpu, ours), ContainsSubstring("VK_EXT_external_memory_host"));
 }
 
+TEST_CASE("memory is imported only if the driver says that it can be, and in units that exist") {
+  constexpr size_t unit = 1 << 20;
+  mock::Controls& controls = fresh_controls();
+  controls.import_alignment = unit;
+  std::vector<std::byte> memory(3 * unit);
+  const auto aligned = std::span(memory).subspan(unit - (reinterpret_cast<uintptr_t>(memory.data()) % unit), unit);
+  {
+    const Device gpu = mock_gpu();
+    aligned[1] = std::byte{7};
+    CHECK(Buffer<std::byte>::imported(gpu, aligned.subspan(1)).download()[0] == std::byte{7});
+    for (const auto half_a_unit : {aligned.first(unit / 2), aligned.last(unit / 2)}) {
+      CHECK_THROWS_WITH(Buffer<std::byte>::imported(gpu, half_a_unit),
+                        ContainsSubstring("minImportedHostPointerAlignment"));
+    }
+  }
+  controls.buffers_can_be_imported = false;
+  const Device gpu = mock_gpu();
+  CHECK(!gpu.info().imports_host_memory);
+  CHECK_THROWS_WITH(Buffer<std::byte>::imported(gpu, aligned), ContainsSubstring("cannot import"));
+  fresh_controls();
+}
+
 TEST_CASE("mapped buffers, images and printing work where most memory is not coherent") {
   std::string printed;
   const Device gpu = test::make_device(mock_options({.on_print = [&](std::string_view line) { printed += line; }}));
@@ -197,6 +219,15 @@ TEST_CASE("a pipeline gets the subgroups that its code counts on") {
   const Kernel narrow({.workgroup = {12}}, [](Span<float> v) { Accumulator<float, 8, 8>().store(v, 0, 8); });
   CHECK(asks(narrow, {.lowering = Lowering::always}) == std::pair(4U, true));
   CHECK(asks(add_size(), {}) == std::pair(0U, false));
+
+  Target small = gpu.target().lowering("all");
+  small.subgroup_size = 4;
+  CHECK(asks(Precompiled(matrix.spirv(small)), {}) == std::pair(8U, true));
+  CHECK(asks(Precompiled(narrow.spirv(small)), {}) == std::pair(4U, true));
+  CHECK(asks(Precompiled(Kernel({.subgroups = 4}, [] {}).spirv(small)), {}) == std::pair(4U, true));
+  small.subgroup_size = 32;
+  CHECK_THROWS_WITH(asks(Precompiled(Kernel({.subgroups = 1}, [] {}).spirv(small)), {}),
+                    ContainsSubstring("size of 32"));
 }
 
 TEST_CASE("where no subgroup size can be required, an older SPIR-V fixes it") {
@@ -272,6 +303,24 @@ TEST_CASE("a tensor that cannot be native makes its kernel lowered") {
   CHECK(too_large.download()[0] == 9);
   CHECK_THROWS_WITH(gpu.run(Precompiled(copy.spirv(gpu.target())), Groups(1), {{0, native}, {1, too_large}}),
                     ContainsSubstring("not a native tensor"));
+}
+
+TEST_CASE("precompiled cooperative and long vectors need types and lengths that the device has") {
+  const Device gpu = mock_gpu();
+  const auto prepared = [&](const auto& body) {
+    return gpu.prepare(Precompiled(Kernel({}, body).spirv(Target::vulkan(1, 3))));
+  };
+  const auto product = []<class T>(T) {
+    return [](Span<const T> weights, Span<half> v) {
+      CoopVec<half, 8> x;
+      x.load(v, 0);
+      const CoopVec<half, 8> y = MatrixView<const T, 8, 8>(weights, 0, Layout::inferencing_optimal) * x;
+      y.store(v, 0);
+    };
+  };
+  CHECK(prepared(product(half{})).native.has(Feature::cooperative_vector));
+  CHECK_THROWS_WITH(prepared(product(float{})), ContainsSubstring("cooperative vector types"));
+  CHECK_THROWS_WITH(prepared([](Span<vec<float, 2048>> v) { v[0] *= 2; }), ContainsSubstring("maxVectorComponents"));
 }
 
 TEST_CASE("the driver converts the weights of a native kernel, and only those") {

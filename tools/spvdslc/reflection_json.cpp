@@ -39,6 +39,8 @@ class Describer {
     out["push_constants"] = list(reflection_.push_constants);
     out["spec_constants"] = list(reflection_.spec_constants);
     out["shared_bytes"] = reflection_.shared_bytes;
+    if (reflection_.full_subgroups) out["full_subgroups"] = true;
+    if (reflection_.subgroup_size != 0) out["subgroup_size"] = reflection_.subgroup_size;
     out["structs"] = structs_;
     return out;
   }

@@ -1,6 +1,7 @@
 #include "spvdsl/spirv/emit.hpp"
 
 #include "spvdsl/spirv/function_writer.hpp"
+#include "spvdsl/spirv/subgroup_notes.hpp"
 
 namespace spvdsl::detail::spirv {
 
@@ -70,7 +71,11 @@ inline Section write_preamble(const Declarations& declared, Id entry, const Sect
   all.append(declared.strings);
   if (header.language != spv::SourceLanguageUnknown)
     all.add(spv::OpSource, {uint32_t{header.language}, header.language_version});
-
+  if (header.full_subgroups) all.add_with_text(spv::OpSourceExtension, {}, full_subgroups_note);
+  if (header.subgroup_size != 0) {
+    all.add_with_text(spv::OpSourceExtension, {},
+                      std::string(subgroup_size_note) + std::to_string(header.subgroup_size));
+  }
   return all;
 }
 

@@ -2,15 +2,30 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
+#include <utility>
 
 #include "spvdsl/error.hpp"
 #include "spvdsl/ir/spirv_enums.hpp"
+#include "spvdsl/numeric/float_format.hpp"
 
 namespace spvdsl::detail::spirv {
 
 [[noreturn]] inline void malformed(const std::string& why) { throw Error("malformed SPIR-V: " + why); }
+
+/// What the operands of OpTypeFloat stand for.
+inline FloatFormat float_format(uint32_t width, std::optional<uint32_t> encoding) {
+  if (!encoding) return width == 16 ? FloatFormat::float16 : width == 64 ? FloatFormat::float64 : FloatFormat::float32;
+  using enum FloatFormat;
+  constexpr std::pair<uint32_t, FloatFormat> known[] = {{0, bfloat16}, {4214, e4m3}, {4215, e5m2}, {4223, e2m3},
+                                                        {4224, e3m2},  {4225, e2m1}, {4226, e8m0}, {4227, mxint8}};
+  for (const auto& [number, format] : known) {
+    if (number == *encoding) return format;
+  }
+  malformed("unknown floating-point encoding " + std::to_string(*encoding));
+}
 
 /// One instruction's operands, read from left to right.
 class InstructionReader {

@@ -129,8 +129,12 @@ struct Reflection {
   std::vector<Binding> bindings;  // by set, then binding
   std::vector<PushConstants> push_constants;
   std::vector<SpecConstant> spec_constants;  // by id
-  uint64_t shared_bytes = 0;                 // without any padding that a driver adds
+  uint64_t shared_bytes = 0;                 // padded as std430 would, in the order of declaration
   std::vector<Type> types;                   // each refers only to earlier ones, except by `pointee`
+
+  /// What a module of ours counts on: the one subgroup size that it is right at, if not 0, and full subgroups.
+  uint32_t subgroup_size = 0;
+  bool full_subgroups = false;
 
   /// A type as GLSL spells it: "float", "u8vec4", "Particle[]".
   SPVDSL_INLINE std::string type_name(uint32_t type) const;
@@ -145,6 +149,11 @@ struct SpecBits {
 /// Sizes that depend on specialisation constants are worked out from `specialisation`, else from the defaults.
 /// Throws an Error for words that it cannot read. It is no validator: a module that it accepts may still be invalid.
 SPVDSL_INLINE Reflection reflect(std::span<const uint32_t> words, std::span<const SpecBits> specialisation = {});
+
+namespace detail::spirv {
+class Constants;
+SPVDSL_INLINE Constants constants_in(std::span<const uint32_t> words, std::span<const SpecBits> specialisation);
+}  // namespace detail::spirv
 
 }  // namespace spvdsl
 

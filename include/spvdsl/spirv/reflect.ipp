@@ -3,6 +3,7 @@
 #include "spvdsl/spirv/reflect.hpp"
 
 #include <algorithm>
+#include <charconv>
 #include <map>
 #include <string_view>
 #include <unordered_map>
@@ -10,6 +11,7 @@
 
 #include "spvdsl/spirv/instruction_reader.hpp"
 #include "spvdsl/spirv/reflect_constants.hpp"
+#include "spvdsl/spirv/subgroup_notes.hpp"
 
 namespace spvdsl {
 namespace detail::spirv {
@@ -23,17 +25,6 @@ inline uint64_t capped_product(uint64_t a, uint64_t b) { return b != 0 && a > si
 /// The bytes from the start of the first of `count` items to the end of the last.
 inline uint64_t extent(uint64_t count, uint64_t stride, uint64_t item_size) {
   return count == 0 ? 0 : capped_sum(capped_product(count - 1, stride != 0 ? stride : item_size), item_size);
-}
-
-inline FloatFormat float_format(uint32_t width, std::optional<uint32_t> encoding) {
-  if (!encoding) return width == 16 ? FloatFormat::float16 : width == 64 ? FloatFormat::float64 : FloatFormat::float32;
-  using enum FloatFormat;
-  constexpr std::pair<uint32_t, FloatFormat> known[] = {{0, bfloat16}, {4214, e4m3}, {4215, e5m2}, {4223, e2m3},
-                                                        {4224, e3m2},  {4225, e2m1}, {4226, e8m0}, {4227, mxint8}};
-  for (const auto& [number, format] : known) {
-    if (number == *encoding) return format;
-  }
-  malformed("unknown floating-point encoding " + std::to_string(*encoding));
 }
 
 /// libstdc++ 12's std::stable_sort draws a deprecation warning from Clang 19, which users would see.
@@ -65,6 +56,8 @@ class Reflector {
     return std::move(result_);
   }
 
+  Constants constants() && { return std::move(constants_); }
+
  private:
   using Kind = Reflection::TypeKind;
   using BindingKind = Reflection::BindingKind;
@@ -89,6 +82,9 @@ class Reflector {
     uint32_t depth = 0;
     bool all_readonly = false;
     bool all_writeonly = false;
+    /// As std430 would lay it out, which bounds what it takes of shared memory.
+    uint64_t padded_size = 0;
+    uint64_t alignment = 1;
   };
 
   struct PendingEntry {
@@ -111,6 +107,7 @@ class Reflector {
     switch (in.op()) {
       case spv::OpCapability: return result_.capabilities.push_back(in.enumerant<spv::Capability>());
       case spv::OpExtension: return result_.extensions.push_back(in.string());
+      case spv::OpSourceExtension: return read_subgroup_note(in.string());
       case spv::OpEntryPoint: return read_entry_point(in);
       case spv::OpExecutionMode:
       case spv::OpExecutionModeId: return read_execution_mode(in);
@@ -136,6 +133,12 @@ class Reflector {
       case spv::OpUntypedVariableKHR: return read_variable(in);
       default: return read_type(in);
     }
+  }
+
+  void read_subgroup_note(std::string_view text) {
+    if (text == full_subgroups_note) result_.full_subgroups = true;
+    if (!text.starts_with(subgroup_size_note)) return;
+    std::from_chars(text.data() + subgroup_size_note.size(), text.data() + text.size(), result_.subgroup_size);
   }
 
   void read_entry_point(InstructionReader& in) {
@@ -281,9 +284,35 @@ class Reflector {
       default: read_container(in, type, facts);
     }
     if (facts.depth > depth_limit) malformed("types nest more than " + std::to_string(depth_limit) + " deep");
+    pad_as_std430(type, facts);
     type_indices_[facts.id] = static_cast<uint32_t>(result_.types.size());
     result_.types.push_back(std::move(type));
     facts_.push_back(facts);
+  }
+
+  static uint64_t aligned(uint64_t size, uint64_t alignment) {
+    return capped_sum(size, (alignment - size % alignment) % alignment);
+  }
+
+  void pad_as_std430(const Reflection::Type& type, TypeFacts& facts) const {
+    const TypeFacts& element = facts_[type.element];
+    if (type.kind == Kind::structure) {
+      for (const Reflection::Member& member : type.members) {
+        const TypeFacts& part = facts_[member.type];
+        facts.padded_size = capped_sum(aligned(facts.padded_size, part.alignment), part.padded_size);
+        facts.alignment = (std::max)(facts.alignment, part.alignment);
+      }
+      facts.padded_size = aligned(facts.padded_size, facts.alignment);
+    } else if (type.kind == Kind::array || type.kind == Kind::matrix) {
+      facts.alignment = element.alignment;
+      facts.padded_size = capped_product(type.count, aligned(element.padded_size, element.alignment));
+    } else if (type.kind == Kind::vector) {
+      facts.alignment = capped_product(element.alignment, type.count > 2 ? 4 : (std::max)(type.count, 1U));
+      facts.padded_size = type.size;
+    } else {
+      facts.alignment = std::max<uint64_t>(type.size, 1);
+      facts.padded_size = type.size;
+    }
   }
 
   static void read_number(InstructionReader& in, Reflection::Type& type) {
@@ -380,7 +409,8 @@ class Reflector {
     if (notes(facts_[type].id).has(spv::DecorationBlock)) {
       largest_shared_block_ = (std::max)(largest_shared_block_, size);  // shared blocks overlap
     } else {
-      result_.shared_bytes = capped_sum(result_.shared_bytes, size);
+      result_.shared_bytes =
+          capped_sum(aligned(result_.shared_bytes, facts_[type].alignment), facts_[type].padded_size);
     }
   }
 
@@ -464,6 +494,10 @@ class Reflector {
   Constants constants_;
   std::unordered_map<uint32_t, LocalSize> local_sizes_;
 };
+
+SPVDSL_INLINE Constants constants_in(std::span<const uint32_t> words, std::span<const SpecBits> specialisation) {
+  return Reflector(words, specialisation).constants();
+}
 
 /// A scalar's name in GLSL, and the prefix of its vectors and matrices.
 inline std::pair<std::string, std::string> scalar_names(const Reflection::Type& type) {

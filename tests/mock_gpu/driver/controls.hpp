@@ -19,6 +19,9 @@ struct Controls {
   bool has_timestamps = true;
   /// Without this the size varies and cannot be required, as on Apple's GPUs.
   bool can_require_subgroup_size = true;
+  /// If not 0, it offers VK_EXT_external_memory_host with this alignment.
+  uint64_t import_alignment = 0;
+  bool buffers_can_be_imported = true;
 
   int live_objects = 0;
   std::vector<std::string> labels;

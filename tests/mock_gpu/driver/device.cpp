@@ -13,8 +13,7 @@ constexpr const char* added_extensions[] = {
     "VK_EXT_shader_float8",     "VK_EXT_shader_long_vector", "VK_EXT_shader_64bit_indexing",
     "VK_KHR_portability_subset"};
 
-constexpr const char* hidden_extensions[] = {"VK_EXT_robustness2", "VK_KHR_robustness2", "VK_EXT_memory_budget",
-                                             "VK_EXT_external_memory_host"};
+constexpr const char* hidden_extensions[] = {"VK_EXT_robustness2", "VK_KHR_robustness2", "VK_EXT_memory_budget"};
 
 VkResult list_extensions(VkPhysicalDevice device, const char* layer, uint32_t* count, VkExtensionProperties* out) {
   uint32_t real_count = 1000;
@@ -22,7 +21,9 @@ VkResult list_extensions(VkPhysicalDevice device, const char* layer, uint32_t* c
   REAL(vkEnumerateDeviceExtensionProperties)(device, layer, &real_count, all.data());
   all.resize(real_count);
   std::erase_if(all, [](const auto& each) {
-    return std::ranges::count(hidden_extensions, std::string_view(each.extensionName)) != 0;
+    const std::string_view name = each.extensionName;
+    return std::ranges::count(hidden_extensions, name) != 0 ||
+           (name == "VK_EXT_external_memory_host" && mock_controls.import_alignment == 0);
   });
   for (const char* name : added_extensions)
     std::strcpy(all.emplace_back(VkExtensionProperties{{}, 1}).extensionName, name);
@@ -79,6 +80,15 @@ void get_properties2(VkPhysicalDevice device, VkPhysicalDeviceProperties2* head)
   with<VkPhysicalDeviceShaderLongVectorPropertiesEXT>(
       head, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_LONG_VECTOR_PROPERTIES_EXT,
       [](auto& p) { p.maxVectorComponents = 1024; });
+  with<VkPhysicalDeviceExternalMemoryHostPropertiesEXT>(
+      head, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTERNAL_MEMORY_HOST_PROPERTIES_EXT,
+      [](auto& p) { p.minImportedHostPointerAlignment = mock_controls.import_alignment; });
+}
+
+void get_external_buffer(VkPhysicalDevice device, const VkPhysicalDeviceExternalBufferInfo* buffer,
+                         VkExternalBufferProperties* answer) {
+  REAL(vkGetPhysicalDeviceExternalBufferProperties)(device, buffer, answer);
+  if (!mock_controls.buffers_can_be_imported) answer->externalMemoryProperties.externalMemoryFeatures = 0;
 }
 
 /// Tensors hold float or int8.
@@ -152,6 +162,7 @@ const Replacements device_functions({
     {"vkGetPhysicalDeviceProperties", get_properties},
     {"vkGetPhysicalDeviceProperties2", get_properties2},
     {"vkGetPhysicalDeviceFormatProperties2", get_format},
+    {"vkGetPhysicalDeviceExternalBufferProperties", get_external_buffer},
     {"vkCreateDevice", create_device},
     {"vkGetPhysicalDeviceQueueFamilyProperties", list_queues},
     {"vkGetPhysicalDeviceQueueFamilyProperties2", list_queues2},

@@ -61,7 +61,14 @@ VkResult synchronise(VkDevice /*device*/, uint32_t count, const VkMappedMemoryRa
   return VK_SUCCESS;
 }
 
+VkResult get_pointer_types(VkDevice /*device*/, VkExternalMemoryHandleTypeFlagBits /*kind*/, const void* /*pointer*/,
+                           VkMemoryHostPointerPropertiesEXT* properties) {
+  properties->memoryTypeBits = 0b100;
+  return VK_SUCCESS;
+}
+
 const Replacements memory_functions({
+    {"vkGetMemoryHostPointerPropertiesEXT", get_pointer_types},
     {"vkGetPhysicalDeviceMemoryProperties", get_memory_types},
     {"vkGetPhysicalDeviceMemoryProperties2", get_memory_types2},
     {"vkGetBufferMemoryRequirements", get_buffer_needs},

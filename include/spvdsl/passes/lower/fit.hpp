@@ -3,6 +3,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "spvdsl/ir/module.hpp"
@@ -25,6 +26,8 @@ SPVDSL_INLINE bool matrices_fit(const ir::Module& module, const Target& target);
 /// The largest native shape onto which every matrix of the module can be tiled.
 SPVDSL_INLINE std::optional<MatrixSupport> tile_for(const ir::Module& module, const Target& target);
 SPVDSL_INLINE bool cooperative_vectors_fit(const ir::Module& module, const Target& target);
+/// Names something that a target with the features cannot run as it is; empty if there is nothing.
+SPVDSL_INLINE std::string misfit_in(const ir::Module& module, const Target& target);
 /// Whether weights lie in a layout that only the driver, or only our lowering, can read.
 SPVDSL_INLINE bool uses_optimal_layouts(const ir::Module& module);
 

@@ -1,6 +1,7 @@
 #include "spvdsl/passes/lower/fit.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "spvdsl/ir/cooperative.hpp"
 #include "spvdsl/ir/opcodes.hpp"
@@ -34,6 +35,13 @@ class MatrixJudge {
   }
 
  private:
+  /// Vulkan's rule for workgroup scope: whole subgroups along x, and a power of two of them in all.
+  bool is_whole_subgroups() const {
+    const uint32_t size = target_.subgroup_size;
+    const ir::Value width = module_.header.workgroup_size[0];
+    return size == 0 || (width && by_default(module_, width) % size == 0 && std::has_single_bit(workgroup_ / size));
+  }
+
   bool suits(const MatrixSupport& entry, ir::TypeId type) const {
     const ir::MatrixShape shape = module_.shape_of(type);
     const uint32_t use = by_default(module_, shape.use);
@@ -42,6 +50,7 @@ class MatrixJudge {
     const bool in_workgroup = by_default(module_, shape.scope) == spv::ScopeWorkgroup;
     if (use > 2 || listed[use] != element || entry.workgroup_invocations != (in_workgroup ? workgroup_ : 0))
       return false;
+    if (in_workgroup && !is_whole_subgroups()) return false;
     if (tile_ != nullptr && (entry.flexible || entry.m != tile_->m || entry.n != tile_->n || entry.k != tile_->k))
       return false;
     const bool flexible = entry.flexible && target_.features.has(Feature::matrix_flexible_dimensions);
@@ -72,8 +81,10 @@ class MatrixJudge {
     // Tiles along K would saturate at each step.
     if (tile_ != nullptr && saturates && by_default(module_, module_.shape_of(type(0)).columns) != tile_->k)
       return false;
+    const Component addend = ir::component_of(module_, module_[type(2)].element);
+    const Component result = ir::component_of(module_, module_.type_of(id).element);
     return any_entry([&](const MatrixSupport& entry) {
-      return entry.saturating == saturates && entry.c == entry.result && suits(entry, type(0)) &&
+      return entry.saturating == saturates && entry.c == addend && entry.result == result && suits(entry, type(0)) &&
              suits(entry, type(1)) && suits(entry, type(2));
     });
   }
@@ -174,6 +185,28 @@ SPVDSL_INLINE bool cooperative_vectors_fit(const ir::Module& module, const Targe
   return !ir::any_type(module, [&](const ir::Type& type) {
     return type.kind == ir::Kind::coop_vector && !is_offered(type);
   }) && !ir::any_instruction(module, [&](ir::Value id) { return !vector_operation_fits(module, id, target); });
+}
+
+SPVDSL_INLINE std::string misfit_in(const ir::Module& module, const Target& target) {
+  const auto listed = [&](ir::Kind kind) {
+    std::string names;
+    for (ir::TypeId id{1}; id.index < module.type_count(); ++id.index) {
+      if (module[id].kind == kind) names.append(names.empty() ? "" : ", ") += module.name_of(id);
+    }
+    return names;
+  };
+  const auto is_beyond = [&](ir::Kind kind, uint32_t limit) {
+    return limit != 0 &&
+           ir::any_type(module, [&](const ir::Type& type) { return type.kind == kind && type.length > limit; });
+  };
+  if (!matrices_fit(module, target)) {
+    return "cooperative matrix shapes or types, in a workgroup of this size: " + listed(ir::Kind::coop_matrix);
+  }
+  if (!cooperative_vectors_fit(module, target)) {
+    return "cooperative vector types or operations: " + listed(ir::Kind::coop_vector);
+  }
+  if (is_beyond(ir::Kind::vector, target.max_long_vector_length)) return "length of vector (maxVectorComponents)";
+  return is_beyond(ir::Kind::tensor, target.max_tensor_rank) ? "rank of tensor (maxTensorDimensionCount)" : "";
 }
 
 SPVDSL_INLINE bool uses_optimal_layouts(const ir::Module& module) {

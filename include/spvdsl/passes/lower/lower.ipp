@@ -34,6 +34,7 @@ class LoweringPlan {
     report.full_subgroups = has_subgroup_matrices();
     tensors();
     matrices(report);
+    report.full_subgroups = report.full_subgroups || needs_.has(Feature::cooperative_matrix);
     cooperative_vectors();
     if (lacks({Feature::expect_assume})) set(lower_hints(module_));
     if (lacks({Feature::integer_dot_product}) || (lowers_long_vectors() && has_long_dots()))

@@ -1,6 +1,8 @@
 // A cooperative matrix becomes, in each invocation of its scope, an array of that invocation's elements;
 // matrix_grid.hpp says which. Element access and arithmetic then stay within the invocation, so they may diverge.
 // Products are summed in at least 32 bits and rounded once, and only the addition of C saturates.
+#include <algorithm>
+
 #include "spvdsl/ir/opcodes.hpp"
 #include "spvdsl/passes/lower/decoding.hpp"
 #include "spvdsl/passes/lower/fit.hpp"
@@ -13,15 +15,22 @@ namespace spvdsl::detail::passes {
 class MatrixSpreading final : public DecodingRewriter {
  public:
   MatrixSpreading(const ir::Module& source, const Target& target) : DecodingRewriter(source) {
-    subgroup_.size = subgroup_.smallest_size = target.subgroup_size != 0 ? target.subgroup_size : smallest_subgroup;
+    const uint32_t certain_size = target.subgroup_size_is_certain ? target.subgroup_size : in.header.subgroup_size;
+    subgroup_.size = subgroup_.smallest_size = certain_size != 0 ? certain_size : smallest_subgroup;
+    bool shuffles = false;
     workgroup_.is_workgroup = true;
     for (const TypeId matrix : matrix_types(in)) {
       const Sides sides = sides_of(matrix);
       TeamShape& team = sides.in_workgroup ? workgroup_ : subgroup_;
       team.width_limit = grid_width_for(team.width_limit, sides.width);
       if (sides.in_workgroup) team.size = team.smallest_size = workgroup_size();
-      serves_any_subgroup_ = serves_any_subgroup_ || (!sides.in_workgroup && target.subgroup_size == 0);
+      shuffles = shuffles || !sides.in_workgroup;
     }
+    if (!shuffles) return;
+    serves_any_subgroup_ = certain_size == 0;
+    out.header.subgroup_size = certain_size;
+    out.header.full_subgroups = true;
+    ask_to_reconverge(target.reconvergence);
   }
 
  private:
@@ -31,6 +40,16 @@ class MatrixSpreading final : public DecodingRewriter {
     uint32_t height, width;
     bool in_workgroup;
   };
+
+  // A shuffle reads nothing from an invocation that is still in a branch, and Vulkan by itself promises that they meet
+  // again only where the whole workgroup does.
+  void ask_to_reconverge(Reconvergence offered) {
+    if (offered == Reconvergence::none) return;
+    const spv::ExecutionMode mode = offered == Reconvergence::maximal ? spv::ExecutionModeMaximallyReconvergesKHR
+                                                                      : spv::ExecutionModeSubgroupUniformControlFlowKHR;
+    std::vector<ir::ExecutionMode>& modes = out.header.modes;
+    if (std::ranges::count(modes, mode, &ir::ExecutionMode::mode) == 0) modes.push_back({mode});
+  }
 
   Sides sides_of(TypeId old) const {
     const ir::MatrixShape shape = in.shape_of(old);

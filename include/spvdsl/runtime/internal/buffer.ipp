@@ -2,6 +2,7 @@
 #include <string>
 
 #include "spvdsl/runtime/internal/device_state.hpp"
+#include "spvdsl/runtime/internal/host_pages.hpp"
 
 namespace spvdsl::detail::runtime {
 
@@ -80,6 +81,7 @@ RawBuffer::RawBuffer(const Device& device, std::span<std::byte> host_memory) : d
     slice_ = allocate(device_->context, 0, MemoryUse::coherent);
     return;
   }
+  require_whole_units(host_memory, physical.import_alignment);
   // The driver takes whole pages, of which the buffer is a slice.
   const size_t before = reinterpret_cast<uintptr_t>(host_memory.data()) % physical.import_alignment;
   const std::span pages(host_memory.data() - before, round_up(before + host_memory.size(), physical.import_alignment));

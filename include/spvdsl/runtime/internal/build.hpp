@@ -18,6 +18,7 @@ struct BuildSettings {
 
   const PhysicalDevice& device;
   Target target;  // without the masked features
+  Features masked;
   Lowering lowering;
   bool checked;
 };

@@ -9,9 +9,10 @@
 #include "spvdsl/compile.hpp"
 #include "spvdsl/ir/families.hpp"
 #include "spvdsl/ir/opcodes.hpp"
+#include "spvdsl/passes/lower/fit.hpp"
 #include "spvdsl/runtime/internal/execution_modes.hpp"
 #include "spvdsl/runtime/internal/numbers.hpp"
-#include "spvdsl/spirv/capability_table.hpp"
+#include "spvdsl/spirv/outline.hpp"
 
 namespace spvdsl {
 
@@ -30,6 +31,7 @@ inline std::string environment(const char* name) {
 BuildSettings::BuildSettings(const PhysicalDevice& physical, const DeviceOptions& options)
     : device(physical),
       target(physical.target),
+      masked(options.masked),
       lowering(options.lowering),
       checked(environment("SPVDSL_CHECKED") == "1") {
   target.features = target.features - options.masked;
@@ -57,13 +59,17 @@ inline uint64_t workgroup_width(const ir::Module& module, const std::vector<Spec
 }
 
 /// Matrices need whole subgroups, so a narrow workgroup gets smaller ones if the device has them.
-inline uint32_t subgroup_size_for(const PhysicalDevice& device, const ir::Module& module, const RunOptions& options) {
-  uint32_t size = chosen_subgroup_size(device, options.subgroup_size);
-  const auto is_matrix = [](const ir::Type& type) { return type.kind == ir::Kind::coop_matrix; };
-  if (options.subgroup_size != 0 || module.header.subgroups != 0 || !ir::any_type(module, is_matrix)) return size;
-  const uint64_t width = workgroup_width(module, options.specialize);
+inline uint32_t subgroup_size_filling(const PhysicalDevice& device, uint64_t width) {
+  uint32_t size = device.target.subgroup_size;
   while (size > device.info.limits.min_subgroup_size && width % size != 0) size /= 2;
   return size;
+}
+
+inline uint32_t subgroup_size_for(const PhysicalDevice& device, const ir::Module& module, const RunOptions& options) {
+  const uint32_t size = chosen_subgroup_size(device, options.subgroup_size);
+  const auto is_matrix = [](const ir::Type& type) { return type.kind == ir::Kind::coop_matrix; };
+  if (options.subgroup_size != 0 || module.header.subgroups != 0 || !ir::any_type(module, is_matrix)) return size;
+  return subgroup_size_filling(device, workgroup_width(module, options.specialize));
 }
 
 inline Built build_module(const BuildSettings& settings, const ir::Module& module, const RunOptions& options,
@@ -74,6 +80,7 @@ inline Built build_module(const BuildSettings& settings, const ir::Module& modul
   // Robust access does not cover their native forms.
   if (options.robust) target.features = target.features - family::matrix - family::vector;
   target.subgroup_size = subgroup_size_for(settings.device, module, options);
+  target.subgroup_size_is_certain = true;
 
   Compiled compiled = compile(module, target, {.optimize = options.optimize, .specialize = options.specialize},
                               {.fix_all_constants = true,
@@ -88,6 +95,7 @@ inline Built build_module(const BuildSettings& settings, const ir::Module& modul
       !options.robust && target.features.has(Feature::buffer_device_address) && target.features.has(Feature::int64);
   return {{.words = std::move(compiled.words),
            .needs = compiled.needs,
+           .subgroup_size = target.subgroup_size,
            .full_subgroups = compiled.full_subgroups || module.header.subgroups != 0},
           {compiled.lowered, can_address, std::move(compiled.log)}};
 }
@@ -108,21 +116,45 @@ inline std::vector<SpecConstant> constants_for(const Reflection& module, const s
   return constants;
 }
 
+inline uint32_t precompiled_subgroup_size(const PhysicalDevice& device, const Reflection& module, uint32_t asked,
+                                          bool is_full) {
+  const uint32_t stated = module.subgroup_size;
+  if (stated == 0) {
+    return asked == 0 && is_full ? subgroup_size_filling(device, module.entry_points[0].workgroup_size[0])
+                                 : chosen_subgroup_size(device, asked);
+  }
+  const DeviceLimits& limits = device.info.limits;
+  const bool is_offered =
+      device.target.subgroup_size != 0 && stated >= limits.min_subgroup_size && stated <= limits.max_subgroup_size;
+  if (!is_offered || (asked != 0 && asked != stated)) {
+    throw Error(
+        "this SPIR-V was compiled for a subgroup size of " + std::to_string(stated) + ", and " +
+        (is_offered ? "cannot run at " + std::to_string(asked) : device.info.name + " cannot promise that size"));
+  }
+  return chosen_subgroup_size(device, stated);
+}
+
 inline Built build_precompiled(const BuildSettings& settings, const std::vector<uint32_t>& words,
                                const RunOptions& options) {
   if (options.checked) throw Error("precompiled SPIR-V cannot be checked");
-  const Reflection module = reflect(words);
-  Features needs;
-  for (const spirv::CapabilityRow& row : spirv::table::capabilities) {
-    if (row.feature && std::ranges::count(module.capabilities, row.capability) != 0) needs.add(*row.feature);
-  }
-  if (const Features lacking = needs - settings.device.target.features; !lacking.empty()) {
-    throw Error("precompiled SPIR-V is not lowered, and the device lacks its " + to_string(lacking));
-  }
-  return {{.words = words,
-           .needs = needs,
-           .constants = constants_for(module, options.specialize),
-           .full_subgroups = needs.has(Feature::cooperative_matrix)}};
+  PipelineSource source{.words = words, .constants = constants_for(reflect(words), options.specialize)};
+  const std::vector<SpecBits> values = spec_bits(source.constants);
+  const Reflection module = reflect(words, values);
+  const spirv::Outline outline = spirv::outline(words, values, module);
+  const auto refuse = [](const std::string& what) {
+    throw Error("precompiled SPIR-V is not lowered, and the device lacks its " + what);
+  };
+  Target target = settings.device.target;
+  target.features = target.features - settings.masked - options.masked;
+  source.needs = outline.needs;
+  if (const Features lacking = source.needs - target.features; !lacking.empty()) refuse(to_string(lacking));
+
+  source.full_subgroups = module.full_subgroups || source.needs.has(Feature::cooperative_matrix);
+  target.subgroup_size =
+      precompiled_subgroup_size(settings.device, module, options.subgroup_size, source.full_subgroups);
+  if (const std::string misfit = passes::misfit_in(outline.module, target); !misfit.empty()) refuse(misfit);
+  source.subgroup_size = target.subgroup_size;
+  return {std::move(source)};
 }
 
 Built build(const BuildSettings& settings, const Code& code, const RunOptions& options,
@@ -136,9 +168,8 @@ Built build(const BuildSettings& settings, const Code& code, const RunOptions& o
   PipelineSource& source = built.source;
   source.full_subgroups |= options.full_subgroups;
   // Other kernels leave the size to the driver, which may know a faster one.
-  if (source.full_subgroups || source.needs.has(Feature::subgroup_basic) || options.subgroup_size != 0) {
-    source.subgroup_size = code.is_precompiled ? chosen_subgroup_size(device, options.subgroup_size)
-                                               : subgroup_size_for(device, code.module(), options);
+  if (!source.full_subgroups && !source.needs.has(Feature::subgroup_basic) && options.subgroup_size == 0) {
+    source.subgroup_size = 0;
   }
   source.robust = options.robust;
   add_execution_modes(source, options.floats, device);
@@ -161,7 +192,7 @@ inline void list_spec_constants(const ir::Module& source, Reflection& into) {
 }
 
 Reflection reflect_source(const Code& code, const std::vector<SpecValue>& constants) {
-  if (code.is_precompiled) return reflect_with(code.words(), constants_for(reflect(code.words()), constants));
+  if (code.is_precompiled) return reflect(code.words(), spec_bits(constants_for(reflect(code.words()), constants)));
   Target everything = Target::vulkan(1, 4);
   everything.subgroup_size = 1;  // for kernels sized in subgroups; no argument depends on it
   Reflection module =

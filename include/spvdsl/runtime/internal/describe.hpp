@@ -33,6 +33,14 @@ struct PhysicalDevice {
   bool subgroup_size_varies() const { return info.limits.min_subgroup_size != info.limits.max_subgroup_size; }
 };
 
+/// What our buffers are created with.
+inline VkBufferUsageFlags buffer_usage(bool has_addresses) {
+  const VkBufferUsageFlags always = VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT |
+                                    VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT |
+                                    VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT;
+  return has_addresses ? always | VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT : always;
+}
+
 /// As far as the application has turned its features on.
 PhysicalDevice adopted_device(const Instance& instance, const VulkanDevice& adopted);
 

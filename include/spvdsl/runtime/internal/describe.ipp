@@ -120,6 +120,12 @@ class Describer {
       if (in_compute(subgroups.supportedStages) && (subgroups.supportedOperations & bit) != 0)
         target_.features.add(feature);
     }
+    target_.subgroup_size_is_certain = false;
+    if (device_.features->allows("SPV_KHR_maximal_reconvergence")) {
+      target_.reconvergence = Reconvergence::maximal;
+    } else if (device_.features->allows("SPV_KHR_subgroup_uniform_control_flow")) {
+      target_.reconvergence = Reconvergence::subgroup_uniform;
+    }
     DeviceLimits& limits = device_.info.limits;
     target_.subgroup_size = limits.min_subgroup_size = limits.max_subgroup_size = subgroups.subgroupSize;
     const bool has_control = device_.features->extras().subgroup_size_control;
@@ -167,11 +173,13 @@ class Describer {
     for (const auto& each : list<VkCooperativeMatrixFlexibleDimensionsPropertiesNV>(
              SPVDSL_INSTANCE_FUNCTION(instance_, vkGetPhysicalDeviceCooperativeMatrixFlexibleDimensionsPropertiesNV),
              VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_FLEXIBLE_DIMENSIONS_PROPERTIES_NV)) {
+      const bool in_workgroup = each.scope == VK_SCOPE_WORKGROUP_KHR;
+      if (in_workgroup && each.workgroupInvocations > limits.cooperativeMatrixWorkgroupScopeMaxWorkgroupSize) continue;
       add_matrix(each, {.m = each.MGranularity,
                         .n = each.NGranularity,
                         .k = each.KGranularity,
                         .flexible = true,
-                        .workgroup_invocations = each.scope == VK_SCOPE_WORKGROUP_KHR ? each.workgroupInvocations : 0});
+                        .workgroup_invocations = in_workgroup ? each.workgroupInvocations : 0});
     }
   }
 
@@ -227,12 +235,25 @@ class Describer {
     }
   }
 
+  /// The extension alone does not promise it. Host memory cannot be dedicated to a buffer either.
+  bool buffers_can_be_imported() const {
+    const VkPhysicalDeviceExternalBufferInfo buffer{
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTERNAL_BUFFER_INFO,
+        .usage = buffer_usage(has(Feature::buffer_device_address)),
+        .handleType = VK_EXTERNAL_MEMORY_HANDLE_TYPE_HOST_ALLOCATION_BIT_EXT};
+    VkExternalBufferProperties answer{VK_STRUCTURE_TYPE_EXTERNAL_BUFFER_PROPERTIES};
+    SPVDSL_INSTANCE_FUNCTION(instance_, vkGetPhysicalDeviceExternalBufferProperties)(device_.handle, &buffer, &answer);
+    const VkExternalMemoryFeatureFlags offered = answer.externalMemoryProperties.externalMemoryFeatures;
+    return (offered & VK_EXTERNAL_MEMORY_FEATURE_IMPORTABLE_BIT) != 0 &&
+           (offered & VK_EXTERNAL_MEMORY_FEATURE_DEDICATED_ONLY_BIT) == 0;
+  }
+
   void describe_extras(const VkPhysicalDeviceProperties& basics) {
     const Extras& extras = device_.features->extras();
     if (extras.float_controls) {
       device_.float_controls = query<VkPhysicalDeviceFloatControlsProperties>(device_.float_controls.sType);
     }
-    if (extras.host_memory_import) {
+    if (extras.host_memory_import && buffers_can_be_imported()) {
       const auto host = query<VkPhysicalDeviceExternalMemoryHostPropertiesEXT>(
           VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTERNAL_MEMORY_HOST_PROPERTIES_EXT);
       device_.import_alignment = host.minImportedHostPointerAlignment;

@@ -68,6 +68,9 @@ bool FeatureChain::enable(const FeatureStruct& row, const void* available) {
 }
 
 void FeatureChain::enable_plain_extensions(uint32_t vulkan_minor, const std::function<bool(const char*)>& is_offered) {
+  for (const PromotedExtension& extension : promoted_spirv_extensions) {
+    if (vulkan_minor >= extension.core_from) spirv_extensions_.push_back(extension.spirv);
+  }
   for (const PlainExtension& extension : plain_extensions) {
     const bool is_core = vulkan_minor >= extension.core_from;
     if (!is_core && !is_offered(extension.name)) continue;

@@ -60,7 +60,7 @@ struct Interface {
   bool measures_buffers = false;
 };
 
-Reflection reflect_with(std::span<const uint32_t> words, std::span<const SpecConstant> constants);
+std::vector<SpecBits> spec_bits(std::span<const SpecConstant> constants);
 
 /// Throws unless the module is a compute shader whose resources are all of kinds that a launch can supply.
 void require_launchable(const Reflection& module);

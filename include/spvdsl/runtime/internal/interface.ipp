@@ -13,10 +13,10 @@ void refuse_limit(uint64_t needed, uint64_t limit, std::string_view what, std::s
               std::to_string(limit) + " (" + std::string(limit_name) + ')');
 }
 
-Reflection reflect_with(std::span<const uint32_t> words, std::span<const SpecConstant> constants) {
+std::vector<SpecBits> spec_bits(std::span<const SpecConstant> constants) {
   std::vector<SpecBits> values;
   for (const SpecConstant& constant : constants) values.push_back({constant.id, constant.bits});
-  return reflect(words, values);
+  return values;
 }
 
 inline std::optional<VkDescriptorType> descriptor_type(const Reflection& module, const Reflection::Binding& binding) {
@@ -173,7 +173,7 @@ inline void check_subgroups(const PhysicalDevice& device, const Interface& kerne
 }
 
 Interface::Interface(const PhysicalDevice& device, const PipelineSource& source) {
-  const Reflection module = reflect_with(source.words, source.constants);
+  const Reflection module = reflect(source.words, spec_bits(source.constants));
   require_launchable(module);
   check_extensions(device, module);
   entry_point = module.entry_points[0].name;

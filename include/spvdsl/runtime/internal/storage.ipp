@@ -76,9 +76,7 @@ Storage::Storage(std::shared_ptr<Context> context, VkBuffer handle, uint64_t cap
 
 VkMemoryRequirements Storage::create_buffer(const void* chain) {
   const LogicalDevice& device = context_->device;
-  usage_ = VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT | VK_BUFFER_USAGE_STORAGE_BUFFER_BIT |
-           VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT | VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT;
-  if (device.has(Feature::buffer_device_address)) usage_ |= VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
+  usage_ = buffer_usage(device.has(Feature::buffer_device_address));
   const VkBufferCreateInfo info{
       .sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, .pNext = chain, .size = capacity_, .usage = usage_};
   check(device.vk().vkCreateBuffer(device.handle(), &info, nullptr, &handle_), "create a buffer");
