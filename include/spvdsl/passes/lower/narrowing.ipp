@@ -12,6 +12,8 @@ inline bool is_loose_narrowing(const ir::Module& module, Value id) {
   const ir::Type to = module.type_of(id);
   if (!to.of_floats() || to.is_cooperative()) return false;
   if (to.format == FloatFormat::float16) return from.of_floats() && from.bits == 64;
+  // fp4 and fp6 are within the range of both kinds of fp8.
+  if (from.bits < 8 && layout_of(from.format).mantissa_bits <= layout_of(to.format).mantissa_bits) return false;
   return to.of_fp8() || (to.format == FloatFormat::bfloat16 && !from.of_small_floats());
 }
 
