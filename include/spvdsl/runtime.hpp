@@ -32,6 +32,7 @@
 #include "spvdsl/runtime/internal/execution_modes.ipp"
 #include "spvdsl/runtime/internal/faults.ipp"
 #include "spvdsl/runtime/internal/feature_chain.ipp"
+#include "spvdsl/runtime/internal/host_layout.ipp"
 #include "spvdsl/runtime/internal/image_storage.ipp"
 #include "spvdsl/runtime/internal/instance.ipp"
 #include "spvdsl/runtime/internal/interface.ipp"

@@ -33,6 +33,8 @@ struct BufferOperand {
   const RawBuffer* buffer;
   Element element;
   bool writable;
+  /// Only by name. As in HostType.
+  const dsl::TypeInfo* parts = nullptr;
 };
 
 struct TensorOperand {
@@ -51,8 +53,9 @@ struct NumberOperand {
 
 struct BytesOperand {
   std::span<const std::byte> bytes;
-  Element element{};
   bool is_address = false;
+  /// Only by name. Of an address, what it points to.
+  HostType type{};
 };
 
 /// A buffer passed by its address.
@@ -158,7 +161,7 @@ Operand value_operand(Given& given) {
   } else {
     static_assert(std::is_same_v<Plain, Host> || std::is_same_v<Plain, device_ptr<std::remove_const_t<Target>>>,
                   "spvdsl: this argument's type is not its parameter's");
-    return BytesOperand{std::as_bytes(std::span<const Plain>(&given, 1)), {}, is_device_ptr<Plain>};
+    return BytesOperand{std::as_bytes(std::span<const Plain>(&given, 1)), is_device_ptr<Plain>};
   }
 }
 
@@ -238,8 +241,8 @@ class Argument {
     return owner.get();
   }
 
-  void take_bytes(std::span<const std::byte> bytes, detail::runtime::Element element, bool is_address = false) {
-    state_.operand = detail::runtime::BytesOperand{*keep(std::vector(bytes.begin(), bytes.end())), element, is_address};
+  void take_bytes(std::span<const std::byte> bytes, detail::runtime::HostType type, bool is_address = false) {
+    state_.operand = detail::runtime::BytesOperand{*keep(std::vector(bytes.begin(), bytes.end())), is_address, type};
   }
 
   template <class Given>
@@ -248,7 +251,8 @@ class Argument {
     using Plain = std::remove_const_t<Given>;
     constexpr bool writable = !std::is_const_v<Given>;
     if constexpr (WritableBuffer<Plain>) {
-      state_.operand = BufferOperand{keep(Access::raw(given)), element_of<ElementIn<Plain>>(), writable};
+      constexpr HostType type = host_type_of<ElementIn<Plain>>();
+      state_.operand = BufferOperand{keep(Access::raw(given)), type.element, writable, type.parts};
     } else if constexpr (is_tensor<Plain>) {
       state_.operand = TensorOperand{keep(Access::raw(given)), writable};
     } else if constexpr (TensorRange<Plain>) {
@@ -262,12 +266,15 @@ class Argument {
     } else if constexpr (is_number<Plain>) {
       state_.operand = NumberOperand{number_of(given), element_of<Plain>()};
     } else if constexpr (std::is_convertible_v<Given&, std::span<const std::byte>>) {
-      take_bytes(given, element_of<std::byte>());
+      take_bytes(given, host_type_of<std::byte>());
+    } else if constexpr (is_device_ptr<Plain>) {
+      using Target = std::remove_const_t<typename Pointee<Plain>::type>;
+      take_bytes(std::as_bytes(std::span<const Plain>(&given, 1)), host_type_of<Target>(), true);
     } else {
       static_assert(std::is_trivially_copyable_v<Plain> && !std::is_pointer_v<Plain> &&
                         element_of<Plain>().kind != Element::Kind::boolean,
                     "spvdsl: an argument is a Buffer, a Tensor, an Image, a Sampler, or plain data without bool");
-      take_bytes(std::as_bytes(std::span<const Plain>(&given, 1)), element_of<Plain>(), is_device_ptr<Plain>);
+      take_bytes(std::as_bytes(std::span<const Plain>(&given, 1)), host_type_of<Plain>());
     }
   }
 

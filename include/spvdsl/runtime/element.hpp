@@ -1,11 +1,13 @@
 // What the runtime keeps of a host type once templates have checked it.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
 
 #include "spvdsl/dsl/host_types.hpp"
+#include "spvdsl/dsl/type_info.hpp"
 #include "spvdsl/numeric/small_float.hpp"
 
 namespace spvdsl::detail::runtime {
@@ -19,6 +21,20 @@ struct Element {
   uint32_t width = 0;
   FloatFormat format = FloatFormat::float32;
 };
+
+/// All that a launch by name knows of a host type.
+struct HostType {
+  Element element{};
+  /// Null for a struct without SPVDSL_STRUCT, and for whatever else kernels cannot use.
+  const dsl::TypeInfo* parts = nullptr;
+};
+
+template <class T>
+inline constexpr bool has_known_parts = dsl::form_of<T> != dsl::Form::structure || dsl::Described<T>;
+template <class T, size_t N>
+inline constexpr bool has_known_parts<std::array<T, N>> = N != 0 && has_known_parts<T>;
+template <class T, uint32_t N>
+inline constexpr bool has_known_parts<vec<T, N>> = dsl::is_scalar<T>;
 
 template <class T>
 struct ComponentOf : std::type_identity<T> {};
@@ -42,6 +58,15 @@ constexpr Element element_of() {
     return {sizeof(T), std::is_signed_v<Scalar> ? Kind::sint : Kind::uint, width};
   } else {
     return {sizeof(T), std::is_same_v<T, std::byte> ? Kind::bytes : Kind::other};
+  }
+}
+
+template <class T>
+constexpr HostType host_type_of() {
+  if constexpr (has_known_parts<T>) {
+    return {element_of<T>(), &dsl::type_info<T>};
+  } else {
+    return {element_of<T>()};
   }
 }
 

@@ -4,6 +4,7 @@
 #include <set>
 #include <string>
 
+#include "spvdsl/runtime/internal/host_layout.hpp"
 #include "spvdsl/runtime/internal/image_storage.hpp"
 #include "spvdsl/runtime/internal/numbers.hpp"
 #include "spvdsl/runtime/internal/tensor_storage.hpp"
@@ -95,15 +96,30 @@ class ArgumentMatcher {
     return host.kind == declared.kind && host.width == declared.width && host.format == declared.format;
   }
 
-  /// Only a block that is one array says what its buffer's elements are.
-  bool view_accepts(const Reflection::Binding& view, const Element& host) const {
-    const Reflection::Type& block = type(view.type);
+  /// A block that is one array says exactly what its buffer's elements are.
+  bool elements_agree(const Reflection::Type& block, const Element& host) const {
     if (block.members.size() != 1 || host.kind == Element::Kind::bytes) return true;
     const Reflection::Type& array = type(block.members[0].type);
     if (array.kind != Kind::array && array.kind != Kind::runtime_array) return true;
     const bool is_scalar = host.size * 8 == host.width;
     return components_agree(host, array.element) &&
            (is_scalar || array.stride % host.size == 0 || host.size % array.stride == 0);
+  }
+
+  std::optional<std::string> block_mismatch(uint32_t block, const HostType& host) const {
+    if (auto why = layout_mismatch(module_, {.type = block}, host)) return why;
+    return elements_agree(type(block), host.element) ? std::nullopt : std::optional<std::string>("");
+  }
+
+  [[noreturn]] void refuse_elements(const std::string& detail) const {
+    refuse("has elements of another type or stride than the kernel's" + (detail.empty() ? "" : ": " + detail) +
+           " (as<std::byte>() passes it unchecked)");
+  }
+
+  /// A reference to a block is checked as a binding is.
+  void check_target(const Reflection::Type& pointer, const HostType& host) const {
+    if (pointer.kind != Kind::pointer || type(pointer.pointee).kind != Kind::structure) return;
+    if (const auto why = block_mismatch(pointer.pointee, host)) refuse_elements(*why);
   }
 
   template <class Holds>
@@ -136,8 +152,9 @@ class ArgumentMatcher {
   }
 
   void check_buffer(const Reflection::Binding& binding, const BufferOperand& buffer) const {
-    if (any_view(binding, [&](auto& view) { return view_accepts(view, buffer.element); })) return;
-    refuse("has elements of another type or stride than the kernel's (as<std::byte>() passes it unchecked)");
+    const HostType host{buffer.element, buffer.parts};
+    if (any_view(binding, [&](auto& view) { return !block_mismatch(view.type, host); })) return;
+    refuse_elements(block_mismatch(binding.type, host).value_or(""));
   }
 
   void check_tensors(const Reflection::Binding& binding, std::span<const RawTensor> tensors) const {
@@ -194,13 +211,15 @@ class ArgumentMatcher {
 
   PlacedOperand place_block(const NamedOperand& given) {
     for (const Reflection::Member& member : push_block_->members) mark_pushed(member);
-    return {.operand = bytes_for(push_block_->size, true, given), .name = given.name};
+    return {.operand = bytes_for({.type = module_.push_constants[0].type, .size = push_block_->size}, given),
+            .name = given.name};
   }
 
   Operand converted(const Reflection::Member& member, const NamedOperand& given) const {
     const Reflection::Type& declared = type(member.type);
     const bool is_address = declared.kind == Kind::pointer || (declared.kind == Kind::uint && declared.width == 64);
     if (const auto* buffer = std::get_if<BufferOperand>(&given.operand); buffer != nullptr && is_address) {
+      check_target(declared, {buffer->element, buffer->parts});
       return AddressOperand{buffer->buffer, buffer->writable};
     }
     if (const auto* number = std::get_if<NumberOperand>(&given.operand)) {
@@ -212,18 +231,24 @@ class ArgumentMatcher {
     }
     if (member.row_major) refuse("is row-major, and the host's matrices are column-major");
     if (const auto* data = std::get_if<BytesOperand>(&given.operand);
-        data != nullptr && !components_agree(data->element, member.type))
+        data != nullptr && !data->is_address && !components_agree(data->type.element, member.type))
       refuse("has components of another type than the kernel's");
-    return bytes_for(member.size, declared.kind == Kind::structure, given);
+    return bytes_for(member, given);
   }
 
-  Operand bytes_for(uint64_t size, bool may_be_padded, const NamedOperand& given) const {
+  Operand bytes_for(const Reflection::Member& member, const NamedOperand& given) const {
+    const uint64_t size = member.size;
+    const bool may_be_padded = type(member.type).kind == Kind::structure;
     const auto* data = std::get_if<BytesOperand>(&given.operand);
     if (data == nullptr) refuse("takes plain data of " + std::to_string(size) + " bytes");
     if (data->bytes.size() < size || data->bytes.size() > (may_be_padded ? round_up(size, 16) : size)) {
       refuse("has " + std::to_string(data->bytes.size()) + " bytes, and the kernel declares " + std::to_string(size));
     }
-    return BytesOperand{data->bytes.first(size), data->element, data->is_address};
+    if (data->is_address) check_target(type(member.type), data->type);
+    const HostType host = data->is_address ? host_type_of<device_ptr<std::byte>>() : data->type;
+    if (const auto why = layout_mismatch(module_, member, host))
+      refuse("is laid out otherwise than the kernel's: " + *why);
+    return BytesOperand{data->bytes.first(size), data->is_address};
   }
 
   const Reflection& module_;
