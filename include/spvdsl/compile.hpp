@@ -13,6 +13,7 @@
 
 namespace spvdsl::detail {
 
+struct ConstantTables;
 struct KernelLog;
 
 /// What only the runtime asks for.
@@ -25,6 +26,10 @@ struct LaunchNeeds {
   bool log = false;
   /// Indices are checked, and reported in the log.
   bool checked = false;
+  /// Large constants go to a buffer. It takes `fix_all_constants`.
+  bool move_tables = false;
+  /// See guard_loads.hpp.
+  bool guard_address_loads = false;
 };
 
 struct Compiled {
@@ -37,6 +42,8 @@ struct Compiled {
   bool full_subgroups = false;
   /// If not null, the words have one more buffer, which this describes.
   std::shared_ptr<const KernelLog> log{};
+  /// Likewise.
+  std::shared_ptr<const ConstantTables> tables{};
 };
 
 /// Specialises, lowers, simplifies and emits. Throws Error, naming the features, if the target lacks some that cannot

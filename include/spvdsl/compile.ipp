@@ -4,7 +4,9 @@
 
 #include "spvdsl/ir/families.hpp"
 #include "spvdsl/ir/verify.hpp"
+#include "spvdsl/passes/constant_tables.hpp"
 #include "spvdsl/passes/expand_copies.hpp"
+#include "spvdsl/passes/guard_loads.hpp"
 #include "spvdsl/passes/instrument.hpp"
 #include "spvdsl/passes/lower/lower.hpp"
 #include "spvdsl/passes/lower/narrowing.hpp"
@@ -48,6 +50,15 @@ inline std::shared_ptr<const KernelLog> add_log(Stage& stage, const LaunchNeeds&
   return log->sites.empty() ? nullptr : log;
 }
 
+/// Null if the kernel has no large ones.
+inline std::shared_ptr<const ConstantTables> move_tables(Stage& stage, const Target& target) {
+  const bool can_be_launched = stage.get().header.stage == spv::ExecutionModelGLCompute;
+  if (!can_be_launched || !passes::has_large_constants(stage.get())) return nullptr;
+  auto tables = std::make_shared<ConstantTables>();
+  stage.set(passes::move_large_constants(stage.get(), target.features, *tables));
+  return tables->words.empty() ? nullptr : tables;
+}
+
 inline void simplify(Stage& stage, ir::List<SpecValue> values, bool fix_all, bool optimize) {
   if (optimize || fix_all || !values.empty()) stage.set(passes::specialize(stage.get(), values, fix_all, optimize));
   if (optimize) passes::remove_dead_code(stage.edit());
@@ -77,6 +88,7 @@ SPVDSL_INLINE Compiled compile(const ir::Module& module, const Target& target, c
   if (module.header.subgroups != 0) size_in_subgroups(stage.edit(), target);
   std::shared_ptr<const KernelLog> log = add_log(stage, launch);
   simplify(stage, options.specialize, launch.fix_all_constants, options.optimize);
+  std::shared_ptr<const ConstantTables> tables = launch.move_tables ? move_tables(stage, target) : nullptr;
 
   // Emitting is the cheapest way to learn what a module needs, and most need nothing lowered.
   spirv::Emitted emitted = emit(stage, target, options);
@@ -91,11 +103,16 @@ SPVDSL_INLINE Compiled compile(const ir::Module& module, const Target& target, c
     stage.set(passes::round_before_narrowing(stage.get()));
     emitted = emit(stage, target, options);
   }
+  if (launch.guard_address_loads && emitted.features.has(Feature::buffer_device_address)) {
+    stage.set(passes::guard_address_loads(stage.get(), target.features));
+    emitted = emit(stage, target, options);
+  }
   if (const Features lacking = emitted.features - target.features; !lacking.empty()) {
     throw Error("the kernel needs what the target lacks: " + to_string(lacking));
   }
   check_version(stage.get(), emitted.version, target);
-  return {std::move(emitted.words), emitted.features, report.lowered, report.full_subgroups, std::move(log)};
+  return {std::move(emitted.words), emitted.features, report.lowered,
+          report.full_subgroups,    std::move(log),   std::move(tables)};
 }
 
 }  // namespace spvdsl::detail

@@ -115,3 +115,69 @@ TEST_CASE("addresses: a buffer lives while recorded work may reach it, and no lo
   overlapping.clear();
   CHECK(gpu.memory().allocated == before);
 }
+
+TEST_CASE("addresses: a loop over a slice from an odd element sums it, also in a function") {
+  const Device& gpu = test::device();
+  const Kernel sum(
+      {}, [](Span<const int32_t> x, Span<int32_t> total) { for_(0, x.size(), [&](UInt j) { total[0] += x[j]; }); });
+  const Module in_function = test::shader(R"(
+    layout(binding = 0) readonly buffer X { int x[]; };
+    layout(binding = 1) buffer Total { int total; };
+    int at(int j) { return x[j]; }
+    void main() { for (int j = 0; j < x.length(); ++j) total += at(j); })");
+  const Buffer all(gpu, std::vector{1, 2, 3, 4, 5, 6, 7, 8});
+  Buffer<int32_t> totals(gpu, 2);
+  gpu.run(sum, Groups(1), all.slice(1, 6), totals);
+  gpu.run(in_function, Groups(1), {{"x", all.slice(3, 5)}, {"total", totals.slice(1, 1)}});
+  CHECK(totals.download() == std::vector{27, 30});
+}
+
+TEST_CASE("addresses: nothing is loaded after a loop's last turn, or in a branch that is not taken") {
+  const Device gpu = device_with_addresses();
+  Buffer values(gpu, std::vector{1, 2, 3});
+  Buffer<int32_t> total(gpu, 1);
+  const Kernel over_table({}, [](Span<const device_ptr<int32_t>> table, Span<int32_t> out) {
+    for_(0, table.size(), [&](UInt j) { out[0] += table[j][1]; });
+  });
+  gpu.run(over_table, Groups(1), Buffer(gpu, std::vector{values.address(), values.address() + 1}), total);
+  CHECK(total.download()[0] == 5);
+
+  const Kernel over_none(
+      {}, [](Ptr<const int32_t> x, UInt n, Span<int32_t> out) { for_(0, n, [&](UInt j) { out[0] += x[j]; }); });
+  gpu.run(over_none, Groups(1), device_ptr<const int32_t>{}, 0, total);
+  CHECK(total.download()[0] == 5);
+
+  const Kernel if_given({}, [](Ptr<const int32_t> x, Bool is_given, Span<int32_t> out) {
+    Int value = 0;
+    if_(is_given, [&] { value = x[0]; });
+    out[0] += value;
+  });
+  gpu.run(if_given, Groups(1), device_ptr<const int32_t>{}, false, total);
+  CHECK(total.download()[0] == 5);
+
+  const Module over_list = test::shader(R"(
+    #extension GL_EXT_buffer_reference : require
+    struct Payload { bool counts; int value; mat2 unused; };
+    layout(buffer_reference) buffer Node;
+    layout(buffer_reference) buffer Node { Node next; Payload payload; };
+    layout(push_constant) uniform Push { Node head; };
+    layout(binding = 0) buffer Total { int total; };
+    int value_of(Node node) { Payload whole = node.payload; return whole.counts ? whole.value : 0; }
+    void main() { for (Node node = head; uint64_t(node) != 0; node = node.next) total += value_of(node); })");
+  Buffer<uint64_t> nodes(gpu, 8);
+  const uint64_t head = nodes.address().address;
+  nodes.upload(std::vector<uint64_t>{head + 32, 10ULL << 32U | 1, 0, 0, 0, 20ULL << 32U | 1});
+  gpu.run(over_list, Groups(1), {{"head", head}, {"total", total}});
+  CHECK(total.download()[0] == 35);
+}
+
+TEST_CASE("addresses: a coherent slice is copied where the memory model is lacking") {
+  const Device& gpu = test::device();
+  const Module shader = test::shader("layout(binding = 0) " + GENERATE(as<std::string>(), "coherent", "volatile") +
+                                     " buffer Y { int y[]; }; void main() { y[0] += y[1] + y.length(); }");
+  const Features masked =
+      GENERATE(Features{}, Features{Feature::memory_model}, Features{Feature::memory_model_device_scope});
+  Buffer y(gpu, std::vector{1, 2, 3, 4});
+  gpu.run(shader, {.masked = masked}, Groups(1), {{"y", y.slice(1, 2)}});
+  CHECK(y.download() == std::vector{1, 7, 3, 4});
+}

@@ -110,3 +110,14 @@ TEST_CASE("aliases: one image twice is read again after it is written") {
   CHECK(both.download() == std::vector{2, 2});
   CHECK(std::pair(seen.aliased, seen.read_only) == std::pair(2, 0));
 }
+
+TEST_CASE("aliases: slices that partly overlap see each other, with device addresses or without") {
+  const Device& gpu = test::device();
+  const Kernel kernel({}, [](Span<const int32_t> from, Span<int32_t> to) {
+    for_(0, from.size(), [&](UInt i) { to[i] = from[i] + cast<int32_t>(to.size()); });
+  });
+  Buffer all(gpu, std::vector{9, 1, 0, 0, 0, 9});
+  const Features masked = GENERATE(Features{}, Features{Feature::buffer_device_address});
+  gpu.run(kernel, {.masked = masked, .checked = GENERATE(false, true)}, Groups(1), all.slice(1, 3), all.slice(2, 3));
+  CHECK(all.download() == std::vector{9, 1, 4, 7, 10, 9});
+}

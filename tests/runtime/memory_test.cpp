@@ -74,7 +74,7 @@ TEST_CASE("slices that must be copied may not partly overlap") {
   const Device& gpu = test::device();
   if (gpu.info().limits.storage_binding_alignment <= 4) SKIP("every slice of ints can be bound");
   Buffer<int32_t> memory(gpu, 4);
-  CHECK_THROWS_WITH(gpu.run(test::axpy(), {.masked = {Feature::buffer_device_address}}, Groups(1),
+  CHECK_THROWS_WITH(gpu.run(Precompiled(test::axpy().spirv(gpu.target())), Groups(1),
                             {{"a", 1}, {"x", memory}, {"y", memory.slice(1, 2)}}),
                     ContainsSubstring("overlap"));
 }

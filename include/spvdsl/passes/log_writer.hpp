@@ -1,10 +1,10 @@
 // Records the code that writes a KernelLog.
 #pragma once
 
-#include <algorithm>
 #include <string>
 #include <vector>
 
+#include "spvdsl/ir/bindings.hpp"
 #include "spvdsl/ir/expr.hpp"
 #include "spvdsl/ir/synchronization.hpp"
 #include "spvdsl/kernel_log.hpp"
@@ -115,18 +115,8 @@ class LogWriter {
   }
 
   void declare_buffer() {
-    for (const ir::Value global : module_.globals) {
-      const ir::Decorations decorations = module_.details(global).decorations;
-      const auto binding = module_.find_decoration(decorations, spv::DecorationBinding);
-      if (binding && module_.find_decoration(decorations, spv::DecorationDescriptorSet).value_or(0) == 0) {
-        log_.binding = (std::max)(log_.binding, *binding + 1);
-      }
-    }
-    const ir::Member words{module_.runtime_array(ir::uint_type, 4), module_.add_text("words"), 0};
-    buffer_ =
-        b_.global(module_.structure({module_.add_text("Log"), {words}, true}), spv::StorageClassStorageBuffer, "log");
-    module_.decorate(buffer_, spv::DecorationDescriptorSet, {ir::literal(0)});
-    module_.decorate(buffer_, spv::DecorationBinding, {ir::literal(log_.binding)});
+    log_.binding = ir::first_free_binding(module_);
+    buffer_ = ir::word_buffer(b_, "log", log_.binding);
   }
 
   ir::Builder& b_;

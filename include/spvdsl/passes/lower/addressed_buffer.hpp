@@ -11,6 +11,8 @@ struct AddressedBuffer {
   uint32_t binding = 0;
   /// The address is a multiple of this power of two.
   uint32_t alignment = 16;
+  /// If not 0, it is bound after all, from this many bytes before its start, and its members move up by as many.
+  uint32_t shift = 0;
 
   friend bool operator==(const AddressedBuffer&, const AddressedBuffer&) = default;
 };

@@ -2,7 +2,8 @@
 //   before:  block.values[i], and block.values.length()
 //   after:   Block(table.address + i * stride).values[0], and (table.size - offset) / stride
 // The table, two uint64_t, takes the buffer's binding. The index moves the address rather than staying in the access
-// chain, where offsets must fit 32 bits.
+// chain, where offsets must fit 32 bits. The table is read once, at the entry.
+// A buffer with a shift needs no address: its block gets larger offsets.
 #pragma once
 
 #include <cstdint>

@@ -1,6 +1,7 @@
 #include "spvdsl/passes/lower/buffer_addresses.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <vector>
 
@@ -11,13 +12,15 @@ namespace spvdsl::detail::passes {
 class BufferAddresses : public Rewriter {
  public:
   BufferAddresses(const ir::Module& source, std::span<const AddressedBuffer> bindings)
-      : Rewriter(source), bindings_(bindings), tables_(bindings.size()) {}
+      : Rewriter(source), bindings_(bindings), tables_(bindings.size()), fields_(bindings.size()) {}
 
  private:
   uint32_t base_alignment(Value buffer) const { return bindings_[position(buffer)].alignment; }
 
   Value rewrite(Value old) override {
-    if (const size_t which = position(old); which < bindings_.size()) return table(which, old);
+    if (const size_t which = position(old); which < bindings_.size()) {
+      return is_moved(old) ? table(which, old) : shifted(old, bindings_[which].shift);
+    }
     const spv::Op op = in[old].op();
     if (op != spv::OpAccessChain && op != spv::OpArrayLength) return copy(old);
 
@@ -42,7 +45,19 @@ class BufferAddresses : public Rewriter {
     };
     return std::ranges::find_if(bindings_, is_it) - bindings_.begin();
   }
-  bool is_moved(Value old) const { return position(old) < bindings_.size(); }
+  bool is_moved(Value old) const {
+    const size_t which = position(old);
+    return which < bindings_.size() && bindings_[which].shift == 0;
+  }
+
+  Value shifted(Value old, uint32_t bytes) {
+    const ir::Type pointer = in.type_of(old);
+    ir::Struct block = out.declaration(type(pointer.element));
+    for (ir::Member& member : block.members) member.offset += bytes;
+    const Value made = b.global(out.structure(std::move(block)), pointer.storage, {}, pointer.access);
+    copy_details(old, made);
+    return made;
+  }
 
   /// All views of a binding share one.
   Value table(size_t which, Value old) {
@@ -58,7 +73,23 @@ class BufferAddresses : public Rewriter {
     return tables_[which] = made;
   }
 
-  Expr field(Value buffer, uint32_t index) { return value(buffer)[index].load(); }
+  /// A private copy, which all functions can see.
+  Expr field(Value buffer, uint32_t index) {
+    Value& copy = fields_[position(buffer)][index];
+    if (!copy) copy = b.global(out.integer(64, false), spv::StorageClassPrivate, index == 0 ? "address" : "size");
+    return expr(copy).load();
+  }
+
+  ir::FunctionId rewrite_program() override {
+    const ir::FunctionId entry = copy_program();
+    b.cursor = {out[entry].body, {}};
+    for (size_t which = 0; which < fields_.size(); ++which) {
+      for (uint32_t index = 0; index < 2; ++index) {
+        if (const Value copy = fields_[which][index]) b.store(copy, expr(tables_[which])[index].load());
+      }
+    }
+    return entry;
+  }
 
   Expr block_at(Value buffer, Expr address, uint32_t alignment) {
     const ir::Type old = in.type_of(buffer);
@@ -82,6 +113,7 @@ class BufferAddresses : public Rewriter {
 
   std::span<const AddressedBuffer> bindings_;
   std::vector<Value> tables_;
+  std::vector<std::array<Value, 2>> fields_;
 };
 
 SPVDSL_INLINE ir::Module reach_by_address(const ir::Module& module, std::span<const AddressedBuffer> bindings) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "spvdsl/kernel_log.hpp"
+#include "spvdsl/passes/constant_tables.hpp"
 #include "spvdsl/passes/lower/addressed_buffer.hpp"
 #include "spvdsl/runtime/any_kernel.hpp"
 #include "spvdsl/runtime/internal/aliases.hpp"
@@ -38,6 +39,9 @@ struct BuildFacts {
   /// Whether it could be built again with buffers reached by address.
   bool can_address = false;
   std::shared_ptr<const KernelLog> log{};
+  std::shared_ptr<const ConstantTables> tables{};
+  /// The bindings that it could not do that for: coherent ones, on a device without the memory model.
+  std::vector<Aliases::Binding> must_bind{};
 };
 
 struct Built {

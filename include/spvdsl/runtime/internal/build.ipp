@@ -72,6 +72,20 @@ inline uint32_t subgroup_size_for(const PhysicalDevice& device, const ir::Module
   return subgroup_size_filling(device, workgroup_width(module, options.specialize));
 }
 
+/// Only the Vulkan memory model can make an access through an address coherent or volatile.
+inline std::vector<Aliases::Binding> bindings_without_address(const ir::Module& module, Features available) {
+  std::vector<Aliases::Binding> bindings;
+  if (available.has(Feature::memory_model) && available.has(Feature::memory_model_device_scope)) return {};
+  for (const ir::Value global : module.globals) {
+    if ((module.type_of(global).access & (ir::access_any_coherent | ir::access_volatile)) == 0) continue;
+    const ir::Decorations decorations = module.details(global).decorations;
+    if (const auto binding = module.find_decoration(decorations, spv::DecorationBinding)) {
+      bindings.emplace_back(module.find_decoration(decorations, spv::DecorationDescriptorSet).value_or(0), *binding);
+    }
+  }
+  return bindings;
+}
+
 inline Built build_module(const BuildSettings& settings, const ir::Module& module, const RunOptions& options,
                           const ResourceNeeds& resources) {
   const Lowering lowering = options.lowering.value_or(settings.lowering);
@@ -86,7 +100,9 @@ inline Built build_module(const BuildSettings& settings, const ir::Module& modul
                               {.fix_all_constants = true,
                                .by_address = resources.by_address,
                                .log = true,
-                               .checked = options.checked || settings.checked});
+                               .checked = options.checked || settings.checked,
+                               .move_tables = true,
+                               .guard_address_loads = settings.device.loads_while_inactive});
   if (lowering == Lowering::never && !compiled.lowered.empty()) {
     throw Error("lowering is forbidden, and the device cannot run this kernel's " + to_string(compiled.lowered));
   }
@@ -97,7 +113,8 @@ inline Built build_module(const BuildSettings& settings, const ir::Module& modul
            .needs = compiled.needs,
            .subgroup_size = target.subgroup_size,
            .full_subgroups = compiled.full_subgroups || module.header.subgroups != 0},
-          {compiled.lowered, can_address, std::move(compiled.log)}};
+          {compiled.lowered, can_address, std::move(compiled.log), std::move(compiled.tables),
+           bindings_without_address(module, target.features)}};
 }
 
 inline std::vector<SpecConstant> constants_for(const Reflection& module, const std::vector<SpecValue>& values) {
@@ -195,8 +212,13 @@ Reflection reflect_source(const Code& code, const std::vector<SpecValue>& consta
   if (code.is_precompiled) return reflect(code.words(), spec_bits(constants_for(reflect(code.words()), constants)));
   Target everything = Target::vulkan(1, 4);
   everything.subgroup_size = 1;  // for kernels sized in subgroups; no argument depends on it
-  Reflection module =
-      reflect(compile(code.module(), everything, {.specialize = constants}, {.fix_all_constants = true}).words);
+  // A table may be too long for SPIR-V to spell. Its buffer is no argument.
+  const Compiled compiled =
+      compile(code.module(), everything, {.specialize = constants}, {.fix_all_constants = true, .move_tables = true});
+  Reflection module = reflect(compiled.words);
+  std::erase_if(module.bindings, [&](const Reflection::Binding& each) {
+    return compiled.tables && each.set == 0 && each.binding == compiled.tables->binding;
+  });
   // Fixing them has settled every size, and taken them out of the words.
   list_spec_constants(code.module(), module);
   require_launchable(module);

@@ -25,6 +25,8 @@ struct PhysicalDevice {
   uint64_t import_alignment = 0;
   /// The most that one command buffer may use.
   size_t max_descriptor_sets = SIZE_MAX;
+  /// Whether the driver needs passes/guard_loads.hpp.
+  bool loads_while_inactive = false;
   /// Of the queue's timestamps; 0 if it has none.
   uint32_t timestamp_bits = 0;
   /// Changes when the driver's compiled code may.

@@ -283,6 +283,7 @@ class Describer {
     using enum Feature;
     // Each set is a memory mapping, and it crashes when Linux refuses one more than 65,530.
     device_.max_descriptor_sets = 30000;
+    device_.loads_while_inactive = true;
     remove({matrix_reductions});                        // of rows or columns, from 16 by 16
     if (target_.subgroup_size != 8) remove_matrices();  // their multiply-add crashes
     if (target_.subgroup_size > 16) {                   // there are still 16 lanes

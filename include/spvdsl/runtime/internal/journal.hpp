@@ -13,7 +13,7 @@ namespace spvdsl::detail::runtime {
 
 class ImageStorage;
 struct Launch;
-struct PipelineSource;
+struct Variant;
 
 struct Journal {
   struct Typed {
@@ -21,7 +21,7 @@ struct Journal {
     Element element;
   };
 
-  void note_dispatch(const Launch& launch, const PipelineSource& kernel, const std::array<uint32_t, 3>& groups);
+  void note_dispatch(const Launch& launch, const Variant& variant, const std::array<uint32_t, 3>& groups);
 
   /// All that they may write.
   std::vector<Slice> slices;

@@ -46,10 +46,12 @@ inline std::set<std::pair<uint32_t, uint32_t>> bindings_read_by(std::span<const 
   return read;
 }
 
-void Journal::note_dispatch(const Launch& launch, const PipelineSource& kernel, const std::array<uint32_t, 3>& groups) {
+void Journal::note_dispatch(const Launch& launch, const Variant& variant, const std::array<uint32_t, 3>& groups) {
+  const PipelineSource& kernel = variant.pipeline->source();
   std::vector<uint64_t> facts = {fingerprint, kernel.subgroup_size};
   if (!launch.grid.indirect) facts.insert(facts.end(), groups.begin(), groups.end());
   for (const SpecConstant& constant : kernel.constants) facts.insert(facts.end(), {constant.id, constant.bits});
+  if (const auto& tables = variant.facts.tables) facts.push_back(hash_bytes({std::as_bytes(std::span(tables->words))}));
   fingerprint = hash_bytes({std::as_bytes(std::span(facts)), std::as_bytes(std::span(kernel.words))});
 
   const auto read = bindings_read_by(kernel.words);

@@ -34,7 +34,7 @@ class Launcher {
   /// What one descriptor gets.
   struct Bound {
     const Descriptor* descriptor;
-    const PlacedOperand* given = nullptr;  // none for the log
+    const PlacedOperand* given = nullptr;  // none for the log and the constant tables
     const Slice* slice = nullptr;
     uint64_t range = 0;
     bool is_by_address = false;
@@ -63,6 +63,7 @@ class Launcher {
   bool count_groups(const Interface& kernel);
   void gather_push_constants(const Interface& kernel);
 
+  const Slice& uploaded_tables(const Variant& plain) const;
   void route(const Variant& plain, Bound& bound);
   void route_buffer(const Variant& plain, Bound& bound, const Slice& slice, bool is_copy = false);
   void route_tensor(const Variant& plain, Bound& bound, const RawTensor& tensor);
@@ -70,6 +71,7 @@ class Launcher {
   const StandIn& stand_in(const Bound& bound, const Slice& original, uint64_t size, uint64_t offset);
 
   bool follows_unseen_addresses(const AddressOrigins& origins) const;
+  bool shift_binding(Bound& bound, uint64_t alignment);
   void list_extents();
   void find_overlaps(const Variant& plain);
   void note_alias(const Variant& plain, const Extent& extent);

@@ -45,7 +45,7 @@ void Launcher::record(DeviceState& device, Recording& commands, const Launch& la
   bind(*chosen.pipeline);
   note_uses();
   dispatch(*chosen.pipeline);
-  if (Journal* journal = commands.journal()) journal->note_dispatch(launch, plain.pipeline->source(), groups_);
+  if (Journal* journal = commands.journal()) journal->note_dispatch(launch, plain, groups_);
   for (const StandIn& each : stand_ins_) {
     if (each.writes) commands.copy(each.copy, each.original);
   }

@@ -6,6 +6,31 @@
 
 namespace spvdsl::detail::runtime {
 
+/// A copy will not do for a slice that partly overlaps another argument. Such a one is bound from the aligned place
+/// before it. False if there is no need, or no way.
+bool Launcher::shift_binding(Bound& bound, uint64_t alignment) {
+  const Slice& slice = *bound.slice;
+  const auto clashes = [&](const PlacedOperand& placed) {
+    if (const auto* address = std::get_if<AddressOperand>(&placed.operand)) {
+      return range_of(address->buffer->slice()).overlaps(range_of(slice));
+    }
+    const auto* other = std::get_if<BufferOperand>(&placed.operand);
+    if (other == nullptr || (!other->writable && !bound.descriptor->writes)) return false;
+    const ByteRange range = range_of(other->buffer->slice());
+    return range != range_of(slice) && range.overlaps(range_of(slice));
+  };
+  const auto shift = static_cast<uint32_t>(slice.offset & (alignment - 1));
+  const bool fits = slice.offset + bound.range <= slice.storage->capacity() &&
+                    shift + bound.range <= device_->context->device.physical().limits.maxStorageBufferRange;
+  const bool can_rebuild = !launch_->code.is_precompiled && !launch_->options.robust;
+  if (shift == 0 || !fits || !can_rebuild || bound.descriptor->count != 1 ||
+      std::ranges::none_of(launch_->operands, clashes))
+    return false;
+  needs_.by_address.push_back({.set = bound.descriptor->set, .binding = bound.descriptor->binding, .shift = shift});
+  bound.value = {slice.storage->id(), slice.storage->handle(), slice.offset - shift, shift + bound.range};
+  return true;
+}
+
 void Launcher::list_extents() {
   extents_.clear();
   for (Bound& bound : bound_) {

@@ -30,11 +30,25 @@ bool Launcher::inspect_operands() {
   return has_lowered_tensor && device_->cache.settings().target.features.has(Feature::tensors);
 }
 
+const Slice& Launcher::uploaded_tables(const Variant& plain) const {
+  const std::scoped_lock lock(plain.tables->mutex);
+  if (!plain.tables->buffer.storage) {
+    const std::span<const std::byte> bytes = std::as_bytes(std::span(plain.facts.tables->words));
+    const Slice made = allocate(device_->context, bytes.size(), device_->kernel_memory);
+    upload(*device_, made, bytes.data());
+    plain.tables->buffer = made;
+  }
+  return plain.tables->buffer;
+}
+
 void Launcher::route(const Variant& plain, Bound& bound) {
   const Descriptor& descriptor = *bound.descriptor;
   if (const auto& log = plain.facts.log; log && descriptor.set == 0 && descriptor.binding == log->binding) {
     log_ = commands_->open_log(log, launch_->options.name);
     return route_buffer(plain, bound, log_);
+  }
+  if (const auto& tables = plain.facts.tables; tables && descriptor.set == 0 && descriptor.binding == tables->binding) {
+    return route_buffer(plain, bound, uploaded_tables(plain));
   }
   const auto given = std::ranges::find_if(launch_->operands, [&](const PlacedOperand& each) {
     return each.binding == descriptor.binding && each.set == descriptor.set && is_resource(each.operand);
@@ -99,7 +113,9 @@ void Launcher::route_buffer(const Variant& plain, Bound& bound, const Slice& sli
     return;
   }
 
-  const bool can_address = plain.facts.can_address && !is_uniform && descriptor.count == 1;
+  const bool can_address =
+      plain.facts.can_address && !is_uniform && descriptor.count == 1 &&
+      std::ranges::count(plain.facts.must_bind, std::pair(descriptor.set, descriptor.binding)) == 0;
   if (can_address && storage.address() != 0 && address % descriptor.alignment == 0) {
     // Only two alignments are told apart, since each is another kernel to compile.
     const uint32_t known_alignment = (std::max)(descriptor.alignment, address % 16 == 0 ? 16U : 1U);
@@ -115,8 +131,10 @@ void Launcher::route_buffer(const Variant& plain, Bound& bound, const Slice& sli
     refuse(*bound.given,
            std::string("cannot be bound, as it ") + obstacle +
                ", and a device address will not do for a kernel that is precompiled or robust, or without "
-               "buffer_device_address and int64");
+               "buffer_device_address and int64, or for a coherent buffer without memory_model");
   }
+  if (obstacle == nullptr && !is_uniform && address % descriptor.alignment == 0 && shift_binding(bound, alignment))
+    return;
   const StandIn& made = stand_in(bound, slice, round_up(slice.size, 4), 0);
   if (spills) commands_->zero(made.whole.part(made.whole.size - 4, 4));
   route_buffer(plain, bound, made.copy, true);

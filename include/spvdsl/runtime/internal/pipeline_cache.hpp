@@ -10,8 +10,15 @@
 #include "spvdsl/runtime/internal/address_origins.hpp"
 #include "spvdsl/runtime/internal/build.hpp"
 #include "spvdsl/runtime/internal/pipeline.hpp"
+#include "spvdsl/runtime/internal/storage.hpp"
 
 namespace spvdsl::detail::runtime {
+
+/// A kernel's constant tables on the device, from its first launch on.
+struct UploadedTables {
+  std::mutex mutex;
+  Slice buffer;
+};
 
 /// A kernel, compiled one way.
 struct Variant {
@@ -21,6 +28,8 @@ struct Variant {
   /// Nothing unless it uses device addresses.
   std::optional<AddressOrigins> addresses;
   std::shared_ptr<Pipeline> pipeline;
+  /// Null unless `facts` has tables.
+  std::unique_ptr<UploadedTables> tables;
 };
 
 /// Finds a variant by the kernel's identity, and a pipeline by its words, so that a kernel traced again costs the

@@ -31,11 +31,13 @@ const Variant& PipelineCache::variant(const Code& code, const RunOptions& option
   mark_aliases(built.source.words, resources.aliases);
   std::optional<AddressOrigins> addresses;
   if (built.source.needs.has(Feature::buffer_device_address)) addresses = address_origins(built.source.words);
-  auto made = std::make_unique<const Variant>(
-      Variant{options, resources, std::move(built.facts), std::move(addresses), pipeline(std::move(built.source))});
+  auto tables = built.facts.tables ? std::make_unique<UploadedTables>() : nullptr;
+  auto made = std::make_unique<const Variant>(Variant{options, resources, std::move(built.facts), std::move(addresses),
+                                                      pipeline(std::move(built.source)), std::move(tables)});
   ++compiled_;
 
   lock.lock();
+  if (made->tables) sweep();  // Those of kernels that are gone hold the device's memory.
   if (const Variant* known = known_variant(code, options, resources)) return *known;
   return *entry(code).variants.emplace_back(std::move(made));
 }
