@@ -95,13 +95,27 @@ ir::Value equality(Checker& c, Binary op, ir::Value a, ir::Value b) {
   return op == Binary::equal ? same : c.b.unary(ir::Unary::complement, same);
 }
 
+/// A block's size as a static int64_t. It grows with an array at the end that is specialised past its default length.
+ir::Expr grown_size_of(Checker& c, ir::TypeId laid) {
+  const ir::TypeId wide = c.module.integer(64, true);
+  const ir::Expr size(c.b, c.module.constant(wide, ir::size_of(c.module, laid)));
+  while (c.module[laid].kind == ir::Kind::structure && c.module[laid].length != 0) {
+    laid = ir::last_member(c.module, laid)->type;
+  }
+  const ir::Type last = c.module[laid];
+  if (last.kind != ir::Kind::array || !last.extent) return size;
+  const ir::Expr length = size.with(last.extent).to(wide);
+  const ir::Expr added = length - size.with(c.module.default_of(last.extent)).to(wide);
+  return size + (ir::choose(added > 0, added, added.like(0)) * last.stride);
+}
+
 ir::Value block_size(Checker& c, ir::TypeId reference, Location at) {
   c.require(reference_arithmetic, at, "arithmetic on a buffer reference");
   const ir::Type type = c.module[reference];
   if (c.record(type.element).fields.empty() || (c.module[type.element].contents & ir::holds_runtime_array) != 0) {
     c.fail(at, "{} has no fixed size, so a reference to it has no arithmetic", type.element);
   }
-  const ir::Expr size(c.b, ir::grown_size_of(c.b, type.element));
+  const ir::Expr size = grown_size_of(c, type.element);
   return (size + (type.stride - 1)) / type.stride * type.stride;
 }
 

@@ -1,7 +1,7 @@
 // std140, std430 and scalar layout. An array sized by a specialisation constant counts with its default length.
 #pragma once
 
-#include "spvdsl/ir/builder.hpp"
+#include "spvdsl/ir/module.hpp"
 
 namespace spvdsl::detail::ir {
 
@@ -10,8 +10,8 @@ SPVDSL_INLINE TypeId lay_out(Module& module, TypeId plain, Packing packing, bool
 
 /// The bytes from a laid type's start to the end of its last scalar. A runtime array has none.
 SPVDSL_INLINE uint64_t size_of(const Module& module, TypeId laid);
-/// The same as a static int64_t, which grows with an array at the end that is specialised past its default length.
-SPVDSL_INLINE Value grown_size_of(Builder& b, TypeId laid);
+/// The member of a laid struct at the highest offset; null if there is none.
+SPVDSL_INLINE const Member* last_member(const Module& module, TypeId laid);
 SPVDSL_INLINE uint32_t alignment_of(const Module& module, TypeId laid, Packing packing);
 /// The first offset that a member following this one may take, before its own alignment; also an array's stride
 /// once rounded up to the element's alignment.

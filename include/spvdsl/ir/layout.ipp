@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "spvdsl/ir/expr.hpp"
-
 namespace spvdsl::detail::ir {
 
 inline uint64_t default_length(const Module& module, const Type& type) {
@@ -49,8 +47,7 @@ SPVDSL_INLINE uint32_t alignment_of(const Module& module, TypeId laid, Packing p
   return aggregate_alignment(largest, packing);
 }
 
-/// The one at the highest offset; null if there is none.
-inline const Member* last_member(const Module& module, TypeId laid) {
+SPVDSL_INLINE const Member* last_member(const Module& module, TypeId laid) {
   const std::vector<Member>& members = module.declaration(laid).members;
   const auto last = std::max_element(members.begin(), members.end(),
                                      [](const Member& a, const Member& b) { return a.offset < b.offset; });
@@ -73,17 +70,6 @@ SPVDSL_INLINE uint64_t size_of(const Module& module, TypeId laid) {
   if (type.kind != Kind::structure) return scalar_bytes;
   const Member* last = last_member(module, laid);
   return last == nullptr ? 0 : last->offset + size_of(module, last->type);
-}
-
-SPVDSL_INLINE Value grown_size_of(Builder& b, TypeId laid) {
-  Module& module = b.module;
-  const TypeId wide = module.integer(64, true);
-  const Expr size(b, module.constant(wide, size_of(module, laid)));
-  while (module[laid].kind == Kind::structure && module[laid].length != 0) laid = last_member(module, laid)->type;
-  const Type last = module[laid];
-  if (last.kind != Kind::array || !last.extent) return size;
-  const Expr added = Expr(b, last.extent).to(wide) - default_length(module, last);
-  return size + (choose(added > 0, added, added.like(0)) * last.stride);
 }
 
 SPVDSL_INLINE uint64_t padded_size_of(const Module& module, TypeId laid, Packing packing) {
