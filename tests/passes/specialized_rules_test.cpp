@@ -47,6 +47,9 @@ TEST_CASE("an operand is judged when it is specialised") {
       {"Vector x = Vector(1); coopVecOuterProductAccumulateNV(x, x, v, 0, 16, 3, N)", 0, 77, "interpretation"},
       {"tensorLayoutNV<N> t = createTensorLayoutNV(N); t = setTensorLayoutDimensionNV(t, 8, 8)", 2, 3, "dimensions"},
       {"float a[N]; a[0] = 1; v[0] = a[0]", 1, 0, "length"},
+      {"float a[N]; a[2] = 1; v[0] = a[2]", 3, 2, "index 2 is out of range"},
+      {"float a[4][2]; v[0] = a[N][1]", 3, 4, "index 4 is out of range"},
+      {"v[N] = 1", 9, -1, "index -1 is out of range"},
   }));
   CAPTURE(statement);
   const Module module = with_constant(good, R"(
@@ -57,6 +60,25 @@ TEST_CASE("an operand is judged when it is specialised") {
     void main() { )" + statement + "; }");
   require_valid(specialized(module, good));
   CHECK_THROWS_WITH(specialized(module, bad), ContainsSubstring(message));
+}
+
+TEST_CASE("an index past a specialised length is allowed where it may not be reached") {
+  const Module module = with_constant(4, R"(
+    layout(binding = 0) buffer B { int v[]; };
+    int a[N];
+    int last() { return a[3]; }
+    void main() {
+      a[0] = 5;
+      if (N > 3) a[3] = 1;
+      for (int i = 0; i < N; ++i) if (i == 3) a[3] = last();
+      v[0] = N > 3 ? a[3] : a[0];
+      v[1] = int(N > 3 && a[3] == 1);
+      v[2] = v[2] > 3 ? a[3] : 7;
+      v[3] = int(v[3] > 3 && a[3] == 1);
+    })");
+  Buffer<int32_t> values(device(), 4);
+  device().run(module, {.specialize = {{0, 1}}}, Groups(1), {{0, values}});
+  CHECK(values.download() == std::vector{5, 0, 7, 0});
 }
 
 TEST_CASE("a workgroup's size is judged when it is specialised") {

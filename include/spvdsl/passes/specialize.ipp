@@ -113,7 +113,28 @@ class Specialization final : public Forwarding {
     return ir::tensor_view_type(out, with[0], with[1], ir::Values(with.begin() + 2, with.size() - 2));
   }
 
+  /// A literal index past the end is refused. One that specialising puts there may be in code that will not run, so it
+  /// is refused only outside all branches. A read in C++ may be the arm of a select that is not chosen.
+  void check_indices(Value old) {
+    const bool is_sure = op_of(old) == spv::OpStore || in.header.language != spv::SourceLanguageUnknown;
+    if (!is_sure || b.cursor.region != out[function(in.header.entry)].body) return;
+    for (Value step = in.operands(old).value(0); in[step].op() == spv::OpAccessChain;) {
+      const Value base = in.operands(step).value(0);
+      const Value index = in.operands(step).value(1);
+      const ir::Type whole = in[in.type_of(base).element];
+      step = base;
+      if (!in.is_static(index) || (in.is_constant(index) && !whole.extent)) continue;
+      const TypeId resized = type(in.type_of(base).element);
+      const int64_t known = value(index).known().value_or(0);
+      if (known < 0 || (out[resized].length != 0 && known >= out[resized].length)) {
+        out.refuse("as specialised, the index " + std::to_string(known) + " is out of range for " +
+                   out.name_of(resized));
+      }
+    }
+  }
+
   Value rewrite(Value old) override {
+    if (op_of(old) == spv::OpLoad || op_of(old) == spv::OpStore) check_indices(old);
     // Only the instructions of extensions have shapes, and their opcodes start here.
     const bool may_have_been_open = op_of(old) >= spv::OpTensorQuerySizeARM || in.type_of(old).extent;
     if (const Value made = may_have_been_open ? rebuilt(old) : Value{}) {
