@@ -4,6 +4,7 @@
 #include <catch2/matchers/catch_matchers_string.hpp>
 
 #include "passes/shader.hpp"
+#include "spvdsl/passes/lower/lower.hpp"
 #include "spvdsl/runtime.hpp"
 #include "spvdsl/spirv/reflect.hpp"
 #include "support/device.hpp"
@@ -58,6 +59,15 @@ TEST_CASE("matrices lowered for a device are right at another subgroup size", "[
   CHECK(reflect(for_one_size).subgroup_size == elsewhere.subgroup_size);
   CHECK_THROWS_WITH(device().prepare(Precompiled(for_one_size), {.subgroup_size = own}),
                     ContainsSubstring("compiled for a subgroup size of " + std::to_string(elsewhere.subgroup_size)));
+}
+
+TEST_CASE("matrices lowered for any size are right in a workgroup smaller than a subgroup", "[subgroups]") {
+  detail::passes::LoweringReport report;
+  const Target anywhere = Target::vulkan(1, 3).lowering("all");
+  const Module lowered(detail::passes::lower(*square("gl_ScopeSubgroup", 4).ir(), anywhere, {}, report));
+  Buffer buffer(device(), std::vector(128, 2.0F));
+  device().run(lowered, Groups(1), {{0, buffer}});
+  CHECK(buffer.slice(64, 64).download() == std::vector(64, 32.0F));
 }
 
 TEST_CASE("precompiled lowered matrices are refused in a workgroup that is not whole subgroups") {

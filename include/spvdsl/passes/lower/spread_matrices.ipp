@@ -2,6 +2,7 @@
 // matrix_grid.hpp says which. Element access and arithmetic then stay within the invocation, so they may diverge.
 // Products are summed in at least 32 bits and rounded once, and only the addition of C saturates.
 #include <algorithm>
+#include <bit>
 
 #include "spvdsl/ir/opcodes.hpp"
 #include "spvdsl/passes/lower/decoding.hpp"
@@ -83,14 +84,26 @@ class MatrixSpreading final : public DecodingRewriter {
     return out.array(type(source.element), team_shape(old).capacity(sides.height, sides.width));
   }
 
+  /// A workgroup that is smaller than a subgroup is a team by itself.
+  uint32_t largest_team() const {
+    uint64_t invocations = 1;
+    for (const Value side : in.header.workgroup_size) {
+      invocations *= side ? std::min<uint64_t>(in.known(side).value_or(largest_subgroup), largest_subgroup) : 1;
+    }
+    const bool is_a_size = std::has_single_bit(invocations) && invocations >= smallest_subgroup;
+    return is_a_size && invocations < largest_subgroup ? static_cast<uint32_t>(invocations) : largest_subgroup;
+  }
+
   // Slots stay in registers only if the loops over them have literal bounds: not every driver folds the subgroup size
   // before it unrolls. So where the size is not known, the entry point chooses among versions of the whole program.
   ir::FunctionId rewrite_program() override {
     if (!serves_any_subgroup_) return copy_program();
     const ir::FunctionId entry = out.add_function("main", ir::void_type, {});
     b.cursor = b.end_of(out[entry].body);
-    const ir::RegionId cases = b.switch_on(b.load(b.builtin_input(spv::BuiltInSubgroupSize, ir::uint_type)));
-    for (; subgroup_.size <= largest_subgroup; subgroup_.size *= 2) {
+    const uint32_t largest = largest_team();
+    const Expr size = expr(b.load(b.builtin_input(spv::BuiltInSubgroupSize, ir::uint_type)));
+    const ir::RegionId cases = b.switch_on(largest < largest_subgroup ? least(size, u32(largest)) : size);
+    for (; subgroup_.size <= largest; subgroup_.size *= 2) {
       const ir::FunctionId version = copy_program();
       b.inside(b.add_case(cases, {out.u32(subgroup_.size)}, false), [&] {
         b.call(version, {});
