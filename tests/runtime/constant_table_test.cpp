@@ -91,6 +91,9 @@ TEST_CASE("tables: GLSL's are moved wherever they stand, and may be copied and w
       "int at(int i) { int t[2000]; t = int[](" + listed(count).substr(1, listed(count).size() - 2) +
           "); return t[i]; }",
       "const " + table + "int of(int u[2000], int i) { return u[i]; } int at(int i) { return of(t, i); }",
+      table +
+          "int of(int u[2000], int i) { if (i < 0) return u[0]; return u[i]; } int via(int u[2000], int i) { return "
+          "of(u, i); } int at(int i) { return via(t, i); }",
       "struct S { bool on; int t[2000]; }; const S s = {true, " + listed(count) +
           "}; int at(int i) { S u = s; u.t[0] = i; return u.on ? u.t[i] : 0; }",
       "const int t[2][2000] = {" + listed(count) + ',' + listed(count) + "}; int at(int i) { return t[i % 2][i]; }");

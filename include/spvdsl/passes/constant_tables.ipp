@@ -6,6 +6,7 @@
 #include "spvdsl/ir/bindings.hpp"
 #include "spvdsl/ir/opcodes.hpp"
 #include "spvdsl/passes/rewriter.hpp"
+#include "spvdsl/passes/simplify.hpp"
 
 namespace spvdsl::detail::passes {
 
@@ -47,41 +48,69 @@ class TableMover : public Rewriter {
   }
 
  private:
-  bool starts_as_table(Value old) const {
-    return in[old].op() == spv::OpVariable && !in.operands(old).empty() &&
-           is_large_constant(in, in.operands(old).value(0));
+  /// The large constant that a value is known to be, if any.
+  Value table_in(Value old) const {
+    if (is_large_constant(in, old)) return old;
+    if (op_of(old) == spv::OpLoad) {
+      const Value from = in.operands(old).value(0);
+      return is_changed_[from.index] ? Value{} : initial_table(from);
+    }
+    const auto parameter = inlined_tables_.find(old.index);
+    return parameter == inlined_tables_.end() ? Value{} : parameter->second;
+  }
+
+  Value initial_table(Value old) const {
+    return in[old].op() == spv::OpVariable && !in.operands(old).empty() ? table_in(in.operands(old).value(0)) : Value{};
   }
 
   /// A pointer into such a variable becomes the index of a word.
   bool is_only_read(Value pointer) const {
     const Value root = ir::root_of(in, pointer);
-    return starts_as_table(root) && !is_changed_[root.index];
+    return initial_table(root) && !is_changed_[root.index];
   }
 
   Value rewrite(Value old) override {
     if (is_large_constant(in, old)) return read(in.type_id(old), u32(start_of(old)));
-    if (starts_as_table(old)) {
-      if (is_only_read(old)) return u32(start_of(in.operands(old).value(0)));
+    if (initial_table(old)) {
+      if (is_only_read(old)) return u32(start_of(initial_table(old)));
       if (in[old].phase == ir::Phase::run_time) {
         const Expr local = expr(b.variable(type(in.type_of(old).element), {}, in[in.details(old).name]));
-        fill(local, in.type_of(old).element, u32(start_of(in.operands(old).value(0))));
+        fill(local, in.type_of(old).element, u32(start_of(initial_table(old))));
         return local;
       }
       filled_at_entry_.push_back(old);
       return b.global(type(in.type_of(old).element), spv::StorageClassPrivate, in[in.details(old).name]);
     }
     const spv::Op op = op_of(old);
+    if (op == spv::OpFunctionCall) return call(old);
+    if (const Value table = op == spv::OpStore ? table_in(in.operands(old).value(1)) : Value{}) {
+      fill(operand(old, 0), in.type_id(table), u32(start_of(table)));
+      return {};
+    }
     if ((op != spv::OpLoad && op != spv::OpAccessChain) || !is_only_read(in.operands(old).value(0))) return copy(old);
     const TypeId whole = in.type_of(in.operands(old).value(0)).element;
     const Expr first = operand(old, 0);
     return op == spv::OpLoad ? read(whole, first) : start_of_part(whole, first, operand(old, 1).to(ir::uint_type));
   }
 
+  /// A function that is given a table is inlined, so that it reads the buffer and not a copy.
+  Value call(Value old) {
+    const ir::FunctionId callee = in.operands(old)[0].function();
+    const ir::OperandView arguments = in.operands(old).from(1);
+    const auto outer = inlined_tables_;
+    for (uint32_t i = 0; i < arguments.size(); ++i) {
+      if (const Value table = table_in(arguments.value(i))) inlined_tables_[in[callee].parameter(i).index] = table;
+    }
+    const Value result = inlined_tables_.size() == outer.size() ? copy(old) : inline_call(callee, values(arguments));
+    inlined_tables_ = outer;
+    return result;
+  }
+
   ir::FunctionId rewrite_program() override {
     const ir::FunctionId entry = copy_program();
     b.cursor = {out[entry].body, {}};
     for (const Value old : filled_at_entry_) {
-      fill(value(old), in.type_of(old).element, u32(start_of(in.operands(old).value(0))));
+      fill(value(old), in.type_of(old).element, u32(start_of(initial_table(old))));
     }
     if (!buffer_) tables_.words.clear();
     return entry;
@@ -175,6 +204,8 @@ class TableMover : public Rewriter {
   /// For each variable: whether anything but a load uses it.
   std::vector<bool> is_changed_;
   std::unordered_map<uint32_t, uint32_t> starts_;
+  /// By parameter, in the functions that are being inlined.
+  std::unordered_map<uint32_t, Value> inlined_tables_;
   std::vector<Value> filled_at_entry_;
   Value buffer_;
 };
@@ -184,7 +215,9 @@ SPVDSL_INLINE bool has_large_constants(const ir::Module& module) {
 }
 
 SPVDSL_INLINE ir::Module move_large_constants(const ir::Module& module, Features available, ConstantTables& tables) {
-  return TableMover(module, available, tables).run();
+  ir::Module moved = TableMover(module, available, tables).run();
+  remove_dead_code(moved);  // such as the copies that inlined functions did not need
+  return moved;
 }
 
 }  // namespace spvdsl::detail::passes

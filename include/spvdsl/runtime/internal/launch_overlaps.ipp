@@ -3,6 +3,7 @@
 
 #include "spvdsl/runtime/internal/image_storage.hpp"
 #include "spvdsl/runtime/internal/launch.hpp"
+#include "spvdsl/runtime/internal/tensor_storage.hpp"
 
 namespace spvdsl::detail::runtime {
 
@@ -13,6 +14,11 @@ bool Launcher::shift_binding(Bound& bound, uint64_t alignment) {
   const auto clashes = [&](const PlacedOperand& placed) {
     if (const auto* address = std::get_if<AddressOperand>(&placed.operand)) {
       return range_of(address->buffer->slice()).overlaps(range_of(slice));
+    }
+    if (const auto* tensor = std::get_if<TensorOperand>(&placed.operand)) {
+      return std::ranges::any_of(tensor->tensors(), [&](const RawTensor& each) {
+        return range_of(each.storage()->elements()).overlaps(range_of(slice));
+      });
     }
     const auto* other = std::get_if<BufferOperand>(&placed.operand);
     if (other == nullptr || (!other->writable && !bound.descriptor->writes)) return false;
