@@ -214,7 +214,8 @@ TEST_CASE("a pipeline gets the subgroups that its code counts on") {
   CHECK(asks(matrix, {}) == std::pair(8U, true));
   CHECK(asks(matrix, {.lowering = Lowering::always}) == std::pair(8U, true));
   CHECK(asks(matrix, {.lowering = Lowering::always, .subgroup_size = 16}) == std::pair(16U, true));
-  CHECK(asks(Precompiled(matrix.spirv(gpu.target())), {.name = "another"}) == std::pair(8U, true));
+  // The same words would find the first pipeline again.
+  CHECK(asks(Precompiled(matrix.spirv(gpu.target(), {.debug_info = true})), {}) == std::pair(8U, true));
   CHECK(asks(Kernel({.subgroups = 1}, [] {}), {}) == std::pair(8U, true));
   const Kernel narrow({.workgroup = {12}}, [](Span<float> v) { Accumulator<float, 8, 8>().store(v, 0, 8); });
   CHECK(asks(narrow, {.lowering = Lowering::always}) == std::pair(4U, true));
