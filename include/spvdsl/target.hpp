@@ -71,6 +71,10 @@ struct Target {
   bool subgroup_size_is_certain = true;
   /// What lowered matrices ask for, so that invocations that took different branches meet again before a shuffle.
   Reconvergence reconvergence = Reconvergence::none;
+  /// Whether `shaderFloatControls2` is turned on. A C++ kernel then states its FloatRules with that extension.
+  bool float_controls2 = false;
+  /// Failing that, the widths of float for which the module can ask to keep NaN, infinity and -0: any of 16 | 32 | 64.
+  uint32_t special_value_widths = 0;
 
   /// The newest SPIR-V of a Vulkan version, with every feature, so that nothing is lowered unasked.
   static SPVDSL_INLINE Target vulkan(uint32_t major_version, uint32_t minor_version);

@@ -13,7 +13,9 @@ SPVDSL_INLINE Target Target::vulkan(uint32_t major_version, uint32_t minor_versi
     throw Error("there is no Vulkan " + std::to_string(major_version) + "." + std::to_string(minor_version) +
                 " target: use 1.0 to 1.4");
   }
-  return {.spirv_minor = newest_spirv[minor_version]};
+  // Before Vulkan 1.2, float controls are an extension that the application may not have turned on.
+  return {.spirv_minor = newest_spirv[minor_version],
+          .special_value_widths = minor_version >= 2 ? 16U | 32U | 64U : 0U};
 }
 
 SPVDSL_INLINE Target Target::lowering(std::string_view family) const {

@@ -67,7 +67,7 @@ TEST_CASE("twin of spv.64bit_indexing.comp") {
 }
 
 TEST_CASE("twin of spv.longVectorBuiltinsSpecConst.comp") {
-  const Words words = native(Kernel({.workgroup = {64}}, [](Float f, Int i, Span<float> out) {
+  const auto body = [](Float f, Int i, Span<float> out) {
     const Spec<uint32_t> length(0, 5);
     Vec<float> vf(Shape{length}, f);
     Vec<uint32_t> vu(Shape{length}, UInt(i));
@@ -94,7 +94,9 @@ TEST_CASE("twin of spv.longVectorBuiltinsSpecConst.comp") {
 
     out[0] = spvdsl::length(vf) + distance(vf, f) + dot(vf, vf) + Float(any_of(vb)) + Float(all_of(vb));
     for_(0, vu.size(), [&](UInt k) { out[k + 1] = Float(vu[k]) + select(vb, vf, 0)[k]; });
-  }));
+  };
+  native(Kernel({.workgroup = {64}}, body));
+  const Words words = native(Kernel({.workgroup = {64}, .float_rules = FloatRules::fast}, body));
   CHECK(has_capability(words, spv::CapabilityLongVectorEXT));
   CHECK(count(words, spv::OpTypeVectorIdEXT) == 5);
   CHECK(count(words, spv::OpExtInst) == 55);

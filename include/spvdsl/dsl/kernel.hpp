@@ -5,6 +5,7 @@
 
 #include "spvdsl/dsl/control_flow.hpp"
 #include "spvdsl/dsl/parameter.hpp"
+#include "spvdsl/float_rules.hpp"
 #include "spvdsl/module.hpp"
 
 namespace spvdsl {
@@ -23,6 +24,7 @@ struct KernelOptions {
   /// Runs each loop's body a second time while tracing, to catch host state that changes from pass to pass. Turn it
   /// off for bodies that consume host state on purpose.
   bool retrace_loops = true;
+  FloatRules float_rules = FloatRules::standard;
 };
 
 namespace detail {

@@ -83,6 +83,7 @@ inline void apply_options(Trace& t, const KernelOptions& options) {
   t.module.header.workgroup_size = {t.module.u32(x), t.module.u32(y), t.module.u32(z)};
   t.module.header.subgroups = options.subgroups;
   t.module.header.indexing_64bit = options.indexing_64bit;
+  t.module.header.float_rules = options.float_rules;
   t.retrace_loops = options.retrace_loops;
 }
 

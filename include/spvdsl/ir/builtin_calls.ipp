@@ -1,4 +1,5 @@
 #include "spvdsl/ir/builtins.hpp"
+#include "spvdsl/ir/defined_math.hpp"
 #include "spvdsl/ir/expr.hpp"
 #include "spvdsl/ir/operand_rules.hpp"
 #include "spvdsl/ir/synchronization.hpp"
@@ -143,7 +144,12 @@ inline Value call_for_value(Builder& b, const Match& call, Values arguments) {
                         : barrier_with(b, op, arguments);
       return {};
     }
-    default: return instruction_for(b, opcode, row.form == Form::extended, type, arguments);
+    case Form::extended:
+      if (b.module.header.float_rules != FloatRules::fast) {
+        if (const Value defined = as_in_cmath(b, static_cast<GLSLstd450>(opcode), arguments)) return defined;
+      }
+      return instruction_for(b, opcode, true, type, arguments);
+    default: return instruction_for(b, opcode, false, type, arguments);
   }
 }
 

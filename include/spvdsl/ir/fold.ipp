@@ -96,6 +96,17 @@ inline Value fold_shuffle(Module& module, TypeId type, Operands operands) {
   });
 }
 
+/// Whether a device rounds on the way to the result. Folding works in doubles, and would skip those roundings.
+inline bool rounds_in_steps(spv::Op op, Operands operands) {
+  if (op != spv::OpExtInst) {
+    return op == spv::OpFMod || op == spv::OpDot || (op >= spv::OpVectorTimesMatrix && op <= spv::OpMatrixTimesMatrix);
+  }
+  const uint32_t extended = operands[1].word;
+  return extended == GLSLstd450FMix || extended == GLSLstd450SmoothStep || extended == GLSLstd450Fma ||
+         extended == GLSLstd450Determinant || extended == GLSLstd450MatrixInverse ||
+         (extended >= GLSLstd450Length && extended <= GLSLstd450Refract);
+}
+
 inline bool is_foldable(const Type& type) {
   return type.is_scalar() || ((type.is_vector() || type.kind == Kind::matrix) && !type.extent);
 }
@@ -112,6 +123,7 @@ SPVDSL_INLINE Value fold(Module& module, spv::Op op, TypeId type, Operands opera
     arguments.push_back(operand.value());
   }
   if (arguments.empty() || !is_foldable(module[type])) return {};
+  if (module.header.float_rules != FloatRules::fast && rounds_in_steps(op, operands)) return {};
   switch (op) {
     case spv::OpBitcast: return fold_bitcast(module, type, arguments[0]);
     case spv::OpVectorShuffle: return fold_shuffle(module, type, operands);

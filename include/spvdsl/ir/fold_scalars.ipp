@@ -195,6 +195,9 @@ inline std::optional<double> fold_reals(GLSLstd450 op, double x, double y, doubl
     case GLSLstd450FMin: return least_of(x, y);
     case GLSLstd450FMax: return greatest_of(x, y);
     case GLSLstd450FClamp: return least_of(greatest_of(x, y), z);
+    case GLSLstd450NMin: return std::fmin(x, y);
+    case GLSLstd450NMax: return std::fmax(x, y);
+    case GLSLstd450NClamp: return std::fmin(std::fmax(x, y), z);
     case GLSLstd450FMix: return (x * (1 - z)) + (y * z);
     case GLSLstd450Step: return y < x ? 0 : 1;
     case GLSLstd450SmoothStep: {

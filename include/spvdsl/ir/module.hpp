@@ -11,6 +11,7 @@
 
 #include "spvdsl/config.hpp"
 #include "spvdsl/error.hpp"
+#include "spvdsl/float_rules.hpp"
 #include "spvdsl/ir/intern_table.hpp"
 #include "spvdsl/ir/type.hpp"
 
@@ -79,6 +80,7 @@ struct Header {
   /// Asked for outright. Cooperative types bring it in as well.
   bool vulkan_memory_model = false;
   bool indexing_64bit = false;
+  FloatRules float_rules = FloatRules::fast;
   /// Only what SPIR-V intrinsics and pragmas name: all else is derived.
   std::vector<spv::Capability> capabilities{};
   std::vector<std::string> extensions{};

@@ -58,6 +58,8 @@ inline constexpr CapabilityRow capabilities[] = {
     {CapabilityVulkanMemoryModel, F::memory_model, "SPV_KHR_vulkan_memory_model", 5, 3},
     {CapabilityVulkanMemoryModelDeviceScope, F::memory_model_device_scope},
     {CapabilityVariablePointers, {}, "SPV_KHR_variable_pointers", 3},
+    {CapabilitySignedZeroInfNanPreserve, {}, "SPV_KHR_float_controls", 4},
+    {CapabilityFloatControls2, {}, "SPV_KHR_float_controls2"},
     {CapabilityAtomicFloat16AddEXT, {}, "SPV_EXT_shader_atomic_float16_add"},
     {CapabilityAtomicFloat32AddEXT, {}, "SPV_EXT_shader_atomic_float_add"},
     {CapabilityAtomicFloat64AddEXT, {}, "SPV_EXT_shader_atomic_float_add"},

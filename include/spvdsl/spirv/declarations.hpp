@@ -29,6 +29,7 @@ class Declarations {
   Id bound() const { return bound_; }
 
   Id id(ir::TypeId type) { return type_ids_[type.index] != 0 ? type_ids_[type.index] : declare_type(type); }
+  bool is_declared(ir::TypeId type) const { return type_ids_[type.index] != 0; }
   Id id(ir::Value value) { return value_ids_[value.index] != 0 ? value_ids_[value.index] : declare_value(value); }
   SPVDSL_INLINE Id id(ir::FunctionId function);
   /// A new id for the result of an instruction in a function.

@@ -1,5 +1,6 @@
 #include "spvdsl/spirv/emit.hpp"
 
+#include "spvdsl/spirv/float_rules.hpp"
 #include "spvdsl/spirv/function_writer.hpp"
 #include "spvdsl/spirv/subgroup_notes.hpp"
 
@@ -98,7 +99,7 @@ SPVDSL_INLINE Emitted emit(const ir::Module& module, const Target& target, bool 
   declared.needs.need(spv::CapabilityShader);
   const Id entry = declared.id(module.header.entry);
   // First, because the workgroup's size must precede any matrix of workgroup scope.
-  const Section modes = write_modes(declared, target, entry);
+  Section modes = write_modes(declared, target, entry);
   for (const ir::Value global : module.globals) {
     declared.needs.place = module.details(global).place;
     declared.id(global);
@@ -106,8 +107,9 @@ SPVDSL_INLINE Emitted emit(const ir::Module& module, const Target& target, bool 
 
   Section functions;
   functions.words.reserve(size_t{module.value_count()} * 5);
-  FunctionWriter writer(declared, debug_info);
+  FunctionWriter writer(declared, debug_info, uses_float_controls2(target));
   for (size_t done = 0; done < declared.functions.size();) writer.write(declared.functions[done++], functions);
+  write_float_modes(declared, target, entry, modes);
   if (declared.vulkan_memory_model) declared.needs.need(spv::CapabilityVulkanMemoryModel);
   declared.needs.finish();
 

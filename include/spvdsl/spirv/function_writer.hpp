@@ -9,7 +9,7 @@ namespace spvdsl::detail::spirv {
 
 class FunctionWriter {
  public:
-  SPVDSL_INLINE FunctionWriter(Declarations& declarations, bool debug_info);
+  SPVDSL_INLINE FunctionWriter(Declarations& declarations, bool debug_info, bool has_float_controls2);
 
   SPVDSL_INLINE void write(ir::FunctionId function, Section& into);
 
@@ -36,6 +36,8 @@ class FunctionWriter {
   SPVDSL_INLINE void write_test(ir::OperandView operands, bool ends_pass);
   SPVDSL_INLINE void write_variable(ir::Value id);
   SPVDSL_INLINE void write_instruction(ir::Value id, Id result);
+  /// Says whether the sum has a fused product, and so was written.
+  SPVDSL_INLINE bool write_fused_sum(ir::Value sum);
   SPVDSL_INLINE Id write_chain(ir::Value pointer);
   SPVDSL_INLINE void write_line(ir::Place place);
   SPVDSL_INLINE void append_memory_operands(WordList& words, ir::Value pointer, bool writes, bool always);
@@ -46,9 +48,12 @@ class FunctionWriter {
   Declarations& declared_;
   const ir::Module& module_;
   bool debug_info_;
+  bool has_float_controls2_;
   Section locals_, code_;
   std::vector<Exits> exits_;
   std::vector<Placed> placed_;
+  /// By value; empty where fusing is forbidden, or left to the driver.
+  std::vector<bool> is_fused_product_;
   /// The open block; 0 after a terminator.
   Id block_ = 0;
   unsigned depth_ = 0;

@@ -4,16 +4,22 @@
 
 #include "spvdsl/ir/layout.hpp"
 #include "spvdsl/ir/opcodes.hpp"
+#include "spvdsl/spirv/float_rules.hpp"
+#include "spvdsl/spirv/fused_products.hpp"
 
 namespace spvdsl::detail::spirv {
 
-SPVDSL_INLINE FunctionWriter::FunctionWriter(Declarations& declarations, bool debug_info)
+SPVDSL_INLINE FunctionWriter::FunctionWriter(Declarations& declarations, bool debug_info, bool has_float_controls2)
     : declared_(declarations),
       module_(declarations.module),
       debug_info_(debug_info),
+      has_float_controls2_(has_float_controls2),
       exits_(module_.region_count()),
       placed_(module_.value_count()) {
   code_.words.reserve(2048);
+  if (module_.header.float_rules == FloatRules::standard && !has_float_controls2) {
+    is_fused_product_ = find_fused_products(module_);
+  }
 }
 
 SPVDSL_INLINE void FunctionWriter::write(ir::FunctionId which, Section& into) {
@@ -111,9 +117,43 @@ SPVDSL_INLINE void FunctionWriter::write_statement(ir::Value id) {
       return;
     }
     default:
+      if (!is_fused_product_.empty() && (is_fused_product_[id.index] || write_fused_sum(id))) return;
       write_instruction(id, instruction.type ? declared_.define(id) : 0);
       if (ir::is_terminator(instruction.op()) || (instruction.op() == spv::OpKill && declared_.minor < 6)) block_ = 0;
   }
+}
+
+SPVDSL_INLINE bool FunctionWriter::write_fused_sum(ir::Value sum) {
+  const spv::Op op = module_[sum].op();
+  if (op != spv::OpFAdd && op != spv::OpFSub) return false;
+  const ir::OperandView terms = module_.operands(sum);
+  const bool product_is_first = is_fused_product_[terms[0].word];
+  const ir::Value product = terms.value(product_is_first ? 0 : 1);
+  if (!is_fused_product_[product.index]) return false;
+
+  const Id type = declared_.id(module_.type_id(sum));
+  const auto write = [&](spv::Op step, Words operands) {
+    const Id result = declared_.fresh();
+    code_.add(step, {type, result}, operands);
+    return result;
+  };
+  Id factor = use(module_.operands(product).value(0));
+  Id other_factor = use(module_.operands(product).value(1));
+  Id addend = use(terms.value(product_is_first ? 1 : 0));
+  if (module_[product].op() == spv::OpVectorTimesScalar) {
+    other_factor = write(spv::OpCompositeConstruct, std::vector(module_.type_of(sum).length, other_factor));
+  }
+  if (op == spv::OpFSub) {
+    Id& subtracted = product_is_first ? addend : factor;
+    subtracted = write(spv::OpFNegate, {subtracted});
+  }
+  const Id result = declared_.define(sum);
+  WordList words{type, result};
+  declared_.append(words, ir::glsl_std_450);
+  code_.add(spv::OpExtInst, words, {uint32_t{GLSLstd450Fma}, factor, other_factor, addend});
+  declared_.decorate(result, spv::DecorationNoContraction);
+  declared_.needs.need_arithmetic(module_.type_of(sum).contents);
+  return true;
 }
 
 SPVDSL_INLINE void FunctionWriter::write_branch(ir::OperandView operands) {
@@ -360,7 +400,11 @@ SPVDSL_INLINE void FunctionWriter::write_instruction(ir::Value id, Id result) {
   if ((contents & ~unsigned{ir::holds_bool}) != 0 || !needs_nothing(op)) declared_.needs.note_instruction(id, contents);
   code_.add(op, words);
   if (code_.overflowed) module_.refuse("an instruction can have at most 65532 operands", declared_.needs.place);
-  if (result != 0) declared_.annotate(result, id);
+  if (result == 0) return;
+  declared_.annotate(result, id);
+  if (module_.header.float_rules != FloatRules::fast && module_[instruction.type].of_floats()) {
+    write_float_rule(declared_, has_float_controls2_, id, result);
+  }
 }
 
 }  // namespace spvdsl::detail::spirv

@@ -253,6 +253,11 @@ class Describer {
     if (extras.float_controls) {
       device_.float_controls = query<VkPhysicalDeviceFloatControlsProperties>(device_.float_controls.sType);
     }
+    const VkPhysicalDeviceFloatControlsProperties& floats = device_.float_controls;
+    target_.float_controls2 = device_.features->lacking_for(spv::CapabilityFloatControls2).empty();
+    target_.special_value_widths = 16 * floats.shaderSignedZeroInfNanPreserveFloat16 |
+                                   32 * floats.shaderSignedZeroInfNanPreserveFloat32 |
+                                   64 * floats.shaderSignedZeroInfNanPreserveFloat64;
     if (extras.host_memory_import && buffers_can_be_imported()) {
       const auto host = query<VkPhysicalDeviceExternalMemoryHostPropertiesEXT>(
           VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTERNAL_MEMORY_HOST_PROPERTIES_EXT);

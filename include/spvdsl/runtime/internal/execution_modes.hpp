@@ -7,6 +7,6 @@ namespace spvdsl::detail::runtime {
 
 /// Adds the float controls, and the mode for 64-bit indexing if the words need it and leave it to the pipeline. Throws
 /// for a float control, added or already there, that the device lacks.
-void add_execution_modes(PipelineSource& source, const FloatControls& floats, const PhysicalDevice& device);
+void add_execution_modes(PipelineSource& source, FloatControls floats, const PhysicalDevice& device);
 
 }  // namespace spvdsl::detail::runtime
