@@ -78,6 +78,18 @@ const Case statements[] = {
         {"KernelFamily([&](int) { return kernel; });", "KernelFamily([](int) { return Kernel({}, [] {}); });", "cannot capture"},
     {"KernelFamily([](const char*) { return Kernel({}, [] {}); });", "KernelFamily([](std::string_view) { return Kernel({}, [] {}); });", "a pointer cannot be"},
     {"KernelFamily([](std::span<float>) { return Kernel({}, [] {}); });", "KernelFamily([](std::span<const float>) { return Kernel({}, [] {}); });", "this view cannot be"},
+    {"KernelFamily([](Keyed<std::string_view>) { return 1; })({});", "KernelFamily([](Keyed<std::string>) { return 1; })({});", "cannot hold"},
+    {"KernelFamily([](Keyed<Keyed<const float*>>) { return 1; })({});", "KernelFamily([](Keyed<Keyed<float (*)(float)>>) { return 1; })({});", "cannot hold"},
+    {"KernelFamily([](Keyed<std::optional<std::string_view>>) { return 1; })({});", "KernelFamily([](Keyed<std::optional<std::string>>) { return 1; })({});", "cannot hold"},
+    {"KernelFamily([](Keyed<std::array<std::string_view, 2>>) { return 1; })({});", "KernelFamily([](Keyed<std::array<vec2, 2>>) { return 1; })({});", "cannot hold"},
+    {"KernelFamily([](Keyed<std::shared_ptr<int>>) { return 1; })({});", "KernelFamily([](Keyed<std::shared_ptr<const int>>) { return 1; })({});", "cannot hold"},
+    {"KernelFamily([](std::vector<Keyed<std::string_view>>) { return 1; })({});", "KernelFamily([](std::vector<Keyed<std::vector<half>>>) { return 1; })({});", "cannot hold"},
+    {"KernelFamily([](std::pair<int, std::string_view>) { return 1; })({});", "KernelFamily([](std::pair<int, std::string>) { return 1; })({});", "cannot hold"},
+    {"KernelFamily([](Label) { return 1; })(Label(\"a\"));", "KernelFamily([](Tree) { return 1; })({});", "cannot hold"},
+    {"KernelFamily([](Referring) { return 1; })({1, 2});", "KernelFamily([](Keyed<const int>) { return 1; })({1, 2});", "cannot hold"},
+    {"UInt64 bit = 1 << UInt64(i);", "UInt64 bit = uint64_t{1} << UInt64(i);"},
+    {"add_sat(UInt8(i) & 15, UInt8(i));", "add_sat(UInt8(UInt8(i) & 15), UInt8(i));", "which type to saturate in"},
+    {"x = UInt8(i) - 8;", "x = Float(UInt8(i) - 8);", "never convert implicitly"},
     {"print(\"{}\", Accumulator<float, 8, 8>());", "print(\"{}\", Accumulator<float, 8, 8>()[0]);", "print its elements"},
     {"Kernel({}, [](ImageSpan<const float> image) { image.write({0, 0}, 1); });", "Kernel({}, [](ImageSpan<float> image) { image.write({0, 0}, 1); });", "cannot be written"},
     {"Kernel({}, [](ImageSpan<vec3>) {});", "Kernel({}, [](ImageSpan<vec4>) {});", "a texel is"},
@@ -96,10 +108,21 @@ const Case declarations[] = {
 
 constexpr const char* prelude = R"(
 #include <spvdsl/runtime.hpp>
+#include <optional>
 #include <utility>
 using namespace spvdsl;
 struct Flagged { float value; bool flag; };
 SPVDSL_STRUCT(Flagged, value, flag);
+template <class T> struct Keyed { int count; T member; bool operator==(const Keyed&) const = default; };
+struct Tree { int value; std::vector<Tree> children; bool operator==(const Tree&) const = default; };
+struct Referring { int count; const int& other; bool operator==(const Referring& b) const { return other == b.other; } };
+class Label {
+ public:
+  explicit Label(std::string_view text) : text_(text) {}
+  bool operator==(const Label&) const = default;
+ private:
+  std::string_view text_;
+};
 )";
 
 std::string in_function(const std::string& statement) {

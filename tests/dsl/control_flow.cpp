@@ -1,3 +1,4 @@
+#include <limits>
 #include <stdexcept>
 
 #include "dsl/helpers.hpp"
@@ -251,10 +252,8 @@ TEST_CASE("a loop nest of depth d runs its innermost body d + 1 times, and recor
   CHECK(count(words, spv::OpVariable) == 6);  // the buffer, scratch, table and three counters
 }
 
-TEST_CASE("a Function is traced once and called, and its references are in-out") {
-  int traces = 0;
+TEST_CASE("a Function is called, can return early, and changes what its references name") {
   const Function step = [&](Int& state, const Int& limit, Span<const int> table) -> Int {
-    ++traces;
     state += table[0];
     return_if(state > limit, -1);
     for_(0, 3, [&](Int i) { if_(i == state, [&] { return_(i * 100); }); });
@@ -266,23 +265,20 @@ TEST_CASE("a Function is traced once and called, and its references are in-out")
     v[4] = step(v[5], local, v);
   };
   CHECK(transform(Ints{2, 0, 0, 0, 0, 1}, body) == Ints{2, 200, 4, -1, 3, 3});
-  CHECK(traces == 1);
   const Words words = native(Kernel({}, body));
   CHECK(count(words, spv::OpFunctionCall) == 4);
-  CHECK(count(words, spv::OpFunction) == 2);
+  // One takes a variable, and one an index into the buffer.
+  CHECK(count(words, spv::OpFunction) == 1 + 2);
 }
 
-TEST_CASE("a Function is traced once for all subspans of one buffer") {
-  int traces = 0;
+TEST_CASE("one function serves all subspans of one buffer") {
   const Function total = [&](Span<const int> values, Int& calls) {
-    ++traces, ++calls;
+    ++calls;
     return values[0] + values[values.size() - 1];
   };
-  CHECK(transform(Ints{1, 20, 300, 4000, 0}, [&](Span<int> v) {
-          v[0] = total(v.subspan(v[0], 2), v[4]) + total(v.subspan(0, 4), v[4]);
-        }) == Ints{4321, 20, 300, 4000, 2});
-  CHECK(traces == 1);
-  CHECK_THAT(trace_error([&](Span<int> v) { total(Array<int>(2), v[0]); }), ContainsSubstring("local Array"));
+  const auto body = [&](Span<int> v) { v[0] = total(v.subspan(v[0], 2), v[4]) + total(v.subspan(0, 4), v[4]); };
+  CHECK(transform(Ints{1, 20, 300, 4000, 0}, body) == Ints{4321, 20, 300, 4000, 2});
+  CHECK(count(native(Kernel({}, body)), spv::OpFunction) == 1 + 1);
 }
 
 TEST_CASE("a Function sees buffers, shared memory and Specs, but not the kernel's variables") {
@@ -306,4 +302,66 @@ TEST_CASE("a Function sees buffers, shared memory and Specs, but not the kernel'
                v[0] = self(1);
              }),
              ContainsSubstring("cannot call itself"));
+}
+
+namespace {
+
+/// Runs for_ from each value to each other, by each step, and compares the indices with those of a wider type.
+template <class T>
+void check_loops_near_the_edges() {
+  constexpr int64_t low = std::numeric_limits<T>::min(), high = std::numeric_limits<T>::max();
+  const std::vector<int64_t> bounds{low, low + 2, high / 3, high - 5, high - 1, high};
+  constexpr int most_passes = 9;
+  const auto digest = [](int64_t begin, int64_t end, int64_t step) {
+    int64_t sum = 0;
+    for (int64_t i = begin, n = 0; (step > 0 ? i < end : i > end) && n < most_passes; i += step, ++n)
+      sum = sum * 3 + i + 1;
+    return sum;
+  };
+  const auto traced_digest = [&](const auto& begin, const auto& end, const auto& step) {
+    Int64 sum;
+    Int passes;
+    for_(begin, end, step, [&](Var<T> i) {
+      sum = sum * 3 + Int64(i) + 1;
+      ++passes;
+      continue_if(passes < most_passes);
+      break_();
+    });
+    return sum;
+  };
+  for (const int64_t step : {int64_t{2}, int64_t{3}, high / 2 + 1, high, int64_t{-2}, -(high / 2)}) {
+    std::vector<int64_t> given, wanted;
+    for (const int64_t begin : bounds) {
+      for (const int64_t end : bounds) {
+        given.insert(given.end(), {begin, end, step, 0});
+        wanted.insert(wanted.end(), {digest(begin, end, step), digest(begin, high, step), digest(begin, low + 1, step),
+                                     step < low ? 0 : digest(begin, end, step)});
+      }
+    }
+    const auto traced = [&](Span<int64_t> all) {
+      const Span<int64_t> v = all.subspan(local_id().x * 4, 4);
+      const Var<T> begin(v[0]), end(v[1]), traced_step(v[2]);
+      v[0] = traced_digest(begin, end, step);
+      v[1] = traced_digest(begin, high, step);
+      v[2] = traced_digest(begin, low + 1, step);
+      if (step >= low) v[3] = traced_digest(begin, end, traced_step);
+    };
+    CAPTURE(low, high, step);
+    CHECK(transform(given, traced, {.workgroup = {36}}) == wanted);
+  }
+}
+
+}  // namespace
+
+TEST_CASE("for_ ends where its next index would pass the edge of its type") {
+  check_loops_near_the_edges<uint32_t>();
+  check_loops_near_the_edges<int32_t>();
+  check_loops_near_the_edges<uint8_t>();
+  check_loops_near_the_edges<int16_t>();
+  CHECK(transform(std::vector<uint64_t>{~uint64_t{0} - 4, ~uint64_t{0}, 0}, [](Span<uint64_t> v) {
+          for_(v[0], v[1], 3, [&] {
+            ++v[2];
+            break_if(v[2] == 9);
+          });
+        })[2] == 2);
 }

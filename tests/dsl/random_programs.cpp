@@ -312,9 +312,7 @@ class Program {
     if constexpr (Traced) {
       Function<void(UInt&, Int64, Span<uint32_t>)>{body}(target, given, memory_);
     } else {
-      uint32_t copy = target;
-      body(copy, given, memory_);
-      target = copy;
+      body(target, given, memory_);
     }
   }
 

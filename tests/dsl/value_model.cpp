@@ -190,14 +190,14 @@ TEST_CASE("a host number takes the traced operand's type, and must fit it") {
   CHECK_THAT(trace_error([](Span<int> v) { Half(v[0]) * 1e6; }), ContainsSubstring("out of range"));
   CHECK_THAT(trace_error([](Span<int> v) { Half(v[0]) + 1e-10; }), ContainsSubstring("out of range"));
   CHECK_THAT(trace_error([](Span<int> v) { v[0] = 0x80000000; }), ContainsSubstring("out of range"));
-  CHECK_THAT(trace_error([](Span<int> v) { Int8(v[0]) + -129; }), ContainsSubstring("out of range"));
-  CHECK_THAT(trace_error([](Span<int> v) { UInt8(v[0]) + 256; }), ContainsSubstring("out of range"));
+  CHECK_THAT(trace_error([](Span<int> v) { Int8(v[0]) + Int8(-129); }), ContainsSubstring("out of range"));
+  CHECK_THAT(trace_error([](Span<int> v) { UInt8(v[0]) + UInt8(256); }), ContainsSubstring("out of range"));
   CHECK_THAT(trace_error([](Span<int>) { Var<e2m1>(7); }), ContainsSubstring("out of range"));
   CHECK_THAT(trace_error([](Span<int> v) { v[-1] = 0; }), ContainsSubstring("out of range"));
   CHECK_THAT(trace_error([](Span<int> v) { v[0] <<= 32; }), ContainsSubstring("shift count 32"));
   CHECK(transform(Ints{0, 0, 0}, [](Span<int> v) {
-          v[0] = Int(Int8(v[0]) + -128);
-          v[1] = Int(UInt8(v[1]) + 255);
+          v[0] = Int(Int8(v[0]) + Int8(-128));
+          v[1] = Int(UInt8(v[1]) + UInt8(255));
           v[2] = INT32_MIN;
         }) == Ints{-128, 255, INT32_MIN});
 }

@@ -3,7 +3,7 @@
 
 #include <initializer_list>
 
-#include "spvdsl/dsl/var.hpp"
+#include "spvdsl/dsl/promotion.hpp"
 #include "spvdsl/ir/builtins.hpp"
 
 namespace spvdsl::detail::dsl {
@@ -20,8 +20,6 @@ SPVDSL_INLINE CallResults call_builtin(ir::Overloads rows, size_t alike, std::in
 SPVDSL_INLINE Handle call_atomic(ir::Overloads rows, const Handle& target, std::initializer_list<Arg> arguments,
                                  ir::List<uint32_t> flags, Place at);
 SPVDSL_INLINE void call_barrier(ir::Overloads rows, ir::List<uint32_t> flags, Place at);
-/// A scalar in the shape of `model`; anything else as it is.
-SPVDSL_INLINE Handle broadcast_like(const Arg& model, const Arg& value);
 SPVDSL_INLINE Handle read_builtin(spv::BuiltIn which, const TypeInfo& type, Place at);
 SPVDSL_INLINE Handle read_workgroup_size(Place at);
 /// Makes the module use the Vulkan memory model.
@@ -82,29 +80,36 @@ struct IntegerAs : Arg {
   static constexpr detail::ir::Overloads rows = rows_named<T>(glsl); \
   static_assert(takes(rows, arity, type_info<T>), "spvdsl: " #name "() does not take this type")
 
-#define SPVDSL_BUILTIN_1(name, glsl, ...)                        \
-  template <class T>                                             \
-  Var<__VA_ARGS__>(name)(const Var<T>& x, SPVDSL_AT) {           \
-    SPVDSL_ROWS(name, glsl, 1);                                  \
-    return call_builtin(rows, 1, {operand<T>(x, at)}, at).value; \
+#define SPVDSL_BUILTIN_1(name, glsl, ...)                                \
+  template <detail::dsl::Traced X>                                       \
+  auto(name)(const X& x, SPVDSL_AT) {                                    \
+    using T = detail::dsl::HeldBy<X>;                                    \
+    SPVDSL_ROWS(name, glsl, 1);                                          \
+    using Result = typename Common<X>::template Result<__VA_ARGS__>;     \
+    return Result(call_builtin(rows, 1, {operand<T>(x, at)}, at).value); \
   }
 
-#define SPVDSL_BUILTIN_2(name, glsl, ...)                                                             \
-  template <class A, class B>                                                                         \
-    requires detail::dsl::AnyTraced<A, B>                                                             \
-  auto(name)(const A& a, const B& b, SPVDSL_AT) {                                                     \
-    using T = detail::dsl::CommonType<A, B>;                                                          \
-    SPVDSL_ROWS(name, glsl, 2);                                                                       \
-    return Var<__VA_ARGS__>(call_builtin(rows, 2, {operand<T>(a, at), operand<T>(b, at)}, at).value); \
+#define SPVDSL_BUILTIN_2(name, glsl, ...)                                                           \
+  template <class A, class B>                                                                       \
+    requires detail::dsl::AnyTraced<A, B>                                                           \
+  auto(name)(const A& a, const B& b, SPVDSL_AT) {                                                   \
+    using Operands = detail::dsl::Common<A, B>;                                                     \
+    using T = typename Operands::Type;                                                              \
+    SPVDSL_ROWS(name, glsl, 2);                                                                     \
+    using Result = typename Operands::template Result<__VA_ARGS__>;                                 \
+    return Result(call_builtin(rows, 2, {Operands::take(a, at), Operands::take(b, at)}, at).value); \
   }
 
-#define SPVDSL_BUILTIN_3(name, glsl)                                                                           \
-  template <class A, class B, class C>                                                                         \
-    requires(detail::dsl::AnyTraced<A, B, C> && detail::dsl::Constituent<C>)                                   \
-  auto(name)(const A& a, const B& b, const C& c, SPVDSL_AT) {                                                  \
-    using T = detail::dsl::CommonType<A, B, C>;                                                                \
-    SPVDSL_ROWS(name, glsl, 3);                                                                                \
-    return Var<T>(call_builtin(rows, 3, {operand<T>(a, at), operand<T>(b, at), operand<T>(c, at)}, at).value); \
+#define SPVDSL_BUILTIN_3(name, glsl)                                                                             \
+  template <class A, class B, class C>                                                                           \
+    requires(detail::dsl::AnyTraced<A, B, C> && detail::dsl::Constituent<C>)                                     \
+  auto(name)(const A& a, const B& b, const C& c, SPVDSL_AT) {                                                    \
+    using Operands = detail::dsl::Common<A, B, C>;                                                               \
+    using T = typename Operands::Type;                                                                           \
+    SPVDSL_ROWS(name, glsl, 3);                                                                                  \
+    using Result = typename Operands::template Result<T>;                                                        \
+    return Result(                                                                                               \
+        call_builtin(rows, 3, {Operands::take(a, at), Operands::take(b, at), Operands::take(c, at)}, at).value); \
   }
 
 // A function without a generic type. It is a template only so that it costs nothing until it is used.

@@ -56,14 +56,6 @@ SPVDSL_INLINE void call_barrier(ir::Overloads rows, ir::List<uint32_t> flags, Pl
   ir::call(t.b, rows, values);
 }
 
-SPVDSL_INLINE Handle broadcast_like(const Arg& model, const Arg& value) {
-  Trace& t = Trace::at(model);
-  const ir::TypeId shape = t.module.plain(t.type_of(t.check(model.handle)));
-  const ir::Value given = t.value(value);
-  if (t.module[shape].is_scalar() || !t.module.type_of(given).is_scalar()) return t.variable(given);
-  return t.variable(t.b.splat(t.module.with_scalar(shape, t.module.type_id(given)), given));
-}
-
 SPVDSL_INLINE Handle read_builtin(spv::BuiltIn which, const TypeInfo& type, Place at) {
   Trace& t = Trace::at(at);
   return t.variable(t.b.load(t.b.builtin_input(which, t.host.plain(type))));

@@ -4,7 +4,7 @@
 #include <initializer_list>
 
 #include "spvdsl/dsl/callback.hpp"
-#include "spvdsl/dsl/var.hpp"
+#include "spvdsl/dsl/promotion.hpp"
 
 namespace spvdsl {
 
@@ -131,7 +131,7 @@ struct OnlyParameter<R(P)> {
 template <class F, class... Bounds>
 auto index_type() {
   if constexpr (AnyTraced<Bounds...>) {
-    return static_cast<CommonType<Bounds...>*>(nullptr);
+    return static_cast<typename Common<Bounds...>::Type*>(nullptr);
   } else if constexpr (requires { &F::operator(); }) {
     return static_cast<typename OnlyParameter<typename CallSignature<F>::Type>::Type*>(nullptr);
   } else {
@@ -150,12 +150,12 @@ struct ArmValue<Arm> {
   using Type = std::remove_cvref_t<std::invoke_result_t<const Arm&>>;
 };
 
-template <class T, class Arm>
+template <class Arms, class Arm>
 Handle evaluate_arm(const Arm& arm, Place at) {
   if constexpr (std::is_invocable_v<const Arm&>) {
-    return copy(operand<T>(arm(), at));
+    return copy(Arms::take(arm(), at));
   } else {
-    return copy(operand<T>(arm, at));
+    return copy(Arms::take(arm, at));
   }
 }
 
@@ -190,19 +190,22 @@ void for_(const Begin& begin, const End& end, const Step& step, F&& body, LoopOp
   using namespace detail::dsl;
   using T = std::remove_pointer_t<decltype(index_type<std::remove_cvref_t<F>, Begin, End, Step>())>;
   static_assert(is_integer<T>, "spvdsl: for_ counts with integers");
-  constexpr bool takes_index = std::is_invocable_v<F&, Var<T>>;
+  using Bounds = Common<Begin, End, Step>;
+  using Counter = typename Bounds::template Result<T>;
+  constexpr bool takes_index = std::is_invocable_v<F&, Counter>;
   constexpr bool fits = takes_index || std::is_invocable_v<F&>;
   static_assert(fits, "spvdsl: the body of for_ takes the index, in the type of the bounds, or nothing");
   if constexpr (is_integer<T> && fits) {
     const auto pass = [&]([[maybe_unused]] const Handle& i) {
       if constexpr (takes_index) {
-        run_body(body, Var<T>(i));
+        run_body(body, Counter(i));
       } else {
         run_body(body);
       }
     };
-    const Arg stride = Traced<Step> ? operand<T>(step, at) : Offset(step, at);
-    record_for(operand<T>(begin, at), operand<T>(end, at), stride, pass, captures_nothing<F>, options);
+    const Arg stride = Traced<Step> ? Bounds::template take<T>(step, at) : Offset(step, at);
+    const Arg first = Bounds::template take<T>(begin, at);
+    record_for(first, Bounds::template take<T>(end, at), stride, pass, captures_nothing<F>, options);
   }
 }
 
@@ -263,20 +266,24 @@ auto select(const C& condition, const A& a, const B& b, detail::dsl::Place at = 
   using Mask = HeldBy<C>;
   using ValueA = typename ArmValue<A>::Type;
   using ValueB = typename ArmValue<B>::Type;
-  using Arms = CommonType<ValueA, ValueB>;
+  using Arms = Common<ValueA, ValueB>;
+  using Result = typename Arms::template Result<typename Arms::Type>;
   static_assert(has_bools<Mask>, "spvdsl: the condition of select is a Bool or a vector of them");
   static_assert(AnyTraced<ValueA, ValueB> || std::is_same_v<ValueA, ValueB>,
                 "spvdsl: two host arms of select must have one type");
   if constexpr (form_of<Mask> == Form::vector) {
-    using T = WithScalar<Mask, ScalarOf<Arms>>;
+    using T = WithScalar<Mask, ScalarOf<typename Arms::Type>>;
     static_assert(ValueLike<A> || !std::is_invocable_v<const A&>, "spvdsl: a vector condition needs both arms' values");
-    return Var<T>(record_select(operand<Mask>(condition, at), operand<T>(a, at), operand<T>(b, at)));
+    const Arg first = Arms::template take<T>(a, at);
+    return typename Arms::template Result<T>(
+        record_select(operand<Mask>(condition, at), first, Arms::template take<T>(b, at)));
   } else if constexpr (std::is_invocable_v<const A&> || std::is_invocable_v<const B&>) {
-    return Var<Arms>(record_lazy_select(
+    return Result(record_lazy_select(
         operand<bool>(condition, at), [&] { return evaluate_arm<Arms>(a, at); },
         [&] { return evaluate_arm<Arms>(b, at); }));
   } else {
-    return Var<Arms>(record_select(operand<bool>(condition, at), operand<Arms>(a, at), operand<Arms>(b, at)));
+    const Arg first = Arms::take(a, at);
+    return Result(record_select(operand<bool>(condition, at), first, Arms::take(b, at)));
   }
 }
 

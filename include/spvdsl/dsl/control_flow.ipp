@@ -2,6 +2,7 @@
 
 #include "spvdsl/dsl/same_code.hpp"
 #include "spvdsl/dsl/trace.hpp"
+#include "spvdsl/ir/expr.hpp"
 
 namespace spvdsl::detail::dsl {
 
@@ -123,7 +124,7 @@ inline void check_second_run(Trace& t, ir::RegionId body, ModuleMark first_run, 
                     ": it changes a host value that it reads. Make that a traced variable, unroll with a C++ loop, "
                     "or set retrace_loops = false");
   }
-  t.module.globals.resize(second_run.globals);
+  t.drop_run(second_run);
 }
 
 inline ir::Loop begin_loop(Trace& t, LoopOptions options) {
@@ -159,29 +160,40 @@ struct Counting {
     return b.select(down, first, if_up());
   }
 
-  ir::Value goes_on(ir::Value i) const {
-    return by_direction([&] { return b.binary(ir::Binary::greater, i, end); },
-                        [&] { return b.binary(ir::Binary::less, i, end); });
+  ir::Value is_before(ir::Value i, ir::Value bound) const {
+    return by_direction([&] { return b.binary(ir::Binary::greater, i, bound); },
+                        [&] { return b.binary(ir::Binary::less, i, bound); });
   }
 
-  /// Whether a step may carry the index past the end of its type, and so back into the range. A wide index that counts
-  /// up to an unknown end is left as C++ has it, since drivers know that form best.
-  bool may_wrap() const {
+  /// The value of the index's type that lies furthest down, or furthest up.
+  ir::Expr extreme(bool lowest) const {
     const ir::Type type = b.module.type_of(end);
-    const auto magnitude = b.module.known(stride);
-    if (magnitude == 1) return false;
-    if (type.bits < 32 || b.module.known(down) != 0) return true;
-    if (!magnitude || !b.module.is_constant(end)) return false;
-    const uint64_t largest = ~uint64_t{0} >> (64 - type.bits + (type.is_signed ? 1 : 0));
-    return largest - static_cast<uint64_t>(b.module.integer_of(end)) < static_cast<uint64_t>(*magnitude);
+    const uint64_t highest = ~uint64_t{0} >> (64 - type.bits + (type.is_signed ? 1 : 0));
+    return ir::Expr(b, end).like(lowest ? ~highest : highest);
   }
 
-  ir::Value next(ir::Value i) const {
-    const ir::Value stepped = b.binary(ir::Binary::add, i, step);
-    if (!may_wrap()) return stepped;
-    const ir::Value gap = by_direction([&] { return b.binary(ir::Binary::subtract, i, end); },
-                                       [&] { return b.binary(ir::Binary::subtract, end, i); });
-    return b.select(b.binary(ir::Binary::greater, b.convert(gap, b.module.type_id(stride)), stride), stepped, end);
+  /// Whether a step may carry the index past the end of its type, and so back into the range.
+  bool may_wrap() const {
+    const auto magnitude = b.module.known(stride);
+    const auto is_down = b.module.known(down);
+    if (magnitude == 1) return false;
+    if (!magnitude || !is_down || !b.module.is_constant(end)) return true;
+    const auto edge = static_cast<uint64_t>(*extreme(*is_down != 0).known());
+    const auto last = static_cast<uint64_t>(b.module.integer_of(end));
+    return (*is_down != 0 ? last - edge : edge - last) < static_cast<uint64_t>(*magnitude) - 1;
+  }
+
+  /// One step before the end, or the edge of the type if that comes first. A pass has a successor if it is before this.
+  ir::Value last_step() const {
+    const ir::Expr bound(b, end);
+    const ir::Expr moved(b, step);
+    const auto from_edge = [&](bool lowest) {
+      const ir::Expr edge = extreme(lowest);
+      const ir::Expr nearest = edge + moved;
+      const ir::Expr has_room = lowest ? bound > nearest : bound < nearest;
+      return choose(has_room, bound - moved, edge).id();
+    };
+    return by_direction([&] { return from_edge(false); }, [&] { return from_edge(true); });
   }
 };
 
@@ -211,17 +223,30 @@ SPVDSL_INLINE void record_for(const Arg& begin, const Arg& end, const Arg& step,
   const ir::Value first = t.value(begin);
   const Counting count = counting(t, t.value(end), step);
   const ir::Value counter = t.b.variable(t.module.type_id(first), first);
-  const ir::Loop loop = begin_loop(t, options);
+  // Where the next index could wrap, each pass ends by testing its own. The index still moves by a plain addition, so
+  // drivers can count the passes.
+  const bool tests_last = count.may_wrap();
+  const ir::Value last_step = tests_last ? count.last_step() : ir::Value{};
+  ir::Loop loop;
+  if (tests_last) {
+    t.b.inside(t.b.branch(count.is_before(first, count.end)).then, [&] { loop = begin_loop(t, options); });
+  } else {
+    loop = begin_loop(t, options);
+  }
   const auto pass = [&] {
     t.move_to(end.at);
     const ir::Value i = t.b.load(counter);
-    t.b.leave_unless(count.goes_on(i), loop.body);
+    if (!tests_last) t.b.leave_unless(count.is_before(i, count.end), loop.body);
     const ir::Value last_before = t.b.cursor.after;
     body(t.variable(i));
     refuse_if_idle(t, captures_nothing, last_before, end.at);
   };
   record_passes(t, loop.body, pass, end.at);
-  t.b.inside(loop.continuing, [&] { t.b.store(counter, count.next(t.b.load(counter))); });
+  t.b.inside(loop.continuing, [&] {
+    const ir::Value i = t.b.load(counter);
+    t.b.store(counter, t.b.binary(ir::Binary::add, i, count.step));
+    if (tests_last) t.b.leave_unless(count.is_before(i, last_step), loop.body);
+  });
 }
 
 /// A Function whose result has dynamic extents learns them from its first return.

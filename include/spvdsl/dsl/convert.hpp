@@ -62,6 +62,22 @@ auto unpack(const Var<Bits>& bits, SPVDSL_AT) {
   return bitcast<vec<T, total_bits<Bits> / bit_width_of<T>>>(bits, at);
 }
 
+// What C++ promotes keeps the bits of its source: `bytes & 15` packs into one word.
+template <class U, class Source, class T>
+  requires(detail::dsl::total_bits<U> == 8 * sizeof(Source) ||
+           detail::dsl::total_bits<U> == detail::dsl::total_bits<detail::dsl::WithScalar<T, Source>>)
+auto bitcast(const detail::dsl::Promoted<Source, T>& x, SPVDSL_AT) {
+  return bitcast<U>(unpromoted(x, at), at);
+}
+template <class Source, class T, uint32_t N>
+auto pack(const detail::dsl::Promoted<Source, vec<T, N>>& v, SPVDSL_AT) {
+  return pack(unpromoted(v, at), at);
+}
+template <class T, class Source, class Bits>
+auto unpack(const detail::dsl::Promoted<Source, Bits>& bits, SPVDSL_AT) {
+  return unpack<T>(unpromoted(bits, at), at);
+}
+
 /// The fp4 or fp6 value that starts at bit `offset` of each component.
 template <class T, class Bits>
 Var<detail::dsl::WithScalar<Bits, T>> bitcast_extract(const Var<Bits>& bits, const detail::dsl::Index& offset) {

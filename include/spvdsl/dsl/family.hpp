@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "spvdsl/dsl/callback.hpp"
+#include "spvdsl/dsl/owning.hpp"
 #include "spvdsl/dsl/traits.hpp"
 #include "spvdsl/ir/list.hpp"
 #include "spvdsl/module.hpp"
@@ -60,15 +61,19 @@ struct Key {
   static constexpr bool is_numbers = form_of<P> <= Form::matrix;
   static constexpr bool is_bytes = is_numbers || std::has_unique_object_representations_v<P>;
 
-  static_assert(
-      !std::is_trivially_copyable_v<P> || !requires(const P& a) { a.end() - a.begin() + a.size(); },
-      "spvdsl: this view cannot be a family's key; use a string_view, a span<const T> or a vector");
+  static constexpr bool is_view =
+      std::is_trivially_copyable_v<P> && requires(const P& a) { a.end() - a.begin() + a.size(); };
+  static_assert(!is_view, "spvdsl: this view cannot be a family's key; use a string_view, a span<const T> or a vector");
   static_assert(is_bytes || requires(const P& a) { bool(a == a); }, "spvdsl: a family's key needs an operator==");
 
   using Stored = P;
   using View = const P&;
   static Stored store(View value) { return value; }
-  static size_t hash(size_t seed, View value) { return is_bytes ? hash_bytes(seed, &value, sizeof value) : seed; }
+  static size_t hash(size_t seed, View value) {
+    // A bare pointer or view has a message of its own.
+    if constexpr (!is_numbers && !is_view && !std::is_pointer_v<P>) require_owning<P>();
+    return is_bytes ? hash_bytes(seed, &value, sizeof value) : seed;
+  }
   static bool same(View a, View b) {
     if constexpr (is_numbers || !requires { bool(a == b); }) {
       using Bytes = std::array<std::byte, sizeof(P)>;

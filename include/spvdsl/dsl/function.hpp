@@ -9,7 +9,13 @@
 namespace spvdsl {
 namespace detail::dsl {
 
-enum class Passing : uint8_t { value, in_out, span };
+enum class Passing : uint8_t {
+  value,
+  /// A reference or a span.
+  place,
+  /// A const reference: a place if that could change during the call, else a value.
+  either,
+};
 
 struct CallArgument {
   Passing passing;
@@ -21,7 +27,7 @@ struct CallArgument {
 /// Runs a body on the handles of its parameters, and gives the handle of its result, if it has one.
 using FunctionBody = Callback<Handle(const Handle*)>;
 
-/// Traces `body` as a function, unless this trace has one of the same `identity` and argument types, and calls it.
+/// Traces `body` as a function and calls it, or calls an earlier one of that `identity` which has the same code.
 SPVDSL_INLINE Handle record_call(const std::shared_ptr<const void>& identity, FunctionBody body, const TypeInfo* result,
                                  std::initializer_list<CallArgument> arguments, Place at);
 
@@ -43,9 +49,18 @@ struct FunctionParameter<Var<T>> : CallArgument {
 };
 
 template <class T>
+struct FunctionParameter<const Var<T>&> : FunctionParameter<Var<T>> {
+  template <class U>
+    requires ValueLike<U> || std::is_same_v<T, U>
+  FunctionParameter(const U& value, Place at = Place::current()) : FunctionParameter<Var<T>>(value, at) {
+    if (Traced<U>) this->passing = Passing::either;
+  }
+};
+
+template <class T>
 struct FunctionParameter<Var<T>&> : CallArgument {
   FunctionParameter(Var<T>& value, Place at = Place::current())
-      : CallArgument{Passing::in_out, &type_info<T>, Arg::traced(handle_of(value), at)} {}
+      : CallArgument{Passing::place, nullptr, Arg::traced(handle_of(value), at)} {}
   static Var<T>& bind(const Handle& place) { return reference_to<T>(place); }
 };
 
@@ -54,7 +69,7 @@ struct FunctionParameter<Span<T>> : CallArgument {
   template <class U>
     requires std::is_convertible_v<Span<U>, Span<T>>
   FunctionParameter(const Span<U>& span, Place at = Place::current())
-      : CallArgument{Passing::span, nullptr, Arg::traced(handle_of(span), at)} {}
+      : CallArgument{Passing::place, nullptr, Arg::traced(handle_of(span), at)} {}
   static Span<T> bind(const Handle& place) { return place; }
 };
 
@@ -62,9 +77,9 @@ template <class P>
 struct Unqualified {
   using Type = P;
 };
-template <class P>
-struct Unqualified<const P&> {
-  using Type = P;
+template <class T>
+struct Unqualified<const Span<T>&> {
+  using Type = Span<T>;
 };
 template <class P>
 using ParameterFor = FunctionParameter<typename Unqualified<P>::Type>;
@@ -97,7 +112,7 @@ template <class Signature>
 class Function;
 
 /// A lambda that becomes a function in the module, where a plain C++ function is inlined. It belongs to no kernel, and
-/// is traced at its first call in each. A `Var<T>&` parameter is copied in, and back out after the call.
+/// is traced at each call; calls that record the same code share one function. A `Var<T>&` parameter is a reference.
 template <class R, class... P>
 class Function<R(P...)> {
   using Handle = detail::dsl::Handle;

@@ -18,10 +18,10 @@ struct TexelPosition {
     static_assert(has_integers<HeldBy<U>> && Traits<HeldBy<U>>::length == Rank,
                   "spvdsl: a texel's position is one integer for each dimension");
   }
-  TexelPosition(const Offset& x, const Offset& y)
+  TexelPosition(const Taken<Offset>& x, const Offset& y)
     requires(Rank == 2)
       : parts{x, y}, count(2) {}
-  TexelPosition(const Offset& x, const Offset& y, const Offset& z)
+  TexelPosition(const Taken<Offset>& x, const Taken<Offset>& y, const Offset& z)
     requires(Rank == 3)
       : parts{x, y, z}, count(3) {}
 

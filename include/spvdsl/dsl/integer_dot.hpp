@@ -47,6 +47,16 @@ auto dot(const Vec<A, N>& a, const Vec<B, M>& b, SPVDSL_AT) {
   return DotProduct<DotResult<A, B>>(dot_integers(handle_of(a), handle_of(b), nullptr, at));
 }
 
+/// With a promoted operand, such as `bytes - 8`, the product is of 32-bit integers.
+template <class A, class B>
+  requires(detail::dsl::AnyPromoted<A, B> && detail::dsl::Traced<A> && detail::dsl::Traced<B>)
+auto dot(const A& a, const B& b, SPVDSL_AT) {
+  using namespace detail::dsl;
+  using Operands = Common<A, B>;
+  const Var<typename Operands::Type> first = Operands::take(a, at).handle;
+  return dot(first, Var<typename Operands::Type>(Operands::take(b, at).handle), at);
+}
+
 /// Each operand holds four bytes, the first lowest.
 template <class A, class B>
 auto dot_packed4x8(const Var<A>& a, const Var<B>& b, SPVDSL_AT) {
@@ -79,7 +89,10 @@ template <class A, class B>
 auto add_sat(A&& a, B&& b, SPVDSL_AT) {
   using namespace detail::dsl;
   constexpr bool a_is_product = std::is_same_v<A, DotProduct<HeldBy<A>>>;
-  if constexpr (!a_is_product && std::is_same_v<B, DotProduct<HeldBy<B>>>) {
+  if constexpr (is_promoted<std::remove_cvref_t<A>> || is_promoted<std::remove_cvref_t<B>>) {
+    static_assert(sizeof(A) == 0,
+                  "spvdsl: add_sat() cannot tell which type to saturate in; convert the promoted operand");
+  } else if constexpr (!a_is_product && std::is_same_v<B, DotProduct<HeldBy<B>>>) {
     return add_sat(static_cast<B&&>(b), a, at);
   } else if constexpr (a_is_product && Traced<std::remove_cvref_t<B>>) {
     using T = HeldBy<B>;

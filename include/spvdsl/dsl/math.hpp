@@ -87,6 +87,22 @@ Var<T> clamp(const Var<T>& x, const Var<T>& low, const Var<T>& high, SPVDSL_AT) 
   return clamp<Var<T>, Var<T>, Var<T>>(x, low, high, at);
 }
 
+// The first parameter keeps these from matching the explicit arguments that name the general forms.
+template <int = 0, class Source, class T>
+auto(min)(const detail::dsl::Promoted<Source, T>& a, const detail::dsl::Promoted<Source, T>& b, SPVDSL_AT) {
+  return (min<detail::dsl::Promoted<Source, T>, detail::dsl::Promoted<Source, T>>)(a, b, at);
+}
+template <int = 0, class Source, class T>
+auto(max)(const detail::dsl::Promoted<Source, T>& a, const detail::dsl::Promoted<Source, T>& b, SPVDSL_AT) {
+  return (max<detail::dsl::Promoted<Source, T>, detail::dsl::Promoted<Source, T>>)(a, b, at);
+}
+template <int = 0, class Source, class T>
+auto clamp(const detail::dsl::Promoted<Source, T>& x, const detail::dsl::Promoted<Source, T>& low,
+           const detail::dsl::Promoted<Source, T>& high, SPVDSL_AT) {
+  using Each = detail::dsl::Promoted<Source, T>;
+  return clamp<Each, Each, Each>(x, low, high, at);
+}
+
 template <class T>
 detail::dsl::Modf<T> modf(const Var<T>& x, SPVDSL_AT) {
   SPVDSL_ROWS(modf, "modf", 2);

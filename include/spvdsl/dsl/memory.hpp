@@ -5,7 +5,7 @@
 #include <iterator>
 #include <vector>
 
-#include "spvdsl/dsl/var.hpp"
+#include "spvdsl/dsl/promotion.hpp"
 
 namespace spvdsl {
 
@@ -23,7 +23,7 @@ SPVDSL_INLINE Handle coherent_alias(const Handle& buffer, const TypeInfo& elemen
 SPVDSL_INLINE Handle shared_array(const TypeInfo& element, const Arg& size);
 SPVDSL_INLINE Handle local_array(const TypeInfo& element, const Arg& size, const Arg* fill);
 template <class T>
-Handle listed_array(const TypeInfo& element, std::initializer_list<Operand<T>> values, Place at) {
+Handle listed_array(const TypeInfo& element, std::initializer_list<Taken<Operand<T>>> values, Place at) {
   const std::vector<Arg> parts(values.begin(), values.end());
   return construct({.form = Form::array, .count = static_cast<uint32_t>(parts.size()), .element = &element}, parts, at);
 }
@@ -131,9 +131,9 @@ class Array : public Span<T> {
   Array(const detail::dsl::Index& size, const detail::dsl::Operand<Element>& fill)
     requires(!std::is_const_v<T>)
       : Span<T>(detail::dsl::local_array(detail::dsl::type_info<Element>, size, &fill)) {}
-  Array(std::initializer_list<detail::dsl::Operand<Element>> values, Place at = Place::current())
+  Array(std::initializer_list<detail::dsl::Taken<detail::dsl::Operand<Element>>> values, Place at = Place::current())
     requires(!std::is_const_v<T> && !detail::dsl::Traits<T>::is_dynamic)
-      : Span<T>(detail::dsl::listed_array(detail::dsl::type_info<Element>, values, at)) {}
+      : Span<T>(detail::dsl::listed_array<Element>(detail::dsl::type_info<Element>, values, at)) {}
 
   template <class Range>
     requires(std::is_const_v<T> && requires(const Range& range) { std::data(range); })

@@ -17,7 +17,7 @@ SPVDSL_INLINE Handle array_at(const Handle& address, const TypeInfo& element, bo
 /// How many of a window's elements lie in the one that it was cut from.
 inline ir::Value reach_within(Trace& t, const Location& outer, const Location& inner) {
   const ir::TypeId type = t.module.type_id(inner.count);
-  const ir::Expr whole = ir::Expr(t.b, outer.pointer ? outer.pointer : outer.count).to(type);
+  const ir::Expr whole = ir::Expr(t.b, outer.reach ? outer.reach : outer.count).to(type);
   const ir::Expr offset = ir::Expr(t.b, inner.value).to(type);
   const ir::Expr count(t.b, inner.count);
   const ir::Expr room = whole - offset;
@@ -37,7 +37,7 @@ SPVDSL_INLINE Handle window(const Handle& array, const Arg& offset, const Arg* c
       inner.count =
           t.b.binary(ir::Binary::subtract, outer.count, t.b.convert(inner.value, t.module.type_id(outer.count)));
     }
-    if (outer.count) inner.pointer = reach_within(t, outer, inner);
+    if (outer.count) inner.reach = reach_within(t, outer, inner);
     inner.parent = outer.parent;
     inner.value = t.add_indices(outer.value, inner.value);
   }

@@ -29,14 +29,22 @@ Arg host_number(const U& value, Place at) {
   } else if constexpr (std::is_integral_v<U>) {
     return Arg::number(type_info<Scalar>, static_cast<uint64_t>(value), at);
   } else {
-    return Arg::number(type_info<Scalar>, static_cast<double>(value), at);
+    constexpr FloatFormat format = std::is_same_v<Scalar, double> ? FloatFormat::float64 : FloatFormat::float32;
+    return Arg::number(type_info<Scalar>, double_for(format, value), at);
   }
 }
+
+/// Whether U is a Promoted that converts back to the scalar type of T.
+template <class U, class T>
+concept ConvertsBackTo = is_promoted<U> && std::is_same_v<typename U::SpvdslSource, ScalarOf<T>>;
 
 /// A value of type T, or a scalar to broadcast to it.
 template <class T, class U>
 Arg operand(const U& value, Place at) {
-  if constexpr (Traced<U>) {
+  if constexpr (ConvertsBackTo<U, T>) {
+    using Converted = Var<WithScalar<HeldBy<U>, ScalarOf<T>>>;
+    return operand<T>(Converted(convert(type_info<HeldBy<Converted>>, Arg::traced(handle_of(value), at))), at);
+  } else if constexpr (Traced<U>) {
     constexpr bool same_scalar = std::is_same_v<ScalarOf<T>, ScalarOf<HeldBy<U>>>;
     static_assert(same_scalar, "spvdsl: traced types never convert implicitly; write Float(x) or cast<T>(x)");
     static_assert(!same_scalar || same_type<T, HeldBy<U>> || form_of<HeldBy<U>> == Form::scalar,
@@ -55,6 +63,17 @@ struct Operand : Arg {
   template <class U>
     requires ValueLike<U> || std::is_same_v<T, U>
   Operand(const U& value, Place at = Place::current()) : Arg(operand<T>(value, at)) {}
+};
+
+/// An operand that is read at once. C++ fixes the order of the items in braces, and of the two sides of an assignment
+/// or a shift, so what is evaluated later must not change it.
+template <class Wrapper>
+struct Taken : Arg {
+  template <class U>
+    requires std::is_constructible_v<Wrapper, const U&, Place>
+  Taken(const U& value, Place at = Place::current()) : Arg(Wrapper(value, at)) {
+    if (source <= Source::bytes) static_cast<Arg&>(*this) = Arg::traced(copy(*this), at);
+  }
 };
 
 /// Any integer, which keeps its own type. `Signed` allows a negative host number.
@@ -85,7 +104,7 @@ using Offset = AnyInteger<true>;
 template <uint32_t N, class Integer = Index>
 struct Coordinates {
   template <ValueLike... Rest>
-  Coordinates(Integer first, const Rest&... rest) : Coordinates(Checked<1 + sizeof...(Rest)>{}, first, rest...) {}
+  Coordinates(Taken<Integer> first, Rest... rest) : Coordinates(Checked<1 + sizeof...(Rest)>{}, first, rest...) {}
   template <ValueLike U>
     requires(N == 1)
   Coordinates(const U& only, Place at = Place::current()) : values{Integer(only, at)} {}
@@ -100,7 +119,7 @@ struct Coordinates {
     static_assert(Count == N, "spvdsl: give one integer for each dimension");
   };
   template <size_t Count, class... Rest>
-  Coordinates(Checked<Count>, const Integer& first, const Rest&... rest) {
+  Coordinates(Checked<Count>, const Arg& first, const Rest&... rest) {
     if constexpr (Count == N) {
       uint32_t i = 0;
       values[0] = first;

@@ -1,5 +1,5 @@
 // The operators of Var<T>, as hidden friends. Each exists twice: with the Var on the left and a wrapper on the right,
-// and with a wrapper for a narrower or host value on the left.
+// and with a wrapper for a narrower or host value on the left. promotion.hpp has those that widen integers.
 #pragma once
 
 #include "spvdsl/dsl/operand.hpp"
@@ -44,6 +44,13 @@ struct LeftFactor : Arg {
   template <LeftOf<T> U>
     requires(!is_matrix_product<T, HeldBy<U>>)
   LeftFactor(const U& value, Place at = Place::current()) : Arg(operand<T>(value, at)) {}
+};
+
+template <class T>
+struct HostVector : Arg {
+  template <class U>
+    requires(std::is_same_v<U, T> && !HostNumber<U>)
+  HostVector(const U& value, Place at = Place::current()) : Arg(operand<T>(value, at)) {}
 };
 
 /// A shift count has any integer type.
@@ -122,12 +129,27 @@ constexpr void require_comparable() {
     return binary(ir::Binary::op, a, Arg::traced(handle_of(b), a.at));         \
   }
 
+#define SPVDSL_ASSIGN(symbol, op, RightSide, check)                         \
+  friend void operator symbol##=(Var<T>& a, const Taken<RightSide<T>>& b) { \
+    check<T>();                                                             \
+    update(handle_of(a), ir::Binary::op, b);                                \
+  }
+
 #define SPVDSL_BINARY_AND_ASSIGN(symbol, op, LeftSide, RightSide, check) \
   SPVDSL_BINARY(symbol, op, T, LeftSide, RightSide, check)               \
-  friend void operator symbol##=(Var<T>& a, const RightSide<T>& b) {     \
-    check<T>();                                                          \
-    update(handle_of(a), ir::Binary::op, b);                             \
-  }
+  SPVDSL_ASSIGN(symbol, op, RightSide, check)
+
+// The left operand is a copy, since C++ takes its value before it evaluates the count.
+#define SPVDSL_SHIFT(symbol, op)                                           \
+  friend Var<T> operator symbol(Var<T> a, const ShiftCount<T>& b) {        \
+    require_integers<T>();                                                 \
+    return binary(ir::Binary::op, Arg::traced(handle_of(a), b.at), b);     \
+  }                                                                        \
+  friend Var<T> operator symbol(const HostVector<T>& a, const Var<T>& b) { \
+    require_integers<T>();                                                 \
+    return binary(ir::Binary::op, a, Arg::traced(handle_of(b), a.at));     \
+  }                                                                        \
+  SPVDSL_ASSIGN(symbol, op, ShiftCount, require_integers)
 
 template <class T>
 class Operators {
@@ -143,8 +165,8 @@ class Operators {
   SPVDSL_BINARY_AND_ASSIGN(&, bit_and, Left, Right, require_bits)
   SPVDSL_BINARY_AND_ASSIGN(|, bit_or, Left, Right, require_bits)
   SPVDSL_BINARY_AND_ASSIGN(^, bit_xor, Left, Right, require_bits)
-  SPVDSL_BINARY_AND_ASSIGN(<<, shift_left, Left, ShiftCount, require_integers)
-  SPVDSL_BINARY_AND_ASSIGN(>>, shift_right, Left, ShiftCount, require_integers)
+  SPVDSL_SHIFT(<<, shift_left)
+  SPVDSL_SHIFT(>>, shift_right)
   SPVDSL_BINARY(<, less, Mask, Left, Right, require_ordered)
   SPVDSL_BINARY(<=, less_equal, Mask, Left, Right, require_ordered)
   SPVDSL_BINARY(>, greater, Mask, Left, Right, require_ordered)
@@ -176,13 +198,15 @@ class Operators {
     return unary(ir::Unary::complement, a);
   }
 
-  friend void operator++(Var<T>& a) { a += Right<T>(1, last_place()); }
-  friend void operator--(Var<T>& a) { a -= Right<T>(1, last_place()); }
+  friend void operator++(Var<T>& a) { a += Taken<Right<T>>(1, last_place()); }
+  friend void operator--(Var<T>& a) { a -= Taken<Right<T>>(1, last_place()); }
   friend void operator++(Var<T>& a, int) { ++a; }
   friend void operator--(Var<T>& a, int) { --a; }
 };
 
+#undef SPVDSL_SHIFT
 #undef SPVDSL_BINARY_AND_ASSIGN
+#undef SPVDSL_ASSIGN
 #undef SPVDSL_BINARY
 
 }  // namespace spvdsl::detail::dsl

@@ -184,7 +184,7 @@ class Parts<mat<T, Columns, Rows>> : public Indexable<vec<T, Rows>> {
   }
   template <class U>
     requires(form_of<U> == Form::vector || form_of<U> == Form::matrix)
-  friend void operator*=(Var<U>& a, const Located<Self>& m) {
+  friend void operator*=(Var<U>& a, const Taken<Located<Self>>& m) {
     static_assert(is_one_of<U, vec<T, Rows>, mat<T, Rows, 2>, mat<T, Rows, 3>, mat<T, Rows, 4>> && Rows == Columns,
                   "spvdsl: the shapes of a matrix product disagree");
     update(handle_of(a), ir::Binary::multiply, m);
@@ -217,10 +217,14 @@ class Parts<device_ptr<T>> : public Cell {
   friend Var<device_ptr<T>> operator-(const Var<device_ptr<T>>& p, const Offset& n) {
     return advance(handle_of(p), ir::Binary::subtract, n, sizeof(T));
   }
-  friend void operator+=(Var<device_ptr<T>>& p, const Offset& n) { p = p + n; }
-  friend void operator-=(Var<device_ptr<T>>& p, const Offset& n) { p = p - n; }
-  friend void operator++(Var<device_ptr<T>>& p) { p += Offset(1, last_place()); }
-  friend void operator--(Var<device_ptr<T>>& p) { p -= Offset(1, last_place()); }
+  friend void operator+=(Var<device_ptr<T>>& p, const Taken<Offset>& n) {
+    p = advance(handle_of(p), ir::Binary::add, n, sizeof(T));
+  }
+  friend void operator-=(Var<device_ptr<T>>& p, const Taken<Offset>& n) {
+    p = advance(handle_of(p), ir::Binary::subtract, n, sizeof(T));
+  }
+  friend void operator++(Var<device_ptr<T>>& p) { p += Taken<Offset>(1, last_place()); }
+  friend void operator--(Var<device_ptr<T>>& p) { p -= Taken<Offset>(1, last_place()); }
   friend void operator++(Var<device_ptr<T>>& p, int) { ++p; }
   friend void operator--(Var<device_ptr<T>>& p, int) { --p; }
 };

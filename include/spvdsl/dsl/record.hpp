@@ -24,6 +24,8 @@ SPVDSL_INLINE Handle convert_saturating(const TypeInfo& type, const Arg& value);
 SPVDSL_INLINE Handle reinterpret_bits(const TypeInfo& type, const Arg& value);
 SPVDSL_INLINE Handle extract_bits(const TypeInfo& scalar, const Arg& bits, const Arg& offset);
 SPVDSL_INLINE Handle construct(const TypeInfo& type, Args parts, Place at);
+/// A scalar in the shape of `model`; anything else as it is.
+SPVDSL_INLINE Handle broadcast_like(const Arg& model, const Arg& value);
 SPVDSL_INLINE Handle unary(ir::Unary op, const Arg& x);
 SPVDSL_INLINE Handle binary(ir::Binary op, const Arg& left, const Arg& right);
 SPVDSL_INLINE Handle compare_whole(const Arg& left, const Arg& right, bool equal);

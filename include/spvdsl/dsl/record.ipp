@@ -105,6 +105,15 @@ SPVDSL_INLINE Handle construct(const TypeInfo& type, Args parts, Place at) {
   return t.variable(t.b.construct(whole, values));
 }
 
+SPVDSL_INLINE Handle broadcast_like(const Arg& model, const Arg& value) {
+  Trace& t = Trace::at(model);
+  const ir::TypeId shape =
+      model.is_traced() ? t.module.plain(t.type_of(t.check(model.handle))) : t.host.plain(*model.type);
+  const ir::Value given = t.value(value);
+  if (t.module[shape].is_scalar() || !t.module.type_of(given).is_scalar()) return t.variable(given);
+  return t.variable(t.b.splat(t.module.with_scalar(shape, t.module.type_id(given)), given));
+}
+
 SPVDSL_INLINE Handle unary(ir::Unary op, const Arg& x) {
   Trace& t = Trace::at(x);
   return t.variable(t.b.unary(op, t.value(x)));
@@ -195,7 +204,7 @@ inline void check_index(Trace& t, ir::Value index, uint64_t length) {
 inline ir::Value position_in_parent(Trace& t, const Location& window, ir::Value index) {
   const ir::Value position = t.module.known(window.value) == 0 ? index : t.add_indices(window.value, index);
   if (!window.count) return position;
-  const ir::Value reach = window.pointer ? window.pointer : window.count;
+  const ir::Value reach = window.reach ? window.reach : window.count;
   const auto length = t.module.known(reach);
   if (!length || !t.module.known(index)) return ir::bounded(t.b, position, index, reach);
   check_index(t, index, static_cast<uint64_t>(*length));

@@ -1,4 +1,4 @@
-// Compares two runs of one loop body.
+// Compares two runs of one body: a loop's, or a Function's.
 #pragma once
 
 #include <vector>
@@ -9,11 +9,13 @@ namespace spvdsl::detail::dsl {
 
 /// How much a module held at some moment. What was added later has a higher index.
 struct ModuleMark {
-  explicit ModuleMark(const ir::Module& module)
-      : values(module.value_count()), regions(module.region_count()), globals(module.globals.size()) {}
+  explicit ModuleMark(const ir::Module& module) : values(module.value_count()), regions(module.region_count()) {}
   uint32_t values, regions;
-  size_t globals;
 };
+
+inline bool is_shared_array(const ir::Module& module, ir::Value id) {
+  return module[id].phase == ir::Phase::global && module.type_of(id).storage == spv::StorageClassWorkgroup;
+}
 
 /// Two regions are the same code if they differ only in the names of what each run defined: its values, regions,
 /// shared arrays and functions.
@@ -35,6 +37,16 @@ class SameCode {
     }
     if (a || b) difference = a ? a : b;
     return !a && !b;
+  }
+
+  bool functions(const ir::Function& a, const ir::Function& b) {
+    if (b.body.index < second_run_.regions || a.result != b.result || a.parameter_count != b.parameter_count)
+      return false;
+    for (uint32_t i = 0; i < a.parameter_count; ++i) {
+      if (module_.type_id(a.parameter(i)) != module_.type_id(b.parameter(i))) return false;
+      values_[b.parameter(i).index - second_run_.values] = a.parameter(i);
+    }
+    return operands(a.body, b.body);
   }
 
   /// After a failure, the first instruction that differs.
@@ -70,17 +82,7 @@ class SameCode {
     }
     if (!a.is_value() || b.word < second_run_.values) return false;
     if (const ir::Value twin = values_[b.word - second_run_.values]) return twin == a.value();
-    const bool both_shared =
-        module_[a.value()].phase == ir::Phase::global && module_[b.value()].phase == ir::Phase::global;
-    return both_shared && a.word >= first_run_.values && instructions(a.value(), b.value());
-  }
-
-  bool functions(const ir::Function& a, const ir::Function& b) {
-    if (b.body.index < second_run_.regions || a.result != b.result || a.parameter_count != b.parameter_count)
-      return false;
-    for (uint32_t i = 0; i < a.parameter_count; ++i)
-      values_[b.parameter(i).index - second_run_.values] = a.parameter(i);
-    return operands(a.body, b.body);
+    return is_shared_array(module_, b.value()) && a.word >= first_run_.values && instructions(a.value(), b.value());
   }
 
   const ir::Module& module_;

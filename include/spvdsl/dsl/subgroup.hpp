@@ -55,11 +55,13 @@ SPVDSL_BUILTIN_1(subgroup_exclusive_or, "subgroupExclusiveOr", T)
 SPVDSL_BUILTIN_1(subgroup_exclusive_xor, "subgroupExclusiveXor", T)
 
 // The second argument is a lane, a distance, a mask, or a cluster's size, which is constant.
-#define SPVDSL_WITH_LANE(name, glsl)                                             \
-  template <class T>                                                             \
-  Var<T> name(const Var<T>& x, const detail::dsl::IntegerAs<uint32_t>& lane) {   \
-    SPVDSL_ROWS(name, glsl, 2);                                                  \
-    return call_builtin(rows, 1, {operand<T>(x, lane.at), lane}, lane.at).value; \
+#define SPVDSL_WITH_LANE(name, glsl)                                                     \
+  template <detail::dsl::Traced X>                                                       \
+  auto name(const X& x, const detail::dsl::IntegerAs<uint32_t>& lane) {                  \
+    using T = detail::dsl::HeldBy<X>;                                                    \
+    SPVDSL_ROWS(name, glsl, 2);                                                          \
+    using Result = typename Common<X>::template Result<T>;                               \
+    return Result(call_builtin(rows, 1, {operand<T>(x, lane.at), lane}, lane.at).value); \
   }
 SPVDSL_WITH_LANE(subgroup_broadcast, "subgroupBroadcast")
 SPVDSL_WITH_LANE(subgroup_shuffle, "subgroupShuffle")

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "spvdsl/dsl/host_data.hpp"
+#include "spvdsl/dsl/same_code.hpp"
 #include "spvdsl/ir/cooperative.hpp"
 
 namespace spvdsl::detail::dsl {
@@ -25,13 +26,14 @@ inline constexpr uint32_t max_extent = 1U << 24;
 
 struct Location {
   enum class Kind : uint8_t {
-    variable,        // `value` is its initial value, and `pointer` is made when first needed. `count` is its
+    variable,        // `value` is its initial value, if known, and `pointer` is made when first needed. `count` is its
                      // latest load, if no store has followed, and `index` the scope of that load.
     memory,          // What `pointer` points to.
-    part,            // Of `parent`: at `index`, or at `value`, which was written at `index_places[index]`.
+    part,            // Of `parent`: at `index`, or at `value`, which was written at `index_places[index]`, or in a
+                     // caller if that is 0.
     swizzle,         // Of `parent`: `index` components.
-    window,          // On the array `parent`: `count` elements from `value` on. If it was cut from another window,
-                     // `pointer` is how many of them lie in that.
+    window,          // On the array `parent`: `count` elements from `value` on, of which `reach` lie in the window
+                     // that it was cut from, if any.
     tensor_element,  // Of the tensor `parent`, at the coordinates `value`.
   };
 
@@ -45,7 +47,7 @@ struct Location {
   uint32_t scope = 0;
   uint32_t parent = 0;
   uint32_t index = 0;
-  ir::Value value{}, pointer{}, count{};
+  ir::Value value{}, pointer{}, count{}, reach{};
   ir::Cursor declared{};
 };
 
@@ -79,10 +81,11 @@ struct Declared {
   uint32_t location;
 };
 
+/// One version of a Function. It has another for each call at which its body records something else.
 struct TracedFunction {
   std::shared_ptr<const void> identity;
-  /// For each argument its type; for a span, its array's location and the types of its bounds.
-  std::vector<uint32_t> arguments;
+  ModuleMark begun;
+  /// None while its body is being traced.
   ir::FunctionId function;
 };
 
@@ -129,6 +132,8 @@ class Trace {
   ir::Value read(const Handle& handle) { return read(check(handle)); }
   SPVDSL_INLINE void write(uint32_t location, ir::Value value);
   SPVDSL_INLINE ir::Value address(uint32_t location);
+  /// Says that a location may change here, and refuses if it cannot.
+  SPVDSL_INLINE void note_write(uint32_t location);
   /// The variable or memory that a location is a part of.
   SPVDSL_INLINE uint32_t root(uint32_t location) const;
 
@@ -164,6 +169,8 @@ class Trace {
     run();
     leave();
   }
+  /// Takes back the shared arrays and functions of a run of a body that proved the same as an earlier run.
+  SPVDSL_INLINE void drop_run(ModuleMark begun);
   const ScopeState& scope() const { return scopes[scope_index]; }
 
   SPVDSL_INLINE void* allocate(size_t size);

@@ -23,6 +23,7 @@ SPVDSL_INLINE Trace::Trace(Place place)
   locations.reserve(256);
   scopes.reserve(32);
   index_places.reserve(32);
+  index_places.emplace_back();
   scopes.emplace_back();
   move_to(place);
   innermost_trace = this;
@@ -92,7 +93,7 @@ SPVDSL_INLINE ir::TypeId Trace::type_of(uint32_t location) {
 SPVDSL_INLINE bool Trace::keeps_initial_value(uint32_t location) const {
   const Location& at = locations[location];
   if (at.kind == Location::Kind::part) return !at.value && keeps_initial_value(at.parent);
-  if (at.kind != Location::Kind::variable || at.assigned) return false;
+  if (at.kind != Location::Kind::variable || at.assigned || !at.value) return false;
   return at.read_only || scopes[at.scope].loop_depth == scope().loop_depth;
 }
 
@@ -126,14 +127,18 @@ SPVDSL_INLINE ir::Value Trace::read(uint32_t location) {
   return b.load(address(location));
 }
 
-SPVDSL_INLINE void Trace::write(uint32_t location, ir::Value value) {
-  const Location at = locations[location];
+SPVDSL_INLINE void Trace::note_write(uint32_t location) {
   Location& whole = locations[root(location)];
   if (whole.read_only) module.refuse("a uniform, a specialisation constant or a constant table cannot be assigned");
   if (whole.frozen) module.refuse("this variable has served as a size inside a loop, so it cannot be assigned");
   whole.assigned = true;
   whole.count = {};
   if (whole.kind == Location::Kind::memory) ++writes;
+}
+
+SPVDSL_INLINE void Trace::write(uint32_t location, ir::Value value) {
+  note_write(location);
+  const Location at = locations[location];
   if (at.kind == Location::Kind::tensor_element) return ir::write_tensor(b, read(at.parent), at.value, value);
   if (at.kind != Location::Kind::swizzle) return b.store(address(location), value);
   uint32_t seen = 0;
@@ -158,7 +163,7 @@ SPVDSL_INLINE ir::Value Trace::address(uint32_t location) {
     const ir::Value whole = address(at.parent);
     if (!at.value) return b.access(whole, at.index);
     const ir::Value element = b.access(whole, at.value);
-    module.details(element).place = index_places[at.index];
+    if (at.index != 0) module.details(element).place = index_places[at.index];
     return element;
   }
   if (at.kind > Location::Kind::memory) module.refuse("a swizzle or a tensor's element has no address");
@@ -209,7 +214,7 @@ SPVDSL_INLINE ir::Value Trace::static_value(const Arg& operand, const char* role
   if (operand.is_traced()) {
     const uint32_t location = check(operand.handle);
     Location& at = locations[location];
-    if (at.kind == Location::Kind::variable && !at.assigned) {
+    if (at.kind == Location::Kind::variable && !at.assigned && at.value) {
       at.frozen = at.frozen || !keeps_initial_value(location);
       given = at.value;
     }
@@ -261,6 +266,14 @@ SPVDSL_INLINE void Trace::leave() {
 SPVDSL_INLINE void Trace::abandon(uint32_t scope) noexcept {
   if (scopes[scope].open && spoiled.file == nullptr) spoiled = place_;
   while (scopes[scope].open) leave();
+}
+
+SPVDSL_INLINE void Trace::drop_run(ModuleMark begun) {
+  std::erase_if(module.globals, [&](ir::Value id) { return id.index >= begun.values && is_shared_array(module, id); });
+  while (!functions.empty() && functions.back().begun.regions >= begun.regions) {
+    module.edit(module[functions.back().function].body) = {};
+    functions.pop_back();
+  }
 }
 
 SPVDSL_INLINE void* Trace::allocate(size_t size) {

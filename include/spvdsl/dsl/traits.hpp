@@ -108,9 +108,17 @@ struct Held<U> {
 template <class U>
 using HeldBy = typename Held<std::remove_cvref_t<U>>::Type;
 
+template <class Source, class T>
+class Promoted;
+
+template <class U>
+inline constexpr bool is_promoted = false;
+template <class Source, class T>
+inline constexpr bool is_promoted<Promoted<Source, T>> = true;
+
 /// Orders the operands of one operation: the highest gives the type, and the others are broadcast to it.
 template <class U>
-inline constexpr int breadth = (form_of<HeldBy<U>> == Form::scalar ? 0 : 2) + (Traced<U> ? 1 : 0);
+inline constexpr int breadth = (HostNumber<U> || form_of<HeldBy<U>> == Form::scalar ? 0 : 2) + (Traced<U> ? 1 : 0);
 
 template <class A, class... Rest>
 struct Broadest {

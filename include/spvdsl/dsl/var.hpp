@@ -134,38 +134,44 @@ class Var : public detail::dsl::Parts<T>, detail::dsl::OperatorsOf<T> {
                   "spvdsl: a type with dynamic extents needs a Shape");
   }
 
-  /// From components, columns, elements or members, in order.
+  /// As C++ converts `byte + 1` back to a byte.
+  template <class Wide>
+    requires std::is_same_v<T, detail::dsl::WithScalar<Wide, detail::dsl::ScalarOf<T>>>
+  Var(const detail::dsl::Promoted<detail::dsl::ScalarOf<T>, Wide>& other, Place at = Place::current())
+      : Base(detail::dsl::operand<T>(other, at).handle) {}
+
+  /// From components, columns, elements or members, in order. They are copies, so in braces each has the value that it
+  /// had before the next was evaluated.
   template <detail::dsl::Constituent A, detail::dsl::Constituent B>
     requires detail::dsl::Composite<T>
-  Var(const A& a, const B& b, Place at = Place::current()) : Base(detail::dsl::from_components<T>(at, a, b)) {}
+  Var(A a, B b, Place at = Place::current()) : Base(detail::dsl::from_components<T>(at, a, b)) {}
   template <detail::dsl::Constituent A, detail::dsl::Constituent B, detail::dsl::Constituent C>
     requires detail::dsl::Composite<T>
-  Var(const A& a, const B& b, const C& c, Place at = Place::current())
-      : Base(detail::dsl::from_components<T>(at, a, b, c)) {}
+  Var(A a, B b, C c, Place at = Place::current()) : Base(detail::dsl::from_components<T>(at, a, b, c)) {}
   template <detail::dsl::Constituent A, detail::dsl::Constituent B, detail::dsl::Constituent C,
             detail::dsl::Constituent D>
     requires detail::dsl::Composite<T>
-  Var(const A& a, const B& b, const C& c, const D& d, Place at = Place::current())
-      : Base(detail::dsl::from_components<T>(at, a, b, c, d)) {}
+  Var(A a, B b, C c, D d, Place at = Place::current()) : Base(detail::dsl::from_components<T>(at, a, b, c, d)) {}
   template <detail::dsl::Constituent... Many>
     requires(detail::dsl::Composite<T> && sizeof...(Many) > 4)
-  Var(const Many&... many) : Base(detail::dsl::from_components<T>(detail::dsl::last_place(), many...)) {}
+  Var(Many... many) : Base(detail::dsl::from_components<T>(detail::dsl::last_place(), many...)) {}
 
-  Var& operator=(const Var& other) & {
+  /// The right side is a copy, since C++ takes its value before it evaluates the left.
+  Var& operator=(Var other) & {
     detail::dsl::assign(handle_of(*this), detail::dsl::Arg::traced(handle_of(other), detail::dsl::last_place()));
     return *this;
   }
-  template <class U>
-    requires(!std::is_same_v<U, T> && !detail::dsl::adds_const<T, U>)
-  Var& operator=(const Var<U>& other) & {
-    static_assert(!spvdsl_is_matrix || detail::dsl::form_of<U> != detail::dsl::Form::scalar,
+  template <detail::dsl::Traced U>
+    requires(!std::is_same_v<detail::dsl::HeldBy<U>, T> && !detail::dsl::adds_const<T, detail::dsl::HeldBy<U>>)
+  Var& operator=(U other) & {
+    static_assert(!spvdsl_is_matrix || detail::dsl::form_of<detail::dsl::HeldBy<U>> != detail::dsl::Form::scalar,
                   "spvdsl: a scalar cannot be assigned to a matrix; Mat4(s) is a diagonal one");
     detail::dsl::assign(handle_of(*this), detail::dsl::operand<T>(other, detail::dsl::last_place()));
     return *this;
   }
   template <detail::dsl::HostNumber U>
     requires spvdsl_is_dynamic
-  Var& operator=(const U& value) & {
+  Var& operator=(U value) & {
     detail::dsl::assign(handle_of(*this), detail::dsl::operand<T>(value, detail::dsl::last_place()));
     return *this;
   }
