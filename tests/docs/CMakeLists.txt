@@ -8,3 +8,13 @@ find_package(nlohmann_json CONFIG REQUIRED)
 target_link_libraries(docs_code PRIVATE spvdsl::runtime spvdsl::glsl nlohmann_json::nlohmann_json)
 target_include_directories(docs_code SYSTEM PRIVATE ${SPVDSL_VULKAN_DIR})
 add_dependencies(tests docs_code)
+
+# The tutorial's helper is run too.
+set(tutorial ${PROJECT_SOURCE_DIR}/docs/tutorial.md)
+add_custom_command(OUTPUT tutorial_code.hpp
+                   COMMAND ${CMAKE_COMMAND} -DPAGES=${tutorial} -DOUTPUT=tutorial_code.hpp -P ${CMAKE_CURRENT_SOURCE_DIR}/extract.cmake
+                   DEPENDS extract.cmake ${tutorial} VERBATIM)
+add_custom_target(tutorial_code DEPENDS tutorial_code.hpp)
+add_dependencies(test_docs tutorial_code)
+target_include_directories(test_docs SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(test_docs PRIVATE nlohmann_json::nlohmann_json)
