@@ -50,7 +50,7 @@ void check_narrow_type() {
     changed /= -3, keep(changed);
     changed &= ~3, keep(changed);
     changed -= b & 15, keep(changed);
-    changed >>= 9, keep(changed);
+    changed >>= 5, keep(changed);
     changed = min(a + 10, 100), keep(changed);
 
     auto wide = a + 1;

@@ -8,10 +8,12 @@
 #include <cstdlib>
 
 #include "driver/controls.hpp"
+#include "spvdsl/glsl.hpp"
 #include "spvdsl/runtime.hpp"
 #include "support/device.hpp"
 #include "support/paths.hpp"
 #include "support/process.hpp"
+#include "support/spirv_tools.hpp"
 
 using namespace spvdsl;
 using Catch::Matchers::ContainsSubstring;
@@ -344,4 +346,35 @@ TEST_CASE("the driver converts the weights of a native kernel, and only those") 
   CHECK_THROWS_WITH(convert_layout(gpu, native, std::vector<int8_t>(16), change), ContainsSubstring("element type"));
 
   CHECK(convert_layout(gpu, gpu.prepare(layer, {.lowering = Lowering::always}), rows, change)[0] == 1);
+}
+
+TEST_CASE("float controls differ by width only as far as the device can set them apart") {
+  const auto rounding = [](const std::string& to_nearest, const std::string& to_zero) {
+    const auto mode = [](const std::string& capability, const std::string& number, const std::string& width) {
+      return width.empty()
+                 ? ""
+                 : "spirv_execution_mode(capabilities = [" + capability + "], " + number + ", " + width + ");";
+    };
+    return glsl::compile(R"(#version 460
+      #extension GL_EXT_spirv_intrinsics : require
+      #extension GL_EXT_shader_explicit_arithmetic_types : require
+      layout(binding = 0) buffer B { double wide; float middle; float16_t narrow; };
+      )" + mode("4467", "4462", to_nearest) +
+                         mode("4468", "4463", to_zero) + "void main() { wide += 1; middle += 1; narrow += 1.0hf; }");
+  };
+  mock::Controls& controls = fresh_controls();
+  mock_gpu().prepare(rounding("16", "64"));
+
+  controls.rounding_independence = 0;
+  const Device ties_16_and_64 = mock_gpu();
+  CHECK_THROWS_WITH(ties_16_and_64.prepare(rounding("16", "64")), ContainsSubstring("roundingModeIndependence"));
+  CHECK_THAT(test::disassemble(ties_16_and_64.prepare(rounding("16", "32")).spirv),
+             ContainsSubstring("RoundingModeRTE 64"));
+
+  controls.rounding_independence = 2;
+  const Device ties_all = mock_gpu();
+  CHECK_THROWS_WITH(ties_all.prepare(rounding("16", "32")), ContainsSubstring("roundingModeIndependence"));
+  CHECK_THAT(test::disassemble(ties_all.prepare(rounding("64", "")).spirv),
+             ContainsSubstring("RoundingModeRTE 16") && ContainsSubstring("RoundingModeRTE 32"));
+  fresh_controls();
 }

@@ -185,11 +185,11 @@ SPVDSL_WIDENED_ARITHMETIC(|, bit_or)
 SPVDSL_WIDENED_ARITHMETIC(^, bit_xor)
 #undef SPVDSL_WIDENED_ARITHMETIC
 
-#define SPVDSL_WIDENED_COMPARISON(symbol, op, ...)             \
-  template <class A, class B>                                  \
-    requires Promotes<A, B>                                    \
-  Var<__VA_ARGS__> operator symbol(const A & a, const B & b) { \
-    return widened_binary(ir::Binary::op, a, b);               \
+#define SPVDSL_WIDENED_COMPARISON(symbol, op, ...)                 \
+  template <class A, class B>                                      \
+    requires Promotes<A, B>                                        \
+  auto operator symbol(const A& a, const B& b) {                   \
+    return Var<__VA_ARGS__>(widened_binary(ir::Binary::op, a, b)); \
   }
 SPVDSL_WIDENED_COMPARISON(<, less, WithScalar<Widened<A, B>, bool>)
 SPVDSL_WIDENED_COMPARISON(<=, less_equal, WithScalar<Widened<A, B>, bool>)

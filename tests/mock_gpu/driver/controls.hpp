@@ -22,6 +22,8 @@ struct Controls {
   /// If not 0, it offers VK_EXT_external_memory_host with this alignment.
   uint64_t import_alignment = 0;
   bool buffers_can_be_imported = true;
+  /// VkShaderFloatControlsIndependence, for rounding: 0 sets only 32 bits apart, 1 all widths and 2 none.
+  uint32_t rounding_independence = 1;
 
   int live_objects = 0;
   std::vector<std::string> labels;

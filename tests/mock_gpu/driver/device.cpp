@@ -70,6 +70,13 @@ void get_properties2(VkPhysicalDevice device, VkPhysicalDeviceProperties2* head)
       head, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_PROPERTIES, widen_subgroups);
   with<VkPhysicalDeviceVulkan13Properties>(head, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_PROPERTIES,
                                            widen_subgroups);
+  const auto tie_rounding = [](auto& p) {
+    p.roundingModeIndependence = static_cast<VkShaderFloatControlsIndependence>(mock_controls.rounding_independence);
+    p.shaderRoundingModeRTZFloat16 = p.shaderRoundingModeRTZFloat32 = p.shaderRoundingModeRTZFloat64 = VK_TRUE;
+  };
+  with<VkPhysicalDeviceFloatControlsProperties>(head, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FLOAT_CONTROLS_PROPERTIES,
+                                                tie_rounding);
+  with<VkPhysicalDeviceVulkan12Properties>(head, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_PROPERTIES, tie_rounding);
   with<VkPhysicalDeviceTensorPropertiesARM>(head, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_TENSOR_PROPERTIES_ARM, [](auto& p) {
     // The least that the specification allows.
     p = {p.sType, p.pNext, 4, 65536, 65536, 65536, 65536, 4, 4, 16, 16, 0, 0, VK_FALSE, VK_SHADER_STAGE_COMPUTE_BIT};
