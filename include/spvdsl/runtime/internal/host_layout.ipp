@@ -179,6 +179,8 @@ class LayoutComparison {
 
   Mismatch compare_vector(const Member& member, uint32_t component, uint32_t count, uint64_t at) const {
     const uint64_t step = module_.types[component].size;
+    // Where the host has one type of number throughout, the first component speaks for all.
+    if (host_.element.width == 8 * host_.element.size) return compare_number(member, component, at, true);
     if (const Part ours = find(at, Form::vector);
         ours.offset != 0 && ours.type != nullptr && ours.offset + count * step > ours.type->size) {
       return "at byte " + std::to_string(at) + ", " + subject(member) +

@@ -37,7 +37,6 @@ class Launcher {
     const PlacedOperand* given = nullptr;  // none for the log and the constant tables
     const Slice* slice = nullptr;
     uint64_t range = 0;
-    bool is_by_address = false;
     DescriptorValue value{};
   };
 

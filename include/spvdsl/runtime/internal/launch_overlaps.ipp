@@ -72,7 +72,10 @@ void Launcher::find_overlaps(const Variant& plain) {
 
 void Launcher::note_alias(const Variant& plain, const Extent& extent) {
   Bound* bound = extent.bound;
-  if (bound == nullptr || bound->is_by_address) {
+  const auto is_its_address = [&](const AddressedBuffer& each) {
+    return each.set == bound->descriptor->set && each.binding == bound->descriptor->binding && each.shift == 0;
+  };
+  if (bound == nullptr || std::ranges::any_of(needs_.by_address, is_its_address)) {
     needs_.aliases.addresses = true;
   } else if (bound->descriptor->type == VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER) {
     // Nothing may write a uniform block while a kernel runs.

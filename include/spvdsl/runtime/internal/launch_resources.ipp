@@ -120,7 +120,6 @@ void Launcher::route_buffer(const Variant& plain, Bound& bound, const Slice& sli
     // Only two alignments are told apart, since each is another kernel to compile.
     const uint32_t known_alignment = (std::max)(descriptor.alignment, address % 16 == 0 ? 16U : 1U);
     needs_.by_address.push_back({descriptor.set, descriptor.binding, known_alignment});
-    bound.is_by_address = true;
     const std::array<uint64_t, 2> whereabouts = {address, slice.size};
     const Slice table = commands_->stage(std::as_bytes(std::span(whereabouts)));
     commands_->hold(table.storage);

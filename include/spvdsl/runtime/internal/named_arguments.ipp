@@ -107,7 +107,11 @@ class ArgumentMatcher {
   }
 
   std::optional<std::string> block_mismatch(uint32_t block, const HostType& host) const {
-    if (auto why = layout_mismatch(module_, {.type = block}, host)) return why;
+    const std::vector<Reflection::Member>& members = type(block).members;
+    // Most blocks are one array of numbers, and need no more than elements_agree.
+    const bool is_plain = members.size() == 1 && type(members[0].type).kind == Kind::runtime_array &&
+                          type(type(members[0].type).element).width != 0 && host.element.width == 8 * host.element.size;
+    if (auto why = is_plain ? std::nullopt : layout_mismatch(module_, {.type = block}, host)) return why;
     return elements_agree(type(block), host.element) ? std::nullopt : std::optional<std::string>("");
   }
 

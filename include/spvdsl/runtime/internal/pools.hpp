@@ -8,6 +8,7 @@
 
 #include "spvdsl/runtime/image.hpp"
 #include "spvdsl/runtime/internal/descriptor_sets.hpp"
+#include "spvdsl/runtime/internal/faults.hpp"
 
 namespace spvdsl::detail::runtime {
 
@@ -62,18 +63,20 @@ class Fence {
   Cleanup cleanup_;
 };
 
-/// A command buffer, and the descriptor sets that its commands use.
+/// A command buffer, the descriptor sets that its commands use, and the list of what they touch.
 class CommandSpace {
  public:
   explicit CommandSpace(const LogicalDevice& device);
 
   VkCommandBuffer commands() const { return commands_; }
   DescriptorSets& descriptor_sets() { return descriptor_sets_; }
+  std::vector<Touch>& touches() { return touches_; }
   void reset();
 
  private:
   const LogicalDevice& device_;
   DescriptorSets descriptor_sets_{device_};
+  std::vector<Touch> touches_;
   VkCommandPool pool_ = VK_NULL_HANDLE;
   VkCommandBuffer commands_ = VK_NULL_HANDLE;
   Cleanup cleanup_;

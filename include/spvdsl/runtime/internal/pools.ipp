@@ -23,6 +23,7 @@ CommandSpace::CommandSpace(const LogicalDevice& device) : device_(device) {
 }
 
 void CommandSpace::reset() {
+  touches_.clear();
   check(device_.vk().vkResetCommandPool(device_.handle(), pool_, 0), "reset a command pool");
 }
 

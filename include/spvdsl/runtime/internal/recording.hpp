@@ -114,7 +114,7 @@ class Recording {
   bool is_borrowed_ = false;
   uint64_t id_ = unique_id();
   Hazards hazards_;
-  std::vector<Touch> touches_;
+  std::vector<Touch>& touches_ = space_->touches();
   size_t barriers_ = 0;
   bool uses_everything_ = false;
   const Pipeline* bound_ = nullptr;
