@@ -2,7 +2,7 @@
 #include "spvdsl/glsl.hpp"
 
 #include "finding.hpp"
-#include "glsl_frontend/extensions.hpp"
+#include "glsl_frontend/language/extensions.hpp"
 #include "glsl_settings.hpp"
 #include "spvdsl/spirv/reflect.hpp"
 #include "validator.hpp"

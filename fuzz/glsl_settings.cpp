@@ -3,7 +3,7 @@
 #include <functional>
 #include <vector>
 
-#include "spvdsl/ir/families.hpp"
+#include "spvdsl/ir/ops/families.hpp"
 
 namespace spvdsl::fuzz {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "spvdsl/compile.hpp"
+#include "spvdsl/compiler/compile.hpp"
 #include "spvdsl/glsl/options.hpp"
 
 namespace spvdsl::fuzz {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "spvdsl/compile.hpp"
+#include "spvdsl/compiler/compile.hpp"
 
 namespace spvdsl::fuzz {
 

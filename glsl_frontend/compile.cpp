@@ -2,12 +2,12 @@
 #include <cerrno>
 #include <system_error>
 
-#include "includes.hpp"
-#include "preprocessor.hpp"
+#include "check/translate.hpp"
+#include "language/stages.hpp"
+#include "preprocess/preprocessor.hpp"
+#include "source/includes.hpp"
 #include "spvdsl/glsl.hpp"
-#include "spvdsl/ir/module.hpp"
-#include "stages.hpp"
-#include "translate.hpp"
+#include "spvdsl/ir/core/module.hpp"
 
 namespace spvdsl::glsl {
 

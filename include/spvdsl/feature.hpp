@@ -171,5 +171,5 @@ SPVDSL_INLINE std::string to_string(Features features);
 }  // namespace spvdsl
 
 #ifndef SPVDSL_COMPILED
-#include "spvdsl/feature.ipp"
+#include "spvdsl/ir/ops/feature.ipp"
 #endif

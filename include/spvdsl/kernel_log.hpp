@@ -73,5 +73,5 @@ struct KernelLog {
 }  // namespace spvdsl
 
 #ifndef SPVDSL_COMPILED
-#include "spvdsl/kernel_log.ipp"
+#include "spvdsl/passes/safety/kernel_log.ipp"
 #endif

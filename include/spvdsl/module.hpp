@@ -34,5 +34,5 @@ class Module {
 }  // namespace spvdsl
 
 #ifndef SPVDSL_COMPILED
-#include "spvdsl/module.ipp"
+#include "spvdsl/compiler/module.ipp"
 #endif

@@ -86,5 +86,5 @@ struct Target {
 }  // namespace spvdsl
 
 #ifndef SPVDSL_COMPILED
-#include "spvdsl/target.ipp"
+#include "spvdsl/ir/ops/target.ipp"
 #endif

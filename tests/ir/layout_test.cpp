@@ -1,4 +1,4 @@
-#include "spvdsl/ir/layout.hpp"
+#include "spvdsl/ir/core/layout.hpp"
 
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>

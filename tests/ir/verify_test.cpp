@@ -1,11 +1,11 @@
-#include "spvdsl/ir/verify.hpp"
+#include "spvdsl/ir/core/verify.hpp"
 
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
-#include "spvdsl/ir/dump.hpp"
-#include "spvdsl/ir/expr.hpp"
+#include "spvdsl/ir/build/expr.hpp"
+#include "spvdsl/ir/text/dump.hpp"
 
 using namespace spvdsl::detail::ir;
 using Catch::Matchers::ContainsSubstring;

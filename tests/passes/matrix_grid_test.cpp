@@ -1,5 +1,5 @@
 // The map from a lowered matrix's elements to invocations, at sizes that no device here has.
-#include "spvdsl/passes/lower/matrix_grid.hpp"
+#include "spvdsl/passes/lower/matrix/matrix_grid.hpp"
 
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>

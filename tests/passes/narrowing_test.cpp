@@ -5,8 +5,8 @@
 #include <cmath>
 
 #include "passes/shader.hpp"
-#include "spvdsl/passes/lower/narrowing.hpp"
-#include "spvdsl/passes/rewriter.hpp"
+#include "spvdsl/passes/lower/numeric/narrowing.hpp"
+#include "spvdsl/passes/rewrite/rewriter.hpp"
 #include "spvdsl/runtime.hpp"
 #include "support/device.hpp"
 #include "support/float_tables.hpp"

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "passes/shader.hpp"
-#include "spvdsl/compile.hpp"
+#include "spvdsl/compiler/compile.hpp"
 #include "spvdsl/spirv/reflect.hpp"
 #include "support/spirv_tools.hpp"
 

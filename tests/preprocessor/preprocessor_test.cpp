@@ -1,4 +1,4 @@
-#include "preprocessor.hpp"
+#include "preprocess/preprocessor.hpp"
 
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
@@ -7,7 +7,7 @@
 #include <map>
 #include <random>
 
-#include "literals.hpp"
+#include "source/literals.hpp"
 #include "spvdsl/glsl/options.hpp"
 
 using namespace spvdsl::glsl;

@@ -4,7 +4,7 @@
 
 #include "kernels.hpp"
 #include "spvdsl/runtime.hpp"
-#include "spvdsl/spirv/instruction_reader.hpp"
+#include "spvdsl/spirv/reflect/instruction_reader.hpp"
 #include "support/device.hpp"
 
 using namespace spvdsl;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "spvdsl/spirv/instruction_reader.hpp"
+#include "spvdsl/spirv/reflect/instruction_reader.hpp"
 
 namespace spvdsl::tool {
 

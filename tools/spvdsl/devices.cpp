@@ -5,7 +5,7 @@
 
 #include "commands.hpp"
 #include "spvdsl/error.hpp"
-#include "spvdsl/ir/families.hpp"
+#include "spvdsl/ir/ops/families.hpp"
 #include "spvdsl/runtime/device.hpp"
 
 namespace spvdsl::tool {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "device_target.hpp"
-#include "glsl_frontend/stages.hpp"
+#include "glsl_frontend/language/stages.hpp"
 #include "tools/common/parsing.hpp"
 
 namespace spvdsl::tool {

@@ -9,7 +9,7 @@
 #include "grammar.hpp"
 #include "outputs.hpp"
 #include "spvdsl/numeric/float_format.hpp"
-#include "spvdsl/spirv/instruction_reader.hpp"
+#include "spvdsl/spirv/reflect/instruction_reader.hpp"
 
 namespace spvdsl::tool {
 

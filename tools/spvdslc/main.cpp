@@ -6,10 +6,10 @@
 #include <system_error>
 
 #include "command_line.hpp"
-#include "glsl_frontend/includes.hpp"
-#include "glsl_frontend/stages.hpp"
+#include "glsl_frontend/language/stages.hpp"
+#include "glsl_frontend/source/includes.hpp"
 #include "outputs.hpp"
-#include "spvdsl/ir/module.hpp"
+#include "spvdsl/ir/core/module.hpp"
 #include "tools/common/files.hpp"
 #include "tools/common/source_files.hpp"
 

@@ -3,8 +3,8 @@
 
 #include <initializer_list>
 
-#include "spvdsl/dsl/callback.hpp"
-#include "spvdsl/dsl/promotion.hpp"
+#include "spvdsl/dsl/internal/callback.hpp"
+#include "spvdsl/dsl/internal/promotion.hpp"
 
 namespace spvdsl {
 
@@ -290,5 +290,5 @@ auto select(const C& condition, const A& a, const B& b, detail::dsl::Place at = 
 }  // namespace spvdsl
 
 #ifndef SPVDSL_COMPILED
-#include "spvdsl/dsl/control_flow.ipp"
+#include "spvdsl/dsl/internal/control_flow.ipp"
 #endif

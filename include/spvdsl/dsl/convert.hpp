@@ -1,7 +1,7 @@
 // Conversions by value and by bits.
 #pragma once
 
-#include "spvdsl/dsl/builtin_call.hpp"
+#include "spvdsl/dsl/internal/builtin_call.hpp"
 
 namespace spvdsl {
 namespace detail::dsl {

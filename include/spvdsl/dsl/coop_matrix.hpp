@@ -3,7 +3,7 @@
 
 #include <utility>
 
-#include "spvdsl/dsl/callback.hpp"
+#include "spvdsl/dsl/internal/callback.hpp"
 #include "spvdsl/dsl/layout.hpp"
 #include "spvdsl/dsl/memory.hpp"
 #include "spvdsl/dsl/tensor_layout.hpp"
@@ -337,5 +337,5 @@ CoopMatB<T, Columns, Rows, S> transpose(const Accumulator<T, Rows, Columns, S>& 
 }  // namespace spvdsl
 
 #ifndef SPVDSL_COMPILED
-#include "spvdsl/dsl/coop_matrix.ipp"
+#include "spvdsl/dsl/internal/coop_matrix.ipp"
 #endif

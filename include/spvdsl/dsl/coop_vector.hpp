@@ -284,5 +284,5 @@ void reduce_sum_accumulate(const VectorView<T, N>& sums, const CoopVec<U, M>& x,
 }  // namespace spvdsl
 
 #ifndef SPVDSL_COMPILED
-#include "spvdsl/dsl/coop_vector.ipp"
+#include "spvdsl/dsl/internal/coop_vector.ipp"
 #endif

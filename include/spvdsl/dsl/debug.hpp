@@ -63,5 +63,5 @@ void assert_(const detail::dsl::Operand<bool>& condition, std::string_view messa
 }  // namespace spvdsl
 
 #ifndef SPVDSL_COMPILED
-#include "spvdsl/dsl/debug.ipp"
+#include "spvdsl/dsl/internal/debug.ipp"
 #endif

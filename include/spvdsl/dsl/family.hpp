@@ -10,10 +10,10 @@
 #include <tuple>
 #include <vector>
 
-#include "spvdsl/dsl/callback.hpp"
-#include "spvdsl/dsl/owning.hpp"
-#include "spvdsl/dsl/traits.hpp"
-#include "spvdsl/ir/list.hpp"
+#include "spvdsl/dsl/internal/callback.hpp"
+#include "spvdsl/dsl/internal/owning.hpp"
+#include "spvdsl/dsl/internal/traits.hpp"
+#include "spvdsl/ir/core/list.hpp"
 #include "spvdsl/module.hpp"
 
 namespace spvdsl {
@@ -180,5 +180,5 @@ SPVDSL_INLINE Module specialized(const Module& module, const std::vector<SpecVal
 }  // namespace spvdsl
 
 #ifndef SPVDSL_COMPILED
-#include "spvdsl/dsl/family.ipp"
+#include "spvdsl/dsl/internal/family.ipp"
 #endif

@@ -145,5 +145,5 @@ Function(F) -> Function<typename detail::dsl::CallSignature<F>::Type>;
 }  // namespace spvdsl
 
 #ifndef SPVDSL_COMPILED
-#include "spvdsl/dsl/function.ipp"
+#include "spvdsl/dsl/internal/function.ipp"
 #endif

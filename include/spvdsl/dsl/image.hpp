@@ -1,7 +1,7 @@
 // Storage images and sampled textures, of 1 to 3 dimensions and one level.
 #pragma once
 
-#include "spvdsl/dsl/builtin_call.hpp"
+#include "spvdsl/dsl/internal/builtin_call.hpp"
 #include "spvdsl/dsl/texel.hpp"
 
 namespace spvdsl {
@@ -105,5 +105,5 @@ class Texture : public detail::dsl::ImageBase<T, Rank> {
 }  // namespace spvdsl
 
 #ifndef SPVDSL_COMPILED
-#include "spvdsl/dsl/image.ipp"
+#include "spvdsl/dsl/internal/image.ipp"
 #endif

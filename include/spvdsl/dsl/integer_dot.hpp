@@ -1,7 +1,7 @@
 // Dot products of integer vectors. A result is signed if either operand is, and has 32 bits (64 for 64-bit operands).
 #pragma once
 
-#include "spvdsl/dsl/builtin_call.hpp"
+#include "spvdsl/dsl/internal/builtin_call.hpp"
 
 namespace spvdsl {
 namespace detail::dsl {
@@ -109,5 +109,5 @@ auto add_sat(A&& a, B&& b, SPVDSL_AT) {
 }  // namespace spvdsl
 
 #ifndef SPVDSL_COMPILED
-#include "spvdsl/dsl/integer_dot.ipp"
+#include "spvdsl/dsl/internal/integer_dot.ipp"
 #endif

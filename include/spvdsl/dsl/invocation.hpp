@@ -1,7 +1,7 @@
 // Where an invocation stands in its subgroup, its workgroup and the grid.
 #pragma once
 
-#include "spvdsl/dsl/builtin_call.hpp"
+#include "spvdsl/dsl/internal/builtin_call.hpp"
 
 namespace spvdsl {
 

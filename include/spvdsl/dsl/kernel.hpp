@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "spvdsl/dsl/control_flow.hpp"
-#include "spvdsl/dsl/parameter.hpp"
+#include "spvdsl/dsl/internal/parameter.hpp"
 #include "spvdsl/float_rules.hpp"
 #include "spvdsl/module.hpp"
 
@@ -94,6 +94,6 @@ Kernel(const KernelOptions&, F)
 }  // namespace spvdsl
 
 #ifndef SPVDSL_COMPILED
-#include "spvdsl/dsl/kernel.ipp"
-#include "spvdsl/dsl/signature_check.ipp"
+#include "spvdsl/dsl/internal/kernel.ipp"
+#include "spvdsl/dsl/internal/signature_check.ipp"
 #endif

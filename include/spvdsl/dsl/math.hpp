@@ -2,7 +2,7 @@
 // traced operands. What GLSL returns through `out` parameters is a member of the result.
 #pragma once
 
-#include "spvdsl/dsl/builtin_call.hpp"
+#include "spvdsl/dsl/internal/builtin_call.hpp"
 
 namespace spvdsl {
 namespace detail::dsl {

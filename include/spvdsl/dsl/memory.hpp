@@ -5,7 +5,7 @@
 #include <iterator>
 #include <vector>
 
-#include "spvdsl/dsl/promotion.hpp"
+#include "spvdsl/dsl/internal/promotion.hpp"
 
 namespace spvdsl {
 
@@ -181,5 +181,5 @@ class Spec : public Var<T> {
 }  // namespace spvdsl
 
 #ifndef SPVDSL_COMPILED
-#include "spvdsl/dsl/memory.ipp"
+#include "spvdsl/dsl/internal/memory.ipp"
 #endif

@@ -1,7 +1,7 @@
 // Operations across the invocations of a subgroup.
 #pragma once
 
-#include "spvdsl/dsl/builtin_call.hpp"
+#include "spvdsl/dsl/internal/builtin_call.hpp"
 
 namespace spvdsl {
 

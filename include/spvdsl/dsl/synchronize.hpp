@@ -1,7 +1,7 @@
 // Barriers and atomics, with GLSL's defaults or with the scopes and semantics of the Vulkan memory model.
 #pragma once
 
-#include "spvdsl/dsl/builtin_call.hpp"
+#include "spvdsl/dsl/internal/builtin_call.hpp"
 #include "spvdsl/dsl/memory.hpp"
 
 namespace spvdsl {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "spvdsl/dsl/builtin_call.hpp"
+#include "spvdsl/dsl/internal/builtin_call.hpp"
 
 namespace spvdsl {
 namespace detail::dsl {
@@ -76,5 +76,5 @@ class TensorArray : public detail::dsl::Cell {
 }  // namespace spvdsl
 
 #ifndef SPVDSL_COMPILED
-#include "spvdsl/dsl/tensor.ipp"
+#include "spvdsl/dsl/internal/tensor.ipp"
 #endif

@@ -1,7 +1,7 @@
 // How a cooperative matrix maps onto a tensor in memory. Each setter returns a changed copy.
 #pragma once
 
-#include "spvdsl/dsl/builtin_call.hpp"
+#include "spvdsl/dsl/internal/builtin_call.hpp"
 
 namespace spvdsl {
 
@@ -118,5 +118,5 @@ class TensorView : public Var<detail::dsl::tensor_view<Rank>> {
 }  // namespace spvdsl
 
 #ifndef SPVDSL_COMPILED
-#include "spvdsl/dsl/tensor_layout.ipp"
+#include "spvdsl/dsl/internal/tensor_layout.ipp"
 #endif

@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
-#include "spvdsl/dsl/traits.hpp"
-#include "spvdsl/ir/spirv_enums.hpp"
+#include "spvdsl/dsl/internal/traits.hpp"
+#include "spvdsl/ir/core/spirv_enums.hpp"
 
 namespace spvdsl {
 

@@ -2,7 +2,7 @@
 
 #include <iterator>
 
-#include "spvdsl/dsl/parts.hpp"
+#include "spvdsl/dsl/internal/parts.hpp"
 
 namespace spvdsl {
 namespace detail::dsl {

@@ -7,7 +7,7 @@
 #include <type_traits>
 
 #include "spvdsl/dsl/host_types.hpp"
-#include "spvdsl/dsl/type_info.hpp"
+#include "spvdsl/dsl/internal/type_info.hpp"
 #include "spvdsl/numeric/small_float.hpp"
 
 namespace spvdsl::detail::runtime {

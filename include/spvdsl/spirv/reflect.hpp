@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "spvdsl/config.hpp"
-#include "spvdsl/ir/spirv_enums.hpp"
+#include "spvdsl/ir/core/spirv_enums.hpp"
 #include "spvdsl/numeric/float_format.hpp"
 
 namespace spvdsl {
@@ -158,5 +158,5 @@ SPVDSL_INLINE Constants constants_in(std::span<const uint32_t> words, std::span<
 }  // namespace spvdsl
 
 #ifndef SPVDSL_COMPILED
-#include "spvdsl/spirv/reflect.ipp"
+#include "spvdsl/spirv/reflect/reflect.ipp"
 #endif

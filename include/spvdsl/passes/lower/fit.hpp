@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "spvdsl/ir/module.hpp"
+#include "spvdsl/ir/core/module.hpp"
 #include "spvdsl/target.hpp"
 
 namespace spvdsl::detail::passes {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <bit>
 
-#include "spvdsl/ir/cooperative.hpp"
-#include "spvdsl/ir/opcodes.hpp"
+#include "spvdsl/ir/build/cooperative.hpp"
+#include "spvdsl/ir/ops/opcodes.hpp"
 
 namespace spvdsl::detail::passes {
 

@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "spvdsl/ir/module.hpp"
-#include "spvdsl/passes/lower/addressed_buffer.hpp"
+#include "spvdsl/ir/core/module.hpp"
+#include "spvdsl/passes/lower/memory/addressed_buffer.hpp"
 #include "spvdsl/target.hpp"
 
 namespace spvdsl::detail::passes {

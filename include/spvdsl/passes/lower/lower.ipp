@@ -1,12 +1,12 @@
 #include "spvdsl/passes/lower/lower.hpp"
 
-#include "spvdsl/ir/families.hpp"
-#include "spvdsl/ir/opcodes.hpp"
-#include "spvdsl/passes/lower/buffer_addresses.hpp"
+#include "spvdsl/ir/ops/families.hpp"
+#include "spvdsl/ir/ops/opcodes.hpp"
 #include "spvdsl/passes/lower/fit.hpp"
+#include "spvdsl/passes/lower/memory/buffer_addresses.hpp"
 #include "spvdsl/passes/lower/passes.hpp"
-#include "spvdsl/passes/rewriter.hpp"
-#include "spvdsl/spirv/emit.hpp"
+#include "spvdsl/passes/rewrite/rewriter.hpp"
+#include "spvdsl/spirv/emit/emit.hpp"
 
 namespace spvdsl::detail::passes {
 

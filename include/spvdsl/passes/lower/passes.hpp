@@ -2,7 +2,7 @@
 // exact. Specialisation constants that shape a lowered type must have been fixed.
 #pragma once
 
-#include "spvdsl/ir/module.hpp"
+#include "spvdsl/ir/core/module.hpp"
 #include "spvdsl/target.hpp"
 
 namespace spvdsl::detail::passes {
@@ -28,16 +28,16 @@ SPVDSL_INLINE ir::Module lower_replication(const ir::Module& module);
 }  // namespace spvdsl::detail::passes
 
 #ifndef SPVDSL_COMPILED
-#include "spvdsl/passes/lower/cooperative_vectors.ipp"
-#include "spvdsl/passes/lower/float_atomics.ipp"
-#include "spvdsl/passes/lower/hints.ipp"
-#include "spvdsl/passes/lower/integer_dots.ipp"
-#include "spvdsl/passes/lower/long_vectors.ipp"
-#include "spvdsl/passes/lower/replication.ipp"
-#include "spvdsl/passes/lower/scalar_layout.ipp"
-#include "spvdsl/passes/lower/small_floats.ipp"
-#include "spvdsl/passes/lower/spread_matrices.ipp"
-#include "spvdsl/passes/lower/tensors.ipp"
-#include "spvdsl/passes/lower/tile_matrices.ipp"
-#include "spvdsl/passes/lower/wide_indices.ipp"
+#include "spvdsl/passes/lower/matrix/cooperative_vectors.ipp"
+#include "spvdsl/passes/lower/matrix/spread_matrices.ipp"
+#include "spvdsl/passes/lower/matrix/tile_matrices.ipp"
+#include "spvdsl/passes/lower/memory/float_atomics.ipp"
+#include "spvdsl/passes/lower/memory/scalar_layout.ipp"
+#include "spvdsl/passes/lower/memory/tensors.ipp"
+#include "spvdsl/passes/lower/memory/wide_indices.ipp"
+#include "spvdsl/passes/lower/numeric/hints.ipp"
+#include "spvdsl/passes/lower/numeric/integer_dots.ipp"
+#include "spvdsl/passes/lower/numeric/long_vectors.ipp"
+#include "spvdsl/passes/lower/numeric/replication.ipp"
+#include "spvdsl/passes/lower/numeric/small_floats.ipp"
 #endif

@@ -6,7 +6,7 @@
 #include <set>
 #include <unordered_map>
 
-#include "spvdsl/spirv/instruction_reader.hpp"
+#include "spvdsl/spirv/reflect/instruction_reader.hpp"
 
 namespace spvdsl::detail::runtime {
 

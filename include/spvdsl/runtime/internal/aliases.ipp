@@ -7,7 +7,7 @@
 #include <map>
 #include <set>
 
-#include "spvdsl/spirv/instruction_reader.hpp"
+#include "spvdsl/spirv/reflect/instruction_reader.hpp"
 
 namespace spvdsl::detail::runtime {
 

@@ -6,13 +6,13 @@
 #include <sstream>
 #include <string>
 
-#include "spvdsl/compile.hpp"
-#include "spvdsl/ir/families.hpp"
-#include "spvdsl/ir/opcodes.hpp"
+#include "spvdsl/compiler/compile.hpp"
+#include "spvdsl/ir/ops/families.hpp"
+#include "spvdsl/ir/ops/opcodes.hpp"
 #include "spvdsl/passes/lower/fit.hpp"
 #include "spvdsl/runtime/internal/execution_modes.hpp"
 #include "spvdsl/runtime/internal/numbers.hpp"
-#include "spvdsl/spirv/outline.hpp"
+#include "spvdsl/spirv/reflect/outline.hpp"
 
 namespace spvdsl {
 

@@ -25,7 +25,7 @@ struct PhysicalDevice {
   uint64_t import_alignment = 0;
   /// The most that one command buffer may use.
   size_t max_descriptor_sets = SIZE_MAX;
-  /// Whether the driver needs passes/guard_loads.hpp.
+  /// Whether the driver needs passes/safety/guard_loads.hpp.
   bool loads_while_inactive = false;
   /// Of the queue's timestamps; 0 if it has none.
   uint32_t timestamp_bits = 0;

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "spvdsl/error.hpp"
-#include "spvdsl/ir/families.hpp"
+#include "spvdsl/ir/ops/families.hpp"
 
 namespace spvdsl::detail::runtime {
 

@@ -5,8 +5,8 @@
 #include <set>
 #include <string>
 
-#include "spvdsl/spirv/instruction_reader.hpp"
-#include "spvdsl/spirv/section.hpp"
+#include "spvdsl/spirv/emit/section.hpp"
+#include "spvdsl/spirv/reflect/instruction_reader.hpp"
 
 namespace spvdsl::detail::runtime {
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "spvdsl/feature.hpp"
-#include "spvdsl/ir/spirv_enums.hpp"
+#include "spvdsl/ir/core/spirv_enums.hpp"
 #include "spvdsl/runtime/internal/instance.hpp"
 
 namespace spvdsl::detail::runtime {

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "spvdsl/error.hpp"
-#include "spvdsl/spirv/instruction_reader.hpp"
+#include "spvdsl/spirv/reflect/instruction_reader.hpp"
 
 namespace spvdsl::detail::runtime {
 

@@ -5,7 +5,7 @@
 
 #include "spvdsl/runtime/internal/launch.hpp"
 #include "spvdsl/runtime/internal/tensor_storage.hpp"
-#include "spvdsl/spirv/instruction_reader.hpp"
+#include "spvdsl/spirv/reflect/instruction_reader.hpp"
 
 namespace spvdsl::detail::runtime {
 

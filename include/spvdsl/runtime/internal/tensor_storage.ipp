@@ -4,7 +4,7 @@
 #include <bit>
 #include <string>
 
-#include "spvdsl/ir/families.hpp"
+#include "spvdsl/ir/ops/families.hpp"
 
 namespace spvdsl::detail::runtime {
 

@@ -1,0 +1,55 @@
+// Arguments that several families of built-in functions take.
+#include "builtins/families.hpp"
+
+namespace spvdsl::glsl::detail {
+
+ir::Value array_argument(Checker& c, const Call& call, size_t i, Reach reach, bool is_written) {
+  const Expr& e = call[i];
+  const spv::StorageClass storage = e.is_place() ? c.module.type_of(e.id).storage : spv::StorageClassFunction;
+  const bool in_buffer = storage == spv::StorageClassStorageBuffer || storage == spv::StorageClassPhysicalStorageBuffer;
+  const bool takes_shared = reach == Reach::buffers_and_shared;
+  if (!c.module[e.type].is_array() || !(in_buffer || (takes_shared && storage == spv::StorageClassWorkgroup))) {
+    c.fail(e.at, "argument {} of '{}' must be an array in a buffer{}", i + 1, call.name,
+           takes_shared ? " or in shared memory" : "");
+  }
+  if (is_written) {
+    require_writable(c, e);
+  } else if ((access_of(c, e) & ir::access_write_only) != 0) {
+    c.fail(e.at, "'{}' cannot read a writeonly array", call.name);
+  }
+  return e.id;
+}
+
+ir::Value offset_argument(Checker& c, const Expr& e) {
+  const ir::Type type = c.module[e.type];
+  if (!is_integer(type) || type.bits < 64) return value_as(c, e, ir::uint_type, "an offset");
+  c.require(since::indexing_64bit, e.at, "a 64-bit offset");
+  return value_as(c, e, c.module.integer(64, false), "an offset");
+}
+
+const Expr& argument_of_kind(Checker& c, const Call& call, size_t i, ir::Kind kind, std::string_view wanted) {
+  if (c.module[call[i].type].kind != kind) {
+    c.fail(call[i].at, "argument {} of '{}' must be {}, but is of type {}", i + 1, call.name, wanted, call[i].type);
+  }
+  return call[i];
+}
+
+Expr give_through(Checker& c, const Call& call, size_t i, ir::Value result) {
+  assign(c, call[i], result);
+  return {.at = call.at};
+}
+
+bool has_derivatives(Checker& c) {
+  if (c.stage != in_compute) return c.stage == in_fragment;
+  if (c.workgroup.derivatives_at != Location::none) return true;
+  if (!c.workgroup.later_derivatives) c.workgroup.later_derivatives = c.hindsight.open(0);
+  return c.hindsight[c.workgroup.later_derivatives].assumed != 0;
+}
+
+void require_derivatives(Checker& c, const Call& call) {
+  if (c.stage == in_fragment || (c.stage == in_compute && c.workgroup.derivatives_at != Location::none)) return;
+  c.error(call.at, "'{}' needs a fragment shader, or a compute shader with a derivative_group layout qualifier",
+          call.name);
+}
+
+}  // namespace spvdsl::glsl::detail

@@ -1,0 +1,67 @@
+// Built-in functions that no row of ir/ops/builtin_table.hpp can describe. Each family is a file with a table of its
+// own.
+#pragma once
+
+#include "check/expr.hpp"
+
+namespace spvdsl::glsl::detail {
+
+/// The caller checks `since` and `stages`, and `check` all else.
+struct FamilyRow {
+  std::string_view name;
+  Since since;
+  Expr (*check)(Checker&, const Call&);
+  uint32_t variant = 0;
+  uint8_t stages = in_any_stage;
+};
+
+struct FunctionFamily {
+  std::span<const FamilyRow> rows;
+  const FamilyRow* (*find)(const Names&, Name);
+};
+
+template <const auto& rows>
+consteval FunctionFamily family_of() {
+  return {rows, [](const Names& names, Name name) {
+            static constexpr NameIndex index(rows);
+            return index.find(names, name);
+          }};
+}
+
+// A new family is declared here, and listed in builtin_functions.cpp.
+extern const FunctionFamily matrix_functions;
+extern const FunctionFamily vector_functions;
+extern const FunctionFamily tensor_functions;
+extern const FunctionFamily number_functions;
+extern const FunctionFamily texture_functions;
+extern const FunctionFamily image_functions;
+extern const FunctionFamily fragment_functions;
+extern const FunctionFamily ray_query_functions;
+extern const FunctionFamily group_functions;
+extern const FunctionFamily debug_functions;
+
+/// The constructor of a combined sampler or an acceleration structure.
+Expr construct_opaque(Checker& c, ir::TypeId type, const Call& call);
+
+/// A pointer to an array, in a buffer or else in shared memory, that a cooperative operation reads or writes.
+enum class Reach : uint8_t { buffers, buffers_and_shared };
+ir::Value array_argument(Checker& c, const Call& call, size_t i, Reach reach, bool is_written);
+/// A uint, or with 64-bit indexing a uint64_t.
+ir::Value offset_argument(Checker& c, const Expr& e);
+/// Fails unless the argument is of this kind. `wanted` describes it, as in "a cooperative matrix".
+const Expr& argument_of_kind(Checker& c, const Call& call, size_t i, ir::Kind kind, std::string_view wanted);
+/// Writes a void function's result to its `out` argument.
+Expr give_through(Checker& c, const Call& call, size_t i, ir::Value result);
+
+/// Checks the constant storage semantics and semantics that an atomic or a barrier with this opcode was given.
+void check_semantics(Checker& c, const Call& call, spv::Op op, ir::Values storage_and_semantics);
+/// Checks a constant scope, and that of a control barrier's invocations if `of_execution`.
+void check_scope(Checker& c, const Call& call, ir::Value scope, bool of_execution = false);
+/// Reports an atomic operation on a type whose extension is not enabled.
+void require_atomic_type(Checker& c, const Call& call, spv::Op op, ir::TypeId type);
+/// Whether the shader has derivatives, even if the layout that gives them comes later.
+bool has_derivatives(Checker& c);
+/// Reports a derivative, explicit or not, in a stage that has none.
+void require_derivatives(Checker& c, const Call& call);
+
+}  // namespace spvdsl::glsl::detail

@@ -1,0 +1,207 @@
+// The functions of GL_KHR_cooperative_matrix and GL_NV_cooperative_matrix2.
+#include "builtins/families.hpp"
+#include "check/declarations.hpp"
+#include "check/expressions.hpp"
+#include "spvdsl/ir/build/cooperative.hpp"
+
+namespace spvdsl::glsl::detail {
+namespace {
+
+constexpr Since decode_vector = with({"GL_NV_cooperative_matrix_decode_vector"});
+
+const Expr& matrix_argument(Checker& c, const Call& call, size_t i) {
+  return argument_of_kind(c, call, i, ir::Kind::coop_matrix, "a cooperative matrix");
+}
+
+ir::MatrixMemory matrix_memory(Checker& c, const Call& call, bool is_written) {
+  expect_arguments(c, call, 5);
+  matrix_argument(c, call, 0);
+  const ir::Value array = array_argument(c, call, 1, Reach::buffers_and_shared, is_written);
+  const ir::Type element = c.module[c.module[call[1].type].element];
+  if (element.of_bools() || !(element.is_scalar() || element.is_vector())) {
+    c.fail(call[1].at, "'{}' needs an array of numbers or of vectors of them, not a {}", call.name, call[1].type);
+  }
+  ir::Value first = offset_argument(c, call[2]);
+  // A load says nothing of how long an array without a size is, so the size assumed is no bound.
+  if (call[1].late) first = as_run_time(c, first);
+  return {array, first, value_as(c, call[3], ir::uint_type, "the stride"),
+          static_as(c, call[4], ir::int_type, "the matrix layout")};
+}
+
+Expr load_matrix(Checker& c, const Call& call) {
+  const ir::MatrixMemory memory = matrix_memory(c, call, false);
+  return give_through(c, call, 0, ir::load_matrix(c.b, call[0].type, memory));
+}
+
+Expr store_matrix(Checker& c, const Call& call) {
+  const ir::MatrixMemory memory = matrix_memory(c, call, true);
+  ir::store_matrix(c.b, value_of(c, call[0]), memory);
+  return {.at = call.at};
+}
+
+Expr mul_add(Checker& c, const Call& call) {
+  constexpr int64_t saturating = spv::CooperativeMatrixOperandsSaturatingAccumulationKHRMask;
+  expect_arguments(c, call, 3, 4);
+  std::array<ir::Value, 3> matrices;
+  for (size_t i = 0; i < matrices.size(); ++i) matrices[i] = value_of(c, matrix_argument(c, call, i));
+  const int64_t operands = call.size() == 4 ? constant_integer(c, call[3], "the matrix operands") : 0;
+  if ((operands & ~saturating) != 0) {
+    c.fail(call[3].at, "the only matrix operand is gl_MatrixOperandsSaturatingAccumulation");
+  }
+  return value_expr(c, ir::mul_add(c.b, matrices[0], matrices[1], matrices[2], operands != 0), call.at);
+}
+
+bool is_addressing(const Checker& c, const Expr& e, spv::Op type) {
+  return c.module[e.type].kind == ir::Kind::opaque && c.module[e.type].op() == type;
+}
+
+ir::Value addressing_argument(Checker& c, const Call& call, size_t i, spv::Op type) {
+  if (!is_addressing(c, call[i], type)) {
+    c.fail(call[i].at, "argument {} of '{}' must be a tensor {}", i + 1, call.name,
+           type == spv::OpTypeTensorLayoutNV ? "layout" : "view");
+  }
+  return value_of(c, call[i]);
+}
+
+uint32_t rank_of(const Checker& c, ir::TypeId layout_or_view) {
+  return static_cast<uint32_t>(c.module.integer_of(c.module.default_of(c.module.operands(layout_or_view).value(0))));
+}
+
+// element decode(const in reference, const in uint block[rank], const in uint within[rank])
+ir::FunctionId decode_function(Checker& c, const Call& call, const Expr& e, bool gives_vector) {
+  const UserFunction& function = callback_of(c, e, "a decode function");
+  const ir::TypeId element = c.module.scalar_of(call[0].type);
+  const ir::TypeId coordinates = c.module.array(ir::uint_type, rank_of(c, call[3].type));
+  const auto& parameters = function.parameters;
+  if (parameters.size() != 3 || !c.module[parameters[0].type].is_address() || parameters[1].type != coordinates ||
+      parameters[2].type != coordinates) {
+    c.fail(e.at, "'{}' must take a buffer reference and two arrays of type {}", function.name, coordinates);
+  }
+  const ir::Type result = c.module[function.result];
+  if (!gives_vector && function.result != element) c.fail(e.at, "'{}' must return {}", function.name, element);
+  const bool is_group = result.length == 2 || result.length == 4 || result.length == 8;
+  if (gives_vector && (!result.is_vector() || result.element != element || !is_group)) {
+    c.fail(e.at, "'{}' must return a vector of 2, 4 or 8 of {}", function.name, element);
+  }
+  return function.id;
+}
+
+// matrix, array, element, layout, view?, (decode, decode_vector?)?
+ir::TensorMemory tensor_memory(Checker& c, const Call& call, bool is_written) {
+  expect_arguments(c, call, 4, is_written ? 5 : 7);
+  matrix_argument(c, call, 0);
+  const bool has_view = call.size() > 4 && (is_written || call[4].form != Expr::Form::function);
+  const size_t decode = has_view ? 5 : 4;
+  expect_arguments(c, call, 4, decode + 2);
+  const Reach reach = call.size() > decode ? Reach::buffers : Reach::buffers_and_shared;
+  ir::TensorMemory memory{array_argument(c, call, 1, reach, is_written), offset_argument(c, call[2]),
+                          addressing_argument(c, call, 3, spv::OpTypeTensorLayoutNV)};
+  if (has_view) memory.view = addressing_argument(c, call, 4, spv::OpTypeTensorViewNV);
+  if (call.size() > decode) memory.decode = decode_function(c, call, call[decode], false);
+  if (call.size() > decode + 1) {
+    c.require(decode_vector, call[decode + 1].at, "a second decode function");
+    memory.decode_vector = decode_function(c, call, call[decode + 1], true);
+  }
+  return memory;
+}
+
+Expr load_tensor(Checker& c, const Call& call) {
+  const ir::TensorMemory memory = tensor_memory(c, call, false);
+  return give_through(c, call, 0, ir::load_matrix(c.b, value_of(c, call[0]), memory));
+}
+
+Expr store_tensor(Checker& c, const Call& call) {
+  const ir::TensorMemory memory = tensor_memory(c, call, true);
+  ir::store_matrix(c.b, value_of(c, call[0]), memory);
+  return {.at = call.at};
+}
+
+Expr reduce(Checker& c, const Call& call) {
+  expect_arguments(c, call, 4);
+  const ir::TypeId type = matrix_argument(c, call, 0).type;
+  const ir::Value matrix = value_of(c, matrix_argument(c, call, 1));
+  const auto mask = static_cast<uint32_t>(constant_integer(c, call[2], "the reduction mask"));
+  const UserFunction& combine = callback_of(c, call[3], "the combining function");
+  const ir::TypeId element = c.module.scalar_of(call[1].type);
+  if (combine.result != element || combine.parameters.size() != 2 || combine.parameters[0].type != element ||
+      combine.parameters[1].type != element) {
+    c.fail(call[3].at, "'{}' must take two values of type {} and return one", combine.name, element);
+  }
+  return give_through(c, call, 0, ir::reduce_matrix(c.b, type, matrix, mask, combine.id));
+}
+
+Expr per_element(Checker& c, const Call& call) {
+  expect_arguments(c, call, 3, ~size_t{0});
+  const ir::TypeId type = matrix_argument(c, call, 0).type;
+  const ir::Value matrix = value_as(c, call[1], type, "the matrix");
+  const UserFunction& function = callback_of(c, call[2], "the element function");
+  const ir::TypeId element = c.module.scalar_of(type);
+  const auto& parameters = function.parameters;
+  if (function.result != element || parameters.size() != call.size() || parameters[0].type != ir::uint_type ||
+      parameters[1].type != ir::uint_type || parameters[2].type != element) {
+    c.fail(call[2].at, "'{}' must take a uint row and column, a {} and {} more, and return {}", function.name, element,
+           call.size() - 3, element);
+  }
+  ir::SmallList<ir::Value> extra;
+  for (size_t i = 3; i < call.size(); ++i) {
+    const bool by_element = call[i].type == type && parameters[i].type == element;
+    extra.push_back(value_as(c, call[i], by_element ? type : parameters[i].type, "the argument"));
+  }
+  return give_through(c, call, 0, ir::per_element(c.b, matrix, function.id, extra));
+}
+
+Expr transpose(Checker& c, const Call& call) {
+  expect_arguments(c, call, 2);
+  const ir::TypeId type = matrix_argument(c, call, 0).type;
+  return give_through(c, call, 0, ir::transpose_matrix(c.b, type, value_of(c, matrix_argument(c, call, 1))));
+}
+
+Expr create(Checker& c, const Call& call) {
+  return value_expr(c, ir::create_addressing(c.b, addressing_type(c, static_cast<Word>(call.variant), call)), call.at);
+}
+
+Expr set(Checker& c, const Call& call) {
+  const auto op = static_cast<spv::Op>(call.variant);
+  const bool of_view =
+      op == spv::OpTensorViewSetDimensionNV || op == spv::OpTensorViewSetStrideNV || op == spv::OpTensorViewSetClipNV;
+  expect_arguments(c, call, 1, ~size_t{0});
+  const ir::Value subject =
+      addressing_argument(c, call, 0, of_view ? spv::OpTypeTensorViewNV : spv::OpTypeTensorLayoutNV);
+  const uint32_t rank = rank_of(c, call[0].type);
+  expect_arguments(c, call,
+                   1 + (op == spv::OpTensorLayoutSetClampValueNV ? 1
+                        : op == spv::OpTensorViewSetClipNV       ? 4
+                        : op == spv::OpTensorLayoutSliceNV       ? 2 * rank
+                                                                 : rank));
+  ir::SmallList<ir::Value> numbers;
+  for (const Expr& number : call.arguments.subspan(1))
+    numbers.push_back(value_as(c, number, ir::uint_type, "each number"));
+  return value_expr(c, ir::set_addressing(c.b, op, subject, numbers), call.at);
+}
+
+constexpr FamilyRow matrix_rows[] = {
+    {"coopMatLoad", since::coop_matrix, load_matrix},
+    {"coopMatStore", since::coop_matrix, store_matrix},
+    {"coopMatMulAdd", since::coop_matrix, mul_add},
+    {"coopMatLoadTensorNV", since::coop_matrix2, load_tensor},
+    {"coopMatStoreTensorNV", since::coop_matrix2, store_tensor},
+    {"coopMatReduceNV", since::coop_matrix2, reduce},
+    {"coopMatPerElementNV", since::coop_matrix2, per_element},
+    {"coopMatTransposeNV", since::coop_matrix2, transpose},
+    {"createTensorLayoutNV", since::coop_matrix2, create, static_cast<uint32_t>(Word::tensor_layout)},
+    {"createTensorViewNV", since::coop_matrix2, create, static_cast<uint32_t>(Word::tensor_view)},
+    {"setTensorLayoutBlockSizeNV", since::coop_matrix2, set, spv::OpTensorLayoutSetBlockSizeNV},
+    {"setTensorLayoutDimensionNV", since::coop_matrix2, set, spv::OpTensorLayoutSetDimensionNV},
+    {"setTensorLayoutStrideNV", since::coop_matrix2, set, spv::OpTensorLayoutSetStrideNV},
+    {"setTensorLayoutClampValueNV", since::coop_matrix2, set, spv::OpTensorLayoutSetClampValueNV},
+    {"sliceTensorLayoutNV", since::coop_matrix2, set, spv::OpTensorLayoutSliceNV},
+    {"setTensorViewDimensionsNV", since::coop_matrix2, set, spv::OpTensorViewSetDimensionNV},
+    {"setTensorViewStrideNV", since::coop_matrix2, set, spv::OpTensorViewSetStrideNV},
+    {"setTensorViewClipNV", since::coop_matrix2, set, spv::OpTensorViewSetClipNV},
+};
+
+}  // namespace
+
+constinit const FunctionFamily matrix_functions = family_of<matrix_rows>();
+
+}  // namespace spvdsl::glsl::detail

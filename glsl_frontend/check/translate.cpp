@@ -1,0 +1,68 @@
+#include "check/translate.hpp"
+
+#include "check/declarations.hpp"
+#include "source/limits.hpp"
+
+namespace spvdsl::glsl::detail {
+namespace {
+
+void parse_globals(Checker& c) {
+  c.b.cursor = c.b.end_of(c.initializers);
+  while (!c.at(TokenKind::end)) {
+    const Token& start = c.peek();
+    c.set_place(start.location);
+    if (c.at(TokenKind::semicolon) && !c.context.diagnostics.failed()) {
+      c.require({460}, start.location, "a ';' that ends no declaration");
+    }
+    if (c.accept(TokenKind::semicolon) || c.attempt([&] { parse_declaration(c); })) continue;
+    c.enclosing = {};
+    c.skip_statement(start);
+    if (&c.peek() == &start) c.advance();
+  }
+}
+
+void run_initializers_first(Checker& c) {
+  const ir::RegionId main = c.module[c.module.header.entry].body;
+  c.module.splice(c.initializers, {}, c.prologue);
+  c.module.splice(main, {}, c.prologue);
+  c.module.splice(c.prologue, {}, main);
+}
+
+void read_shader(Checker& c) {
+  ir::Header& header = c.module.header;
+  header.stage = c.options.stage;
+  header.language = c.version.es ? spv::SourceLanguageESSL : spv::SourceLanguageGLSL;
+  header.language_version = c.version.number;
+  parse_globals(c);
+  finish_stage(c);
+  finish_feedback(c);
+  check_calls(c);
+  // A missing binding or location is reported last, since a flag may be all that it takes.
+  if (c.context.diagnostics.failed()) return;
+  if (!header.entry) c.fail(c.here(), "the shader has no function 'void main()'");
+  finish_references(c);
+  bind_the_rest(c);
+  locate_the_rest(c);
+  propagate_precise(c);
+  run_initializers_first(c);
+  if (c.passes_formats) give_parameters_formats(c);
+}
+
+}  // namespace
+
+ir::Module translate(Context& context, const Preprocessed& source, const TranslateOptions& options) {
+  Hindsight hindsight;
+  for (;; hindsight.read_again()) {
+    Checker c(context, source, options, hindsight);
+    try {
+      c.attempt([&] { read_shader(c); });
+    } catch (const limits::Abandoned&) {
+      // Its error is reported.
+    }
+    if (context.diagnostics.failed() || hindsight.guessed_right() || hindsight.is_second_reading()) {
+      return std::move(c.module);
+    }
+  }
+}
+
+}  // namespace spvdsl::glsl::detail

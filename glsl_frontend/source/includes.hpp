@@ -1,0 +1,47 @@
+// Finds and reads the files that #include names.
+#pragma once
+
+#include <cstdio>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "preprocess/preprocessor.hpp"
+
+namespace spvdsl::glsl::detail {
+
+/// Reads to the end, or to just past the limit on source size. Empty, with errno set, on failure.
+std::optional<std::string> read_stream(std::FILE* stream);
+/// Through options.read_file, where there is one.
+std::optional<std::string> read_source(const std::string& path, const Options& options);
+
+class Includes {
+ public:
+  struct Found {
+    Name path;
+    std::string_view text;
+  };
+
+  Includes(Context& context, const Options& options) : context_(context), options_(options) {}
+
+  /// `header` has its quotes or angle brackets. Each path is read once, however often it is included.
+  std::optional<Found> find(std::string_view header, Name includer);
+  /// For #pragma once.
+  void bar(Name path) { barred_.push_back(identity(path)); }
+  bool is_barred(Name path) const;
+
+  /// What was found so far, in order.
+  const std::vector<Found>& files() const { return files_; }
+
+ private:
+  std::optional<Found> find_in(std::string_view folder, std::string_view name);
+  std::string identity(Name path) const;
+
+  Context& context_;
+  const Options& options_;
+  std::vector<Found> files_;
+  std::vector<std::string> barred_;
+};
+
+}  // namespace spvdsl::glsl::detail

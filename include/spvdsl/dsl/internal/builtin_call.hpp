@@ -1,0 +1,127 @@
+// From a row of the built-in table to a C++ function. The row says which types the function takes.
+#pragma once
+
+#include <initializer_list>
+
+#include "spvdsl/dsl/internal/promotion.hpp"
+#include "spvdsl/ir/build/builtins.hpp"
+
+namespace spvdsl::detail::dsl {
+
+struct CallResults {
+  Handle value;
+  Handle out[2];
+};
+
+/// The first `alike` arguments have one type, to which any scalars among them are broadcast.
+SPVDSL_INLINE CallResults call_builtin(ir::Overloads rows, size_t alike, std::initializer_list<Arg> arguments,
+                                       Place at);
+/// Calls an atomic on a place in memory. `flags` are SPIR-V's scope and semantics.
+SPVDSL_INLINE Handle call_atomic(ir::Overloads rows, const Handle& target, std::initializer_list<Arg> arguments,
+                                 ir::List<uint32_t> flags, Place at);
+SPVDSL_INLINE void call_barrier(ir::Overloads rows, ir::List<uint32_t> flags, Place at);
+SPVDSL_INLINE Handle read_builtin(spv::BuiltIn which, const TypeInfo& type, Place at);
+SPVDSL_INLINE Handle read_workgroup_size(Place at);
+/// Makes the module use the Vulkan memory model.
+SPVDSL_INLINE void use_memory_model(Place at);
+
+constexpr unsigned shape_bits(const TypeInfo& type) {
+  switch (type.form) {
+    case Form::scalar: return ir::shape_scalar;
+    case Form::vector: return ir::shape_vector | (type.count == 3 ? ir::shape_vec3 : 0);
+    case Form::coop_vector: return ir::shape_coop_vector;
+    case Form::matrix: return ir::shape_matrix | (type.count == type.element->count ? ir::shape_square : 0);
+    default: return 0;
+  }
+}
+
+constexpr bool takes(const ir::Builtin& row, const TypeInfo& type) {
+  return (row.generic.scalars & ir::scalar_set(type.scalar)) != 0 && (row.generic.shapes & shape_bits(type)) != 0;
+}
+
+/// Whether a row with this many parameters has the type as its generic one.
+constexpr bool takes(ir::Overloads rows, unsigned arity, const TypeInfo& type) {
+  for (const ir::Builtin& row : rows) {
+    if (row.arity() == arity && row.form != ir::Form::select && takes(row, type)) return true;
+  }
+  return false;
+}
+
+/// Naming a template's parameter puts the search off until the template is used, so including costs less.
+template <class Deferred>
+consteval ir::Overloads rows_named(std::string_view name) {
+  return ir::builtin(name);
+}
+
+/// Any integer, for a parameter that GLSL declares as T.
+template <class T>
+struct IntegerAs : Arg {
+  template <ValueLike U>
+  IntegerAs(const U& value, Place at = Place::current()) : Arg(make(value, at)) {}
+
+ private:
+  template <class U>
+  static Arg make(const U& value, Place at) {
+    if constexpr (Traced<U>) {
+      return Arg::traced(convert(type_info<T>, Index(value, at)), at);
+    } else {
+      return operand<T>(value, at);
+    }
+  }
+};
+
+}  // namespace spvdsl::detail::dsl
+
+// The parentheses around each name keep `min` and `max` macros away. `Result` is written in terms of T.
+#define SPVDSL_AT ::spvdsl::detail::dsl::Place at = ::spvdsl::detail::dsl::Place::current()
+
+#define SPVDSL_ROWS(name, glsl, arity)                               \
+  using namespace detail::dsl;                                       \
+  static constexpr detail::ir::Overloads rows = rows_named<T>(glsl); \
+  static_assert(takes(rows, arity, type_info<T>), "spvdsl: " #name "() does not take this type")
+
+#define SPVDSL_BUILTIN_1(name, glsl, ...)                                \
+  template <detail::dsl::Traced X>                                       \
+  auto(name)(const X& x, SPVDSL_AT) {                                    \
+    using T = detail::dsl::HeldBy<X>;                                    \
+    SPVDSL_ROWS(name, glsl, 1);                                          \
+    using Result = typename Common<X>::template Result<__VA_ARGS__>;     \
+    return Result(call_builtin(rows, 1, {operand<T>(x, at)}, at).value); \
+  }
+
+#define SPVDSL_BUILTIN_2(name, glsl, ...)                                                           \
+  template <class A, class B>                                                                       \
+    requires detail::dsl::AnyTraced<A, B>                                                           \
+  auto(name)(const A& a, const B& b, SPVDSL_AT) {                                                   \
+    using Operands = detail::dsl::Common<A, B>;                                                     \
+    using T = typename Operands::Type;                                                              \
+    SPVDSL_ROWS(name, glsl, 2);                                                                     \
+    using Result = typename Operands::template Result<__VA_ARGS__>;                                 \
+    return Result(call_builtin(rows, 2, {Operands::take(a, at), Operands::take(b, at)}, at).value); \
+  }
+
+#define SPVDSL_BUILTIN_3(name, glsl)                                                                             \
+  template <class A, class B, class C>                                                                           \
+    requires(detail::dsl::AnyTraced<A, B, C> && detail::dsl::Constituent<C>)                                     \
+  auto(name)(const A& a, const B& b, const C& c, SPVDSL_AT) {                                                    \
+    using Operands = detail::dsl::Common<A, B, C>;                                                               \
+    using T = typename Operands::Type;                                                                           \
+    SPVDSL_ROWS(name, glsl, 3);                                                                                  \
+    using Result = typename Operands::template Result<T>;                                                        \
+    return Result(                                                                                               \
+        call_builtin(rows, 3, {Operands::take(a, at), Operands::take(b, at), Operands::take(c, at)}, at).value); \
+  }
+
+// A function without a generic type. It is a template only so that it costs nothing until it is used.
+#define SPVDSL_BUILTIN_FIXED(name, glsl, Result, Parameter)                                   \
+  template <class R = Result>                                                                 \
+  Var<R> name(const detail::dsl::Operand<std::conditional_t<true, Parameter, R>>& x) {        \
+    static constexpr detail::ir::Overloads rows = detail::dsl::rows_named<R>(glsl);           \
+    const Var<std::conditional_t<true, Parameter, R>> whole =                                 \
+        detail::dsl::fill(detail::dsl::type_info<Parameter>, {}, x);                          \
+    return call_builtin(rows, 0, {detail::dsl::operand<Parameter>(whole, x.at)}, x.at).value; \
+  }
+
+#ifndef SPVDSL_COMPILED
+#include "spvdsl/dsl/internal/builtin_call.ipp"
+#endif

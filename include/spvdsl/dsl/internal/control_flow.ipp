@@ -1,0 +1,315 @@
+#include "spvdsl/dsl/control_flow.hpp"
+
+#include "spvdsl/dsl/internal/same_code.hpp"
+#include "spvdsl/dsl/internal/trace.hpp"
+#include "spvdsl/ir/build/expr.hpp"
+
+namespace spvdsl::detail::dsl {
+
+inline void refuse_if_idle(Trace& t, bool captures_nothing, ir::Value last_before, Place at) {
+  if (!captures_nothing || t.b.cursor.after != last_before) return;
+  t.move_to(at);
+  t.module.refuse(
+      "this body does nothing: a C++ `return` leaves only the lambda; use return_if(), break_if() or continue_if()");
+}
+
+inline void run_checked(Trace& t, Body body, Place at) {
+  const ir::Value last_before = t.b.cursor.after;
+  body.run();
+  refuse_if_idle(t, body.captures_nothing, last_before, at);
+}
+
+inline Link link_after(Trace& t, ir::RegionId rest, uint32_t depth) {
+  return {t.handle(t.scope_index), t.b.cursor.after, rest, static_cast<uint32_t>(t.locations.size()), depth};
+}
+
+/// Runs a link in `region`, which first takes over all that was recorded since the previous link: its arguments.
+template <class Run>
+void continue_chain(Trace& t, const Link& previous, ir::RegionId region, Run&& run) {
+  const uint32_t outer = t.scope_index;
+  t.module.splice(t.scope().region, previous.statement, region);
+  if (t.module[region].first) t.first_shared_load = t.module.value_count();
+  t.inside(region, [&] {
+    for (size_t i = previous.first_location; i < t.locations.size(); ++i) {
+      Location& moved = t.locations[i];
+      if (moved.scope != outer) continue;
+      moved.scope = t.scope_index;
+      moved.declared = {region, moved.declared.after == previous.statement ? ir::Value{} : moved.declared.after};
+    }
+    run();
+  });
+}
+
+inline Trace& trace_of(const Link& chain, Place at) {
+  Trace& t = Trace::at(at, chain.origin);
+  if (!t.owns(chain.origin) || chain.origin.location != t.scope_index) {
+    t.module.refuse("the chain at " + to_string({chain.origin.file, chain.origin.line}) +
+                    " is continued in another body");
+  }
+  return t;
+}
+
+inline ir::RegionId record_branch(Trace& t, const Arg& condition, Body body) {
+  const ir::Branch branch = t.b.branch(t.value(condition));
+  t.inside(branch.then, [&] { run_checked(t, body, condition.at); });
+  return branch.otherwise;
+}
+
+SPVDSL_INLINE Link record_if(const Arg& condition, Body body) {
+  Trace& t = Trace::at(condition);
+  const ir::RegionId otherwise = record_branch(t, condition, body);
+  t.move_to(condition.at);
+  return link_after(t, otherwise, 1);
+}
+
+SPVDSL_INLINE Link record_else_if(const Link& previous, const Arg& condition, Body body) {
+  Trace& t = trace_of(previous, condition.at);
+  ir::RegionId otherwise;
+  continue_chain(t, previous, previous.rest, [&] {
+    // Each link nests in the one before it.
+    t.scopes[t.scope_index].depth += previous.depth - 1;
+    otherwise = record_branch(t, condition, body);
+  });
+  return link_after(t, otherwise, previous.depth + 1);
+}
+
+SPVDSL_INLINE void record_else(const Link& previous, Body body, Place at) {
+  Trace& t = trace_of(previous, at);
+  continue_chain(t, previous, previous.rest, [&] { run_checked(t, body, at); });
+}
+
+SPVDSL_INLINE Link record_switch(const Arg& selector) {
+  Trace& t = Trace::at(selector);
+  const ir::RegionId cases = t.b.switch_on(t.value(selector));
+  return link_after(t, cases, 1);
+}
+
+SPVDSL_INLINE Link record_case(const Link& previous, std::initializer_list<CaseLabel> labels, bool is_default,
+                               Body body, Place at) {
+  Trace& t = trace_of(previous, at);
+  if (labels.size() == 0 && !is_default) t.module.refuse("case_ needs at least one label");
+  const ir::TypeId type = t.module.type_id(t.module.operands(previous.statement).value(0));
+  ir::SmallList<ir::Value> constants;
+  for (const CaseLabel& label : labels) {
+    const ir::Value constant = t.value(label, type);
+    bool repeated = false;
+    for (const ir::Value earlier : constants) repeated = repeated || earlier == constant;
+    t.module.for_each(previous.rest, [&](ir::Value other) {
+      for (const ir::Operand earlier : t.module.operands(other)) repeated = repeated || earlier == constant;
+    });
+    if (repeated) t.module.refuse("the case " + std::to_string(t.module.integer_of(constant)) + " appears twice");
+    constants.push_back(constant);
+  }
+  continue_chain(t, previous, t.b.add_case(previous.rest, constants, is_default), [&] {
+    run_checked(t, body, at);
+    t.b.leave(previous.rest);
+  });
+  return link_after(t, previous.rest, 1);
+}
+
+/// The first run stands for every pass, which holds only if a second run records the same.
+inline void check_second_run(Trace& t, ir::RegionId body, ModuleMark first_run, Callback<void()> pass, Place at) {
+  const ModuleMark second_run(t.module);
+  const ir::RegionId again = t.module.add_region();
+  t.retrace_loops = false;
+  t.inside(again, pass, body);
+  t.retrace_loops = true;
+  SameCode same(t.module, first_run, second_run);
+  if (!same.regions(body, again)) {
+    t.move_to(at);
+    t.spoiled = at;
+    const ir::Place first = t.module.details(same.difference).place;
+    t.module.refuse("this loop's body recorded something else when it ran again, at " +
+                    std::string(t.module[first.file]) + ":" + std::to_string(first.line) +
+                    ": it changes a host value that it reads. Make that a traced variable, unroll with a C++ loop, "
+                    "or set retrace_loops = false");
+  }
+  t.drop_run(second_run);
+}
+
+inline ir::Loop begin_loop(Trace& t, LoopOptions options) {
+  if (options.unroll == Unroll::automatic) return t.b.loop();
+  return t.b.loop({options.unroll == Unroll::always ? spv::LoopControlUnrollMask : spv::LoopControlDontUnrollMask});
+}
+
+inline void record_passes(Trace& t, ir::RegionId body, Callback<void()> pass, Place at) {
+  const ModuleMark first_run(t.module);
+  t.inside(body, pass, body);
+  if (t.retrace_loops) check_second_run(t, body, first_run, pass, at);
+  t.move_to(at);
+}
+
+SPVDSL_INLINE void record_while(Callback<Handle()> condition, Callback<void()> body, LoopOptions options, Place at) {
+  Trace& t = Trace::at(at);
+  const ir::Loop loop = begin_loop(t, options);
+  const auto pass = [&] {
+    t.b.leave_unless(t.read(condition()), loop.body);
+    body();
+  };
+  record_passes(t, loop.body, pass, at);
+}
+
+/// The arithmetic of for_. `down` is a bool, and `stride` the step's magnitude as an unsigned integer.
+struct Counting {
+  ir::Builder& b;
+  ir::Value end, step, down, stride;
+
+  ir::Value by_direction(Callback<ir::Value()> if_down, Callback<ir::Value()> if_up) const {
+    if (const auto known = b.module.known(down)) return *known != 0 ? if_down() : if_up();
+    const ir::Value first = if_down();
+    return b.select(down, first, if_up());
+  }
+
+  ir::Value is_before(ir::Value i, ir::Value bound) const {
+    return by_direction([&] { return b.binary(ir::Binary::greater, i, bound); },
+                        [&] { return b.binary(ir::Binary::less, i, bound); });
+  }
+
+  /// The value of the index's type that lies furthest down, or furthest up.
+  ir::Expr extreme(bool lowest) const {
+    const ir::Type type = b.module.type_of(end);
+    const uint64_t highest = ~uint64_t{0} >> (64 - type.bits + (type.is_signed ? 1 : 0));
+    return ir::Expr(b, end).like(lowest ? ~highest : highest);
+  }
+
+  /// Whether a step may carry the index past the end of its type, and so back into the range.
+  bool may_wrap() const {
+    const auto magnitude = b.module.known(stride);
+    const auto is_down = b.module.known(down);
+    if (magnitude == 1) return false;
+    if (!magnitude || !is_down || !b.module.is_constant(end)) return true;
+    const auto edge = static_cast<uint64_t>(*extreme(*is_down != 0).known());
+    const auto last = static_cast<uint64_t>(b.module.integer_of(end));
+    return (*is_down != 0 ? last - edge : edge - last) < static_cast<uint64_t>(*magnitude) - 1;
+  }
+
+  /// One step before the end, or the edge of the type if that comes first. A pass has a successor if it is before this.
+  ir::Value last_step() const {
+    const ir::Expr bound(b, end);
+    const ir::Expr moved(b, step);
+    const auto from_edge = [&](bool lowest) {
+      const ir::Expr edge = extreme(lowest);
+      const ir::Expr nearest = edge + moved;
+      const ir::Expr has_room = lowest ? bound > nearest : bound < nearest;
+      return choose(has_room, bound - moved, edge).id();
+    };
+    return by_direction([&] { return from_edge(false); }, [&] { return from_edge(true); });
+  }
+};
+
+inline Counting counting(Trace& t, ir::Value end, const Arg& step) {
+  const ir::TypeId index = t.module.type_id(end);
+  const ir::TypeId magnitude = t.module.integer(t.module[index].bits, false);
+  Counting made{t.b, end, {}, t.module.boolean(false), {}};
+  if (step.is_traced()) {
+    made.step = t.value(step);
+    if (t.module[index].is_signed) made.down = t.b.binary(ir::Binary::less, made.step, t.module.zero(index));
+    made.stride = t.b.convert(
+        made.by_direction([&] { return t.b.unary(ir::Unary::negate, made.step); }, [&] { return made.step; }),
+        magnitude);
+  } else {
+    const bool down = step.source == Arg::Source::signed_number;
+    made.down = t.module.boolean(down);
+    made.stride = t.value(Arg::integer(down ? 0 - step.whole : step.whole, step.at), magnitude);
+    made.step = t.module.constant(index, step.whole);
+  }
+  if (t.module.known(made.stride) == 0) t.module.refuse("the step of for_ is 0");
+  return made;
+}
+
+SPVDSL_INLINE void record_for(const Arg& begin, const Arg& end, const Arg& step, Callback<void(const Handle&)> body,
+                              bool captures_nothing, LoopOptions options) {
+  Trace& t = Trace::at(end);
+  const ir::Value first = t.value(begin);
+  const Counting count = counting(t, t.value(end), step);
+  const ir::Value counter = t.b.variable(t.module.type_id(first), first);
+  // Where the next index could wrap, each pass ends by testing its own. The index still moves by a plain addition, so
+  // drivers can count the passes.
+  const bool tests_last = count.may_wrap();
+  const ir::Value last_step = tests_last ? count.last_step() : ir::Value{};
+  ir::Loop loop;
+  if (tests_last) {
+    t.b.inside(t.b.branch(count.is_before(first, count.end)).then, [&] { loop = begin_loop(t, options); });
+  } else {
+    loop = begin_loop(t, options);
+  }
+  const auto pass = [&] {
+    t.move_to(end.at);
+    const ir::Value i = t.b.load(counter);
+    if (!tests_last) t.b.leave_unless(count.is_before(i, count.end), loop.body);
+    const ir::Value last_before = t.b.cursor.after;
+    body(t.variable(i));
+    refuse_if_idle(t, captures_nothing, last_before, end.at);
+  };
+  record_passes(t, loop.body, pass, end.at);
+  t.b.inside(loop.continuing, [&] {
+    const ir::Value i = t.b.load(counter);
+    t.b.store(counter, t.b.binary(ir::Binary::add, i, count.step));
+    if (tests_last) t.b.leave_unless(count.is_before(i, last_step), loop.body);
+  });
+}
+
+/// A Function whose result has dynamic extents learns them from its first return.
+inline void record_return(Trace& t, const Arg* result) {
+  const ir::FunctionId function = t.scope().function;
+  const ir::TypeId type = t.module[function].result;
+  if (type == ir::void_type) {
+    if (result != nullptr) t.module.refuse("return_ has a value, but this kernel or Function returns nothing");
+    return t.b.return_();
+  }
+  if (result == nullptr) t.module.refuse("return_ needs a value in this Function");
+  const ir::Value value = type ? t.value(*result, type) : t.value(*result);
+  t.module.edit(function).result = t.module.type_id(value);
+  t.b.return_(value);
+}
+
+SPVDSL_INLINE void record_jump(Jump jump, const Arg* condition, const Arg* result, Place at) {
+  Trace& t = Trace::at(at, condition != nullptr ? condition->handle : Handle{});
+  const ir::RegionId loop = t.scope().loop;
+  if (jump != Jump::leave_function && !loop) {
+    t.module.refuse("break_ and continue_ need an enclosing for_ or while_; a C++ loop is unrolled and cannot be left");
+  }
+  const auto go = [&] {
+    if (jump == Jump::break_loop) t.b.leave(loop);
+    if (jump == Jump::continue_loop) t.b.repeat(loop);
+    if (jump == Jump::leave_function) record_return(t, result);
+  };
+  if (condition == nullptr) return go();
+  t.inside(t.b.branch(t.value(*condition)).then, go);
+}
+
+/// Host numbers and scalars take the type of the broadest operand.
+SPVDSL_INLINE Handle record_select(const Arg& condition, const Arg& a, const Arg& b) {
+  Trace& t = Trace::at(condition);
+  const ir::Value mask = t.value(condition);
+  ir::Value arms[] = {t.value(a), t.value(b)};
+  ir::TypeId type = t.module.type_id(arms[t.module.type_of(arms[0]).is_scalar() ? 1 : 0]);
+  if (t.module[type].is_scalar()) type = t.module.with_scalar(t.module.type_id(mask), type);
+  for (ir::Value& arm : arms) {
+    if (!t.module[type].is_scalar() && t.module.type_of(arm).is_scalar()) arm = t.b.splat(type, arm);
+  }
+  return t.variable(t.b.select(mask, arms[0], arms[1]));
+}
+
+SPVDSL_INLINE Handle record_lazy_select(const Arg& condition, Callback<Handle()> a, Callback<Handle()> b) {
+  Trace& t = Trace::at(condition);
+  const ir::Value test = t.value(condition);
+  // The arms come first, since they decide the type of the variable that precedes the branch.
+  const ir::RegionId regions[] = {t.module.add_region(), t.module.add_region()};
+  ir::Value arms[2];
+  t.inside(regions[0], [&] { arms[0] = t.read(a()); });
+  t.inside(regions[1], [&] { arms[1] = t.read(b()); });
+  t.move_to(condition.at);
+  const ir::TypeId type = t.module.type_id(arms[t.module.type_of(arms[0]).is_scalar() ? 1 : 0]);
+  const ir::Value result = t.b.variable(type);
+  const ir::Branch branch = t.b.branch(test);
+  for (int i = 0; i < 2; ++i) {
+    const ir::RegionId region = i == 0 ? branch.then : branch.otherwise;
+    t.module.splice(regions[i], {}, region);
+    const bool broadcast = !t.module[type].is_scalar() && t.module.type_of(arms[i]).is_scalar();
+    t.b.inside(region, [&] { t.b.store(result, broadcast ? t.b.splat(type, arms[i]) : arms[i]); });
+  }
+  return t.variable(t.b.load(result));
+}
+
+}  // namespace spvdsl::detail::dsl

@@ -1,0 +1,184 @@
+// SPIR-V cannot pass a pointer into a buffer or into a part of a variable. So a call passes what a place is made from,
+// which is its local variable or its address and then its indices, and the function builds the same place from those.
+#include "spvdsl/dsl/function.hpp"
+
+#include <algorithm>
+
+#include "spvdsl/dsl/internal/trace.hpp"
+#include "spvdsl/ir/build/debugging.hpp"
+
+namespace spvdsl::detail::dsl {
+
+/// The arguments of one call, and the parameters that they become.
+class CallArguments {
+ public:
+  CallArguments(Trace& t, ir::List<CallArgument> arguments) : t_(t), arguments_(arguments.begin(), arguments.end()) {
+    for (CallArgument& argument : arguments_) {
+      if (argument.passing == Passing::either)
+        argument.passing = may_change(argument) ? Passing::place : Passing::value;
+      if (argument.passing == Passing::value) pass_value(argument);
+    }
+    for (const CallArgument& argument : arguments_) {
+      if (argument.passing == Passing::place) pass_place(t.check(argument.value.handle));
+    }
+  }
+
+  ir::Values values() const { return values_; }
+
+  /// Call it inside the function. Gives a handle for each argument.
+  ir::SmallList<Handle> bind(ir::FunctionId function) {
+    uint32_t next = 0;
+    const auto next_parameter = [&] { return t_.module[function].parameter(next++); };
+    ir::SmallList<Handle> handles;
+    for (const CallArgument& argument : arguments_) {
+      handles.push_back(argument.passing == Passing::value ? t_.variable(next_parameter()) : Handle{});
+    }
+    for (PassedPlace& place : places_) place.inside = rebuild(place.outside, next_parameter);
+    for (size_t i = 0; i < arguments_.size(); ++i) {
+      if (arguments_[i].passing == Passing::place) handles[i] = t_.handle(inside(arguments_[i].value.handle.location));
+    }
+    return handles;
+  }
+
+  /// Call it once the body is traced.
+  void note_writes() {
+    for (const PassedPlace& place : places_) {
+      if (t_.locations[place.inside].assigned) t_.note_write(place.outside);
+    }
+    ++t_.writes;
+  }
+
+ private:
+  /// A location of the caller's, and its twin in the function.
+  struct PassedPlace {
+    uint32_t outside, inside;
+  };
+
+  uint32_t root_of(const CallArgument& argument) const { return t_.root(t_.check(argument.value.handle)); }
+
+  bool may_change(const CallArgument& argument) const {
+    const uint32_t root = root_of(argument);
+    if (t_.locations[root].kind == Location::Kind::memory) return !t_.locations[root].read_only;
+    return std::ranges::any_of(arguments_, [&](const CallArgument& other) {
+      return other.passing == Passing::place && root_of(other) == root;
+    });
+  }
+
+  /// The index that chose a tensor from an array of them; none for any other variable or memory.
+  ir::Value tensor_index(const Location& root) const {
+    const bool is_chosen = root.pointer && t_.module[root.pointer].op() == spv::OpAccessChain;
+    return is_chosen ? t_.module.operands(root.pointer).value(1) : ir::Value{};
+  }
+
+  void pass_value(const CallArgument& argument) {
+    const Arg& value = argument.value;
+    const ir::TypeId given = value.is_traced() ? t_.module.plain(t_.type_of(t_.check(value.handle))) : ir::void_type;
+    values_.push_back(t_.value(value, t_.host.plain_like(*argument.type, given)));
+  }
+
+  /// A location is passed once however many arguments lead to it, so two references to one variable still alias.
+  void pass_place(uint32_t location) {
+    const Location at = t_.locations[location];
+    if (at.scope == 0 || std::ranges::count(places_, location, &PassedPlace::outside) != 0) return;
+    if (at.kind <= Location::Kind::memory) {
+      values_.push_back(tensor_index(at) ? tensor_index(at) : t_.address(location));
+    } else {
+      pass_place(at.parent);
+      for (const ir::Value index : {at.value, at.count, at.reach}) {
+        if (index && ir::is_bounded(t_.module, index)) {
+          for (const ir::Operand each : t_.module.operands(index)) values_.push_back(each.value());
+        } else if (index) {
+          values_.push_back(index);
+        }
+      }
+    }
+    places_.push_back({location, 0});
+  }
+
+  uint32_t inside(uint32_t outside) const {
+    const auto passed = std::ranges::find(places_, outside, &PassedPlace::outside);
+    return passed != places_.end() ? passed->inside : outside;
+  }
+
+  uint32_t rebuild(uint32_t outside, Callback<ir::Value()> next_parameter) {
+    Location twin = t_.locations[outside];
+    if (twin.kind <= Location::Kind::memory) {
+      ir::Value pointer = next_parameter();
+      if (const ir::Value index = tensor_index(twin)) {
+        pointer = t_.b.access(t_.module.operands(twin.pointer).value(0), t_.module.is_static(index) ? index : pointer);
+        t_.module.edit(pointer).marks = t_.module[twin.pointer].marks;
+      }
+      return t_.add({.kind = twin.kind, .read_only = twin.read_only, .pointer = pointer}).location;
+    }
+    twin.parent = inside(twin.parent);
+    if (twin.kind == Location::Kind::part && twin.value) twin.index = 0;
+    for (ir::Value* index : {&twin.value, &twin.count, &twin.reach}) {
+      if (!*index) continue;
+      const bool is_bounded = ir::is_bounded(t_.module, *index);
+      *index = next_parameter();
+      if (!is_bounded) continue;
+      const ir::Value in_view = next_parameter();
+      *index = ir::bounded(t_.b, *index, in_view, next_parameter());
+    }
+    return t_.add(twin).location;
+  }
+
+  Trace& t_;
+  std::vector<CallArgument> arguments_;
+  ir::SmallList<ir::Value> values_;
+  /// Each comes after the one that it is a part of.
+  std::vector<PassedPlace> places_;
+};
+
+inline ir::FunctionId trace_function(Trace& t, FunctionBody body, const TypeInfo* result, CallArguments& arguments) {
+  ir::SmallList<ir::TypeId> types;
+  for (const ir::Value value : arguments.values()) types.push_back(t.module.type_id(value));
+  const ir::FunctionId function = t.module.add_function({}, ir::void_type, types);
+  if (result != nullptr) {
+    const bool is_open = result->form == Form::opaque || result->count == dynamic || result->rows == dynamic;
+    t.module.edit(function).result = is_open ? ir::TypeId{} : t.host.plain(*result);
+  }
+  const auto run = [&] {
+    const Handle returned = body(arguments.bind(function).data());
+    if (result == nullptr) return;
+    const Arg value = Arg::traced(returned, t.place());
+    record_jump(Jump::leave_function, nullptr, &value, value.at);
+  };
+  t.inside(t.module[function].body, run, {}, function);
+  return function;
+}
+
+/// The body may read host values that have changed since an earlier call, so only tracing it shows if it is the same.
+inline ir::FunctionId trace_or_reuse(Trace& t, const std::shared_ptr<const void>& identity,
+                                     Callback<ir::FunctionId()> trace) {
+  for (const TracedFunction& known : t.functions) {
+    if (known.identity == identity && !known.function) t.module.refuse("a Function cannot call itself");
+  }
+  const ModuleMark begun(t.module);
+  const size_t entry = t.functions.size();
+  t.functions.push_back({identity, begun, {}});
+  const ir::FunctionId traced = trace();
+  t.functions[entry].function = traced;
+  for (size_t i = 0; i < entry; ++i) {
+    const TracedFunction& known = t.functions[i];
+    if (known.identity == identity &&
+        SameCode(t.module, known.begun, begun).functions(t.module[known.function], t.module[traced])) {
+      t.drop_run(begun);
+      return known.function;
+    }
+  }
+  return traced;
+}
+
+SPVDSL_INLINE Handle record_call(const std::shared_ptr<const void>& identity, FunctionBody body, const TypeInfo* result,
+                                 std::initializer_list<CallArgument> arguments, Place at) {
+  Trace& t = Trace::at(at);
+  CallArguments passed(t, arguments);
+  const ir::FunctionId function = trace_or_reuse(t, identity, [&] { return trace_function(t, body, result, passed); });
+  t.move_to(at);
+  const ir::Value returned = t.b.call(function, passed.values());
+  passed.note_writes();
+  return result != nullptr ? t.variable(returned) : Handle{};
+}
+
+}  // namespace spvdsl::detail::dsl

@@ -1,0 +1,75 @@
+// What the typed surface passes to the functions that record.
+#pragma once
+
+#include "spvdsl/dsl/internal/type_info.hpp"
+#include "spvdsl/ir/core/list.hpp"
+
+namespace spvdsl::detail::dsl {
+
+/// A line of the user's C++.
+struct Place {
+  const char* file;
+  uint32_t line;
+
+  static constexpr Place current(const char* file = __builtin_FILE(), uint32_t line = __builtin_LINE()) {
+    return {file, line};
+  }
+};
+
+/// Names a location of one trace. Neither number is ever reused. It carries the place where it was made, which is all
+/// that is left of it once its trace has ended.
+struct Handle {
+  /// 0 in a handle to nothing.
+  uint64_t trace = 0;
+  uint32_t location = 0;
+  uint32_t line = 0;
+  const char* file = nullptr;
+};
+
+/// The base of every traced object.
+class Cell {
+ public:
+  explicit Cell(const Handle& place) : spvdsl_handle_(place) {}
+  friend const Handle& handle_of(const Cell& cell) { return cell.spvdsl_handle_; }
+
+ private:
+  Handle spvdsl_handle_;
+};
+
+/// An operand, traced or from the host, and where it was written.
+struct Arg {
+  enum class Source : uint8_t { traced, bytes, signed_number, unsigned_number, real_number };
+
+  Source source = Source::traced;
+  Handle handle{};
+  /// The type of the bytes, or the scalar type that a number takes.
+  const TypeInfo* type = nullptr;
+  union {
+    const void* bytes = nullptr;
+    uint64_t whole;
+    double real;
+  };
+  Place at{};
+
+  bool is_traced() const { return source == Source::traced; }
+
+  static Arg traced(const Handle& handle, Place at) { return {Source::traced, handle, nullptr, {}, at}; }
+  static Arg host(const TypeInfo& type, const void* bytes, Place at) { return {Source::bytes, {}, &type, {bytes}, at}; }
+  static Arg number(const TypeInfo& type, uint64_t value, Place at) {
+    return {Source::unsigned_number, {}, &type, {.whole = value}, at};
+  }
+  static Arg number(const TypeInfo& type, int64_t value, Place at) {
+    return {Source::signed_number, {}, &type, {.whole = static_cast<uint64_t>(value)}, at};
+  }
+  static Arg number(const TypeInfo& type, double value, Place at) {
+    return {Source::real_number, {}, &type, {.real = value}, at};
+  }
+  /// A uint32_t where that holds it.
+  static Arg integer(uint64_t value, Place at) {
+    return number(value >> 32 == 0 ? type_info<uint32_t> : type_info<uint64_t>, value, at);
+  }
+};
+
+using Args = ir::List<Arg>;
+
+}  // namespace spvdsl::detail::dsl

@@ -1,0 +1,112 @@
+#include "spvdsl/dsl/kernel.hpp"
+
+#include "spvdsl/dsl/internal/resources.hpp"
+#include "spvdsl/ir/core/layout.hpp"
+#include "spvdsl/passes/optimize/simplify.hpp"
+
+namespace spvdsl::detail {
+namespace dsl {
+
+/// Values are aligned as std430 would align them, so that a vector among them does not call for scalar layout.
+inline std::vector<Slot> slots_in_order(Trace& t, Signature signature) {
+  std::vector<Slot> slots;
+  uint32_t bindings = 0;
+  uint32_t bytes = 0;
+  for (const ParameterInfo& parameter : ir::List<ParameterInfo>(signature.parameters, signature.count)) {
+    if (parameter.kind != ParameterKind::value) {
+      slots.push_back({.binding = bindings++});
+      continue;
+    }
+    const uint32_t alignment = ir::alignment_of(t.module, t.host.laid(*parameter.type), ir::Packing::std430);
+    slots.push_back({.offset = static_cast<uint32_t>(ir::round_up(bytes, alignment))});
+    bytes = slots.back().offset + (parameter.type->scalar == ir::Scalar::boolean ? 4 : parameter.type->size);
+    if (parameter.type->form > Form::vector) bytes = static_cast<uint32_t>(ir::round_up(bytes, alignment));
+  }
+  return slots;
+}
+
+inline ir::Value push_constant_block(Trace& t, Signature signature, const std::vector<Slot>& slots) {
+  ir::Struct block{.name = t.module.add_text("Values"), .is_block = true};
+  for (uint32_t i = 0; i < signature.count; ++i) {
+    if (signature.parameters[i].kind != ParameterKind::value) continue;
+    const ir::Text name = t.module.add_text("value" + std::to_string(block.members.size()));
+    block.members.push_back({t.host.laid(*signature.parameters[i].type), name, slots[i].offset});
+  }
+  if (block.members.empty()) return {};
+  return t.b.global(t.module.structure(std::move(block)), spv::StorageClassPushConstant, "values");
+}
+
+inline ir::TypeId handle_type(Trace& t, const ParameterInfo& parameter) {
+  const ir::TypeId scalar = t.host.plain(*parameter.type);
+  if (parameter.kind == ParameterKind::tensor) {
+    const ir::TypeId tensor = t.module.tensor(scalar, parameter.rank);
+    return parameter.count != 0 ? t.module.array(tensor, parameter.count) : tensor;
+  }
+  const bool is_storage = parameter.kind == ParameterKind::image;
+  const ir::Operand dimensions = ir::literal(spv::Dim1D + parameter.rank - 1);
+  const ir::Operand no = ir::literal(0);
+  const ir::Operand format = ir::literal(is_storage ? image_format(parameter.texel) : spv::ImageFormatUnknown);
+  const ir::TypeId image =
+      t.module.opaque(spv::OpTypeImage, {scalar, dimensions, no, no, no, ir::literal(is_storage ? 2 : 1), format});
+  return is_storage ? image : t.module.opaque(spv::OpTypeSampledImage, {image});
+}
+
+inline Handle declare_resource(Trace& t, const ParameterInfo& parameter, uint32_t binding) {
+  const uint16_t access = parameter.writable ? 0 : ir::access_read_only;
+  if (parameter.kind == ParameterKind::storage) return buffer_view(t, binding, *parameter.type, access);
+  if (parameter.kind == ParameterKind::uniform) {
+    const ir::TypeId block = t.host.block_of(t.host.laid(*parameter.type));
+    return contents_of(t, bound_global(t, block, spv::StorageClassUniform, binding, 0), true);
+  }
+  const ir::Value global = bound_global(t, handle_type(t, parameter), spv::StorageClassUniformConstant, binding,
+                                        parameter.kind == ParameterKind::texture ? 0 : access);
+  return t.add({.kind = Location::Kind::memory, .read_only = !parameter.writable, .pointer = global}, true);
+}
+
+inline ir::SmallList<Handle> declare_parameters(Trace& t, Signature signature, const std::vector<Slot>& slots) {
+  const ir::Value values = push_constant_block(t, signature, slots);
+  ir::SmallList<Handle> handles;
+  uint32_t next_value = 0;
+  for (uint32_t i = 0; i < signature.count; ++i) {
+    handles.push_back(signature.parameters[i].kind == ParameterKind::value
+                          ? t.variable(t.b.load(t.b.access(values, next_value++)))
+                          : declare_resource(t, signature.parameters[i], slots[i].binding));
+  }
+  return handles;
+}
+
+inline void apply_options(Trace& t, const KernelOptions& options) {
+  const auto [x, y, z] = options.workgroup;
+  if (x == 0 || y == 0 || z == 0) t.module.refuse("a workgroup needs at least one invocation in each dimension");
+  if (options.subgroups != 0 && (x != 1 || y != 1 || z != 1))
+    t.module.refuse("give `workgroup` or `subgroups`, not both");
+  t.module.header.workgroup_size = {t.module.u32(x), t.module.u32(y), t.module.u32(z)};
+  t.module.header.subgroups = options.subgroups;
+  t.module.header.indexing_64bit = options.indexing_64bit;
+  t.module.header.float_rules = options.float_rules;
+  t.retrace_loops = options.retrace_loops;
+}
+
+inline ir::Module trace_kernel(const KernelOptions& options, Signature signature, Callback<void(const Handle*)> body,
+                               std::vector<Slot>& slots, Place at) {
+  Trace t(at);
+  apply_options(t, options);
+  slots = slots_in_order(t, signature);
+  const ir::FunctionId entry = t.module.header.entry = t.module.add_function("main", ir::void_type, {});
+  t.inside(t.module[entry].body, [&] { body(declare_parameters(t, signature, slots).data()); }, {}, entry);
+  if (t.spoiled.file != nullptr) {
+    t.move_to(t.spoiled);
+    t.module.refuse("an exception left a traced body half recorded, and was caught inside the kernel");
+  }
+  passes::promote_variables(t.module);
+  passes::remove_dead_code(t.module);
+  return std::move(t.module);
+}
+
+}  // namespace dsl
+
+SPVDSL_INLINE KernelBase::KernelBase(const KernelOptions& options, dsl::Signature signature,
+                                     dsl::Callback<void(const dsl::Handle*)> body, dsl::Place at)
+    : module_(dsl::trace_kernel(options, signature, body, slots_, at)) {}
+
+}  // namespace spvdsl::detail

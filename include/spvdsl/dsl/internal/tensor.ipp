@@ -1,0 +1,54 @@
+#include "spvdsl/dsl/tensor.hpp"
+
+#include "spvdsl/dsl/internal/trace.hpp"
+#include "spvdsl/ir/build/tensors.hpp"
+
+namespace spvdsl::detail::dsl {
+
+inline ir::Value coordinates_of(Trace& t, Args coordinates) {
+  ir::SmallList<ir::Value> values;
+  for (const Arg& coordinate : coordinates) values.push_back(t.narrow_index(coordinate));
+  return t.b.construct(t.module.array(ir::uint_type, static_cast<uint32_t>(values.size())), values);
+}
+
+SPVDSL_INLINE Handle tensor_in(const Handle& array, const Arg& index) {
+  const Handle chosen = element(array, index);
+  Trace& t = Trace::at(index.at, array);
+  const ir::Value pointer = t.address(chosen.location);
+  if (!t.module.is_static(t.module.operands(pointer).value(1))) t.module.edit(pointer).marks |= ir::mark_non_uniform;
+  return t.add(
+      {.kind = Location::Kind::memory, .read_only = t.locations[array.location].read_only, .pointer = pointer});
+}
+
+SPVDSL_INLINE Handle tensor_extent(const Handle& tensor, uint32_t dimension, Place at) {
+  Trace& t = Trace::at(at, tensor);
+  const ir::Value value = t.read(tensor);
+  if (const uint32_t rank = t.module.type_of(value).length; dimension >= rank) {
+    t.module.refuse("a tensor of rank " + std::to_string(rank) + " has no dimension " + std::to_string(dimension));
+  }
+  return t.variable(ir::tensor_size(t.b, value, t.module.u32(dimension)));
+}
+
+SPVDSL_INLINE Handle tensor_element(const Handle& tensor, Args coordinates) {
+  Trace& t = Trace::at(coordinates[0].at, tensor);
+  return t.add(
+      {.kind = Location::Kind::tensor_element, .parent = t.check(tensor), .value = coordinates_of(t, coordinates)});
+}
+
+SPVDSL_INLINE Handle read_elements(const Handle& tensor, const TypeInfo& result, Args coordinates, const Arg* outside) {
+  Trace& t = Trace::at(coordinates[0].at, tensor);
+  const ir::Value value = t.read(tensor);
+  const ir::Value where = coordinates_of(t, coordinates);
+  const ir::Value otherwise = outside != nullptr ? t.static_value(*outside, "the value outside a tensor") : ir::Value{};
+  return t.variable(ir::read_tensor(t.b, t.host.plain(result), value, where, otherwise));
+}
+
+SPVDSL_INLINE void write_elements(const Handle& tensor, Args coordinates, const Handle& values) {
+  Trace& t = Trace::at(coordinates[0].at, tensor);
+  const ir::Value value = t.read(tensor);
+  const ir::Value where = coordinates_of(t, coordinates);
+  ++t.writes;
+  ir::write_tensor(t.b, value, where, t.read(values));
+}
+
+}  // namespace spvdsl::detail::dsl

@@ -1,0 +1,79 @@
+#include "spvdsl/ir/build/builder.hpp"
+
+namespace spvdsl::detail::ir {
+
+SPVDSL_INLINE Branch Builder::branch(Value condition, uint32_t control) {
+  expect(condition, bool_type, "a condition");
+  const Branch made{module.add_region(), module.add_region()};
+  emit(spv::OpSelectionMerge, {}, {condition, made.then, made.otherwise, literal(control)});
+  return made;
+}
+
+SPVDSL_INLINE Loop Builder::loop(List<uint32_t> control) {
+  const Loop made{module.add_region(), module.add_region()};
+  SmallList<Operand> operands{made.body, made.continuing};
+  for (const uint32_t word : control) operands.push_back(literal(word));
+  if (control.empty()) operands.push_back(literal(spv::LoopControlMaskNone));
+  emit(spv::OpLoopMerge, {}, operands);
+  return made;
+}
+
+SPVDSL_INLINE RegionId Builder::switch_on(Value selector, uint32_t control) {
+  if (module.type_of(selector).kind != Kind::integer) refuse_type(selector, "an integer", "a switch's selector");
+  const RegionId cases = module.add_region();
+  emit(spv::OpSwitch, {}, {selector, cases, literal(control)});
+  return cases;
+}
+
+SPVDSL_INLINE RegionId Builder::add_case(RegionId cases, Values labels, bool is_default) {
+  const RegionId body = module.add_region();
+  SmallList<Operand> operands{body, literal(is_default ? 1 : 0)};
+  for (const Value label : labels) {
+    if (!module.known(label)) module.refuse("a case label must be a constant integer");
+    operands.push_back(label);
+  }
+  module.insert(cases, module[cases].last, module.add(spv::OpLabel, {}, operands));
+  return body;
+}
+
+SPVDSL_INLINE void Builder::leave(RegionId construct) { emit(spv::OpBranch, {}, {construct, literal(exit_break)}); }
+
+SPVDSL_INLINE void Builder::leave_unless(Value condition, RegionId loop_body) {
+  expect(condition, bool_type, "a condition");
+  emit(spv::OpBranchConditional, {}, {condition, loop_body});
+}
+
+SPVDSL_INLINE void Builder::repeat(RegionId loop_body) { emit(spv::OpBranch, {}, {loop_body, literal(exit_continue)}); }
+
+SPVDSL_INLINE void Builder::return_(Value result) {
+  if (result) {
+    emit(spv::OpReturnValue, {}, {result});
+  } else {
+    emit(spv::OpReturn, {}, {});
+  }
+}
+
+/// Qualifiers are no part of a pointer's type in SPIR-V.
+inline bool can_pass(const Module& module, TypeId argument, TypeId parameter) {
+  const Type a = module[argument];
+  const Type p = module[parameter];
+  return argument == parameter ||
+         (a.kind == Kind::pointer && p.kind == Kind::pointer && a.element == p.element && a.storage == p.storage);
+}
+
+SPVDSL_INLINE Value Builder::call(FunctionId function, Values arguments) {
+  const Function callee = module[function];
+  if (arguments.size() != callee.parameter_count) {
+    module.refuse("'" + std::string(module[callee.name]) + "' takes " + std::to_string(callee.parameter_count) +
+                  " arguments");
+  }
+  SmallList<Operand> operands{function};
+  for (uint32_t i = 0; i < callee.parameter_count; ++i) {
+    const TypeId parameter = module.type_id(callee.parameter(i));
+    if (!can_pass(module, module.type_id(arguments[i]), parameter)) expect(arguments[i], parameter, "the argument");
+    operands.push_back(arguments[i]);
+  }
+  return emit(spv::OpFunctionCall, callee.result, operands);
+}
+
+}  // namespace spvdsl::detail::ir

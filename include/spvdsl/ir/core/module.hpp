@@ -1,0 +1,310 @@
+// A module: flat arrays of types, values, regions and functions. Types and constants are interned, so equal handles
+// mean equal things. Types and instructions are handed out by value, and so never dangle as the module grows.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "spvdsl/config.hpp"
+#include "spvdsl/error.hpp"
+#include "spvdsl/float_rules.hpp"
+#include "spvdsl/ir/core/intern_table.hpp"
+#include "spvdsl/ir/core/type.hpp"
+
+namespace spvdsl::detail::ir {
+
+/// A program asked for something that has no meaning, or that the target cannot express.
+class Refusal : public Error {
+ public:
+  SPVDSL_INLINE Refusal(std::string why, std::string in_file, uint32_t at_line, uint32_t at_column);
+
+  std::string reason;  // what() without the place.
+  std::string file;
+  uint32_t line;
+  uint32_t column;
+};
+
+struct Region {
+  Value first{};
+  Value last{};
+};
+
+struct Function {
+  Text name{};
+  TypeId result{};
+  RegionId body{};
+  /// Parameters are consecutive values.
+  Value first_parameter{};
+  uint32_t parameter_count = 0;
+
+  Value parameter(uint32_t i) const { return {first_parameter.index + i}; }
+};
+
+/// A link in a list that runs from the newest to the oldest.
+struct Decoration {
+  spv::Decoration kind{};
+  Slice operands{};
+  Decorations next{};
+};
+
+/// The cold side of an instruction.
+struct Details {
+  Place place{};
+  Text name{};
+  Decorations decorations{};
+};
+
+struct ExecutionMode {
+  spv::ExecutionMode mode{};
+  std::vector<Operand> operands{};
+};
+
+/// What holds for the module as a whole.
+struct Header {
+  spv::ExecutionModel stage = spv::ExecutionModelGLCompute;
+  FunctionId entry{};
+  /// Constants or specialisation constants of type uint; none stands for 1.
+  std::array<Value, 3> workgroup_size{};
+  /// When not 0, the workgroup is this many of the target's subgroups wide, whatever workgroup_size[0] says.
+  uint32_t subgroups = 0;
+  /// What the code counts on, and SPIR-V has no way to demand: one subgroup size, if not 0, and full subgroups.
+  uint32_t subgroup_size = 0;
+  bool full_subgroups = false;
+  std::vector<ExecutionMode> modes{};
+  spv::SourceLanguage language = spv::SourceLanguageUnknown;
+  uint32_t language_version = 0;
+  /// Asked for outright. Cooperative types bring it in as well.
+  bool vulkan_memory_model = false;
+  bool indexing_64bit = false;
+  FloatRules float_rules = FloatRules::fast;
+  /// Only what SPIR-V intrinsics and pragmas name: all else is derived.
+  std::vector<spv::Capability> capabilities{};
+  std::vector<std::string> extensions{};
+};
+
+/// Every module starts with these types.
+inline constexpr TypeId void_type{1}, bool_type{2}, int_type{3}, uint_type{4}, float_type{5};
+
+class Module {
+ public:
+  SPVDSL_INLINE Module();
+
+  Header header;
+  /// Where new instructions come from, and what a refusal blames.
+  Place place;
+  /// Module-level variables and specialisation constants, in order. They are emitted even when unused.
+  std::vector<Value> globals;
+
+  [[noreturn]] SPVDSL_INLINE void refuse(std::string reason) const;
+  [[noreturn]] SPVDSL_INLINE void refuse(std::string reason, Place at) const;
+
+  // Text is not interned: keep the handle of a file name.
+  SPVDSL_INLINE Text add_text(std::string_view text);
+  std::string_view operator[](Text text) const { return texts_.c_str() + text.index; }
+  /// Makes every Text of another module good in this one, which has none yet.
+  void adopt_texts(const Module& other) { texts_ = other.texts_; }
+
+  // Types.
+  Type operator[](TypeId id) const { return types_[id.index]; }
+  uint32_t type_count() const { return static_cast<uint32_t>(types_.size()); }
+  SPVDSL_INLINE TypeId integer(unsigned bits, bool is_signed);
+  SPVDSL_INLINE TypeId floating(FloatFormat format);
+  /// What a bool becomes in laid memory.
+  SPVDSL_INLINE TypeId stored_bool();
+  /// A length of 1 gives a long vector, not a scalar. Each Value length is a constant or specialisation constant.
+  SPVDSL_INLINE TypeId vector(TypeId scalar, uint32_t length);
+  SPVDSL_INLINE TypeId vector(TypeId scalar, Value length);
+  SPVDSL_INLINE TypeId coop_vector(TypeId scalar, Value length);
+  SPVDSL_INLINE TypeId matrix(TypeId column, uint32_t columns, uint32_t stride = 0, bool row_major = false);
+  SPVDSL_INLINE TypeId array(TypeId element, uint32_t length, uint32_t stride = 0);
+  SPVDSL_INLINE TypeId array(TypeId element, Value length, uint32_t stride = 0);
+  SPVDSL_INLINE TypeId runtime_array(TypeId element, uint32_t stride = 0);
+  SPVDSL_INLINE TypeId pointer(TypeId pointee, spv::StorageClass storage, uint16_t access = 0, uint32_t alignment = 0);
+  SPVDSL_INLINE TypeId coop_matrix(TypeId scalar, MatrixShape shape);
+  SPVDSL_INLINE TypeId tensor(TypeId scalar, uint32_t rank);
+  SPVDSL_INLINE TypeId opaque(spv::Op op, Operands operands);
+  /// A new type on each call.
+  SPVDSL_INLINE TypeId structure(Struct declaration);
+  /// In two steps, for a block that device addresses point to before it is complete.
+  SPVDSL_INLINE TypeId declare_struct();
+  SPVDSL_INLINE void define_struct(TypeId id, Struct declaration);
+  /// Any other type, from a changed copy of one.
+  SPVDSL_INLINE TypeId intern(Type type, Operands operands = {});
+
+  /// The reference lasts until the next struct is declared.
+  const Struct& declaration(TypeId id) const { return structs_[types_[id.index].declaration]; }
+  Member& member(TypeId id, uint32_t i) { return structs_[types_[id.index].declaration].members[i]; }
+  OperandView operands(TypeId id) const { return {operands_, types_[id.index].operands}; }
+  SPVDSL_INLINE MatrixShape shape_of(TypeId coop_matrix) const;
+  /// The type of a member, element, column or component.
+  SPVDSL_INLINE TypeId part_type(TypeId composite, uint32_t index) const;
+  /// The scalar of a scalar, vector, matrix or cooperative type.
+  SPVDSL_INLINE TypeId scalar_of(TypeId id) const;
+  /// The same shape with another scalar.
+  SPVDSL_INLINE TypeId with_scalar(TypeId shape, TypeId scalar);
+  /// An array's or vector's length as a constant or specialisation constant.
+  SPVDSL_INLINE Value length_of(TypeId id);
+  /// The type without offsets and strides, and with real bools.
+  SPVDSL_INLINE TypeId plain(TypeId id);
+  /// As GLSL spells it.
+  SPVDSL_INLINE std::string name_of(TypeId id) const;
+
+  // Values.
+  Instruction operator[](Value id) const { return instructions_[id.index]; }
+  /// The reference lasts until the next value is added.
+  Instruction& edit(Value id) { return instructions_[id.index]; }
+  uint32_t value_count() const { return static_cast<uint32_t>(instructions_.size()); }
+  TypeId type_id(Value id) const { return instructions_[id.index].type; }
+  Type type_of(Value id) const { return (*this)[type_id(id)]; }
+  OperandView operands(Value id) const { return {operands_, instructions_[id.index].operands}; }
+  void set_operand(Value id, uint32_t i, Operand operand) { operands_[(*this)[id].operands.first + i] = operand; }
+  const Details& details(Value id) const { return details_[id.index]; }
+  Details& details(Value id) { return details_[id.index]; }
+  /// Adds an instruction that stands in no region yet.
+  Value add(spv::Op op, TypeId type, Operands operands, Phase phase = Phase::run_time) {
+    const Slice stored = store(operands);
+    *instructions_.extend(1) = {static_cast<uint16_t>(op), phase, 0, type, stored, {}};
+    *details_.extend(1) = {place, {}, {}};
+    return {value_count() - 1};
+  }
+  /// Finds or adds a constant or a specialisation constant expression.
+  SPVDSL_INLINE Value intern(spv::Op op, TypeId type, Operands operands, Phase phase);
+
+  // Constants.
+  bool is_constant(Value id) const { return (*this)[id].phase == Phase::constant; }
+  /// A constant, a specialisation constant, or an expression of them.
+  bool is_static(Value id) const { return (*this)[id].phase <= Phase::specialization; }
+  /// A scalar from its bit pattern; bits beyond the type's width are dropped.
+  SPVDSL_INLINE Value constant(TypeId scalar, uint64_t bits);
+  Value u32(uint32_t number) { return constant(uint_type, number); }
+  Value i32(int32_t number) { return constant(int_type, static_cast<uint32_t>(number)); }
+  Value boolean(bool truth) { return constant(bool_type, truth ? 1 : 0); }
+  /// A scalar of any type from a number, rounded to nearest even if it is floating.
+  SPVDSL_INLINE Value number(TypeId scalar, double value);
+  /// No constant holds a device address: see Builder::zero.
+  SPVDSL_INLINE Value zero(TypeId type);
+  /// Of a scalar constant: its bit pattern, its value (a signed one sign-extended), and its value as a double.
+  SPVDSL_INLINE uint64_t bits_of(Value constant) const;
+  SPVDSL_INLINE int64_t integer_of(Value constant) const;
+  SPVDSL_INLINE double real_of(Value constant) const;
+  /// The value of an integer or bool constant; nothing for any other value.
+  SPVDSL_INLINE std::optional<int64_t> known(Value id) const;
+  /// The constant that a static value is when nothing is specialised.
+  Value default_of(Value id) const { return is_constant(id) ? id : (*this)[id].next; }
+
+  // Decorations. Memory qualifiers, layout and marks have fields of their own instead.
+  SPVDSL_INLINE void decorate(Decorations& list, spv::Decoration kind, Operands operands = {});
+  void decorate(Value id, spv::Decoration kind, Operands operands = {}) {
+    decorate(details(id).decorations, kind, operands);
+  }
+  Decoration operator[](Decorations id) const { return decorations_[id.index]; }
+  OperandView operands(Decorations id) const { return {operands_, decorations_[id.index].operands}; }
+  /// The decoration's first literal, or 0 if it has none; nothing if it is absent.
+  SPVDSL_INLINE std::optional<uint32_t> find_decoration(Decorations list, spv::Decoration kind) const;
+
+  // Regions and functions.
+  SPVDSL_INLINE RegionId add_region();
+  Region operator[](RegionId id) const { return regions_[id.index]; }
+  Region& edit(RegionId id) { return regions_[id.index]; }
+  uint32_t region_count() const { return static_cast<uint32_t>(regions_.size()); }
+  /// Links an instruction in behind `after`, or first if that is none.
+  void insert(RegionId region, Value after, Value instruction) {
+    Value& link = after ? edit(after).next : edit(region).first;
+    edit(instruction).next = link;
+    if (!link) edit(region).last = instruction;
+    link = instruction;
+  }
+  /// Moves all that follows `after` in one region (all of it, if that is none) to the end of another.
+  SPVDSL_INLINE void splice(RegionId from, Value after, RegionId to);
+  /// A parameter that the callee may write is a pointer to Function storage. Only functions in use are emitted.
+  SPVDSL_INLINE FunctionId add_function(std::string_view name, TypeId result, List<TypeId> parameters);
+  Function operator[](FunctionId id) const { return functions_[id.index]; }
+  Function& edit(FunctionId id) { return functions_[id.index]; }
+  uint32_t function_count() const { return static_cast<uint32_t>(functions_.size()); }
+
+  /// Calls `visit` on each instruction of a region, but not of the regions within.
+  template <class Visit>
+  void for_each(RegionId region, Visit&& visit) const {
+    for (Value id = (*this)[region].first; id; id = (*this)[id].next) visit(id);
+  }
+
+  /// Unlinks the instructions of a region for which `keep`, asked in order, does not hold.
+  template <class Keep>
+  void keep_if(RegionId region, Keep&& keep) {
+    Value id = std::exchange(edit(region), {}).first;
+    while (id) {
+      const Value next = (*this)[id].next;
+      if (keep(id)) insert(region, (*this)[region].last, id);
+      id = next;
+    }
+  }
+
+  /// Calls `visit` on each instruction of a region and of the regions within, in order.
+  template <class Visit>
+  void walk(RegionId region, Visit&& visit) const {
+    for (Value id = (*this)[region].first; id; id = (*this)[id].next) {
+      visit(id);
+      for (const RegionId inner : regions_of(id)) {
+        if (inner) walk(inner, visit);
+      }
+    }
+  }
+
+  /// The regions that an instruction owns, then none.
+  std::array<RegionId, 2> regions_of(Value id) const {
+    const OperandView with = operands(id);
+    switch ((*this)[id].op()) {
+      case spv::OpSelectionMerge: return {with[1].region(), with[2].region()};
+      case spv::OpLoopMerge: return {with[0].region(), with[1].region()};
+      case spv::OpSwitch: return {with[1].region()};
+      case spv::OpLabel: return {with[0].region()};
+      default: return {};
+    }
+  }
+
+  /// The entry point and all that it can call, each once, callees first. Refuses recursion.
+  SPVDSL_INLINE std::vector<FunctionId> reachable_functions() const;
+
+ private:
+  Slice store(Operands operands) {
+    const Slice slice{static_cast<uint32_t>(operands_.size()), static_cast<uint32_t>(operands.size())};
+    Operand* const room = operands_.extend(operands.size());
+    if (operands.size() > 2) {
+      std::copy(operands.begin(), operands.end(), room);
+    } else if (!operands.empty()) {  // Most have one or two: too few for a call of memcpy to pay.
+      room[0] = operands[0];
+      room[operands.size() - 1] = operands[operands.size() - 1];
+    }
+    return slice;
+  }
+  SPVDSL_INLINE bool holds(Slice slice, Operands operands) const;
+  SPVDSL_INLINE void derive(Type& type) const;
+  SPVDSL_INLINE TypeId sized(Type type, Value length);
+
+  Pool<Type> types_;
+  std::vector<Struct> structs_;
+  Pool<Instruction> instructions_;
+  Pool<Details> details_;
+  Pool<Operand> operands_;
+  Pool<Decoration> decorations_;
+  Pool<Region> regions_;
+  Pool<Function> functions_;
+  std::string texts_;
+  InternTable type_table_;
+  InternTable value_table_;
+};
+
+/// Nothing for a type that is no image.
+SPVDSL_INLINE std::optional<Image> image_in(const Module& module, TypeId type);
+
+}  // namespace spvdsl::detail::ir
+
+#ifndef SPVDSL_COMPILED
+#include "spvdsl/ir/core/module.ipp"
+#include "spvdsl/ir/core/type_names.ipp"
+#include "spvdsl/ir/core/types.ipp"
+#endif

@@ -1,0 +1,147 @@
+#include "spvdsl/ir/fold/fold.hpp"
+
+namespace spvdsl::detail::ir {
+
+SPVDSL_INLINE Value known_part(Module& module, Value composite, uint32_t index) {
+  const Instruction whole = module[composite];
+  const Type type = module[whole.type];
+  if (type.kind == Kind::coop_matrix && whole.op() != spv::OpCompositeConstructReplicateEXT) return {};
+  switch (whole.op()) {
+    case spv::OpConstantNull: return module.zero(module.part_type(whole.type, index));
+    case spv::OpCompositeConstructReplicateEXT: return module.operands(composite).value(0);
+    case spv::OpCompositeConstruct:
+      return whole.operands.size == type.length ? module.operands(composite).value(index) : Value{};
+    default: return {};
+  }
+}
+
+template <class Part>
+Value constant_from_parts(Module& module, TypeId type, Part part) {
+  SmallList<Operand> parts;
+  for (uint32_t i = 0; i < module[type].length; ++i) {
+    const Value made = part(i);
+    if (!made) return {};
+    parts.push_back(made);
+  }
+  return module.intern(spv::OpCompositeConstruct, type, parts, Phase::constant);
+}
+
+/// Scalar arguments serve every component.
+template <class Op>
+Value fold_components(Module& module, Op op, TypeId type, Values arguments) {
+  if (module[type].is_scalar()) {
+    for (const Value argument : arguments) {
+      if (!module.type_of(argument).is_scalar()) return {};
+    }
+    return fold_scalars(module, op, type, arguments);
+  }
+  return constant_from_parts(module, type, [&](uint32_t i) {
+    SmallList<Value> parts;
+    for (const Value argument : arguments) {
+      const Type whole = module.type_of(argument);
+      if (!whole.is_scalar() && whole.length != module[type].length) return Value{};
+      parts.push_back(whole.is_scalar() ? argument : known_part(module, argument, i));
+    }
+    return fold_components(module, op, module[type].element, parts);
+  });
+}
+
+template <class Visit>
+void for_each_scalar(Module& module, Value constant, Visit&& visit) {
+  const Type type = module.type_of(constant);
+  if (type.is_scalar()) return visit(constant);
+  for (uint32_t i = 0; i < type.length; ++i) for_each_scalar(module, known_part(module, constant, i), visit);
+}
+
+template <class Next>
+Value constant_from_scalars(Module& module, TypeId type, Next&& next) {
+  if (module[type].is_scalar()) return next(type);
+  return constant_from_parts(module, type,
+                             [&](uint32_t) { return constant_from_scalars(module, module[type].element, next); });
+}
+
+template <class Op>
+Value fold_whole(Module& module, Op op, TypeId type, Values arguments) {
+  SmallList<Reals, 3> reals;
+  for (const Value argument : arguments) {
+    reals.push_back({});
+    for_each_scalar(module, argument, [&](Value scalar) { reals.back().push_back(module.real_of(scalar)); });
+  }
+  const Type first = module.type_of(arguments[0]);
+  const Reals result =
+      fold_linear(op, reals, first.kind == Kind::matrix ? module[first.element].length : reals[0].size());
+  if (result.empty()) return {};
+  const double* next = result.begin();
+  return constant_from_scalars(module, type, [&](TypeId scalar) { return module.number(scalar, *next++); });
+}
+
+inline Value fold_bitcast(Module& module, TypeId type, Value x) {
+  SmallList<uint64_t> pieces;
+  for_each_scalar(module, x, [&](Value scalar) { pieces.push_back(module.bits_of(scalar)); });
+  const unsigned width = module.type_of(x).bits;
+  unsigned at = 0;
+  return constant_from_scalars(module, type, [&](TypeId scalar) {
+    uint64_t bits = 0;
+    for (unsigned i = 0; i < module[scalar].bits; ++i, ++at) bits |= ((pieces[at / width] >> (at % width)) & 1U) << i;
+    return module.constant(scalar, bits);
+  });
+}
+
+inline Value fold_shuffle(Module& module, TypeId type, Operands operands) {
+  const uint32_t first_length = module.type_of(operands[0].value()).length;
+  return constant_from_parts(module, type, [&](uint32_t i) {
+    const uint32_t index = operands[2 + i].word;
+    return index < first_length ? known_part(module, operands[0].value(), index)
+                                : known_part(module, operands[1].value(), index - first_length);
+  });
+}
+
+/// Whether a device rounds on the way to the result. Folding works in doubles, and would skip those roundings.
+inline bool rounds_in_steps(spv::Op op, Operands operands) {
+  if (op != spv::OpExtInst) {
+    return op == spv::OpFMod || op == spv::OpDot || (op >= spv::OpVectorTimesMatrix && op <= spv::OpMatrixTimesMatrix);
+  }
+  const uint32_t extended = operands[1].word;
+  return extended == GLSLstd450FMix || extended == GLSLstd450SmoothStep || extended == GLSLstd450Fma ||
+         extended == GLSLstd450Determinant || extended == GLSLstd450MatrixInverse ||
+         (extended >= GLSLstd450Length && extended <= GLSLstd450Refract);
+}
+
+inline bool is_foldable(const Type& type) {
+  return type.is_scalar() || ((type.is_vector() || type.kind == Kind::matrix) && !type.extent);
+}
+
+SPVDSL_INLINE Value fold(Module& module, spv::Op op, TypeId type, Operands operands) {
+  if (op == spv::OpCompositeConstruct || op == spv::OpCompositeConstructReplicateEXT) {
+    return module.intern(op, type, operands, Phase::constant);
+  }
+  if (op == spv::OpCompositeExtract) return known_part(module, operands[0].value(), operands[1].word);
+  SmallList<Value> arguments;
+  for (const Operand operand : operands) {
+    if (!operand.is_value()) continue;
+    if (!is_foldable(module.type_of(operand.value()))) return {};
+    arguments.push_back(operand.value());
+  }
+  if (arguments.empty() || !is_foldable(module[type])) return {};
+  if (module.header.float_rules != FloatRules::fast && rounds_in_steps(op, operands)) return {};
+  switch (op) {
+    case spv::OpBitcast: return fold_bitcast(module, type, arguments[0]);
+    case spv::OpVectorShuffle: return fold_shuffle(module, type, operands);
+    case spv::OpCompositeInsert:
+      return constant_from_parts(module, type, [&](uint32_t i) {
+        return i == operands[2].word ? arguments[0] : known_part(module, arguments[1], i);
+      });
+    case spv::OpExtInst: {
+      if (operands[0] != glsl_std_450) return {};
+      const auto extended = static_cast<GLSLstd450>(operands[1].word);
+      const Value folded = fold_components(module, extended, type, arguments);
+      return folded ? folded : fold_whole(module, extended, type, arguments);
+    }
+    default: {
+      const Value folded = fold_components(module, op, type, arguments);
+      return folded ? folded : fold_whole(module, op, type, arguments);
+    }
+  }
+}
+
+}  // namespace spvdsl::detail::ir

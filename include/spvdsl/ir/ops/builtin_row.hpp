@@ -1,0 +1,131 @@
+// The vocabulary of the built-in function table. A row has at most one generic type: any of its scalars in any of its
+// shapes. Parameters and the result are described relative to that type.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+#include "spvdsl/ir/core/spirv_enums.hpp"
+
+namespace spvdsl::detail::ir {
+
+/// One scalar type each, or one that follows from the generic type's.
+enum class Scalar : uint8_t {
+  boolean,
+  i8,
+  u8,
+  i16,
+  u16,
+  i32,
+  u32,
+  i64,
+  u64,
+  f16,
+  f32,
+  f64,
+  bf16,
+  e4m3,
+  e5m2,
+  e2m1,
+  e2m3,
+  e3m2,
+  e8m0,
+  mxint8,
+  generic,
+  generic_signed,  // The signed integer as wide as the generic scalar.
+  none,
+};
+
+template <class... Each>
+constexpr uint32_t scalar_set(Each... each) {
+  return ((1U << static_cast<unsigned>(each)) | ...);
+}
+
+/// Bits of Generic::shapes.
+enum Shapes : uint8_t {
+  shape_scalar = 1,
+  shape_vector = 2,  // Long ones too.
+  shape_vec3 = 4,
+  shape_coop_vector = 8,
+  shape_matrix = 16,
+  shape_square = 32,
+};
+
+struct Generic {
+  uint32_t scalars = 0;  // A scalar_set; empty if the row has no generic type.
+  uint8_t shapes = 0;
+};
+
+enum class Shape : uint8_t {
+  fixed,      // Slot::length components; 1 is a scalar.
+  generic,    // The generic type's.
+  or_scalar,  // That, or a scalar, which is broadcast.
+  column,     // These three are of a generic matrix.
+  row,
+  transposed,
+};
+
+enum class Passing : uint8_t {
+  in,
+  constant,  // A constant or specialisation constant.
+  memory,    // A pointer to the value, in a buffer, shared memory or an image.
+  out,       // Not passed to call(), which returns it.
+};
+
+struct Slot {
+  Scalar scalar = Scalar::none;
+  Shape shape = Shape::fixed;
+  uint8_t length = 1;
+  Passing passing = Passing::in;
+};
+
+/// How a call becomes instructions.
+enum class Form : uint8_t {
+  core,       // One instruction, with the arguments as operands.
+  extended,   // The same from GLSL.std.450.
+  core_pair,  // Gives a struct of two: the result, then the `out` parameter.
+  extended_pair,
+  high_and_low,  // Gives a struct of the two `out` parameters, in the other order.
+  bitcast,
+  binary,  // The opcode is a Binary.
+  complement,
+  select,
+  dot,
+  by_column,
+  bit_query,  // These two are defined on 32 bits only, in Vulkan.
+  bit_field,
+  subgroup,   // Takes the subgroup scope first, then `extra` less one as a group operation, if it is not 0.
+  quad_swap,  // `extra` is the direction.
+  atomic,
+  control_barrier,  // Without arguments, `extra` is the scope and the opcode the storage semantics.
+  memory_barrier,
+  clock,  // `extra` is the scope.
+};
+
+/// The opcode for each kind of generic scalar. Where one is 0, `floating` serves.
+struct Opcodes {
+  uint16_t floating = 0, sint = 0, uint = 0, boolean = 0;
+};
+
+struct Builtin {
+  /// As GLSL spells it. Overloads stand together.
+  std::string_view name;
+  Generic generic;
+  /// Scalar::none for void.
+  Slot result;
+  std::array<Slot, 8> params;
+  Form form;
+  Opcodes op;
+  /// The GLSL extension that brings it, if it needs one beyond those of its types.
+  std::string_view extension{};
+  uint8_t extra = 0;
+
+  constexpr unsigned arity() const {
+    unsigned count = 0;
+    while (count < params.size() && params[count].scalar != Scalar::none) ++count;
+    return count;
+  }
+};
+
+}  // namespace spvdsl::detail::ir

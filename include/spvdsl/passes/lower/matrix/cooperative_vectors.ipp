@@ -1,0 +1,259 @@
+// A cooperative vector becomes an ordinary long vector, and each operation plain code of one invocation, since offsets
+// may differ from one to the next. Weights are read 16 bytes at a time, which their alignment allows, and products are
+// summed in 32 bits. Both "optimal" layouts are row-major with each row padded to 16 bytes.
+#include "spvdsl/ir/build/cooperative.hpp"
+#include "spvdsl/ir/build/integer_dot.hpp"
+#include "spvdsl/ir/core/layout.hpp"
+#include "spvdsl/ir/ops/opcodes.hpp"
+#include "spvdsl/passes/lower/memory/raw_memory.hpp"
+#include "spvdsl/passes/lower/passes.hpp"
+
+namespace spvdsl::detail::passes {
+
+/// Consecutive numbers in memory: a vector, or one row or column of a matrix.
+struct Line {
+  const RawMemory& memory;
+  TypeId scalar;
+  uint32_t length;
+  /// Each line starts on 16 bytes.
+  bool aligned;
+};
+
+/// Calls `body(first, run)` on a line's elements: as vectors of up to four where they fill 16 bytes, then one by one.
+template <class Body>
+void read_line(const Line& line, Expr offset, bool unroll, Body&& body) {
+  ir::Builder& b = offset.builder();
+  ir::Module& module = b.module;
+  const uint32_t size = module[line.scalar].bits / 8U;
+  const uint32_t per_quad = 16 / size;
+  const uint32_t quads = line.aligned && size <= 4 ? line.length / per_quad : 0;
+  repeat(offset.like(quads), unroll, [&](Expr q) {
+    const Expr quad = line.memory.load(module.vector(ir::uint_type, 4), offset + (q * 16));
+    for (uint32_t run = 0; run < per_quad / 4; ++run) {
+      const Expr words = gather(b, size, [&](uint32_t i) { return quad[(run * size) + i]; });
+      body((q * per_quad) + (4 * run), words.with(b.bitcast(words, module.vector(line.scalar, 4))));
+    }
+  });
+  repeat(offset.like(line.length - (quads * per_quad)), unroll, [&](Expr i) {
+    const Expr at = i + (quads * per_quad);
+    body(at, line.memory.load(line.scalar, offset + (at * size)));
+  });
+}
+
+/// The elements of a variable from `first` on, in the shape of `like`.
+inline Expr run_at(Expr variable, Expr first, Expr like) {
+  return gather(first.builder(), like.type().is_scalar() ? 1 : 4,
+                [&](uint32_t i) { return variable[first + i].load(); });
+}
+
+inline void add_run(Expr variable, Expr first, Expr run) {
+  const Expr sum = run_at(variable, first, run) + run;
+  for (uint32_t i = 0; i < (run.type().is_scalar() ? 1 : 4); ++i) {
+    const Expr part = component(sum, i);
+    variable[first + i].store(part);
+  }
+}
+
+/// What an input's interpretation makes of it: integers saturate, and floats round to even first.
+inline Expr interpreted(Expr x, TypeId scalar) {
+  const ir::Type to = x.module()[scalar];
+  // Vulkan lets the conversion to fp8 be skipped.
+  if (to.of_floats()) return to.of_small_floats() ? x : x.to(scalar);
+  if (x.type().of_integers()) return saturate_to(x, scalar);
+  const Expr rounded = extended(GLSLstd450RoundEven, x.to(ir::float_type));
+  const unsigned size_bits = to.bits - (to.is_signed ? 1 : 0);
+  const double limit = 2 * static_cast<double>(uint64_t{1} << (size_bits - 1));
+  const Expr converted = extended(GLSLstd450FClamp, rounded, to.is_signed ? -limit : 0, limit - 1).to(scalar);
+  // A float cannot hold the largest wide integers.
+  return to.bits < 32 ? converted
+                      : choose(rounded >= limit, largest_integer(converted, to.bits, to.is_signed), converted);
+}
+
+class CooperativeVectorLowering final : public AliasingRewriter {
+ public:
+  using AliasingRewriter::AliasingRewriter;
+
+ private:
+  /// Unrolling larger products gains no speed on lavapipe, and costs it seconds of compiling.
+  static constexpr uint32_t most_unrolled = 128;
+
+  /// How a matrix of `rows` by `columns` lies in memory.
+  struct Arrangement {
+    bool by_rows;
+    Expr stride;
+  };
+
+  TypeId rewrite_type(TypeId old) override {
+    if (in[old].kind != ir::Kind::coop_vector) return AliasingRewriter::rewrite_type(old);
+    return out.vector(type(in[old].element), fixed_length(old));
+  }
+
+  uint32_t fixed_operand(Value old, uint32_t i, std::string_view role) const {
+    return fixed(in.operands(old).value(i), role);
+  }
+  Component interpretation(Value old, uint32_t i) const {
+    return static_cast<Component>(fixed_operand(old, i, "an interpretation"));
+  }
+
+  /// Operand `i` is the array, and the next the offset.
+  RawMemory memory_at(Value old, uint32_t i) {
+    RawMemory memory(*this, operand(old, i));
+    memory.advance(operand(old, i + 1));
+    return memory;
+  }
+
+  Arrangement arrangement(uint32_t layout, bool transposed, Expr stride, uint32_t rows, uint32_t columns,
+                          TypeId scalar) {
+    if (layout <= spv::CooperativeVectorMatrixLayoutColumnMajorNV) {
+      return {(layout == spv::CooperativeVectorMatrixLayoutRowMajorNV) != transposed, stride};
+    }
+    const uint64_t row_bytes = uint64_t{transposed ? rows : columns} * (out[scalar].bits / 8U);
+    return {!transposed, u32(static_cast<uint32_t>(ir::round_up(row_bytes, 16)))};
+  }
+
+  /// A vector from memory, converted to `scalar`, in a variable.
+  Expr read_vector(const RawMemory& memory, TypeId stored, TypeId scalar, uint32_t length) {
+    const Expr result = local(b, out.vector(scalar, length));
+    read_line({memory, stored, length, memory.reads_quads()}, u32(0), length <= 256, [&](Expr first, Expr run) {
+      const Expr converted = run.to(scalar);
+      for (uint32_t i = 0; i < (run.type().is_scalar() ? 1 : 4); ++i) {
+        const Expr part = component(converted, i);
+        result[first + i].store(part);
+      }
+    });
+    return result;
+  }
+
+  /// Calls `body(index, element)` on each element of a vector.
+  template <class Body>
+  void each_element(Expr vector, Body&& body) {
+    const Expr elements = spill(vector);
+    repeat(u32(vector.type().length), vector.type().length <= 64, [&](Expr i) { body(i, elements[i].load()); });
+  }
+
+  /// The input's K elements, in the type that its interpretation names.
+  Expr input_elements(Value old, uint32_t depth) {
+    const Component read_as = interpretation(old, 1);
+    const TypeId scalar = ir::type_of(out, read_as);
+    const Expr input = operand(old, 0);
+    if (read_as != Component::int8_packed && read_as != Component::uint8_packed) return interpreted(input, scalar);
+    const Expr bytes = local(b, out.vector(scalar, depth));
+    const Expr words = spill(input);
+    repeat(u32(depth), depth <= 256, [&](Expr i) {
+      const Expr word = words[i / 4].load();
+      const Expr byte = (word >> (i % 4 * 8)).to(scalar);
+      bytes[i].store(byte);
+    });
+    return bytes.load();
+  }
+
+  /// `weights` and `inputs` are alike in shape.
+  Expr products(Expr weights, Expr inputs, TypeId work) {
+    if (weights.type().is_scalar()) return weights.to(work) * inputs.to(work);
+    if (out[work].of_floats()) return float_dot(weights.to(work), inputs);
+    if (weights.type().bits == 8 && inputs.type().bits == 8 && out[work].bits == 32) {
+      const auto word = [&](Expr bytes) { return b.bitcast(bytes, out.integer(32, bytes.type().is_signed)); };
+      const Value packed = word(weights);
+      return expr(ir::integer_dot(b, packed, word(inputs))).to(work);
+    }
+    const Expr wide = weights.to(work);
+    return expr(ir::integer_dot(b, wide, inputs.to(work)));
+  }
+
+  Value multiply(Value old) {
+    const bool has_bias = in[old].op() == spv::OpCooperativeVectorMatrixMulAddNV;
+    const uint32_t shape = has_bias ? 8 : 5;
+    const uint32_t rows = fixed_operand(old, shape, "M");
+    const uint32_t depth = fixed_operand(old, shape + 1, "K");
+    const TypeId result = type(in.type_id(old));
+    const TypeId work = working_type(out, out[result].element);
+    const TypeId weight = ir::type_of(out, interpretation(old, 4));
+    const Arrangement lines =
+        arrangement(fixed_operand(old, shape + 2, "a matrix's layout"),
+                    fixed_operand(old, shape + 3, "'transpose'") != 0, operand(old, shape + 4), rows, depth, weight);
+    Expr input = input_elements(old, depth);
+    if (out[result].length != rows || input.type().length != depth)
+      out.refuse("M and K do not fit the vectors' lengths");
+    const bool stays_in_bytes =
+        lines.by_rows && out[work].of_integers() && input.type().of_integers() && out[weight].of_integers();
+    input = spill(stays_in_bytes ? input : input.to(work));
+
+    const Expr sums = has_bias ? read_vector(memory_at(old, 5), ir::type_of(out, interpretation(old, 7)), work, rows)
+                               : spill(expr(out.zero(out.vector(work, rows))));
+    const RawMemory memory = memory_at(old, 2);
+    const Line line{memory, weight, lines.by_rows ? depth : rows,
+                    memory.reads_quads() && lines.stride.known().value_or(0) % 16 == 0};
+    const bool unroll_line = line.length <= 256;
+    repeat(u32(lines.by_rows ? rows : depth), uint64_t{rows} * depth <= most_unrolled, [&](Expr i) {
+      const Expr own = spill((lines.by_rows ? sums : input)[i].load());
+      read_line(line, i * lines.stride, unroll_line, [&](Expr first, Expr weights) {
+        if (lines.by_rows) {
+          const Expr sum = products(weights, run_at(input, first, weights), work);
+          own.store(own.load() + sum);
+        } else {
+          const Expr wide = weights.to(work);
+          add_run(sums, first, wide * own.load());
+        }
+      });
+      if (lines.by_rows) sums[i].store(own.load());
+    });
+    return b.convert(sums.load(), result);
+  }
+
+  void add_atomically(const RawMemory& memory, Expr offset, Expr addend) {
+    b.emit(spv::OpAtomicFAddEXT, addend.type_id(),
+           {memory.pointer(addend.type_id(), offset).id(), ir::default_scope, out.u32(0), addend.id()});
+  }
+
+  void outer_product(Value old) {
+    const RawMemory memory = memory_at(old, 0);
+    const TypeId scalar = ir::type_of(out, interpretation(old, 5));
+    if (!out[scalar].of_floats() || out[scalar].of_small_floats())
+      out.refuse("an outer product accumulates into halves or floats");
+    const TypeId work = working_type(out, scalar);
+    const Expr column = operand(old, 2).to(work);
+    const Expr row = operand(old, 3).to(work);
+    const Arrangement lines = arrangement(fixed_operand(old, 4, "a matrix's layout"), false, operand(old, 6),
+                                          column.type().length, row.type().length, scalar);
+    const Expr outer = spill(lines.by_rows ? column : row);
+    const Expr inner = spill(lines.by_rows ? row : column);
+    // Each step may hold a loop of its own, so unrolling would only bloat.
+    repeat(u32(out[outer.type().element].length), false, [&](Expr i) {
+      const Expr factor = outer[i].load();
+      const Expr start = i * lines.stride;
+      repeat(u32(out[inner.type().element].length), false, [&](Expr j) {
+        const Expr product = (factor * inner[j].load()).to(scalar);
+        add_atomically(memory, start + (j * (out[scalar].bits / 8U)), product);
+      });
+    });
+  }
+
+  Value rewrite(Value old) override {
+    switch (op_of(old)) {
+      case spv::OpCooperativeVectorLoadNV: {
+        const ir::Type vector = out[type(in.type_id(old))];
+        return read_vector(memory_at(old, 0), vector.element, vector.element, vector.length).load();
+      }
+      case spv::OpCooperativeVectorStoreNV:
+      case spv::OpCooperativeVectorReduceSumAccumulateNV: {
+        const RawMemory memory = memory_at(old, 0);
+        each_element(operand(old, 2), [&](Expr i, Expr element) {
+          const Expr offset = i * bytes_of(element.type());
+          in[old].op() == spv::OpCooperativeVectorStoreNV ? memory.store(element, offset)
+                                                          : add_atomically(memory, offset, element);
+        });
+        return {};
+      }
+      case spv::OpCooperativeVectorMatrixMulNV:
+      case spv::OpCooperativeVectorMatrixMulAddNV: return multiply(old);
+      case spv::OpCooperativeVectorOuterProductAccumulateNV: outer_product(old); return {};
+      default: return copy(old);
+    }
+  }
+};
+
+SPVDSL_INLINE ir::Module lower_cooperative_vectors(const ir::Module& module) {
+  return CooperativeVectorLowering(module).run();
+}
+
+}  // namespace spvdsl::detail::passes

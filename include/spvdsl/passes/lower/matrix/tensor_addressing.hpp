@@ -1,0 +1,42 @@
+// Tensor layouts and views as arrays of uints, and the way from a matrix's element to its place in memory, step by step
+// as GL_NV_cooperative_matrix2 gives it.
+#pragma once
+
+#include "spvdsl/passes/lower/numeric/arithmetic.hpp"
+
+namespace spvdsl::detail::passes {
+
+/// The length of the array that stands for a layout or view.
+constexpr uint32_t addressing_length(bool is_view, uint32_t rank) { return is_view ? (2 * rank) + 4 : (5 * rank) + 1; }
+
+SPVDSL_INLINE Expr initial_addressing(ir::Builder& b, bool is_view, uint32_t rank);
+SPVDSL_INLINE Expr changed_addressing(spv::Op setter, Expr old, uint32_t rank, ir::Values numbers);
+
+struct TensorAccess {
+  Expr layout;
+  uint32_t rank = 0;
+  spv::TensorClampMode clamp = spv::TensorClampModeUndefined;
+  /// There is no view when `permutation` is empty.
+  Expr view{};
+  bool view_has_dimensions = false;
+  ir::SmallList<uint32_t> permutation{};
+  bool writes = false;
+};
+
+struct TensorPlace {
+  /// False where the view clips the element, and where it is outside a tensor that clamps to a constant.
+  Expr in_view, in_tensor;
+  /// Counts components, or blocks.
+  Expr index;
+  ir::SmallList<Value> block, within_block;
+};
+
+SPVDSL_INLINE TensorPlace locate(const TensorAccess& access, Expr row, Expr column, Expr width);
+/// The layout's constant, as a bit pattern in the low bits of a uint.
+SPVDSL_INLINE Expr clamp_bits(const TensorAccess& access);
+
+}  // namespace spvdsl::detail::passes
+
+#ifndef SPVDSL_COMPILED
+#include "spvdsl/passes/lower/matrix/tensor_addressing.ipp"
+#endif

@@ -1,0 +1,151 @@
+#include "spvdsl/passes/lower/matrix/tensor_addressing.hpp"
+
+namespace spvdsl::detail::passes {
+
+// Each field takes `rank` elements. A layout ends with its clamp value, and a view with its four clip numbers.
+enum LayoutField : uint8_t { block_sizes, tensor_sizes, tensor_strides, slice_offsets, slice_spans, clamp_value };
+enum ViewField : uint8_t { view_sizes, view_strides, view_clip };
+
+using Numbers = ir::SmallList<Expr, 5>;
+
+inline Numbers field_of(Expr fields, uint32_t field, uint32_t rank) {
+  Numbers numbers;
+  for (uint32_t i = 0; i < rank; ++i) numbers.push_back(fields[(field * rank) + i]);
+  return numbers;
+}
+
+inline Numbers packed_strides(const Numbers& sizes) {
+  Numbers strides = sizes;
+  strides.back() = sizes[0].like(1);
+  for (size_t i = sizes.size() - 1; i > 0; --i) strides[i - 1] = strides[i] * sizes[i];
+  return strides;
+}
+
+SPVDSL_INLINE Expr initial_addressing(ir::Builder& b, bool is_view, uint32_t rank) {
+  const uint32_t length = addressing_length(is_view, rank);
+  std::vector<Value> fields(length, b.module.u32(0));
+  if (is_view) {
+    fields[length - 3] = fields[length - 1] = b.module.u32(~0U);
+  } else {
+    for (uint32_t i = 0; i < rank; ++i) fields[i] = b.module.u32(1);
+  }
+  return {b, b.construct(b.module.array(ir::uint_type, length), fields)};
+}
+
+SPVDSL_INLINE Expr changed_addressing(spv::Op setter, Expr old, uint32_t rank, ir::Values numbers) {
+  Numbers given;
+  for (const Value number : numbers) given.push_back(old.with(number));
+  std::vector<Value> fields;
+  for (uint32_t i = 0; i < old.type().length; ++i) fields.push_back(old[i]);
+  const auto at = [&](uint32_t field, size_t i) -> Value& { return fields[(size_t{field} * rank) + i]; };
+  const auto set = [&](uint32_t field, const Numbers& to) {
+    for (size_t i = 0; i < to.size(); ++i) at(field, i) = to[i];
+  };
+  switch (setter) {
+    case spv::OpTensorLayoutSetBlockSizeNV: set(block_sizes, given); break;
+    case spv::OpTensorLayoutSetStrideNV: set(tensor_strides, given); break;
+    case spv::OpTensorLayoutSetClampValueNV: set(clamp_value, given); break;
+    case spv::OpTensorViewSetStrideNV: set(view_strides, given); break;
+    case spv::OpTensorViewSetClipNV: set(view_clip, given); break;
+    case spv::OpTensorViewSetDimensionNV:
+      set(view_sizes, given);
+      set(view_strides, packed_strides(given));
+      break;
+    case spv::OpTensorLayoutSetDimensionNV:
+      set(tensor_sizes, given);
+      set(slice_spans, given);
+      for (uint32_t i = 0; i < rank; ++i) {
+        at(slice_offsets, i) = old.module().u32(0);
+        given[i] = divide_up(given[i], old.with(at(block_sizes, i)));
+      }
+      set(tensor_strides, packed_strides(given));
+      break;
+    default:
+      for (size_t i = 0; i < rank; ++i) {
+        at(slice_offsets, i) = old.with(at(slice_offsets, i)) + given[2 * i];
+        at(slice_spans, i) = given[(2 * i) + 1];
+      }
+  }
+  return old.with(old.builder().construct(old.type_id(), fields));
+}
+
+/// Takes the next, innermost, coordinate off a flat index. A size of zero must not fault: nothing is accessed then.
+inline Expr peel(Expr& index, Expr size) {
+  const Expr divisor = extended(GLSLstd450UMax, size, 1);
+  const Expr coordinate = index % divisor;
+  index = index / divisor;
+  return coordinate;
+}
+
+inline Expr index_through_view(const TensorAccess& access, Expr row, Expr column, Expr width, TensorPlace& place) {
+  const auto rank = static_cast<uint32_t>(access.permutation.size());
+  const auto clip = [&](uint32_t i) { return access.view[(view_clip * rank) + i]; };
+  // Compared as differences: an offset plus the default span would wrap.
+  const auto within = [&](Expr& at, Expr offset, Expr span) {
+    const Expr past_start = at >= offset;
+    at = at - offset;
+    return past_start & (at < span);
+  };
+  const Expr clipped_width = clip(3);
+  const Expr row_offset = clip(0);
+  const Expr in_rows = within(row, row_offset, clip(1));
+  place.in_view = in_rows & within(column, clip(2), clipped_width);
+  Expr index = (row * least(width, clipped_width)) + column;
+
+  const Numbers sizes =
+      access.view_has_dimensions ? field_of(access.view, view_sizes, rank) : field_of(access.layout, slice_spans, rank);
+  const Numbers strides =
+      access.view_has_dimensions ? field_of(access.view, view_strides, rank) : packed_strides(sizes);
+  Expr joined = index.like(0);
+  for (uint32_t i = rank; i-- > 0;) {
+    const uint32_t dimension = access.permutation[i];
+    joined = joined + (peel(index, sizes[dimension]) * strides[dimension]);
+  }
+  return joined;
+}
+
+/// The remainder with the divisor's sign. Vulkan leaves OpSMod undefined for negative operands.
+inline Expr wrapped(Expr signed_at, Expr period) {
+  const Expr is_negative = signed_at.as(ir::int_type) < 0;
+  const Expr rest = choose(is_negative, ~signed_at, signed_at) % period;
+  return choose(is_negative, period - 1 - rest, rest);
+}
+
+inline Expr clamped(spv::TensorClampMode mode, Expr at, Expr size) {
+  if (mode == spv::TensorClampModeClampToEdge) {
+    const Expr last = (size - 1).as(ir::int_type);
+    return extended(GLSLstd450SMax, extended(GLSLstd450SMin, at.as(ir::int_type), last), 0).as(ir::uint_type);
+  }
+  if (mode == spv::TensorClampModeRepeat) return wrapped(at, extended(GLSLstd450UMax, size, 1));
+  const Expr period = extended(GLSLstd450UMax, (size * 2) - 2, 1);
+  const Expr folded = wrapped(at, period);
+  const Expr is_mirrored = folded >= size;
+  return choose(is_mirrored, period - folded, folded);
+}
+
+SPVDSL_INLINE TensorPlace locate(const TensorAccess& access, Expr row, Expr column, Expr width) {
+  const Expr yes = row.with(row.module().boolean(true));
+  TensorPlace place{yes, yes, row.like(0), {}, {}};
+  Expr index =
+      access.permutation.empty() ? (row * width) + column : index_through_view(access, row, column, width, place);
+  Numbers coordinates = field_of(access.layout, slice_offsets, access.rank);
+  const auto field = [&](LayoutField which, uint32_t i) { return access.layout[(which * access.rank) + i]; };
+  for (uint32_t i = access.rank; i-- > 0;) coordinates[i] = coordinates[i] + peel(index, field(slice_spans, i));
+  for (uint32_t i = 0; i < access.rank; ++i) {
+    Expr at = coordinates[i];
+    if (access.clamp == spv::TensorClampModeConstant ||
+        (access.writes && access.clamp != spv::TensorClampModeUndefined)) {
+      place.in_tensor = place.in_tensor & (at < field(tensor_sizes, i));
+    } else if (access.clamp != spv::TensorClampModeUndefined) {
+      at = clamped(access.clamp, at, field(tensor_sizes, i));
+    }
+    place.within_block.push_back(peel(at, field(block_sizes, i)));
+    place.block.push_back(at);
+    place.index = place.index + (at * field(tensor_strides, i));
+  }
+  return place;
+}
+
+SPVDSL_INLINE Expr clamp_bits(const TensorAccess& access) { return access.layout[clamp_value * access.rank]; }
+
+}  // namespace spvdsl::detail::passes

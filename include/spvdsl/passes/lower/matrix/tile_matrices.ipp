@@ -1,0 +1,150 @@
+// A matrix of a shape that the device lacks becomes an array of native tiles, row after row. fit.ipp says when that can
+// be done. Which element an index names is the driver's choice either way, so the tiles' elements simply follow each
+// other.
+#include "spvdsl/ir/build/cooperative.hpp"
+#include "spvdsl/ir/ops/opcodes.hpp"
+#include "spvdsl/passes/lower/fit.hpp"
+#include "spvdsl/passes/lower/memory/raw_memory.hpp"
+#include "spvdsl/passes/lower/passes.hpp"
+
+namespace spvdsl::detail::passes {
+
+class MatrixTiling final : public Rewriter {
+ public:
+  MatrixTiling(const ir::Module& source, const MatrixSupport& tile) : Rewriter(source), tile_(tile) {}
+
+ private:
+  struct Tiles {
+    Sides each;
+    uint32_t down, across;
+  };
+
+  Tiles tiles_of(TypeId old) const {
+    const ir::MatrixShape shape = in.shape_of(old);
+    const std::string role = "the shape of " + in.name_of(old);
+    const Sides each = sides_for(tile_, fixed(shape.use, role));
+    return {each, fixed(shape.rows, role) / each.rows, fixed(shape.columns, role) / each.columns};
+  }
+
+  bool is_matrix(TypeId old) const { return in[old].kind == ir::Kind::coop_matrix; }
+
+  TypeId rewrite_type(TypeId old) override {
+    if (!is_matrix(old)) return copy_type(old);
+    const Tiles tiles = tiles_of(old);
+    const ir::MatrixShape shape = in.shape_of(old);
+    const TypeId scalar = type(in[old].element);
+    const TypeId tile =
+        out.coop_matrix(scalar, {value(shape.scope), u32(tiles.each.rows), u32(tiles.each.columns), value(shape.use)});
+    return out.array(tile, tiles.down * tiles.across);
+  }
+
+  template <class Tile>
+  Value from_tiles(Value old, Tile&& tile) {
+    const TypeId array = type(in.type_id(old));
+    ir::SmallList<Value> parts;
+    for (uint32_t i = 0; i < out[array].length; ++i) parts.push_back(tile(out[array].element, i));
+    return b.construct(array, parts);
+  }
+
+  Value by_tile(Value old) {
+    const auto whole = operands(in.operands(old));
+    return from_tiles(old, [&](TypeId tile, uint32_t i) {
+      auto with = whole;
+      for (ir::Operand& each : with) {
+        if (out.type_of(each.value()).is_array()) each = b.extract(each.value(), i);
+      }
+      return copy_as(old, in[old].op(), tile, with);
+    });
+  }
+
+  ir::MatrixMemory tile_memory(Value old, TypeId matrix, uint32_t i) {
+    const uint32_t count = in.operands(old).size();
+    const Expr pointer = operand(old, 0);
+    const Expr layout = operand(old, count - 3);
+    const Expr stride = operand(old, count - 2);
+    const Tiles tiles = tiles_of(matrix);
+    const uint32_t row = i / tiles.across * tiles.each.rows;
+    const uint32_t column = i % tiles.across * tiles.each.columns;
+    const bool by_rows = layout.known() == spv::CooperativeMatrixLayoutRowMajorKHR;
+    const uint32_t along = (by_rows ? column : row) * (in[matrix].bits / 8U) / bytes_of(out[pointer.type().element]);
+    const ir::OperandView chain = out.operands(pointer.id());
+    const Expr first = expr(chain.value(1));
+    return {chain.value(0), first + ((stride.to(first.type_id()) * (by_rows ? row : column)) + along), stride, layout};
+  }
+
+  Value mul_add(Value old) {
+    const auto with = operands(in.operands(old));
+    const bool saturates =
+        with.size() > 3 && (with[3].word & spv::CooperativeMatrixOperandsSaturatingAccumulationKHRMask) != 0;
+    const uint32_t across = tiles_of(in.type_id(old)).across;
+    const uint32_t depth = tiles_of(in.type_id(in.operands(old).value(0))).across;
+    return from_tiles(old, [&](TypeId, uint32_t i) {
+      Value sum = b.extract(with[2].value(), i);
+      for (uint32_t k = 0; k < depth; ++k) {
+        const Value left = b.extract(with[0].value(), (i / across * depth) + k);
+        sum = ir::mul_add(b, left, b.extract(with[1].value(), (k * across) + (i % across)), sum, saturates);
+      }
+      return sum;
+    });
+  }
+
+  /// `tiles` points to them all.
+  Expr element(Expr tiles, Expr index) {
+    const Expr each = expr(ir::matrix_length(b, out[tiles.type().element].element));
+    index = index.to(ir::uint_type);
+    const Expr tile = tiles[index / each];
+    return tile[index % each];
+  }
+
+  Value element_by_value(Value old) {
+    const bool inserts = in[old].op() == spv::OpCompositeInsert;
+    const Expr tiles = spill(operand(old, inserts ? 1 : 0));
+    const Expr place = element(tiles, u32(in.operands(old)[inserts ? 2 : 1].word));
+    if (!inserts) return place.load();
+    place.store(operand(old, 0));
+    return tiles.load();
+  }
+
+  Value rewrite(Value old) override {
+    const spv::Op op = op_of(old);
+    const ir::OperandView with = in.operands(old);
+    switch (op) {
+      case spv::OpCooperativeMatrixMulAddKHR: return mul_add(old);
+      case spv::OpCooperativeMatrixLoadKHR:
+        return from_tiles(old, [&](TypeId tile, uint32_t i) {
+          return ir::load_matrix(b, tile, tile_memory(old, in.type_id(old), i));
+        });
+      case spv::OpCooperativeMatrixStoreKHR: {
+        const Expr tiles = operand(old, 1);
+        for (uint32_t i = 0; i < tiles.type().length; ++i) {
+          const Expr tile = tiles[i];
+          ir::store_matrix(b, tile, tile_memory(old, in.type_id(with.value(1)), i));
+        }
+        return {};
+      }
+      case spv::OpCooperativeMatrixLengthKHR: {
+        const ir::Type tiles = out[type(with[0].type())];
+        return expr(ir::matrix_length(b, tiles.element)) * tiles.length;
+      }
+      case spv::OpAccessChain: {
+        if (!is_matrix(in.type_of(with.value(0)).element)) return copy(old);
+        const Expr tiles = operand(old, 0);
+        return element(tiles, operand(old, 1));
+      }
+      case spv::OpCompositeExtract: return is_matrix(in.type_id(with.value(0))) ? element_by_value(old) : copy(old);
+      case spv::OpCompositeInsert: return is_matrix(in.type_id(old)) ? element_by_value(old) : copy(old);
+      default: break;
+    }
+    const bool by_component =
+        op == spv::OpCompositeConstructReplicateEXT || ir::within(op, spv::OpConvertFToU, spv::OpMatrixTimesScalar);
+    return by_component && is_matrix(in.type_id(old)) ? by_tile(old) : copy(old);
+  }
+
+  MatrixSupport tile_;
+};
+
+SPVDSL_INLINE ir::Module tile_matrices(const ir::Module& module, const MatrixSupport& tile) {
+  return MatrixTiling(module, tile).run();
+}
+
+}  // namespace spvdsl::detail::passes

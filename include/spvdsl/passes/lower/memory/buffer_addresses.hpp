@@ -1,0 +1,25 @@
+// Reaches buffers that cannot be bound through their device addresses.
+//   before:  block.values[i], and block.values.length()
+//   after:   Block(table.address + i * stride).values[0], and (table.size - offset) / stride
+// The table, two uint64_t, takes the buffer's binding. The index moves the address rather than staying in the access
+// chain, where offsets must fit 32 bits. The table is read once, at the entry.
+// A buffer with a shift needs no address: its block gets larger offsets.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "spvdsl/config.hpp"
+#include "spvdsl/ir/core/module.hpp"
+#include "spvdsl/passes/lower/memory/addressed_buffer.hpp"
+
+namespace spvdsl::detail::passes {
+
+/// Bindings that are no storage buffer are left alone.
+SPVDSL_INLINE ir::Module reach_by_address(const ir::Module& module, std::span<const AddressedBuffer> bindings);
+
+}  // namespace spvdsl::detail::passes
+
+#ifndef SPVDSL_COMPILED
+#include "spvdsl/passes/lower/memory/buffer_addresses.ipp"
+#endif

@@ -1,0 +1,82 @@
+// Memory as bytes, whatever type it was declared with. A buffer is seen through further variables on its binding, and a
+// device address through a cast. Shared memory cannot be aliased portably, so there bits are shifted and masked.
+#pragma once
+
+#include <vector>
+
+#include "spvdsl/passes/lower/numeric/arithmetic.hpp"
+
+namespace spvdsl::detail::passes {
+
+/// A rewriter whose output may reach one buffer through several variables.
+class AliasingRewriter : public Rewriter {
+ public:
+  using Rewriter::Rewriter;
+
+  /// A pointer to an array of `element` that starts where `block` does. `block` points to a whole buffer.
+  SPVDSL_INLINE Expr view(Value block, TypeId element, uint16_t access);
+
+ protected:
+  /// Drops `restrict`, which the aliases would belie.
+  SPVDSL_INLINE TypeId rewrite_type(TypeId old) override;
+
+ private:
+  struct Alias {
+    Value original;
+    TypeId element;
+    uint16_t access;
+    Value variable;
+  };
+
+  SPVDSL_INLINE TypeId block_of(TypeId element, uint16_t access);
+  SPVDSL_INLINE Value alias_of(Value original, TypeId element, uint16_t access);
+
+  std::vector<Alias> aliases_;
+  std::vector<TypeId> blocks_;
+};
+
+/// The bytes from some place onwards. Offsets are uints, and multiples of the size of what is accessed.
+class RawMemory {
+ public:
+  /// Starts where `pointer` points: anywhere in a buffer, or at a shared array or one of its elements.
+  SPVDSL_INLINE RawMemory(AliasingRewriter& rewriter, Expr pointer);
+
+  /// Moves the start by an integer of 32 or 64 bits.
+  SPVDSL_INLINE void advance(Expr bytes);
+  /// Whether runs of 16 bytes can be read at once: true unless the start is known not to be aligned for it.
+  SPVDSL_INLINE bool reads_quads() const;
+
+  /// `type` is a number or, outside shared memory, a uvec4.
+  SPVDSL_INLINE Expr load(TypeId type, Expr offset) const;
+  SPVDSL_INLINE void store(Expr value, Expr offset) const;
+  /// How many values of this type share the smallest unit that can be stored. Invocations must take turns at one unit.
+  SPVDSL_INLINE uint32_t sharers(TypeId type) const;
+  /// Not for shared memory.
+  SPVDSL_INLINE Expr pointer(TypeId type, Expr offset) const;
+  /// The offset from the start of the buffer or array, modulo 2^32.
+  SPVDSL_INLINE Expr position(Expr offset) const;
+
+ private:
+  SPVDSL_INLINE Expr index(Expr offset, uint32_t size) const;
+  SPVDSL_INLINE Expr shared_unit(Expr index) const;
+
+  AliasingRewriter* rewriter_;
+  /// The buffer, or the shared array.
+  Expr whole_;
+  Expr start_;
+  uint16_t access_;
+  /// In shared memory, the scalar that the array is made of.
+  TypeId unit_;
+};
+
+/// The bytes that a scalar or vector takes.
+inline uint32_t bytes_of(const ir::Type& type) { return type.bits / 8U * (type.is_scalar() ? 1 : type.length); }
+
+/// How far a part of a laid type lies from its start. `index` is a uint of 32 or 64 bits.
+SPVDSL_INLINE Expr offset_of_part(TypeId whole, Expr index);
+
+}  // namespace spvdsl::detail::passes
+
+#ifndef SPVDSL_COMPILED
+#include "spvdsl/passes/lower/memory/raw_memory.ipp"
+#endif

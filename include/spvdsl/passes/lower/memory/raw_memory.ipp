@@ -1,0 +1,189 @@
+#include "spvdsl/passes/lower/memory/raw_memory.hpp"
+
+#include "spvdsl/ir/ops/opcodes.hpp"
+
+namespace spvdsl::detail::passes {
+
+SPVDSL_INLINE TypeId AliasingRewriter::rewrite_type(TypeId old) {
+  constexpr auto unrestricted = static_cast<uint16_t>(~ir::access_restrict);
+  const TypeId made = copy_type(old);
+  ir::Type type = out[made];
+  if (type.kind == ir::Kind::structure) {
+    for (uint32_t i = 0; i < type.length; ++i) out.member(made, i).access &= unrestricted;
+  }
+  type.access &= unrestricted;
+  return type.kind == ir::Kind::pointer ? out.intern(type) : made;
+}
+
+SPVDSL_INLINE TypeId AliasingRewriter::block_of(TypeId element, uint16_t access) {
+  const TypeId array = out.runtime_array(element, bytes_of(out[element]));
+  for (const TypeId block : blocks_) {
+    if (out.member(block, 0).type == array && out.member(block, 0).access == access) return block;
+  }
+  return blocks_.emplace_back(
+      out.structure({.members = {{.type = array, .offset = 0, .access = access}}, .is_block = true}));
+}
+
+SPVDSL_INLINE Value AliasingRewriter::alias_of(Value original, TypeId element, uint16_t access) {
+  for (const Alias& alias : aliases_) {
+    if (alias.original == original && alias.element == element && alias.access == access) return alias.variable;
+  }
+  TypeId type = block_of(element, access);
+  if (ir::Type descriptors = out[out.type_of(original).element]; descriptors.is_array()) {
+    descriptors.element = type;
+    type = out.intern(descriptors);
+  }
+  if (!out.find_decoration(out.details(original).decorations, spv::DecorationAliased)) {
+    out.decorate(original, spv::DecorationAliased);
+  }
+  const Value made = b.global(type, spv::StorageClassStorageBuffer, {});
+  out.details(made).decorations = out.details(original).decorations;
+  aliases_.push_back({original, element, access, made});
+  return made;
+}
+
+SPVDSL_INLINE Expr AliasingRewriter::view(Value block, TypeId element, uint16_t access) {
+  const ir::Type pointer = out.type_of(block);
+  if (pointer.is_address()) {
+    const TypeId cast = out.pointer(block_of(element, access), pointer.storage, 0, bytes_of(out[element]));
+    return expr(b.bitcast(block, cast))[0U];
+  }
+  const Expr alias = expr(alias_of(ir::root_of(out, block), element, access));
+  if (out[block].op() != spv::OpAccessChain) return alias[0U];
+  const Expr chosen = alias[out.operands(block).value(1)];
+  out.edit(chosen).marks = out[block].marks;
+  return chosen[0U];
+}
+
+SPVDSL_INLINE Expr offset_of_part(TypeId whole, Expr index) {
+  ir::Module& module = index.module();
+  const ir::Type type = module[whole];
+  if (type.kind == ir::Kind::structure)
+    return index.like(module.member(whole, static_cast<uint32_t>(*index.known())).offset);
+  if (type.row_major) module.refuse("this access to a row-major matrix cannot be lowered");
+  return index * (type.is_vector() ? type.bits / 8U : type.stride);
+}
+
+/// Unsigned, and no narrower than it was. Under 64-bit indexing every offset is wide.
+inline Expr as_offset(Expr number) {
+  const bool wide = number.type().bits == 64 || (number.module().header.indexing_64bit && !number.known());
+  return number.to(number.module().integer(wide ? 64 : 32, false));
+}
+
+SPVDSL_INLINE RawMemory::RawMemory(AliasingRewriter& rewriter, Expr pointer)
+    : rewriter_(&rewriter), whole_(pointer), start_(rewriter.u32(0)), access_(pointer.type().access) {
+  ir::Module& module = rewriter.out;
+  const auto parent = [&] { return pointer.with(module.operands(whole_.id()).value(0)); };
+  const auto last_index = [&] { return as_offset(pointer.with(module.operands(whole_.id()).value(1))); };
+  if (pointer.type().storage == spv::StorageClassWorkgroup) {
+    if (!module[pointer.type().element].is_array()) {
+      advance(last_index().to(ir::uint_type) * bytes_of(module[pointer.type().element]));
+      whole_ = parent();
+    }
+    const ir::Type element = module[module[whole_.type().element].element];
+    if ((!element.is_scalar() && !element.is_vector()) || element.of_bools() || element.extent) {
+      module.refuse("lowering needs this shared array to hold numbers or vectors");
+    }
+    unit_ = module.scalar_of(module[whole_.type().element].element);
+    return;
+  }
+  const auto is_buffer = [&] {
+    const TypeId pointee = whole_.type().element;
+    return module[whole_.id()].op() != spv::OpAccessChain ||
+           (!whole_.type().is_address() && module[pointee].kind == ir::Kind::structure &&
+            module.declaration(pointee).is_block);
+  };
+  for (; !is_buffer(); whole_ = parent()) advance(offset_of_part(parent().type().element, last_index()));
+}
+
+SPVDSL_INLINE void RawMemory::advance(Expr bytes) {
+  bytes = unit_ ? bytes.to(ir::uint_type) : as_offset(bytes);
+  const TypeId wider = bytes.type().bits > start_.type().bits ? bytes.type_id() : start_.type_id();
+  start_ = start_.to(wider) + bytes.to(wider);
+}
+
+SPVDSL_INLINE bool RawMemory::reads_quads() const {
+  if (unit_) return false;
+  // The constant terms of the sum say whether the array itself is aligned; the rest is the caller's promise.
+  int64_t constant = 0;
+  const ir::Module& module = start_.module();
+  Value rest = start_;
+  for (; module[rest].op() == spv::OpIAdd; rest = module.operands(rest).value(0)) {
+    constant += module.known(module.operands(rest).value(1)).value_or(0);
+  }
+  return (constant + module.known(rest).value_or(0)) % 16 == 0;
+}
+
+SPVDSL_INLINE Expr RawMemory::position(Expr offset) const { return start_.to(ir::uint_type) + offset; }
+
+SPVDSL_INLINE Expr RawMemory::index(Expr offset, uint32_t size) const {
+  return (start_ + offset.to(start_.type_id())) >> std::countr_zero(size);
+}
+
+SPVDSL_INLINE Expr RawMemory::pointer(TypeId type, Expr offset) const {
+  const Expr at = index(offset, bytes_of(offset.module()[type]));
+  return rewriter_->view(whole_, type, access_)[at];
+}
+
+SPVDSL_INLINE Expr RawMemory::shared_unit(Expr index) const {
+  const ir::Type element = index.module()[index.module()[whole_.type().element].element];
+  if (element.is_scalar()) return whole_[index];
+  const Expr vector = whole_[index / element.length];
+  return vector[index % element.length];
+}
+
+SPVDSL_INLINE uint32_t RawMemory::sharers(TypeId type) const {
+  const ir::Module& module = start_.module();
+  return unit_ && module[unit_].bits > module[type].bits ? module[unit_].bits / module[type].bits : 1U;
+}
+
+/// Small floats are stored as integers, which every device that has their width can do.
+inline TypeId stored_form(ir::Module& module, TypeId type) {
+  return module[type].of_small_floats() ? module.integer(module[type].bits, false) : type;
+}
+
+SPVDSL_INLINE Expr RawMemory::load(TypeId type, Expr offset) const {
+  ir::Builder& b = offset.builder();
+  ir::Module& module = b.module;
+  if (!unit_) return offset.with(b.bitcast(pointer(stored_form(module, type), offset).load(), type));
+  const unsigned bits = module[type].bits;
+  const unsigned unit_bits = module[unit_].bits;
+  const Expr first = index(offset, unit_bits / 8);
+  if (bits == unit_bits) return shared_unit(first).load().as(type);
+  const auto unit = [&](uint32_t i) { return shared_unit(first + i).load().as(module.integer(unit_bits, false)); };
+  const TypeId word = module.integer(bits, false);
+  if (bits < unit_bits) {
+    const Expr whole = unit(0);
+    return (whole >> (position(offset) % (unit_bits / 8) * 8)).to(word).as(type);
+  }
+  Expr joined = unit(0).to(word);
+  for (uint32_t i = 1; i < bits / unit_bits; ++i) joined = joined | (unit(i).to(word) << (i * unit_bits));
+  return joined.as(type);
+}
+
+SPVDSL_INLINE void RawMemory::store(Expr value, Expr offset) const {
+  ir::Module& module = offset.module();
+  if (!unit_) {
+    const Expr stored = value.with(value.builder().bitcast(value, stored_form(module, value.type_id())));
+    return pointer(stored.type_id(), offset).store(stored);
+  }
+  const unsigned bits = value.type().bits;
+  const unsigned unit_bits = module[unit_].bits;
+  const TypeId unit = module.integer(unit_bits, false);
+  const Expr first = index(offset, unit_bits / 8);
+  if (bits == unit_bits) return shared_unit(first).store(value.as(unit_));
+  const Expr word = value.as(unsigned_like(value));
+  if (bits < unit_bits) {
+    const Expr place = shared_unit(first);
+    const Expr shift = position(offset) % (unit_bits / 8) * 8;
+    const Expr old = place.load().as(unit);
+    const Expr kept = old & ~(largest_integer(old, bits, false) << shift);
+    return place.store((kept | (word.to(unit) << shift)).as(unit_));
+  }
+  for (uint32_t i = 0; i < bits / unit_bits; ++i) {
+    const Expr part = (word >> (i * unit_bits)).to(unit).as(unit_);
+    shared_unit(first + i).store(part);
+  }
+}
+
+}  // namespace spvdsl::detail::passes

@@ -1,0 +1,108 @@
+// In a block that needs scalar layout, each vector becomes an array of scalars and each matrix an array of those. Such
+// arrays need only their scalars' alignment under std430, so no offset changes. Where a member lies in the tail padding
+// of a struct, that struct's wide scalars become arrays of narrower pieces, which leaves it no padding.
+#include "spvdsl/ir/core/layout.hpp"
+#include "spvdsl/ir/ops/opcodes.hpp"
+#include "spvdsl/passes/lower/passes.hpp"
+#include "spvdsl/passes/rewrite/retyping.hpp"
+
+namespace spvdsl::detail::passes {
+
+class ScalarLayoutLowering final : public Retyping {
+ public:
+  explicit ScalarLayoutLowering(const ir::Module& source) : Retyping(source), verdicts_(source.type_count()) {}
+
+ private:
+  bool needs_scalar_layout(TypeId old) const {
+    auto& verdict = verdicts_[old.index];
+    if (!verdict) {
+      verdict = in[old].kind == ir::Kind::structure && in.declaration(old).is_block &&
+                (in[old].contents & ir::holds_layout) != 0 && !ir::obeys(in, old, ir::Packing::std430);
+    }
+    return *verdict;
+  }
+
+  /// The result needs no more than `alignment`.
+  TypeId scalarized(TypeId old, uint32_t alignment) {
+    ir::Type source = in[old];
+    const uint32_t scalar_bytes = source.bits / 8U;
+    if (source.is_scalar() && scalar_bytes > alignment) {
+      return out.array(out.integer(8 * alignment, false), scalar_bytes / alignment, alignment);
+    }
+    if (source.is_vector()) return out.array(scalarized(source.element, alignment), source.length, scalar_bytes);
+    if (source.kind == ir::Kind::matrix) {
+      const uint32_t rows = in[source.element].length;
+      const TypeId scalar = scalarized(in.scalar_of(old), alignment);
+      const TypeId line = out.array(scalar, source.row_major ? source.length : rows, scalar_bytes);
+      return out.array(line, source.row_major ? rows : source.length, source.stride);
+    }
+    if (source.is_array()) {
+      const TypeId element = scalarized(source.element, alignment);
+      source = out[type(old)];
+      source.element = element;
+      return out.intern(source);
+    }
+    if (source.kind != ir::Kind::structure) return type(old);
+    ir::Struct twin = out.declaration(type(old));
+    twin.plain = {};
+    for (uint32_t i = 0; i < source.length; ++i) twin.members[i].type = scalarized_member(old, i, alignment);
+    return out.structure(std::move(twin));
+  }
+
+  TypeId scalarized_member(TypeId whole, uint32_t i, uint32_t alignment) {
+    const std::vector<ir::Member>& members = in.declaration(whole).members;
+    const uint64_t end = members[i].offset + ir::size_of(in, members[i].type);
+    for (const ir::Member& other : members) {
+      while (other.offset >= end && other.offset < ir::round_up(end, alignment)) alignment /= 2;
+    }
+    return scalarized(members[i].type, alignment);
+  }
+
+  TypeId rewrite_type(TypeId old) override {
+    const TypeId made = copy_type(old);
+    if (!needs_scalar_layout(old)) return made;
+    out.plain(made);
+    for (uint32_t i = 0; i < in[old].length; ++i) {
+      const TypeId member = scalarized_member(old, i, sizeof(uint64_t));
+      out.member(made, i).type = member;
+    }
+    return made;
+  }
+
+  bool is_retyped(Value old_pointer) const override {
+    return needs_scalar_layout(ir::innermost(in, in.type_of(ir::root_of(in, old_pointer)).element));
+  }
+
+  Expr convert_scalar(Expr x, TypeId to) override {
+    if (x.type().is_array()) return joined(x, to);
+    if (!out[to].is_array()) return x.to(to);
+    const Expr bits = x.type().of_bools() ? x.to(ir::uint_type) : x.as(unsigned_like(x));
+    const TypeId piece = out[to].element;
+    ir::SmallList<Value> pieces;
+    for (uint32_t i = 0; i < out[to].length; ++i) pieces.push_back((bits >> (i * out[piece].bits)).to(piece));
+    return expr(b.construct(to, pieces));
+  }
+
+  Expr joined(Expr pieces, TypeId to) {
+    const unsigned piece_bits = out[pieces.type().element].bits;
+    const TypeId word = out.integer(piece_bits * pieces.type().length, false);
+    Expr bits = pieces[0U].to(word);
+    for (uint32_t i = 1; i < pieces.type().length; ++i) bits = bits | (pieces[i].to(word) << (i * piece_bits));
+    return out[to].of_bools() ? bits.to(to) : bits.as(to);
+  }
+
+  Value rewrite(Value old) override {
+    const spv::Op op = op_of(old);
+    if ((ir::is_atomic(op) || ir::is_matrix_access(op)) && out[operand(old, 0).type().element].is_array() &&
+        in[in.type_of(in.operands(old).value(0)).element].is_scalar()) {
+      out.refuse("without scalar layout, this operation cannot reach into a struct whose padding holds another member");
+    }
+    return Retyping::rewrite(old);
+  }
+
+  mutable std::vector<std::optional<bool>> verdicts_;
+};
+
+SPVDSL_INLINE ir::Module lower_scalar_layout(const ir::Module& module) { return ScalarLayoutLowering(module).run(); }
+
+}  // namespace spvdsl::detail::passes

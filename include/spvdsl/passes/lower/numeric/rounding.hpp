@@ -1,0 +1,82 @@
+// Recorded code that rounds on bit patterns, where a driver has no say. A value on its way through float to a narrower
+// format is first rounded to odd: what float cannot hold stays as one low bit, so the second rounding gives what a
+// single one would.
+#pragma once
+
+#include "spvdsl/passes/lower/numeric/arithmetic.hpp"
+
+namespace spvdsl::detail::passes {
+
+namespace binary32 {
+inline constexpr uint32_t mantissa_bits = 23;
+inline constexpr int bias = 127;
+inline constexpr uint32_t leading_one = 1U << mantissa_bits;
+inline constexpr uint32_t infinity = 0x7f800000;
+inline constexpr uint32_t nan = 0x7fc00000;
+inline constexpr uint32_t magnitude = 0x7fffffff;
+}  // namespace binary32
+
+inline Expr shift_to_nearest_even(Expr bits, Expr count) {
+  const Expr below_half = (bits.like(1).shaped_as(count) << (count - 1)) - 1;
+  return (bits + below_half + ((bits >> count) & 1)) >> count;
+}
+
+/// One double as a float, rounded to odd. A conversion would round or flush what is subnormal as a float.
+inline Expr odd_float_of_double(Expr x) {
+  using namespace binary32;
+  constexpr uint32_t rebias = binary64::bias - bias, top_exponent = 0x7ff;
+  ir::Builder& b = x.builder();
+  const Expr words = x.with(b.bitcast(x, b.module.vector(ir::uint_type, 2)));
+  const Expr low = words[0U];
+  const Expr high = words[1U];
+  const Expr exponent = (high >> 20) & top_exponent;
+  const Expr upper = (high & 0xfffff) << 3;
+  const Expr kept = upper | (low >> 29);
+  const Expr mantissa = kept | extended(GLSLstd450UMin, low << 3, 1);
+  const Expr count = extended(GLSLstd450UClamp, exponent.like(rebias + 1) - exponent, 1, 31);
+  const Expr significand = mantissa | extended(GLSLstd450UMin, exponent << mantissa_bits, leading_one);
+  const Expr lost = extended(GLSLstd450UMin, significand << (count.like(32) - count), 1);
+  const Expr subnormal = (significand >> count) | lost;
+  const Expr normal = ((exponent - rebias) << mantissa_bits) | mantissa;
+  Expr bits = choose(exponent <= rebias, subnormal, normal);
+  bits = choose(exponent > rebias + (2 * bias), bits.like(infinity - 1), bits);
+  const Expr special = choose(equal(mantissa, 0), bits.like(infinity), bits.like(binary32::nan));
+  bits = choose(equal(exponent, top_exponent), special, bits);
+  return (bits | (high & ~magnitude)).as(ir::float_type);
+}
+
+/// The same for a scalar or a vector of any length.
+inline Expr odd_floats_of_doubles(Expr x) {
+  ir::Builder& b = x.builder();
+  const ir::Type type = x.type();
+  if (type.is_scalar()) return odd_float_of_double(x);
+  if (!type.is_long_vector()) return gather(b, type.length, [&](uint32_t i) { return odd_float_of_double(x[i]); });
+  const Expr source = spill(x);
+  const Expr result = local(b, b.module.with_scalar(x.type_id(), ir::float_type));
+  repeat(x.with(b.module.length_of(x.type_id())).to(ir::uint_type), !type.extent && type.length <= 16, [&](Expr i) {
+    const Expr narrowed = odd_float_of_double(source[i].load());
+    result[i].store(narrowed);
+  });
+  return result.load();
+}
+
+/// Integers as floats, rounded to odd at 12 bits or more.
+inline Expr odd_floats_of_integers(Expr x) {
+  const ir::Type from = x.type();
+  for (unsigned dropped = 12; dropped + 12 < from.bits; dropped += 12) {
+    const int64_t large = int64_t{1} << (dropped + 12);
+    const int64_t low = (int64_t{1} << dropped) - 1;
+    const Expr is_large = from.is_signed ? (x >= large) | (x < -large) : x >= large;
+    x = choose(is_large, (x | ((x & low) + low)) & ~low, x);
+  }
+  return x.to(ir::float_type);
+}
+
+/// Floats that round to a narrower format as these numbers would.
+inline Expr float_for_narrowing(Expr x, FloatFormat format) {
+  if (x.type().of_floats() && x.type().bits == 64) return odd_floats_of_doubles(x);
+  // In the other formats, an integer that a float cannot hold overflows.
+  return x.type().of_integers() && format == FloatFormat::bfloat16 ? odd_floats_of_integers(x) : x.to(ir::float_type);
+}
+
+}  // namespace spvdsl::detail::passes

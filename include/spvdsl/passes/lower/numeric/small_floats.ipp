@@ -1,0 +1,137 @@
+// A small float becomes the unsigned integer that holds its bits (fp4 and fp6 take a byte), so no layout changes.
+// Conversions pass through float32 and are done on bit patterns: drivers may flush subnormals and assume NaNs away.
+// They round to nearest even, as numeric/float_format.hpp does on the host.
+#include "spvdsl/ir/ops/families.hpp"
+#include "spvdsl/ir/ops/opcodes.hpp"
+#include "spvdsl/passes/lower/numeric/arithmetic.hpp"
+#include "spvdsl/passes/lower/numeric/rounding.hpp"
+#include "spvdsl/passes/lower/passes.hpp"
+
+namespace spvdsl::detail::passes {
+
+/// `code` is a uint, or a vector of them. Gives floats.
+inline Expr decode_bits(FloatFormat format, Expr code) {
+  using namespace binary32;
+  if (format == FloatFormat::bfloat16) return (code << 16).as(ir::float_type);
+  if (format == FloatFormat::mxint8) return ((code << 24).as(ir::int_type) >> 24).to(ir::float_type) * (1.0 / 64);
+  if (format == FloatFormat::e8m0) {
+    const Expr power = choose(equal(code, 0), code.like(leading_one / 2), code << mantissa_bits);
+    return choose(equal(code, 0xff), code.like(binary32::nan), power).as(ir::float_type);
+  }
+  const FloatLayout layout = layout_of(format);
+  const Expr size = code & ((1U << (layout.bits - 1)) - 1);
+  const Expr normal =
+      (size << (mantissa_bits - layout.mantissa_bits)) + (static_cast<uint32_t>(bias - layout.bias) << mantissa_bits);
+  const Expr subnormal = (size.to(ir::float_type) * decode_float(format, 1)).as(ir::uint_type);
+  Expr bits = choose(size < (1U << layout.mantissa_bits), subnormal, normal);
+  if (layout.nan != 0) bits = choose(size > layout.largest, code.like(binary32::nan), bits);
+  if (layout.infinity != 0) bits = choose(equal(size, layout.infinity), code.like(infinity), bits);
+  return (bits | ((code >> (layout.bits - 1)) << 31)).as(ir::float_type);
+}
+
+/// From floats to bfloat16 or fp8. Gives uints.
+inline Expr encode_bits(FloatFormat format, Expr real, bool saturate) {
+  using namespace binary32;
+  const FloatLayout layout = layout_of(format);
+  const Expr bits = real.as(ir::uint_type);
+  const Expr size = bits & magnitude;
+  const uint32_t dropped = mantissa_bits - layout.mantissa_bits;
+  const auto rebias = static_cast<uint32_t>(bias - layout.bias);
+  Expr code = shift_to_nearest_even(size - (rebias << mantissa_bits), size.like(dropped));
+  if (rebias != 0) {
+    const Expr exponent = size >> mantissa_bits;
+    const Expr count = extended(GLSLstd450UClamp, size.like(dropped + rebias + 1) - exponent, 1, 31);
+    const Expr subnormal = shift_to_nearest_even((size & (leading_one - 1)) | leading_one, count);
+    code = choose(exponent <= rebias, subnormal, code);
+  }
+  const uint64_t beyond = layout.infinity != 0 ? layout.infinity : layout.nan;
+  code = extended(GLSLstd450UMin, code, saturate ? layout.largest : beyond);
+  code = choose(size > infinity, size.like(layout.nan), code);
+  return code | ((bits >> 31) << (layout.bits - 1));
+}
+
+class SmallFloatLowering final : public Rewriter {
+ public:
+  SmallFloatLowering(const ir::Module& source, Features native) : Rewriter(source), native_(native) {}
+
+ private:
+  bool lowers(const ir::Type& type) const { return type.of_small_floats() && !native_.has(feature_of(type.format)); }
+
+  TypeId rewrite_type(TypeId old) override {
+    return in[old].is_scalar() && lowers(in[old]) ? out.integer(in[old].bits == 16 ? 16 : 8, false) : copy_type(old);
+  }
+
+  Expr convert(Value old, const ir::Type& from, const ir::Type& to) {
+    const TypeId scalar = out.scalar_of(type(in.type_id(old)));
+    const bool saturate = (in[old].marks & ir::mark_saturated) != 0;
+    Expr x = operand(old, 0);
+    // Its least values are subnormal halves, which a conversion from float might flush.
+    if (lowers(from) && from.format == FloatFormat::e5m2 && to.of_floats() && to.format == FloatFormat::float16) {
+      return (x.to(ir::uint_type) << 8).to(out.integer(16, false)).as(scalar);
+    }
+    if (lowers(from)) x = decode_bits(from.format, x.to(ir::uint_type));
+    if (lowers(to)) return encode_bits(to.format, float_for_narrowing(x, to.format), saturate).to(scalar);
+    return saturate ? x.with(b.convert_saturating(x, type(in.type_id(old)))) : x.to(scalar);
+  }
+
+  /// A bitcast to or from components that were narrower than the bytes that now hold them.
+  Expr repack(Value old, const ir::Type& from, const ir::Type& to) {
+    Expr source = operand(old, 0);
+    source = source.as(unsigned_like(source));
+    const TypeId result = type(in.type_id(old));
+    const TypeId word = out.integer(to.bits == 64 || from.bits == 64 ? 64 : 32, false);
+    ir::SmallList<Value> parts;
+    for (uint32_t i = 0; i < (to.is_scalar() ? 1 : fixed_length(in.type_id(old))); ++i) {
+      const uint32_t first = i * to.bits;
+      Expr part = expr(out.zero(word));
+      for (uint32_t j = first / from.bits; j * from.bits < first + to.bits; ++j) {
+        const Expr piece = component(source, j).to(word);
+        part =
+            part | (j * from.bits >= first ? piece << ((j * from.bits) - first) : piece >> (first - (j * from.bits)));
+      }
+      part = part & largest_integer(part, to.bits, false);
+      parts.push_back(part.to(out.integer(out[result].bits, false)).as(out.scalar_of(result)));
+    }
+    return expr(b.construct(result, parts));
+  }
+
+  Expr extract(Value old, const ir::Type& to) {
+    const Expr source = operand(old, 0);
+    const Expr word = source.as(unsigned_like(source)).to(out.integer(source.type().bits == 64 ? 64 : 32, false));
+    return ((word >> operand(old, 1)) & ((1U << to.bits) - 1)).to(out.integer(8, false));
+  }
+
+  Expr dot(Value old, const ir::Type& from) {
+    const auto widened = [&](uint32_t i) {
+      return lowers(from) ? decode_bits(from.format, operand(old, i).to(ir::uint_type))
+                          : operand(old, i).to(ir::float_type);
+    };
+    const Expr x = widened(0);
+    const Expr sum = float_dot(x, widened(1));
+    return (lowers(from) ? encode_bits(from.format, sum, false) : sum).to(type(in.type_id(old)));
+  }
+
+  Value rewrite(Value old) override {
+    const spv::Op op = op_of(old);
+    if (!ir::is_conversion(op) && op != spv::OpBitcast && op != spv::OpDot && op != newer::OpBitcastExtract)
+      return copy(old);
+    const ir::Type from = in.type_of(in.operands(old).value(0));
+    const ir::Type to = in.type_of(old);
+    if (op == spv::OpDot && from.of_small_floats() && (lowers(from) || !native_.has(Feature::bfloat16_dot_product))) {
+      return dot(old, from);
+    }
+    if (!lowers(from) && !lowers(to)) return copy(old);
+    if (op == newer::OpBitcastExtract) return extract(old, to);
+    if (op != spv::OpBitcast) return convert(old, from, to);
+    return from.bits < 8 || to.bits < 8 ? repack(old, from, to).id()
+                                        : b.bitcast(operand(old, 0), type(in.type_id(old)));
+  }
+
+  Features native_;
+};
+
+SPVDSL_INLINE ir::Module lower_small_floats(const ir::Module& module, Features native) {
+  return SmallFloatLowering(module, native).run();
+}
+
+}  // namespace spvdsl::detail::passes

@@ -1,0 +1,172 @@
+#include "spvdsl/passes/optimize/specialize.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "spvdsl/ir/build/cooperative.hpp"
+#include "spvdsl/ir/build/tensors.hpp"
+#include "spvdsl/ir/core/layout.hpp"
+#include "spvdsl/ir/ops/opcodes.hpp"
+#include "spvdsl/ir/ops/operand_rules.hpp"
+#include "spvdsl/passes/optimize/forwarding.hpp"
+
+namespace spvdsl::detail::passes {
+
+class Specialization final : public Forwarding {
+ public:
+  Specialization(const ir::Module& source, ir::List<SpecValue> values, bool fix_all, bool optimize)
+      : Forwarding(source, optimize), values_(values), fix_all_(fix_all) {}
+
+  ir::Module run_and_check() {
+    ir::Module result = run();
+    // Only now are all structs complete, for one may hold the address of another that holds it.
+    for (const auto& [laid, place] : resized_) ir::require_room(result, laid, place);
+    if (const char* fault = ir::fault_in_workgroup(result)) throw Error(std::string("as specialised, ") + fault);
+    return result;
+  }
+
+ private:
+  Value constant_for(TypeId id, const SpecValue& given) {
+    const ir::Type scalar = out[id];
+    const Value made = given.is_whole() && !scalar.of_floats() ? out.constant(id, given.whole())
+                                                               : out.number(id, given.real_for(scalar.format));
+    const double kept = out.real_of(made);
+    const bool fits = scalar.of_floats() ? std::isfinite(kept) || !std::isfinite(given.real()) : kept == given.real();
+    if (!fits) {
+      out.refuse("the value given for specialisation constant " + std::to_string(given.id()) + " does not fit in " +
+                 out.name_of(id));
+    }
+    return made;
+  }
+
+  Value rebuilt_product(Value old) {
+    const bool has_bias = in[old].op() == spv::OpCooperativeVectorMatrixMulAddNV;
+    ir::SmallList<Value, 16> all;
+    for (uint32_t i = 0; i < (has_bias ? 13 : 10); ++i) all.push_back(operand(old, i));
+    const Value* shape = &all[has_bias ? 8 : 5];
+    return ir::matrix_times_vector(b, type(in.type_id(old)), all[0], all[1],
+                                   {all[2], all[3], all[4], shape[2], shape[4], shape[3]}, shape[0], shape[1],
+                                   has_bias ? ir::Bias{all[5], all[6], all[7]} : ir::Bias{});
+  }
+
+  /// Shapes and sizes could not be judged while they were open, so the builder makes these anew. None for others.
+  Value rebuilt(Value old) {
+    const ir::OperandView with = in.operands(old);
+    switch (op_of(old)) {
+      case spv::OpCooperativeMatrixMulAddKHR: {
+        const bool saturates =
+            with.size() > 3 && (with[3].word & spv::CooperativeMatrixOperandsSaturatingAccumulationKHRMask) != 0;
+        return ir::mul_add(b, operand(old, 0), operand(old, 1), operand(old, 2), saturates);
+      }
+      case spv::OpCooperativeMatrixTransposeNV: return ir::transpose_matrix(b, type(in.type_id(old)), operand(old, 0));
+      case spv::OpCooperativeMatrixReduceNV: {
+        const TypeId result = type(in.type_id(old));
+        return ir::reduce_matrix(b, result, operand(old, 0), with[1].word, function(with[2].function()));
+      }
+      case spv::OpCooperativeVectorMatrixMulNV:
+      case spv::OpCooperativeVectorMatrixMulAddNV: return rebuilt_product(old);
+      case spv::OpCompositeConstruct: {
+        const TypeId result = type(in.type_id(old));
+        return in.type_of(old).extent && !out[result].extent ? b.construct(result, values(with)) : Value{};
+      }
+      case spv::OpTensorQuerySizeARM: return ir::tensor_size(b, operand(old, 0), operand(old, 1));
+      case spv::OpCooperativeVectorOuterProductAccumulateNV: {
+        const auto all = values(with);
+        ir::outer_product_accumulate(b, all[2], all[3], {all[0], all[1], all[5], all[4], all[6]});
+        return b.cursor.after;
+      }
+      default: return {};
+    }
+  }
+
+  /// Whether an instruction lists a number for each dimension of this tensor layout or view.
+  bool is_given_dimensions(TypeId addressing) const {
+    return ir::any_instruction(in, [&](Value id) {
+      const spv::Op op = in[id].op();
+      if (op == spv::OpCooperativeMatrixLoadTensorNV) {
+        const ir::OperandView with = in.operands(id);
+        return in.type_id(with.value(2)) == addressing &&
+               (with[4].word & spv::TensorAddressingOperandsDecodeFuncMask) != 0;
+      }
+      return in.type_id(id) == addressing &&
+             (ir::within(op, spv::OpTensorLayoutSetDimensionNV, spv::OpTensorLayoutSliceNV) ||
+              ir::within(op, spv::OpTensorViewSetDimensionNV, spv::OpTensorViewSetStrideNV) ||
+              op == spv::OpTensorLayoutSetBlockSizeNV);
+    });
+  }
+
+  TypeId rewrite_type(TypeId old) override {
+    constexpr unsigned laid_and_open = ir::holds_layout | ir::holds_specialized_size;
+    if ((in[old].contents & laid_and_open) == laid_and_open) {
+      const TypeId laid = copy_type(old);
+      return resized_.emplace_back(laid, out.place).first;
+    }
+    const spv::Op op = in[old].op();
+    if (op != spv::OpTypeTensorLayoutNV && op != spv::OpTypeTensorViewNV) return copy_type(old);
+    const auto with = values(in.operands(old));
+    const auto rank = in.known(in.default_of(in.operands(old).value(0)));
+    if (out.known(out.default_of(with[0])) != rank && is_given_dimensions(old)) {
+      out.refuse("this tensor layout or view is given " + std::to_string(rank.value_or(0)) +
+                 " dimensions, and cannot be specialised to another number");
+    }
+    if (op == spv::OpTypeTensorLayoutNV) return ir::tensor_layout_type(out, with[0], with[1]);
+    return ir::tensor_view_type(out, with[0], with[1], ir::Values(with.begin() + 2, with.size() - 2));
+  }
+
+  /// A literal index past the end is refused. One that specialising puts there may be in code that will not run, so it
+  /// is refused only outside all branches. A read in C++ may be the arm of a select that is not chosen.
+  void check_indices(Value old) {
+    const bool is_sure = op_of(old) == spv::OpStore || in.header.language != spv::SourceLanguageUnknown;
+    if (!is_sure || b.cursor.region != out[function(in.header.entry)].body) return;
+    for (Value step = in.operands(old).value(0); in[step].op() == spv::OpAccessChain;) {
+      const Value base = in.operands(step).value(0);
+      const Value index = in.operands(step).value(1);
+      const ir::Type whole = in[in.type_of(base).element];
+      step = base;
+      if (!in.is_static(index) || (in.is_constant(index) && !whole.extent)) continue;
+      const TypeId resized = type(in.type_of(base).element);
+      const int64_t known = value(index).known().value_or(0);
+      if (known < 0 || (out[resized].length != 0 && known >= out[resized].length)) {
+        out.refuse("as specialised, the index " + std::to_string(known) + " is out of range for " +
+                   out.name_of(resized));
+      }
+    }
+  }
+
+  Value rewrite(Value old) override {
+    if (op_of(old) == spv::OpLoad || op_of(old) == spv::OpStore) check_indices(old);
+    // Only the instructions of extensions have shapes, and their opcodes start here.
+    const bool may_have_been_open = op_of(old) >= spv::OpTensorQuerySizeARM || in.type_of(old).extent;
+    if (const Value made = may_have_been_open ? rebuilt(old) : Value{}) {
+      if (!out.is_static(made)) out.edit(made).marks |= in[old].marks;
+      return made;
+    }
+    if (in[old].op() != spv::OpSpecConstant) {
+      const Value made = Forwarding::rewrite(old);
+      return made && out[made].op() == op_of(old) ? ir::checked_operands(out, made) : made;
+    }
+    for (const SpecValue& given : values_) {
+      if (given.id() == in.operands(old)[0].word) return constant_for(type(in.type_id(old)), given);
+    }
+    return fix_all_ ? value(in.default_of(old)).id() : copy(old);
+  }
+
+  ir::List<SpecValue> values_;
+  bool fix_all_;
+  /// Laid types of `out` whose size may have changed, and where each was first used.
+  std::vector<std::pair<TypeId, ir::Place>> resized_;
+};
+
+SPVDSL_INLINE ir::Module specialize(const ir::Module& module, ir::List<SpecValue> values, bool fix_all, bool optimize) {
+  for (const SpecValue& given : values) {
+    const auto has_id = [&](Value global) {
+      return module[global].op() == spv::OpSpecConstant && module.operands(global)[0].word == given.id();
+    };
+    if (std::none_of(module.globals.begin(), module.globals.end(), has_id)) {
+      throw Error("the module has no specialisation constant " + std::to_string(given.id()));
+    }
+  }
+  return Specialization(module, values, fix_all, optimize).run_and_check();
+}
+
+}  // namespace spvdsl::detail::passes

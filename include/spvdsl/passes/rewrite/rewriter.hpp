@@ -1,0 +1,109 @@
+// Copies a module through a builder, so that what has become constant folds and dead branches are left behind.
+// A pass overrides the hooks for the types and instructions that it replaces. Only what is in use is copied.
+#pragma once
+
+#include <vector>
+
+#include "spvdsl/ir/build/expr.hpp"
+
+namespace spvdsl::detail::passes {
+
+using ir::Expr;
+using ir::TypeId;
+using ir::Value;
+
+class Rewriter {
+ public:
+  SPVDSL_INLINE explicit Rewriter(const ir::Module& source);
+  Rewriter(const Rewriter&) = delete;
+  Rewriter& operator=(const Rewriter&) = delete;
+  virtual ~Rewriter() = default;
+
+  SPVDSL_INLINE ir::Module run();
+
+  const ir::Module& in;
+  ir::Module out;
+  ir::Builder b{out};
+
+  // What stands in `out` for something of `in`.
+  SPVDSL_INLINE TypeId type(TypeId old);
+  SPVDSL_INLINE Expr value(Value old);
+  SPVDSL_INLINE ir::FunctionId function(ir::FunctionId old);
+  Expr operand(Value old, uint32_t i) { return value(in.operands(old).value(i)); }
+  SPVDSL_INLINE ir::SmallList<ir::Operand> operands(ir::OperandView old);
+
+  SPVDSL_INLINE ir::SmallList<Value> values(ir::OperandView old);
+  /// OpNop for an instruction from a SPIR-V intrinsic, which is only ever copied.
+  spv::Op op_of(Value old) const { return (in[old].marks & ir::mark_opaque) != 0 ? spv::OpNop : in[old].op(); }
+
+  Expr expr(Value made) { return {b, made}; }
+  Expr u32(uint32_t number) { return expr(out.u32(number)); }
+  /// The number that a constant of `in` holds. Refuses a specialisation constant, naming those that it depends on.
+  SPVDSL_INLINE uint32_t fixed(Value old, std::string_view role) const;
+  /// The length of a vector or array of `in`, likewise.
+  SPVDSL_INLINE uint32_t fixed_length(TypeId old) const;
+
+  /// Records a function's body in place of a call to it. The arguments belong to `out`, and may be of other types than
+  /// the parameters: a pointer into a buffer for a device address, say.
+  SPVDSL_INLINE Value inline_call(ir::FunctionId old, ir::Values arguments);
+
+ protected:
+  virtual TypeId rewrite_type(TypeId old) { return copy_type(old); }
+  /// Constants and globals come here too, when first used. Gives the result, if there is one.
+  virtual Value rewrite(Value old) { return copy(old); }
+
+  /// Gives the entry point.
+  virtual ir::FunctionId rewrite_program() { return copy_program(); }
+  virtual void copy_region(ir::RegionId old) { copy_until(old, {}); }
+
+  /// Each call makes new copies of the entry point and all that it calls.
+  SPVDSL_INLINE ir::FunctionId copy_program();
+  SPVDSL_INLINE TypeId copy_type(TypeId old);
+  SPVDSL_INLINE Value copy(Value old);
+  /// Rewrites a region's instructions at the cursor, up to `end`.
+  SPVDSL_INLINE void copy_until(ir::RegionId old, Value end);
+  /// A copy with another opcode, type or operands, which keeps the marks and decorations.
+  SPVDSL_INLINE Value copy_as(Value old, spv::Op op, TypeId result, ir::Operands with);
+  /// An index or a length that has become constant may leave the index out of range, in code that will not run.
+  SPVDSL_INLINE Expr index_into(TypeId whole, Expr index);
+  /// A value asked for now must be static.
+  bool is_making_type() const { return type_depth_ != 0; }
+  SPVDSL_INLINE void copy_details(Value old, Value made);
+  SPVDSL_INLINE ir::Decorations copy_decorations(ir::Decorations old);
+
+ private:
+  /// Where the returns of an inlined function go.
+  struct Inlining {
+    Value result, returned;
+    /// A loop around the body that runs once; none if the only return comes last.
+    ir::RegionId once;
+    std::vector<ir::RegionId> loops;
+  };
+
+  SPVDSL_INLINE TypeId copy_struct(TypeId old);
+  SPVDSL_INLINE void copy_header();
+
+  SPVDSL_INLINE void copy_branch(Value old);
+  SPVDSL_INLINE void copy_loop(Value old);
+  SPVDSL_INLINE void copy_switch(Value old);
+  SPVDSL_INLINE void copy_cases_from(Value chosen, Value old_switch);
+  SPVDSL_INLINE void copy_return(Value old);
+  SPVDSL_INLINE Value copy_static(Value old);
+  SPVDSL_INLINE Value copy_variable(Value old);
+  SPVDSL_INLINE Value copy_operation(Value old);
+  SPVDSL_INLINE bool has_ended() const;
+
+  std::vector<TypeId> types_;
+  std::vector<Value> values_;
+  std::vector<ir::RegionId> regions_;
+  std::vector<ir::FunctionId> functions_, waiting_;
+  Inlining* inlining_ = nullptr;
+  unsigned static_depth_ = 0;
+  unsigned type_depth_ = 0;
+};
+
+}  // namespace spvdsl::detail::passes
+
+#ifndef SPVDSL_COMPILED
+#include "spvdsl/passes/rewrite/rewriter.ipp"
+#endif

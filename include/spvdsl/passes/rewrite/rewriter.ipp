@@ -1,0 +1,406 @@
+#include "spvdsl/passes/rewrite/rewriter.hpp"
+
+#include <algorithm>
+
+#include "spvdsl/ir/build/cooperative.hpp"
+#include "spvdsl/ir/core/verify.hpp"
+#include "spvdsl/ir/fold/fold.hpp"
+#include "spvdsl/ir/ops/opcodes.hpp"
+
+namespace spvdsl::detail::passes {
+
+SPVDSL_INLINE Rewriter::Rewriter(const ir::Module& source)
+    : in(source),
+      types_(source.type_count()),
+      values_(source.value_count()),
+      regions_(source.region_count()),
+      functions_(source.function_count()) {
+  out.adopt_texts(in);
+  out.header = in.header;
+}
+
+SPVDSL_INLINE ir::Module Rewriter::run() {
+  copy_header();
+  for (const Value global : in.globals) value(global);
+  out.header.entry = rewrite_program();
+  ir::verify_if_asked(out);
+  return std::move(out);
+}
+
+SPVDSL_INLINE ir::FunctionId Rewriter::copy_program() {
+  for (const ir::FunctionId old : std::exchange(waiting_, {})) {
+    functions_[old.index] = {};
+    in.walk(in[old].body, [&](Value id) { values_[id.index] = {}; });
+  }
+  const ir::FunctionId entry = function(in.header.entry);
+  for (size_t done = 0; done < waiting_.size();) {
+    const ir::FunctionId old = waiting_[done++];
+    const ir::Function made = out[functions_[old.index]];
+    for (uint32_t i = 0; i < made.parameter_count; ++i) {
+      values_[in[old].parameter(i).index] = made.parameter(i);
+      copy_details(in[old].parameter(i), made.parameter(i));
+    }
+    b.cursor = b.end_of(made.body);
+    copy_region(in[old].body);
+  }
+  return entry;
+}
+
+SPVDSL_INLINE void Rewriter::copy_header() {
+  for (Value& size : out.header.workgroup_size) {
+    if (size) size = value(size);
+  }
+  for (ir::ExecutionMode& mode : out.header.modes) {
+    for (ir::Operand& each : mode.operands) {
+      if (each.is_value()) each = value(each.value()).id();
+      if (each.kind == ir::Operand::Kind::type) each = type(each.type());
+    }
+  }
+}
+
+SPVDSL_INLINE TypeId Rewriter::type(TypeId old) {
+  if (old && !types_[old.index]) {
+    // Device addresses can lead from one struct to the next without end.
+    constexpr unsigned deepest = 1024;
+    if (++type_depth_ > deepest) out.refuse("types can refer to one another at most 1024 deep");
+    const TypeId made = rewrite_type(old);
+    --type_depth_;
+    types_[old.index] = made;
+  }
+  return types_[old.index];
+}
+
+SPVDSL_INLINE Expr Rewriter::value(Value old) {
+  if (values_[old.index]) return expr(values_[old.index]);
+  if (in[old].phase == ir::Phase::run_time) {
+    if (in[old].op() != spv::OpVariable) out.refuse("internal error: a value is used before it is defined");
+    // Its declaration stood in dead code, which a later case of a switch can still see.
+    return expr(values_[old.index] = rewrite(old));
+  }
+  const ir::Place here = out.place;
+  if (!in.is_constant(old)) out.place = in.details(old).place;
+  constexpr unsigned deepest = 512;
+  if (++static_depth_ > deepest) out.refuse("an expression of specialisation constants can be at most 512 deep");
+  const Value made = rewrite(old);
+  --static_depth_;
+  out.place = here;
+  // What has become code is computed anew at each use.
+  if (out[made].phase != ir::Phase::run_time && (in[old].marks & ir::mark_device_sized) == 0) values_[old.index] = made;
+  return expr(made);
+}
+
+SPVDSL_INLINE ir::FunctionId Rewriter::function(ir::FunctionId old) {
+  if (functions_[old.index]) return functions_[old.index];
+  const ir::Function source = in[old];
+  ir::SmallList<TypeId> parameters;
+  for (uint32_t i = 0; i < source.parameter_count; ++i) parameters.push_back(type(in.type_id(source.parameter(i))));
+  const TypeId result = type(source.result);
+  waiting_.push_back(old);
+  return functions_[old.index] = out.add_function(in[source.name], result, parameters);
+}
+
+SPVDSL_INLINE ir::SmallList<ir::Operand> Rewriter::operands(ir::OperandView old) {
+  ir::SmallList<ir::Operand> made;
+  for (const ir::Operand each : old) {
+    switch (each.kind) {
+      case ir::Operand::Kind::value: made.push_back(value(each.value()).id()); break;
+      case ir::Operand::Kind::type: made.push_back(type(each.type())); break;
+      case ir::Operand::Kind::function: made.push_back(function(each.function())); break;
+      case ir::Operand::Kind::region: made.push_back(regions_[each.word]); break;
+      default: made.push_back(each);
+    }
+  }
+  return made;
+}
+
+SPVDSL_INLINE ir::SmallList<Value> Rewriter::values(ir::OperandView old) {
+  ir::SmallList<Value> made;
+  for (const ir::Operand each : old) made.push_back(value(each.value()));
+  return made;
+}
+
+SPVDSL_INLINE uint32_t Rewriter::fixed(Value old, std::string_view role) const {
+  if (const auto known = in.known(old)) return static_cast<uint32_t>(*known);
+  std::string names;
+  std::vector<Value> seen{old};
+  for (size_t i = 0; i < seen.size(); ++i) {
+    const Value each = seen[i];
+    if (in[each].op() == spv::OpSpecConstant) {
+      names.append(names.empty() ? "" : ", ") += std::to_string(in.operands(each)[0].word);
+      if (in.details(each).name) names += " ('" + std::string(in[in.details(each).name]) + "')";
+    }
+    for (const ir::Operand part : in.operands(each)) {
+      if (part.is_value() && std::find(seen.begin(), seen.end(), part.value()) == seen.end())
+        seen.push_back(part.value());
+    }
+  }
+  out.refuse(std::string(role) + " must be known before lowering" +
+             (names.empty() ? "" : ": give a value to specialisation constant " + names));
+}
+
+SPVDSL_INLINE uint32_t Rewriter::fixed_length(TypeId old) const {
+  return in[old].extent ? fixed(in[old].extent, "the length of " + in.name_of(old)) : in[old].length;
+}
+
+SPVDSL_INLINE ir::Decorations Rewriter::copy_decorations(ir::Decorations old) {
+  if (!old) return {};
+  ir::Decorations list = copy_decorations(in[old].next);
+  out.decorate(list, in[old].kind, operands(in.operands(old)));
+  return list;
+}
+
+SPVDSL_INLINE void Rewriter::copy_details(Value old, Value made) {
+  const ir::Decorations decorations = copy_decorations(in.details(old).decorations);
+  out.details(made).name = in.details(old).name;
+  out.details(made).decorations = decorations;
+  out.edit(made).marks |= in[old].marks;
+}
+
+SPVDSL_INLINE TypeId Rewriter::copy_struct(TypeId old) {
+  // Declared first: a member may hold its address.
+  const TypeId made = types_[old.index] = out.declare_struct();
+  ir::Struct declaration = in.declaration(old);
+  for (ir::Member& member : declaration.members) {
+    member.type = type(member.type);
+    member.decorations = copy_decorations(member.decorations);
+  }
+  declaration.plain = type(declaration.plain);
+  out.define_struct(made, std::move(declaration));
+  return made;
+}
+
+SPVDSL_INLINE TypeId Rewriter::copy_type(TypeId old) {
+  ir::Type made = in[old];
+  if (made.kind == ir::Kind::structure) return copy_struct(old);
+  made.element = type(made.element);
+  const auto with = operands(in.operands(old));
+  if (made.kind == ir::Kind::coop_matrix) {
+    return out.coop_matrix(made.element, {with[1].value(), with[2].value(), with[3].value(), with[4].value()});
+  }
+  if (!made.extent) return out.intern(made, with);
+  const Value length = value(made.extent);
+
+  if (made.kind == ir::Kind::array) return out.array(made.element, length, made.stride);
+  return made.is_vector() ? out.vector(made.element, length) : out.coop_vector(made.element, length);
+}
+
+SPVDSL_INLINE bool Rewriter::has_ended() const { return b.cursor.after && ir::is_terminator(out[b.cursor.after].op()); }
+
+SPVDSL_INLINE void Rewriter::copy_until(ir::RegionId old, Value end) {
+  for (Value id = in[old].first; id != end && !has_ended(); id = in[id].next) {
+    out.place = in.details(id).place;
+    b.marks = in[id].marks & (ir::mark_precise | ir::mark_relaxed);
+    const Value made = rewrite(id);
+    values_[id.index] = made;
+  }
+}
+
+SPVDSL_INLINE void Rewriter::copy_branch(Value old) {
+  const Expr condition = operand(old, 0);
+  const auto regions = in.regions_of(old);
+  if (const auto known = condition.known()) return copy_region(regions[*known != 0 ? 0 : 1]);
+  const ir::Branch made = b.branch(condition, in.operands(old)[3].word);
+  b.inside(made.then, [&] { copy_region(regions[0]); });
+  b.inside(made.otherwise, [&] { copy_region(regions[1]); });
+}
+
+SPVDSL_INLINE void Rewriter::copy_loop(Value old) {
+  const auto regions = in.regions_of(old);
+  ir::SmallList<uint32_t> control;
+  for (const ir::Operand word : in.operands(old).from(2)) control.push_back(word.word);
+  const ir::Loop made = b.loop(control);
+  regions_[regions[0].index] = made.body;
+  if (inlining_ != nullptr) inlining_->loops.push_back(made.body);
+  b.inside(made.body, [&] { copy_region(regions[0]); });
+  b.inside(made.continuing, [&] { copy_region(regions[1]); });
+  if (inlining_ == nullptr) return;
+  inlining_->loops.pop_back();
+  // A return leaves one loop at a time.
+  if (inlining_->once) when(expr(inlining_->returned).load(), [&] { b.leave(inlining_->loops.back()); });
+}
+
+/// The case that a selector chooses; none if it chooses none.
+inline Value case_for(const ir::Module& module, ir::RegionId cases, int64_t selector) {
+  Value fallback;
+  for (Value each = module[cases].first; each; each = module[each].next) {
+    if (module.operands(each)[1].word != 0) fallback = each;
+    for (const ir::Operand label : module.operands(each).from(2)) {
+      if (module.known(label.value()) == selector) return each;
+    }
+  }
+  return fallback;
+}
+
+// Only the chosen case can run, and those that it falls into. They need a switch only to be left from within a branch.
+SPVDSL_INLINE void Rewriter::copy_cases_from(Value chosen, Value old_switch) {
+  const ir::RegionId cases = in.regions_of(old_switch)[0];
+  const auto leaves = [&](Value id) { return in[id].op() == spv::OpBranch && in.operands(id)[0].region() == cases; };
+  std::vector<ir::RegionId> bodies;
+  Value last_exit;
+  unsigned exits = 0;
+  for (Value each = chosen; each && !last_exit; each = in[each].next) {
+    const ir::RegionId body = bodies.emplace_back(in.regions_of(each)[0]);
+    in.walk(body, [&](Value id) { exits += leaves(id) ? 1 : 0; });
+    if (in[body].last && leaves(in[body].last)) last_exit = in[body].last;
+  }
+  if (exits > (last_exit ? 1 : 0)) {
+    regions_[cases.index] = b.switch_on(operand(old_switch, 0));
+    return b.inside(b.add_case(regions_[cases.index], {}, true), [&] {
+      for (const ir::RegionId body : bodies) copy_region(body);
+    });
+  }
+  for (const ir::RegionId body : bodies) copy_until(body, body == bodies.back() ? last_exit : Value{});
+}
+
+SPVDSL_INLINE void Rewriter::copy_switch(Value old) {
+  const ir::RegionId cases = in.regions_of(old)[0];
+  const Expr selector = operand(old, 0);
+  if (const auto known = selector.known()) return copy_cases_from(case_for(in, cases, *known), old);
+  const ir::RegionId made = regions_[cases.index] = b.switch_on(selector, in.operands(old)[2].word);
+  in.for_each(cases, [&](Value each) {
+    const auto labels = values(in.operands(each).from(2));
+    b.inside(b.add_case(made, labels, in.operands(each)[1].word != 0), [&] { copy_region(in.regions_of(each)[0]); });
+  });
+}
+
+SPVDSL_INLINE void Rewriter::copy_return(Value old) {
+  const Value result = in.operands(old).empty() ? Value{} : operand(old, 0).id();
+  if (inlining_ == nullptr) return b.return_(result);
+  if (!inlining_->once) {
+    inlining_->result = result;
+    return;
+  }
+  if (result) b.store(inlining_->result, result);
+  b.store(inlining_->returned, out.boolean(true));
+  b.leave(inlining_->loops.back());
+}
+
+SPVDSL_INLINE Value Rewriter::inline_call(ir::FunctionId old, ir::Values arguments) {
+  const ir::Function callee = in[old];
+  constexpr uint32_t most_values = 1U << 22U;
+  if (out.value_count() > most_values)
+    out.refuse("inlining '" + std::string(in[callee.name]) + "' makes the module too large");
+  bool returns_early = false;
+  in.walk(callee.body, [&](Value id) {
+    values_[id.index] = {};
+    const bool returns = in[id].op() == spv::OpReturn || in[id].op() == spv::OpReturnValue;
+    returns_early = returns_early || (returns && id != in[callee.body].last);
+  });
+  for (uint32_t i = 0; i < callee.parameter_count; ++i) values_[callee.parameter(i).index] = arguments[i];
+
+  const ir::Place call_site = out.place;
+  const bool has_result = callee.result != ir::void_type;
+  Inlining state;
+  Inlining* const outer = std::exchange(inlining_, &state);
+  if (returns_early) {
+    if (has_result) state.result = b.variable(type(callee.result));
+    state.returned = b.variable(ir::bool_type, out.boolean(false));
+    state.once = state.loops.emplace_back(b.loop().body);
+    b.inside(state.once, [&] {
+      copy_region(callee.body);
+      b.leave(state.once);
+    });
+    if (has_result) state.result = b.load(state.result);
+  } else {
+    copy_region(callee.body);
+    if (has_result && !state.result) state.result = b.load(b.variable(type(callee.result)));
+  }
+  inlining_ = outer;
+  out.place = call_site;
+  return state.result;
+}
+
+SPVDSL_INLINE Value Rewriter::copy_variable(Value old) {
+  const ir::Type pointer = out[type(in.type_id(old))];
+  const Value initial = in.operands(old).empty() ? Value{} : operand(old, 0).id();
+  Value made;
+  // Lowering may turn the contents of a table into code.
+  if (in[old].phase == ir::Phase::run_time || (initial && !out.is_static(initial))) {
+    made = b.variable(pointer.element, initial);
+  } else if (initial && (pointer.access & ir::access_read_only) != 0) {
+    made = out.intern(spv::OpVariable, type(in.type_id(old)), {initial}, ir::Phase::global);
+  } else {
+    // Shared memory starts as OpConstantNull or as nothing, and a copy of that may be spelt as other zeros.
+    const bool is_cleared = initial && pointer.storage == spv::StorageClassWorkgroup;
+    made = b.global(pointer.element, pointer.storage, {}, pointer.access,
+                    is_cleared ? out.intern(spv::OpConstantNull, pointer.element, {}, ir::Phase::constant) : initial);
+  }
+  copy_details(old, made);
+  return made;
+}
+
+SPVDSL_INLINE Value Rewriter::copy_static(Value old) {
+  const TypeId made = type(in.type_id(old));
+  switch (in[old].op()) {
+    case spv::OpConstant: return out.constant(made, in.bits_of(old));
+    case spv::OpConstantNull: return out.zero(made);
+    case spv::OpCooperativeMatrixLengthKHR: return ir::matrix_length(b, type(in.operands(old)[0].type()));
+    default: return b.spec_constant(in.operands(old)[0].word, value(in.default_of(old)), in[in.details(old).name]);
+  }
+}
+
+SPVDSL_INLINE Value Rewriter::copy_operation(Value old) {
+  const auto with = operands(in.operands(old));
+  return copy_as(old, in[old].op(), type(in.type_id(old)), with);
+}
+
+inline bool is_in_range(const ir::Type& whole, int64_t index) {
+  return index >= 0 && (whole.length == 0 || index < whole.length);
+}
+
+SPVDSL_INLINE Expr Rewriter::index_into(TypeId whole, Expr index) {
+  return is_in_range(out[whole], index.known().value_or(0)) ? index : u32(0);
+}
+
+SPVDSL_INLINE Value Rewriter::copy_as(Value old, spv::Op op, TypeId result, ir::Operands with) {
+  const bool may_fold = (in[old].marks & (ir::mark_opaque | ir::mark_saturated)) == 0;
+  if (may_fold && op == spv::OpCompositeExtract) {
+    const Value whole = with[0].value();
+    if (!is_in_range(out.type_of(whole), with[1].word)) return b.extract(whole, 0);
+    if (const Value part = ir::known_part(out, with[0].value(), with[1].word)) return part;
+  }
+  if (may_fold && op == spv::OpCompositeInsert && !is_in_range(out[result], with[2].word)) return with[1].value();
+  if (may_fold && op == spv::OpSelect && out.known(with[0].value()))
+    return b.select(with[0].value(), with[1].value(), with[2].value());
+  if (may_fold && op == spv::OpCompositeConstructReplicateEXT) return b.splat(result, with[0].value());
+  // A vector made of smaller ones must list its scalars, should they all have become constant.
+  if (may_fold && op == spv::OpCompositeConstruct && out[result].is_vector() && with.size() < out[result].length &&
+      std::ranges::all_of(with, [&](ir::Operand part) { return out.is_static(part.value()); })) {
+    ir::SmallList<Value> parts;
+    for (const ir::Operand part : with) parts.push_back(part.value());
+    return b.construct(result, parts);
+  }
+  const uint32_t first_new = out.value_count();
+  const Value made = may_fold && result && (ir::is_computation(op) || op == spv::OpExtInst)
+                         ? b.compute(op, result, with)
+                         : b.emit(op, result, with);
+  if (made.index >= first_new && !out.is_constant(made)) copy_details(old, made);
+  if (out[made].phase == ir::Phase::run_time) out.edit(made).marks &= static_cast<uint8_t>(~ir::mark_device_sized);
+  return made;
+}
+
+SPVDSL_INLINE Value Rewriter::copy(Value old) {
+  if ((in[old].marks & ir::mark_opaque) != 0) return copy_operation(old);
+  switch (in[old].op()) {
+    case spv::OpSelectionMerge: copy_branch(old); return {};
+    case spv::OpLoopMerge: copy_loop(old); return {};
+    case spv::OpSwitch: copy_switch(old); return {};
+    case spv::OpReturn:
+    case spv::OpReturnValue: copy_return(old); return {};
+    case spv::OpVariable: return copy_variable(old);
+    case spv::OpConstant:
+    case spv::OpConstantNull:
+    case spv::OpSpecConstant:
+    case spv::OpCooperativeMatrixLengthKHR: return copy_static(old);
+    case spv::OpAccessChain: {
+      // The result takes its storage and qualifiers from the base, which a pass may have changed.
+      const Expr base = operand(old, 0);
+      const Value made = b.access(base, index_into(base.type().element, operand(old, 1)));
+      out.edit(made).marks |= in[old].marks;
+      return made;
+    }
+    default: return copy_operation(old);
+  }
+}
+
+}  // namespace spvdsl::detail::passes

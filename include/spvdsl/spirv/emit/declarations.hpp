@@ -1,0 +1,108 @@
+// The module-level half of emission. A type, constant or variable is declared when its id is first asked for, so what
+// nothing uses costs neither words nor capabilities.
+#pragma once
+
+#include <map>
+#include <utility>
+#include <vector>
+
+#include "spvdsl/spirv/emit/requirements.hpp"
+#include "spvdsl/spirv/emit/section.hpp"
+
+namespace spvdsl::detail::spirv {
+
+class Declarations {
+ public:
+  SPVDSL_INLINE Declarations(const ir::Module& source, uint32_t spirv_minor);
+
+  const ir::Module& module;
+  const uint32_t minor;
+  const bool vulkan_memory_model;
+  Requirements needs;
+  Section imports, strings, names, annotations, globals;
+  /// The variables that the entry point lists.
+  std::vector<Id> interface;
+  /// Every function whose id was asked for, in that order.
+  std::vector<ir::FunctionId> functions;
+
+  Id fresh() { return bound_++; }
+  Id bound() const { return bound_; }
+
+  Id id(ir::TypeId type) { return type_ids_[type.index] != 0 ? type_ids_[type.index] : declare_type(type); }
+  bool is_declared(ir::TypeId type) const { return type_ids_[type.index] != 0; }
+  Id id(ir::Value value) { return value_ids_[value.index] != 0 ? value_ids_[value.index] : declare_value(value); }
+  SPVDSL_INLINE Id id(ir::FunctionId function);
+  /// A new id for the result of an instruction in a function.
+  Id define(ir::Value value) { return value_ids_[value.index] = fresh(); }
+  SPVDSL_INLINE Id uint_constant(uint32_t number);
+  SPVDSL_INLINE Id string(ir::Text text);
+  /// A type that is declared only once, however often it is asked for. Arrays differ by `stride` too.
+  SPVDSL_INLINE Id unique_type(spv::Op op, Words operands, uint32_t stride = 0);
+  SPVDSL_INLINE uint32_t default_scope() const;
+
+  /// Any operand but those that stand for memory operands.
+  SPVDSL_INLINE void append(WordList& words, ir::Operand operand);
+  SPVDSL_INLINE void decorate(Id target, spv::Decoration kind, Words operands = {});
+  /// Gives a result its name, decorations and marks.
+  void annotate(Id target, ir::Value value) {
+    const ir::Details& details = module.details(value);
+    const spv::Op op = module[value].op();
+    if (details.name || details.decorations || module[value].marks != 0 || op == spv::OpVariable ||
+        op == spv::OpFunctionParameter) {
+      write_annotations(target, value);
+    }
+  }
+  /// Writes out the parts of a splat where their number is known, which needs no extension. Gives the opcode.
+  SPVDSL_INLINE spv::Op composite_parts(WordList& words, ir::Value composite, Id first_part);
+
+ private:
+  struct UniqueType {
+    size_t start;
+    uint32_t stride;
+  };
+  static constexpr uint32_t whole = ~0U;
+
+  SPVDSL_INLINE Id declare_type(ir::TypeId id);
+  SPVDSL_INLINE Id spell_type(ir::TypeId id);
+  SPVDSL_INLINE Id spell_float(const ir::Type& type);
+  SPVDSL_INLINE Id spell_pointer(const ir::Type& type);
+  SPVDSL_INLINE Id spell_struct(ir::TypeId id);
+  SPVDSL_INLINE Id length_of(const ir::Type& type);
+  SPVDSL_INLINE spv::StorageClass storage_of(const ir::Type& pointer);
+  SPVDSL_INLINE Id declare_value(ir::Value value);
+  SPVDSL_INLINE Id declare_one_value(ir::Value value);
+  SPVDSL_INLINE Id declare_scalar(ir::Value value);
+  SPVDSL_INLINE Id declare_variable(ir::Value value);
+  SPVDSL_INLINE Id import(ir::Text name);
+  SPVDSL_INLINE void write_annotations(Id target, ir::Value value);
+  SPVDSL_INLINE void decorate_part(Id target, uint32_t member, spv::Decoration kind, Words operands = {},
+                                   spv::Op op = spv::OpDecorate);
+  SPVDSL_INLINE void decorate_all(Id target, uint32_t member, ir::Decorations list);
+  SPVDSL_INLINE void decorate_access(Id target, uint32_t member, unsigned access);
+
+  Id bound_ = 1;
+  std::vector<Id> type_ids_, value_ids_, function_ids_;
+  std::vector<UniqueType> unique_types_;
+  ir::InternTable type_table_;
+  std::vector<std::pair<uint32_t, Id>> uints_;
+  ir::InternTable uint_table_;
+  std::map<std::string_view, Id> string_ids_, import_ids_;
+  /// Addresses of structs, by struct: each is declared forward, and defined once no type is half written.
+  std::vector<std::pair<ir::TypeId, Id>> addresses_;
+  size_t addresses_defined_ = 0;
+  std::map<uint32_t, Id> address_ids_;
+  unsigned type_depth_ = 0;
+  /// Before SPIR-V 1.3, storage buffers are Uniform BufferBlocks where they can be.
+  bool uses_buffer_blocks_;
+  /// By type.
+  std::vector<bool> buffer_blocks_;
+  unsigned shared_blocks_ = 0;
+  unsigned variables_ = 0;
+};
+
+}  // namespace spvdsl::detail::spirv
+
+#ifndef SPVDSL_COMPILED
+#include "spvdsl/spirv/emit/declare_types.ipp"
+#include "spvdsl/spirv/emit/declare_values.ipp"
+#endif

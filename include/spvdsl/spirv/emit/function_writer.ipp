@@ -1,0 +1,410 @@
+#include "spvdsl/spirv/emit/function_writer.hpp"
+
+#include <algorithm>
+
+#include "spvdsl/ir/core/layout.hpp"
+#include "spvdsl/ir/ops/opcodes.hpp"
+#include "spvdsl/spirv/emit/float_rules.hpp"
+#include "spvdsl/spirv/emit/fused_products.hpp"
+
+namespace spvdsl::detail::spirv {
+
+SPVDSL_INLINE FunctionWriter::FunctionWriter(Declarations& declarations, bool debug_info, bool has_float_controls2)
+    : declared_(declarations),
+      module_(declarations.module),
+      debug_info_(debug_info),
+      has_float_controls2_(has_float_controls2),
+      exits_(module_.region_count()),
+      placed_(module_.value_count()) {
+  code_.words.reserve(2048);
+  if (module_.header.float_rules == FloatRules::standard && !has_float_controls2) {
+    is_fused_product_ = find_fused_products(module_);
+  }
+}
+
+SPVDSL_INLINE void FunctionWriter::write(ir::FunctionId which, Section& into) {
+  const ir::Function function = module_[which];
+  const Id id = declared_.id(which);
+  WordList signature{declared_.id(function.result)};
+  unsigned contents = module_[function.result].contents;
+  for (uint32_t i = 0; i < function.parameter_count; ++i) {
+    const ir::Type type = module_.type_of(function.parameter(i));
+    contents |= type.kind == ir::Kind::pointer && !type.is_address() ? module_[type.element].contents : type.contents;
+    signature.push_back(declared_.id(module_.type_id(function.parameter(i))));
+  }
+  declared_.needs.need_arithmetic(contents);
+  into.add(spv::OpFunction,
+           {signature[0], id, spv::FunctionControlMaskNone, declared_.unique_type(spv::OpTypeFunction, signature)});
+  if (function.name) declared_.names.add_with_text(spv::OpName, {id}, module_[function.name]);
+  for (uint32_t i = 0; i < function.parameter_count; ++i) {
+    const Id parameter = declared_.define(function.parameter(i));
+    into.add(spv::OpFunctionParameter, {signature[i + 1], parameter});
+    declared_.annotate(parameter, function.parameter(i));
+  }
+
+  locals_.words.clear();
+  code_.words.clear();
+  line_ = {};
+  block_ = declared_.fresh();
+  into.add(spv::OpLabel, {block_});
+  write_region(function.body);
+  if (block_ != 0 && function.result == ir::void_type) {
+    code_.add(spv::OpReturn, {});
+  } else if (block_ != 0) {
+    const Id undefined = declared_.fresh();
+    code_.add(spv::OpUndef, {signature[0], undefined});
+    code_.add(spv::OpReturnValue, {undefined});
+  }
+  constexpr size_t most_locals = 524287, words_of_variable = 4;
+  if (locals_.words.size() > most_locals * words_of_variable) {
+    module_.refuse("a function can have at most 524287 variables", declared_.needs.place);
+  }
+  into.append(locals_);
+  into.append(code_);
+  into.add(spv::OpFunctionEnd, {});
+}
+
+SPVDSL_INLINE void FunctionWriter::begin_block(Id label) {
+  code_.add(spv::OpLabel, {label});
+  block_ = label;
+  line_ = {};
+}
+
+SPVDSL_INLINE void FunctionWriter::begin_merge(Id label, bool reached) {
+  begin_block(label);
+  if (reached) return;
+  code_.add(spv::OpUnreachable, {});
+  block_ = 0;
+}
+
+SPVDSL_INLINE bool FunctionWriter::flow_to(Id label) {
+  if (std::exchange(block_, 0) == 0) return false;
+  code_.add(spv::OpBranch, {label});
+  return true;
+}
+
+SPVDSL_INLINE void FunctionWriter::write_line(ir::Place place) {
+  if (place.line == 0 || place == line_) return;
+  line_ = place;
+  code_.add(spv::OpLine, {declared_.string(place.file), place.line, place.column});
+}
+
+SPVDSL_INLINE void FunctionWriter::write_region(ir::RegionId region) {
+  constexpr unsigned deepest = 1023;
+  if (++depth_ > deepest) module_.refuse("control flow can be nested at most 1023 deep", declared_.needs.place);
+  for (ir::Value id = module_[region].first; id && block_ != 0; id = module_[id].next) {
+    if (module_[id].op() == spv::OpAccessChain && (module_[id].marks & ir::mark_opaque) == 0) continue;
+    declared_.needs.place = module_.details(id).place;
+    if (debug_info_) write_line(declared_.needs.place);
+    write_statement(id);
+  }
+  --depth_;
+}
+
+SPVDSL_INLINE void FunctionWriter::write_statement(ir::Value id) {
+  const ir::Instruction instruction = module_[id];
+  const ir::OperandView operands = module_.operands(id);
+  switch (instruction.op()) {
+    case spv::OpSelectionMerge: return write_branch(operands);
+    case spv::OpLoopMerge: return write_loop(operands);
+    case spv::OpSwitch: return write_switch(operands);
+    case spv::OpVariable: return write_variable(id);
+    case spv::OpBranchConditional: return write_test(operands, exits_[operands[1].word].continuing == 0);
+    case spv::OpBranch: {
+      Exits& exits = exits_[operands[0].word];
+      const bool repeats = operands[1].word == ir::exit_continue;
+      (repeats ? exits.repeated : exits.left) = flow_to(repeats ? exits.continuing : exits.merge);
+      return;
+    }
+    default:
+      if (!is_fused_product_.empty() && (is_fused_product_[id.index] || write_fused_sum(id))) return;
+      write_instruction(id, instruction.type ? declared_.define(id) : 0);
+      if (ir::is_terminator(instruction.op()) || (instruction.op() == spv::OpKill && declared_.minor < 6)) block_ = 0;
+  }
+}
+
+SPVDSL_INLINE bool FunctionWriter::write_fused_sum(ir::Value sum) {
+  const spv::Op op = module_[sum].op();
+  if (op != spv::OpFAdd && op != spv::OpFSub) return false;
+  const ir::OperandView terms = module_.operands(sum);
+  const bool product_is_first = is_fused_product_[terms[0].word];
+  const ir::Value product = terms.value(product_is_first ? 0 : 1);
+  if (!is_fused_product_[product.index]) return false;
+
+  const Id type = declared_.id(module_.type_id(sum));
+  const auto write = [&](spv::Op step, Words operands) {
+    const Id result = declared_.fresh();
+    code_.add(step, {type, result}, operands);
+    return result;
+  };
+  Id factor = use(module_.operands(product).value(0));
+  Id other_factor = use(module_.operands(product).value(1));
+  Id addend = use(terms.value(product_is_first ? 1 : 0));
+  if (module_[product].op() == spv::OpVectorTimesScalar) {
+    other_factor = write(spv::OpCompositeConstruct, std::vector(module_.type_of(sum).length, other_factor));
+  }
+  if (op == spv::OpFSub) {
+    Id& subtracted = product_is_first ? addend : factor;
+    subtracted = write(spv::OpFNegate, {subtracted});
+  }
+  const Id result = declared_.define(sum);
+  WordList words{type, result};
+  declared_.append(words, ir::glsl_std_450);
+  code_.add(spv::OpExtInst, words, {uint32_t{GLSLstd450Fma}, factor, other_factor, addend});
+  declared_.decorate(result, spv::DecorationNoContraction);
+  declared_.needs.need_arithmetic(module_.type_of(sum).contents);
+  return true;
+}
+
+SPVDSL_INLINE void FunctionWriter::write_branch(ir::OperandView operands) {
+  const Id condition = use(operands.value(0));
+  const bool has_else = static_cast<bool>(module_[operands[2].region()].first);
+  const Id then = declared_.fresh();
+  const Id otherwise = declared_.fresh();
+  const Id merge = has_else ? declared_.fresh() : otherwise;
+  code_.add(spv::OpSelectionMerge, {merge, operands[3].word});
+  code_.add(spv::OpBranchConditional, {condition, then, otherwise});
+  begin_block(then);
+  write_region(operands[1].region());
+  bool reached = flow_to(merge) || !has_else;
+  if (has_else) {
+    begin_block(otherwise);
+    write_region(operands[2].region());
+    reached = flow_to(merge) || reached;
+  }
+  begin_merge(merge, reached);
+}
+
+SPVDSL_INLINE void FunctionWriter::write_loop(ir::OperandView operands) {
+  Exits& exits = exits_[operands[0].word] = {declared_.fresh(), declared_.fresh(), declared_.fresh()};
+  const Id body = declared_.fresh();
+  flow_to(exits.header);
+  begin_block(exits.header);
+  // Hints that the version lacks are dropped. Parameters follow the mask in the order of their bits.
+  const uint32_t asked = operands[2].word;
+  const uint32_t older_hints = declared_.minor == 0 ? 0x3 : 0xf;
+  WordList control{declared_.minor < 4 ? asked & older_hints : asked};
+  const bool has_length = (control[0] & spv::LoopControlDependencyLengthMask) != 0;
+  for (const ir::Operand parameter : operands.from(3)) {
+    if (declared_.minor >= 4 || (has_length && control.size() == 1)) control.push_back(parameter.word);
+  }
+  code_.add(spv::OpLoopMerge, {exits.merge, exits.continuing}, control);
+  flow_to(body);
+  begin_block(body);
+  write_region(operands[0].region());
+  const bool repeats = flow_to(exits.continuing) || exits.repeated;
+  begin_block(std::exchange(exits.continuing, 0));
+  if (repeats) write_region(operands[1].region());
+  // The way back must be there even where nothing reaches it.
+  if (!flow_to(exits.header) && !exits.left) module_.refuse("a loop's step cannot jump", declared_.needs.place);
+  begin_merge(exits.merge, exits.left);
+}
+
+SPVDSL_INLINE void FunctionWriter::write_test(ir::OperandView operands, bool ends_pass) {
+  Exits& exits = exits_[operands[1].word];
+  if (module_.known(operands.value(0)) == 1) return;
+  const Id condition = use(operands.value(0));
+  const Id next = ends_pass ? exits.header : declared_.fresh();
+  code_.add(spv::OpBranchConditional, {condition, next, exits.merge});
+  exits.left = true;
+  block_ = 0;
+  if (!ends_pass) begin_block(next);
+}
+
+SPVDSL_INLINE void FunctionWriter::write_switch(ir::OperandView operands) {
+  const ir::RegionId cases = operands[1].region();
+  const bool is_wide = module_.type_of(operands.value(0)).bits == 64;
+  declared_.needs.need_arithmetic(module_.type_of(operands.value(0)).contents);
+  Exits& exits = exits_[cases.index] = {.merge = declared_.fresh()};
+  WordList targets{use(operands.value(0)), exits.merge};
+  WordList labels;
+  module_.for_each(cases, [&](ir::Value each) {
+    const ir::OperandView with = module_.operands(each);
+    labels.push_back(declared_.fresh());
+    if (with[1].word != 0) targets[1] = labels.back();
+    for (const ir::Operand constant : with.from(with[1].word != 0 ? with.size() : 2)) {
+      const auto bits = static_cast<uint64_t>(module_.integer_of(constant.value()));
+      targets.push_back(static_cast<uint32_t>(bits));
+      if (is_wide) targets.push_back(static_cast<uint32_t>(bits >> 32U));
+      targets.push_back(labels.back());
+    }
+  });
+  constexpr size_t most_labels = 16383;
+  if ((targets.size() - 2) / (is_wide ? 3 : 2) > most_labels) {
+    module_.refuse("a switch can have at most 16383 labels", declared_.needs.place);
+  }
+  code_.add(spv::OpSelectionMerge, {exits.merge, operands[2].word});
+  code_.add(spv::OpSwitch, targets);
+  block_ = 0;
+  const Id* label = labels.begin();
+  module_.for_each(cases, [&](ir::Value each) {
+    flow_to(*label);
+    begin_block(*label++);
+    write_region(module_.operands(each)[0].region());
+  });
+  const bool reached = flow_to(exits.merge) || exits.left || targets[1] == exits.merge;
+  begin_merge(exits.merge, reached);
+}
+
+// Declared at first sight, which is not its own instruction if that stands where nothing reaches.
+SPVDSL_INLINE Id FunctionWriter::local(ir::Value variable) {
+  Id& id = placed_[variable.index].id;
+  if (id != 0) return id;
+  id = declared_.fresh();
+  declared_.needs.need_arithmetic(module_[module_.type_of(variable).element].contents);
+  locals_.add(spv::OpVariable, {declared_.id(module_.type_id(variable)), id, spv::StorageClassFunction});
+  declared_.annotate(id, variable);
+  return id;
+}
+
+SPVDSL_INLINE void FunctionWriter::write_variable(ir::Value id) {
+  const Id variable = local(id);
+  for (const ir::Operand initial : module_.operands(id)) code_.add(spv::OpStore, {variable, use(initial.value())});
+}
+
+SPVDSL_INLINE Id FunctionWriter::use(ir::Value value) {
+  const ir::Instruction instruction = module_[value];
+  if (instruction.op() == spv::OpVariable && instruction.phase == ir::Phase::run_time) return local(value);
+  const bool is_chain = instruction.op() == spv::OpAccessChain && (instruction.marks & ir::mark_opaque) == 0;
+  if (!is_chain && (instruction.marks & ir::mark_device_sized) == 0) return declared_.id(value);
+  if (placed_[value.index].block != block_) {
+    const Id made = is_chain ? write_chain(value) : declared_.fresh();
+    if (!is_chain) write_instruction(value, made);
+    placed_[value.index] = {block_, made};
+  }
+  return placed_[value.index].id;
+}
+
+SPVDSL_INLINE Id FunctionWriter::write_chain(ir::Value pointer) {
+  WordList words;
+  ir::Value root = pointer;
+  ir::Value first_index;
+  while (module_[root].op() == spv::OpAccessChain && (module_[root].marks & ir::mark_opaque) == 0) {
+    first_index = module_.operands(root).value(1);
+    words.push_back(use(first_index));
+    root = module_.operands(root).value(0);
+  }
+  words.push_back(use(root));
+  std::reverse(words.begin(), words.end());
+  const ir::Type base = module_.type_of(root);
+  if (module_[base.element].is_array() &&
+      (base.storage == spv::StorageClassUniformConstant || base.storage == spv::StorageClassUniform ||
+       base.storage == spv::StorageClassStorageBuffer)) {
+    declared_.needs.note_descriptor_choice(root, first_index, (module_[pointer].marks & ir::mark_non_uniform) != 0);
+  }
+  const Id made = declared_.fresh();
+  code_.add(spv::OpAccessChain, {declared_.id(module_.type_id(pointer)), made}, words);
+  if (module_[pointer].marks != 0) declared_.annotate(made, pointer);
+  return made;
+}
+
+/// The widest scope at which a pointer is coherent; CrossDevice, which Vulkan lacks, if it is not.
+inline uint32_t coherence_of(const ir::Type& pointer) {
+  if ((pointer.access & ir::access_device_coherent) != 0) return spv::ScopeDevice;
+  if ((pointer.access & (ir::access_coherent | ir::access_queue_family_coherent | ir::access_volatile)) != 0) {
+    return spv::ScopeQueueFamily;
+  }
+  if ((pointer.access & ir::access_workgroup_coherent) != 0 || pointer.storage == spv::StorageClassWorkgroup) {
+    return spv::ScopeWorkgroup;
+  }
+  return (pointer.access & ir::access_subgroup_coherent) != 0 ? spv::ScopeSubgroup : spv::ScopeCrossDevice;
+}
+
+SPVDSL_INLINE void FunctionWriter::append_memory_operands(WordList& words, ir::Value pointer, bool writes,
+                                                          bool always) {
+  const ir::Type type = module_.type_of(pointer);
+  if (type.storage == spv::StorageClassFunction && !always) return;
+  const bool is_shared = type.storage == spv::StorageClassStorageBuffer || type.storage == spv::StorageClassWorkgroup ||
+                         type.storage == spv::StorageClassUniform || type.is_address();
+  const bool by_model = is_shared && declared_.vulkan_memory_model;
+  const uint32_t scope = by_model ? coherence_of(type) : uint32_t{spv::ScopeCrossDevice};
+  uint32_t mask = ir::bit_if(type.is_address(), spv::MemoryAccessAlignedMask);
+  if (is_shared && (type.access & ir::access_volatile) != 0) mask |= spv::MemoryAccessVolatileMask;
+  if (is_shared && (type.access & ir::access_non_temporal) != 0) mask |= spv::MemoryAccessNontemporalMask;
+  if (by_model && (type.access & ir::access_non_private) != 0) mask |= spv::MemoryAccessNonPrivatePointerMask;
+  if (scope != spv::ScopeCrossDevice) {
+    mask |= spv::MemoryAccessNonPrivatePointerMask;
+    mask |= writes ? spv::MemoryAccessMakePointerAvailableMask : spv::MemoryAccessMakePointerVisibleMask;
+  }
+  if (mask != 0 || always) words.push_back(mask);
+  if (type.is_address())
+    words.push_back((std::max)(type.stride, ir::alignment_of(module_, type.element, ir::Packing::scalar)));
+  if (scope != spv::ScopeCrossDevice) {
+    declared_.needs.need_scope(scope);
+    words.push_back(declared_.uint_constant(scope));
+  }
+}
+
+SPVDSL_INLINE void FunctionWriter::append_texel_operands(WordList& words, size_t mask_at, uint16_t access,
+                                                         bool writes) {
+  words[mask_at] |=
+      ir::bit_if(declared_.minor >= 6 && (access & ir::access_non_temporal) != 0, spv::ImageOperandsNontemporalMask);
+  if (!declared_.vulkan_memory_model) return;
+  words[mask_at] |= ir::bit_if((access & ir::access_volatile) != 0, spv::ImageOperandsVolatileTexelMask);
+  words[mask_at] |= ir::bit_if((access & ir::access_non_private) != 0, spv::ImageOperandsNonPrivateTexelMask);
+  const uint32_t scope = coherence_of({.access = access});
+  if (scope == spv::ScopeCrossDevice) return;
+  words[mask_at] |= spv::ImageOperandsNonPrivateTexelMask;
+  words[mask_at] |= writes ? spv::ImageOperandsMakeTexelAvailableMask : spv::ImageOperandsMakeTexelVisibleMask;
+  declared_.needs.need_scope(scope);
+  words.push_back(declared_.uint_constant(scope));
+}
+
+/// The commonest instructions, on bools and plain numbers, ask nothing of a device.
+constexpr bool needs_nothing(spv::Op op) {
+  return op == spv::OpLoad || op == spv::OpStore || ir::within(op, spv::OpVectorExtractDynamic, spv::OpTranspose) ||
+         ir::within(op, spv::OpConvertFToU, spv::OpBitCount);
+}
+
+SPVDSL_INLINE void FunctionWriter::write_instruction(ir::Value id, Id result) {
+  const ir::Instruction instruction = module_[id];
+  const ir::OperandView operands = module_.operands(id);
+  spv::Op op = instruction.op();
+  unsigned contents = module_[instruction.type].contents;
+  WordList words;
+  if (result != 0) {
+    words.push_back(declared_.id(instruction.type));
+    words.push_back(result);
+  }
+  for (uint32_t i = 0; i < operands.size(); ++i) {
+    const ir::Operand operand = operands[i];
+    if (operand.is_value()) {
+      contents |= module_.type_of(operand.value()).contents;
+      const Id used = use(operand.value());
+      if (op == spv::OpCompositeConstructReplicateEXT) {
+        op = declared_.composite_parts(words, id, used);
+      } else {
+        words.push_back(used);
+      }
+    } else if (operand.kind == ir::Operand::Kind::reads || operand.kind == ir::Operand::Kind::writes) {
+      append_memory_operands(words, operands.value(operand.word), operand.kind == ir::Operand::Kind::writes,
+                             i + 1 < operands.size());
+    } else if (operand.kind == ir::Operand::Kind::texel_access) {
+      // The mask is the fourth word of a write, and follows a read's result type and id, image and coordinates.
+      append_texel_operands(words, result != 0 ? 4 : 3, static_cast<uint16_t>(operand.word), op == spv::OpImageWrite);
+    } else {
+      declared_.append(words, operand);
+    }
+  }
+  if ((op == spv::OpLoad || op == spv::OpStore) && (instruction.marks & ir::mark_opaque) == 0) {
+    append_memory_operands(words, operands.value(0), op == spv::OpStore, false);
+  }
+  if ((op == spv::OpImage || op == spv::OpSampledImage) && ir::is_texel_buffer(module_, instruction.type)) {
+    op = spv::OpCopyObject;
+    words = {words[0], words[1], words[2]};
+  }
+  if (op == spv::OpKill && declared_.minor >= 6) {
+    op = spv::OpDemoteToHelperInvocation;
+    declared_.needs.need(spv::CapabilityDemoteToHelperInvocation);
+  }
+  if ((contents & ~unsigned{ir::holds_bool}) != 0 || !needs_nothing(op)) declared_.needs.note_instruction(id, contents);
+  code_.add(op, words);
+  if (code_.overflowed) module_.refuse("an instruction can have at most 65532 operands", declared_.needs.place);
+  if (result == 0) return;
+  declared_.annotate(result, id);
+  if (module_.header.float_rules != FloatRules::fast && module_[instruction.type].of_floats()) {
+    write_float_rule(declared_, has_float_controls2_, id, result);
+  }
+}
+
+}  // namespace spvdsl::detail::spirv

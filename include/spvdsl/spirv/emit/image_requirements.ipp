@@ -1,0 +1,48 @@
+#include "spvdsl/ir/build/images.hpp"
+#include "spvdsl/ir/ops/opcodes.hpp"
+#include "spvdsl/spirv/emit/requirements.hpp"
+
+namespace spvdsl::detail::spirv {
+
+constexpr bool is_extended_format(spv::ImageFormat format) {
+  return (format >= spv::ImageFormatRg32f && format <= spv::ImageFormatR8Snorm) ||
+         (format >= spv::ImageFormatRg32i && format <= spv::ImageFormatR8i) ||
+         (format >= spv::ImageFormatRgb10a2ui && format <= spv::ImageFormatR8ui);
+}
+
+SPVDSL_INLINE void Requirements::note_image_type(const ir::Image& image) {
+  const auto by_use = [&](spv::Capability sampled, spv::Capability storage) {
+    need(image.storage ? storage : sampled);
+  };
+  if (image.dim == spv::DimSubpassData) return need(spv::CapabilityInputAttachment);
+  if (image.dim == spv::Dim1D) by_use(spv::CapabilitySampled1D, spv::CapabilityImage1D);
+  if (image.dim == spv::DimBuffer) by_use(spv::CapabilitySampledBuffer, spv::CapabilityImageBuffer);
+  if (image.dim == spv::DimCube && image.arrayed)
+    by_use(spv::CapabilitySampledCubeArray, spv::CapabilityImageCubeArray);
+  if (image.dim == spv::DimRect) module_.refuse("Vulkan has no rectangle images", place);
+  if (image.storage && image.multisampled) need(spv::CapabilityStorageImageMultisample);
+  if (image.storage && image.multisampled && image.arrayed) need(spv::CapabilityImageMSArray);
+  if (is_extended_format(image.format)) need(spv::CapabilityStorageImageExtendedFormats);
+  if (module_[image.scalar].bits == 64) need(spv::CapabilityInt64ImageEXT);
+}
+
+SPVDSL_INLINE void Requirements::note_image_access(ir::Value id) {
+  const spv::Op op = module_[id].op();
+  const ir::OperandView operands = module_.operands(id);
+  if (ir::within(op, spv::OpImageQuerySizeLod, spv::OpImageQuerySamples)) return need(spv::CapabilityImageQuery);
+  if (op >= spv::OpImageSparseSampleImplicitLod) need(spv::CapabilitySparseResidency);
+  const std::optional<ir::Image> image = ir::image_in(module_, module_.type_id(operands.value(0)));
+  if (image && image->storage && image->format == spv::ImageFormatUnknown && image->dim != spv::DimSubpassData) {
+    need(op == spv::OpImageWrite ? spv::CapabilityStorageImageWriteWithoutFormat
+                                 : spv::CapabilityStorageImageReadWithoutFormat);
+  }
+  for (const ir::Operand options : operands) {
+    if (options.kind != ir::Operand::Kind::literal) continue;
+    if ((options.word & spv::ImageOperandsMinLodMask) != 0) need(spv::CapabilityMinLod);
+    if ((options.word & (spv::ImageOperandsOffsetMask | spv::ImageOperandsConstOffsetsMask)) != 0) {
+      need(spv::CapabilityImageGatherExtended);
+    }
+  }
+}
+
+}  // namespace spvdsl::detail::spirv
