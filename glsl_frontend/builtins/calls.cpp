@@ -1,5 +1,5 @@
-// Calls of built-in functions: the rows of the IR's table, and the families that check their own arguments.
-#include "builtins/families.hpp"
+// Calls of built-in functions: the rows of the IR's table, and the custom ones that check their own arguments.
+#include "builtins/custom_builtins.hpp"
 #include "builtins/rules.hpp"
 #include "check/expressions.hpp"
 #include "check/unrounded.hpp"
@@ -9,7 +9,7 @@ namespace {
 
 using ir::Scalar;
 
-constexpr const FunctionFamily* families[] = {
+constexpr const CustomBuiltinTable* custom_tables[] = {
     &matrix_functions, &vector_functions,   &tensor_functions,    &number_functions, &texture_functions,
     &image_functions,  &fragment_functions, &ray_query_functions, &group_functions,  &debug_functions};
 
@@ -23,9 +23,9 @@ ir::Overloads overloads_of(const Checker& c, Name name) {
   return {first, static_cast<size_t>(last - first)};
 }
 
-const FamilyRow* family_row_of(const Checker& c, Name name) {
-  for (const FunctionFamily* family : families) {
-    if (const FamilyRow* row = family->find(c.context.names, name)) return row;
+const CustomBuiltin* custom_builtin_named(const Checker& c, Name name) {
+  for (const CustomBuiltinTable* table : custom_tables) {
+    if (const CustomBuiltin* row = table->find(c.context.names, name)) return row;
   }
   return nullptr;
 }
@@ -57,21 +57,21 @@ bool takes_field_bounds(Checker& c, Scalar generic, const Call& call) {
 }
 
 uint32_t cost_of(Checker& c, const ir::Builtin& row, Scalar generic, const Call& call) {
-  if (row.form == ir::Form::bit_field && !takes_field_bounds(c, generic, call)) return no_match;
+  if (row.expansion == ir::Expansion::bit_field && !takes_field_bounds(c, generic, call)) return no_match;
   uint32_t total = 0;
   for (size_t i = 0; i < call.size(); ++i) {
-    const ir::Slot& slot = row.params[i];
-    const Scalar wanted = slot.scalar == Scalar::generic ? generic : slot.scalar;
+    const ir::TypePattern& pattern = row.params[i];
+    const Scalar wanted = pattern.scalar == Scalar::generic ? generic : pattern.scalar;
     const ir::Type given = c.module[call[i].type];
     const Scalar scalar = ir::scalar_in(given);
     // frexp() of halves may give its exponent in 16 bits.
-    if (scalar == wanted ||
-        (slot.passing == ir::Passing::out && generic == Scalar::f16 && wanted == Scalar::i32 && scalar == Scalar::i16))
+    if (scalar == wanted || (pattern.passing == ir::Passing::out && generic == Scalar::f16 && wanted == Scalar::i32 &&
+                             scalar == Scalar::i16))
       continue;
-    if (scalar == Scalar::none || given.is_cooperative() || slot.passing == ir::Passing::memory) return no_match;
-    if (slot.scalar == Scalar::generic && !has_scalar(c, generic)) return no_match;
+    if (scalar == Scalar::none || given.is_cooperative() || pattern.passing == ir::Passing::memory) return no_match;
+    if (pattern.scalar == Scalar::generic && !has_scalar(c, generic)) return no_match;
     const ir::Type formal = c.module[ir::type_of(c.module, wanted)];
-    const bool is_out = slot.passing == ir::Passing::out;
+    const bool is_out = pattern.passing == ir::Passing::out;
     const uint32_t cost = is_out ? conversion_cost(c, formal, given) : conversion_cost(c, given, formal);
     if (cost == no_match) return no_match;
     total += cost;
@@ -105,17 +105,19 @@ Match best_match(Checker& c, ir::Overloads overloads, const Call& call) {
   return best;
 }
 
-std::string describe(Checker& c, const ir::Slot& slot) {
-  std::string text = slot.passing == ir::Passing::out ? "out " : slot.passing == ir::Passing::memory ? "inout " : "";
-  if (slot.scalar == Scalar::generic) {
-    return text + (slot.shape == ir::Shape::generic     ? "T"
-                   : slot.shape == ir::Shape::or_scalar ? "T or its scalar"
-                   : slot.shape == ir::Shape::fixed     ? "T's scalar"
-                                                        : "a vector of T's scalar");
+std::string describe(Checker& c, const ir::TypePattern& pattern) {
+  std::string text = pattern.passing == ir::Passing::out      ? "out "
+                     : pattern.passing == ir::Passing::memory ? "inout "
+                                                              : "";
+  if (pattern.scalar == Scalar::generic) {
+    return text + (pattern.shape == ir::Shape::generic     ? "T"
+                   : pattern.shape == ir::Shape::or_scalar ? "T or its scalar"
+                   : pattern.shape == ir::Shape::fixed     ? "T's scalar"
+                                                           : "a vector of T's scalar");
   }
-  const ir::TypeId scalar = ir::type_of(c.module, slot.scalar);
-  if (slot.shape != ir::Shape::fixed) return text + "T's shape in " + c.module.name_of(scalar);
-  return text + c.module.name_of(slot.length == 1 ? scalar : c.module.vector(scalar, uint32_t{slot.length}));
+  const ir::TypeId scalar = ir::type_of(c.module, pattern.scalar);
+  if (pattern.shape != ir::Shape::fixed) return text + "T's shape in " + c.module.name_of(scalar);
+  return text + c.module.name_of(pattern.length == 1 ? scalar : c.module.vector(scalar, uint32_t{pattern.length}));
 }
 
 std::string describe(Checker& c, const ir::Builtin& row) {
@@ -143,7 +145,7 @@ std::string describe(Checker& c, const ir::Builtin& row) {
 
 ir::Value memory_argument(Checker& c, const Match& match, const Call& call) {
   const Expr& e = call[0];
-  const spv::StorageClass storage = e.is_place() ? c.module.type_of(e.id).storage : spv::StorageClassFunction;
+  const spv::StorageClass storage = e.is_lvalue() ? c.module.type_of(e.id).storage : spv::StorageClassFunction;
   if (storage != spv::StorageClassStorageBuffer && storage != spv::StorageClassWorkgroup &&
       storage != spv::StorageClassPhysicalStorageBuffer) {
     c.fail(call.at, "'{}' works only on a member of a buffer block or on a shared variable", call.name);
@@ -169,9 +171,9 @@ Expr call_row(Checker& c, ir::Overloads overloads, const Call& call) {
     }
     if (row.params[i].passing != ir::Passing::memory) require_arithmetic(c, type, call.at, "an argument");
   }
-  if (row.form != ir::Form::atomic) require_arithmetic(c, match.signature.result, call.at, "a result");
+  if (row.expansion != ir::Expansion::atomic) require_arithmetic(c, match.signature.result, call.at, "a result");
   if (!check_builtin(c, row, match.generic, call, values)) throw Recover{};
-  if (row.form == ir::Form::control_barrier || row.form == ir::Form::memory_barrier) ++c.effects;
+  if (row.expansion == ir::Expansion::control_barrier || row.expansion == ir::Expansion::memory_barrier) ++c.effects;
   const ir::Results results = ir::call(c.b, {&row, 1}, values);
   for (size_t i = 0; i < outputs.size(); ++i)
     assign(c, call[outputs[i]], c.b.convert(results.out[i], call[outputs[i]].type));
@@ -188,7 +190,7 @@ bool has_builtin_function(const Checker& c, Name name) {
   for (const ir::Builtin& row : overloads_of(c, name)) {
     if (has_builtin(c, row)) return true;
   }
-  const FamilyRow* row = family_row_of(c, name);
+  const CustomBuiltin* row = custom_builtin_named(c, name);
   return row != nullptr && c.has(row->since) && (row->stages & c.stage) != 0;
 }
 
@@ -199,7 +201,7 @@ bool builtin_matches_exactly(Checker& c, Name name, const Call& call) {
 
 std::optional<Expr> call_builtin(Checker& c, Name name, const Call& call) {
   if (const ir::Overloads overloads = overloads_of(c, name); !overloads.empty()) return call_row(c, overloads, call);
-  const FamilyRow* row = family_row_of(c, name);
+  const CustomBuiltin* row = custom_builtin_named(c, name);
   if (row == nullptr) return std::nullopt;
   if (!c.require(row->since, row->stages, call.at, call.name)) throw Recover{};
   ++c.effects;
@@ -208,8 +210,8 @@ std::optional<Expr> call_builtin(Checker& c, Name name, const Call& call) {
 
 void suggest_builtin_functions(NearestName& nearest) {
   for (const ir::Builtin& row : ir::builtin_table) nearest.consider(row.name);
-  for (const FunctionFamily* family : families) {
-    for (const FamilyRow& row : family->rows) nearest.consider(row.name);
+  for (const CustomBuiltinTable* table : custom_tables) {
+    for (const CustomBuiltin& row : table->rows) nearest.consider(row.name);
   }
 }
 

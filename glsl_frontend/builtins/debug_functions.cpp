@@ -1,5 +1,5 @@
 // GL_EXT_debug_printf and GL_EXT_abort: a format, then the values that it names.
-#include "builtins/families.hpp"
+#include "builtins/custom_builtins.hpp"
 #include "spvdsl/ir/build/debugging.hpp"
 #include "spvdsl/ir/core/layout.hpp"
 
@@ -42,8 +42,8 @@ Expr abort_with_message(Checker& c, const Call& call) {
   expect_arguments(c, call, 0, most_arguments);
   ir::SmallList<ir::Value> parts{bytes_of(c, call.size() == 0 ? "" : string_of(c, call[0], "the format"))};
   for (size_t i = 1; i < call.size(); ++i) {
-    const ir::Value part = call[i].form == Expr::Form::string ? bytes_of(c, string_of(c, call[i], "the text"))
-                                                              : printable(c, call, call[i]);
+    const ir::Value part = call[i].category == Expr::Category::string ? bytes_of(c, string_of(c, call[i], "the text"))
+                                                                      : printable(c, call, call[i]);
     parts.push_back(c.module.type_of(part).of_bools() ? c.b.convert_scalars(part, ir::uint_type) : part);
   }
   ir::Struct message;
@@ -53,7 +53,7 @@ Expr abort_with_message(Checker& c, const Call& call) {
   return value_expr(c, {}, call.at);
 }
 
-constexpr FamilyRow rows[] = {
+constexpr CustomBuiltin rows[] = {
     {"debugPrintfEXT", with({"GL_EXT_debug_printf"}), debug_printf},
     {"abortEXT", with({"GL_EXT_abort"}), abort_with_message},
 };
@@ -61,6 +61,6 @@ constexpr FamilyRow rows[] = {
 }  // namespace
 }  // namespace debugging
 
-constinit const FunctionFamily debug_functions = family_of<debugging::rows>();
+constinit const CustomBuiltinTable debug_functions = table_of<debugging::rows>();
 
 }  // namespace spvdsl::glsl::detail

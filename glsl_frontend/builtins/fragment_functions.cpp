@@ -1,5 +1,5 @@
 // Derivatives, interpolation, and the other functions about a fragment's neighbours and order.
-#include "builtins/families.hpp"
+#include "builtins/custom_builtins.hpp"
 
 namespace spvdsl::glsl::detail {
 
@@ -50,7 +50,7 @@ Expr interpolate(Checker& c, const Call& call) {
   expect_arguments(c, call, call.variant == GLSLstd450InterpolateAtCentroid ? 1 : 2);
   const Expr& input = call[0];
   if (float_type_of(c, call) != input.type) fail_no_overload(c, call);
-  if (!input.is_place() || c.module.type_of(input.id).storage != spv::StorageClassInput) {
+  if (!input.is_lvalue() || c.module.type_of(input.id).storage != spv::StorageClassInput) {
     c.fail(input.at, "the first argument of '{}' must be an input, or a part of one", call.name);
   }
   if (c.version.es && is_part_of_value(c, input)) {
@@ -101,7 +101,7 @@ constexpr Since controlled{450, 0, {"GL_ARB_derivative_control"}};
 constexpr Since interpolation{400, 320, {"GL_ARB_gpu_shader5", "GL_OES_shader_multisample_interpolation"}};
 constexpr Since interlocks = with({"GL_ARB_fragment_shader_interlock"});
 
-constexpr FamilyRow rows[] = {
+constexpr CustomBuiltin rows[] = {
     {"dFdx", since::always, derivative, spv::OpDPdx},
     {"dFdy", since::always, derivative, spv::OpDPdy},
     {"fwidth", since::always, derivative, spv::OpFwidth},
@@ -122,6 +122,6 @@ constexpr FamilyRow rows[] = {
 }  // namespace
 }  // namespace fragments
 
-constinit const FunctionFamily fragment_functions = family_of<fragments::rows>();
+constinit const CustomBuiltinTable fragment_functions = table_of<fragments::rows>();
 
 }  // namespace spvdsl::glsl::detail

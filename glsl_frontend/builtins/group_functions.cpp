@@ -1,5 +1,5 @@
 // Functions across invocations that lie outside the KHR subgroup extensions.
-#include "builtins/families.hpp"
+#include "builtins/custom_builtins.hpp"
 #include "spvdsl/ir/build/synchronization.hpp"
 
 namespace spvdsl::glsl::detail {
@@ -60,7 +60,7 @@ constexpr Since ballots = with({"GL_ARB_shader_ballot"});
 constexpr Since quad_votes = with({"GL_EXT_shader_quad_control", "GL_KHR_shader_subgroup_vote"});
 constexpr Since split_barriers = with({"GL_EXT_split_barrier"});
 
-constexpr FamilyRow rows[] = {
+constexpr CustomBuiltin rows[] = {
     {"anyInvocation", {460}, vote, spv::OpSubgroupAnyKHR},
     {"allInvocations", {460}, vote, spv::OpSubgroupAllKHR},
     {"allInvocationsEqual", {460}, vote, spv::OpSubgroupAllEqualKHR},
@@ -79,6 +79,6 @@ constexpr FamilyRow rows[] = {
 }  // namespace
 }  // namespace groups
 
-constinit const FunctionFamily group_functions = family_of<groups::rows>();
+constinit const CustomBuiltinTable group_functions = table_of<groups::rows>();
 
 }  // namespace spvdsl::glsl::detail

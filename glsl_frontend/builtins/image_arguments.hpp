@@ -1,7 +1,7 @@
 // What texture and image functions share: an image first, then arguments whose presence and types follow from it.
 #pragma once
 
-#include "builtins/families.hpp"
+#include "builtins/custom_builtins.hpp"
 #include "spvdsl/ir/build/images.hpp"
 
 namespace spvdsl::glsl::detail {

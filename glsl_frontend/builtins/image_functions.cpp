@@ -30,7 +30,7 @@ ir::Lookup read_position(Checker& c, const Call& call, ImageArguments& arguments
 
 /// Loading a handle reads no texel, so `writeonly` does not forbid it.
 ir::Value image_of(Checker& c, const Expr& image) {
-  if (!image.is_place()) return image.id;
+  if (!image.is_lvalue()) return image.id;
   Expr handle = value_expr(c, c.b.load(image.id), image.at);
   handle.non_uniform = image.non_uniform;
   mark(c, handle);
@@ -139,7 +139,7 @@ Expr image_atomic(Checker& c, const Call& call) {
 
 constexpr Since image_atomics{420, 320, {"GL_ARB_shader_image_load_store", "GL_OES_shader_image_atomic"}};
 
-constexpr FamilyRow rows[] = {
+constexpr CustomBuiltin rows[] = {
     {"imageLoad", since::images, image_load<false>},
     {"sparseImageLoadARB", with({"GL_ARB_sparse_texture2"}), image_load<true>},
     {"imageStore", since::images, image_store},
@@ -161,6 +161,6 @@ constexpr FamilyRow rows[] = {
 }  // namespace
 }  // namespace images
 
-constinit const FunctionFamily image_functions = family_of<images::rows>();
+constinit const CustomBuiltinTable image_functions = table_of<images::rows>();
 
 }  // namespace spvdsl::glsl::detail

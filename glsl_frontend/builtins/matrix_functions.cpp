@@ -1,5 +1,5 @@
 // The functions of GL_KHR_cooperative_matrix and GL_NV_cooperative_matrix2.
-#include "builtins/families.hpp"
+#include "builtins/custom_builtins.hpp"
 #include "check/declarations.hpp"
 #include "check/expressions.hpp"
 #include "spvdsl/ir/build/cooperative.hpp"
@@ -23,7 +23,7 @@ ir::MatrixMemory matrix_memory(Checker& c, const Call& call, bool is_written) {
   }
   ir::Value first = offset_argument(c, call[2]);
   // A load says nothing of how long an array without a size is, so the size assumed is no bound.
-  if (call[1].late) first = as_run_time(c, first);
+  if (call[1].deferred_id) first = as_run_time(c, first);
   return {array, first, value_as(c, call[3], ir::uint_type, "the stride"),
           static_as(c, call[4], ir::int_type, "the matrix layout")};
 }
@@ -90,7 +90,7 @@ ir::FunctionId decode_function(Checker& c, const Call& call, const Expr& e, bool
 ir::TensorMemory tensor_memory(Checker& c, const Call& call, bool is_written) {
   expect_arguments(c, call, 4, is_written ? 5 : 7);
   matrix_argument(c, call, 0);
-  const bool has_view = call.size() > 4 && (is_written || call[4].form != Expr::Form::function);
+  const bool has_view = call.size() > 4 && (is_written || call[4].category != Expr::Category::function);
   const size_t decode = has_view ? 5 : 4;
   expect_arguments(c, call, 4, decode + 2);
   const Reach reach = call.size() > decode ? Reach::buffers : Reach::buffers_and_shared;
@@ -179,7 +179,7 @@ Expr set(Checker& c, const Call& call) {
   return value_expr(c, ir::set_addressing(c.b, op, subject, numbers), call.at);
 }
 
-constexpr FamilyRow matrix_rows[] = {
+constexpr CustomBuiltin matrix_rows[] = {
     {"coopMatLoad", since::coop_matrix, load_matrix},
     {"coopMatStore", since::coop_matrix, store_matrix},
     {"coopMatMulAdd", since::coop_matrix, mul_add},
@@ -202,6 +202,6 @@ constexpr FamilyRow matrix_rows[] = {
 
 }  // namespace
 
-constinit const FunctionFamily matrix_functions = family_of<matrix_rows>();
+constinit const CustomBuiltinTable matrix_functions = table_of<matrix_rows>();
 
 }  // namespace spvdsl::glsl::detail

@@ -1,5 +1,5 @@
 // Reports the faults in scopes and memory semantics under the name of the call, and says which types have atomics.
-#include "builtins/families.hpp"
+#include "builtins/custom_builtins.hpp"
 #include "spvdsl/ir/build/synchronization.hpp"
 
 namespace spvdsl::glsl::detail {

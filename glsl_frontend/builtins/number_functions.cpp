@@ -1,7 +1,7 @@
 // Integer dot products, and the conversions of small floats that are functions.
 #include <algorithm>
 
-#include "builtins/families.hpp"
+#include "builtins/custom_builtins.hpp"
 #include "spvdsl/ir/build/integer_dot.hpp"
 
 namespace spvdsl::glsl::detail {
@@ -56,7 +56,7 @@ Expr bitcast_extract(Checker& c, const Call& call) {
   return value_expr(c, c.b.bitcast_extract(bits, offset, scalar), call.at);
 }
 
-constexpr FamilyRow number_rows[] = {
+constexpr CustomBuiltin number_rows[] = {
     {"dotEXT", integer_dot, dot},
     {"dotAccSatEXT", integer_dot, dot, accumulates},
     {"dotPacked4x8EXT", integer_dot, dot, packed},
@@ -69,6 +69,6 @@ constexpr FamilyRow number_rows[] = {
 
 }  // namespace
 
-constinit const FunctionFamily number_functions = family_of<number_rows>();
+constinit const CustomBuiltinTable number_functions = table_of<number_rows>();
 
 }  // namespace spvdsl::glsl::detail

@@ -1,5 +1,5 @@
 // GL_EXT_ray_query. A query is never loaded: its instructions take a pointer to it.
-#include "builtins/families.hpp"
+#include "builtins/custom_builtins.hpp"
 
 namespace spvdsl::glsl::detail {
 
@@ -27,7 +27,7 @@ bool is_a(const Checker& c, const Expr& e, spv::Op type) {
 
 ir::Value query_of(Checker& c, const Call& call, size_t argument_count) {
   expect_arguments(c, call, argument_count);
-  if (!is_a(c, call[0], spv::OpTypeRayQueryKHR) || !call[0].is_place()) fail_no_overload(c, call);
+  if (!is_a(c, call[0], spv::OpTypeRayQueryKHR) || !call[0].is_lvalue()) fail_no_overload(c, call);
   return call[0].id;
 }
 
@@ -75,7 +75,7 @@ Expr vertex_positions(Checker& c, const Call& call) {
 
 constexpr Since rays = since::ray_query;
 
-constexpr FamilyRow rows[] = {
+constexpr CustomBuiltin rows[] = {
     {"rayQueryInitializeEXT", rays, initialize},
     {"rayQueryGenerateIntersectionEXT", rays, generate_intersection},
     {"rayQueryProceedEXT", rays, query, of_ray(spv::OpRayQueryProceedKHR, a_bool)},
@@ -116,6 +116,6 @@ constexpr FamilyRow rows[] = {
 }  // namespace
 }  // namespace ray_queries
 
-constinit const FunctionFamily ray_query_functions = family_of<ray_queries::rows>();
+constinit const CustomBuiltinTable ray_query_functions = table_of<ray_queries::rows>();
 
 }  // namespace spvdsl::glsl::detail

@@ -1,6 +1,6 @@
 #include "builtins/rules.hpp"
 
-#include "builtins/families.hpp"
+#include "builtins/custom_builtins.hpp"
 
 namespace spvdsl::glsl::detail {
 namespace {
@@ -133,7 +133,9 @@ bool has_scalar(const Checker& c, Scalar scalar) {
 
 bool has_builtin(const Checker& c, const ir::Builtin& row) {
   const Needs needs = needs_of(row);
-  const auto is_known = [&](const ir::Slot& slot) { return slot.scalar >= Scalar::bf16 || has_scalar(c, slot.scalar); };
+  const auto is_known = [&](const ir::TypePattern& pattern) {
+    return pattern.scalar >= Scalar::bf16 || has_scalar(c, pattern.scalar);
+  };
   return c.has(needs.since) && (needs.stages & c.stage) != 0 && is_known(row.result) && is_known(row.params[0]);
 }
 
@@ -141,14 +143,15 @@ bool check_builtin(Checker& c, const ir::Builtin& row, Scalar generic, const Cal
   const uint32_t errors = c.context.diagnostics.error_count();
   const Needs needs = needs_of(row);
   if (!c.require(needs.since, needs.stages, call.at, call.name)) return false;
-  if (row.form == ir::Form::select && !c.module[call[0].type].of_floats()) {
+  if (row.expansion == ir::Expansion::select && !c.module[call[0].type].of_floats()) {
     c.require(integer_mix, call.at, "mix() of integers or bools");
-  } else if (row.form == ir::Form::subgroup || row.form == ir::Form::quad_swap) {
+  } else if (row.expansion == ir::Expansion::subgroup || row.expansion == ir::Expansion::quad_swap) {
     require_subgroup_type(c, generic, call);
-  } else if (row.form == ir::Form::atomic) {
+  } else if (row.expansion == ir::Expansion::atomic) {
     check_atomic_call(c, row, call, values);
-  } else if ((row.form == ir::Form::control_barrier || row.form == ir::Form::memory_barrier) && !values.empty()) {
-    const bool controls = row.form == ir::Form::control_barrier;
+  } else if ((row.expansion == ir::Expansion::control_barrier || row.expansion == ir::Expansion::memory_barrier) &&
+             !values.empty()) {
+    const bool controls = row.expansion == ir::Expansion::control_barrier;
     if (controls) check_scope(c, call, values[0], true);
     check_scope(c, call, values[values.size() - 3]);
     check_semantics(c, call, controls ? spv::OpControlBarrier : spv::OpMemoryBarrier, values.from(values.size() - 2));

@@ -1,5 +1,5 @@
 // The functions of GL_ARM_tensors.
-#include "builtins/families.hpp"
+#include "builtins/custom_builtins.hpp"
 #include "spvdsl/ir/build/tensors.hpp"
 
 namespace spvdsl::glsl::detail {
@@ -54,7 +54,7 @@ Expr read_or_write(Checker& c, const Call& call) {
   return give_through(c, call, 2, ir::read_tensor(c.b, call[2].type, tensor, coordinates, outside, streams));
 }
 
-constexpr FamilyRow tensor_rows[] = {
+constexpr CustomBuiltin tensor_rows[] = {
     {"tensorSizeARM", since::tensors, size},
     {"tensorReadARM", since::tensors, read_or_write},
     {"tensorWriteARM", since::tensors, read_or_write, 1},
@@ -62,6 +62,6 @@ constexpr FamilyRow tensor_rows[] = {
 
 }  // namespace
 
-constinit const FunctionFamily tensor_functions = family_of<tensor_rows>();
+constinit const CustomBuiltinTable tensor_functions = table_of<tensor_rows>();
 
 }  // namespace spvdsl::glsl::detail

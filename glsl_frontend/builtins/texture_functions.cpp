@@ -212,7 +212,7 @@ Expr texels_resident(Checker& c, const Call& call) {
   return value_expr(c, c.b.emit(spv::OpImageSparseTexelsResident, ir::bool_type, {code}), call.at);
 }
 
-constexpr FamilyRow rows[] = {
+constexpr CustomBuiltin rows[] = {
     {"texture", since::always, texture},
     {"textureProj", since::always, texture, proj},
     {"textureLod", since::always, texture, lod},
@@ -260,6 +260,6 @@ constexpr FamilyRow rows[] = {
 }  // namespace
 }  // namespace textures
 
-constinit const FunctionFamily texture_functions = family_of<textures::rows>();
+constinit const CustomBuiltinTable texture_functions = table_of<textures::rows>();
 
 }  // namespace spvdsl::glsl::detail

@@ -166,9 +166,9 @@ SymbolId declare_row(Checker& c, const VariableRow& row, const Token& name) {
   if (row.components > 1) symbol.type = c.module.vector(symbol.type, uint32_t{row.components});
   if (row.most_elements == 1) symbol.type = c.module.array(symbol.type, 1U);
   if (row.most_elements > 1) {
-    symbol.late = c.hindsight.open(1);
-    c.hindsight[symbol.late].most = row.most_elements;
-    symbol.type = c.module.array(symbol.type, c.hindsight[symbol.late].assumed);
+    symbol.deferred_id = c.deferred.open(1);
+    c.deferred[symbol.deferred_id].most = row.most_elements;
+    symbol.type = c.module.array(symbol.type, c.deferred[symbol.deferred_id].assumed);
   }
   const bool is_plain_input = row.storage == in && row.most_elements == 0;
   symbol.id = row.scalar == u64 ? mask_variable(c, row, symbol.type)
@@ -189,7 +189,7 @@ ir::Value redeclare(Checker& c, const VariableRow& row, const Token& name, ir::T
   const bool fits = row.most_elements == 0 ? type == c.symbols[id].type
                                            : given.is_array() && given.element == c.module[c.symbols[id].type].element;
   if (!fits) c.fail(name.location, "'{}' is of type {}, and cannot be given another", name.name, c.symbols[id].type);
-  if (given.kind == ir::Kind::array && (c.symbols[id].late || type != c.symbols[id].type)) {
+  if (given.kind == ir::Kind::array && (c.symbols[id].deferred_id || type != c.symbols[id].type)) {
     resize(c, id, type, name.location);
   }
   const ir::Value variable = c.symbols[id].id;

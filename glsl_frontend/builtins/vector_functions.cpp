@@ -1,5 +1,5 @@
 // The functions of GL_NV_cooperative_vector.
-#include "builtins/families.hpp"
+#include "builtins/custom_builtins.hpp"
 #include "spvdsl/ir/build/cooperative.hpp"
 
 namespace spvdsl::glsl::detail {
@@ -67,7 +67,7 @@ Expr outer_product(Checker& c, const Call& call) {
   return {.at = call.at};
 }
 
-constexpr FamilyRow vector_rows[] = {
+constexpr CustomBuiltin vector_rows[] = {
     {"coopVecMatMulNV", since::coop_vector, multiply},
     {"coopVecMatMulAddNV", since::coop_vector, multiply, 1},
     {"coopVecLoadNV", since::coop_vector, load_vector},
@@ -78,6 +78,6 @@ constexpr FamilyRow vector_rows[] = {
 
 }  // namespace
 
-constinit const FunctionFamily vector_functions = family_of<vector_rows>();
+constinit const CustomBuiltinTable vector_functions = table_of<vector_rows>();
 
 }  // namespace spvdsl::glsl::detail

@@ -76,7 +76,7 @@ void check_access_kept(Checker& c, const Parameter& parameter, uint16_t access, 
 
 /// A handle or a ray query, which the callee reaches through the caller's own variable.
 ir::Value pass_by_reference(Checker& c, const Parameter& parameter, const Expr& argument) {
-  if (!argument.is_place()) c.fail(argument.at, "a {} can be passed only as a variable", argument.type);
+  if (!argument.is_lvalue()) c.fail(argument.at, "a {} can be passed only as a variable", argument.type);
   if (argument.type != parameter.type) {
     if (ir::image_in(c.module, innermost_element(c.module, parameter.type))->format != spv::ImageFormatUnknown) {
       c.fail(argument.at, "this image's format differs from the parameter's");
@@ -158,7 +158,7 @@ Expr call_function(Checker& c, const Token& name, const Call& call) {
 }
 
 const UserFunction& callback_of(Checker& c, const Expr& e, std::string_view role) {
-  if (e.form != Expr::Form::function) c.fail(e.at, "{} must be the name of a function", role);
+  if (e.category != Expr::Category::function) c.fail(e.at, "{} must be the name of a function", role);
   const uint32_t id = c.symbols[e.symbol].overload;
   const UserFunction& function = c.functions[id];
   if (function.previous_overload != 0) c.fail(e.at, "'{}' is overloaded, so it cannot be {}", function.name, role);

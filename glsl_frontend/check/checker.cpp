@@ -41,12 +41,12 @@ std::string alternatives(const Since& since, bool es) {
 
 }  // namespace
 
-Checker::Checker(Context& shared, const Preprocessed& source, const TranslateOptions& chosen, Hindsight& late)
+Checker::Checker(Context& shared, const Preprocessed& source, const TranslateOptions& chosen, DeferredNumbers& numbers)
     : context(shared),
       options(chosen),
       version(source.version),
       stage(stage_bit(chosen.stage)),
-      hindsight(late),
+      deferred(numbers),
       symbols(shared.names.size()),
       source_(source),
       next_(source.tokens.data()),
@@ -158,7 +158,7 @@ bool Checker::require(const Since& since, uint8_t stages, Location at, std::stri
 }
 
 void Checker::warn(Location at, std::string_view format, std::string_view argument) {
-  if (!hindsight.is_second_reading()) context.diagnostics.warning(at, format, argument);
+  if (!deferred.is_second_reading()) context.diagnostics.warning(at, format, argument);
 }
 
 void Checker::abandon_nesting() {
@@ -178,7 +178,7 @@ void Checker::resume_at(ir::Cursor cursor) {
 
 void Checker::skip_to(const Token& start, const Token* end) {
   for (const Token* token = &start; token < end; ++token) {
-    if (token->kind == TokenKind::identifier) info(token->name).excused = true;
+    if (token->kind == TokenKind::identifier) info(token->name).in_skipped_statement = true;
   }
   while (next_ < end) advance();
 }

@@ -20,7 +20,7 @@ struct NameInfo {
   /// The keyword's word while it is available, else none.
   Word word = Word::none;
   /// It stood in an abandoned statement, so its being undeclared is no news.
-  bool excused = false;
+  bool in_skipped_statement = false;
   /// A type keyword's TypeId or a number's Value, once it has been met.
   uint32_t cached = 0;
   Keyword keyword;
@@ -39,13 +39,13 @@ struct Enclosing {
 
 class Checker {
  public:
-  Checker(Context& shared, const Preprocessed& source, const TranslateOptions& chosen, Hindsight& late);
+  Checker(Context& shared, const Preprocessed& source, const TranslateOptions& chosen, DeferredNumbers& numbers);
 
   Context& context;
   const TranslateOptions& options;
   const LanguageVersion version;
   const Stages stage;
-  Hindsight& hindsight;
+  DeferredNumbers& deferred;
   ir::Module module;
   ir::Builder b{module};
   /// What runs before main(): first what built-in variables need, then the initializers of globals.

@@ -1,7 +1,7 @@
 // Constructors: a type's name used as a function.
 #include <algorithm>
 
-#include "builtins/families.hpp"
+#include "builtins/custom_builtins.hpp"
 #include "check/declarations.hpp"
 #include "check/expressions.hpp"
 #include "check/unrounded.hpp"

@@ -127,7 +127,7 @@ int64_t constant_integer(Checker& c, const Expr& e, std::string_view role) {
 }
 
 std::string string_of(Checker& c, const Expr& e, std::string_view role) {
-  if (e.form != Expr::Form::string) c.fail(e.at, "{} must be a string literal", role);
+  if (e.category != Expr::Category::string) c.fail(e.at, "{} must be a string literal", role);
   std::optional<std::string> text = read_string(c.text(static_cast<Name>(e.id.index)));
   if (!text) c.fail(e.at, "this string has an unknown escape sequence");
   return std::move(*text);
@@ -162,9 +162,9 @@ std::string describe(const Checker& c, const Call& call) {
   for (const Expr& argument : call.arguments) {
     if (text.back() != '(') text += ", ";
     if (text.size() > 200) return text + "...)";
-    text += argument.form == Expr::Form::string     ? "string"
-            : argument.form == Expr::Form::function ? "function"
-                                                    : c.module.name_of(argument.type);
+    text += argument.category == Expr::Category::string     ? "string"
+            : argument.category == Expr::Category::function ? "function"
+                                                            : c.module.name_of(argument.type);
   }
   return text + ")";
 }

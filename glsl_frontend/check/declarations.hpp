@@ -62,7 +62,7 @@ SymbolId declare_variable(Checker& c, Declarator declarator);
 /// Fails if the name is taken in this scope.
 SymbolId declare(Checker& c, const Symbol& symbol);
 /// Gives an array without a size the one that its uses will call for.
-LateId assume_size(Checker& c, ir::TypeId& type, Location at, Unsized kind);
+DeferredId assume_size(Checker& c, ir::TypeId& type, Location at, Unsized kind);
 /// Gives such an array the size that a second declaration states.
 void resize(Checker& c, SymbolId id, ir::TypeId type, Location at);
 /// The qualifiers have a constant_id.

@@ -9,34 +9,34 @@
 namespace spvdsl::glsl::detail {
 
 struct Expr {
-  enum class Form : uint8_t {
+  enum class Category : uint8_t {
     value,
-    place,     // Not read until value_of(), so it can be written or passed instead.
+    lvalue,    // Not read until value_of(), so it can be written or passed instead.
     function,  // A function's bare name: `symbol` has it.
     string,    // `id` holds the Name of its spelling.
   };
 
-  /// The value, or a pointer to the place.
+  /// The value, or a pointer to the lvalue.
   ir::Value id{};
   /// Without layout, but for blocks.
   ir::TypeId type = ir::void_type;
   Location at = Location::none;
-  Form form = Form::value;
+  Category category = Category::value;
   Precision precision = Precision::none;
   bool non_uniform = false;
-  /// A swizzle of several components of the place.
+  /// A swizzle of several components of the lvalue.
   uint8_t picked_count = 0;
   std::array<uint8_t, 4> picked{};
   /// The variable that this is, or is part of.
   SymbolId symbol{};
   /// Of an array whose size follows from its use.
-  LateId late{};
+  DeferredId deferred_id{};
   /// Where an argument must be read, if a later one may write it.
   ir::Cursor read_at{};
   /// Of a float constant that comes from literals without a suffix: see unrounded.hpp.
   std::optional<double> unrounded{};
 
-  bool is_place() const { return form == Form::place; }
+  bool is_lvalue() const { return category == Category::lvalue; }
 };
 
 /// No value stands for void.
@@ -44,7 +44,7 @@ inline Expr value_expr(const Checker& c, ir::Value value, Location at) {
   return {.id = value, .type = value ? c.module.type_id(value) : ir::void_type, .at = at};
 }
 
-/// Reads a place. Fails on void, and on what cannot be read.
+/// Reads an lvalue. Fails on void, and on what cannot be read.
 ir::Value value_of(Checker& c, const Expr& e);
 /// The same, keeping the expression's precision and uniformity.
 Expr loaded(Checker& c, const Expr& e);
@@ -63,15 +63,15 @@ inline ir::Value as_run_time(Checker& c, ir::Value value) {
 /// The contents of a string literal.
 std::string string_of(Checker& c, const Expr& e, std::string_view role);
 
-/// The memory qualifiers of a place, as ir::Access bits.
+/// The memory qualifiers of an lvalue, as ir::Access bits.
 uint16_t access_of(const Checker& c, const Expr& e);
 /// glslc lets a compound assignment or an `inout` argument read a writeonly buffer, and shaders rely on it. The buffer
 /// then stops promising the driver that it is never read.
 void make_readable(Checker& c, const Expr& e);
 /// Fails unless the expression can be written.
 void require_writable(Checker& c, const Expr& e);
-/// Converts `value` implicitly and writes it to a place.
-void assign(Checker& c, const Expr& place, ir::Value value);
+/// Converts `value` implicitly and writes it to an lvalue.
+void assign(Checker& c, const Expr& lvalue, ir::Value value);
 /// Gives a result the precision and uniformity that its expression has.
 void mark(Checker& c, const Expr& e);
 

@@ -111,7 +111,7 @@ Expr parse_non_uniform(Checker& c) {
   Expr e = parse_assignment(c);
   c.expect(TokenKind::right_paren);
   e.non_uniform = true;
-  if (e.is_place() && (is_handle(c.module, e.type) || c.module[e.type].kind == ir::Kind::structure)) {
+  if (e.is_lvalue() && (is_handle(c.module, e.type) || c.module[e.type].kind == ir::Kind::structure)) {
     if (c.module[e.id].op() == spv::OpAccessChain) c.module.edit(e.id).marks |= ir::mark_non_uniform;
     return e;
   }
@@ -127,7 +127,7 @@ Expr parse_name(Checker& c) {
   if (!id) id = declare_builtin(c, name);
   if (!id) fail_undeclared(c, name, "identifier");
   switch (c.symbols[id].kind) {
-    case Symbol::Kind::functions: return {.at = name.location, .form = Expr::Form::function, .symbol = id};
+    case Symbol::Kind::functions: return {.at = name.location, .category = Expr::Category::function, .symbol = id};
     case Symbol::Kind::block_name: c.fail(name.location, "'{}' names a block, not a variable", name.name);
     default: return symbol_expr(c, id, name.location);
   }
@@ -138,7 +138,7 @@ Expr parse_primary(Checker& c) {
   const Token& token = c.peek();
   if (token.kind == TokenKind::number) return literal_expr(c, c.advance());
   if (token.kind == TokenKind::string) {
-    return {.id = {index_of(c.advance().name)}, .at = token.location, .form = Expr::Form::string};
+    return {.id = {index_of(c.advance().name)}, .at = token.location, .category = Expr::Category::string};
   }
   if (c.accept(TokenKind::left_paren)) {
     const Expr inner = parse_expression(c);
@@ -194,7 +194,7 @@ Arm parse_arm(Checker& c, Parse&& parse) {
   Arm arm{.region = c.module.add_region()};
   c.b.inside(arm.region, [&] {
     arm.result = parse();
-    if (arm.result.form != Expr::Form::value) arm.result = loaded(c, arm.result);
+    if (arm.result.category != Expr::Category::value) arm.result = loaded(c, arm.result);
   });
   return arm;
 }
@@ -265,7 +265,7 @@ Expr parse_expression(Checker& c) {
   while (c.accept(TokenKind::comma)) {
     discard(c, e);
     e = parse_assignment(c);
-    if (e.is_place()) e = loaded(c, e);
+    if (e.is_lvalue()) e = loaded(c, e);
     // A sequence is never a constant expression.
     if (e.type != ir::void_type && c.module.is_static(e.id)) e = value_expr(c, as_run_time(c, e.id), e.at);
   }
@@ -275,14 +275,14 @@ Expr parse_expression(Checker& c) {
 ir::Value condition_of(Checker& c, const Expr& e) { return value_as(c, e, ir::bool_type, "a condition"); }
 
 void discard(Checker& c, const Expr& e) {
-  const bool is_read = e.is_place() ? (access_of(c, e) & ir::access_volatile) != 0 && is_basic(c.module[e.type])
-                                    : e.form == Expr::Form::function;
+  const bool is_read = e.is_lvalue() ? (access_of(c, e) & ir::access_volatile) != 0 && is_basic(c.module[e.type])
+                                     : e.category == Expr::Category::function;
   if (is_read) value_of(c, e);
 }
 
 void fail_undeclared(Checker& c, const Token& token, std::string_view kind) {
   const NameInfo& info = c.info(token.name);
-  if (info.excused) throw Recover{};
+  if (info.in_skipped_statement) throw Recover{};
   if (info.keyword.word != Word::none) {
     c.require(*info.keyword.since, in_any_stage, token.location, c.text(token.name));
     throw Recover{};

@@ -64,7 +64,8 @@ void meet_requirements(Checker& c, const RawInstruction& raw) {
 }
 
 ir::Operand literal_of(Checker& c, const Expr& e) {
-  if (e.form == Expr::Form::string) return {ir::Operand::Kind::text, c.module.add_text(string_of(c, e, "")).index};
+  if (e.category == Expr::Category::string)
+    return {ir::Operand::Kind::text, c.module.add_text(string_of(c, e, "")).index};
   const ir::Value value = value_of(c, e);
   if (!c.module.is_constant(value) || !c.module[e.type].is_scalar() || c.module[e.type].bits > 32) {
     c.fail(e.at, "a literal operand must be a scalar constant of at most 32 bits");
@@ -74,7 +75,7 @@ ir::Operand literal_of(Checker& c, const Expr& e) {
 
 /// A constant, or a variable of the module.
 ir::Operand id_of(Checker& c, const Expr& e) {
-  const ir::Value value = e.is_place() ? e.id : value_of(c, e);
+  const ir::Value value = e.is_lvalue() ? e.id : value_of(c, e);
   if (c.module[value].phase == ir::Phase::run_time)
     c.fail(e.at, "this operand must be a constant or a global variable");
   return value;
@@ -94,8 +95,9 @@ ir::Operand parse_type_operand(Checker& c) {
   const bool is_id = c.at(TokenKind::identifier) && c.text(c.peek().name) == "spirv_id";
   if (is_id) c.advance();
   const Expr e = parse_conditional(c);
-  return is_id || (e.form == Expr::Form::value && c.module[e.id].phase == ir::Phase::specialization) ? id_of(c, e)
-                                                                                                     : literal_of(c, e);
+  return is_id || (e.category == Expr::Category::value && c.module[e.id].phase == ir::Phase::specialization)
+             ? id_of(c, e)
+             : literal_of(c, e);
 }
 
 /// SPIR-V forbids declaring a number type twice, so one that the IR knows must be that very type.
@@ -117,7 +119,7 @@ ir::Operand operand_of(Checker& c, const Parameter& parameter, const Expr& argum
     return literal_of(c, value_expr(c, value_as(c, argument, parameter.type, "the argument"), argument.at));
   }
   if ((parameter.traits & trait_by_reference) == 0) return value_as(c, argument, parameter.type, "the argument");
-  if (argument.is_place() && argument.picked_count == 0) return argument.id;
+  if (argument.is_lvalue() && argument.picked_count == 0) return argument.id;
   return c.b.variable(parameter.type, value_as(c, argument, parameter.type, "the argument"));
 }
 

@@ -1,5 +1,5 @@
 // The two opaque types that have constructors: a texture with a sampler, and an acceleration structure.
-#include "builtins/families.hpp"
+#include "builtins/custom_builtins.hpp"
 #include "spvdsl/ir/build/images.hpp"
 
 namespace spvdsl::glsl::detail {

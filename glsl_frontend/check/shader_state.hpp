@@ -21,7 +21,7 @@ enum class Unsized : uint8_t {
 
 /// A few declarations need a number that only later text gives, such as the size of `float a[];`. The shader is read
 /// with a guess for each, and if one was wrong, once more with what was found.
-class Hindsight {
+class DeferredNumbers {
  public:
   /// The size of an array that stays open.
   static constexpr uint32_t unbounded = 0;
@@ -33,11 +33,11 @@ class Hindsight {
     Unsized kind = Unsized::by_constants;
   };
 
-  LateId open(uint32_t guess) {
+  DeferredId open(uint32_t guess) {
     numbers_.push_back({numbers_.size() < earlier_.size() ? earlier_[numbers_.size()].found : guess, guess});
     return {static_cast<uint32_t>(numbers_.size())};
   }
-  Number& operator[](LateId id) { return numbers_[id.index - 1]; }
+  Number& operator[](DeferredId id) { return numbers_[id.index - 1]; }
   bool guessed_right() const {
     for (const Number& number : numbers_) {
       if (number.assumed != number.found) return false;
@@ -61,7 +61,7 @@ struct Workgroup {
   /// Of a derivative_group qualifier.
   Location derivatives_at = Location::none;
   /// Not 0 if that qualifier comes after a texture was sampled.
-  LateId later_derivatives{};
+  DeferredId later_derivatives{};
 };
 
 struct BlockDefaults {

@@ -9,8 +9,8 @@
 namespace spvdsl::glsl::detail {
 
 using SymbolId = ir::Handle<struct SymbolTag>;
-/// A number that a declaration needs and later text decides: see Hindsight.
-using LateId = ir::Handle<struct LateTag>;
+/// A number that a declaration needs and later text decides: see DeferredNumbers.
+using DeferredId = ir::Handle<struct DeferredTag>;
 
 inline constexpr uint32_t no_member = ~0U;
 
@@ -34,7 +34,7 @@ struct Symbol {
   /// Of `functions`: the latest overload.
   uint32_t overload = 0;
   /// Of an array whose size follows from its use, or a reference type that is not yet defined.
-  LateId late{};
+  DeferredId deferred_id{};
   uint32_t depth = 0;
   SymbolId hidden{};
   /// Of a constant, as in Expr.
@@ -86,7 +86,7 @@ struct Field {
   Location at;
   ir::TypeId type;  ///< Without layout.
   Precision precision = Precision::none;
-  LateId late{};
+  DeferredId deferred_id{};
 };
 
 /// A struct or a block, as the source declared it.

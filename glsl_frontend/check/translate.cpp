@@ -51,15 +51,15 @@ void read_shader(Checker& c) {
 }  // namespace
 
 ir::Module translate(Context& context, const Preprocessed& source, const TranslateOptions& options) {
-  Hindsight hindsight;
-  for (;; hindsight.read_again()) {
-    Checker c(context, source, options, hindsight);
+  DeferredNumbers deferred;
+  for (;; deferred.read_again()) {
+    Checker c(context, source, options, deferred);
     try {
       c.attempt([&] { read_shader(c); });
     } catch (const limits::Abandoned&) {
       // Its error is reported.
     }
-    if (context.diagnostics.failed() || hindsight.guessed_right() || hindsight.is_second_reading()) {
+    if (context.diagnostics.failed() || deferred.guessed_right() || deferred.is_second_reading()) {
       return std::move(c.module);
     }
   }

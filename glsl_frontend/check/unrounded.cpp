@@ -9,7 +9,7 @@ namespace {
 
 /// An integer constant may stand among the literals, as in 1 / 3.0.
 std::optional<double> unrounded_operand(const Checker& c, const Expr& e) {
-  if (e.form != Expr::Form::value || !c.module.is_constant(e.id)) return std::nullopt;
+  if (e.category != Expr::Category::value || !c.module.is_constant(e.id)) return std::nullopt;
   return is_integer(c.module[e.type]) ? static_cast<double>(c.module.integer_of(e.id)) : e.unrounded;
 }
 
@@ -29,7 +29,8 @@ std::optional<double> unrounded_result(const Checker& c, ir::Binary op, const Ex
 
 std::optional<double> unrounded_result(Checker& c, const ir::Builtin& function, const Call& call) {
   const auto has_value = [&](const Expr& argument) { return unrounded_operand(c, argument).has_value(); };
-  if (function.form != ir::Form::extended || !std::ranges::all_of(call.arguments, has_value)) return std::nullopt;
+  if (function.expansion != ir::Expansion::extended || !std::ranges::all_of(call.arguments, has_value))
+    return std::nullopt;
   const ir::TypeId type = ir::type_of(c.module, ir::Scalar::f64);
   ir::SmallList<ir::Value> arguments;
   for (const Expr& argument : call.arguments)

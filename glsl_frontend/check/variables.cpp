@@ -138,7 +138,7 @@ bool redeclare_array(Checker& c, const Declarator& declarator) {
   const SymbolId id = c.symbols.find(declarator.name.name);
   if (!id || !c.module[declarator.type].is_array() || c.at(TokenKind::equal)) return false;
   const Symbol symbol = c.symbols[id];
-  if (symbol.kind != Symbol::Kind::variable || !symbol.late || symbol.member != no_member ||
+  if (symbol.kind != Symbol::Kind::variable || !symbol.deferred_id || symbol.member != no_member ||
       symbol.depth != c.symbols.depth() || symbol.storage != declarator.qualifiers.storage ||
       c.module[symbol.type].element != c.module[declarator.type].element) {
     return false;
@@ -156,8 +156,9 @@ SymbolId define_variable(Checker& c, Declarator& declarator, const Expr& initial
   symbol.non_uniform = (qualifiers.traits & trait_non_uniform) != 0;
   symbol.access = qualifiers.access;
   size_per_vertex(c, declarator);
-  symbol.late = assume_size(c, declarator.type, name.location,
-                            qualifiers.storage == Storage::uniform ? Unsized::descriptors : Unsized::by_constants);
+  symbol.deferred_id =
+      assume_size(c, declarator.type, name.location,
+                  qualifiers.storage == Storage::uniform ? Unsized::descriptors : Unsized::by_constants);
   symbol.type = declarator.type;
   if (qualifiers.storage == Storage::constant) declare_constant(c, declarator, initial, symbol);
   if (symbol.kind == Symbol::Kind::value) {
@@ -218,24 +219,24 @@ ir::Value specialization_constant(Checker& c, const Qualifiers& qualifiers, cons
   return c.b.spec_constant(id.value, initial, c.text(name.name));
 }
 
-LateId assume_size(Checker& c, ir::TypeId& type, Location at, Unsized kind) {
+DeferredId assume_size(Checker& c, ir::TypeId& type, Location at, Unsized kind) {
   if (!c.module[type].is_array()) return {};
   if (has_unsized_element(c.module, type)) c.fail(at, "only an array's outermost size can be left out");
   if (c.module[type].kind == ir::Kind::array) return {};
   const bool may_stay_open = kind == Unsized::stays_open || (kind == Unsized::descriptors && c.has(since::non_uniform));
   if (c.version.es && !may_stay_open) c.fail(at, "this array needs a size");
-  const LateId late = c.hindsight.open(1);
-  c.hindsight[late].kind = kind;
-  const uint32_t size = c.hindsight[late].assumed;
-  if (size != Hindsight::unbounded) type = array_of(c, c.module[type].element, c.module.u32(size), at);
-  return late;
+  const DeferredId deferred_id = c.deferred.open(1);
+  c.deferred[deferred_id].kind = kind;
+  const uint32_t size = c.deferred[deferred_id].assumed;
+  if (size != DeferredNumbers::unbounded) type = array_of(c, c.module[type].element, c.module.u32(size), at);
+  return deferred_id;
 }
 
 void resize(Checker& c, SymbolId id, ir::TypeId type, Location at) {
   Symbol& symbol = c.symbols[id];
-  if (!symbol.late) c.fail(at, "'{}' already has a size", symbol.name);
+  if (!symbol.deferred_id) c.fail(at, "'{}' already has a size", symbol.name);
   const uint32_t length = c.module[type].length;
-  Hindsight::Number& size = c.hindsight[std::exchange(symbol.late, {})];
+  DeferredNumbers::Number& size = c.deferred[std::exchange(symbol.deferred_id, {})];
   if (length == 0) c.fail(at, "'{}' cannot be given a specialized size afterwards", symbol.name);
   if (length < size.found) c.error(at, "'{}' is already indexed beyond this size", symbol.name);
   if (length > size.most) c.error(at, "'{}' can have at most {} elements", symbol.name, size.most);

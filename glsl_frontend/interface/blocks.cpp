@@ -59,7 +59,8 @@ void check_member(Checker& c, const Qualifiers& block, MemberDeclaration& member
   check_storable(c, field.type, field.at, "a block");
   if (!is_last || block.storage != Storage::buffer || has_unsized_element(c.module, field.type)) {
     const bool may_stay_open = is_last && block.storage == Storage::uniform && c.has(unsized_uniforms);
-    field.late = assume_size(c, field.type, field.at, may_stay_open ? Unsized::stays_open : Unsized::by_constants);
+    field.deferred_id =
+        assume_size(c, field.type, field.at, may_stay_open ? Unsized::stays_open : Unsized::by_constants);
   }
   if (is_varying(block.storage)) return;
   const ir::TypeId element = innermost_element(c.module, field.type);
@@ -145,18 +146,20 @@ void define_block(Checker& c, ir::TypeId type, const Token& name, const Qualifie
   define_record(c, type, members, true);
 }
 
-SymbolId declare_reference(Checker& c, const Token& name, uint32_t alignment, LateId late) {
+SymbolId declare_reference(Checker& c, const Token& name, uint32_t alignment, DeferredId deferred_id) {
   const ir::TypeId type =
       c.module.pointer(c.module.declare_struct(), spv::StorageClassPhysicalStorageBuffer, 0, alignment);
-  return declare(c, {.kind = Symbol::Kind::type, .name = name.name, .at = name.location, .type = type, .late = late});
+  return declare(
+      c,
+      {.kind = Symbol::Kind::type, .name = name.name, .at = name.location, .type = type, .deferred_id = deferred_id});
 }
 
 /// Gives the block that the references point to, not yet defined.
 ir::TypeId open_reference(Checker& c, const Qualifiers& qualifiers, const Token& name) {
   const uint32_t alignment = qualifiers.value_or(LayoutId::reference_align, default_reference_alignment);
   SymbolId id = c.symbols.find(name.name);
-  if (id && c.symbols[id].kind == Symbol::Kind::type && c.symbols[id].late) {
-    c.hindsight[std::exchange(c.symbols[id].late, {})].found = alignment;
+  if (id && c.symbols[id].kind == Symbol::Kind::type && c.symbols[id].deferred_id) {
+    c.deferred[std::exchange(c.symbols[id].deferred_id, {})].found = alignment;
   } else {
     id = declare_reference(c, name, alignment, {});
   }
@@ -229,8 +232,8 @@ void declare_instance(Checker& c, ir::TypeId block, const Token& name, const Qua
   Declarator instance{token, parse_dimensions(c, block), qualifiers};
   size_per_vertex(c, instance);
   Symbol symbol{.name = token.name, .at = token.location, .storage = qualifiers.storage};
-  symbol.late = assume_size(c, instance.type, token.location,
-                            is_varying(qualifiers.storage) ? Unsized::by_constants : Unsized::descriptors);
+  symbol.deferred_id = assume_size(c, instance.type, token.location,
+                                   is_varying(qualifiers.storage) ? Unsized::by_constants : Unsized::descriptors);
   symbol.type = instance.type;
   symbol.id =
       is_varying(qualifiers.storage) ? declare_varying_block(c, instance, members) : declare_laid_block(c, instance);
@@ -252,7 +255,7 @@ void declare_instance(Checker& c, ir::TypeId block, const Token& name, const Qua
                 .storage = qualifiers.storage,
                 .precision = field.precision,
                 .member = i,
-                .late = field.late});
+                .deferred_id = field.deferred_id});
   }
 }
 
@@ -294,8 +297,8 @@ void declare_reference_ahead(Checker& c, const Qualifiers& qualifiers, const Tok
   if (earlier && c.symbols[earlier].kind == Symbol::Kind::type && c.module[c.symbols[earlier].type].is_address())
     return;
   // The alignment is part of the type, and only the definition gives it.
-  const LateId late = c.hindsight.open(default_reference_alignment);
-  c.interface.references_ahead.push_back(declare_reference(c, name, c.hindsight[late].assumed, late));
+  const DeferredId deferred_id = c.deferred.open(default_reference_alignment);
+  c.interface.references_ahead.push_back(declare_reference(c, name, c.deferred[deferred_id].assumed, deferred_id));
 }
 
 void finish_references(Checker& c) {
@@ -307,7 +310,7 @@ void finish_references(Checker& c) {
   }
   for (const SymbolId id : c.interface.references_ahead) {
     const Symbol& symbol = c.symbols[id];
-    if (!symbol.late) continue;
+    if (!symbol.deferred_id) continue;
     // A reference that is never defined can still be passed around.
     const ir::Struct empty{c.module.add_text(c.text(symbol.name)), {{.type = ir::uint_type, .offset = 0}}, true};
     c.module.define_struct(c.module[symbol.type].element, empty);

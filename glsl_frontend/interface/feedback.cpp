@@ -86,7 +86,7 @@ std::vector<uint32_t> capture_members(Checker& c, const Qualifiers& block,
     FeedbackBuffer& buffer = open_buffer(c, number, qualifiers);
     const LayoutItem* stated = qualifiers.find(LayoutId::xfb_offset);
     if (stated == nullptr && start == nullptr) continue;
-    if (field.late) c.fail(field.at, "'{}' needs a size to be captured", field.name);
+    if (field.deferred_id) c.fail(field.at, "'{}' needs a size to be captured", field.name);
     const FeedbackBuffer::Range range =
         capture(c, buffer, field.type, stated == nullptr && i == 0 ? start : stated, next, field.at);
     offsets[i] = static_cast<uint32_t>(range.begin);

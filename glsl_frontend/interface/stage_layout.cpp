@@ -26,7 +26,7 @@ void set_mode(Checker& c, const LayoutItem& item) {
   const auto mode = static_cast<spv::ExecutionMode>(item.value);
   if (mode == spv::ExecutionModeDerivativeGroupQuadsKHR || mode == spv::ExecutionModeDerivativeGroupLinearKHR) {
     c.workgroup.derivatives_at = item.at;
-    if (c.workgroup.later_derivatives) c.hindsight[c.workgroup.later_derivatives].found = 1;
+    if (c.workgroup.later_derivatives) c.deferred[c.workgroup.later_derivatives].found = 1;
     set_exclusive_mode(c, item, spv::ExecutionModeDerivativeGroupQuadsKHR, spv::ExecutionModeDerivativeGroupLinearKHR);
   } else if (mode >= spv::ExecutionModePixelInterlockOrderedEXT &&
              mode <= spv::ExecutionModeSampleInterlockUnorderedEXT) {

@@ -36,7 +36,7 @@ using Condition = Operand<bool>;
 
 /// Where a chain of links stands: what was recorded after this point belongs to the next link.
 struct Link {
-  /// Its `location` is the scope in which the chain stands.
+  /// Its `lvalue` is the scope in which the chain stands.
   Handle origin;
   ir::Value statement;
   /// The last else branch, or the switch's cases.
@@ -47,11 +47,11 @@ struct Link {
 
 struct CaseLabel : Arg {
   template <class U>
-  CaseLabel(const U& value, Place at = Place::current()) : Arg(make(value, at)) {}
+  CaseLabel(const U& value, CallSite at = CallSite::current()) : Arg(make(value, at)) {}
 
  private:
   template <class U>
-  static Arg make(const U& value, Place at) {
+  static Arg make(const U& value, CallSite at) {
     static_assert(is_integer<U> || std::is_enum_v<U>, "spvdsl: a case label is a host integer");
     if constexpr (std::is_enum_v<U>) {
       return Offset(static_cast<std::underlying_type_t<U>>(value), at);
@@ -65,15 +65,15 @@ enum class Jump { break_loop, continue_loop, leave_function };
 
 SPVDSL_INLINE Link record_if(const Arg& condition, Body body);
 SPVDSL_INLINE Link record_else_if(const Link& previous, const Arg& condition, Body body);
-SPVDSL_INLINE void record_else(const Link& previous, Body body, Place at);
+SPVDSL_INLINE void record_else(const Link& previous, Body body, CallSite at);
 SPVDSL_INLINE Link record_switch(const Arg& selector);
 SPVDSL_INLINE Link record_case(const Link& previous, std::initializer_list<CaseLabel> labels, bool is_default,
-                               Body body, Place at);
-SPVDSL_INLINE void record_while(Callback<Handle()> condition, Callback<void()> body, LoopOptions options, Place at);
+                               Body body, CallSite at);
+SPVDSL_INLINE void record_while(Callback<Handle()> condition, Callback<void()> body, LoopOptions options, CallSite at);
 SPVDSL_INLINE void record_for(const Arg& begin, const Arg& end, const Arg& step, Callback<void(const Handle&)> body,
                               bool captures_nothing, LoopOptions options);
 /// `condition` and `result` may be null.
-SPVDSL_INLINE void record_jump(Jump jump, const Arg* condition, const Arg* result, Place at);
+SPVDSL_INLINE void record_jump(Jump jump, const Arg* condition, const Arg* result, CallSite at);
 SPVDSL_INLINE Handle record_select(const Arg& condition, const Arg& a, const Arg& b);
 SPVDSL_INLINE Handle record_lazy_select(const Arg& condition, Callback<Handle()> a, Callback<Handle()> b);
 
@@ -88,7 +88,7 @@ class IfChain {
     return IfChain(record_else_if(link_, condition, {[&] { run_body(body); }, captures_nothing<F>}));
   }
   template <class F>
-  void else_(F&& body, Place at = Place::current()) && {
+  void else_(F&& body, CallSite at = CallSite::current()) && {
     record_else(link_, {[&] { run_body(body); }, captures_nothing<F>}, at);
   }
 
@@ -102,7 +102,7 @@ class SwitchChain {
   SwitchChain(const SwitchChain&) = delete;
 
   template <class F>
-  SwitchChain case_(std::initializer_list<CaseLabel> labels, F&& body, Place at = Place::current()) && {
+  SwitchChain case_(std::initializer_list<CaseLabel> labels, F&& body, CallSite at = CallSite::current()) && {
     return SwitchChain(record_case(link_, labels, false, {[&] { run_body(body); }, captures_nothing<F>}, at));
   }
   template <class F>
@@ -110,7 +110,7 @@ class SwitchChain {
     return static_cast<SwitchChain&&>(*this).case_({label}, body, label.at);
   }
   template <class F>
-  void default_(F&& body, Place at = Place::current()) && {
+  void default_(F&& body, CallSite at = CallSite::current()) && {
     record_case(link_, {}, true, {[&] { run_body(body); }, captures_nothing<F>}, at);
   }
 
@@ -151,7 +151,7 @@ struct ArmValue<Arm> {
 };
 
 template <class Arms, class Arm>
-Handle evaluate_arm(const Arm& arm, Place at) {
+Handle evaluate_arm(const Arm& arm, CallSite at) {
   if constexpr (std::is_invocable_v<const Arm&>) {
     return copy(Arms::take(arm(), at));
   } else {
@@ -161,7 +161,7 @@ Handle evaluate_arm(const Arm& arm, Place at) {
 
 /// A value to return: it takes the result type of the Function being traced.
 template <class U>
-Arg returned(const U& value, Place at) {
+Arg returned(const U& value, CallSite at) {
   return operand<std::conditional_t<std::is_enum_v<U>, int64_t, HeldBy<U>>>(value, at);
 }
 
@@ -177,7 +177,7 @@ detail::dsl::IfChain if_(const detail::dsl::Condition& condition, F&& body) {
 /// switch_(x).case_(0, f).case_({1, 2}, f).default_(f). Cases do not fall through.
 template <class T>
 [[nodiscard]] detail::dsl::SwitchChain switch_(const Var<T>& selector,
-                                               detail::dsl::Place at = detail::dsl::Place::current()) {
+                                               detail::dsl::CallSite at = detail::dsl::CallSite::current()) {
   using namespace detail::dsl;
   static_assert(is_integer<T>, "spvdsl: switch_ needs an integer");
   return SwitchChain(record_switch(Arg::traced(handle_of(selector), at)));
@@ -186,7 +186,7 @@ template <class T>
 /// Reads its bounds once, excludes `end`, and hands the body a copy of the index. A negative step counts down.
 template <class Begin, class End, detail::dsl::ValueLike Step, class F>
 void for_(const Begin& begin, const End& end, const Step& step, F&& body, LoopOptions options = {},
-          detail::dsl::Place at = detail::dsl::Place::current()) {
+          detail::dsl::CallSite at = detail::dsl::CallSite::current()) {
   using namespace detail::dsl;
   using T = std::remove_pointer_t<decltype(index_type<std::remove_cvref_t<F>, Begin, End, Step>())>;
   static_assert(is_integer<T>, "spvdsl: for_ counts with integers");
@@ -212,13 +212,14 @@ void for_(const Begin& begin, const End& end, const Step& step, F&& body, LoopOp
 template <class Begin, class End, class F>
   requires(!detail::dsl::ValueLike<std::remove_cvref_t<F>>)
 void for_(const Begin& begin, const End& end, F&& body, LoopOptions options = {},
-          detail::dsl::Place at = detail::dsl::Place::current()) {
+          detail::dsl::CallSite at = detail::dsl::CallSite::current()) {
   for_(begin, end, 1, body, options, at);
 }
 
 /// The condition is a lambda, tested before each pass.
 template <class C, class F>
-void while_(C&& condition, F&& body, LoopOptions options = {}, detail::dsl::Place at = detail::dsl::Place::current()) {
+void while_(C&& condition, F&& body, LoopOptions options = {},
+            detail::dsl::CallSite at = detail::dsl::CallSite::current()) {
   using namespace detail::dsl;
   static_assert(std::is_invocable_v<C&>, "spvdsl: the condition of while_ is a lambda: [&] { return i < n; }");
   if constexpr (std::is_invocable_v<C&>) {
@@ -227,18 +228,18 @@ void while_(C&& condition, F&& body, LoopOptions options = {}, detail::dsl::Plac
 }
 
 /// Leaves the innermost traced loop, from inside a switch_ too.
-inline void break_(detail::dsl::Place at = detail::dsl::Place::current()) {
+inline void break_(detail::dsl::CallSite at = detail::dsl::CallSite::current()) {
   record_jump(detail::dsl::Jump::break_loop, nullptr, nullptr, at);
 }
-inline void continue_(detail::dsl::Place at = detail::dsl::Place::current()) {
+inline void continue_(detail::dsl::CallSite at = detail::dsl::CallSite::current()) {
   record_jump(detail::dsl::Jump::continue_loop, nullptr, nullptr, at);
 }
 /// Leaves the kernel or the enclosing Function, not merely an inlined C++ function.
-inline void return_(detail::dsl::Place at = detail::dsl::Place::current()) {
+inline void return_(detail::dsl::CallSite at = detail::dsl::CallSite::current()) {
   record_jump(detail::dsl::Jump::leave_function, nullptr, nullptr, at);
 }
 template <detail::dsl::Constituent U>
-void return_(const U& value, detail::dsl::Place at = detail::dsl::Place::current()) {
+void return_(const U& value, detail::dsl::CallSite at = detail::dsl::CallSite::current()) {
   const detail::dsl::Arg result = detail::dsl::returned(value, at);
   record_jump(detail::dsl::Jump::leave_function, nullptr, &result, at);
 }
@@ -261,7 +262,7 @@ void return_if(const detail::dsl::Condition& condition, const U& value) {
 /// `condition ? a : b`, by component if the condition is a vector. An arm given as a lambda is evaluated only when it
 /// is chosen.
 template <detail::dsl::ValueLike C, class A, class B>
-auto select(const C& condition, const A& a, const B& b, detail::dsl::Place at = detail::dsl::Place::current()) {
+auto select(const C& condition, const A& a, const B& b, detail::dsl::CallSite at = detail::dsl::CallSite::current()) {
   using namespace detail::dsl;
   using Mask = HeldBy<C>;
   using ValueA = typename ArmValue<A>::Type;
@@ -271,7 +272,7 @@ auto select(const C& condition, const A& a, const B& b, detail::dsl::Place at = 
   static_assert(has_bools<Mask>, "spvdsl: the condition of select is a Bool or a vector of them");
   static_assert(AnyTraced<ValueA, ValueB> || std::is_same_v<ValueA, ValueB>,
                 "spvdsl: two host arms of select must have one type");
-  if constexpr (form_of<Mask> == Form::vector) {
+  if constexpr (kind_of<Mask> == TypeKind::vector) {
     using T = WithScalar<Mask, ScalarOf<typename Arms::Type>>;
     static_assert(ValueLike<A> || !std::is_invocable_v<const A&>, "spvdsl: a vector condition needs both arms' values");
     const Arg first = Arms::template take<T>(a, at);

@@ -40,9 +40,9 @@ Var<detail::dsl::WithScalar<T, U>> saturate_cast(const Var<T>& x, SPVDSL_AT) {
 template <class U, class T>
 auto bitcast(const Var<T>& x, SPVDSL_AT) {
   using namespace detail::dsl;
-  constexpr bool by_component = form_of<U> == Form::scalar && bit_width_of<U> == bit_width_of<ScalarOf<T>>;
+  constexpr bool by_component = kind_of<U> == TypeKind::scalar && bit_width_of<U> == bit_width_of<ScalarOf<T>>;
   using Result = std::conditional_t<by_component, WithScalar<T, U>, U>;
-  static_assert(form_of<T> != Form::matrix && is_scalar<ScalarOf<T>> && !has_bools<T> && !has_bools<U>,
+  static_assert(kind_of<T> != TypeKind::matrix && is_scalar<ScalarOf<T>> && !has_bools<T> && !has_bools<U>,
                 "spvdsl: bitcast takes scalars and vectors of numbers");
   static_assert(by_component || (is_scalar_or_vector<T> && is_scalar_or_vector<U> && total_bits<U> == total_bits<T>),
                 "spvdsl: bitcast cannot change the number of bits");

@@ -27,7 +27,7 @@ struct coop_mat {};
 
 template <class T, uint32_t Rows, uint32_t Columns, Use U, Scope S>
 struct Traits<coop_mat<T, Rows, Columns, U, S>> {
-  static constexpr Form form = Form::coop_matrix;
+  static constexpr TypeKind kind = TypeKind::coop_matrix;
   static constexpr uint32_t length = 0;
   static constexpr bool is_dynamic = Rows == dynamic || Columns == dynamic;
   using Scalar = T;
@@ -41,7 +41,7 @@ struct Describe<coop_mat<T, Rows, Columns, U, S>> {
                 "spvdsl: a cooperative matrix holds integers, floats, bfloat16 or fp8");
   static_assert(S == Scope::subgroup || S == Scope::workgroup,
                 "spvdsl: a cooperative matrix spans a subgroup or a workgroup");
-  static constexpr TypeInfo info{.form = Form::coop_matrix,
+  static constexpr TypeInfo info{.kind = TypeKind::coop_matrix,
                                  .scalar = scalar_code<T>(),
                                  .count = Columns,
                                  .element = &type_info<T>,
@@ -101,14 +101,15 @@ SPVDSL_INLINE void load_addressed(const Handle& matrix, const TensorAccess& from
                                   std::initializer_list<Decoder> decoders);
 SPVDSL_INLINE void store_addressed(const Handle& matrix, const TensorAccess& to);
 enum class Measure : uint8_t { rows, columns, length };
-SPVDSL_INLINE Handle measure_matrix(const Handle& matrix, Measure which, Place at);
+SPVDSL_INLINE Handle measure_matrix(const Handle& matrix, Measure which, CallSite at);
 SPVDSL_INLINE Handle multiply_matrices(const TypeInfo& scalar, const Arg& a, const Handle& b);
 /// Fused, if `product` still holds what multiply_matrices gave it.
 SPVDSL_INLINE Handle add_to_product(const Handle& product, const Arg& addend);
-SPVDSL_INLINE Handle multiply_add(const Handle& a, const Handle& b, const Handle& c, bool saturate, Place at);
-SPVDSL_INLINE Handle reduce_elements(const Handle& matrix, Reduce how, Args extents, ElementFunction combine, Place at);
-SPVDSL_INLINE Handle map_elements(const Handle& matrix, Args extra, ElementFunction function, Place at);
-SPVDSL_INLINE Handle transpose_accumulator(const Handle& matrix, Place at);
+SPVDSL_INLINE Handle multiply_add(const Handle& a, const Handle& b, const Handle& c, bool saturate, CallSite at);
+SPVDSL_INLINE Handle reduce_elements(const Handle& matrix, Reduce how, Args extents, ElementFunction combine,
+                                     CallSite at);
+SPVDSL_INLINE Handle map_elements(const Handle& matrix, Args extra, ElementFunction function, CallSite at);
+SPVDSL_INLINE Handle transpose_accumulator(const Handle& matrix, CallSite at);
 
 /// `a * b`. It is the product as a usable variable, and an addition to it while it is a temporary is fused with it.
 template <class T>
@@ -148,7 +149,7 @@ struct DecodeCall {
     return copy(operand<Result>(decode(block, Position(parameters[1]), Position(parameters[2])), at));
   }
   const F& decode;
-  Place at;
+  CallSite at;
 };
 
 template <class T, uint32_t Rows, uint32_t Columns, Use U, Scope S>
@@ -235,12 +236,12 @@ class Parts<coop_mat<T, Rows, Columns, U, S>> : public Indexable<T> {
 };
 
 template <class T>
-concept CoopMatrix = form_of<T> == Form::coop_matrix;
+concept CoopMatrix = kind_of<T> == TypeKind::coop_matrix;
 
 template <class P, CoopMatrix C>
 Var<C> operator+(MatrixProduct<P>&& product, const Var<C>& addend) {
   require_addend<P, C>();
-  return add_to_product(handle_of(product), Arg::traced(handle_of(addend), last_place()));
+  return add_to_product(handle_of(product), Arg::traced(handle_of(addend), last_call_site()));
 }
 template <class P, CoopMatrix C>
 Var<C> operator+(const Var<C>& addend, MatrixProduct<P>&& product) {
@@ -260,13 +261,13 @@ template <class U>
 using PerElement = Var<std::conditional_t<CoopMatrix<HeldBy<U>>, ScalarOf<HeldBy<U>>, HeldBy<U>>>;
 
 template <class T, class... Extra, class F, size_t... I>
-Handle call_per_element(const F& f, const Handle* parameters, Place at, std::index_sequence<I...>) {
+Handle call_per_element(const F& f, const Handle* parameters, CallSite at, std::index_sequence<I...>) {
   return copy(operand<T>(
       f(UInt(parameters[0]), UInt(parameters[1]), Var<T>(parameters[2]), PerElement<Extra>(parameters[3 + I])...), at));
 }
 
 template <class T, class F>
-Handle reduce_with(const Handle& matrix, Reduce how, Args extents, const F& combine, Place at) {
+Handle reduce_with(const Handle& matrix, Reduce how, Args extents, const F& combine, CallSite at) {
   return reduce_elements(
       matrix, how, extents,
       [&](const Handle* parameters) {
@@ -321,7 +322,7 @@ Var<M> per_element(const Var<M>& m, const F& f, const Extra&... extra) {
   using namespace detail::dsl;
   static_assert(((!CoopMatrix<HeldBy<Extra>> || same_type<M, HeldBy<Extra>>) && ...),
                 "spvdsl: the matrices of per_element have one type");
-  const Place at = last_place();
+  const CallSite at = last_call_site();
   const Arg arguments[] = {Arg::traced(handle_of(extra), at)..., {}};
   const auto call = [&](const Handle* parameters) {
     return call_per_element<ScalarOf<M>, Extra...>(f, parameters, at, std::index_sequence_for<Extra...>{});

@@ -13,7 +13,7 @@ struct coop_vec {};
 
 template <class T, uint32_t N>
 struct Traits<coop_vec<T, N>> : Traits<vec<T, N>> {
-  static constexpr Form form = Form::coop_vector;
+  static constexpr TypeKind kind = TypeKind::coop_vector;
   template <class Other>
   using With = coop_vec<Other, N>;
 };
@@ -22,7 +22,7 @@ template <class T, uint32_t N>
 struct Describe<coop_vec<T, N>> {
   static_assert(is_scalar<T> && !has_bools<T>, "spvdsl: a cooperative vector holds numbers");
   static constexpr TypeInfo info{
-      .form = Form::coop_vector, .scalar = scalar_code<T>(), .count = N, .element = &type_info<T>};
+      .kind = TypeKind::coop_vector, .scalar = scalar_code<T>(), .count = N, .element = &type_info<T>};
 };
 
 template <class T, uint32_t N, uint32_t M>
@@ -53,20 +53,20 @@ struct InputVector {
 };
 
 /// `fixed` is the type's own extent. `given` may be null unless that is `dynamic`.
-SPVDSL_INLINE Handle view_extent(uint32_t fixed, const Shape* given, uint32_t position, uint32_t rank, Place at);
+SPVDSL_INLINE Handle view_extent(uint32_t fixed, const Shape* given, uint32_t position, uint32_t rank, CallSite at);
 /// Without a stride, rows or columns follow one another directly.
-SPVDSL_INLINE Handle matrix_stride(const MatrixMemory& matrix, const Arg* stride, Place at);
+SPVDSL_INLINE Handle matrix_stride(const MatrixMemory& matrix, const Arg* stride, CallSite at);
 SPVDSL_INLINE void load_cooperative_vector(const Handle& vector, const Handle& span, uint32_t element_size,
                                            const Arg& offset);
 SPVDSL_INLINE void store_cooperative_vector(const Handle& vector, const Handle& span, uint32_t element_size,
                                             const Arg& offset);
 SPVDSL_INLINE Handle multiply_vector(const TypeInfo& scalar, const MatrixMemory& weights, const InputVector& input,
-                                     Place at);
+                                     CallSite at);
 /// Fused, if allowed, if `vector` still holds what multiply_vector gave it, and if no memory was written since.
-SPVDSL_INLINE Handle add_bias(const Handle& vector, const VectorMemory& bias, bool may_fuse, Place at);
+SPVDSL_INLINE Handle add_bias(const Handle& vector, const VectorMemory& bias, bool may_fuse, CallSite at);
 SPVDSL_INLINE void accumulate_outer_product(const MatrixMemory& into, const Handle& column, const Handle& row,
-                                            Place at);
-SPVDSL_INLINE void accumulate_sum(const VectorMemory& into, const Handle& vector, Place at);
+                                            CallSite at);
+SPVDSL_INLINE void accumulate_sum(const VectorMemory& into, const Handle& vector, CallSite at);
 
 template <class T, uint32_t N>
 class Parts<coop_vec<T, N>> : public LongVector<T, N> {
@@ -111,9 +111,9 @@ VectorMemory vector_memory(const Span<E>& span, const Arg& offset, const Handle&
 
 template <class View>
 struct LocatedView {
-  LocatedView(const View& of, Place place = Place::current()) : view(of), at(place) {}
+  LocatedView(const View& of, CallSite place = CallSite::current()) : view(of), at(place) {}
   const View& view;
-  Place at;
+  CallSite at;
 };
 
 }  // namespace detail::dsl

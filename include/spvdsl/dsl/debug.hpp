@@ -12,10 +12,10 @@ namespace detail::dsl {
 struct Format {
   template <class Text>
     requires std::is_convertible_v<const Text&, std::string_view>
-  Format(const Text& given, Place place = Place::current()) : text(given), at(place) {}
+  Format(const Text& given, CallSite place = CallSite::current()) : text(given), at(place) {}
 
   std::string_view text;
-  Place at;
+  CallSite at;
 };
 
 /// A value to print, or else text from the host.
@@ -26,12 +26,12 @@ struct Printed {
 };
 
 template <class U>
-Printed printed(const U& value, Place at) {
+Printed printed(const U& value, CallSite at) {
   if constexpr (std::is_convertible_v<const U&, std::string_view>) {
     return {.text = value};
   } else {
     using T = HeldBy<U>;
-    static_assert(form_of<T> != Form::coop_matrix && form_of<T> != Form::opaque,
+    static_assert(kind_of<T> != TypeKind::coop_matrix && kind_of<T> != TypeKind::opaque,
                   "spvdsl: a cooperative matrix, layout or view cannot be printed whole; print its elements");
     if constexpr (Traced<U>) {
       return {Arg::traced(handle_of(value), at), &type_info<T>};

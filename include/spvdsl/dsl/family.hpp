@@ -58,7 +58,7 @@ SPVDSL_INLINE size_t hash_bytes(size_t seed, const void* bytes, size_t size);
 template <class P>
 struct Key {
   /// Floats go by their bits: NaN must find itself, and -0.0 is another kernel than 0.0.
-  static constexpr bool is_numbers = form_of<P> <= Form::matrix;
+  static constexpr bool is_numbers = kind_of<P> <= TypeKind::matrix;
   static constexpr bool is_bytes = is_numbers || std::has_unique_object_representations_v<P>;
 
   static constexpr bool is_view =

@@ -29,7 +29,7 @@ using FunctionBody = Callback<Handle(const Handle*)>;
 
 /// Traces `body` as a function and calls it, or calls an earlier one of that `identity` which has the same code.
 SPVDSL_INLINE Handle record_call(const std::shared_ptr<const void>& identity, FunctionBody body, const TypeInfo* result,
-                                 std::initializer_list<CallArgument> arguments, Place at);
+                                 std::initializer_list<CallArgument> arguments, CallSite at);
 
 template <class P>
 struct FunctionParameter {
@@ -40,9 +40,9 @@ template <class T>
 struct FunctionParameter<Var<T>> : CallArgument {
   template <class U>
     requires ValueLike<U> || std::is_same_v<T, U>
-  FunctionParameter(const U& value, Place at = Place::current())
+  FunctionParameter(const U& value, CallSite at = CallSite::current())
       : CallArgument{Passing::value, &type_info<T>, operand<T>(value, at)} {
-    static_assert(!Traced<U> || form_of<HeldBy<U>> == form_of<T>,
+    static_assert(!Traced<U> || kind_of<HeldBy<U>> == kind_of<T>,
                   "spvdsl: the argument's shape is not the parameter's");
   }
   static Var<T> bind(const Handle& place) { return place; }
@@ -52,14 +52,14 @@ template <class T>
 struct FunctionParameter<const Var<T>&> : FunctionParameter<Var<T>> {
   template <class U>
     requires ValueLike<U> || std::is_same_v<T, U>
-  FunctionParameter(const U& value, Place at = Place::current()) : FunctionParameter<Var<T>>(value, at) {
+  FunctionParameter(const U& value, CallSite at = CallSite::current()) : FunctionParameter<Var<T>>(value, at) {
     if (Traced<U>) this->passing = Passing::either;
   }
 };
 
 template <class T>
 struct FunctionParameter<Var<T>&> : CallArgument {
-  FunctionParameter(Var<T>& value, Place at = Place::current())
+  FunctionParameter(Var<T>& value, CallSite at = CallSite::current())
       : CallArgument{Passing::place, nullptr, Arg::traced(handle_of(value), at)} {}
   static Var<T>& bind(const Handle& place) { return reference_to<T>(place); }
 };
@@ -68,7 +68,7 @@ template <class T>
 struct FunctionParameter<Span<T>> : CallArgument {
   template <class U>
     requires std::is_convertible_v<Span<U>, Span<T>>
-  FunctionParameter(const Span<U>& span, Place at = Place::current())
+  FunctionParameter(const Span<U>& span, CallSite at = CallSite::current())
       : CallArgument{Passing::place, nullptr, Arg::traced(handle_of(span), at)} {}
   static Span<T> bind(const Handle& place) { return place; }
 };
@@ -127,7 +127,7 @@ class Function<R(P...)> {
         }) {}
 
   auto operator()(const detail::dsl::ParameterFor<P>&... arguments,
-                  detail::dsl::Place at = detail::dsl::Place::current()) const {
+                  detail::dsl::CallSite at = detail::dsl::CallSite::current()) const {
     [[maybe_unused]] const Handle result = detail::dsl::record_call(
         body_, [&](const Handle* parameters) { return invoke_(body_.get(), parameters); },
         detail::dsl::result_info<R>(), {arguments...}, at);

@@ -14,7 +14,7 @@ using OneOrVector = std::conditional_t<Rank == 1, T, vec<T, Rank>>;
 template <uint32_t Rank>
 struct TexelPosition {
   template <ValueLike U>
-  TexelPosition(const U& whole, Place at = Place::current()) : parts{operand<HeldBy<U>>(whole, at)} {
+  TexelPosition(const U& whole, CallSite at = CallSite::current()) : parts{operand<HeldBy<U>>(whole, at)} {
     static_assert(has_integers<HeldBy<U>> && Traits<HeldBy<U>>::length == Rank,
                   "spvdsl: a texel's position is one integer for each dimension");
   }
@@ -30,7 +30,7 @@ struct TexelPosition {
   uint32_t count = 1;
 };
 
-SPVDSL_INLINE Handle image_extents(const Handle& image, Place at);
+SPVDSL_INLINE Handle image_extents(const Handle& image, CallSite at);
 SPVDSL_INLINE Handle read_image(const Handle& image, const TypeInfo& texel, Args position);
 SPVDSL_INLINE void write_image(const Handle& image, const TypeInfo& texel, Args position, const Arg& value);
 SPVDSL_INLINE Handle sample_texture(const Handle& texture, const TypeInfo& texel, const Arg& position);

@@ -7,7 +7,7 @@ namespace spvdsl {
 namespace detail::dsl {
 
 /// `accumulator` may be null.
-SPVDSL_INLINE Handle dot_integers(const Handle& a, const Handle& b, const Arg* accumulator, Place at);
+SPVDSL_INLINE Handle dot_integers(const Handle& a, const Handle& b, const Arg* accumulator, CallSite at);
 /// Fused, if allowed and if `x` still holds what dot_integers gave it. The result has the addend's type.
 SPVDSL_INLINE Handle add_saturating(const Arg& x, const Arg& addend, bool may_fuse);
 

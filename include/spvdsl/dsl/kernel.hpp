@@ -37,15 +37,15 @@ class KernelBase {
     return module_.spirv(target, options);
   }
   /// One for each parameter. Not part of the stable interface.
-  const std::vector<Slot>& slots() const { return slots_; }
+  const std::vector<ArgumentBinding>& bindings() const { return bindings_; }
 
  protected:
   SPVDSL_INLINE KernelBase(const KernelOptions& options, dsl::Signature signature,
-                           dsl::Callback<void(const dsl::Handle*)> body, dsl::Place at);
+                           dsl::Callback<void(const dsl::Handle*)> body, dsl::CallSite at);
   SPVDSL_INLINE KernelBase(Module module, dsl::Signature signature);
 
  private:
-  std::vector<Slot> slots_;
+  std::vector<ArgumentBinding> bindings_;
   Module module_;
 };
 
@@ -61,7 +61,7 @@ class Kernel<void(P...)> : public detail::KernelBase {
  public:
   /// Traces `body` now.
   template <class F>
-  Kernel(const KernelOptions& options, F&& body, detail::dsl::Place at = detail::dsl::Place::current())
+  Kernel(const KernelOptions& options, F&& body, detail::dsl::CallSite at = detail::dsl::CallSite::current())
       : KernelBase(
             options, detail::dsl::signature_of<P...>,
             [&](const detail::dsl::Handle* parameters) { invoke(body, parameters, std::index_sequence_for<P...>{}); },

@@ -18,16 +18,17 @@ SPVDSL_INLINE Handle array_at(const Handle& address, const TypeInfo& element, bo
 /// Without a count, it runs to the end.
 SPVDSL_INLINE Handle window(const Handle& array, const Arg& offset, const Arg* count);
 SPVDSL_INLINE Handle last_window(const Handle& array, const Arg& count);
-SPVDSL_INLINE Handle alias(const Handle& buffer, const TypeInfo& element, Place at);
-SPVDSL_INLINE Handle coherent_alias(const Handle& buffer, const TypeInfo& element, const Scope* scope, Place at);
+SPVDSL_INLINE Handle alias(const Handle& buffer, const TypeInfo& element, CallSite at);
+SPVDSL_INLINE Handle coherent_alias(const Handle& buffer, const TypeInfo& element, const Scope* scope, CallSite at);
 SPVDSL_INLINE Handle shared_array(const TypeInfo& element, const Arg& size);
 SPVDSL_INLINE Handle local_array(const TypeInfo& element, const Arg& size, const Arg* fill);
 template <class T>
-Handle listed_array(const TypeInfo& element, std::initializer_list<Taken<Operand<T>>> values, Place at) {
+Handle listed_array(const TypeInfo& element, std::initializer_list<Taken<Operand<T>>> values, CallSite at) {
   const std::vector<Arg> parts(values.begin(), values.end());
-  return construct({.form = Form::array, .count = static_cast<uint32_t>(parts.size()), .element = &element}, parts, at);
+  return construct({.kind = TypeKind::array, .count = static_cast<uint32_t>(parts.size()), .element = &element}, parts,
+                   at);
 }
-SPVDSL_INLINE Handle table(const TypeInfo& element, const void* values, size_t count, Place at);
+SPVDSL_INLINE Handle table(const TypeInfo& element, const void* values, size_t count, CallSite at);
 SPVDSL_INLINE Handle spec_constant(uint32_t id, const Arg& default_value);
 
 }  // namespace detail::dsl
@@ -36,7 +37,7 @@ SPVDSL_INLINE Handle spec_constant(uint32_t id, const Arg& default_value);
 /// it cannot be assigned. As a kernel's parameter it is a storage buffer, read-only if T is const.
 template <class T>
 class Span : public detail::dsl::Cell {
-  using Place = detail::dsl::Place;
+  using CallSite = detail::dsl::CallSite;
 
  public:
   using value_type = std::remove_const_t<T>;
@@ -59,12 +60,12 @@ class Span : public detail::dsl::Cell {
     return detail::dsl::reference_to<T>(detail::dsl::element(handle_of(*this), i));
   }
 
-  UInt size(Place at = Place::current()) const { return detail::dsl::length_of(handle_of(*this), false, at); }
-  UInt64 size64(Place at = Place::current()) const { return detail::dsl::length_of(handle_of(*this), true, at); }
+  UInt size(CallSite at = CallSite::current()) const { return detail::dsl::length_of(handle_of(*this), false, at); }
+  UInt64 size64(CallSite at = CallSite::current()) const { return detail::dsl::length_of(handle_of(*this), true, at); }
 
-  Var<bool> empty(Place at = Place::current()) const { return size(at) == 0; }
-  detail::dsl::ReferenceTo<T> front(Place at = Place::current()) const { return (*this)[{0, at}]; }
-  detail::dsl::ReferenceTo<T> back(Place at = Place::current()) const { return last({1, at}).front(at); }
+  Var<bool> empty(CallSite at = CallSite::current()) const { return size(at) == 0; }
+  detail::dsl::ReferenceTo<T> front(CallSite at = CallSite::current()) const { return (*this)[{0, at}]; }
+  detail::dsl::ReferenceTo<T> back(CallSite at = CallSite::current()) const { return last({1, at}).front(at); }
 
   Span first(const detail::dsl::Index& count) const { return subspan({0, count.at}, count); }
   Span last(const detail::dsl::Index& count) const { return detail::dsl::last_window(handle_of(*this), count); }
@@ -78,7 +79,7 @@ class Span : public detail::dsl::Cell {
 
 /// The same buffer as an array of U.
 template <class U, class T>
-auto reinterpret(const Span<T>& buffer, detail::dsl::Place at = detail::dsl::Place::current()) {
+auto reinterpret(const Span<T>& buffer, detail::dsl::CallSite at = detail::dsl::CallSite::current()) {
   using Element = std::remove_const_t<U>;
   static_assert(detail::dsl::is_storable<Element>());
   return Span<std::conditional_t<std::is_const_v<T>, const U, U>>(
@@ -87,12 +88,12 @@ auto reinterpret(const Span<T>& buffer, detail::dsl::Place at = detail::dsl::Pla
 
 /// The same buffer, with GLSL's `coherent`: other invocations can see what is written through it, after a barrier.
 template <class T>
-Span<T> coherent(const Span<T>& buffer, detail::dsl::Place at = detail::dsl::Place::current()) {
+Span<T> coherent(const Span<T>& buffer, detail::dsl::CallSite at = detail::dsl::CallSite::current()) {
   return detail::dsl::coherent_alias(handle_of(buffer), detail::dsl::type_info<std::remove_const_t<T>>, nullptr, at);
 }
 /// Coherent within a scope of the Vulkan memory model.
 template <class T>
-Span<T> coherent(const Span<T>& buffer, Scope scope, detail::dsl::Place at = detail::dsl::Place::current()) {
+Span<T> coherent(const Span<T>& buffer, Scope scope, detail::dsl::CallSite at = detail::dsl::CallSite::current()) {
   return detail::dsl::coherent_alias(handle_of(buffer), detail::dsl::type_info<std::remove_const_t<T>>, &scope, at);
 }
 
@@ -119,7 +120,7 @@ class Shared<Var<T>> : public Shared<T> {
 /// Array<const T> is a constant table of host values.
 template <class T>
 class Array : public Span<T> {
-  using Place = detail::dsl::Place;
+  using CallSite = detail::dsl::CallSite;
   using Element = std::remove_const_t<T>;
 
  public:
@@ -131,18 +132,19 @@ class Array : public Span<T> {
   Array(const detail::dsl::Index& size, const detail::dsl::Operand<Element>& fill)
     requires(!std::is_const_v<T>)
       : Span<T>(detail::dsl::local_array(detail::dsl::type_info<Element>, size, &fill)) {}
-  Array(std::initializer_list<detail::dsl::Taken<detail::dsl::Operand<Element>>> values, Place at = Place::current())
+  Array(std::initializer_list<detail::dsl::Taken<detail::dsl::Operand<Element>>> values,
+        CallSite at = CallSite::current())
     requires(!std::is_const_v<T> && !detail::dsl::Traits<T>::is_dynamic)
       : Span<T>(detail::dsl::listed_array<Element>(detail::dsl::type_info<Element>, values, at)) {}
 
   template <class Range>
     requires(std::is_const_v<T> && requires(const Range& range) { std::data(range); })
-  explicit Array(const Range& values, Place at = Place::current())
+  explicit Array(const Range& values, CallSite at = CallSite::current())
       : Span<T>(detail::dsl::table(detail::dsl::type_info<Element>, std::data(values), std::size(values), at)) {
     static_assert(std::is_same_v<std::remove_cvref_t<decltype(*std::data(values))>, Element>,
                   "spvdsl: the table's values must have its element type");
   }
-  Array(std::initializer_list<Element> values, Place at = Place::current())
+  Array(std::initializer_list<Element> values, CallSite at = CallSite::current())
     requires std::is_const_v<T>
       : Span<T>(detail::dsl::table(detail::dsl::type_info<Element>, values.begin(), values.size(), at)) {}
 
@@ -172,7 +174,7 @@ class Spec : public Var<T> {
 
  public:
   template <detail::dsl::HostNumber U>
-  Spec(uint32_t id, const U& default_value, detail::dsl::Place at = detail::dsl::Place::current())
+  Spec(uint32_t id, const U& default_value, detail::dsl::CallSite at = detail::dsl::CallSite::current())
       : Var<T>(detail::dsl::spec_constant(id, detail::dsl::operand<T>(default_value, at))) {}
   Spec(const Spec& other) : Var<T>(handle_of(other)) {}
   Spec& operator=(const Spec&) = delete;

@@ -40,7 +40,7 @@ struct MemoryOrder {
 namespace detail::dsl {
 
 /// Scope, storage and semantics, as the built-in table takes them.
-inline std::array<uint32_t, 3> flags_of(const MemoryOrder& order, Place at) {
+inline std::array<uint32_t, 3> flags_of(const MemoryOrder& order, CallSite at) {
   constexpr Semantics of_the_model = Semantics::make_available | Semantics::make_visible | Semantics::volatile_;
   const auto semantics = static_cast<uint32_t>(order.semantics);
   if (order.scope == Scope::queue_family || (semantics & static_cast<uint32_t>(of_the_model)) != 0)

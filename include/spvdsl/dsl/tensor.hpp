@@ -6,7 +6,7 @@ namespace spvdsl {
 namespace detail::dsl {
 
 SPVDSL_INLINE Handle tensor_in(const Handle& array, const Arg& index);
-SPVDSL_INLINE Handle tensor_extent(const Handle& tensor, uint32_t dimension, Place at);
+SPVDSL_INLINE Handle tensor_extent(const Handle& tensor, uint32_t dimension, CallSite at);
 SPVDSL_INLINE Handle tensor_element(const Handle& tensor, Args coordinates);
 /// `outside` may be null.
 SPVDSL_INLINE Handle read_elements(const Handle& tensor, const TypeInfo& result, Args coordinates, const Arg* outside);

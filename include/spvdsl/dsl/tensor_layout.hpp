@@ -16,21 +16,21 @@ template <uint32_t Rank>
 struct tensor_view {};
 
 template <uint32_t Rank>
-struct Traits<tensor_layout<Rank>> : WholeTraits<tensor_layout<Rank>, Form::opaque> {};
+struct Traits<tensor_layout<Rank>> : WholeTraits<tensor_layout<Rank>, TypeKind::opaque> {};
 template <uint32_t Rank>
-struct Traits<tensor_view<Rank>> : WholeTraits<tensor_view<Rank>, Form::opaque> {};
+struct Traits<tensor_view<Rank>> : WholeTraits<tensor_view<Rank>, TypeKind::opaque> {};
 
 struct DescribeOpaque {
-  static constexpr TypeInfo info{Form::opaque};
+  static constexpr TypeInfo info{TypeKind::opaque};
 };
 template <uint32_t Rank>
 struct Describe<tensor_layout<Rank>> : DescribeOpaque {};
 template <uint32_t Rank>
 struct Describe<tensor_view<Rank>> : DescribeOpaque {};
 
-SPVDSL_INLINE Handle create_layout(uint32_t rank, Clamp clamp, Place at);
+SPVDSL_INLINE Handle create_layout(uint32_t rank, Clamp clamp, CallSite at);
 /// No permutation stands for the identity. With dimensions, the view has its own and not the layout's.
-SPVDSL_INLINE Handle create_view(uint32_t rank, ir::List<uint32_t> permutation, Args dimensions, Place at);
+SPVDSL_INLINE Handle create_view(uint32_t rank, ir::List<uint32_t> permutation, Args dimensions, CallSite at);
 /// With `second`, the two lists are interleaved.
 SPVDSL_INLINE Handle with_setting(const Handle& addressing, spv::Op setter, Args first, Args second = {});
 

@@ -35,7 +35,7 @@ inline constexpr TexelFormat texel_format = [] {
   constexpr bool is_unorm = is_one_of<Channel, unorm8, unorm16>;
   constexpr uint32_t channels = Traits<T>::length;
   static_assert((is_unorm || is_one_of<Channel, float, half> || (is_integer<Channel> && sizeof(Channel) <= 4)) &&
-                    form_of<T> != Form::matrix && (channels == 1 || channels == 2 || channels == 4),
+                    kind_of<T> != TypeKind::matrix && (channels == 1 || channels == 2 || channels == 4),
                 "spvdsl: a texel is 1, 2 or 4 of float, half, unorm8, unorm16 or an integer of up to 32 bits");
   using Kind = TexelFormat::Kind;
   const Kind kind = is_unorm                    ? Kind::unorm

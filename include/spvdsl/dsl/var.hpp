@@ -10,8 +10,8 @@ namespace detail::dsl {
 /// Whether Var<To>(Var<From>) exists. Cooperative types add their own rules.
 template <class To, class From>
 inline constexpr bool has_conversion =
-    form_of<From> == Form::scalar ? is_scalar<ScalarOf<To>>
-                                  : is_scalar<ScalarOf<From>> && same_type<To, WithScalar<From, ScalarOf<To>>>;
+    kind_of<From> == TypeKind::scalar ? is_scalar<ScalarOf<To>>
+                                      : is_scalar<ScalarOf<From>> && same_type<To, WithScalar<From, ScalarOf<To>>>;
 template <class T>
 inline constexpr bool has_conversion<device_ptr<T>, uint64_t> = true;
 template <class T, class U>
@@ -43,8 +43,8 @@ struct ElementOf<std::array<T, N>> {
 
 /// One argument of a constructor from components: a vector contributes all of its own.
 template <class T, class U>
-Arg component(const U& value, Place at) {
-  if constexpr (form_of<T> != Form::array && form_of<HeldBy<U>> == Form::vector) {
+Arg component(const U& value, CallSite at) {
+  if constexpr (kind_of<T> != TypeKind::array && kind_of<HeldBy<U>> == TypeKind::vector) {
     return operand<WithScalar<HeldBy<U>, ScalarOf<T>>>(value, at);
   } else {
     return operand<typename ElementOf<T>::Type>(value, at);
@@ -52,7 +52,7 @@ Arg component(const U& value, Place at) {
 }
 
 template <class T, class... Members, class... Values>
-Handle from_members(TypeList<Members...>, Place at, const Values&... values) {
+Handle from_members(TypeList<Members...>, CallSite at, const Values&... values) {
   static_assert(sizeof...(Members) == sizeof...(Values), "spvdsl: give one value for each member of the struct");
   if constexpr (sizeof...(Members) == sizeof...(Values)) {
     const Arg args[] = {operand<Members>(values, at)...};
@@ -63,15 +63,16 @@ Handle from_members(TypeList<Members...>, Place at, const Values&... values) {
 }
 
 template <class T, class... Components>
-Handle from_components(Place at, const Components&... components) {
-  if constexpr (form_of<T> == Form::structure) {
+Handle from_components(CallSite at, const Components&... components) {
+  if constexpr (kind_of<T> == TypeKind::structure) {
     return from_members<T>(typename Parts<T>::SpvdslMemberTypes{}, at, components...);
   } else {
-    if constexpr (form_of<T> == Form::array) {
+    if constexpr (kind_of<T> == TypeKind::array) {
       static_assert(sizeof...(Components) == ElementOf<T>::count, "spvdsl: give one value for each element");
     } else {
-      static_assert(form_of<T> != Form::coop_matrix && (Traits<HeldBy<Components>>::length + ...) == Traits<T>::length,
-                    "spvdsl: the number of components does not match the type");
+      static_assert(
+          kind_of<T> != TypeKind::coop_matrix && (Traits<HeldBy<Components>>::length + ...) == Traits<T>::length,
+          "spvdsl: the number of components does not match the type");
     }
     const Arg args[] = {component<T>(components, at)...};
     return construct(type_info<T>, {args, std::size(args)}, at);
@@ -79,10 +80,10 @@ Handle from_components(Place at, const Components&... components) {
 }
 
 template <class U>
-concept Constituent = !is_one_of<U, Place, Shape>;
+concept Constituent = !is_one_of<U, CallSite, Shape>;
 
 template <class T>
-concept Composite = form_of<T> != Form::scalar && form_of<T> != Form::pointer && form_of<T> != Form::opaque;
+concept Composite = kind_of<T> != TypeKind::scalar && kind_of<T> != TypeKind::pointer && kind_of<T> != TypeKind::opaque;
 
 template <class To, class From>
 inline constexpr bool adds_const = false;
@@ -96,15 +97,15 @@ inline constexpr bool adds_const<device_ptr<const T>, device_ptr<T>> = true;
 template <class T>
 class Var : public detail::dsl::Parts<T>, detail::dsl::OperatorsOf<T> {
   using Base = detail::dsl::Parts<T>;
-  using Place = detail::dsl::Place;
+  using CallSite = detail::dsl::CallSite;
   static constexpr bool spvdsl_is_dynamic = detail::dsl::Traits<T>::is_dynamic;
-  static constexpr bool spvdsl_is_matrix = detail::dsl::form_of<T> == detail::dsl::Form::matrix;
+  static constexpr bool spvdsl_is_matrix = detail::dsl::kind_of<T> == detail::dsl::TypeKind::matrix;
 
  public:
   Var(const detail::dsl::Handle& place) : Base(place) {}
 
   /// Zero.
-  Var(Place at = Place::current()) : Base(detail::dsl::zero(detail::dsl::type_info<T>, {}, at)) {
+  Var(CallSite at = CallSite::current()) : Base(detail::dsl::zero(detail::dsl::type_info<T>, {}, at)) {
     static_assert(!spvdsl_is_dynamic, "spvdsl: a type with dynamic extents needs a Shape");
   }
   explicit Var(const Shape& shape)
@@ -114,65 +115,65 @@ class Var : public detail::dsl::Parts<T>, detail::dsl::OperatorsOf<T> {
     requires spvdsl_is_dynamic
       : Base(detail::dsl::fill(detail::dsl::type_info<T>, shape.args(), fill)) {}
 
-  Var(const Var& other, Place at = Place::current())
+  Var(const Var& other, CallSite at = CallSite::current())
       : Base(detail::dsl::copy(detail::dsl::Arg::traced(handle_of(other), at))) {}
 
   /// A host T, or a host number in every component. As in GLSL, a number gives a matrix its diagonal.
   template <class U>
     requires(!spvdsl_is_dynamic &&
              (std::is_same_v<U, T> || (detail::dsl::HostNumber<U> && detail::dsl::is_scalar<detail::dsl::ScalarOf<T>>)))
-  explicit(spvdsl_is_matrix && !std::is_same_v<U, T>) Var(const U& value, Place at = Place::current())
+  explicit(spvdsl_is_matrix && !std::is_same_v<U, T>) Var(const U& value, CallSite at = CallSite::current())
       : Base(detail::dsl::fill(detail::dsl::type_info<T>, {}, detail::dsl::operand<T>(value, at))) {}
 
   /// Converts each component, or broadcasts a scalar.
   template <class U>
     requires(!std::is_same_v<U, T>)
-  explicit(!detail::dsl::adds_const<T, U>) Var(const Var<U>& other, Place at = Place::current())
+  explicit(!detail::dsl::adds_const<T, U>) Var(const Var<U>& other, CallSite at = CallSite::current())
       : Base(detail::dsl::convert(detail::dsl::type_info<T>, detail::dsl::Arg::traced(handle_of(other), at))) {
     detail::dsl::require_conversion<T, U>();
-    static_assert(!spvdsl_is_dynamic || detail::dsl::form_of<U> != detail::dsl::Form::scalar,
+    static_assert(!spvdsl_is_dynamic || detail::dsl::kind_of<U> != detail::dsl::TypeKind::scalar,
                   "spvdsl: a type with dynamic extents needs a Shape");
   }
 
   /// As C++ converts `byte + 1` back to a byte.
   template <class Wide>
     requires std::is_same_v<T, detail::dsl::WithScalar<Wide, detail::dsl::ScalarOf<T>>>
-  Var(const detail::dsl::Promoted<detail::dsl::ScalarOf<T>, Wide>& other, Place at = Place::current())
+  Var(const detail::dsl::Promoted<detail::dsl::ScalarOf<T>, Wide>& other, CallSite at = CallSite::current())
       : Base(detail::dsl::operand<T>(other, at).handle) {}
 
   /// From components, columns, elements or members, in order. They are copies, so in braces each has the value that it
   /// had before the next was evaluated.
   template <detail::dsl::Constituent A, detail::dsl::Constituent B>
     requires detail::dsl::Composite<T>
-  Var(A a, B b, Place at = Place::current()) : Base(detail::dsl::from_components<T>(at, a, b)) {}
+  Var(A a, B b, CallSite at = CallSite::current()) : Base(detail::dsl::from_components<T>(at, a, b)) {}
   template <detail::dsl::Constituent A, detail::dsl::Constituent B, detail::dsl::Constituent C>
     requires detail::dsl::Composite<T>
-  Var(A a, B b, C c, Place at = Place::current()) : Base(detail::dsl::from_components<T>(at, a, b, c)) {}
+  Var(A a, B b, C c, CallSite at = CallSite::current()) : Base(detail::dsl::from_components<T>(at, a, b, c)) {}
   template <detail::dsl::Constituent A, detail::dsl::Constituent B, detail::dsl::Constituent C,
             detail::dsl::Constituent D>
     requires detail::dsl::Composite<T>
-  Var(A a, B b, C c, D d, Place at = Place::current()) : Base(detail::dsl::from_components<T>(at, a, b, c, d)) {}
+  Var(A a, B b, C c, D d, CallSite at = CallSite::current()) : Base(detail::dsl::from_components<T>(at, a, b, c, d)) {}
   template <detail::dsl::Constituent... Many>
     requires(detail::dsl::Composite<T> && sizeof...(Many) > 4)
-  Var(Many... many) : Base(detail::dsl::from_components<T>(detail::dsl::last_place(), many...)) {}
+  Var(Many... many) : Base(detail::dsl::from_components<T>(detail::dsl::last_call_site(), many...)) {}
 
   /// The right side is a copy, since C++ takes its value before it evaluates the left.
   Var& operator=(Var other) & {
-    detail::dsl::assign(handle_of(*this), detail::dsl::Arg::traced(handle_of(other), detail::dsl::last_place()));
+    detail::dsl::assign(handle_of(*this), detail::dsl::Arg::traced(handle_of(other), detail::dsl::last_call_site()));
     return *this;
   }
   template <detail::dsl::Traced U>
     requires(!std::is_same_v<detail::dsl::HeldBy<U>, T> && !detail::dsl::adds_const<T, detail::dsl::HeldBy<U>>)
   Var& operator=(U other) & {
-    static_assert(!spvdsl_is_matrix || detail::dsl::form_of<detail::dsl::HeldBy<U>> != detail::dsl::Form::scalar,
+    static_assert(!spvdsl_is_matrix || detail::dsl::kind_of<detail::dsl::HeldBy<U>> != detail::dsl::TypeKind::scalar,
                   "spvdsl: a scalar cannot be assigned to a matrix; Mat4(s) is a diagonal one");
-    detail::dsl::assign(handle_of(*this), detail::dsl::operand<T>(other, detail::dsl::last_place()));
+    detail::dsl::assign(handle_of(*this), detail::dsl::operand<T>(other, detail::dsl::last_call_site()));
     return *this;
   }
   template <detail::dsl::HostNumber U>
     requires spvdsl_is_dynamic
   Var& operator=(U value) & {
-    detail::dsl::assign(handle_of(*this), detail::dsl::operand<T>(value, detail::dsl::last_place()));
+    detail::dsl::assign(handle_of(*this), detail::dsl::operand<T>(value, detail::dsl::last_call_site()));
     return *this;
   }
 };
@@ -180,23 +181,23 @@ class Var : public detail::dsl::Parts<T>, detail::dsl::OperatorsOf<T> {
 namespace detail::dsl {
 // A Var's own operators take a host value only of its own type. These are the other pairs that have a meaning.
 template <class Host>
-concept HostVectorOrMatrix = form_of<Host> == Form::vector || form_of<Host> == Form::matrix;
+concept HostVectorOrMatrix = kind_of<Host> == TypeKind::vector || kind_of<Host> == TypeKind::matrix;
 template <class Host, class T>
-concept Broadens = HostVectorOrMatrix<Host> && form_of<T> == Form::scalar;
+concept Broadens = HostVectorOrMatrix<Host> && kind_of<T> == TypeKind::scalar;
 template <class Host, class T>
 concept Multiplies = HostVectorOrMatrix<Host> && is_matrix_product<Host, T>;
 }  // namespace detail::dsl
 
-#define SPVDSL_WITH_HOST_OPERAND(symbol, Constraint)         \
-  template <class Host, class T>                             \
-    requires Constraint                                      \
-  auto operator symbol(const Host& a, const Var<T>& b) {     \
-    return Var<Host>(a, detail::dsl::last_place()) symbol b; \
-  }                                                          \
-  template <class Host, class T>                             \
-    requires Constraint                                      \
-  auto operator symbol(const Var<T>& a, const Host& b) {     \
-    return a symbol Var<Host>(b, detail::dsl::last_place()); \
+#define SPVDSL_WITH_HOST_OPERAND(symbol, Constraint)             \
+  template <class Host, class T>                                 \
+    requires Constraint                                          \
+  auto operator symbol(const Host& a, const Var<T>& b) {         \
+    return Var<Host>(a, detail::dsl::last_call_site()) symbol b; \
+  }                                                              \
+  template <class Host, class T>                                 \
+    requires Constraint                                          \
+  auto operator symbol(const Var<T>& a, const Host& b) {         \
+    return a symbol Var<Host>(b, detail::dsl::last_call_site()); \
   }
 SPVDSL_WITH_HOST_OPERAND(+, (detail::dsl::Broadens<Host, T>))
 SPVDSL_WITH_HOST_OPERAND(-, (detail::dsl::Broadens<Host, T>))

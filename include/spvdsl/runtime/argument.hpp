@@ -195,9 +195,9 @@ Operand operand_for(Given& given) {
   }
 }
 
-template <class Slot>
-PlacedOperand place(const Slot& slot, Operand operand) {
-  return {slot.set, slot.binding, slot.offset, std::move(operand)};
+template <class Binding>
+PlacedOperand place(const Binding& where, Operand operand) {
+  return {where.set, where.binding, where.offset, std::move(operand)};
 }
 
 /// The result refers to the arguments.
@@ -206,8 +206,8 @@ auto operands_for(const Kernel<void(Parameters...)>& kernel, Arguments&... argum
   constexpr bool counts_agree = sizeof...(Parameters) == sizeof...(Arguments);
   static_assert(counts_agree, "spvdsl: a launch takes one argument for each of the kernel's parameters");
   if constexpr (counts_agree) {
-    [[maybe_unused]] auto slot = kernel.slots().begin();
-    return std::array<PlacedOperand, sizeof...(Parameters)>{place(*slot++, operand_for<Parameters>(arguments))...};
+    [[maybe_unused]] auto where = kernel.bindings().begin();
+    return std::array<PlacedOperand, sizeof...(Parameters)>{place(*where++, operand_for<Parameters>(arguments))...};
   } else {
     return std::span<const PlacedOperand>();
   }

@@ -30,7 +30,7 @@ struct HostType {
 };
 
 template <class T>
-inline constexpr bool has_known_parts = dsl::form_of<T> != dsl::Form::structure || dsl::Described<T>;
+inline constexpr bool has_known_parts = dsl::kind_of<T> != dsl::TypeKind::structure || dsl::Described<T>;
 template <class T, size_t N>
 inline constexpr bool has_known_parts<std::array<T, N>> = N != 0 && has_known_parts<T>;
 template <class T, uint32_t N>

@@ -14,11 +14,11 @@ enum class Reach : uint8_t { buffers, buffers_and_shared };
 /// `offset` is an index into the span.
 inline ArrayAccess access_array(Trace& t, const Handle& span, ir::Value offset, Reach reach) {
   uint32_t array = t.check(span);
-  if (const Location at = t.locations[array]; at.kind == Location::Kind::window) {
+  if (const Lvalue at = t.lvalues[array]; at.kind == Lvalue::Kind::window) {
     array = at.parent;
     offset = t.add_indices(at.value, offset);
   }
-  if (t.locations[t.root(array)].kind != Location::Kind::memory) {
+  if (t.lvalues[t.root(array)].kind != Lvalue::Kind::memory) {
     t.module.refuse("cooperative types cannot be loaded from or stored to a local Array");
   }
   const ir::Value pointer = t.address(array);

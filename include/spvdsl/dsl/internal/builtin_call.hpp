@@ -15,22 +15,22 @@ struct CallResults {
 
 /// The first `alike` arguments have one type, to which any scalars among them are broadcast.
 SPVDSL_INLINE CallResults call_builtin(ir::Overloads rows, size_t alike, std::initializer_list<Arg> arguments,
-                                       Place at);
+                                       CallSite at);
 /// Calls an atomic on a place in memory. `flags` are SPIR-V's scope and semantics.
 SPVDSL_INLINE Handle call_atomic(ir::Overloads rows, const Handle& target, std::initializer_list<Arg> arguments,
-                                 ir::List<uint32_t> flags, Place at);
-SPVDSL_INLINE void call_barrier(ir::Overloads rows, ir::List<uint32_t> flags, Place at);
-SPVDSL_INLINE Handle read_builtin(spv::BuiltIn which, const TypeInfo& type, Place at);
-SPVDSL_INLINE Handle read_workgroup_size(Place at);
+                                 ir::List<uint32_t> flags, CallSite at);
+SPVDSL_INLINE void call_barrier(ir::Overloads rows, ir::List<uint32_t> flags, CallSite at);
+SPVDSL_INLINE Handle read_builtin(spv::BuiltIn which, const TypeInfo& type, CallSite at);
+SPVDSL_INLINE Handle read_workgroup_size(CallSite at);
 /// Makes the module use the Vulkan memory model.
-SPVDSL_INLINE void use_memory_model(Place at);
+SPVDSL_INLINE void use_memory_model(CallSite at);
 
 constexpr unsigned shape_bits(const TypeInfo& type) {
-  switch (type.form) {
-    case Form::scalar: return ir::shape_scalar;
-    case Form::vector: return ir::shape_vector | (type.count == 3 ? ir::shape_vec3 : 0);
-    case Form::coop_vector: return ir::shape_coop_vector;
-    case Form::matrix: return ir::shape_matrix | (type.count == type.element->count ? ir::shape_square : 0);
+  switch (type.kind) {
+    case TypeKind::scalar: return ir::shape_scalar;
+    case TypeKind::vector: return ir::shape_vector | (type.count == 3 ? ir::shape_vec3 : 0);
+    case TypeKind::coop_vector: return ir::shape_coop_vector;
+    case TypeKind::matrix: return ir::shape_matrix | (type.count == type.element->count ? ir::shape_square : 0);
     default: return 0;
   }
 }
@@ -42,7 +42,7 @@ constexpr bool takes(const ir::Builtin& row, const TypeInfo& type) {
 /// Whether a row with this many parameters has the type as its generic one.
 constexpr bool takes(ir::Overloads rows, unsigned arity, const TypeInfo& type) {
   for (const ir::Builtin& row : rows) {
-    if (row.arity() == arity && row.form != ir::Form::select && takes(row, type)) return true;
+    if (row.arity() == arity && row.expansion != ir::Expansion::select && takes(row, type)) return true;
   }
   return false;
 }
@@ -57,11 +57,11 @@ consteval ir::Overloads rows_named(std::string_view name) {
 template <class T>
 struct IntegerAs : Arg {
   template <ValueLike U>
-  IntegerAs(const U& value, Place at = Place::current()) : Arg(make(value, at)) {}
+  IntegerAs(const U& value, CallSite at = CallSite::current()) : Arg(make(value, at)) {}
 
  private:
   template <class U>
-  static Arg make(const U& value, Place at) {
+  static Arg make(const U& value, CallSite at) {
     if constexpr (Traced<U>) {
       return Arg::traced(convert(type_info<T>, Index(value, at)), at);
     } else {
@@ -73,7 +73,7 @@ struct IntegerAs : Arg {
 }  // namespace spvdsl::detail::dsl
 
 // The parentheses around each name keep `min` and `max` macros away. `Result` is written in terms of T.
-#define SPVDSL_AT ::spvdsl::detail::dsl::Place at = ::spvdsl::detail::dsl::Place::current()
+#define SPVDSL_AT ::spvdsl::detail::dsl::CallSite at = ::spvdsl::detail::dsl::CallSite::current()
 
 #define SPVDSL_ROWS(name, glsl, arity)                               \
   using namespace detail::dsl;                                       \

@@ -12,7 +12,7 @@ inline Handle first_traced(std::initializer_list<Arg> arguments) {
 }
 
 SPVDSL_INLINE CallResults call_builtin(ir::Overloads rows, size_t alike, std::initializer_list<Arg> arguments,
-                                       Place at) {
+                                       CallSite at) {
   Trace& t = Trace::at(at, first_traced(arguments));
   ir::SmallList<ir::Value> values;
   ir::TypeId broad;
@@ -29,18 +29,18 @@ SPVDSL_INLINE CallResults call_builtin(ir::Overloads rows, size_t alike, std::in
 }
 
 SPVDSL_INLINE Handle call_atomic(ir::Overloads rows, const Handle& target, std::initializer_list<Arg> arguments,
-                                 ir::List<uint32_t> flags, Place at) {
+                                 ir::List<uint32_t> flags, CallSite at) {
   Trace& t = Trace::at(at, target);
-  const uint32_t location = t.check(target);
-  const Location whole = t.locations[t.root(location)];
+  const uint32_t lvalue = t.check(target);
+  const Lvalue whole = t.lvalues[t.root(lvalue)];
   const spv::StorageClass storage =
-      whole.kind == Location::Kind::memory ? t.module.type_of(whole.pointer).storage : spv::StorageClassFunction;
+      whole.kind == Lvalue::Kind::memory ? t.module.type_of(whole.pointer).storage : spv::StorageClassFunction;
   if (storage != spv::StorageClassStorageBuffer && storage != spv::StorageClassPhysicalStorageBuffer &&
       storage != spv::StorageClassWorkgroup) {
     t.module.refuse(
         "an atomic needs a place in a buffer or in shared memory; `auto x = buf[i]` is a copy, so write auto&");
   }
-  ir::SmallList<ir::Value> values{t.address(location)};
+  ir::SmallList<ir::Value> values{t.address(lvalue)};
   for (const Arg& argument : arguments) values.push_back(t.value(argument));
   for (const uint32_t flag : flags) values.push_back(t.module.constant(ir::int_type, flag));
   ++t.writes;
@@ -48,7 +48,7 @@ SPVDSL_INLINE Handle call_atomic(ir::Overloads rows, const Handle& target, std::
   return result ? t.variable(result) : Handle{};
 }
 
-SPVDSL_INLINE void call_barrier(ir::Overloads rows, ir::List<uint32_t> flags, Place at) {
+SPVDSL_INLINE void call_barrier(ir::Overloads rows, ir::List<uint32_t> flags, CallSite at) {
   Trace& t = Trace::at(at);
   ir::SmallList<ir::Value> values;
   for (const uint32_t flag : flags) values.push_back(t.module.constant(ir::int_type, flag));
@@ -56,12 +56,12 @@ SPVDSL_INLINE void call_barrier(ir::Overloads rows, ir::List<uint32_t> flags, Pl
   ir::call(t.b, rows, values);
 }
 
-SPVDSL_INLINE Handle read_builtin(spv::BuiltIn which, const TypeInfo& type, Place at) {
+SPVDSL_INLINE Handle read_builtin(spv::BuiltIn which, const TypeInfo& type, CallSite at) {
   Trace& t = Trace::at(at);
   return t.variable(t.b.load(t.b.builtin_input(which, t.host.plain(type))));
 }
 
-SPVDSL_INLINE Handle read_workgroup_size(Place at) {
+SPVDSL_INLINE Handle read_workgroup_size(CallSite at) {
   Trace& t = Trace::at(at);
   std::array<ir::Value, 3> size = t.module.header.workgroup_size;
   if (const uint32_t subgroups = t.module.header.subgroups; subgroups != 0) {
@@ -71,6 +71,6 @@ SPVDSL_INLINE Handle read_workgroup_size(Place at) {
   return t.variable(t.b.construct(t.module.vector(ir::uint_type, 3), size));
 }
 
-SPVDSL_INLINE void use_memory_model(Place at) { Trace::at(at).module.header.vulkan_memory_model = true; }
+SPVDSL_INLINE void use_memory_model(CallSite at) { Trace::at(at).module.header.vulkan_memory_model = true; }
 
 }  // namespace spvdsl::detail::dsl

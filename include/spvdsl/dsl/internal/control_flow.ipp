@@ -6,21 +6,21 @@
 
 namespace spvdsl::detail::dsl {
 
-inline void refuse_if_idle(Trace& t, bool captures_nothing, ir::Value last_before, Place at) {
+inline void refuse_if_idle(Trace& t, bool captures_nothing, ir::Value last_before, CallSite at) {
   if (!captures_nothing || t.b.cursor.after != last_before) return;
   t.move_to(at);
   t.module.refuse(
       "this body does nothing: a C++ `return` leaves only the lambda; use return_if(), break_if() or continue_if()");
 }
 
-inline void run_checked(Trace& t, Body body, Place at) {
+inline void run_checked(Trace& t, Body body, CallSite at) {
   const ir::Value last_before = t.b.cursor.after;
   body.run();
   refuse_if_idle(t, body.captures_nothing, last_before, at);
 }
 
 inline Link link_after(Trace& t, ir::RegionId rest, uint32_t depth) {
-  return {t.handle(t.scope_index), t.b.cursor.after, rest, static_cast<uint32_t>(t.locations.size()), depth};
+  return {t.handle(t.scope_index), t.b.cursor.after, rest, static_cast<uint32_t>(t.lvalues.size()), depth};
 }
 
 /// Runs a link in `region`, which first takes over all that was recorded since the previous link: its arguments.
@@ -30,8 +30,8 @@ void continue_chain(Trace& t, const Link& previous, ir::RegionId region, Run&& r
   t.module.splice(t.scope().region, previous.statement, region);
   if (t.module[region].first) t.first_shared_load = t.module.value_count();
   t.inside(region, [&] {
-    for (size_t i = previous.first_location; i < t.locations.size(); ++i) {
-      Location& moved = t.locations[i];
+    for (size_t i = previous.first_location; i < t.lvalues.size(); ++i) {
+      Lvalue& moved = t.lvalues[i];
       if (moved.scope != outer) continue;
       moved.scope = t.scope_index;
       moved.declared = {region, moved.declared.after == previous.statement ? ir::Value{} : moved.declared.after};
@@ -40,9 +40,9 @@ void continue_chain(Trace& t, const Link& previous, ir::RegionId region, Run&& r
   });
 }
 
-inline Trace& trace_of(const Link& chain, Place at) {
+inline Trace& trace_of(const Link& chain, CallSite at) {
   Trace& t = Trace::at(at, chain.origin);
-  if (!t.owns(chain.origin) || chain.origin.location != t.scope_index) {
+  if (!t.owns(chain.origin) || chain.origin.lvalue != t.scope_index) {
     t.module.refuse("the chain at " + to_string({chain.origin.file, chain.origin.line}) +
                     " is continued in another body");
   }
@@ -73,7 +73,7 @@ SPVDSL_INLINE Link record_else_if(const Link& previous, const Arg& condition, Bo
   return link_after(t, otherwise, previous.depth + 1);
 }
 
-SPVDSL_INLINE void record_else(const Link& previous, Body body, Place at) {
+SPVDSL_INLINE void record_else(const Link& previous, Body body, CallSite at) {
   Trace& t = trace_of(previous, at);
   continue_chain(t, previous, previous.rest, [&] { run_checked(t, body, at); });
 }
@@ -85,7 +85,7 @@ SPVDSL_INLINE Link record_switch(const Arg& selector) {
 }
 
 SPVDSL_INLINE Link record_case(const Link& previous, std::initializer_list<CaseLabel> labels, bool is_default,
-                               Body body, Place at) {
+                               Body body, CallSite at) {
   Trace& t = trace_of(previous, at);
   if (labels.size() == 0 && !is_default) t.module.refuse("case_ needs at least one label");
   const ir::TypeId type = t.module.type_id(t.module.operands(previous.statement).value(0));
@@ -108,7 +108,7 @@ SPVDSL_INLINE Link record_case(const Link& previous, std::initializer_list<CaseL
 }
 
 /// The first run stands for every pass, which holds only if a second run records the same.
-inline void check_second_run(Trace& t, ir::RegionId body, ModuleMark first_run, Callback<void()> pass, Place at) {
+inline void check_second_run(Trace& t, ir::RegionId body, ModuleMark first_run, Callback<void()> pass, CallSite at) {
   const ModuleMark second_run(t.module);
   const ir::RegionId again = t.module.add_region();
   t.retrace_loops = false;
@@ -132,14 +132,14 @@ inline ir::Loop begin_loop(Trace& t, LoopOptions options) {
   return t.b.loop({options.unroll == Unroll::always ? spv::LoopControlUnrollMask : spv::LoopControlDontUnrollMask});
 }
 
-inline void record_passes(Trace& t, ir::RegionId body, Callback<void()> pass, Place at) {
+inline void record_passes(Trace& t, ir::RegionId body, Callback<void()> pass, CallSite at) {
   const ModuleMark first_run(t.module);
   t.inside(body, pass, body);
   if (t.retrace_loops) check_second_run(t, body, first_run, pass, at);
   t.move_to(at);
 }
 
-SPVDSL_INLINE void record_while(Callback<Handle()> condition, Callback<void()> body, LoopOptions options, Place at) {
+SPVDSL_INLINE void record_while(Callback<Handle()> condition, Callback<void()> body, LoopOptions options, CallSite at) {
   Trace& t = Trace::at(at);
   const ir::Loop loop = begin_loop(t, options);
   const auto pass = [&] {
@@ -263,7 +263,7 @@ inline void record_return(Trace& t, const Arg* result) {
   t.b.return_(value);
 }
 
-SPVDSL_INLINE void record_jump(Jump jump, const Arg* condition, const Arg* result, Place at) {
+SPVDSL_INLINE void record_jump(Jump jump, const Arg* condition, const Arg* result, CallSite at) {
   Trace& t = Trace::at(at, condition != nullptr ? condition->handle : Handle{});
   const ir::RegionId loop = t.scope().loop;
   if (jump != Jump::leave_function && !loop) {

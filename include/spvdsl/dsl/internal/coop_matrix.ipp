@@ -21,9 +21,9 @@ inline ir::MatrixMemory strided_memory(Trace& t, ir::TypeId matrix, const Stride
 
 SPVDSL_INLINE void load_strided(const Handle& matrix, const StridedAccess& from) {
   Trace& t = Trace::at(from.offset.at, matrix);
-  const uint32_t location = t.check(matrix);
-  const ir::TypeId type = t.type_of(location);
-  t.write(location, ir::load_matrix(t.b, type, strided_memory(t, type, from)));
+  const uint32_t lvalue = t.check(matrix);
+  const ir::TypeId type = t.type_of(lvalue);
+  t.write(lvalue, ir::load_matrix(t.b, type, strided_memory(t, type, from)));
 }
 
 SPVDSL_INLINE void store_strided(const Handle& matrix, const StridedAccess& to) {
@@ -38,16 +38,15 @@ SPVDSL_INLINE void store_strided(const Handle& matrix, const StridedAccess& to) 
 /// A parameter that is a device address stands for the block that it points to.
 inline ir::FunctionId trace_element_function(Trace& t, ir::TypeId result, ir::List<ir::TypeId> parameters,
                                              ElementFunction body) {
-  const Place at = t.place();
+  const CallSite at = t.place();
   const ir::FunctionId function = t.module.add_function({}, result, parameters);
   const auto run = [&] {
     ir::SmallList<Handle> handles;
     for (uint32_t i = 0; i < parameters.size(); ++i) {
       const ir::Value parameter = t.module[function].parameter(i);
-      handles.push_back(
-          t.module[parameters[i]].is_address()
-              ? member(t.add({.kind = Location::Kind::memory, .read_only = true, .pointer = parameter}), 0)
-              : t.variable(parameter));
+      handles.push_back(t.module[parameters[i]].is_address()
+                            ? member(t.add({.kind = Lvalue::Kind::memory, .read_only = true, .pointer = parameter}), 0)
+                            : t.variable(parameter));
     }
     t.b.return_(t.value(Arg::traced(body(handles.data()), at), result));
   };
@@ -77,17 +76,17 @@ inline ir::TensorMemory addressed_memory(Trace& t, const TensorAccess& access, R
 SPVDSL_INLINE void load_addressed(const Handle& matrix, const TensorAccess& from,
                                   std::initializer_list<Decoder> decoders) {
   Trace& t = Trace::at(from.offset.at, matrix);
-  const uint32_t location = t.check(matrix);
+  const uint32_t lvalue = t.check(matrix);
   ir::TensorMemory memory =
       addressed_memory(t, from, decoders.size() == 0 ? Reach::buffers_and_shared : Reach::buffers);
   for (const Decoder& decoder : decoders) {
-    const bool is_vector = decoder.result->form == Form::vector;
+    const bool is_vector = decoder.result->kind == TypeKind::vector;
     if (is_vector != static_cast<bool>(memory.decode)) {
       t.module.refuse("the first decode lambda gives a scalar, and the second a vector");
     }
     (is_vector ? memory.decode_vector : memory.decode) = trace_decoder(t, from, decoder);
   }
-  t.write(location, ir::load_matrix(t.b, t.read(location), memory));
+  t.write(lvalue, ir::load_matrix(t.b, t.read(lvalue), memory));
 }
 
 SPVDSL_INLINE void store_addressed(const Handle& matrix, const TensorAccess& to) {
@@ -97,7 +96,7 @@ SPVDSL_INLINE void store_addressed(const Handle& matrix, const TensorAccess& to)
   ir::store_matrix(t.b, value, addressed_memory(t, to, Reach::buffers_and_shared));
 }
 
-SPVDSL_INLINE Handle measure_matrix(const Handle& matrix, Measure which, Place at) {
+SPVDSL_INLINE Handle measure_matrix(const Handle& matrix, Measure which, CallSite at) {
   Trace& t = Trace::at(at, matrix);
   const ir::TypeId type = t.type_of(t.check(matrix));
   if (which == Measure::length) return t.variable(ir::matrix_length(t.b, type));
@@ -125,14 +124,14 @@ SPVDSL_INLINE Handle add_to_product(const Handle& product, const Arg& addend) {
   return t.variable(t.b.binary(ir::Binary::add, t.b.convert(unfused, t.module.type_id(sum)), sum));
 }
 
-SPVDSL_INLINE Handle multiply_add(const Handle& a, const Handle& b, const Handle& c, bool saturate, Place at) {
+SPVDSL_INLINE Handle multiply_add(const Handle& a, const Handle& b, const Handle& c, bool saturate, CallSite at) {
   Trace& t = Trace::at(at, a);
   const ir::Value operands[] = {t.read(a), t.read(b), t.read(c)};
   return t.variable(ir::mul_add(t.b, operands[0], operands[1], operands[2], saturate));
 }
 
 SPVDSL_INLINE Handle reduce_elements(const Handle& matrix, Reduce how, Args extents, ElementFunction combine,
-                                     Place at) {
+                                     CallSite at) {
   Trace& t = Trace::at(at, matrix);
   const ir::Value value = t.read(matrix);
   const ir::TypeId scalar = t.module.scalar_of(t.module.type_id(value));
@@ -149,7 +148,7 @@ SPVDSL_INLINE Handle reduce_elements(const Handle& matrix, Reduce how, Args exte
       ir::reduce_matrix(t.b, t.module.coop_matrix(scalar, shape), value, static_cast<uint32_t>(how), function));
 }
 
-SPVDSL_INLINE Handle map_elements(const Handle& matrix, Args extra, ElementFunction function, Place at) {
+SPVDSL_INLINE Handle map_elements(const Handle& matrix, Args extra, ElementFunction function, CallSite at) {
   Trace& t = Trace::at(at, matrix);
   const ir::Value value = t.read(matrix);
   const ir::TypeId scalar = t.module.scalar_of(t.module.type_id(value));
@@ -163,7 +162,7 @@ SPVDSL_INLINE Handle map_elements(const Handle& matrix, Args extra, ElementFunct
   return t.variable(ir::per_element(t.b, value, trace_element_function(t, scalar, parameters, function), values));
 }
 
-SPVDSL_INLINE Handle transpose_accumulator(const Handle& matrix, Place at) {
+SPVDSL_INLINE Handle transpose_accumulator(const Handle& matrix, CallSite at) {
   Trace& t = Trace::at(at, matrix);
   const ir::Value value = t.read(matrix);
   const ir::TypeId type = t.module.type_id(value);

@@ -5,7 +5,7 @@
 namespace spvdsl::detail::dsl {
 
 // A view's extents, offset and stride are variables that nothing can assign, so their initial values always hold.
-inline ir::Value fixed_value(Trace& t, const Handle& handle) { return t.locations[t.check(handle)].value; }
+inline ir::Value fixed_value(Trace& t, const Handle& handle) { return t.lvalues[t.check(handle)].value; }
 
 inline ir::Value in_bytes(Trace& t, ir::Value elements, uint32_t element_size) {
   return t.b.binary(ir::Binary::multiply, elements, t.module.constant(t.module.type_id(elements), element_size));
@@ -43,7 +43,7 @@ inline ir::Weights weights_of(Trace& t, const MatrixMemory& matrix) {
           t.module.boolean(matrix.transposed)};
 }
 
-SPVDSL_INLINE Handle view_extent(uint32_t fixed, const Shape* given, uint32_t position, uint32_t rank, Place at) {
+SPVDSL_INLINE Handle view_extent(uint32_t fixed, const Shape* given, uint32_t position, uint32_t rank, CallSite at) {
   Trace& t = Trace::at(at);
   if (given == nullptr) return t.variable(t.extent(Arg::integer(fixed, at)));
   if (given->rank != rank)
@@ -55,7 +55,7 @@ SPVDSL_INLINE Handle view_extent(uint32_t fixed, const Shape* given, uint32_t po
   return t.variable(extent);
 }
 
-SPVDSL_INLINE Handle matrix_stride(const MatrixMemory& matrix, const Arg* stride, Place at) {
+SPVDSL_INLINE Handle matrix_stride(const MatrixMemory& matrix, const Arg* stride, CallSite at) {
   Trace& t = Trace::at(at);
   if (matrix.layout > Layout::column_major) {
     if (stride != nullptr) t.module.refuse("an optimal layout has no stride");
@@ -71,9 +71,9 @@ SPVDSL_INLINE Handle matrix_stride(const MatrixMemory& matrix, const Arg* stride
 SPVDSL_INLINE void load_cooperative_vector(const Handle& vector, const Handle& span, uint32_t element_size,
                                            const Arg& offset) {
   Trace& t = Trace::at(offset.at, vector);
-  const uint32_t location = t.check(vector);
+  const uint32_t lvalue = t.check(vector);
   const ArrayAccess from = byte_access(t, span, offset, element_size, 16, Reach::buffers_and_shared);
-  t.write(location, ir::load_vector(t.b, t.type_of(location), from.array, from.element));
+  t.write(lvalue, ir::load_vector(t.b, t.type_of(lvalue), from.array, from.element));
 }
 
 SPVDSL_INLINE void store_cooperative_vector(const Handle& vector, const Handle& span, uint32_t element_size,
@@ -91,7 +91,7 @@ inline ir::Value record_product(Trace& t, const Product& product, ir::TypeId sca
 }
 
 SPVDSL_INLINE Handle multiply_vector(const TypeInfo& scalar, const MatrixMemory& weights, const InputVector& input,
-                                     Place at) {
+                                     CallSite at) {
   Trace& t = Trace::at(at, input.vector);
   Product product{.right = t.read(input.vector),
                   .weights = weights_of(t, weights),
@@ -117,7 +117,7 @@ SPVDSL_INLINE Handle multiply_vector(const TypeInfo& scalar, const MatrixMemory&
   return t.variable(product.result);
 }
 
-SPVDSL_INLINE Handle add_bias(const Handle& vector, const VectorMemory& bias, bool may_fuse, Place at) {
+SPVDSL_INLINE Handle add_bias(const Handle& vector, const VectorMemory& bias, bool may_fuse, CallSite at) {
   Trace& t = Trace::at(at, vector);
   const ir::Value unfused = t.read(vector);
   require_length(t, unfused, bias.length, "the bias");
@@ -133,7 +133,7 @@ SPVDSL_INLINE Handle add_bias(const Handle& vector, const VectorMemory& bias, bo
 }
 
 SPVDSL_INLINE void accumulate_outer_product(const MatrixMemory& into, const Handle& column, const Handle& row,
-                                            Place at) {
+                                            CallSite at) {
   Trace& t = Trace::at(at, column);
   ir::Value factors[] = {t.read(column), t.read(row)};
   require_length(t, factors[0], into.start.length, "the matrix's rows");
@@ -145,7 +145,7 @@ SPVDSL_INLINE void accumulate_outer_product(const MatrixMemory& into, const Hand
   ir::outer_product_accumulate(t.b, factors[0], factors[1], weights);
 }
 
-SPVDSL_INLINE void accumulate_sum(const VectorMemory& into, const Handle& vector, Place at) {
+SPVDSL_INLINE void accumulate_sum(const VectorMemory& into, const Handle& vector, CallSite at) {
   Trace& t = Trace::at(at, vector);
   const ir::Value value = t.read(vector);
   require_length(t, value, into.length, "the sums");

@@ -70,11 +70,11 @@ class PrintedLine {
   }
 
   void add_value(ir::Value value, const TypeInfo& type) {
-    if (type.form == Form::pointer) return add_scalar("0x%lx", value);
-    if (type.form == Form::scalar) return add_number(value);
+    if (type.kind == TypeKind::pointer) return add_scalar("0x%lx", value);
+    if (type.kind == TypeKind::scalar) return add_number(value);
     const uint32_t count = t_.module.type_of(value).length;
     if (count == 0) t_.module.refuse("a vector whose length is a Spec cannot be printed whole");
-    const char* brackets = type.form == Form::structure ? "{}" : type.form == Form::array ? "[]" : "()";
+    const char* brackets = type.kind == TypeKind::structure ? "{}" : type.kind == TypeKind::array ? "[]" : "()";
     format_ += brackets[0];
     for (uint32_t i = 0; i < count; ++i) {
       if (i != 0) format_ += ", ";

@@ -33,24 +33,24 @@ class CallArguments {
     for (const CallArgument& argument : arguments_) {
       handles.push_back(argument.passing == Passing::value ? t_.variable(next_parameter()) : Handle{});
     }
-    for (PassedPlace& place : places_) place.inside = rebuild(place.outside, next_parameter);
+    for (PassedLvalue& place : places_) place.inside = rebuild(place.outside, next_parameter);
     for (size_t i = 0; i < arguments_.size(); ++i) {
-      if (arguments_[i].passing == Passing::place) handles[i] = t_.handle(inside(arguments_[i].value.handle.location));
+      if (arguments_[i].passing == Passing::place) handles[i] = t_.handle(inside(arguments_[i].value.handle.lvalue));
     }
     return handles;
   }
 
   /// Call it once the body is traced.
   void note_writes() {
-    for (const PassedPlace& place : places_) {
-      if (t_.locations[place.inside].assigned) t_.note_write(place.outside);
+    for (const PassedLvalue& place : places_) {
+      if (t_.lvalues[place.inside].assigned) t_.note_write(place.outside);
     }
     ++t_.writes;
   }
 
  private:
-  /// A location of the caller's, and its twin in the function.
-  struct PassedPlace {
+  /// An lvalue of the caller's, and its twin in the function.
+  struct PassedLvalue {
     uint32_t outside, inside;
   };
 
@@ -58,14 +58,14 @@ class CallArguments {
 
   bool may_change(const CallArgument& argument) const {
     const uint32_t root = root_of(argument);
-    if (t_.locations[root].kind == Location::Kind::memory) return !t_.locations[root].read_only;
+    if (t_.lvalues[root].kind == Lvalue::Kind::memory) return !t_.lvalues[root].read_only;
     return std::ranges::any_of(arguments_, [&](const CallArgument& other) {
       return other.passing == Passing::place && root_of(other) == root;
     });
   }
 
   /// The index that chose a tensor from an array of them; none for any other variable or memory.
-  ir::Value tensor_index(const Location& root) const {
+  ir::Value tensor_index(const Lvalue& root) const {
     const bool is_chosen = root.pointer && t_.module[root.pointer].op() == spv::OpAccessChain;
     return is_chosen ? t_.module.operands(root.pointer).value(1) : ir::Value{};
   }
@@ -76,12 +76,12 @@ class CallArguments {
     values_.push_back(t_.value(value, t_.host.plain_like(*argument.type, given)));
   }
 
-  /// A location is passed once however many arguments lead to it, so two references to one variable still alias.
-  void pass_place(uint32_t location) {
-    const Location at = t_.locations[location];
-    if (at.scope == 0 || std::ranges::count(places_, location, &PassedPlace::outside) != 0) return;
-    if (at.kind <= Location::Kind::memory) {
-      values_.push_back(tensor_index(at) ? tensor_index(at) : t_.address(location));
+  /// An lvalue is passed once however many arguments lead to it, so two references to one variable still alias.
+  void pass_place(uint32_t lvalue) {
+    const Lvalue at = t_.lvalues[lvalue];
+    if (at.scope == 0 || std::ranges::count(places_, lvalue, &PassedLvalue::outside) != 0) return;
+    if (at.kind <= Lvalue::Kind::memory) {
+      values_.push_back(tensor_index(at) ? tensor_index(at) : t_.address(lvalue));
     } else {
       pass_place(at.parent);
       for (const ir::Value index : {at.value, at.count, at.reach}) {
@@ -92,26 +92,26 @@ class CallArguments {
         }
       }
     }
-    places_.push_back({location, 0});
+    places_.push_back({lvalue, 0});
   }
 
   uint32_t inside(uint32_t outside) const {
-    const auto passed = std::ranges::find(places_, outside, &PassedPlace::outside);
+    const auto passed = std::ranges::find(places_, outside, &PassedLvalue::outside);
     return passed != places_.end() ? passed->inside : outside;
   }
 
   uint32_t rebuild(uint32_t outside, Callback<ir::Value()> next_parameter) {
-    Location twin = t_.locations[outside];
-    if (twin.kind <= Location::Kind::memory) {
+    Lvalue twin = t_.lvalues[outside];
+    if (twin.kind <= Lvalue::Kind::memory) {
       ir::Value pointer = next_parameter();
       if (const ir::Value index = tensor_index(twin)) {
         pointer = t_.b.access(t_.module.operands(twin.pointer).value(0), t_.module.is_static(index) ? index : pointer);
         t_.module.edit(pointer).marks = t_.module[twin.pointer].marks;
       }
-      return t_.add({.kind = twin.kind, .read_only = twin.read_only, .pointer = pointer}).location;
+      return t_.add({.kind = twin.kind, .read_only = twin.read_only, .pointer = pointer}).lvalue;
     }
     twin.parent = inside(twin.parent);
-    if (twin.kind == Location::Kind::part && twin.value) twin.index = 0;
+    if (twin.kind == Lvalue::Kind::part && twin.value) twin.index = 0;
     for (ir::Value* index : {&twin.value, &twin.count, &twin.reach}) {
       if (!*index) continue;
       const bool is_bounded = ir::is_bounded(t_.module, *index);
@@ -120,14 +120,14 @@ class CallArguments {
       const ir::Value in_view = next_parameter();
       *index = ir::bounded(t_.b, *index, in_view, next_parameter());
     }
-    return t_.add(twin).location;
+    return t_.add(twin).lvalue;
   }
 
   Trace& t_;
   std::vector<CallArgument> arguments_;
   ir::SmallList<ir::Value> values_;
   /// Each comes after the one that it is a part of.
-  std::vector<PassedPlace> places_;
+  std::vector<PassedLvalue> places_;
 };
 
 inline ir::FunctionId trace_function(Trace& t, FunctionBody body, const TypeInfo* result, CallArguments& arguments) {
@@ -135,7 +135,7 @@ inline ir::FunctionId trace_function(Trace& t, FunctionBody body, const TypeInfo
   for (const ir::Value value : arguments.values()) types.push_back(t.module.type_id(value));
   const ir::FunctionId function = t.module.add_function({}, ir::void_type, types);
   if (result != nullptr) {
-    const bool is_open = result->form == Form::opaque || result->count == dynamic || result->rows == dynamic;
+    const bool is_open = result->kind == TypeKind::opaque || result->count == dynamic || result->rows == dynamic;
     t.module.edit(function).result = is_open ? ir::TypeId{} : t.host.plain(*result);
   }
   const auto run = [&] {
@@ -171,7 +171,7 @@ inline ir::FunctionId trace_or_reuse(Trace& t, const std::shared_ptr<const void>
 }
 
 SPVDSL_INLINE Handle record_call(const std::shared_ptr<const void>& identity, FunctionBody body, const TypeInfo* result,
-                                 std::initializer_list<CallArgument> arguments, Place at) {
+                                 std::initializer_list<CallArgument> arguments, CallSite at) {
   Trace& t = Trace::at(at);
   CallArguments passed(t, arguments);
   const ir::FunctionId function = trace_or_reuse(t, identity, [&] { return trace_function(t, body, result, passed); });

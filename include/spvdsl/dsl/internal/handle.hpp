@@ -7,21 +7,21 @@
 namespace spvdsl::detail::dsl {
 
 /// A line of the user's C++.
-struct Place {
+struct CallSite {
   const char* file;
   uint32_t line;
 
-  static constexpr Place current(const char* file = __builtin_FILE(), uint32_t line = __builtin_LINE()) {
+  static constexpr CallSite current(const char* file = __builtin_FILE(), uint32_t line = __builtin_LINE()) {
     return {file, line};
   }
 };
 
-/// Names a location of one trace. Neither number is ever reused. It carries the place where it was made, which is all
+/// Names an lvalue of one trace. Neither number is ever reused. It carries the place where it was made, which is all
 /// that is left of it once its trace has ended.
 struct Handle {
   /// 0 in a handle to nothing.
   uint64_t trace = 0;
-  uint32_t location = 0;
+  uint32_t lvalue = 0;
   uint32_t line = 0;
   const char* file = nullptr;
 };
@@ -49,23 +49,25 @@ struct Arg {
     uint64_t whole;
     double real;
   };
-  Place at{};
+  CallSite at{};
 
   bool is_traced() const { return source == Source::traced; }
 
-  static Arg traced(const Handle& handle, Place at) { return {Source::traced, handle, nullptr, {}, at}; }
-  static Arg host(const TypeInfo& type, const void* bytes, Place at) { return {Source::bytes, {}, &type, {bytes}, at}; }
-  static Arg number(const TypeInfo& type, uint64_t value, Place at) {
+  static Arg traced(const Handle& handle, CallSite at) { return {Source::traced, handle, nullptr, {}, at}; }
+  static Arg host(const TypeInfo& type, const void* bytes, CallSite at) {
+    return {Source::bytes, {}, &type, {bytes}, at};
+  }
+  static Arg number(const TypeInfo& type, uint64_t value, CallSite at) {
     return {Source::unsigned_number, {}, &type, {.whole = value}, at};
   }
-  static Arg number(const TypeInfo& type, int64_t value, Place at) {
+  static Arg number(const TypeInfo& type, int64_t value, CallSite at) {
     return {Source::signed_number, {}, &type, {.whole = static_cast<uint64_t>(value)}, at};
   }
-  static Arg number(const TypeInfo& type, double value, Place at) {
+  static Arg number(const TypeInfo& type, double value, CallSite at) {
     return {Source::real_number, {}, &type, {.real = value}, at};
   }
   /// A uint32_t where that holds it.
-  static Arg integer(uint64_t value, Place at) {
+  static Arg integer(uint64_t value, CallSite at) {
     return number(value >> 32 == 0 ? type_info<uint32_t> : type_info<uint64_t>, value, at);
   }
 };

@@ -23,22 +23,22 @@ SPVDSL_INLINE ir::Value HostData::extent(uint32_t fixed, ir::Values extents, siz
 
 SPVDSL_INLINE ir::TypeId HostData::plain(const TypeInfo& type, ir::Values extents) {
   ir::Module& module = b_.module;
-  switch (type.form) {
-    case Form::scalar:
-    case Form::pointer: return ir::type_of(module, type.scalar);
-    case Form::vector:
+  switch (type.kind) {
+    case TypeKind::scalar:
+    case TypeKind::pointer: return ir::type_of(module, type.scalar);
+    case TypeKind::vector:
       if (type.count != dynamic && extents.empty()) return module.vector(plain(*type.element), type.count);
       return module.vector(plain(*type.element), extent(type.count, extents, 0, 1));
-    case Form::matrix: return module.matrix(plain(*type.element), type.count);
-    case Form::array: return module.array(plain(*type.element), type.count);
-    case Form::structure: return structure(type, false);
-    case Form::coop_vector: return module.coop_vector(plain(*type.element), extent(type.count, extents, 0, 1));
-    case Form::coop_matrix: {
+    case TypeKind::matrix: return module.matrix(plain(*type.element), type.count);
+    case TypeKind::array: return module.array(plain(*type.element), type.count);
+    case TypeKind::structure: return structure(type, false);
+    case TypeKind::coop_vector: return module.coop_vector(plain(*type.element), extent(type.count, extents, 0, 1));
+    case TypeKind::coop_matrix: {
       const ir::TypeId scalar = plain(*type.element);
       return module.coop_matrix(scalar, {module.u32(type.scope), extent(type.rows, extents, 0, 2),
                                          extent(type.count, extents, 1, 2), module.u32(type.use)});
     }
-    case Form::opaque: break;
+    case TypeKind::opaque: break;
   }
   module.refuse("a tensor layout or view has no default value");
 }
@@ -46,7 +46,7 @@ SPVDSL_INLINE ir::TypeId HostData::plain(const TypeInfo& type, ir::Values extent
 SPVDSL_INLINE ir::TypeId HostData::plain_like(const TypeInfo& type, ir::TypeId model) {
   ir::Module& module = b_.module;
   const ir::Kind kind = module[model].kind;
-  if (type.form == Form::opaque) return model;
+  if (type.kind == TypeKind::opaque) return model;
   if (kind == ir::Kind::coop_matrix) {
     const ir::MatrixShape shape = module.shape_of(model);
     return plain(type, {shape.rows, shape.columns});
@@ -58,10 +58,10 @@ SPVDSL_INLINE ir::TypeId HostData::plain_like(const TypeInfo& type, ir::TypeId m
 SPVDSL_INLINE ir::TypeId HostData::laid(const TypeInfo& type) {
   ir::Module& module = b_.module;
   if (type.scalar == ir::Scalar::boolean) return module.stored_bool();
-  switch (type.form) {
-    case Form::matrix: return module.matrix(laid(*type.element), type.count, type.element->size);
-    case Form::array: return module.array(laid(*type.element), type.count, type.element->size);
-    case Form::structure: return structure(type, true);
+  switch (type.kind) {
+    case TypeKind::matrix: return module.matrix(laid(*type.element), type.count, type.element->size);
+    case TypeKind::array: return module.array(laid(*type.element), type.count, type.element->size);
+    case TypeKind::structure: return structure(type, true);
     default: return plain(type);
   }
 }
@@ -98,7 +98,7 @@ uint64_t read_word(const void* bytes) {
 }
 
 SPVDSL_INLINE ir::Value HostData::constant(const TypeInfo& type, const void* bytes) {
-  if (type.form == Form::scalar || type.form == Form::pointer) {
+  if (type.kind == TypeKind::scalar || type.kind == TypeKind::pointer) {
     const uint64_t bits = type.size == 1   ? read_word<uint8_t>(bytes)
                           : type.size == 2 ? read_word<uint16_t>(bytes)
                           : type.size == 4 ? read_word<uint32_t>(bytes)
@@ -108,8 +108,8 @@ SPVDSL_INLINE ir::Value HostData::constant(const TypeInfo& type, const void* byt
   ir::SmallList<ir::Value> parts;
   const auto* first = static_cast<const unsigned char*>(bytes);
   for (size_t i = 0; i < type.count; ++i) {
-    parts.push_back(type.form == Form::structure ? constant(*type.members[i].type, first + type.members[i].offset)
-                                                 : constant(*type.element, first + i * type.element->size));
+    parts.push_back(type.kind == TypeKind::structure ? constant(*type.members[i].type, first + type.members[i].offset)
+                                                     : constant(*type.element, first + i * type.element->size));
   }
   return b_.construct(plain(type), parts);
 }

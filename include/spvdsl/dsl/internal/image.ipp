@@ -35,14 +35,14 @@ struct LoadedImage {
   /// Every access gives four channels.
   ir::Expr first_channels(ir::Value four, const TypeInfo& texel) const {
     constexpr uint32_t in_order[] = {0, 1, 2, 3};
-    return {t.b, t.b.swizzle(four, {in_order, texel.form == Form::scalar ? 1 : texel.count})};
+    return {t.b, t.b.swizzle(four, {in_order, texel.kind == TypeKind::scalar ? 1 : texel.count})};
   }
 
   Trace& t;
   ir::Value image, level;
 };
 
-SPVDSL_INLINE Handle image_extents(const Handle& image, Place at) {
+SPVDSL_INLINE Handle image_extents(const Handle& image, CallSite at) {
   Trace& t = Trace::at(at, image);
   return t.variable(LoadedImage(t, image).extents());
 }

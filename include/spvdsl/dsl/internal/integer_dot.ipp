@@ -5,7 +5,7 @@
 
 namespace spvdsl::detail::dsl {
 
-SPVDSL_INLINE Handle dot_integers(const Handle& a, const Handle& b, const Arg* accumulator, Place at) {
+SPVDSL_INLINE Handle dot_integers(const Handle& a, const Handle& b, const Arg* accumulator, CallSite at) {
   Trace& t = Trace::at(at, a);
   const ir::Value left = t.read(a);
   const ir::Value right = t.read(b);

@@ -8,29 +8,29 @@ namespace spvdsl::detail {
 namespace dsl {
 
 /// Values are aligned as std430 would align them, so that a vector among them does not call for scalar layout.
-inline std::vector<Slot> slots_in_order(Trace& t, Signature signature) {
-  std::vector<Slot> slots;
+inline std::vector<ArgumentBinding> bindings_in_order(Trace& t, Signature signature) {
+  std::vector<ArgumentBinding> arguments;
   uint32_t bindings = 0;
   uint32_t bytes = 0;
   for (const ParameterInfo& parameter : ir::List<ParameterInfo>(signature.parameters, signature.count)) {
     if (parameter.kind != ParameterKind::value) {
-      slots.push_back({.binding = bindings++});
+      arguments.push_back({.binding = bindings++});
       continue;
     }
     const uint32_t alignment = ir::alignment_of(t.module, t.host.laid(*parameter.type), ir::Packing::std430);
-    slots.push_back({.offset = static_cast<uint32_t>(ir::round_up(bytes, alignment))});
-    bytes = slots.back().offset + (parameter.type->scalar == ir::Scalar::boolean ? 4 : parameter.type->size);
-    if (parameter.type->form > Form::vector) bytes = static_cast<uint32_t>(ir::round_up(bytes, alignment));
+    arguments.push_back({.offset = static_cast<uint32_t>(ir::round_up(bytes, alignment))});
+    bytes = arguments.back().offset + (parameter.type->scalar == ir::Scalar::boolean ? 4 : parameter.type->size);
+    if (parameter.type->kind > TypeKind::vector) bytes = static_cast<uint32_t>(ir::round_up(bytes, alignment));
   }
-  return slots;
+  return arguments;
 }
 
-inline ir::Value push_constant_block(Trace& t, Signature signature, const std::vector<Slot>& slots) {
+inline ir::Value push_constant_block(Trace& t, Signature signature, const std::vector<ArgumentBinding>& arguments) {
   ir::Struct block{.name = t.module.add_text("Values"), .is_block = true};
   for (uint32_t i = 0; i < signature.count; ++i) {
     if (signature.parameters[i].kind != ParameterKind::value) continue;
     const ir::Text name = t.module.add_text("value" + std::to_string(block.members.size()));
-    block.members.push_back({t.host.laid(*signature.parameters[i].type), name, slots[i].offset});
+    block.members.push_back({t.host.laid(*signature.parameters[i].type), name, arguments[i].offset});
   }
   if (block.members.empty()) return {};
   return t.b.global(t.module.structure(std::move(block)), spv::StorageClassPushConstant, "values");
@@ -60,17 +60,18 @@ inline Handle declare_resource(Trace& t, const ParameterInfo& parameter, uint32_
   }
   const ir::Value global = bound_global(t, handle_type(t, parameter), spv::StorageClassUniformConstant, binding,
                                         parameter.kind == ParameterKind::texture ? 0 : access);
-  return t.add({.kind = Location::Kind::memory, .read_only = !parameter.writable, .pointer = global}, true);
+  return t.add({.kind = Lvalue::Kind::memory, .read_only = !parameter.writable, .pointer = global}, true);
 }
 
-inline ir::SmallList<Handle> declare_parameters(Trace& t, Signature signature, const std::vector<Slot>& slots) {
-  const ir::Value values = push_constant_block(t, signature, slots);
+inline ir::SmallList<Handle> declare_parameters(Trace& t, Signature signature,
+                                                const std::vector<ArgumentBinding>& arguments) {
+  const ir::Value values = push_constant_block(t, signature, arguments);
   ir::SmallList<Handle> handles;
   uint32_t next_value = 0;
   for (uint32_t i = 0; i < signature.count; ++i) {
     handles.push_back(signature.parameters[i].kind == ParameterKind::value
                           ? t.variable(t.b.load(t.b.access(values, next_value++)))
-                          : declare_resource(t, signature.parameters[i], slots[i].binding));
+                          : declare_resource(t, signature.parameters[i], arguments[i].binding));
   }
   return handles;
 }
@@ -88,12 +89,12 @@ inline void apply_options(Trace& t, const KernelOptions& options) {
 }
 
 inline ir::Module trace_kernel(const KernelOptions& options, Signature signature, Callback<void(const Handle*)> body,
-                               std::vector<Slot>& slots, Place at) {
+                               std::vector<ArgumentBinding>& arguments, CallSite at) {
   Trace t(at);
   apply_options(t, options);
-  slots = slots_in_order(t, signature);
+  arguments = bindings_in_order(t, signature);
   const ir::FunctionId entry = t.module.header.entry = t.module.add_function("main", ir::void_type, {});
-  t.inside(t.module[entry].body, [&] { body(declare_parameters(t, signature, slots).data()); }, {}, entry);
+  t.inside(t.module[entry].body, [&] { body(declare_parameters(t, signature, arguments).data()); }, {}, entry);
   if (t.spoiled.file != nullptr) {
     t.move_to(t.spoiled);
     t.module.refuse("an exception left a traced body half recorded, and was caught inside the kernel");
@@ -106,7 +107,7 @@ inline ir::Module trace_kernel(const KernelOptions& options, Signature signature
 }  // namespace dsl
 
 SPVDSL_INLINE KernelBase::KernelBase(const KernelOptions& options, dsl::Signature signature,
-                                     dsl::Callback<void(const dsl::Handle*)> body, dsl::Place at)
-    : module_(dsl::trace_kernel(options, signature, body, slots_, at)) {}
+                                     dsl::Callback<void(const dsl::Handle*)> body, dsl::CallSite at)
+    : module_(dsl::trace_kernel(options, signature, body, bindings_, at)) {}
 
 }  // namespace spvdsl::detail

@@ -10,12 +10,12 @@ SPVDSL_INLINE Handle array_at(const Handle& address, const TypeInfo& element, bo
   const ir::TypeId pointer = t.module.pointer(array_block(t, element), spv::StorageClassPhysicalStorageBuffer,
                                               read_only ? ir::access_read_only : 0, alignment_of(element));
   const ir::Value block = t.b.bitcast(t.read(address), pointer);
-  const Handle array = member(t.add({.kind = Location::Kind::memory, .read_only = read_only, .pointer = block}), 0);
+  const Handle array = member(t.add({.kind = Lvalue::Kind::memory, .read_only = read_only, .pointer = block}), 0);
   return window(array, Arg::integer(0, count.at), &count);
 }
 
 /// How many of a window's elements lie in the one that it was cut from.
-inline ir::Value reach_within(Trace& t, const Location& outer, const Location& inner) {
+inline ir::Value reach_within(Trace& t, const Lvalue& outer, const Lvalue& inner) {
   const ir::TypeId type = t.module.type_id(inner.count);
   const ir::Expr whole = ir::Expr(t.b, outer.reach ? outer.reach : outer.count).to(type);
   const ir::Expr offset = ir::Expr(t.b, inner.value).to(type);
@@ -29,10 +29,10 @@ inline ir::Value reach_within(Trace& t, const Location& outer, const Location& i
 SPVDSL_INLINE Handle window(const Handle& array, const Arg& offset, const Arg* count) {
   Trace& t = Trace::at(offset.at, array);
   const uint32_t whole = t.check(array);
-  const Location outer = t.locations[whole];
-  Location inner{.kind = Location::Kind::window, .parent = whole, .value = t.index(offset)};
+  const Lvalue outer = t.lvalues[whole];
+  Lvalue inner{.kind = Lvalue::Kind::window, .parent = whole, .value = t.index(offset)};
   if (count != nullptr) inner.count = t.index(*count);
-  if (outer.kind == Location::Kind::window) {
+  if (outer.kind == Lvalue::Kind::window) {
     if (!inner.count && outer.count) {
       inner.count =
           t.b.binary(ir::Binary::subtract, outer.count, t.b.convert(inner.value, t.module.type_id(outer.count)));
@@ -53,20 +53,20 @@ SPVDSL_INLINE Handle last_window(const Handle& array, const Arg& count) {
 }
 
 inline Handle another_view(Trace& t, const Handle& buffer, const TypeInfo& element, uint16_t more_access) {
-  const uint32_t location = t.check(buffer);
+  const uint32_t lvalue = t.check(buffer);
   for (const Declared& view : t.declared) {
-    if (view.kind == Declared::Kind::buffer && view.location == location) {
+    if (view.kind == Declared::Kind::buffer && view.lvalue == lvalue) {
       return buffer_view(t, view.key, element, t.module.type_of(view.global).access | more_access);
     }
   }
   t.module.refuse("only a whole storage buffer can be reinterpreted or made coherent");
 }
 
-SPVDSL_INLINE Handle alias(const Handle& buffer, const TypeInfo& element, Place at) {
+SPVDSL_INLINE Handle alias(const Handle& buffer, const TypeInfo& element, CallSite at) {
   return another_view(Trace::at(at, buffer), buffer, element, 0);
 }
 
-SPVDSL_INLINE Handle coherent_alias(const Handle& buffer, const TypeInfo& element, const Scope* scope, Place at) {
+SPVDSL_INLINE Handle coherent_alias(const Handle& buffer, const TypeInfo& element, const Scope* scope, CallSite at) {
   Trace& t = Trace::at(at, buffer);
   if (scope == nullptr) return another_view(t, buffer, element, ir::access_coherent);
   t.module.header.vulkan_memory_model = true;
@@ -84,7 +84,7 @@ SPVDSL_INLINE Handle shared_array(const TypeInfo& element, const Arg& size) {
   Trace& t = Trace::at(size);
   const ir::Value length = t.extent(size);
   const ir::Value global = t.b.global(t.module.array(t.host.plain(element), length), spv::StorageClassWorkgroup, {});
-  return t.add({.kind = Location::Kind::memory, .pointer = global}, true);
+  return t.add({.kind = Lvalue::Kind::memory, .pointer = global}, true);
 }
 
 SPVDSL_INLINE Handle local_array(const TypeInfo& element, const Arg& size, const Arg* fill) {
@@ -98,15 +98,15 @@ SPVDSL_INLINE Handle local_array(const TypeInfo& element, const Arg& size, const
   return t.add({.assigned = true, .pointer = array});
 }
 
-SPVDSL_INLINE Handle table(const TypeInfo& element, const void* values, size_t count, Place at) {
+SPVDSL_INLINE Handle table(const TypeInfo& element, const void* values, size_t count, CallSite at) {
   Trace& t = Trace::at(at);
   t.extent(Arg::integer(count, at));
-  const TypeInfo whole{.form = Form::array, .count = static_cast<uint32_t>(count), .element = &element};
+  const TypeInfo whole{.kind = TypeKind::array, .count = static_cast<uint32_t>(count), .element = &element};
   const ir::Value contents = t.host.constant(whole, values);
-  if (const Declared* known = t.find_declared(Declared::Kind::table, contents.index)) return t.handle(known->location);
+  if (const Declared* known = t.find_declared(Declared::Kind::table, contents.index)) return t.handle(known->lvalue);
   const ir::Value global = t.b.global(t.module.type_id(contents), spv::StorageClassPrivate, {}, 0, contents);
   const Handle array = t.add({.read_only = true, .value = contents, .pointer = global}, true);
-  t.declared.push_back({Declared::Kind::table, contents.index, global, array.location});
+  t.declared.push_back({Declared::Kind::table, contents.index, global, array.lvalue});
   return array;
 }
 
@@ -117,11 +117,11 @@ SPVDSL_INLINE Handle spec_constant(uint32_t id, const Arg& default_value) {
     if (t.module.default_of(known->global) != initial) {
       t.module.refuse("specialisation constant " + std::to_string(id) + " already has another type or default");
     }
-    return t.handle(known->location);
+    return t.handle(known->lvalue);
   }
   const ir::Value constant = t.b.spec_constant(id, initial);
   const Handle place = t.add({.read_only = true, .value = constant}, true);
-  t.declared.push_back({Declared::Kind::spec_constant, id, constant, place.location});
+  t.declared.push_back({Declared::Kind::spec_constant, id, constant, place.lvalue});
   return place;
 }
 

@@ -16,7 +16,7 @@ template <class T, uint32_t N, uint32_t M>
 inline constexpr bool same_type<vec<T, N>, vec<T, M>> = extents_agree(N, M);
 
 template <class Scalar, class U>
-Arg host_number(const U& value, Place at) {
+Arg host_number(const U& value, CallSite at) {
   static_assert(is_scalar<Scalar>, "spvdsl: a number cannot stand for a struct, an array or a pointer");
   static_assert(!is_scalar<Scalar> || std::is_same_v<Scalar, bool> == std::is_same_v<U, bool>,
                 "spvdsl: numbers and bools do not mix; compare, or convert explicitly");
@@ -40,14 +40,14 @@ concept ConvertsBackTo = is_promoted<U> && std::is_same_v<typename U::SpvdslSour
 
 /// A value of type T, or a scalar to broadcast to it.
 template <class T, class U>
-Arg operand(const U& value, Place at) {
+Arg operand(const U& value, CallSite at) {
   if constexpr (ConvertsBackTo<U, T>) {
     using Converted = Var<WithScalar<HeldBy<U>, ScalarOf<T>>>;
     return operand<T>(Converted(convert(type_info<HeldBy<Converted>>, Arg::traced(handle_of(value), at))), at);
   } else if constexpr (Traced<U>) {
     constexpr bool same_scalar = std::is_same_v<ScalarOf<T>, ScalarOf<HeldBy<U>>>;
     static_assert(same_scalar, "spvdsl: traced types never convert implicitly; write Float(x) or cast<T>(x)");
-    static_assert(!same_scalar || same_type<T, HeldBy<U>> || form_of<HeldBy<U>> == Form::scalar,
+    static_assert(!same_scalar || same_type<T, HeldBy<U>> || kind_of<HeldBy<U>> == TypeKind::scalar,
                   "spvdsl: the operands' shapes disagree");
     return Arg::traced(handle_of(value), at);
   } else if constexpr (HostNumber<U>) {
@@ -62,7 +62,7 @@ template <class T>
 struct Operand : Arg {
   template <class U>
     requires ValueLike<U> || std::is_same_v<T, U>
-  Operand(const U& value, Place at = Place::current()) : Arg(operand<T>(value, at)) {}
+  Operand(const U& value, CallSite at = CallSite::current()) : Arg(operand<T>(value, at)) {}
 };
 
 /// An operand that is read at once. C++ fixes the order of the items in braces, and of the two sides of an assignment
@@ -70,8 +70,8 @@ struct Operand : Arg {
 template <class Wrapper>
 struct Taken : Arg {
   template <class U>
-    requires std::is_constructible_v<Wrapper, const U&, Place>
-  Taken(const U& value, Place at = Place::current()) : Arg(Wrapper(value, at)) {
+    requires std::is_constructible_v<Wrapper, const U&, CallSite>
+  Taken(const U& value, CallSite at = CallSite::current()) : Arg(Wrapper(value, at)) {
     if (source <= Source::bytes) static_cast<Arg&>(*this) = Arg::traced(copy(*this), at);
   }
 };
@@ -80,11 +80,11 @@ struct Taken : Arg {
 template <bool Signed>
 struct AnyInteger : Arg {
   template <ValueLike U>
-  AnyInteger(const U& value, Place at = Place::current()) : Arg(make(value, at)) {}
+  AnyInteger(const U& value, CallSite at = CallSite::current()) : Arg(make(value, at)) {}
 
  private:
   template <class U>
-  static Arg make(const U& value, Place at) {
+  static Arg make(const U& value, CallSite at) {
     static_assert(is_integer<HeldBy<U>> || std::is_enum_v<U>, "spvdsl: an index, offset or size must be an integer");
     if constexpr (Traced<U>) {
       return Arg::traced(handle_of(value), at);
@@ -107,10 +107,10 @@ struct Coordinates {
   Coordinates(Taken<Integer> first, Rest... rest) : Coordinates(Checked<1 + sizeof...(Rest)>{}, first, rest...) {}
   template <ValueLike U>
     requires(N == 1)
-  Coordinates(const U& only, Place at = Place::current()) : values{Integer(only, at)} {}
+  Coordinates(const U& only, CallSite at = CallSite::current()) : values{Integer(only, at)} {}
 
   Args args() const { return {values, N}; }
-  Place at() const { return values[0].at; }
+  CallSite at() const { return values[0].at; }
   Arg values[N];
 
  private:
@@ -133,7 +133,7 @@ template <class T>
 struct Located : Arg {
   template <Traced U>
     requires std::is_same_v<HeldBy<U>, T>
-  Located(const U& value, Place at = Place::current()) : Arg(Arg::traced(handle_of(value), at)) {}
+  Located(const U& value, CallSite at = CallSite::current()) : Arg(Arg::traced(handle_of(value), at)) {}
 };
 
 }  // namespace spvdsl::detail::dsl

@@ -8,61 +8,61 @@ namespace spvdsl::detail::dsl {
 
 /// Whether `T * U` is a matrix product, which has an overload of its own.
 template <class T, class U>
-inline constexpr bool is_matrix_product = (form_of<T> == Form::matrix && form_of<U> != Form::scalar) ||
-                                          (form_of<T> == Form::vector && form_of<U> == Form::matrix);
+inline constexpr bool is_matrix_product = (kind_of<T> == TypeKind::matrix && kind_of<U> != TypeKind::scalar) ||
+                                          (kind_of<T> == TypeKind::vector && kind_of<U> == TypeKind::matrix);
 
 /// A scalar's operators leave `scalar + vector` to the vector's.
 template <class U, class T>
 concept RightOf = HostNumber<U> || std::is_same_v<U, T> ||
-                  (Traced<U> && (form_of<T> != Form::scalar || form_of<HeldBy<U>> == Form::scalar));
+                  (Traced<U> && (kind_of<T> != TypeKind::scalar || kind_of<HeldBy<U>> == TypeKind::scalar));
 
 template <class U, class T>
 concept LeftOf = HostNumber<U> || std::is_same_v<U, T> ||
-                 (Traced<U> && form_of<T> != Form::scalar && form_of<HeldBy<U>> == Form::scalar);
+                 (Traced<U> && kind_of<T> != TypeKind::scalar && kind_of<HeldBy<U>> == TypeKind::scalar);
 
 template <class T>
 struct Right : Arg {
   template <RightOf<T> U>
-  Right(const U& value, Place at = Place::current()) : Arg(operand<T>(value, at)) {}
+  Right(const U& value, CallSite at = CallSite::current()) : Arg(operand<T>(value, at)) {}
 };
 
 template <class T>
 struct Left : Arg {
   template <LeftOf<T> U>
-  Left(const U& value, Place at = Place::current()) : Arg(operand<T>(value, at)) {}
+  Left(const U& value, CallSite at = CallSite::current()) : Arg(operand<T>(value, at)) {}
 };
 
 template <class T>
 struct RightFactor : Arg {
   template <RightOf<T> U>
     requires(!is_matrix_product<T, HeldBy<U>>)
-  RightFactor(const U& value, Place at = Place::current()) : Arg(operand<T>(value, at)) {}
+  RightFactor(const U& value, CallSite at = CallSite::current()) : Arg(operand<T>(value, at)) {}
 };
 
 template <class T>
 struct LeftFactor : Arg {
   template <LeftOf<T> U>
     requires(!is_matrix_product<T, HeldBy<U>>)
-  LeftFactor(const U& value, Place at = Place::current()) : Arg(operand<T>(value, at)) {}
+  LeftFactor(const U& value, CallSite at = CallSite::current()) : Arg(operand<T>(value, at)) {}
 };
 
 template <class T>
 struct HostVector : Arg {
   template <class U>
     requires(std::is_same_v<U, T> && !HostNumber<U>)
-  HostVector(const U& value, Place at = Place::current()) : Arg(operand<T>(value, at)) {}
+  HostVector(const U& value, CallSite at = CallSite::current()) : Arg(operand<T>(value, at)) {}
 };
 
 /// A shift count has any integer type.
 template <class T>
 struct ShiftCount : Arg {
   template <RightOf<T> U>
-  ShiftCount(const U& value, Place at = Place::current()) : Arg(make(value, at)) {}
+  ShiftCount(const U& value, CallSite at = CallSite::current()) : Arg(make(value, at)) {}
 
  private:
   template <class U>
-  static Arg make(const U& value, Place at) {
-    if constexpr (form_of<HeldBy<U>> == Form::scalar || HostNumber<U>) {
+  static Arg make(const U& value, CallSite at) {
+    if constexpr (kind_of<HeldBy<U>> == TypeKind::scalar || HostNumber<U>) {
       return Index(value, at);
     } else {
       static_assert(has_integers<HeldBy<U>>, "spvdsl: a shift count must be an integer");
@@ -77,7 +77,7 @@ template <class T>
 struct Comparand : Arg {
   template <class U>
     requires HostNumber<U> || std::is_same_v<HeldBy<U>, T> || (Traced<U> && std::is_same_v<HeldBy<U>, ScalarOf<T>>)
-  Comparand(const U& value, Place at = Place::current()) : Arg(operand<T>(value, at)) {}
+  Comparand(const U& value, CallSite at = CallSite::current()) : Arg(operand<T>(value, at)) {}
 };
 
 /// The left operand of && or ||. C++17 initialises it before it evaluates the right one, so that whatever the right
@@ -85,7 +85,7 @@ struct Comparand : Arg {
 template <bool GoOnIf>
 struct ShortCircuit : OpenBranch {
   template <ValueLike U>
-  ShortCircuit(const U& value, Place at = Place::current()) : OpenBranch(operand<bool>(value, at), GoOnIf) {}
+  ShortCircuit(const U& value, CallSite at = CallSite::current()) : OpenBranch(operand<bool>(value, at), GoOnIf) {}
 };
 
 template <class T>
@@ -104,7 +104,7 @@ constexpr void require_ordered() {
 template <class T>
 constexpr void require_integers() {
   static_assert(has_integers<T>, "spvdsl: this operation needs integers; for floats, % is mod()");
-  static_assert(form_of<T> != Form::coop_matrix, "spvdsl: cooperative matrices have only + - * and /");
+  static_assert(kind_of<T> != TypeKind::coop_matrix, "spvdsl: cooperative matrices have only + - * and /");
 }
 
 template <class T>
@@ -115,8 +115,9 @@ constexpr void require_bits() {
 template <class T>
 constexpr void require_comparable() {
   static_assert(!lacks_arithmetic<ScalarOf<T>>, "spvdsl: small floats cannot be compared; convert them first");
-  static_assert(form_of<T> != Form::coop_matrix && form_of<T> != Form::coop_vector && form_of<T> != Form::opaque,
-                "spvdsl: cooperative types cannot be compared");
+  static_assert(
+      kind_of<T> != TypeKind::coop_matrix && kind_of<T> != TypeKind::coop_vector && kind_of<T> != TypeKind::opaque,
+      "spvdsl: cooperative types cannot be compared");
 }
 
 #define SPVDSL_BINARY(symbol, op, Result, LeftSide, RightSide, check)          \
@@ -198,8 +199,8 @@ class Operators {
     return unary(ir::Unary::complement, a);
   }
 
-  friend void operator++(Var<T>& a) { a += Taken<Right<T>>(1, last_place()); }
-  friend void operator--(Var<T>& a) { a -= Taken<Right<T>>(1, last_place()); }
+  friend void operator++(Var<T>& a) { a += Taken<Right<T>>(1, last_call_site()); }
+  friend void operator--(Var<T>& a) { a -= Taken<Right<T>>(1, last_call_site()); }
   friend void operator++(Var<T>& a, int) { ++a; }
   friend void operator--(Var<T>& a, int) { --a; }
 };

@@ -21,7 +21,7 @@ enum class ParameterKind : uint8_t { value, storage, uniform, tensor, image, tex
 
 /// Where an argument goes: a resource to `set` and `binding`, a value to the push constants at `offset`. A value is
 /// the host's bytes, except that a bool is a uint32_t.
-struct Slot {
+struct ArgumentBinding {
   uint32_t set = 0;
   uint32_t binding = 0;
   uint32_t offset = 0;

@@ -80,7 +80,7 @@ struct Swizzle {
 
   Handle of(const Cell& vector) const { return swizzle(handle_of(vector), components, Count, at); }
   uint8_t components[Count] = {};
-  Place at;
+  CallSite at;
 };
 
 #define SPVDSL_SWIZZLE(Count, Result)                                                                     \
@@ -140,7 +140,7 @@ class LongVector : public Indexable<T> {
   {
     return N;
   }
-  auto size(Place at = Place::current()) const
+  auto size(CallSite at = CallSite::current()) const
     requires(N == dynamic)
   {
     return Var<std::conditional_t<N == dynamic, uint32_t, T>>(length_of(handle_of(*this), false, at));
@@ -183,7 +183,7 @@ class Parts<mat<T, Columns, Rows>> : public Indexable<vec<T, Rows>> {
     return binary(ir::Binary::multiply, a, Arg::traced(handle_of(b), a.at));
   }
   template <class U>
-    requires(form_of<U> == Form::vector || form_of<U> == Form::matrix)
+    requires(kind_of<U> == TypeKind::vector || kind_of<U> == TypeKind::matrix)
   friend void operator*=(Var<U>& a, const Taken<Located<Self>>& m) {
     static_assert(is_one_of<U, vec<T, Rows>, mat<T, Rows, 2>, mat<T, Rows, 3>, mat<T, Rows, 4>> && Rows == Columns,
                   "spvdsl: the shapes of a matrix product disagree");
@@ -207,9 +207,9 @@ class Parts<device_ptr<T>> : public Cell {
     static_assert(is_storable<Element>());
     return reference_to<T>(pointee(p.handle, type_info<Element>, std::is_const_v<T>, Offset(0, p.at)));
   }
-  auto* operator->() const { return &(*this)[Offset(0, last_place())]; }
+  auto* operator->() const { return &(*this)[Offset(0, last_call_site())]; }
 
-  Var<Address> address(Place at = Place::current()) const { return copy(Arg::traced(handle_of(*this), at)); }
+  Var<Address> address(CallSite at = CallSite::current()) const { return copy(Arg::traced(handle_of(*this), at)); }
 
   friend Var<device_ptr<T>> operator+(const Var<device_ptr<T>>& p, const Offset& n) {
     return advance(handle_of(p), ir::Binary::add, n, sizeof(T));
@@ -223,8 +223,8 @@ class Parts<device_ptr<T>> : public Cell {
   friend void operator-=(Var<device_ptr<T>>& p, const Taken<Offset>& n) {
     p = advance(handle_of(p), ir::Binary::subtract, n, sizeof(T));
   }
-  friend void operator++(Var<device_ptr<T>>& p) { p += Taken<Offset>(1, last_place()); }
-  friend void operator--(Var<device_ptr<T>>& p) { p -= Taken<Offset>(1, last_place()); }
+  friend void operator++(Var<device_ptr<T>>& p) { p += Taken<Offset>(1, last_call_site()); }
+  friend void operator--(Var<device_ptr<T>>& p) { p -= Taken<Offset>(1, last_call_site()); }
   friend void operator++(Var<device_ptr<T>>& p, int) { ++p; }
   friend void operator--(Var<device_ptr<T>>& p, int) { --p; }
 };
@@ -238,6 +238,6 @@ class PointerOperators {
 };
 
 template <class T>
-using OperatorsOf = std::conditional_t<form_of<T> == Form::pointer, PointerOperators<T>, Operators<T>>;
+using OperatorsOf = std::conditional_t<kind_of<T> == TypeKind::pointer, PointerOperators<T>, Operators<T>>;
 
 }  // namespace spvdsl::detail::dsl

@@ -14,7 +14,7 @@ class Promoted : public Var<T> {
   using SpvdslSource = Source;
 
   explicit Promoted(const Handle& place) : Var<T>(place) {}
-  Promoted(const Promoted& other, Place at = Place::current()) : Var<T>(other, at) {}
+  Promoted(const Promoted& other, CallSite at = CallSite::current()) : Var<T>(other, at) {}
 
   /// Takes any integer, as the host type that it stands for does.
   template <ValueLike U>
@@ -29,10 +29,10 @@ template <class U>
 concept HostInteger = is_integer<U> || (std::is_enum_v<U> && HostNumber<U>);
 
 template <class U>
-concept TracedIntegers = Traced<U> && has_integers<HeldBy<U>> && form_of<HeldBy<U>> != Form::coop_matrix;
+concept TracedIntegers = Traced<U> && has_integers<HeldBy<U>> && kind_of<HeldBy<U>> != TypeKind::coop_matrix;
 
 template <class U>
-concept Integral = TracedIntegers<U> || HostInteger<U> || (form_of<U> == Form::vector && has_integers<U>);
+concept Integral = TracedIntegers<U> || HostInteger<U> || (kind_of<U> == TypeKind::vector && has_integers<U>);
 
 /// A host integer of the very same type widens nothing, just as a traced one does not.
 template <class Narrow, class Host>
@@ -89,7 +89,7 @@ using PromotedFrom = std::conditional_t<(std::is_same_v<typename SourceOf<Operan
 
 /// An operand with its integers converted to the scalar type of T.
 template <class T, class U>
-Arg converted(const U& value, Place at) {
+Arg converted(const U& value, CallSite at) {
   using Own = HeldBy<U>;
   using Wanted = WithScalar<Own, ScalarOf<T>>;
   if constexpr (HostNumber<U>) {
@@ -108,7 +108,7 @@ struct Common {
   template <class R>
   using Result = Var<R>;
   template <class T = Type, class U>
-  static Arg take(const U& value, Place at) {
+  static Arg take(const U& value, CallSite at) {
     return operand<T>(value, at);
   }
 };
@@ -119,7 +119,7 @@ struct Common<Operands...> {
   template <class R>
   using Result = std::conditional_t<has_integers<R>, PromotedFrom<R, Operands...>, Var<R>>;
   template <class T = Type, class U>
-  static Arg take(const U& value, Place at) {
+  static Arg take(const U& value, CallSite at) {
     return converted<T>(value, at);
   }
 };
@@ -130,7 +130,7 @@ using Widened = WithScalar<CommonType<A, B>, WideScalar<A, B>>;
 template <class A, class B>
 Handle widened_binary(ir::Binary op, const A& a, const B& b) {
   using T = Widened<A, B>;
-  const Place at = last_place();
+  const CallSite at = last_call_site();
   const Arg left = converted<T>(a, at);
   const Arg right = converted<T>(b, at);
   const bool is_whole = op == ir::Binary::equal || op == ir::Binary::not_equal;
@@ -140,9 +140,9 @@ Handle widened_binary(ir::Binary op, const A& a, const B& b) {
 template <class Shifted, class Count>
 Handle widened_shift(ir::Binary op, const Shifted& shifted, const Count& count) {
   using T = WithScalar<CommonType<Shifted, Count>, WideScalar<Shifted>>;
-  const Place at = last_place();
+  const CallSite at = last_call_site();
   Arg left = converted<T>(shifted, at);
-  if constexpr (breadth<Shifted> < breadth<T> && form_of<T> != Form::scalar) {
+  if constexpr (breadth<Shifted> < breadth<T> && kind_of<T> != TypeKind::scalar) {
     left = Arg::traced(broadcast_like(operand<HeldBy<Count>>(count, at), left), at);
   }
   return binary(op, left, ShiftCount<T>(count, at));
@@ -152,20 +152,20 @@ template <class Source, class T>
 template <ValueLike U>
 Promoted<Source, T>& Promoted<Source, T>::operator=(U other) & {
   static_assert(Integral<U>, "spvdsl: traced types never convert implicitly; write Int(x) or cast<T>(x)");
-  assign(handle_of(*this), converted<T>(other, last_place()));
+  assign(handle_of(*this), converted<T>(other, last_call_site()));
   return *this;
 }
 
 /// The target of `+=` and its kin, which converts the result back to its own type.
 template <class A, class B>
-concept UpdatesWidely =
-    TracedIntegers<A> && (HostNumber<B> || form_of<HeldBy<B>> == Form::scalar || form_of<HeldBy<A>> != Form::scalar);
+concept UpdatesWidely = TracedIntegers<A> && (HostNumber<B> || kind_of<HeldBy<B>> == TypeKind::scalar ||
+                                              kind_of<HeldBy<A>> != TypeKind::scalar);
 
-#define SPVDSL_WIDENED_ASSIGN(symbol, Constraint)                            \
-  template <class A, class B>                                                \
-    requires(Constraint<A, B> && !std::is_const_v<A> && UpdatesWidely<A, B>) \
-  void operator symbol##=(A& a, B b) {                                       \
-    assign(handle_of(a), converted<HeldBy<A>>(a symbol b, last_place()));    \
+#define SPVDSL_WIDENED_ASSIGN(symbol, Constraint)                             \
+  template <class A, class B>                                                 \
+    requires(Constraint<A, B> && !std::is_const_v<A> && UpdatesWidely<A, B>)  \
+  void operator symbol##=(A& a, B b) {                                        \
+    assign(handle_of(a), converted<HeldBy<A>>(a symbol b, last_call_site())); \
   }
 
 #define SPVDSL_WIDENED_ARITHMETIC(symbol, op)                                       \
@@ -229,16 +229,16 @@ Promoted<Source, T> operator+(const Promoted<Source, T>& x) {
 }
 template <class Source, class T>
 Promoted<Source, T> operator-(const Promoted<Source, T>& x) {
-  return Promoted<Source, T>(unary(ir::Unary::negate, Arg::traced(handle_of(x), last_place())));
+  return Promoted<Source, T>(unary(ir::Unary::negate, Arg::traced(handle_of(x), last_call_site())));
 }
 template <class Source, class T>
 Promoted<Source, T> operator~(const Promoted<Source, T>& x) {
-  return Promoted<Source, T>(unary(ir::Unary::complement, Arg::traced(handle_of(x), last_place())));
+  return Promoted<Source, T>(unary(ir::Unary::complement, Arg::traced(handle_of(x), last_call_site())));
 }
 
 /// For functions of an integer's bits, such as pack(): `bytes & 15` has the bits of bytes.
 template <class Source, class T>
-Var<WithScalar<T, Source>> unpromoted(const Promoted<Source, T>& x, Place at) {
+Var<WithScalar<T, Source>> unpromoted(const Promoted<Source, T>& x, CallSite at) {
   return {x, at};
 }
 

@@ -10,12 +10,12 @@
 namespace spvdsl::detail::dsl {
 
 /// For what C++ gives no way to learn its own place: `a = b`, `++a`.
-SPVDSL_INLINE Place last_place();
+SPVDSL_INLINE CallSite last_call_site();
 /// Memory that lasts as long as the trace, aligned for a Handle.
 SPVDSL_INLINE void* allocate(size_t size);
 
 // New variables.
-SPVDSL_INLINE Handle zero(const TypeInfo& type, Args extents, Place at);
+SPVDSL_INLINE Handle zero(const TypeInfo& type, Args extents, CallSite at);
 /// A scalar gives every component, or a matrix's diagonal.
 SPVDSL_INLINE Handle fill(const TypeInfo& type, Args extents, const Arg& value);
 SPVDSL_INLINE Handle copy(const Arg& value);
@@ -23,14 +23,14 @@ SPVDSL_INLINE Handle convert(const TypeInfo& type, const Arg& value);
 SPVDSL_INLINE Handle convert_saturating(const TypeInfo& type, const Arg& value);
 SPVDSL_INLINE Handle reinterpret_bits(const TypeInfo& type, const Arg& value);
 SPVDSL_INLINE Handle extract_bits(const TypeInfo& scalar, const Arg& bits, const Arg& offset);
-SPVDSL_INLINE Handle construct(const TypeInfo& type, Args parts, Place at);
+SPVDSL_INLINE Handle construct(const TypeInfo& type, Args parts, CallSite at);
 /// A scalar in the shape of `model`; anything else as it is.
 SPVDSL_INLINE Handle broadcast_like(const Arg& model, const Arg& value);
 SPVDSL_INLINE Handle unary(ir::Unary op, const Arg& x);
 SPVDSL_INLINE Handle binary(ir::Binary op, const Arg& left, const Arg& right);
 SPVDSL_INLINE Handle compare_whole(const Arg& left, const Arg& right, bool equal);
 /// Of an array, a span or a vector.
-SPVDSL_INLINE Handle length_of(const Handle& sequence, bool wide, Place at);
+SPVDSL_INLINE Handle length_of(const Handle& sequence, bool wide, CallSite at);
 
 // Stores.
 SPVDSL_INLINE void assign(const Handle& target, const Arg& value);
@@ -39,7 +39,7 @@ SPVDSL_INLINE void update(const Handle& target, ir::Binary op, const Arg& value)
 // Places within others. Nothing is loaded yet, but an index is read now.
 SPVDSL_INLINE Handle member(const Handle& whole, uint32_t index);
 SPVDSL_INLINE Handle element(const Handle& whole, const Arg& index);
-SPVDSL_INLINE Handle swizzle(const Handle& vector, const uint8_t* components, uint32_t count, Place at);
+SPVDSL_INLINE Handle swizzle(const Handle& vector, const uint8_t* components, uint32_t count, CallSite at);
 
 // Device addresses.
 SPVDSL_INLINE Handle advance(const Handle& address, ir::Binary op, const Arg& elements, size_t element_size);

@@ -6,14 +6,14 @@
 
 namespace spvdsl::detail::dsl {
 
-SPVDSL_INLINE Place last_place() {
+SPVDSL_INLINE CallSite last_call_site() {
   const Trace* trace = Trace::current();
-  return trace != nullptr ? trace->place() : Place{};
+  return trace != nullptr ? trace->place() : CallSite{};
 }
 
-SPVDSL_INLINE void* allocate(size_t size) { return Trace::at(Place{}).allocate(size); }
+SPVDSL_INLINE void* allocate(size_t size) { return Trace::at(CallSite{}).allocate(size); }
 
-SPVDSL_INLINE Handle zero(const TypeInfo& type, Args extents, Place at) {
+SPVDSL_INLINE Handle zero(const TypeInfo& type, Args extents, CallSite at) {
   Trace& t = Trace::at(at);
   return t.variable(t.module.zero(t.shaped(type, extents)));
 }
@@ -31,7 +31,7 @@ inline ir::Value diagonal(Trace& t, ir::TypeId matrix, ir::Value scalar) {
 SPVDSL_INLINE Handle fill(const TypeInfo& type, Args extents, const Arg& value) {
   Trace& t = Trace::at(value);
   const ir::TypeId filled = t.shaped(type, extents);
-  if (type.form == Form::matrix && value.type != &type) return t.variable(diagonal(t, filled, t.value(value)));
+  if (type.kind == TypeKind::matrix && value.type != &type) return t.variable(diagonal(t, filled, t.value(value)));
   return t.variable(t.value(value, filled));
 }
 
@@ -46,7 +46,7 @@ SPVDSL_INLINE Handle convert(const TypeInfo& type, const Arg& value) {
   const ir::TypeId to = t.host.plain_like(type, t.module.type_id(given));
   if (!t.module.type_of(given).is_scalar() || t.module[to].is_scalar()) return t.variable(t.b.convert(given, to));
   const ir::Value scalar = t.b.convert(given, t.module.scalar_of(to));
-  return t.variable(type.form == Form::matrix ? diagonal(t, to, scalar) : t.b.splat(to, scalar));
+  return t.variable(type.kind == TypeKind::matrix ? diagonal(t, to, scalar) : t.b.splat(to, scalar));
 }
 
 SPVDSL_INLINE Handle convert_saturating(const TypeInfo& type, const Arg& value) {
@@ -92,16 +92,16 @@ inline ir::SmallList<ir::Value> as_columns(Trace& t, ir::TypeId column, ir::Valu
   return columns;
 }
 
-SPVDSL_INLINE Handle construct(const TypeInfo& type, Args parts, Place at) {
+SPVDSL_INLINE Handle construct(const TypeInfo& type, Args parts, CallSite at) {
   Trace& t = Trace::at(at, parts.empty() ? Handle{} : parts[0].handle);
   t.extent(Arg::integer(type.count, at));
   const ir::TypeId whole = t.host.plain(type);
-  const bool is_aggregate = type.form == Form::array || type.form == Form::structure;
+  const bool is_aggregate = type.kind == TypeKind::array || type.kind == TypeKind::structure;
   ir::SmallList<ir::Value> values;
   for (uint32_t i = 0; i < parts.size(); ++i) {
     values.push_back(is_aggregate ? t.value(parts[i], t.module.part_type(whole, i)) : t.value(parts[i]));
   }
-  if (type.form == Form::matrix) values = as_columns(t, t.module[whole].element, values);
+  if (type.kind == TypeKind::matrix) values = as_columns(t, t.module[whole].element, values);
   return t.variable(t.b.construct(whole, values));
 }
 
@@ -151,8 +151,8 @@ SPVDSL_INLINE Handle compare_whole(const Arg& left, const Arg& right, bool equal
 }
 
 inline ir::Value length_value(Trace& t, uint32_t sequence, ir::TypeId result) {
-  const Location at = t.locations[sequence];
-  if (at.kind == Location::Kind::window) {
+  const Lvalue at = t.lvalues[sequence];
+  if (at.kind == Lvalue::Kind::window) {
     if (at.count) return t.b.convert(at.count, result);
     const ir::Value whole = length_value(t, at.parent, result);
     return t.b.binary(ir::Binary::subtract, whole, t.b.convert(at.value, result));
@@ -163,35 +163,35 @@ inline ir::Value length_value(Trace& t, uint32_t sequence, ir::TypeId result) {
   return t.b.convert(t.b.array_length(t.address(sequence), bits), result);
 }
 
-SPVDSL_INLINE Handle length_of(const Handle& sequence, bool wide, Place at) {
+SPVDSL_INLINE Handle length_of(const Handle& sequence, bool wide, CallSite at) {
   Trace& t = Trace::at(at, sequence);
   return t.variable(length_value(t, t.check(sequence), wide ? t.module.integer(64, false) : ir::uint_type));
 }
 
 SPVDSL_INLINE void assign(const Handle& target, const Arg& value) {
   Trace& t = Trace::at(value.at, target);
-  const uint32_t location = t.check(target);
-  t.write(location, t.value(value, t.module.plain(t.type_of(location))));
+  const uint32_t lvalue = t.check(target);
+  t.write(lvalue, t.value(value, t.module.plain(t.type_of(lvalue))));
 }
 
 SPVDSL_INLINE void update(const Handle& target, ir::Binary op, const Arg& value) {
   Trace& t = Trace::at(value.at, target);
-  const uint32_t location = t.check(target);
-  const ir::Value before = t.read(location);
-  t.write(location, apply_binary(t, op, before, t.value(value)));
+  const uint32_t lvalue = t.check(target);
+  const ir::Value before = t.read(lvalue);
+  t.write(lvalue, apply_binary(t, op, before, t.value(value)));
 }
 
 /// A part of a swizzle is a part of the vector beneath it.
-inline Location part_at(const Trace& t, uint32_t whole, uint32_t index) {
-  const Location& at = t.locations[whole];
-  if (at.kind != Location::Kind::swizzle) return {.kind = Location::Kind::part, .parent = whole, .index = index};
-  return {.kind = Location::Kind::part, .parent = at.parent, .index = at.components[index]};
+inline Lvalue part_at(const Trace& t, uint32_t whole, uint32_t index) {
+  const Lvalue& at = t.lvalues[whole];
+  if (at.kind != Lvalue::Kind::swizzle) return {.kind = Lvalue::Kind::part, .parent = whole, .index = index};
+  return {.kind = Lvalue::Kind::part, .parent = at.parent, .index = at.components[index]};
 }
 
 SPVDSL_INLINE Handle member(const Handle& whole, uint32_t index) {
-  Trace& t = Trace::at(Place{}, whole);
-  const uint32_t location = t.check(whole);
-  return t.add(part_at(t, location, index), t.locations[location].scope == 0);
+  Trace& t = Trace::at(CallSite{}, whole);
+  const uint32_t lvalue = t.check(whole);
+  return t.add(part_at(t, lvalue, index), t.lvalues[lvalue].scope == 0);
 }
 
 inline void check_index(Trace& t, ir::Value index, uint64_t length) {
@@ -201,7 +201,7 @@ inline void check_index(Trace& t, ir::Value index, uint64_t length) {
   }
 }
 
-inline ir::Value position_in_parent(Trace& t, const Location& window, ir::Value index) {
+inline ir::Value position_in_parent(Trace& t, const Lvalue& window, ir::Value index) {
   const ir::Value position = t.module.known(window.value) == 0 ? index : t.add_indices(window.value, index);
   if (!window.count) return position;
   const ir::Value reach = window.reach ? window.reach : window.count;
@@ -215,8 +215,8 @@ SPVDSL_INLINE Handle element(const Handle& whole, const Arg& index) {
   Trace& t = Trace::at(index.at, whole);
   uint32_t parent = t.check(whole);
   ir::Value position = t.index(index);
-  const Location at = t.locations[parent];
-  if (at.kind == Location::Kind::window) {
+  const Lvalue at = t.lvalues[parent];
+  if (at.kind == Lvalue::Kind::window) {
     position = position_in_parent(t, at, position);
     parent = at.parent;
   }
@@ -226,7 +226,7 @@ SPVDSL_INLINE Handle element(const Handle& whole, const Arg& index) {
   if (const auto known = t.module.known(position); known && is_sized) {
     return t.add(part_at(t, parent, static_cast<uint32_t>(*known)));
   }
-  if (at.kind == Location::Kind::swizzle) {
+  if (at.kind == Lvalue::Kind::swizzle) {
     ir::SmallList<ir::Value> components;
     for (uint32_t i = 0; i < at.index; ++i) components.push_back(t.module.u32(at.components[i]));
     position = t.b.extract(t.b.construct(t.module.vector(ir::uint_type, at.index), components), position);
@@ -238,15 +238,15 @@ SPVDSL_INLINE Handle element(const Handle& whole, const Arg& index) {
   }
   t.index_places.push_back(t.module.place);
   const auto written_at = static_cast<uint32_t>(t.index_places.size() - 1);
-  return t.add({.kind = Location::Kind::part, .parent = parent, .index = written_at, .value = position});
+  return t.add({.kind = Lvalue::Kind::part, .parent = parent, .index = written_at, .value = position});
 }
 
-SPVDSL_INLINE Handle swizzle(const Handle& vector, const uint8_t* components, uint32_t count, Place at) {
+SPVDSL_INLINE Handle swizzle(const Handle& vector, const uint8_t* components, uint32_t count, CallSite at) {
   Trace& t = Trace::at(at, vector);
   const uint32_t whole = t.check(vector);
-  const Location first = part_at(t, whole, components[0]);
+  const Lvalue first = part_at(t, whole, components[0]);
   if (count == 1) return t.add(first);
-  Location picked{.kind = Location::Kind::swizzle, .parent = first.parent, .index = count};
+  Lvalue picked{.kind = Lvalue::Kind::swizzle, .parent = first.parent, .index = count};
   for (uint32_t i = 0; i < count; ++i)
     picked.components[i] = static_cast<uint8_t>(part_at(t, whole, components[i]).index);
   return t.add(picked);
@@ -264,7 +264,7 @@ SPVDSL_INLINE Handle advance(const Handle& address, ir::Binary op, const Arg& el
 
 SPVDSL_INLINE uint32_t alignment_of(const TypeInfo& type) {
   if (type.element != nullptr) return alignment_of(*type.element);
-  if (type.form != Form::structure) return type.size;
+  if (type.kind != TypeKind::structure) return type.size;
   uint32_t largest = 1;
   for (uint32_t i = 0; i < type.count; ++i) {
     const uint32_t each = alignment_of(*type.members[i].type);
@@ -280,7 +280,7 @@ SPVDSL_INLINE Handle pointee(const Handle& address, const TypeInfo& type, bool r
       t.module.pointer(t.host.block_of(t.host.laid(type)), spv::StorageClassPhysicalStorageBuffer,
                        read_only ? ir::access_read_only : 0, alignment_of(type));
   const ir::Value block = t.b.bitcast(t.read(moved), pointer);
-  return member(t.add({.kind = Location::Kind::memory, .read_only = read_only, .pointer = block}), 0);
+  return member(t.add({.kind = Lvalue::Kind::memory, .read_only = read_only, .pointer = block}), 0);
 }
 
 SPVDSL_INLINE OpenBranch::OpenBranch(const Arg& left, bool go_on_if) : go_on_if_(go_on_if) {

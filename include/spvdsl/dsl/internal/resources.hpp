@@ -14,8 +14,8 @@ inline ir::Value bound_global(Trace& t, ir::TypeId type, spv::StorageClass stora
 
 /// The only member of a block, visible everywhere.
 inline Handle contents_of(Trace& t, ir::Value block, bool read_only) {
-  const Handle whole = t.add({.kind = Location::Kind::memory, .read_only = read_only, .pointer = block}, true);
-  return t.add({.kind = Location::Kind::part, .parent = whole.location}, true);
+  const Handle whole = t.add({.kind = Lvalue::Kind::memory, .read_only = read_only, .pointer = block}, true);
+  return t.add({.kind = Lvalue::Kind::part, .parent = whole.lvalue}, true);
 }
 
 inline ir::TypeId array_block(Trace& t, const TypeInfo& element) {
@@ -34,7 +34,7 @@ inline Handle buffer_view(Trace& t, uint32_t binding, const TypeInfo& element, u
   for (const Declared& view : t.declared) {
     if (view.kind != Declared::Kind::buffer || view.key != binding) continue;
     const ir::Type pointer = t.module.type_of(view.global);
-    if (pointer.element == block && pointer.access == access) return t.handle(view.location);
+    if (pointer.element == block && pointer.access == access) return t.handle(view.lvalue);
     sibling = view.global;
   }
   const bool read_only = (access & ir::access_read_only) != 0;
@@ -44,7 +44,7 @@ inline Handle buffer_view(Trace& t, uint32_t binding, const TypeInfo& element, u
     mark_aliased(global);
   }
   const Handle array = contents_of(t, global, read_only);
-  t.declared.push_back({Declared::Kind::buffer, binding, global, array.location});
+  t.declared.push_back({Declared::Kind::buffer, binding, global, array.lvalue});
   return array;
 }
 

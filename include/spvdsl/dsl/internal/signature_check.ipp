@@ -13,12 +13,12 @@ inline std::string host_name(const TypeInfo& type) {
       "bool",  "int8_t", "uint8_t",  "int16_t", "uint16_t", "int32_t", "uint32_t", "int64_t", "uint64_t", "half",
       "float", "double", "bfloat16", "e4m3",    "e5m2",     "e2m1",    "e2m3",     "e3m2",    "e8m0",     "mxint8"};
   const std::string count = std::to_string(type.count);
-  switch (type.form) {
-    case Form::scalar: return scalars[static_cast<size_t>(type.scalar)];
-    case Form::pointer: return "device_ptr";
-    case Form::structure: return type.name;
-    case Form::vector: return "vec<" + host_name(*type.element) + ", " + count + ">";
-    case Form::matrix:
+  switch (type.kind) {
+    case TypeKind::scalar: return scalars[static_cast<size_t>(type.scalar)];
+    case TypeKind::pointer: return "device_ptr";
+    case TypeKind::structure: return type.name;
+    case TypeKind::vector: return "vec<" + host_name(*type.element) + ", " + count + ">";
+    case TypeKind::matrix:
       return "mat<" + host_name(*type.element->element) + ", " + count + ", " + std::to_string(type.element->count) +
              ">";
     default: return host_name(*type.element) + "[" + count + "]";
@@ -26,7 +26,7 @@ inline std::string host_name(const TypeInfo& type) {
 }
 
 class SignatureCheck {
-  using TypeKind = Reflection::TypeKind;
+  using Declared = Reflection::TypeKind;
   using BindingKind = Reflection::BindingKind;
   /// Why two things differ; nothing if they agree.
   using Mismatch = std::optional<std::string>;
@@ -38,18 +38,18 @@ class SignatureCheck {
     shader_ = reflect(module.spirv(any));
   }
 
-  std::vector<Slot> match(Signature signature) {
+  std::vector<ArgumentBinding> match(Signature signature) {
     if (shader_.entry_points.at(0).stage != spv::ExecutionModelGLCompute) refuse("the module is not a compute shader");
-    std::vector<Slot> slots;
+    std::vector<ArgumentBinding> arguments;
     for (uint32_t i = 0; i < signature.count; ++i) {
       position_ = "parameter " + std::to_string(i + 1);
       const ParameterInfo& parameter = signature.parameters[i];
-      slots.push_back(parameter.kind == ParameterKind::value ? next_value(parameter) : next_resource(parameter));
+      arguments.push_back(parameter.kind == ParameterKind::value ? next_value(parameter) : next_resource(parameter));
     }
     if (values_ < push_constants().size())
       refuse("no parameter gives the push constant '" + push_constants()[values_].name + "'");
     if (bindings_ < shader_.bindings.size()) refuse("no parameter gives " + describe(shader_.bindings[bindings_]));
-    return slots;
+    return arguments;
   }
 
  private:
@@ -67,7 +67,7 @@ class SignatureCheck {
     return "'" + name + "' (set " + std::to_string(binding.set) + ", binding " + std::to_string(binding.binding) + ")";
   }
 
-  Slot next_value(const ParameterInfo& parameter) {
+  ArgumentBinding next_value(const ParameterInfo& parameter) {
     if (values_ == push_constants().size()) refuse(position_ + " is a value, but no push constant is left for it");
     const Reflection::Member& member = push_constants()[values_++];
     // A bool in a block is a uint.
@@ -79,7 +79,7 @@ class SignatureCheck {
   }
 
   /// Of several views of one binding, one must have the parameter's type, and none may write what it keeps const.
-  Slot next_resource(const ParameterInfo& parameter) {
+  ArgumentBinding next_resource(const ParameterInfo& parameter) {
     if (bindings_ == shader_.bindings.size()) refuse(position_ + " is a resource, but no binding is left for it");
     const Reflection::Binding& first = shader_.bindings[bindings_];
     Mismatch why = compare(parameter, first);
@@ -116,7 +116,7 @@ class SignatureCheck {
     const Reflection::Member& only = type.members[0];
     if (only.offset != 0) return "'" + only.name + "' does not start at offset 0";
     const Reflection::Type& array = shader_.types[only.type];
-    const bool is_sequence = is_span && (array.kind == TypeKind::runtime_array || array.kind == TypeKind::array);
+    const bool is_sequence = is_span && (array.kind == Declared::runtime_array || array.kind == Declared::array);
     if (!is_sequence || !compare(host, only.type, only)) return compare(host, only.type, only);
     return compare_elements(host, array, only);
   }
@@ -162,29 +162,29 @@ class SignatureCheck {
 
   static bool is_scalar(ir::Scalar scalar, const Reflection::Type& type) {
     const int code = static_cast<int>(scalar);
-    if (scalar == ir::Scalar::boolean) return type.kind == TypeKind::boolean;
+    if (scalar == ir::Scalar::boolean) return type.kind == Declared::boolean;
     if (scalar >= ir::Scalar::f16) {
-      return type.kind == TypeKind::floating &&
+      return type.kind == Declared::floating &&
              static_cast<int>(type.format) == code - static_cast<int>(ir::Scalar::f16);
     }
     // The integers stand in pairs of one width, the signed one first.
-    return type.kind == (code % 2 == 1 ? TypeKind::sint : TypeKind::uint) && type.width == 8U << (code - 1) / 2;
+    return type.kind == (code % 2 == 1 ? Declared::sint : Declared::uint) && type.width == 8U << (code - 1) / 2;
   }
 
   /// `in` is the member that holds the type, and knows how its matrices lie.
   Mismatch compare(const TypeInfo& host, uint32_t type_index, const Reflection::Member& in) const {
     const Reflection::Type& type = shader_.types[type_index];
-    const auto is = [&](Form form, TypeKind kind) { return host.form == form && type.kind == kind; };
+    const auto is = [&](TypeKind ours, Declared theirs) { return host.kind == ours && type.kind == theirs; };
     const bool has_count = host.count == type.count;
-    if (is(Form::pointer, TypeKind::pointer) ||
+    if (is(TypeKind::pointer, Declared::pointer) ||
         (host.element == nullptr && host.members == nullptr && is_scalar(host.scalar, type))) {
       return {};
     }
-    if (is(Form::structure, TypeKind::structure) && host.count == type.members.size())
+    if (is(TypeKind::structure, Declared::structure) && host.count == type.members.size())
       return compare_members(host, type);
-    if (is(Form::array, TypeKind::array) && has_count) return compare_elements(*host.element, type, in);
-    if (is(Form::vector, TypeKind::vector) && has_count && !compare(*host.element, type.element, in)) return {};
-    if (is(Form::matrix, TypeKind::matrix) && has_count && !compare(*host.element, type.element, in)) {
+    if (is(TypeKind::array, Declared::array) && has_count) return compare_elements(*host.element, type, in);
+    if (is(TypeKind::vector, Declared::vector) && has_count && !compare(*host.element, type.element, in)) return {};
+    if (is(TypeKind::matrix, Declared::matrix) && has_count && !compare(*host.element, type.element, in)) {
       if (in.row_major) return "the shader's matrix is row-major";
       if (in.matrix_stride == host.element->size) return {};
       return "columns are " + std::to_string(host.element->size) + " bytes apart on the host and " +
@@ -202,6 +202,6 @@ class SignatureCheck {
 }  // namespace dsl
 
 SPVDSL_INLINE KernelBase::KernelBase(Module module, dsl::Signature signature)
-    : slots_(dsl::SignatureCheck(module).match(signature)), module_(std::move(module)) {}
+    : bindings_(dsl::SignatureCheck(module).match(signature)), module_(std::move(module)) {}
 
 }  // namespace spvdsl::detail

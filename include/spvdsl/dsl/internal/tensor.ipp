@@ -14,13 +14,12 @@ inline ir::Value coordinates_of(Trace& t, Args coordinates) {
 SPVDSL_INLINE Handle tensor_in(const Handle& array, const Arg& index) {
   const Handle chosen = element(array, index);
   Trace& t = Trace::at(index.at, array);
-  const ir::Value pointer = t.address(chosen.location);
+  const ir::Value pointer = t.address(chosen.lvalue);
   if (!t.module.is_static(t.module.operands(pointer).value(1))) t.module.edit(pointer).marks |= ir::mark_non_uniform;
-  return t.add(
-      {.kind = Location::Kind::memory, .read_only = t.locations[array.location].read_only, .pointer = pointer});
+  return t.add({.kind = Lvalue::Kind::memory, .read_only = t.lvalues[array.lvalue].read_only, .pointer = pointer});
 }
 
-SPVDSL_INLINE Handle tensor_extent(const Handle& tensor, uint32_t dimension, Place at) {
+SPVDSL_INLINE Handle tensor_extent(const Handle& tensor, uint32_t dimension, CallSite at) {
   Trace& t = Trace::at(at, tensor);
   const ir::Value value = t.read(tensor);
   if (const uint32_t rank = t.module.type_of(value).length; dimension >= rank) {
@@ -32,7 +31,7 @@ SPVDSL_INLINE Handle tensor_extent(const Handle& tensor, uint32_t dimension, Pla
 SPVDSL_INLINE Handle tensor_element(const Handle& tensor, Args coordinates) {
   Trace& t = Trace::at(coordinates[0].at, tensor);
   return t.add(
-      {.kind = Location::Kind::tensor_element, .parent = t.check(tensor), .value = coordinates_of(t, coordinates)});
+      {.kind = Lvalue::Kind::tensor_element, .parent = t.check(tensor), .value = coordinates_of(t, coordinates)});
 }
 
 SPVDSL_INLINE Handle read_elements(const Handle& tensor, const TypeInfo& result, Args coordinates, const Arg* outside) {

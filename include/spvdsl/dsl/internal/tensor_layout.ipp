@@ -4,14 +4,14 @@
 
 namespace spvdsl::detail::dsl {
 
-SPVDSL_INLINE Handle create_layout(uint32_t rank, Clamp clamp, Place at) {
+SPVDSL_INLINE Handle create_layout(uint32_t rank, Clamp clamp, CallSite at) {
   Trace& t = Trace::at(at);
   const ir::Value dimensions = t.module.u32(rank);
   const ir::TypeId type = ir::tensor_layout_type(t.module, dimensions, t.module.u32(static_cast<uint32_t>(clamp)));
   return t.variable(ir::create_addressing(t.b, type));
 }
 
-SPVDSL_INLINE Handle create_view(uint32_t rank, ir::List<uint32_t> permutation, Args dimensions, Place at) {
+SPVDSL_INLINE Handle create_view(uint32_t rank, ir::List<uint32_t> permutation, Args dimensions, CallSite at) {
   Trace& t = Trace::at(at);
   ir::SmallList<ir::Value> order;
   uint32_t seen = 0;

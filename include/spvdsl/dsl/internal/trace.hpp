@@ -1,4 +1,4 @@
-// The state of one kernel while it is traced: a builder, and the locations that handles name.
+// The state of one kernel while it is traced: a builder, and the lvalues that handles name.
 //
 // Every result is a variable, but one costs nothing until it has to: it is read as its initial value, and the IR gets a
 // variable, at the point of declaration, only when it is assigned, indexed at run time, or read in a deeper loop (where
@@ -19,12 +19,12 @@ namespace spvdsl::detail::dsl {
 inline constexpr uint32_t max_nesting = 250;
 /// SPIR-V promises no more than twice as many ids.
 inline constexpr uint32_t max_operations = 1U << 21;
-/// Copies and components are locations, but no operations.
-inline constexpr uint32_t max_locations = 2 * max_operations;
+/// Copies and components are lvalues, but no operations.
+inline constexpr uint32_t max_lvalues = 2 * max_operations;
 /// Of a shared or local array, a vector or a matrix.
 inline constexpr uint32_t max_extent = 1U << 24;
 
-struct Location {
+struct Lvalue {
   enum class Kind : uint8_t {
     variable,        // `value` is its initial value, if known, and `pointer` is made when first needed. `count` is its
                      // latest load, if no store has followed, and `index` the scope of that load.
@@ -78,7 +78,7 @@ struct Declared {
   /// The binding, the id or the initial value.
   uint32_t key;
   ir::Value global;
-  uint32_t location;
+  uint32_t lvalue;
 };
 
 /// One version of a Function. It has another for each call at which its body records something else.
@@ -95,47 +95,47 @@ inline thread_local Trace* innermost_trace = nullptr;
 class Trace {
  public:
   /// It is this thread's current trace for as long as it lives.
-  SPVDSL_INLINE explicit Trace(Place place);
+  SPVDSL_INLINE explicit Trace(CallSite place);
   SPVDSL_INLINE ~Trace();
   Trace(const Trace&) = delete;
   Trace& operator=(const Trace&) = delete;
 
   static Trace* current() { return innermost_trace; }
   /// The current trace, recording for this place. Throws if there is none, naming where `used` was made.
-  static Trace& at(Place place, const Handle& used = {}) {
+  static Trace& at(CallSite place, const Handle& used = {}) {
     Trace* const trace = innermost_trace;
     if (trace == nullptr || trace->module.value_count() > max_operations) refuse_to_record(place, used);
     trace->move_to(place);
     return *trace;
   }
   static Trace& at(const Arg& operand) { return at(operand.at, operand.handle); }
-  void move_to(Place place) {
+  void move_to(CallSite place) {
     if (place.file == nullptr || (place.file != place_.file && !move_to_file(place.file))) return;
     module.place.line = place.line;
     place_ = place;
   }
-  Place place() const { return place_; }
+  CallSite place() const { return place_; }
 
   // Locations.
-  /// Adds a location to the current scope, or to the one that is visible everywhere.
-  SPVDSL_INLINE Handle add(Location location, bool everywhere = false);
+  /// Adds an lvalue to the current scope, or to the one that is visible everywhere.
+  SPVDSL_INLINE Handle add(Lvalue lvalue, bool everywhere = false);
   Handle variable(ir::Value initial) { return add({.value = initial}); }
-  Handle handle(uint32_t location) const { return {id_, location, place_.line, place_.file}; }
+  Handle handle(uint32_t lvalue) const { return {id_, lvalue, place_.line, place_.file}; }
   /// Refuses a handle that may not be used here.
   uint32_t check(const Handle& handle) const {
-    if (handle.trace != id_ || locations[handle.location].scope != scope_index) check_elsewhere(handle);
-    return handle.location;
+    if (handle.trace != id_ || lvalues[handle.lvalue].scope != scope_index) check_elsewhere(handle);
+    return handle.lvalue;
   }
   bool owns(const Handle& handle) const { return handle.trace == id_; }
-  SPVDSL_INLINE ir::TypeId type_of(uint32_t location);
-  SPVDSL_INLINE ir::Value read(uint32_t location);
+  SPVDSL_INLINE ir::TypeId type_of(uint32_t lvalue);
+  SPVDSL_INLINE ir::Value read(uint32_t lvalue);
   ir::Value read(const Handle& handle) { return read(check(handle)); }
-  SPVDSL_INLINE void write(uint32_t location, ir::Value value);
-  SPVDSL_INLINE ir::Value address(uint32_t location);
-  /// Says that a location may change here, and refuses if it cannot.
-  SPVDSL_INLINE void note_write(uint32_t location);
-  /// The variable or memory that a location is a part of.
-  SPVDSL_INLINE uint32_t root(uint32_t location) const;
+  SPVDSL_INLINE void write(uint32_t lvalue, ir::Value value);
+  SPVDSL_INLINE ir::Value address(uint32_t lvalue);
+  /// Says that an lvalue may change here, and refuses if it cannot.
+  SPVDSL_INLINE void note_write(uint32_t lvalue);
+  /// The variable or memory that an lvalue is a part of.
+  SPVDSL_INLINE uint32_t root(uint32_t lvalue) const;
 
   // Operands.
   SPVDSL_INLINE ir::Value value(const Arg& operand);
@@ -181,7 +181,7 @@ class Trace {
   ir::Module module;
   ir::Builder b{module};
   HostData host{b};
-  std::vector<Location> locations;
+  std::vector<Lvalue> lvalues;
   std::vector<ir::Place> index_places;
   std::vector<ScopeState> scopes;
   uint32_t scope_index = 0;
@@ -195,7 +195,7 @@ class Trace {
   uint32_t first_shared_load = 0;
   bool retrace_loops = true;
   /// Where an exception left a body; the file is null if none did.
-  Place spoiled{};
+  CallSite spoiled{};
 
  private:
   struct File {
@@ -204,23 +204,23 @@ class Trace {
     ir::Text text;
   };
 
-  [[noreturn]] static SPVDSL_INLINE void refuse_to_record(Place place, const Handle& used);
+  [[noreturn]] static SPVDSL_INLINE void refuse_to_record(CallSite place, const Handle& used);
   SPVDSL_INLINE bool move_to_file(const char* name);
   SPVDSL_INLINE void check_elsewhere(const Handle& handle) const;
-  SPVDSL_INLINE bool keeps_initial_value(uint32_t location) const;
-  SPVDSL_INLINE ir::Value initial_value(uint32_t location);
+  SPVDSL_INLINE bool keeps_initial_value(uint32_t lvalue) const;
+  SPVDSL_INLINE ir::Value initial_value(uint32_t lvalue);
   SPVDSL_INLINE ir::Value declare(uint32_t variable);
   SPVDSL_INLINE ir::Value load(uint32_t variable);
 
   uint64_t id_;
   Trace* outer_;
-  Place place_{};
+  CallSite place_{};
   std::vector<File> files_;
   std::vector<std::unique_ptr<std::byte[]>> chunks_;
   size_t chunk_free_ = 0;
 };
 
-SPVDSL_INLINE std::string to_string(Place place);
+SPVDSL_INLINE std::string to_string(CallSite place);
 
 }  // namespace spvdsl::detail::dsl
 

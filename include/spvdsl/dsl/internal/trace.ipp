@@ -9,7 +9,7 @@ namespace spvdsl::detail::dsl {
 
 inline std::atomic<uint64_t> traces_begun{0};
 
-SPVDSL_INLINE std::string to_string(Place place) {
+SPVDSL_INLINE std::string to_string(CallSite place) {
   return place.file != nullptr ? std::string(place.file) + ":" + std::to_string(place.line) : "an unknown place";
 }
 
@@ -18,9 +18,9 @@ SPVDSL_INLINE std::string to_string(Place place) {
                 "; a C++ loop unrolls, where for_ does not");
 }
 
-SPVDSL_INLINE Trace::Trace(Place place)
+SPVDSL_INLINE Trace::Trace(CallSite place)
     : id_(traces_begun.fetch_add(1, std::memory_order_relaxed) + 1), outer_(innermost_trace) {
-  locations.reserve(256);
+  lvalues.reserve(256);
   scopes.reserve(32);
   index_places.reserve(32);
   index_places.emplace_back();
@@ -31,7 +31,7 @@ SPVDSL_INLINE Trace::Trace(Place place)
 
 SPVDSL_INLINE Trace::~Trace() { innermost_trace = outer_; }
 
-SPVDSL_INLINE void Trace::refuse_to_record(Place place, const Handle& used) {
+SPVDSL_INLINE void Trace::refuse_to_record(CallSite place, const Handle& used) {
   if (innermost_trace != nullptr) refuse_size(innermost_trace->module, max_operations, " traced operations");
   const std::string what =
       used.trace != 0 ? "the value made at " + to_string({used.file, used.line}) + " is used" : "a traced operation";
@@ -51,12 +51,12 @@ SPVDSL_INLINE bool Trace::move_to_file(const char* name) {
   return static_cast<bool>(files_[i].text);
 }
 
-SPVDSL_INLINE Handle Trace::add(Location location, bool everywhere) {
-  if (locations.size() == max_locations) refuse_size(module, max_locations, " traced values");
-  location.scope = everywhere ? 0 : scope_index;
-  location.declared = b.cursor;
-  locations.push_back(location);
-  return handle(static_cast<uint32_t>(locations.size() - 1));
+SPVDSL_INLINE Handle Trace::add(Lvalue lvalue, bool everywhere) {
+  if (lvalues.size() == max_lvalues) refuse_size(module, max_lvalues, " traced values");
+  lvalue.scope = everywhere ? 0 : scope_index;
+  lvalue.declared = b.cursor;
+  lvalues.push_back(lvalue);
+  return handle(static_cast<uint32_t>(lvalues.size() - 1));
 }
 
 SPVDSL_INLINE void Trace::check_elsewhere(const Handle& handle) const {
@@ -64,7 +64,7 @@ SPVDSL_INLINE void Trace::check_elsewhere(const Handle& handle) const {
     module.refuse("the value made at " + to_string({handle.file, handle.line}) + why);
   };
   if (handle.trace != id_) refuse(" belongs to another kernel");
-  const uint32_t home = locations[handle.location].scope;
+  const uint32_t home = lvalues[handle.lvalue].scope;
   if (!scopes[home].open)
     refuse(" is used after its body has ended; assign it to a variable declared outside the body");
   if (home != 0 && scopes[home].function != scope().function) {
@@ -72,44 +72,44 @@ SPVDSL_INLINE void Trace::check_elsewhere(const Handle& handle) const {
   }
 }
 
-SPVDSL_INLINE uint32_t Trace::root(uint32_t location) const {
-  while (locations[location].kind > Location::Kind::memory) location = locations[location].parent;
-  return location;
+SPVDSL_INLINE uint32_t Trace::root(uint32_t lvalue) const {
+  while (lvalues[lvalue].kind > Lvalue::Kind::memory) lvalue = lvalues[lvalue].parent;
+  return lvalue;
 }
 
-SPVDSL_INLINE ir::TypeId Trace::type_of(uint32_t location) {
-  const Location at = locations[location];
+SPVDSL_INLINE ir::TypeId Trace::type_of(uint32_t lvalue) {
+  const Lvalue at = lvalues[lvalue];
   switch (at.kind) {
-    case Location::Kind::variable: return at.value ? module.type_id(at.value) : module.type_of(at.pointer).element;
-    case Location::Kind::memory: return module.type_of(at.pointer).element;
-    case Location::Kind::part: return module.part_type(type_of(at.parent), at.value ? 0 : at.index);
-    case Location::Kind::swizzle: return module.vector(module.scalar_of(type_of(at.parent)), at.index);
-    case Location::Kind::window: return type_of(at.parent);
-    case Location::Kind::tensor_element: break;
+    case Lvalue::Kind::variable: return at.value ? module.type_id(at.value) : module.type_of(at.pointer).element;
+    case Lvalue::Kind::memory: return module.type_of(at.pointer).element;
+    case Lvalue::Kind::part: return module.part_type(type_of(at.parent), at.value ? 0 : at.index);
+    case Lvalue::Kind::swizzle: return module.vector(module.scalar_of(type_of(at.parent)), at.index);
+    case Lvalue::Kind::window: return type_of(at.parent);
+    case Lvalue::Kind::tensor_element: break;
   }
   return module[type_of(at.parent)].element;
 }
 
-SPVDSL_INLINE bool Trace::keeps_initial_value(uint32_t location) const {
-  const Location& at = locations[location];
-  if (at.kind == Location::Kind::part) return !at.value && keeps_initial_value(at.parent);
-  if (at.kind != Location::Kind::variable || at.assigned || !at.value) return false;
+SPVDSL_INLINE bool Trace::keeps_initial_value(uint32_t lvalue) const {
+  const Lvalue& at = lvalues[lvalue];
+  if (at.kind == Lvalue::Kind::part) return !at.value && keeps_initial_value(at.parent);
+  if (at.kind != Lvalue::Kind::variable || at.assigned || !at.value) return false;
   return at.read_only || scopes[at.scope].loop_depth == scope().loop_depth;
 }
 
-SPVDSL_INLINE ir::Value Trace::initial_value(uint32_t location) {
-  const Location& at = locations[location];
-  return at.kind == Location::Kind::variable ? at.value : b.extract(initial_value(at.parent), at.index);
+SPVDSL_INLINE ir::Value Trace::initial_value(uint32_t lvalue) {
+  const Lvalue& at = lvalues[lvalue];
+  return at.kind == Lvalue::Kind::variable ? at.value : b.extract(initial_value(at.parent), at.index);
 }
 
-inline ir::SmallList<uint32_t> components_of(const Location& swizzle) {
+inline ir::SmallList<uint32_t> components_of(const Lvalue& swizzle) {
   ir::SmallList<uint32_t> components;
   for (uint32_t i = 0; i < swizzle.index; ++i) components.push_back(swizzle.components[i]);
   return components;
 }
 
 SPVDSL_INLINE ir::Value Trace::load(uint32_t variable) {
-  Location& at = locations[variable];
+  Lvalue& at = lvalues[variable];
   const ScopeState& loaded_in = scopes[at.index];
   if (at.count.index > first_shared_load && loaded_in.open && loaded_in.loop_depth == scope().loop_depth)
     return at.count;
@@ -117,30 +117,29 @@ SPVDSL_INLINE ir::Value Trace::load(uint32_t variable) {
   return at.count = b.load(address(variable));
 }
 
-SPVDSL_INLINE ir::Value Trace::read(uint32_t location) {
-  if (keeps_initial_value(location)) return initial_value(location);
-  if (locations[location].kind == Location::Kind::variable) return load(location);
-  const Location at = locations[location];
-  if (at.kind == Location::Kind::swizzle) return b.swizzle(read(at.parent), components_of(at));
-  if (at.kind == Location::Kind::tensor_element)
-    return ir::read_tensor(b, type_of(location), read(at.parent), at.value);
-  return b.load(address(location));
+SPVDSL_INLINE ir::Value Trace::read(uint32_t lvalue) {
+  if (keeps_initial_value(lvalue)) return initial_value(lvalue);
+  if (lvalues[lvalue].kind == Lvalue::Kind::variable) return load(lvalue);
+  const Lvalue at = lvalues[lvalue];
+  if (at.kind == Lvalue::Kind::swizzle) return b.swizzle(read(at.parent), components_of(at));
+  if (at.kind == Lvalue::Kind::tensor_element) return ir::read_tensor(b, type_of(lvalue), read(at.parent), at.value);
+  return b.load(address(lvalue));
 }
 
-SPVDSL_INLINE void Trace::note_write(uint32_t location) {
-  Location& whole = locations[root(location)];
+SPVDSL_INLINE void Trace::note_write(uint32_t lvalue) {
+  Lvalue& whole = lvalues[root(lvalue)];
   if (whole.read_only) module.refuse("a uniform, a specialisation constant or a constant table cannot be assigned");
   if (whole.frozen) module.refuse("this variable has served as a size inside a loop, so it cannot be assigned");
   whole.assigned = true;
   whole.count = {};
-  if (whole.kind == Location::Kind::memory) ++writes;
+  if (whole.kind == Lvalue::Kind::memory) ++writes;
 }
 
-SPVDSL_INLINE void Trace::write(uint32_t location, ir::Value value) {
-  note_write(location);
-  const Location at = locations[location];
-  if (at.kind == Location::Kind::tensor_element) return ir::write_tensor(b, read(at.parent), at.value, value);
-  if (at.kind != Location::Kind::swizzle) return b.store(address(location), value);
+SPVDSL_INLINE void Trace::write(uint32_t lvalue, ir::Value value) {
+  note_write(lvalue);
+  const Lvalue at = lvalues[lvalue];
+  if (at.kind == Lvalue::Kind::tensor_element) return ir::write_tensor(b, read(at.parent), at.value, value);
+  if (at.kind != Lvalue::Kind::swizzle) return b.store(address(lvalue), value);
   uint32_t seen = 0;
   for (const uint32_t component : components_of(at)) {
     if ((seen >> component & 1) != 0) module.refuse("a swizzle that repeats a component cannot be assigned");
@@ -150,24 +149,24 @@ SPVDSL_INLINE void Trace::write(uint32_t location, ir::Value value) {
 }
 
 SPVDSL_INLINE ir::Value Trace::declare(uint32_t variable) {
-  Location& at = locations[variable];
+  Lvalue& at = lvalues[variable];
   b.cursor = at.declared;
   at.pointer = b.variable(module.type_id(at.value), at.value);
   b.cursor = b.end_of(scope().region);
   return at.pointer;
 }
 
-SPVDSL_INLINE ir::Value Trace::address(uint32_t location) {
-  const Location at = locations[location];
-  if (at.kind == Location::Kind::part) {
+SPVDSL_INLINE ir::Value Trace::address(uint32_t lvalue) {
+  const Lvalue at = lvalues[lvalue];
+  if (at.kind == Lvalue::Kind::part) {
     const ir::Value whole = address(at.parent);
     if (!at.value) return b.access(whole, at.index);
     const ir::Value element = b.access(whole, at.value);
     if (at.index != 0) module.details(element).place = index_places[at.index];
     return element;
   }
-  if (at.kind > Location::Kind::memory) module.refuse("a swizzle or a tensor's element has no address");
-  return at.pointer ? at.pointer : declare(location);
+  if (at.kind > Lvalue::Kind::memory) module.refuse("a swizzle or a tensor's element has no address");
+  return at.pointer ? at.pointer : declare(lvalue);
 }
 
 SPVDSL_INLINE ir::Value Trace::value(const Arg& operand) {
@@ -212,10 +211,10 @@ SPVDSL_INLINE ir::Value Trace::add_indices(ir::Value first, ir::Value second) {
 SPVDSL_INLINE ir::Value Trace::static_value(const Arg& operand, const char* role) {
   ir::Value given;
   if (operand.is_traced()) {
-    const uint32_t location = check(operand.handle);
-    Location& at = locations[location];
-    if (at.kind == Location::Kind::variable && !at.assigned && at.value) {
-      at.frozen = at.frozen || !keeps_initial_value(location);
+    const uint32_t lvalue = check(operand.handle);
+    Lvalue& at = lvalues[lvalue];
+    if (at.kind == Lvalue::Kind::variable && !at.assigned && at.value) {
+      at.frozen = at.frozen || !keeps_initial_value(lvalue);
       given = at.value;
     }
   }

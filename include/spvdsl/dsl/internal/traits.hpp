@@ -15,7 +15,7 @@ class Var;
 
 namespace detail::dsl {
 
-enum class Form : uint8_t { scalar, vector, matrix, array, structure, pointer, coop_vector, coop_matrix, opaque };
+enum class TypeKind : uint8_t { scalar, vector, matrix, array, structure, pointer, coop_vector, coop_matrix, opaque };
 
 template <class T, class... Candidates>
 inline constexpr bool is_one_of = (std::is_same_v<T, Candidates> || ...);
@@ -38,9 +38,9 @@ inline constexpr uint32_t bit_width_of = std::is_same_v<T, e2m1>    ? 4
                                                                     : 8 * sizeof(T);
 
 /// `With<U>` is the same shape made of U. A type that is not made of one scalar type is its own `Scalar`.
-template <class T, Form F>
+template <class T, TypeKind F>
 struct WholeTraits {
-  static constexpr Form form = F;
+  static constexpr TypeKind kind = F;
   static constexpr uint32_t length = 1;
   static constexpr bool is_dynamic = false;
   using Scalar = T;
@@ -49,17 +49,17 @@ struct WholeTraits {
 };
 
 template <class T>
-struct Traits : WholeTraits<T, is_scalar<T> ? Form::scalar : Form::structure> {};
+struct Traits : WholeTraits<T, is_scalar<T> ? TypeKind::scalar : TypeKind::structure> {};
 
 template <class T, size_t N>
-struct Traits<std::array<T, N>> : WholeTraits<std::array<T, N>, Form::array> {};
+struct Traits<std::array<T, N>> : WholeTraits<std::array<T, N>, TypeKind::array> {};
 
 template <class T>
-struct Traits<device_ptr<T>> : WholeTraits<device_ptr<T>, Form::pointer> {};
+struct Traits<device_ptr<T>> : WholeTraits<device_ptr<T>, TypeKind::pointer> {};
 
 template <class T, uint32_t N>
 struct Traits<vec<T, N>> {
-  static constexpr Form form = Form::vector;
+  static constexpr TypeKind kind = TypeKind::vector;
   static constexpr uint32_t length = N;
   static constexpr bool is_dynamic = N == dynamic;
   using Scalar = T;
@@ -69,7 +69,7 @@ struct Traits<vec<T, N>> {
 
 template <class T, uint32_t Columns, uint32_t Rows>
 struct Traits<mat<T, Columns, Rows>> {
-  static constexpr Form form = Form::matrix;
+  static constexpr TypeKind kind = TypeKind::matrix;
   static constexpr uint32_t length = Columns * Rows;
   static constexpr bool is_dynamic = false;
   using Scalar = T;
@@ -78,7 +78,7 @@ struct Traits<mat<T, Columns, Rows>> {
 };
 
 template <class T>
-inline constexpr Form form_of = Traits<T>::form;
+inline constexpr TypeKind kind_of = Traits<T>::kind;
 template <class T>
 using ScalarOf = typename Traits<T>::Scalar;
 template <class T, class U>
@@ -118,7 +118,7 @@ inline constexpr bool is_promoted<Promoted<Source, T>> = true;
 
 /// Orders the operands of one operation: the highest gives the type, and the others are broadcast to it.
 template <class U>
-inline constexpr int breadth = (HostNumber<U> || form_of<HeldBy<U>> == Form::scalar ? 0 : 2) + (Traced<U> ? 1 : 0);
+inline constexpr int breadth = (HostNumber<U> || kind_of<HeldBy<U>> == TypeKind::scalar ? 0 : 2) + (Traced<U> ? 1 : 0);
 
 template <class A, class... Rest>
 struct Broadest {
@@ -134,7 +134,7 @@ template <class... Operands>
 concept AnyTraced = (Traced<Operands> || ...);
 
 template <class T>
-inline constexpr bool is_scalar_or_vector = form_of<T> == Form::scalar || form_of<T> == Form::vector;
+inline constexpr bool is_scalar_or_vector = kind_of<T> == TypeKind::scalar || kind_of<T> == TypeKind::vector;
 template <class T>
 inline constexpr bool has_floats = is_float<ScalarOf<T>>;
 template <class T>

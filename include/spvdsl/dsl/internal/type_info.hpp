@@ -16,7 +16,7 @@ struct MemberInfo {
 };
 
 struct TypeInfo {
-  Form form;
+  TypeKind kind;
   ir::Scalar scalar = ir::Scalar::none;
   /// Bytes on the host.
   uint32_t size = 0;
@@ -64,7 +64,7 @@ constexpr ir::Scalar scalar_code() {
 template <class T>
 struct Describe {
   static_assert(is_scalar<T>, "spvdsl: this type cannot be traced; describe a struct with SPVDSL_STRUCT");
-  static constexpr TypeInfo info{Form::scalar, scalar_code<T>(), sizeof(T)};
+  static constexpr TypeInfo info{TypeKind::scalar, scalar_code<T>(), sizeof(T)};
 };
 
 template <class T>
@@ -74,33 +74,33 @@ template <Described T>
 struct Describe<T> {
   static constexpr auto& members = FieldsOf<T>::spvdsl_members;
   static constexpr TypeInfo info{
-      Form::structure, ir::Scalar::none,        sizeof(T), sizeof(members) / sizeof(members[0]), nullptr,
-      members,         FieldsOf<T>::spvdsl_name};
+      TypeKind::structure,     ir::Scalar::none, sizeof(T), sizeof(members) / sizeof(members[0]), nullptr, members,
+      FieldsOf<T>::spvdsl_name};
 };
 template <class T, uint32_t N>
 struct Describe<vec<T, N>> {
   static_assert(is_scalar<T>, "spvdsl: a vector holds scalars");
-  static constexpr TypeInfo info{Form::vector, scalar_code<T>(), sizeof(vec<T, N>), N, &type_info<T>};
+  static constexpr TypeInfo info{TypeKind::vector, scalar_code<T>(), sizeof(vec<T, N>), N, &type_info<T>};
 };
 template <class T, uint32_t C, uint32_t R>
 struct Describe<mat<T, C, R>> {
-  static constexpr TypeInfo info{Form::matrix, scalar_code<T>(), sizeof(mat<T, C, R>), C, &type_info<vec<T, R>>};
+  static constexpr TypeInfo info{TypeKind::matrix, scalar_code<T>(), sizeof(mat<T, C, R>), C, &type_info<vec<T, R>>};
 };
 template <class T, size_t N>
 struct Describe<std::array<T, N>> {
-  static constexpr TypeInfo info{Form::array, ir::Scalar::none, sizeof(T) * N, N, &type_info<T>};
+  static constexpr TypeInfo info{TypeKind::array, ir::Scalar::none, sizeof(T) * N, N, &type_info<T>};
 };
 template <class T>
 struct Describe<device_ptr<T>> {
-  static constexpr TypeInfo info{Form::pointer, ir::Scalar::u64, sizeof(uint64_t)};
+  static constexpr TypeInfo info{TypeKind::pointer, ir::Scalar::u64, sizeof(uint64_t)};
 };
 
 /// Whether `test` holds for the type or for any part of it.
 template <class Test>
 constexpr bool any_part(const TypeInfo& type, Test test) {
   if (test(type)) return true;
-  if (type.form == Form::array) return any_part(*type.element, test);
-  for (uint32_t i = 0; type.form == Form::structure && i < type.count; ++i) {
+  if (type.kind == TypeKind::array) return any_part(*type.element, test);
+  for (uint32_t i = 0; type.kind == TypeKind::structure && i < type.count; ++i) {
     if (any_part(*type.members[i].type, test)) return true;
   }
   return false;
@@ -113,9 +113,10 @@ constexpr bool is_shareable() {
                             return part.scalar >= ir::Scalar::e2m1 && part.scalar <= ir::Scalar::e3m2;
                           }),
                 "spvdsl: types under 8 bits live in memory packed; store integers and unpack() them");
-  static_assert(!any_part(type_info<T>,
-                          [](const TypeInfo& part) { return part.form >= Form::coop_vector || part.count == dynamic; }),
-                "spvdsl: cooperative types and dynamic extents have no form in memory; use load() and store()");
+  static_assert(
+      !any_part(type_info<T>,
+                [](const TypeInfo& part) { return part.kind >= TypeKind::coop_vector || part.count == dynamic; }),
+      "spvdsl: cooperative types and dynamic extents have no form in memory; use load() and store()");
   return true;
 }
 
@@ -124,7 +125,7 @@ constexpr bool is_shareable() {
 /// False for a type that kernels cannot use at all.
 template <class T>
 inline constexpr bool holds_bool = [] {
-  if constexpr (dsl::form_of<T> == dsl::Form::structure && !dsl::Described<T>) {
+  if constexpr (dsl::kind_of<T> == dsl::TypeKind::structure && !dsl::Described<T>) {
     return false;
   } else {
     return dsl::any_part(dsl::type_info<T>,

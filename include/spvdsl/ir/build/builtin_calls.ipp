@@ -28,13 +28,13 @@ inline Value instruction_for(Builder& b, uint16_t opcode, bool is_extended, Type
 }
 
 inline Results call_for_pair(Builder& b, const Match& call, Values arguments) {
-  const Form form = call.row->form;
+  const Expansion expansion = call.row->expansion;
   const TypeId second = call.signature.params[arguments.size()];
   const TypeId pair = b.module.structure({.members = {{b.module.type_id(arguments[0])}, {second}}});
-  const Value both = instruction_for(b, opcode_of(call), form == Form::extended_pair, pair, arguments);
+  const Value both = instruction_for(b, opcode_of(call), expansion == Expansion::extended_pair, pair, arguments);
   const Value low = b.extract(both, 0U);
   const Value high = b.extract(both, 1U);
-  return form == Form::high_and_low ? Results{{}, {high, low}} : Results{low, {high}};
+  return expansion == Expansion::high_and_low ? Results{{}, {high, low}} : Results{low, {high}};
 }
 
 /// bitCount, findLSB and findMSB.
@@ -97,9 +97,9 @@ inline Expr bit_field(uint16_t opcode, Expr x, Values arguments) {
 inline Value subgroup_operation(Builder& b, const Match& call, Values arguments) {
   const Builtin& row = *call.row;
   SmallList<Operand> operands{b.module.u32(spv::ScopeSubgroup)};
-  if (row.form == Form::subgroup && row.extra != 0) operands.push_back(literal(row.extra - 1U));
+  if (row.expansion == Expansion::subgroup && row.extra != 0) operands.push_back(literal(row.extra - 1U));
   for (const Value argument : arguments) operands.push_back(argument);
-  if (row.form == Form::quad_swap) operands.push_back(b.module.u32(row.extra));
+  if (row.expansion == Expansion::quad_swap) operands.push_back(b.module.u32(row.extra));
   return checked_operands(b.module, b.emit(static_cast<spv::Op>(opcode_of(call)), call.signature.result, operands));
 }
 
@@ -124,27 +124,27 @@ inline Value call_for_value(Builder& b, const Match& call, Values arguments) {
   const Builtin& row = *call.row;
   const TypeId type = call.signature.result;
   const uint16_t opcode = opcode_of(call);
-  switch (row.form) {
-    case Form::bitcast: return b.bitcast(arguments[0], type);
-    case Form::binary: return b.binary(static_cast<Binary>(opcode), arguments[0], arguments[1]);
-    case Form::complement: return b.unary(Unary::complement, arguments[0]);
-    case Form::select: return b.select(arguments[2], arguments[1], arguments[0]);
-    case Form::dot: return dot_product(b, type, arguments[0], arguments[1]);
-    case Form::by_column: return multiply_components(b, arguments[0], arguments[1]);
-    case Form::bit_query: return query_bits(opcode, {b, arguments[0]});
-    case Form::bit_field: return bit_field(opcode, {b, arguments[0]}, arguments);
-    case Form::subgroup:
-    case Form::quad_swap: return subgroup_operation(b, call, arguments);
-    case Form::atomic: return atomic(b, static_cast<spv::Op>(opcode), arguments);
-    case Form::clock: return b.emit(spv::OpReadClockKHR, type, {b.module.u32(row.extra)});
-    case Form::control_barrier:
-    case Form::memory_barrier: {
-      const spv::Op op = row.form == Form::control_barrier ? spv::OpControlBarrier : spv::OpMemoryBarrier;
+  switch (row.expansion) {
+    case Expansion::bitcast: return b.bitcast(arguments[0], type);
+    case Expansion::binary: return b.binary(static_cast<Binary>(opcode), arguments[0], arguments[1]);
+    case Expansion::complement: return b.unary(Unary::complement, arguments[0]);
+    case Expansion::select: return b.select(arguments[2], arguments[1], arguments[0]);
+    case Expansion::dot: return dot_product(b, type, arguments[0], arguments[1]);
+    case Expansion::by_column: return multiply_components(b, arguments[0], arguments[1]);
+    case Expansion::bit_query: return query_bits(opcode, {b, arguments[0]});
+    case Expansion::bit_field: return bit_field(opcode, {b, arguments[0]}, arguments);
+    case Expansion::subgroup:
+    case Expansion::quad_swap: return subgroup_operation(b, call, arguments);
+    case Expansion::atomic: return atomic(b, static_cast<spv::Op>(opcode), arguments);
+    case Expansion::clock: return b.emit(spv::OpReadClockKHR, type, {b.module.u32(row.extra)});
+    case Expansion::control_barrier:
+    case Expansion::memory_barrier: {
+      const spv::Op op = row.expansion == Expansion::control_barrier ? spv::OpControlBarrier : spv::OpMemoryBarrier;
       arguments.empty() ? plain_barrier(b, op, static_cast<spv::Scope>(row.extra), opcode)
                         : barrier_with(b, op, arguments);
       return {};
     }
-    case Form::extended:
+    case Expansion::extended:
       if (b.module.header.float_rules != FloatRules::fast) {
         if (const Value defined = as_in_cmath(b, static_cast<GLSLstd450>(opcode), arguments)) return defined;
       }
@@ -158,14 +158,15 @@ SPVDSL_INLINE Results call(Builder& b, Overloads overloads, Values arguments) {
   const Builtin& row = *found.row;
   SmallList<Value> broadcast;
   for (size_t i = 0; i < arguments.size(); ++i) {
-    const Slot slot = row.params[i];
-    if (slot.passing == Passing::constant && !b.module.is_static(arguments[i])) {
+    const TypePattern pattern = row.params[i];
+    if (pattern.passing == Passing::constant && !b.module.is_static(arguments[i])) {
       b.module.refuse("argument " + std::to_string(i + 1) + " of '" + std::string(row.name) + "' must be a constant");
     }
-    const bool widens = slot.shape == Shape::or_scalar && b.module.type_of(arguments[i]).is_scalar();
+    const bool widens = pattern.shape == Shape::or_scalar && b.module.type_of(arguments[i]).is_scalar();
     broadcast.push_back(widens ? b.splat(found.signature.result, arguments[i]) : arguments[i]);
   }
-  if (row.form >= Form::core_pair && row.form <= Form::high_and_low) return call_for_pair(b, found, broadcast);
+  if (row.expansion >= Expansion::core_pair && row.expansion <= Expansion::high_and_low)
+    return call_for_pair(b, found, broadcast);
   return {call_for_value(b, found, broadcast)};
 }
 

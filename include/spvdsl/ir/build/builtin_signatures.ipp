@@ -53,20 +53,20 @@ inline TypeId generic_type(Module& module, const Builtin& row, Scalar generic, L
   return scalar;
 }
 
-inline TypeId slot_type(Module& module, Slot slot, TypeId generic, bool given_a_scalar) {
+inline TypeId pattern_type(Module& module, TypePattern pattern, TypeId generic, bool given_a_scalar) {
   const Type whole = module[generic];
   TypeId scalar = module.scalar_of(generic);
-  if (slot.scalar == Scalar::generic_signed) {
+  if (pattern.scalar == Scalar::generic_signed) {
     scalar = module.integer(whole.bits, true);
-  } else if (slot.scalar != Scalar::generic) {
-    scalar = type_of(module, slot.scalar);
+  } else if (pattern.scalar != Scalar::generic) {
+    scalar = type_of(module, pattern.scalar);
   }
-  switch (slot.shape) {
-    case Shape::fixed: return slot.length == 1 ? scalar : module.vector(scalar, slot.length);
+  switch (pattern.shape) {
+    case Shape::fixed: return pattern.length == 1 ? scalar : module.vector(scalar, pattern.length);
     case Shape::column: return whole.element;
     case Shape::row: return module.vector(scalar, whole.length);
     case Shape::transposed: return module.matrix(module.vector(scalar, whole.length), module[whole.element].length);
-    default: return slot.shape == Shape::or_scalar && given_a_scalar ? scalar : module.with_scalar(generic, scalar);
+    default: return pattern.shape == Shape::or_scalar && given_a_scalar ? scalar : module.with_scalar(generic, scalar);
   }
 }
 
@@ -77,10 +77,10 @@ SPVDSL_INLINE std::optional<Signature> instantiate(Module& module, const Builtin
   if (!whole) return std::nullopt;
   Signature signature;
   for (size_t i = 0; i < arguments.size(); ++i) {
-    signature.params[i] = slot_type(module, row.params[i], whole, module[arguments[i]].is_scalar());
+    signature.params[i] = pattern_type(module, row.params[i], whole, module[arguments[i]].is_scalar());
     if (!same_shape(module, module[signature.params[i]], module[arguments[i]])) return std::nullopt;
   }
-  signature.result = slot_type(module, row.result, whole, false);
+  signature.result = pattern_type(module, row.result, whole, false);
   return signature;
 }
 

@@ -58,7 +58,7 @@ struct Generic {
 };
 
 enum class Shape : uint8_t {
-  fixed,      // Slot::length components; 1 is a scalar.
+  fixed,      // TypePattern::length components; 1 is a scalar.
   generic,    // The generic type's.
   or_scalar,  // That, or a scalar, which is broadcast.
   column,     // These three are of a generic matrix.
@@ -73,7 +73,7 @@ enum class Passing : uint8_t {
   out,       // Not passed to call(), which returns it.
 };
 
-struct Slot {
+struct TypePattern {
   Scalar scalar = Scalar::none;
   Shape shape = Shape::fixed;
   uint8_t length = 1;
@@ -81,7 +81,7 @@ struct Slot {
 };
 
 /// How a call becomes instructions.
-enum class Form : uint8_t {
+enum class Expansion : uint8_t {
   core,       // One instruction, with the arguments as operands.
   extended,   // The same from GLSL.std.450.
   core_pair,  // Gives a struct of two: the result, then the `out` parameter.
@@ -113,9 +113,9 @@ struct Builtin {
   std::string_view name;
   Generic generic;
   /// Scalar::none for void.
-  Slot result;
-  std::array<Slot, 8> params;
-  Form form;
+  TypePattern result;
+  std::array<TypePattern, 8> params;
+  Expansion expansion;
   Opcodes op;
   /// The GLSL extension that brings it, if it needs one beyond those of its types.
   std::string_view extension{};

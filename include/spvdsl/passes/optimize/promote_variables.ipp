@@ -7,7 +7,7 @@ namespace spvdsl::detail::passes {
 
 class VariablePromotion {
  public:
-  explicit VariablePromotion(ir::Module& module) : module_(module), slots_(module.value_count()) {}
+  explicit VariablePromotion(ir::Module& module) : module_(module), states_(module.value_count()) {}
 
   void run(ir::RegionId body) {
     module_.walk(body, [&](ir::Value id) { survey(id); });
@@ -15,7 +15,7 @@ class VariablePromotion {
   }
 
  private:
-  struct Slot {
+  struct VariableState {
     /// For a pointer into a variable that has an initial value: that variable.
     ir::Value variable;
     /// For a variable: it is written, passed on or indexed at run time.
@@ -33,24 +33,24 @@ class VariablePromotion {
     const ir::Instruction instruction = module_[id];
     const spv::Op op = (instruction.marks & ir::mark_opaque) != 0 ? spv::OpNop : instruction.op();
     if (op == spv::OpVariable && instruction.operands.size == 1) {
-      slots_[id.index].variable = id;
-      slots_[id.index].stays = instruction.marks != 0 || module_.details(id).decorations;
+      states_[id.index].variable = id;
+      states_[id.index].stays = instruction.marks != 0 || module_.details(id).decorations;
     }
     if (op == spv::OpLoad && instruction.marks == 0) return;
     for (const ir::Operand operand : module_.operands(id)) {
-      const ir::Value variable = operand.is_value() ? slots_[operand.word].variable : ir::Value{};
+      const ir::Value variable = operand.is_value() ? states_[operand.word].variable : ir::Value{};
       if (!variable) continue;
       if (op == spv::OpAccessChain && has_literal_index(id)) {
-        slots_[id.index].variable = variable;
+        states_[id.index].variable = variable;
       } else {
-        slots_[variable.index].stays = true;
+        states_[variable.index].stays = true;
       }
     }
   }
 
   bool is_promoted(ir::Value pointer) const {
-    const ir::Value variable = slots_[pointer.index].variable;
-    return variable && !slots_[variable.index].stays;
+    const ir::Value variable = states_[pointer.index].variable;
+    return variable && !states_[variable.index].stays;
   }
 
   /// Says whether the instruction is still needed. A promoted pointer stands from here on for what it pointed to.
@@ -60,11 +60,11 @@ class VariablePromotion {
     const bool vanishes =
         (op == spv::OpVariable && is_promoted(id)) || (op == spv::OpLoad && is_promoted(operands.value(0)));
     for (uint32_t i = 0; i < operands.size(); ++i) {
-      const ir::Value replacement = operands[i].is_value() ? slots_[operands[i].word].replacement : ir::Value{};
+      const ir::Value replacement = operands[i].is_value() ? states_[operands[i].word].replacement : ir::Value{};
       if (replacement) module_.set_operand(id, i, replacement);
     }
     if (vanishes) {
-      slots_[id.index].replacement = operands.value(0);
+      states_[id.index].replacement = operands.value(0);
     } else if (op == spv::OpAccessChain && is_promoted(id)) {
       module_.set_operand(id, 1, ir::literal(static_cast<uint32_t>(module_.bits_of(operands.value(1)))));
       module_.edit(id).code = spv::OpCompositeExtract;
@@ -84,7 +84,7 @@ class VariablePromotion {
   }
 
   ir::Module& module_;
-  std::vector<Slot> slots_;
+  std::vector<VariableState> states_;
 };
 
 SPVDSL_INLINE void promote_variables(ir::Module& module) {

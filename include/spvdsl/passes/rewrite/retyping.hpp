@@ -7,7 +7,7 @@
 namespace spvdsl::detail::passes {
 
 /// A pointer. Where a row-major matrix has become an array of rows, a column of it is the matrix and an index.
-struct Spot {
+struct RetypedPointer {
   Expr pointer;
   Value column{};
 };
@@ -26,11 +26,11 @@ class Retyping : public AliasingRewriter {
 
  private:
   /// `whole` is the type that the memory had in `in`.
-  SPVDSL_INLINE static Spot part(const ir::Type& whole, const Spot& spot, Value index);
-  SPVDSL_INLINE Expr load(TypeId whole, const Spot& spot);
-  SPVDSL_INLINE void store(TypeId whole, const Spot& spot, Expr value);
-  SPVDSL_INLINE Spot spot_of(Value old_pointer);
-  SPVDSL_INLINE bool kept_its_type(TypeId whole, const Spot& spot);
+  SPVDSL_INLINE static RetypedPointer part(const ir::Type& whole, const RetypedPointer& target, Value index);
+  SPVDSL_INLINE Expr load(TypeId whole, const RetypedPointer& target);
+  SPVDSL_INLINE void store(TypeId whole, const RetypedPointer& target, Expr value);
+  SPVDSL_INLINE RetypedPointer retyped_pointer(Value old_pointer);
+  SPVDSL_INLINE bool kept_its_type(TypeId whole, const RetypedPointer& target);
 
   std::vector<Value> columns_;
 };

@@ -2,54 +2,56 @@
 
 namespace spvdsl::detail::passes {
 
-SPVDSL_INLINE Spot Retyping::part(const ir::Type& whole, const Spot& spot, Value index) {
-  if (spot.column) return {spot.pointer[index][spot.column]};
-  const bool is_array_of_rows = whole.row_major && spot.pointer.module()[spot.pointer.type().element].is_array();
-  return is_array_of_rows ? Spot{spot.pointer, index} : Spot{spot.pointer[index]};
+SPVDSL_INLINE RetypedPointer Retyping::part(const ir::Type& whole, const RetypedPointer& target, Value index) {
+  if (target.column) return {target.pointer[index][target.column]};
+  const bool is_array_of_rows = whole.row_major && target.pointer.module()[target.pointer.type().element].is_array();
+  return is_array_of_rows ? RetypedPointer{target.pointer, index} : RetypedPointer{target.pointer[index]};
 }
 
-SPVDSL_INLINE bool Retyping::kept_its_type(TypeId whole, const Spot& spot) {
-  return !spot.column && in[whole].kind != ir::Kind::structure && !in[whole].is_array() &&
-         spot.pointer.type().element == type(whole);
+SPVDSL_INLINE bool Retyping::kept_its_type(TypeId whole, const RetypedPointer& target) {
+  return !target.column && in[whole].kind != ir::Kind::structure && !in[whole].is_array() &&
+         target.pointer.type().element == type(whole);
 }
 
-SPVDSL_INLINE Expr Retyping::load(TypeId whole, const Spot& spot) {
+SPVDSL_INLINE Expr Retyping::load(TypeId whole, const RetypedPointer& target) {
   const ir::Type source = in[whole];
   const TypeId result = out.plain(type(whole));
-  if (kept_its_type(whole, spot)) return spot.pointer.load();
-  if (source.is_scalar()) return convert_scalar(spot.pointer.load(), result);
+  if (kept_its_type(whole, target)) return target.pointer.load();
+  if (source.is_scalar()) return convert_scalar(target.pointer.load(), result);
   if (source.is_array()) {
     const Expr copy = local(b, result);
     repeat(expr(out.length_of(result)), source.length <= 16, [&](Expr i) {
-      const Expr element = load(source.element, part(source, spot, i));
+      const Expr element = load(source.element, part(source, target, i));
       copy[i].store(element);
     });
     return copy.load();
   }
   ir::SmallList<Value> parts;
   for (uint32_t i = 0; i < source.length; ++i)
-    parts.push_back(load(in.part_type(whole, i), part(source, spot, u32(i))));
+    parts.push_back(load(in.part_type(whole, i), part(source, target, u32(i))));
   return expr(b.construct(result, parts));
 }
 
-SPVDSL_INLINE void Retyping::store(TypeId whole, const Spot& spot, Expr value) {
+SPVDSL_INLINE void Retyping::store(TypeId whole, const RetypedPointer& target, Expr value) {
   const ir::Type source = in[whole];
-  if (kept_its_type(whole, spot)) return spot.pointer.store(value);
-  if (source.is_scalar()) return spot.pointer.store(convert_scalar(value, out.plain(spot.pointer.type().element)));
+  if (kept_its_type(whole, target)) return target.pointer.store(value);
+  if (source.is_scalar()) return target.pointer.store(convert_scalar(value, out.plain(target.pointer.type().element)));
   if (source.is_array()) {
     const Expr copy = spill(value);
     return repeat(expr(out.length_of(value.type_id())), source.length <= 16, [&](Expr i) {
       const Expr element = copy[i].load();
-      store(source.element, part(source, spot, i), element);
+      store(source.element, part(source, target, i), element);
     });
   }
   for (uint32_t i = 0; i < source.length; ++i) {
     const Expr each = value[i];
-    store(in.part_type(whole, i), part(source, spot, u32(i)), each);
+    store(in.part_type(whole, i), part(source, target, u32(i)), each);
   }
 }
 
-SPVDSL_INLINE Spot Retyping::spot_of(Value old_pointer) { return {value(old_pointer), columns_[old_pointer.index]}; }
+SPVDSL_INLINE RetypedPointer Retyping::retyped_pointer(Value old_pointer) {
+  return {value(old_pointer), columns_[old_pointer.index]};
+}
 
 SPVDSL_INLINE Value Retyping::rewrite(Value old) {
   const spv::Op op = op_of(old);
@@ -60,17 +62,17 @@ SPVDSL_INLINE Value Retyping::rewrite(Value old) {
   const Value pointer = in.operands(old).value(0);
   const TypeId whole = in.type_of(pointer).element;
   if (op == spv::OpStore) {
-    const Spot spot = spot_of(pointer);
+    const RetypedPointer target = retyped_pointer(pointer);
     const Expr stored = plain(operand(old, 1));
-    is_retyped(pointer) ? store(whole, spot, stored) : spot.pointer.store(stored);
+    is_retyped(pointer) ? store(whole, target, stored) : target.pointer.store(stored);
     return {};
   }
   if (!is_retyped(pointer)) return copy(old);
-  const Spot spot = spot_of(pointer);
+  const RetypedPointer target = retyped_pointer(pointer);
   if (op == spv::OpLoad)
-    return b.relayout(load(whole, spot), in[whole].kind <= ir::Kind::vector ? type(whole) : out.plain(type(whole)));
-  if (!spot.column && !in[whole].row_major) return copy(old);
-  const Spot found = part(in[whole], spot, operand(old, 1));
+    return b.relayout(load(whole, target), in[whole].kind <= ir::Kind::vector ? type(whole) : out.plain(type(whole)));
+  if (!target.column && !in[whole].row_major) return copy(old);
+  const RetypedPointer found = part(in[whole], target, operand(old, 1));
   columns_[old.index] = found.column;
   return found.pointer;
 }

@@ -7,7 +7,7 @@
 namespace spvdsl::detail::runtime {
 
 class LayoutComparison {
-  using Form = dsl::Form;
+  using TypeKind = dsl::TypeKind;
   using Kind = Reflection::TypeKind;
   using Member = Reflection::Member;
   using Mismatch = std::optional<std::string>;
@@ -32,7 +32,7 @@ class LayoutComparison {
     const Element& ours = host_.element;
     if (ours.kind == Element::Kind::uint && ours.width == 8) return true;
     const Reflection::Type* first = nullptr;
-    if (host_.parts == nullptr || host_.parts->form != Form::scalar || !mixes_numbers(type, first)) return false;
+    if (host_.parts == nullptr || host_.parts->kind != TypeKind::scalar || !mixes_numbers(type, first)) return false;
     return ours.kind == Element::Kind::uint || agrees(*first, 0, false);
   }
 
@@ -44,7 +44,7 @@ class LayoutComparison {
   };
 
   static std::span<const dsl::MemberInfo> members_of(const dsl::TypeInfo& type) {
-    return {type.members, type.form == Form::structure ? type.count : 0};
+    return {type.members, type.kind == TypeKind::structure ? type.count : 0};
   }
 
   /// None in padding, and inside a number.
@@ -58,9 +58,9 @@ class LayoutComparison {
 
   Part outermost(uint64_t at) const { return {host_.parts, at % host_.element.size}; }
 
-  Part find(uint64_t at, Form form) const {
+  Part find(uint64_t at, TypeKind kind) const {
     Part part = outermost(at);
-    while (part.type != nullptr && part.type->form != form) part = inside(part);
+    while (part.type != nullptr && part.type->kind != kind) part = inside(part);
     return part;
   }
 
@@ -79,11 +79,11 @@ class LayoutComparison {
   }
 
   static bool has_shape(const dsl::TypeInfo& host, const Reflection::Type& declared) {
-    switch (host.form) {
-      case Form::structure: return declared.kind == Kind::structure && host.count == declared.members.size();
-      case Form::array: return declared.kind == Kind::array && host.count == declared.count;
-      case Form::matrix: return declared.kind == Kind::matrix && host.count == declared.count;
-      case Form::vector: return declared.kind == Kind::vector && host.count == declared.count;
+    switch (host.kind) {
+      case TypeKind::structure: return declared.kind == Kind::structure && host.count == declared.members.size();
+      case TypeKind::array: return declared.kind == Kind::array && host.count == declared.count;
+      case TypeKind::matrix: return declared.kind == Kind::matrix && host.count == declared.count;
+      case TypeKind::vector: return declared.kind == Kind::vector && host.count == declared.count;
       default: return declared.element == 0 && declared.members.empty();
     }
   }
@@ -130,9 +130,9 @@ class LayoutComparison {
     };
     const bool theirs_nests = std::ranges::any_of(element.members, holds_struct);
     if (host == nullptr) return true;
-    if (host->form != Form::structure) return false;
-    const bool ours_nests =
-        dsl::any_part(*host, [&](const dsl::TypeInfo& part) { return &part != host && part.form == Form::structure; });
+    if (host->kind != TypeKind::structure) return false;
+    const bool ours_nests = dsl::any_part(
+        *host, [&](const dsl::TypeInfo& part) { return &part != host && part.kind == TypeKind::structure; });
     return twin(*host, element, 0) != nullptr || (!ours_nests && !theirs_nests);
   }
 
@@ -162,7 +162,7 @@ class LayoutComparison {
 
   Mismatch compare_matrix(const Member& member, const Reflection::Type& declared, uint64_t at) const {
     const Reflection::Type& column = module_.types[declared.element];
-    if (const dsl::TypeInfo* ours = find(at, Form::matrix).type) {
+    if (const dsl::TypeInfo* ours = find(at, TypeKind::matrix).type) {
       if (member.row_major) return subject(member) + " is row-major, and the host's matrices are column-major";
       if (ours->element->size != member.matrix_stride) {
         return "the columns of " + subject(member) + " are " + std::to_string(member.matrix_stride) +
@@ -181,7 +181,7 @@ class LayoutComparison {
     const uint64_t step = module_.types[component].size;
     // Where the host has one type of number throughout, the first component speaks for all.
     if (host_.element.width == 8 * host_.element.size) return compare_number(member, component, at, true);
-    if (const Part ours = find(at, Form::vector);
+    if (const Part ours = find(at, TypeKind::vector);
         ours.offset != 0 && ours.type != nullptr && ours.offset + count * step > ours.type->size) {
       return "at byte " + std::to_string(at) + ", " + subject(member) +
              " starts inside one of the host's vectors and ends outside it";
@@ -194,8 +194,8 @@ class LayoutComparison {
 
   /// A number or an address; none in padding.
   Part number_at(uint64_t at) const {
-    const Part scalar = find(at, Form::scalar);
-    return scalar.type != nullptr ? scalar : find(at, Form::pointer);
+    const Part scalar = find(at, TypeKind::scalar);
+    return scalar.type != nullptr ? scalar : find(at, TypeKind::pointer);
   }
 
   static bool is_whole(const dsl::TypeInfo& number) { return number.scalar < ir::Scalar::f16; }
@@ -220,7 +220,7 @@ class LayoutComparison {
     if (is_whole(*ours.type) && ours.offset == 0 && ours.type->size == declared.size) return true;
     // A uvec2 often stands for an address.
     if (is_whole(*ours.type) && is_component && declared.size == 4 && ours.type->size == 8) {
-      return host_.parts->form != Form::scalar;
+      return host_.parts->kind != TypeKind::scalar;
     }
     // A kernel that lacks a small float reads its bits.
     if (declared.kind == Kind::uint && ours.offset == 0 && ours.type->size == declared.size) return declared.size < 4;

@@ -23,28 +23,28 @@ class Results {
   enum class Byte : uint8_t { left_alone, written, either };
 
   /// Some bytes of a buffer, or an image.
-  struct Place {
+  struct MemoryRange {
     std::weak_ptr<const Storage> storage{};
     std::weak_ptr<const ImageStorage> image{};
     uint64_t offset = 0, size = 0;
 
-    bool overlaps(const Place& other) const;
+    bool overlaps(const MemoryRange& other) const;
   };
 
   struct Contents {
-    Place place;
+    MemoryRange range;
     std::vector<std::byte> bytes;
     std::vector<Byte> fates;
   };
 
   void find_what_is_left_alone(Rehearsal& rehearsal);
-  Contents as_now(const Place& place, Byte fate) const;
-  Contents after_run(const Place& place) const;
-  Element element_at(const Place& place, const Results& other) const;
+  Contents as_now(const MemoryRange& range, Byte fate) const;
+  Contents after_run(const MemoryRange& range) const;
+  Element element_at(const MemoryRange& range, const Results& other) const;
 
   DeviceState& device_;
   std::vector<Contents> written_;
-  std::vector<std::pair<Place, Element>> typed_;
+  std::vector<std::pair<MemoryRange, Element>> typed_;
 };
 
 }  // namespace spvdsl::detail::runtime

@@ -84,7 +84,7 @@ class NumberComparison {
   double tolerance_ = 0, typical_ = 0;
 };
 
-bool Results::Place::overlaps(const Place& other) const {
+bool Results::MemoryRange::overlaps(const MemoryRange& other) const {
   return storage.lock() == other.storage.lock() && image.lock() == other.image.lock() &&
          offset < other.offset + other.size && other.offset < offset + size;
 }
@@ -92,7 +92,7 @@ bool Results::Place::overlaps(const Place& other) const {
 Results::Results(Rehearsal& rehearsal) : device_(rehearsal.device()) {
   const Journal& journal = rehearsal.journal();
   for (const auto& [slice, element] : journal.typed)
-    typed_.emplace_back(Place{slice.storage, {}, slice.offset, slice.size}, element);
+    typed_.emplace_back(MemoryRange{slice.storage, {}, slice.offset, slice.size}, element);
   rehearsal.run({}, [&] {
     for (const Slice& slice : journal.slices)
       written_.push_back(as_now({slice.storage, {}, slice.offset, slice.size}, Byte::either));
@@ -120,40 +120,40 @@ void Results::find_what_is_left_alone(Rehearsal& rehearsal) {
   };
   rehearsal.run(spoil, [&] {
     for (const size_t i : unread) {
-      auto& [place, bytes, fates] = written_[i];
-      const std::vector<std::byte> again = as_now(place, Byte::either).bytes;
+      auto& [range, bytes, fates] = written_[i];
+      const std::vector<std::byte> again = as_now(range, Byte::either).bytes;
       for (size_t at = 0; at < bytes.size(); ++at)
         fates[at] = again[at] == ~bytes[at] ? Byte::left_alone : Byte::written;
     }
   });
 }
 
-Results::Contents Results::as_now(const Place& place, Byte fate) const {
-  Contents contents{place, std::vector<std::byte>(place.size), std::vector(place.size, fate)};
-  Slice from{place.storage.lock(), place.offset, place.size};
-  if (const auto image = place.image.lock()) {
-    from = allocate(device_.context, place.size, MemoryUse::staging);
+Results::Contents Results::as_now(const MemoryRange& range, Byte fate) const {
+  Contents contents{range, std::vector<std::byte>(range.size), std::vector(range.size, fate)};
+  Slice from{range.storage.lock(), range.offset, range.size};
+  if (const auto image = range.image.lock()) {
+    from = allocate(device_.context, range.size, MemoryUse::staging);
     device_.queue.execute([&](Recording& commands) { commands.copy(image, from); });
   }
   download(device_, from, contents.bytes.data());
   return contents;
 }
 
-Results::Contents Results::after_run(const Place& place) const {
-  Contents contents = as_now(place, Byte::left_alone);
+Results::Contents Results::after_run(const MemoryRange& range) const {
+  Contents contents = as_now(range, Byte::left_alone);
   for (const Contents& each : written_) {
-    if (!each.place.overlaps(place)) continue;
-    const uint64_t first = (std::max)(place.offset, each.place.offset);
-    const uint64_t size = (std::min)(place.offset + place.size, each.place.offset + each.place.size) - first;
-    std::copy_n(&each.bytes[first - each.place.offset], size, &contents.bytes[first - place.offset]);
-    std::copy_n(&each.fates[first - each.place.offset], size, &contents.fates[first - place.offset]);
+    if (!each.range.overlaps(range)) continue;
+    const uint64_t first = (std::max)(range.offset, each.range.offset);
+    const uint64_t size = (std::min)(range.offset + range.size, each.range.offset + each.range.size) - first;
+    std::copy_n(&each.bytes[first - each.range.offset], size, &contents.bytes[first - range.offset]);
+    std::copy_n(&each.fates[first - each.range.offset], size, &contents.fates[first - range.offset]);
   }
   return contents;
 }
 
-/// It has no width unless all the arguments that cover some of the place agree.
-Element Results::element_at(const Place& place, const Results& other) const {
-  if (const auto image = place.image.lock()) {
+/// It has no width unless all the arguments that cover some of the range agree.
+Element Results::element_at(const MemoryRange& range, const Results& other) const {
+  if (const auto image = range.image.lock()) {
     const TexelFormat format = image->format();
     return {0,
             format.kind == TexelFormat::Kind::floating ? Element::Kind::floating
@@ -164,7 +164,7 @@ Element Results::element_at(const Place& place, const Results& other) const {
   std::optional<Element> found;
   for (const Results* results : {this, &other}) {
     for (const auto& [where, element] : results->typed_) {
-      if (!where.overlaps(place)) continue;
+      if (!where.overlaps(range)) continue;
       if (found && (found->kind != element.kind || found->width != element.width || found->format != element.format))
         return {};
       found = element;
@@ -174,23 +174,23 @@ Element Results::element_at(const Place& place, const Results& other) const {
 }
 
 std::optional<std::string> Results::difference_from(const Results& other) const {
-  std::vector<Place> places;
+  std::vector<MemoryRange> ranges;
   for (const Results* results : {this, &other}) {
     for (const Contents& each : results->written_) {
-      const Place& place = each.place;
-      const auto is_same = [&](const Place& known) {
-        return known.overlaps(place) && known.offset == place.offset && known.size == place.size;
+      const MemoryRange& range = each.range;
+      const auto is_same = [&](const MemoryRange& known) {
+        return known.overlaps(range) && known.offset == range.offset && known.size == range.size;
       };
-      if ((!place.storage.expired() || !place.image.expired()) && std::ranges::none_of(places, is_same))
-        places.push_back(place);
+      if ((!range.storage.expired() || !range.image.expired()) && std::ranges::none_of(ranges, is_same))
+        ranges.push_back(range);
     }
   }
-  for (const Place& place : places) {
-    const Contents ours = after_run(place), theirs = other.after_run(place);
+  for (const MemoryRange& range : ranges) {
+    const Contents ours = after_run(range), theirs = other.after_run(range);
     if (ours.bytes == theirs.bytes && ours.fates == theirs.fates) continue;
-    const NumberComparison numbers(element_at(place, other), ours.bytes, theirs.bytes);
-    for (size_t at = 0; at < place.size; at += numbers.number_size()) {
-      const size_t size = std::min<size_t>(numbers.number_size(), place.size - at);
+    const NumberComparison numbers(element_at(range, other), ours.bytes, theirs.bytes);
+    for (size_t at = 0; at < range.size; at += numbers.number_size()) {
+      const size_t size = std::min<size_t>(numbers.number_size(), range.size - at);
       const auto fate_in = [&](const Contents& contents) {
         return std::ranges::max(std::span(contents.fates).subspan(at, size));
       };
@@ -198,8 +198,8 @@ std::optional<std::string> Results::difference_from(const Results& other) const 
       const bool is_skipped = first != second && (std::max)(first, second) == Byte::written;
       const bool agrees = numbers.agrees_at(at);
       if (agrees && !is_skipped) continue;
-      return "at byte " + std::to_string(at) + " of " + std::to_string(place.size) +
-             (place.image.expired() ? " in a buffer, " : " in an image, ") +
+      return "at byte " + std::to_string(at) + " of " + std::to_string(range.size) +
+             (range.image.expired() ? " in a buffer, " : " in an image, ") +
              (!agrees                  ? numbers.text_at(at)
               : first == Byte::written ? "only the first writes"
                                        : "only the second writes");

@@ -216,8 +216,8 @@ class MatrixSpreading final : public DecodingRewriter {
   }
 
   /// `place(cell)` gives whether to store an element, and at which byte.
-  template <class Place>
-  void store_elements(const Team& team, const Share& share, const RawMemory& memory, Place&& place) {
+  template <class Locate>
+  void store_elements(const Team& team, const Share& share, const RawMemory& memory, Locate&& place) {
     const TypeId scalar = out[share.slots.type().element].element;
     const uint32_t sharers = memory.sharers(scalar);
     repeat(u32(sharers), false, [&](Expr turn) {
@@ -286,7 +286,7 @@ class MatrixSpreading final : public DecodingRewriter {
     const Share before = share_at(old, 1);
     const Team team = team_for(in.type_id(old));
     return result_of(old, team, [&](const Cell& cell) {
-      const TensorPlace place = locate(access, cell.row, cell.column, before.width);
+      const TensorPosition place = locate(access, cell.row, cell.column, before.width);
       const auto element = [&] {
         if (!decodes) return memory.load(scalar, place.index * bytes_of(out[scalar]));
         const TypeId coordinates = out.array(ir::uint_type, access.rank);
@@ -305,7 +305,7 @@ class MatrixSpreading final : public DecodingRewriter {
     const Value matrix = in.operands(old).value(1);
     const Share share = share_of(matrix);
     store_elements(team_for(in.type_id(matrix)), share, memory, [&](const Cell& cell) {
-      const TensorPlace place = locate(access, cell.row, cell.column, share.width);
+      const TensorPosition place = locate(access, cell.row, cell.column, share.width);
       const Expr stores = both(place.in_view, place.in_tensor);
       return std::pair(stores, place.index * (in.type_of(matrix).bits / 8U));
     });

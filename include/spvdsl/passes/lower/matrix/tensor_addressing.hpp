@@ -23,7 +23,7 @@ struct TensorAccess {
   bool writes = false;
 };
 
-struct TensorPlace {
+struct TensorPosition {
   /// False where the view clips the element, and where it is outside a tensor that clamps to a constant.
   Expr in_view, in_tensor;
   /// Counts components, or blocks.
@@ -31,7 +31,7 @@ struct TensorPlace {
   ir::SmallList<Value> block, within_block;
 };
 
-SPVDSL_INLINE TensorPlace locate(const TensorAccess& access, Expr row, Expr column, Expr width);
+SPVDSL_INLINE TensorPosition locate(const TensorAccess& access, Expr row, Expr column, Expr width);
 /// The layout's constant, as a bit pattern in the low bits of a uint.
 SPVDSL_INLINE Expr clamp_bits(const TensorAccess& access);
 

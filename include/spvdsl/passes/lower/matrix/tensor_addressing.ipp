@@ -77,7 +77,7 @@ inline Expr peel(Expr& index, Expr size) {
   return coordinate;
 }
 
-inline Expr index_through_view(const TensorAccess& access, Expr row, Expr column, Expr width, TensorPlace& place) {
+inline Expr index_through_view(const TensorAccess& access, Expr row, Expr column, Expr width, TensorPosition& place) {
   const auto rank = static_cast<uint32_t>(access.permutation.size());
   const auto clip = [&](uint32_t i) { return access.view[(view_clip * rank) + i]; };
   // Compared as differences: an offset plus the default span would wrap.
@@ -123,9 +123,9 @@ inline Expr clamped(spv::TensorClampMode mode, Expr at, Expr size) {
   return choose(is_mirrored, period - folded, folded);
 }
 
-SPVDSL_INLINE TensorPlace locate(const TensorAccess& access, Expr row, Expr column, Expr width) {
+SPVDSL_INLINE TensorPosition locate(const TensorAccess& access, Expr row, Expr column, Expr width) {
   const Expr yes = row.with(row.module().boolean(true));
-  TensorPlace place{yes, yes, row.like(0), {}, {}};
+  TensorPosition place{yes, yes, row.like(0), {}, {}};
   Expr index =
       access.permutation.empty() ? (row * width) + column : index_through_view(access, row, column, width, place);
   Numbers coordinates = field_of(access.layout, slice_offsets, access.rank);

@@ -1,5 +1,5 @@
-// Built-in functions that no row of ir/ops/builtin_table.hpp can describe. Each family is a file with a table of its
-// own.
+// Custom built-in functions: those that no row of ir/ops/builtin_table.hpp can describe, so that each checks its own
+// arguments. Related ones share a file and a table.
 #pragma once
 
 #include "check/expr.hpp"
@@ -7,7 +7,7 @@
 namespace spvdsl::glsl::detail {
 
 /// The caller checks `since` and `stages`, and `check` all else.
-struct FamilyRow {
+struct CustomBuiltin {
   std::string_view name;
   Since since;
   Expr (*check)(Checker&, const Call&);
@@ -15,30 +15,30 @@ struct FamilyRow {
   uint8_t stages = in_any_stage;
 };
 
-struct FunctionFamily {
-  std::span<const FamilyRow> rows;
-  const FamilyRow* (*find)(const Names&, Name);
+struct CustomBuiltinTable {
+  std::span<const CustomBuiltin> rows;
+  const CustomBuiltin* (*find)(const Names&, Name);
 };
 
 template <const auto& rows>
-consteval FunctionFamily family_of() {
+consteval CustomBuiltinTable table_of() {
   return {rows, [](const Names& names, Name name) {
             static constexpr NameIndex index(rows);
             return index.find(names, name);
           }};
 }
 
-// A new family is declared here, and listed in builtin_functions.cpp.
-extern const FunctionFamily matrix_functions;
-extern const FunctionFamily vector_functions;
-extern const FunctionFamily tensor_functions;
-extern const FunctionFamily number_functions;
-extern const FunctionFamily texture_functions;
-extern const FunctionFamily image_functions;
-extern const FunctionFamily fragment_functions;
-extern const FunctionFamily ray_query_functions;
-extern const FunctionFamily group_functions;
-extern const FunctionFamily debug_functions;
+// A new table is declared here, and listed in calls.cpp.
+extern const CustomBuiltinTable matrix_functions;
+extern const CustomBuiltinTable vector_functions;
+extern const CustomBuiltinTable tensor_functions;
+extern const CustomBuiltinTable number_functions;
+extern const CustomBuiltinTable texture_functions;
+extern const CustomBuiltinTable image_functions;
+extern const CustomBuiltinTable fragment_functions;
+extern const CustomBuiltinTable ray_query_functions;
+extern const CustomBuiltinTable group_functions;
+extern const CustomBuiltinTable debug_functions;
 
 /// The constructor of a combined sampler or an acceleration structure.
 Expr construct_opaque(Checker& c, ir::TypeId type, const Call& call);

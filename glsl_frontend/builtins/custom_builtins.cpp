@@ -1,11 +1,11 @@
-// Arguments that several families of built-in functions take.
-#include "builtins/families.hpp"
+// Arguments that several custom built-in functions take.
+#include "builtins/custom_builtins.hpp"
 
 namespace spvdsl::glsl::detail {
 
 ir::Value array_argument(Checker& c, const Call& call, size_t i, Reach reach, bool is_written) {
   const Expr& e = call[i];
-  const spv::StorageClass storage = e.is_place() ? c.module.type_of(e.id).storage : spv::StorageClassFunction;
+  const spv::StorageClass storage = e.is_lvalue() ? c.module.type_of(e.id).storage : spv::StorageClassFunction;
   const bool in_buffer = storage == spv::StorageClassStorageBuffer || storage == spv::StorageClassPhysicalStorageBuffer;
   const bool takes_shared = reach == Reach::buffers_and_shared;
   if (!c.module[e.type].is_array() || !(in_buffer || (takes_shared && storage == spv::StorageClassWorkgroup))) {
@@ -42,8 +42,8 @@ Expr give_through(Checker& c, const Call& call, size_t i, ir::Value result) {
 bool has_derivatives(Checker& c) {
   if (c.stage != in_compute) return c.stage == in_fragment;
   if (c.workgroup.derivatives_at != Location::none) return true;
-  if (!c.workgroup.later_derivatives) c.workgroup.later_derivatives = c.hindsight.open(0);
-  return c.hindsight[c.workgroup.later_derivatives].assumed != 0;
+  if (!c.workgroup.later_derivatives) c.workgroup.later_derivatives = c.deferred.open(0);
+  return c.deferred[c.workgroup.later_derivatives].assumed != 0;
 }
 
 void require_derivatives(Checker& c, const Call& call) {

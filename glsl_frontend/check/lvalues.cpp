@@ -1,4 +1,4 @@
-// Reading and writing places, and selecting parts of them: subscripts, fields, swizzles and length().
+// Reading and writing lvalues, and selecting parts of them: subscripts, fields, swizzles and length().
 #include "check/declarations.hpp"
 #include "check/expressions.hpp"
 #include "spvdsl/ir/build/cooperative.hpp"
@@ -19,8 +19,8 @@ std::string subject_of(Checker& c, const Expr& e) {
 }
 
 [[noreturn]] void fail_to_read(Checker& c, const Expr& e) {
-  if (e.form == Expr::Form::string) c.fail(e.at, "a string cannot be used as a value");
-  if (e.form == Expr::Form::function) c.fail(e.at, "{} is a function, and must be called", subject_of(c, e));
+  if (e.category == Expr::Category::string) c.fail(e.at, "a string cannot be used as a value");
+  if (e.category == Expr::Category::function) c.fail(e.at, "{} is a function, and must be called", subject_of(c, e));
   c.fail(e.at, "this expression is void, and has no value");
 }
 
@@ -30,7 +30,7 @@ void check_readable(Checker& c, const Expr& e) {
   }
   const ir::Type type = c.module[e.type];
   if (type.kind < ir::Kind::array || type.kind > ir::Kind::structure) return;
-  if (e.late || (type.contents & ir::holds_runtime_array) != 0) {
+  if (e.deferred_id || (type.contents & ir::holds_runtime_array) != 0) {
     c.fail(e.at, "an array without a size cannot be used as a whole");
   }
   const ir::TypeId element = innermost_element(c.module, e.type);
@@ -45,7 +45,7 @@ Expr part_of(Checker& c, const Expr& base, ir::Value id, ir::TypeId type) {
   Expr part{.id = id,
             .type = type,
             .at = base.at,
-            .form = base.form,
+            .category = base.category,
             .precision = base.precision,
             .non_uniform = base.non_uniform,
             .symbol = base.symbol};
@@ -56,9 +56,9 @@ Expr part_of(Checker& c, const Expr& base, ir::Value id, ir::TypeId type) {
 Expr member_of(Checker& c, const Expr& base, ir::TypeId structure, uint32_t member) {
   const Field field = c.record(structure).fields[member];
   Expr part =
-      part_of(c, base, base.is_place() ? c.b.access(base.id, member) : c.b.extract(base.id, member), field.type);
+      part_of(c, base, base.is_lvalue() ? c.b.access(base.id, member) : c.b.extract(base.id, member), field.type);
   part.precision = field.precision;
-  part.late = field.late;
+  part.deferred_id = field.deferred_id;
   return part;
 }
 
@@ -100,7 +100,7 @@ Expr swizzle(Checker& c, const Expr& base, const Token& field) {
   const auto count = static_cast<uint32_t>(components.size());
   const ir::TypeId type = count == 1 ? scalar : c.module.vector(scalar, count);
   if (count > 1) require_arithmetic(c, base.type, field.location, "a swizzle");
-  if (of_scalar || !base.is_place()) {
+  if (of_scalar || !base.is_lvalue()) {
     const Expr whole = loaded(c, base);
     return part_of(c, whole, c.b.swizzle(whole.id, components), type);
   }
@@ -117,7 +117,7 @@ Expr swizzle(Checker& c, const Expr& base, const Token& field) {
 
 bool is_descriptor_array(Checker& c, const Expr& e) {
   const ir::TypeId element = innermost_element(c.module, e.type);
-  if (!e.is_place() || element == e.type) return false;
+  if (!e.is_lvalue() || element == e.type) return false;
   const spv::StorageClass storage = c.module.type_of(e.id).storage;
   if (storage != spv::StorageClassUniform && storage != spv::StorageClassStorageBuffer) {
     return storage == spv::StorageClassUniformConstant;
@@ -138,7 +138,7 @@ ir::Value choose_element(Checker& c, ir::Value table, ir::Value index) {
 
 /// Notes what an index says about an array without a size, and gives one that is in range of the size assumed.
 ir::Value index_unsized(Checker& c, const Expr& base, const Expr& index, ir::Value value) {
-  Hindsight::Number& size = c.hindsight[base.late];
+  DeferredNumbers::Number& size = c.deferred[base.deferred_id];
   const std::optional<int64_t> known = c.module.known(value);
   if (!known) {
     if (size.kind == Unsized::by_constants) {
@@ -147,18 +147,18 @@ ir::Value index_unsized(Checker& c, const Expr& base, const Expr& index, ir::Val
     if (size.kind == Unsized::descriptors) {
       c.require(since::non_uniform, index.at, "a variable index into an array of descriptors without a size");
     }
-    size.found = Hindsight::unbounded;
+    size.found = DeferredNumbers::unbounded;
     return value;
   }
   if (*known >= std::min(size.most, 1U << 24)) {
     c.fail(index.at, "the index {} is out of range for {}", *known, subject_of(c, base));
   }
-  if (size.found != Hindsight::unbounded) size.found = std::max(size.found, static_cast<uint32_t>(*known) + 1);
-  return size.assumed == Hindsight::unbounded || *known < size.assumed ? value : c.module.u32(0);
+  if (size.found != DeferredNumbers::unbounded) size.found = std::max(size.found, static_cast<uint32_t>(*known) + 1);
+  return size.assumed == DeferredNumbers::unbounded || *known < size.assumed ? value : c.module.u32(0);
 }
 
 void check_variable_index(Checker& c, const Expr& base, const Expr& index) {
-  if (!base.is_place() || !c.module[base.type].is_array()) return;
+  if (!base.is_lvalue() || !c.module[base.type].is_array()) return;
   const spv::StorageClass storage = c.module.type_of(base.id).storage;
   if (is_descriptor_array(c, base)) {
     if (c.version.es && storage == spv::StorageClassStorageBuffer && !c.has(since::non_uniform)) {
@@ -179,7 +179,7 @@ ir::Value checked_index(Checker& c, const Expr& base, const Expr& index) {
   if (index_type.bits == 64) c.require(since::indexing_64bit, index.at, "a 64-bit index");
   const std::optional<int64_t> known = c.module.known(value);
   if (known && *known < 0) c.fail(index.at, "the index {} is negative", *known);
-  if (base.late) return index_unsized(c, base, index, value);
+  if (base.deferred_id) return index_unsized(c, base, index, value);
   if (known && !type.is_cooperative()) {
     // Only a specialization constant's own default is a bound: an expression of them may mean anything.
     const bool by_default = type.is_array() && type.extent && c.module[type.extent].op() == spv::OpSpecConstant;
@@ -205,11 +205,11 @@ void mark(Checker& c, const Expr& e) {
   if (is_relaxed(e.precision) && is_basic(type) && type.bits == 32) c.module.edit(e.id).marks |= ir::mark_relaxed;
 }
 
-uint16_t access_of(const Checker& c, const Expr& e) { return e.is_place() ? c.module.type_of(e.id).access : 0; }
+uint16_t access_of(const Checker& c, const Expr& e) { return e.is_lvalue() ? c.module.type_of(e.id).access : 0; }
 
 ir::Value value_of(Checker& c, const Expr& e) {
-  if (e.form == Expr::Form::value && e.type != ir::void_type) return e.id;
-  if (!e.is_place()) fail_to_read(c, e);
+  if (e.category == Expr::Category::value && e.type != ir::void_type) return e.id;
+  if (!e.is_lvalue()) fail_to_read(c, e);
   check_readable(c, e);
   const ir::Cursor end = c.b.cursor;
   if (e.read_at.region) c.b.cursor = e.read_at;
@@ -250,7 +250,7 @@ void require_writable(Checker& c, const Expr& e) {
   const auto refuse = [&](std::string_view why) { c.fail(e.at, "{} cannot be written: {}", subject_of(c, e), why); };
   const Storage declared = e.symbol ? c.symbols[e.symbol].storage : Storage::none;
   if (declared == Storage::constant) refuse("it is const");
-  if (!e.is_place()) refuse("it is not a variable");
+  if (!e.is_lvalue()) refuse("it is not a variable");
   const ir::Type pointer = c.module.type_of(e.id);
   if (declared == Storage::in) refuse("it is an input");
   if (declared == Storage::uniform) refuse("it is a uniform");
@@ -263,22 +263,22 @@ void require_writable(Checker& c, const Expr& e) {
   }
 }
 
-void assign(Checker& c, const Expr& place, ir::Value value) {
-  require_writable(c, place);
+void assign(Checker& c, const Expr& lvalue, ir::Value value) {
+  require_writable(c, lvalue);
   const ir::TypeId type = c.module.type_id(value);
-  if (place.late) c.fail(place.at, "an array without a size cannot be assigned as a whole");
-  if (type != place.type) {
-    if (!converts(c, type, place.type)) {
-      c.fail(place.at, "a value of type {} cannot be assigned to {}, which is of type {}", type, subject_of(c, place),
-             place.type);
+  if (lvalue.deferred_id) c.fail(lvalue.at, "an array without a size cannot be assigned as a whole");
+  if (type != lvalue.type) {
+    if (!converts(c, type, lvalue.type)) {
+      c.fail(lvalue.at, "a value of type {} cannot be assigned to {}, which is of type {}", type, subject_of(c, lvalue),
+             lvalue.type);
     }
-    value = c.b.convert(value, place.type);
+    value = c.b.convert(value, lvalue.type);
   }
   ++c.effects;
-  if (place.picked_count > 0) {
-    c.b.store_components(place.id, picked_of(place), value);
+  if (lvalue.picked_count > 0) {
+    c.b.store_components(lvalue.id, picked_of(lvalue), value);
   } else {
-    c.b.store(place.id, value);
+    c.b.store(lvalue.id, value);
   }
 }
 
@@ -289,11 +289,11 @@ Expr symbol_expr(Checker& c, SymbolId id, Location at) {
   Expr e{.id = symbol.id,
          .type = symbol.type,
          .at = at,
-         .form = symbol.kind == Symbol::Kind::variable ? Expr::Form::place : Expr::Form::value,
+         .category = symbol.kind == Symbol::Kind::variable ? Expr::Category::lvalue : Expr::Category::value,
          .precision = symbol.precision,
          .non_uniform = symbol.non_uniform,
          .symbol = id,
-         .late = symbol.late,
+         .deferred_id = symbol.deferred_id,
          .unrounded = symbol.unrounded};
   if (symbol.member != no_member) e.id = c.b.access(symbol.id, symbol.member);
   return e;
@@ -326,7 +326,7 @@ Expr subscript(Checker& c, const Expr& base, const Expr& index) {
       c.module.is_static(base.id) && type.length != 0 && type.length <= longest_choice && is_basic(c.module[element])) {
     return part_of(c, whole, choose_element(c, base.id, position), element);
   }
-  return part_of(c, whole, base.is_place() ? c.b.access(base.id, position) : c.b.extract(base.id, position), element);
+  return part_of(c, whole, base.is_lvalue() ? c.b.access(base.id, position) : c.b.extract(base.id, position), element);
 }
 
 Expr select_field(Checker& c, const Expr& base, const Token& field) {
@@ -341,12 +341,12 @@ Expr select_field(Checker& c, const Expr& base, const Token& field) {
   if (member == no_member) fail_no_member(c, structure, field);
   if (!type.is_address()) return member_of(c, base, structure, member);
   // What a reference points to is no part of the variable that holds it, and takes only its memory qualifiers.
-  const Expr block{.id = value_of(c, base), .type = structure, .at = base.at, .form = Expr::Form::place};
+  const Expr block{.id = value_of(c, base), .type = structure, .at = base.at, .category = Expr::Category::lvalue};
   const Expr part = member_of(c, block, structure, member);
   if (base.symbol && c.symbols[base.symbol].access != 0) {
     ir::Type pointer = c.module.type_of(part.id);
     pointer.access |= c.symbols[base.symbol].access;
-    // The older memory model has no place to say that one pointer is coherent.
+    // The older memory model has no way to say that one pointer is coherent.
     c.module.header.vulkan_memory_model |=
         (c.symbols[base.symbol].access & (ir::access_any_coherent | ir::access_volatile)) != 0;
     const ir::TypeId qualified = c.module.intern(pointer);
@@ -363,7 +363,7 @@ Expr call_method(Checker& c, const Expr& base, const Token& method) {
   if (wide) c.require(since::indexing_64bit, method.location, "length64()");
   const ir::Type type = c.module[base.type];
   ir::Value length;
-  if (base.late || (type.kind == ir::Kind::runtime_array && is_descriptor_array(c, base))) {
+  if (base.deferred_id || (type.kind == ir::Kind::runtime_array && is_descriptor_array(c, base))) {
     c.fail(method.location, "{} must be declared with a size before its length is taken", subject_of(c, base));
   } else if (type.kind == ir::Kind::runtime_array) {
     if (c.module.type_of(base.id).storage != spv::StorageClassStorageBuffer) {
