@@ -12,6 +12,7 @@
 #include "support/device.hpp"
 #include "support/paths.hpp"
 #include "support/process.hpp"
+#include "support/round_trip.hpp"
 #include "support/spirv_tools.hpp"
 
 using namespace spvdsl;
@@ -100,6 +101,14 @@ TEST_CASE("the machine-learning cases are valid as written, and give their value
   CHECK(results_of(shader, {.lowering = Lowering::always}) == expected);
   // The cases ask more than Vulkan promises of a native device; lavapipe gives it.
   if (test::device().info().kind == DeviceKind::cpu) CHECK(results_of(shader) == expected);
+}
+
+TEST_CASE("each case's IR survives being written as text and read back") {
+  const char* folder = GENERATE("language", "ml");
+  for (const std::filesystem::path& path : cases_in(folder)) {
+    CAPTURE(path);
+    CHECK(test::round_trip_fault(glsl::compile_file(path.string())) == "");
+  }
 }
 
 TEST_CASE("everyday mistakes are reported at their line, by name") {

@@ -7,6 +7,7 @@
 
 #include "spvdsl/glsl.hpp"
 #include "support/paths.hpp"
+#include "support/round_trip.hpp"
 #include "support/spirv_tools.hpp"
 
 using namespace spvdsl;
@@ -82,6 +83,7 @@ TEST_CASE("each rule of the language accepts or refuses as it should", "[slow]")
           rule.source, {.name = "rule." + rule.stage, .auto_bind_uniforms = true, .auto_map_locations = true});
       plain = shader.spirv(target);
       optimised = shader.spirv(target, {.optimize = true});
+      CHECK(test::round_trip_fault(shader) == "");
     } catch (const Error& error) {
       report = error.what();
     }

@@ -31,7 +31,8 @@ TEST_CASE("what the builder makes is valid, and dumps as nested text") {
   Program p;
   when(p.x.load() < 2, [&] { p.x.store(p.x.load() * 3); });
   CHECK_NOTHROW(verify(p.module));
-  CHECK_THAT(dump(p.module), ContainsSubstring("function @main") && ContainsSubstring("Variable 1.5  ; x\n") &&
+  CHECK_THAT(dump(p.module), ContainsSubstring("\"main\" (): void") &&
+                                 ContainsSubstring("Variable float(1.5) [name \"x\"]\n") &&
                                  ContainsSubstring("\n  If %") && ContainsSubstring(": float = FMul %") &&
                                  ContainsSubstring("\n    Store %"));
 }

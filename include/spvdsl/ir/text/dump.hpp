@@ -6,7 +6,7 @@
 
 namespace spvdsl::detail::ir {
 
-/// The globals and the functions in use, one instruction a line, with constants written where they are used.
+/// All that the entry point uses, but for source places, as text that parse() reads back. parse.hpp has the grammar.
 SPVDSL_INLINE std::string dump(const Module& module);
 
 }  // namespace spvdsl::detail::ir
