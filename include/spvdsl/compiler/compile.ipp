@@ -71,7 +71,7 @@ inline spirv::Emitted emit(const Stage& stage, const Target& target, const EmitO
   return spirv::emit(passes::expand_copies(stage.get()), target, options.debug_info);
 }
 
-inline void check_version(const ir::Module& module, const spirv::VersionNeed& need, const Target& target) {
+inline void check_version(const ir::Module& module, const analysis::VersionNeed& need, const Target& target) {
   if (need.minor == 0) return;
   const char* newer_vulkan = need.minor <= 5 ? "1.2" : "1.3";
   module.refuse(need.cause + " needs SPIR-V 1." + std::to_string(need.minor) + " (Vulkan " +

@@ -5,10 +5,12 @@
 #include <vector>
 
 #include "spvdsl/ir/build/expr.hpp"
+#include "spvdsl/ir/ops/operation.hpp"
 
 namespace spvdsl::detail::passes {
 
 using ir::Expr;
+using ir::Role;
 using ir::TypeId;
 using ir::Value;
 
@@ -30,6 +32,7 @@ class Rewriter {
   SPVDSL_INLINE Expr value(Value old);
   SPVDSL_INLINE ir::FunctionId function(ir::FunctionId old);
   Expr operand(Value old, uint32_t i) { return value(in.operands(old).value(i)); }
+  Expr operand(Value old, Role role) { return value(ir::input(in, old, role)); }
   SPVDSL_INLINE ir::SmallList<ir::Operand> operands(ir::OperandView old);
 
   SPVDSL_INLINE ir::SmallList<Value> values(ir::OperandView old);

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "spvdsl/spirv/emit/requirements.hpp"
+#include "spvdsl/analysis/features/requirements.hpp"
 #include "spvdsl/spirv/emit/section.hpp"
 
 namespace spvdsl::detail::spirv {
@@ -18,7 +18,7 @@ class Declarations {
   const ir::Module& module;
   const uint32_t minor;
   const bool vulkan_memory_model;
-  Requirements needs;
+  analysis::Requirements needs;
   Section imports, strings, names, annotations, globals;
   /// The variables that the entry point lists.
   std::vector<Id> interface;

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "spvdsl/spirv/emit/requirements.hpp"
+#include "spvdsl/analysis/features/requirements.hpp"
 #include "spvdsl/target.hpp"
 
 namespace spvdsl::detail::spirv {
@@ -13,7 +13,7 @@ struct Emitted {
   std::vector<uint32_t> words;
   Features features;
   /// Its `minor` is 0 when the target's version is enough.
-  VersionNeed version;
+  analysis::VersionNeed version;
 };
 
 SPVDSL_INLINE Emitted emit(const ir::Module& module, const Target& target, bool debug_info);

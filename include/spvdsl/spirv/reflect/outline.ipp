@@ -4,11 +4,11 @@
 #include <map>
 #include <unordered_map>
 
+#include "spvdsl/analysis/features/capability_table.hpp"
+#include "spvdsl/analysis/features/requirements.hpp"
 #include "spvdsl/ir/core/layout.hpp"
 #include "spvdsl/ir/ops/opcodes.hpp"
 #include "spvdsl/ir/ops/operand_rules.hpp"
-#include "spvdsl/spirv/emit/capability_table.hpp"
-#include "spvdsl/spirv/emit/requirements.hpp"
 #include "spvdsl/spirv/reflect/instruction_reader.hpp"
 #include "spvdsl/spirv/reflect/reflect_constants.hpp"
 
@@ -244,7 +244,7 @@ class OutlineReader {
 
   ir::Module& module_;
   Constants constants_;
-  Requirements needs_;
+  analysis::Requirements needs_;
   std::map<std::pair<uint32_t, uint32_t>, Notes> notes_;
   std::unordered_map<uint32_t, ir::TypeId> types_, value_types_;
   std::vector<ir::TypeId> buffer_blocks_;
@@ -265,7 +265,7 @@ SPVDSL_INLINE Outline outline(std::span<const uint32_t> words, std::span<const S
   }
   // Where a capability stands for a feature, the module's own word counts.
   Features with_capabilities, declared;
-  for (const CapabilityRow& row : table::capabilities) {
+  for (const analysis::CapabilityRow& row : analysis::table::capabilities) {
     if (!row.feature) continue;
     with_capabilities.add(*row.feature);
     if (std::ranges::count(reflected.capabilities, row.capability) != 0) declared.add(*row.feature);

@@ -1,12 +1,12 @@
-#include "spvdsl/spirv/emit/requirements.hpp"
+#include "spvdsl/analysis/features/requirements.hpp"
 
 #include <algorithm>
 
+#include "spvdsl/analysis/features/capability_table.hpp"
 #include "spvdsl/ir/core/layout.hpp"
 #include "spvdsl/ir/ops/opcodes.hpp"
-#include "spvdsl/spirv/emit/capability_table.hpp"
 
-namespace spvdsl::detail::spirv {
+namespace spvdsl::detail::analysis {
 
 SPVDSL_INLINE bool Requirements::has(spv::Capability capability) const {
   return std::find(capabilities.begin(), capabilities.end(), capability) != capabilities.end();
@@ -334,4 +334,4 @@ SPVDSL_INLINE void Requirements::finish() {
   for (const std::string& extension : module_.header.extensions) need_extension(extension);
 }
 
-}  // namespace spvdsl::detail::spirv
+}  // namespace spvdsl::detail::analysis

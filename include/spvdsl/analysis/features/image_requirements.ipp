@@ -1,8 +1,8 @@
+#include "spvdsl/analysis/features/requirements.hpp"
 #include "spvdsl/ir/build/images.hpp"
 #include "spvdsl/ir/ops/opcodes.hpp"
-#include "spvdsl/spirv/emit/requirements.hpp"
 
-namespace spvdsl::detail::spirv {
+namespace spvdsl::detail::analysis {
 
 constexpr bool is_extended_format(spv::ImageFormat format) {
   return (format >= spv::ImageFormatRg32f && format <= spv::ImageFormatR8Snorm) ||
@@ -45,4 +45,4 @@ SPVDSL_INLINE void Requirements::note_image_access(ir::Value id) {
   }
 }
 
-}  // namespace spvdsl::detail::spirv
+}  // namespace spvdsl::detail::analysis

@@ -6,7 +6,7 @@
 #include "spvdsl/feature.hpp"
 #include "spvdsl/ir/core/spirv_enums.hpp"
 
-namespace spvdsl::detail::spirv {
+namespace spvdsl::detail::analysis {
 
 inline constexpr uint32_t never_core = 99;
 
@@ -228,4 +228,4 @@ inline constexpr ModeExtension mode_extensions[] = {
 };
 
 }  // namespace table
-}  // namespace spvdsl::detail::spirv
+}  // namespace spvdsl::detail::analysis

@@ -8,7 +8,7 @@
 #include "spvdsl/feature.hpp"
 #include "spvdsl/ir/build/images.hpp"
 
-namespace spvdsl::detail::spirv {
+namespace spvdsl::detail::analysis {
 
 struct NeedRow;
 
@@ -72,9 +72,9 @@ class Requirements {
   unsigned stored_ = 0;
 };
 
-}  // namespace spvdsl::detail::spirv
+}  // namespace spvdsl::detail::analysis
 
 #ifndef SPVDSL_COMPILED
-#include "spvdsl/spirv/emit/image_requirements.ipp"
-#include "spvdsl/spirv/emit/requirements.ipp"
+#include "spvdsl/analysis/features/image_requirements.ipp"
+#include "spvdsl/analysis/features/requirements.ipp"
 #endif
