@@ -24,7 +24,7 @@ Expr debug_printf(Checker& c, const Call& call) {
   const std::string format = string_of(c, call[0], "the format");
   ir::SmallList<ir::Value> values;
   for (const Expr& argument : call.arguments.subspan(1)) values.push_back(printable(c, call, argument));
-  ir::debug_printf(c.b, format, values);
+  ir::print(c.b, ir::own::OpPrint, format, values);
   return value_expr(c, {}, call.at);
 }
 

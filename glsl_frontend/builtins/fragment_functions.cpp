@@ -1,5 +1,6 @@
 // Derivatives, interpolation, and the other functions about a fragment's neighbours and order.
 #include "builtins/custom_builtins.hpp"
+#include "spvdsl/ir/ops/operation.hpp"
 
 namespace spvdsl::glsl::detail {
 
@@ -64,7 +65,7 @@ Expr interpolate(Checker& c, const Call& call) {
     operands.push_back(value_as(c, call[1], ir::int_type, "the sample"));
   if (call.variant == GLSLstd450InterpolateAtOffset)
     operands.push_back(value_as(c, call[1], c.module.vector(ir::float_type, 2), "the offset"));
-  const ir::Value whole = c.b.emit(spv::OpExtInst, c.module.type_of(input.id).element, operands);
+  const ir::Value whole = c.b.emit(ir::own::OpInterpolate, c.module.type_of(input.id).element, operands);
   ir::SmallList<uint32_t> picked;
   for (uint32_t i = 0; i < input.picked_count; ++i) picked.push_back(input.picked[i]);
   return at_argument_precision(c, call, picked.empty() ? whole : c.b.swizzle(whole, picked));

@@ -3,6 +3,7 @@
 
 #include "check/declarations.hpp"
 #include "spvdsl/ir/build/images.hpp"
+#include "spvdsl/ir/ops/opcodes.hpp"
 
 namespace spvdsl::glsl::detail {
 namespace {
@@ -29,17 +30,6 @@ Precision predeclared_precision(const Checker& c, ir::TypeId type) {
   return is_plain && (image.dim == spv::Dim2D || image.dim == spv::DimCube) ? Precision::low : Precision::none;
 }
 
-/// The variable, parameter or reference that a pointer leads into.
-ir::Value root_of(const ir::Module& module, ir::Value pointer) {
-  while (module[pointer].op() == spv::OpAccessChain) pointer = module.operands(pointer).value(0);
-  return pointer;
-}
-
-bool can_contract(const ir::Instruction& instruction) {
-  const spv::Op op = instruction.op();
-  return op >= spv::OpSNegate && op <= spv::OpDot;
-}
-
 struct Write {
   ir::Value variable, value;
 };
@@ -49,7 +39,9 @@ std::vector<Write> find_writes(const ir::Module& module) {
   std::vector<Write> writes;
   for (ir::Value id{1}; id.index < module.value_count(); ++id.index) {
     const ir::OperandView operands = module.operands(id);
-    if (module[id].op() == spv::OpStore) writes.push_back({root_of(module, operands.value(0)), operands.value(1)});
+    if (module[id].op() == spv::OpStore)
+      writes.push_back(
+          {ir::root_of(module, ir::input(module, id, ir::Role::pointer)), ir::input(module, id, ir::Role::stored)});
     if (module[id].op() == spv::OpVariable && !operands.empty()) writes.push_back({id, operands.value(0)});
   }
   std::ranges::sort(writes, {}, [](const Write& write) { return write.variable.index; });
@@ -104,7 +96,7 @@ void propagate_precise(Checker& c) {
     pending.pop_back();
     if (seen[id.index] || module.is_static(id)) continue;
     seen[id.index] = true;
-    if (can_contract(module[id])) module.edit(id).marks |= ir::mark_precise;
+    if (ir::operation(module[id].op()).can_contract()) module.edit(id).marks |= ir::mark_precise;
     for (const ir::Operand operand : module.operands(id)) {
       if (operand.is_value()) pending.push_back(operand.value());
     }

@@ -274,12 +274,7 @@ SPVDSL_INLINE void Requirements::note_instruction(ir::Value id, unsigned content
       module_.shape_of(instruction.type).use != module_.shape_of(module_.type_id(module_.operands(id).value(0))).use) {
     need(spv::CapabilityCooperativeMatrixConversionsNV);
   }
-  if (op == spv::OpExtInst && module_.operands(id)[0] == ir::glsl_std_450) {
-    const uint32_t which = module_.operands(id)[1].word;
-    if (which >= GLSLstd450InterpolateAtCentroid && which <= GLSLstd450InterpolateAtOffset) {
-      need(spv::CapabilityInterpolationFunction);
-    }
-  }
+  if (op == ir::own::OpInterpolate) need(spv::CapabilityInterpolationFunction);
   if (ir::is_image_access(op)) note_image_access(id);
   // Without the execution mode these are valid only under a pipeline flag, which has no capability.
   if (op == spv::OpArrayLength || ir::is_vector_access(op)) {

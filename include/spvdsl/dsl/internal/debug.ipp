@@ -40,7 +40,7 @@ class PrintedLine {
                      std::to_string(values.size()));
   }
 
-  ir::Value record() const { return ir::debug_printf(t_.b, format_, scalars_); }
+  void record(spv::Op op) const { ir::print(t_.b, op, format_, scalars_); }
 
  private:
   static constexpr size_t most_scalars = 1024;
@@ -118,14 +118,13 @@ SPVDSL_INLINE void record_print(const Arg* condition, const Format& format, ir::
   PrintedLine line(t);
   if (condition == nullptr) {
     line.add_formatted(format.text, values);
-    line.record();
+    line.record(ir::own::OpPrint);
     return;
   }
   t.inside(t.b.branch(t.value(*condition)).otherwise, [&] {
     line.add_text(format.text.empty() ? "assertion failed" : "assertion failed: ");
     line.add_formatted(format.text, values);
-    const ir::Value print = line.record();
-    t.module.details(print).name = t.module.add_text(ir::failure_name);
+    line.record(ir::own::OpFailure);
   });
 }
 

@@ -85,7 +85,7 @@ class CallArguments {
     } else {
       pass_place(at.parent);
       for (const ir::Value index : {at.value, at.count, at.reach}) {
-        if (index && ir::is_bounded(t_.module, index)) {
+        if (index && ir::is_bounds_note(t_.module, index)) {
           for (const ir::Operand each : t_.module.operands(index)) values_.push_back(each.value());
         } else if (index) {
           values_.push_back(index);
@@ -114,11 +114,11 @@ class CallArguments {
     if (twin.kind == Lvalue::Kind::part && twin.value) twin.index = 0;
     for (ir::Value* index : {&twin.value, &twin.count, &twin.reach}) {
       if (!*index) continue;
-      const bool is_bounded = ir::is_bounded(t_.module, *index);
+      const bool is_bounded = ir::is_bounds_note(t_.module, *index);
       *index = next_parameter();
       if (!is_bounded) continue;
       const ir::Value in_view = next_parameter();
-      *index = ir::bounded(t_.b, *index, in_view, next_parameter());
+      *index = ir::with_bounds_note(t_.b, *index, in_view, next_parameter());
     }
     return t_.add(twin).lvalue;
   }

@@ -206,7 +206,7 @@ inline ir::Value position_in_parent(Trace& t, const Lvalue& window, ir::Value in
   if (!window.count) return position;
   const ir::Value reach = window.reach ? window.reach : window.count;
   const auto length = t.module.known(reach);
-  if (!length || !t.module.known(index)) return ir::bounded(t.b, position, index, reach);
+  if (!length || !t.module.known(index)) return ir::with_bounds_note(t.b, position, index, reach);
   check_index(t, index, static_cast<uint64_t>(*length));
   return position;
 }

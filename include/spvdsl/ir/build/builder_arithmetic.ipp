@@ -1,5 +1,6 @@
 #include "spvdsl/ir/build/builder.hpp"
 #include "spvdsl/ir/fold/fold.hpp"
+#include "spvdsl/ir/ops/operation.hpp"
 
 namespace spvdsl::detail::ir {
 
@@ -12,16 +13,6 @@ SPVDSL_INLINE Value Builder::emit(spv::Op op, TypeId type, Operands operands) {
   const Value added = module.add(op, type, operands);
   module.insert(cursor.region, cursor.after, added);
   return cursor.after = added;
-}
-
-/// What OpSpecConstantOp takes under the Shader capability, in every SPIR-V version.
-inline bool can_specialize(spv::Op op) {
-  return op == spv::OpSConvert || op == spv::OpFConvert || op == spv::OpSNegate || op == spv::OpIAdd ||
-         op == spv::OpISub || op == spv::OpIMul || op == spv::OpUDiv || op == spv::OpSDiv || op == spv::OpUMod ||
-         op == spv::OpSMod || op == spv::OpVectorShuffle || op == spv::OpCompositeConstruct ||
-         op == spv::OpCompositeConstructReplicateEXT || op == spv::OpCompositeExtract || op == spv::OpCompositeInsert ||
-         (op >= spv::OpLogicalEqual && op <= spv::OpSLessThanEqual) ||
-         (op >= spv::OpShiftRightLogical && op <= spv::OpNot);
 }
 
 inline Value specialized(Module& module, spv::Op op, TypeId type, Operands operands) {
@@ -50,7 +41,8 @@ SPVDSL_INLINE Value Builder::compute(spv::Op op, TypeId type, Operands operands)
   }
   Value result;
   if (latest == Phase::constant) result = fold(module, op, type, operands);
-  if (latest == Phase::specialization && can_specialize(op)) result = specialized(module, op, type, operands);
+  if (latest == Phase::specialization && operation(op).has(specializes))
+    result = specialized(module, op, type, operands);
   if (result) return result;
   result = emit(op, type, operands);
   module.edit(result).marks = marks | inherited;

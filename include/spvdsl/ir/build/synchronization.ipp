@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "spvdsl/ir/ops/opcodes.hpp"
+#include "spvdsl/ir/ops/operation.hpp"
 
 namespace spvdsl::detail::ir {
 
@@ -37,7 +37,7 @@ inline const char* fault_in(spv::Op op, Given given) {
   if (!given.has(ordering) && given.storage != 0) return "must acquire or release when it has storage semantics";
   if (given.has(available) && !given.has(release | both)) return "must release to make writes available";
   if (given.has(visible) && !given.has(acquire | both)) return "must acquire to make writes visible";
-  return !is_atomic(op) && given.has(is_volatile) ? "cannot be volatile" : nullptr;
+  return operation(op).group != Group::atomic && given.has(is_volatile) ? "cannot be volatile" : nullptr;
 }
 
 inline const char* fault_in_unequal(Given equal, Given unequal) {
@@ -74,7 +74,8 @@ SPVDSL_INLINE const char* fault_in_semantics(const Module& module, spv::Op op, V
 }
 
 inline void refuse_synchronization(const Module& module, spv::Op op, const char* fault) {
-  if (fault != nullptr) module.refuse((is_atomic(op) ? "this atomic " : "this barrier ") + std::string(fault));
+  if (fault != nullptr)
+    module.refuse((operation(op).group == Group::atomic ? "this atomic " : "this barrier ") + std::string(fault));
 }
 
 inline Value semantics_of(Module& module, Value storage_flags, Value order_flags) {

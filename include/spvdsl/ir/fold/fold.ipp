@@ -1,5 +1,7 @@
 #include "spvdsl/ir/fold/fold.hpp"
 
+#include "spvdsl/ir/ops/operation.hpp"
+
 namespace spvdsl::detail::ir {
 
 SPVDSL_INLINE Value known_part(Module& module, Value composite, uint32_t index) {
@@ -99,7 +101,7 @@ inline Value fold_shuffle(Module& module, TypeId type, Operands operands) {
 /// Whether a device rounds on the way to the result. Folding works in doubles, and would skip those roundings.
 inline bool rounds_in_steps(spv::Op op, Operands operands) {
   if (op != spv::OpExtInst) {
-    return op == spv::OpFMod || op == spv::OpDot || (op >= spv::OpVectorTimesMatrix && op <= spv::OpMatrixTimesMatrix);
+    return op == spv::OpFMod || (operation(op).group == Group::linear_algebra && op != spv::OpOuterProduct);
   }
   const uint32_t extended = operands[1].word;
   return extended == GLSLstd450FMix || extended == GLSLstd450SmoothStep || extended == GLSLstd450Fma ||

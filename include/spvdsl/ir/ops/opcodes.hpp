@@ -2,7 +2,7 @@
 #pragma once
 
 #include "spvdsl/feature.hpp"
-#include "spvdsl/ir/core/module.hpp"
+#include "spvdsl/ir/ops/operation.hpp"
 
 namespace spvdsl::detail::ir {
 

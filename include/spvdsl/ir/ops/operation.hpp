@@ -26,6 +26,9 @@ inline const Operation& operation_of(const Module& module, Value id) {
   return (module[id].marks & mark_opaque) != 0 ? operations::table[0] : operation(module[id].op());
 }
 
+/// As SPIR-V spells it, "Op" included; "Unknown" for a number that is no opcode.
+SPVDSL_INLINE std::string_view opcode_name(spv::Op op);
+
 /// The operation must have this role.
 inline uint32_t position_of(spv::Op op, Role role) {
   return fixed_position(role) != no_position ? fixed_position(role) : operation(op).position_of(role);

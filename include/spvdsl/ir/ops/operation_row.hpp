@@ -195,10 +195,16 @@ struct Operation : OperandList {
         capability(needs) {}
 
   constexpr spv::Op op() const { return static_cast<spv::Op>(code); }
+  template <class... Groups>
+  constexpr bool is_in(Groups... any) const {
+    return (((uint64_t{1} << static_cast<unsigned>(any)) | ...) >> static_cast<unsigned>(group) & 1U) != 0;
+  }
   /// Whether it has any of these traits.
   constexpr bool has(unsigned some) const { return (traits & some) != 0; }
   /// Its result follows from its operands alone, so it may be folded, merged with its equal, or removed if unused.
   constexpr bool is_pure() const { return !has(any_effect | reads_memory | convergent | varies | pinned); }
+  /// A driver may fuse it with its neighbours, unless it is marked precise.
+  constexpr bool can_contract() const { return is_in(Group::arithmetic, Group::linear_algebra); }
 
   constexpr List<OperandRule> operands() const { return {rules, count}; }
   /// The last rule serves for all further operands.

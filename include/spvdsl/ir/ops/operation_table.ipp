@@ -446,4 +446,12 @@ SPVDSL_INLINE constexpr std::array<uint16_t, opcode_limit> row_of_opcode = index
 
 SPVDSL_INLINE List<Operation> all_operations() { return {operations::table + 1, std::size(operations::table) - 1}; }
 
+SPVDSL_INLINE std::string_view opcode_name(spv::Op op) {
+  if (op == own::OpBoundsNote) return "OpBoundsNote";
+  if (op == own::OpPrint) return "OpPrint";
+  if (op == own::OpFailure) return "OpFailure";
+  if (op == own::OpInterpolate) return "OpInterpolate";
+  return op == newer::OpBitcastExtract ? "OpBitcastExtract" : spv::OpToString(op);
+}
+
 }  // namespace spvdsl::detail::ir

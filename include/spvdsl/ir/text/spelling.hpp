@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "spvdsl/ir/core/module.hpp"
+#include "spvdsl/ir/ops/operation.hpp"
 
 namespace spvdsl::detail::ir::text {
 
@@ -19,7 +19,7 @@ inline std::string mnemonic(spv::Op op) {
     case spv::OpBranchConditional: return "ExitUnless";
     default: break;
   }
-  const std::string_view name = spv::OpToString(op);
+  const std::string_view name = opcode_name(op);
   return name.starts_with("Op") ? std::string(name.substr(2)) : "Op" + std::to_string(op);
 }
 

@@ -21,12 +21,12 @@ class Instrumentation : public Rewriter {
 
  private:
   Value rewrite(Value old) override {
-    if (ir::is_debug_printf(in, old)) {
-      log_.write(in[in.details(old).name] == ir::failure_name, in[ir::Text{in.operands(old)[2].word}],
-                 values(in.operands(old).from(ir::first_printed_operand)));
+    if (ir::is_print(in, old)) {
+      log_.write(in[old].op() == ir::own::OpFailure, in[ir::Text{ir::operand(in, old, ir::Role::format).word}],
+                 values(ir::operands_from(in, old, ir::Role::arguments)));
       return {};
     }
-    if (ir::is_bounded(in, old)) return checked_ ? position_in_view(old) : operand(old, 0);
+    if (ir::is_bounds_note(in, old)) return checked_ ? position_in_view(old) : operand(old, 0);
     if (!checked_ || in[old].phase != ir::Phase::run_time) return copy(old);
     switch (const spv::Op op = op_of(old)) {
       case spv::OpAccessChain: return access(old);
@@ -199,24 +199,24 @@ inline bool has_any(const ir::Module& module, bool (*is_wanted)(const ir::Module
   return false;
 }
 
-SPVDSL_INLINE bool prints(const ir::Module& module) { return has_any(module, ir::is_debug_printf); }
+SPVDSL_INLINE bool prints(const ir::Module& module) { return has_any(module, ir::is_print); }
 
 SPVDSL_INLINE ir::Module instrument(const ir::Module& module, bool checked, KernelLog& log) {
   return Instrumentation(module, checked, log).run();
 }
 
-SPVDSL_INLINE bool has_bounds(const ir::Module& module) { return has_any(module, ir::is_bounded); }
+SPVDSL_INLINE bool has_bounds(const ir::Module& module) { return has_any(module, ir::is_bounds_note); }
 
 SPVDSL_INLINE void remove_bounds(ir::Module& module) {
   for (Value id{1}; id.index < module.value_count(); ++id.index) {
     const ir::OperandView operands = module.operands(id);
     for (uint32_t i = 0; i < operands.size(); ++i) {
-      if (!operands[i].is_value() || !ir::is_bounded(module, operands.value(i))) continue;
+      if (!operands[i].is_value() || !ir::is_bounds_note(module, operands.value(i))) continue;
       module.set_operand(id, i, module.operands(operands.value(i))[0]);
     }
   }
   for (Value id{1}; id.index < module.value_count(); ++id.index) {
-    if (ir::is_bounded(module, id)) module.edit(id).code = spv::OpCopyObject;  // unused, and so removed
+    if (ir::is_bounds_note(module, id)) module.edit(id).code = spv::OpCopyObject;  // unused, and so removed
   }
   remove_dead_code(module);
 }

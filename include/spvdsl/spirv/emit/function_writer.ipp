@@ -351,9 +351,11 @@ SPVDSL_INLINE void FunctionWriter::append_texel_operands(WordList& words, size_t
 }
 
 /// The commonest instructions, on bools and plain numbers, ask nothing of a device.
-constexpr bool needs_nothing(spv::Op op) {
-  return op == spv::OpLoad || op == spv::OpStore || ir::within(op, spv::OpVectorExtractDynamic, spv::OpTranspose) ||
-         ir::within(op, spv::OpConvertFToU, spv::OpBitCount);
+constexpr bool needs_nothing(const ir::Operation& row) {
+  using enum ir::Group;
+  if (row.group == memory) return row.op() != spv::OpArrayLength;
+  return row.capability == spv::CapabilityShader &&
+         row.is_in(composite, conversion, cast, arithmetic, linear_algebra, comparison, logic, shift, bits, extended);
 }
 
 SPVDSL_INLINE void FunctionWriter::write_instruction(ir::Value id, Id result) {
@@ -397,8 +399,10 @@ SPVDSL_INLINE void FunctionWriter::write_instruction(ir::Value id, Id result) {
     op = spv::OpDemoteToHelperInvocation;
     declared_.needs.need(spv::CapabilityDemoteToHelperInvocation);
   }
-  if ((contents & ~unsigned{ir::holds_bool}) != 0 || !needs_nothing(op)) declared_.needs.note_instruction(id, contents);
-  code_.add(op, words);
+  const ir::Operation& row = ir::operation_of(module_, id);
+  if ((contents & ~unsigned{ir::holds_bool}) != 0 || !needs_nothing(row))
+    declared_.needs.note_instruction(id, contents);
+  code_.add(row.has(ir::emitted_as_extended) ? spv::OpExtInst : op, words);
   if (code_.overflowed) module_.refuse("an instruction can have at most 65532 operands", declared_.needs.place);
   if (result == 0) return;
   declared_.annotate(result, id);

@@ -16,9 +16,10 @@ namespace spvdsl::detail::spirv {
 
 /// The operands that an outline keeps: 'v' a value, 'c' a constant, 'l' a literal. Those after '|' are optional.
 /// Empty for an instruction that it leaves out.
-constexpr std::string_view outlined_operands(spv::Op op) {
-  if (ir::is_atomic(op)) return "vv";
-  if (ir::within(op, spv::OpGroupNonUniformIAdd, spv::OpGroupNonUniformLogicalXor)) return "vlv|v";
+inline std::string_view outlined_operands(spv::Op op) {
+  const ir::Group group = ir::operation(op).group;
+  if (group == ir::Group::atomic) return "vv";
+  if (group == ir::Group::subgroup_arithmetic) return "vlv|v";
   switch (op) {
     case spv::OpGroupNonUniformBroadcast:
     case spv::OpGroupNonUniformQuadBroadcast:
@@ -30,7 +31,7 @@ constexpr std::string_view outlined_operands(spv::Op op) {
     case spv::OpCooperativeVectorMatrixMulAddNV: return "vcvvcvvccccc";
     case spv::OpCooperativeVectorOuterProductAccumulateNV: return "vvvvcc";
     case spv::OpCooperativeVectorReduceSumAccumulateNV: return "vvv";
-    default: return ir::is_subgroup_operation(op) ? "v" : "";
+    default: return group == ir::Group::subgroup ? "v" : "";
   }
 }
 
