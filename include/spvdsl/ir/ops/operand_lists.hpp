@@ -3,7 +3,7 @@
 
 #include "spvdsl/ir/ops/operation_row.hpp"
 
-namespace spvdsl::detail::ir::takes {
+namespace spvdsl::detail::ir::operations {
 
 using E = Expect;
 using R = Role;
@@ -86,4 +86,4 @@ constexpr OperandList of_ray(E gives) { return {gives, {{R::query, E::ray_query,
 constexpr OperandList of_hit(E gives) { return {gives, {{R::query, E::ray_query, use_read}, {R::intersection, E::integer}}}; }
 // clang-format on
 
-}  // namespace spvdsl::detail::ir::takes
+}  // namespace spvdsl::detail::ir::operations

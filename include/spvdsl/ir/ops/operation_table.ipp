@@ -5,7 +5,6 @@
 namespace spvdsl::detail::ir {
 namespace operations {
 
-using namespace takes;
 using G = Group;
 
 inline constexpr unsigned updates = reads_memory | writes_memory | orders_memory | varies;
