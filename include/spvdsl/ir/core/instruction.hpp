@@ -3,11 +3,12 @@
 // An instruction is a SPIR-V opcode with its operands in SPIR-V's order, less the result type and id. These differ:
 //
 //   OpSelectionMerge     if:       condition, then region, else region, control mask
-//   OpLoopMerge          loop:     body region, continuing region, control mask and its parameters
-//   OpSwitch             switch:   selector, a region that holds only cases, control mask
+//   OpLoopMerge          loop:     body region, continuing region, control mask and its parameters, values passed
+//   OpSwitch             switch:   selector, a region that holds only cases, control mask, values passed
 //   OpLabel              case:     region, whether it is the default, constants; it falls through to the next case
-//   OpBranch             exit:     a loop's body or a switch's cases, then an Exit
-//   OpBranchConditional  test:     condition, a loop's body; leaves the loop unless the condition holds
+//   OpBranch             exit:     a loop's body, a switch's cases or the region that it ends; an Exit; values passed
+//   OpBranchConditional  test:     condition, a loop's body, values passed; leaves the loop unless the condition holds
+//   OpPhi                no operands: its value is passed to it
 //   OpKill               discard; from SPIR-V 1.6 on a demotion, after which the invocation runs on as a helper
 //   OpVariable           an optional initial value; a local takes it each time the instruction is reached
 //   OpAccessChain        pointer and exactly one index; emission joins a run of them where it is used
@@ -16,7 +17,22 @@
 //   OpSpecConstant       the constant's id
 //
 // A value is visible to the end of its region and in the regions within. A local variable without an initial value is
-// visible in the rest of its function. Whatever follows an exit or a return in its region is never emitted.
+// undefined each time its instruction is reached, and is visible in the rest of its function. Whatever follows an exit
+// or a return in its region is never emitted. An instruction in a region may use a value with a higher index.
+//
+// Regions receive and give values through runs of phis, which take the values passed to them in order:
+//
+//   phis that stand             are its          and are passed by
+//   right after an if           results          the yield of each arm
+//   right after a loop          results          its tests and breaks
+//   right after a switch        results          its breaks, the last case's yield, and the switch if it has no default
+//   first in a loop's body      carried values   the loop, and the continuing region's yield
+//   first in a continuing one   parameters       the body's yield, and continues
+//   first in a case             parameters       the switch, and the yield of the case before
+//
+// A switch lists the values for each case in turn, then those for its results. Carried values are visible in the
+// continuing region too. A region whose end leads to phis ends in a yield, unless it ends in another exit or a return.
+// No phi is a logical pointer or of an opaque type. Front ends emit variables instead: see promote_variables.
 #pragma once
 
 #include <cstdint>
@@ -132,7 +148,8 @@ class OperandView {
 /// When a value is known. The first three belong to the module and stand in no region.
 enum class Phase : uint8_t { constant, specialization, global, run_time };
 
-enum Exit : uint8_t { exit_break, exit_continue };
+/// A yield stands last in the region that it names, and goes where that region's end would.
+enum Exit : uint8_t { exit_break, exit_continue, exit_yield };
 
 /// Bits of Instruction::marks.
 enum Mark : uint8_t {

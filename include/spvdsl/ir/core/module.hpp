@@ -162,6 +162,8 @@ class Module {
   Type type_of(Value id) const { return (*this)[type_id(id)]; }
   OperandView operands(Value id) const { return {operands_, instructions_[id.index].operands}; }
   void set_operand(Value id, uint32_t i, Operand operand) { operands_[(*this)[id].operands.first + i] = operand; }
+  /// The operands lie outside the module.
+  void set_operands(Value id, Operands operands) { edit(id).operands = store(operands); }
   const Details& details(Value id) const { return details_[id.index]; }
   Details& details(Value id) { return details_[id.index]; }
   /// Adds an instruction that stands in no region yet.

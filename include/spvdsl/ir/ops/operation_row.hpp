@@ -15,6 +15,8 @@ inline constexpr auto OpPrint = static_cast<spv::Op>(4001);
 inline constexpr auto OpFailure = static_cast<spv::Op>(4002);
 /// The interpolation functions of GLSL.std.450, which unlike its others read an input.
 inline constexpr auto OpInterpolate = static_cast<spv::Op>(4003);
+/// Stands in the continuing region of a loop that counts without a first test to show it. See counter_of.
+inline constexpr auto OpCounterNote = static_cast<spv::Op>(4010);
 }  // namespace own
 
 /// Operations that passes treat alike.

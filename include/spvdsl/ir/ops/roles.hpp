@@ -54,6 +54,9 @@ enum class Role : uint8_t {
   exit,
   control,
   results,
+  end,
+  step,
+  comparison,
   // Synchronisation and subgroups.
   execution_scope,
   memory_scope,
