@@ -10,7 +10,8 @@ namespace {
 using spvdsl::FloatFormat;
 
 constexpr Since integer_dot = with({"GL_EXT_integer_dot_product"});
-constexpr Since fp8{0, 0, since::e4m3.extensions | since::e5m2.extensions};
+constexpr Since fp8{0, 0,
+                    since::values_of(FloatFormat::e4m3).extensions | since::values_of(FloatFormat::e5m2).extensions};
 
 enum DotVariant : uint32_t { packed = 1, accumulates = 2 };
 
@@ -62,9 +63,12 @@ constexpr CustomBuiltin number_rows[] = {
     {"dotPacked4x8EXT", integer_dot, dot, packed},
     {"dotPacked4x8AccSatEXT", integer_dot, dot, packed | accumulates},
     {"saturatedConvertEXT", fp8, convert_saturating},
-    {"bitcastExtractfe2m1EXT", since::e2m1, bitcast_extract, static_cast<uint32_t>(FloatFormat::e2m1)},
-    {"bitcastExtractfe2m3EXT", since::e2m3, bitcast_extract, static_cast<uint32_t>(FloatFormat::e2m3)},
-    {"bitcastExtractfe3m2EXT", since::e3m2, bitcast_extract, static_cast<uint32_t>(FloatFormat::e3m2)},
+    {"bitcastExtractfe2m1EXT", since::values_of(FloatFormat::e2m1), bitcast_extract,
+     static_cast<uint32_t>(FloatFormat::e2m1)},
+    {"bitcastExtractfe2m3EXT", since::values_of(FloatFormat::e2m3), bitcast_extract,
+     static_cast<uint32_t>(FloatFormat::e2m3)},
+    {"bitcastExtractfe3m2EXT", since::values_of(FloatFormat::e3m2), bitcast_extract,
+     static_cast<uint32_t>(FloatFormat::e3m2)},
 };
 
 }  // namespace

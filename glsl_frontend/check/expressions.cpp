@@ -45,24 +45,14 @@ ir::Value read_literal(Checker& c, const Token& token) {
     const Since* since;
   };
   using ir::Scalar;
-  // In NumberKind's order.
-  static constexpr Row rows[] = {{Scalar::i32, &since::always},
-                                 {Scalar::u32, &since::always},
-                                 {Scalar::i16, &since::int16_arithmetic},
-                                 {Scalar::u16, &since::int16_arithmetic},
-                                 {Scalar::i64, &since::int64},
-                                 {Scalar::u64, &since::int64},
-                                 {Scalar::f32, &since::always},
-                                 {Scalar::f16, &since::half_arithmetic},
-                                 {Scalar::f64, &since::doubles},
-                                 {Scalar::e2m1, &since::e2m1},
-                                 {Scalar::e2m3, &since::e2m3},
-                                 {Scalar::e3m2, &since::e3m2},
-                                 {Scalar::e8m0, &since::ue8m0},
-                                 {Scalar::mxint8, &since::mxint8}};
+  // The integers, in NumberKind's order.
+  static constexpr Row rows[] = {
+      {Scalar::i32, &since::always},           {Scalar::u32, &since::always}, {Scalar::i16, &since::int16_arithmetic},
+      {Scalar::u16, &since::int16_arithmetic}, {Scalar::i64, &since::int64},  {Scalar::u64, &since::int64}};
   const Number number = read_number(c.text(token.name));
   if (number.fault != nullptr) c.fail(token.location, "'{}' {}", token.name, number.fault);
-  const Row& row = rows[static_cast<size_t>(number.kind)];
+  const Row row = number.is_float() ? Row{ir::scalar_of(number.format), &since::values_of(number.format)}
+                                    : rows[static_cast<size_t>(number.kind)];
   c.require(*row.since, in_any_stage, token.location, c.text(token.name));
   const ir::TypeId type = ir::type_of(c.module, row.scalar);
   if (!number.is_float()) return c.module.constant(type, number.bits);

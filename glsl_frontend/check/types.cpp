@@ -49,14 +49,10 @@ ir::Value size_argument(Checker& c, const Expr& e, std::string_view role, int64_
 }
 
 ir::TypeId tensor_type(Checker& c, ir::TypeId element, const Call& call) {
-  static constexpr Since bfloat16 = with({"GL_ARM_tensors_bfloat16"});
-  static constexpr Since e4m3 = with({"GL_ARM_tensors_float_e4m3"});
-  static constexpr Since e5m2 = with({"GL_ARM_tensors_float_e5m2"});
   expect_arguments(c, call, 1);
   const ir::Type scalar = c.module[element];
   if (scalar.of_small_floats()) {
-    const Since& since = !scalar.of_fp8() ? bfloat16 : scalar.format == spvdsl::FloatFormat::e4m3 ? e4m3 : e5m2;
-    c.require(since, call.at, "a tensor of " + c.module.name_of(element));
+    c.require(since::tensors_of(scalar.format), call.at, "a tensor of " + c.module.name_of(element));
   }
   constant_integer(c, call[0], "a tensor's rank");
   const ir::Value rank = size_argument(c, call[0], "a tensor's rank", 1, most_tensor_rank);

@@ -47,14 +47,24 @@ inline constexpr Since int64 = with({"GL_EXT_shader_explicit_arithmetic_types_in
 inline constexpr Since sized_int32 = with({"GL_EXT_shader_explicit_arithmetic_types_int32"});
 inline constexpr Since sized_float32 = with({"GL_EXT_shader_explicit_arithmetic_types_float32"});
 inline constexpr Since sized_float64 = with({"GL_EXT_shader_explicit_arithmetic_types_float64"});
-inline constexpr Since bfloat16 = with({"GL_EXT_bfloat16"});
-inline constexpr Since e4m3 = with({"GL_EXT_float_e4m3"});
-inline constexpr Since e5m2 = with({"GL_EXT_float_e5m2"});
-inline constexpr Since e2m1 = with({"GL_EXT_float_e2m1"});
-inline constexpr Since e2m3 = with({"GL_EXT_float_e2m3"});
-inline constexpr Since e3m2 = with({"GL_EXT_float_e3m2"});
-inline constexpr Since ue8m0 = with({"GL_EXT_float_ue8m0"});
-inline constexpr Since mxint8 = with({"GL_EXT_float_mxint8"});
+
+/// What each float format needs, by FloatFormat.
+struct OfFloat {
+  Since
+      values;  ///< For its literals, and for the type itself unless it is float16, which storage extensions bring too.
+  Since tensors;  ///< For a tensor of it.
+};
+inline constexpr auto float_formats = []() consteval {
+  std::array<OfFloat, float_format_count> all{{{half_arithmetic, always}, {always, always}, {doubles, always}}};
+  for (const spvdsl::detail::FloatRow& row : spvdsl::detail::float_rows) {
+    OfFloat& each = all[static_cast<size_t>(row.format)];
+    if (row.glsl.extension[0] != 0) each.values = with({row.glsl.extension});
+    if (row.glsl.tensor_extension[0] != 0) each.tensors = with({row.glsl.tensor_extension});
+  }
+  return all;
+}();
+constexpr const Since& values_of(FloatFormat format) { return float_formats[static_cast<size_t>(format)].values; }
+constexpr const Since& tensors_of(FloatFormat format) { return float_formats[static_cast<size_t>(format)].tensors; }
 
 inline constexpr Since memory_scopes = with({"GL_KHR_memory_scope_semantics"});
 inline constexpr Since scalar_layout = with({"GL_EXT_scalar_block_layout"});

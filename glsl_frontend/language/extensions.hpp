@@ -1,13 +1,14 @@
 // The extensions that #extension accepts. Each defines a macro of its own name. One row adds one.
 #pragma once
 
+#include <array>
 #include <bit>
 #include <cstdint>
 #include <initializer_list>
-#include <iterator>
 #include <string_view>
 
 #include "source/names.hpp"
+#include "spvdsl/numeric/float_format.hpp"
 
 namespace spvdsl::glsl::detail {
 
@@ -16,7 +17,7 @@ struct ExtensionRow {
   std::string_view implies = {};  ///< What is turned on with it; a final '*' matches any ending.
 };
 
-inline constexpr ExtensionRow extension_rows[] = {
+inline constexpr ExtensionRow listed_extensions[] = {
     {"GL_GOOGLE_cpp_style_line_directive"},
     {"GL_GOOGLE_include_directive", "GL_GOOGLE_cpp_style_line_directive"},
     {"GL_ARB_shading_language_include"},
@@ -79,7 +80,6 @@ inline constexpr ExtensionRow extension_rows[] = {
     {"GL_ARB_vertex_attrib_64bit"},
     {"GL_ARB_viewport_array"},
     {"GL_EXT_abort"},
-    {"GL_EXT_bfloat16"},
     {"GL_EXT_blend_func_extended"},
     {"GL_EXT_buffer_reference"},
     {"GL_EXT_buffer_reference2", "GL_EXT_buffer_reference"},
@@ -93,13 +93,6 @@ inline constexpr ExtensionRow extension_rows[] = {
     {"GL_EXT_device_group"},
     {"GL_EXT_draw_instanced"},
     {"GL_EXT_expect_assume"},
-    {"GL_EXT_float_e2m1"},
-    {"GL_EXT_float_e2m3"},
-    {"GL_EXT_float_e3m2"},
-    {"GL_EXT_float_e4m3"},
-    {"GL_EXT_float_e5m2"},
-    {"GL_EXT_float_mxint8"},
-    {"GL_EXT_float_ue8m0"},
     {"GL_EXT_frag_depth"},
     {"GL_EXT_fragment_invocation_density"},
     {"GL_EXT_fragment_shader_barycentric"},
@@ -186,9 +179,6 @@ inline constexpr ExtensionRow extension_rows[] = {
     {"GL_AMD_gpu_shader_int16"},
     {"GL_ARM_cooperative_matrix_layouts"},
     {"GL_ARM_tensors"},
-    {"GL_ARM_tensors_bfloat16"},
-    {"GL_ARM_tensors_float_e4m3"},
-    {"GL_ARM_tensors_float_e5m2"},
     {"GL_NV_compute_shader_derivatives"},
     {"GL_NV_cooperative_matrix2", "GL_KHR_cooperative_matrix"},
     {"GL_NV_cooperative_matrix_decode_vector"},
@@ -196,7 +186,28 @@ inline constexpr ExtensionRow extension_rows[] = {
     {"GL_NV_fragment_shader_barycentric"},
     {"GL_NV_shader_noperspective_interpolation"},
 };
-inline constexpr size_t extension_count = std::size(extension_rows);
+
+/// Visits the extensions above, then those that the table of float formats names.
+template <class Visit>
+constexpr void for_each_extension(Visit visit) {
+  for (const ExtensionRow& row : listed_extensions) visit(row);
+  for (const spvdsl::detail::FloatRow& row : spvdsl::detail::float_rows) {
+    if (row.glsl.extension[0] != 0) visit(ExtensionRow{row.glsl.extension});
+    if (row.glsl.tensor_extension[0] != 0) visit(ExtensionRow{row.glsl.tensor_extension});
+  }
+}
+
+inline constexpr size_t extension_count = [] {
+  size_t count = 0;
+  for_each_extension([&](const ExtensionRow&) { ++count; });
+  return count;
+}();
+inline constexpr auto extension_rows = [] {
+  std::array<ExtensionRow, extension_count> rows{};
+  size_t count = 0;
+  for_each_extension([&](const ExtensionRow& row) { rows[count++] = row; });
+  return rows;
+}();
 inline constexpr NameIndex extension_index(extension_rows);
 
 /// An index into extension_rows.

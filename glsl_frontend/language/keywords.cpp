@@ -1,5 +1,8 @@
 #include "language/keywords.hpp"
 
+#include <algorithm>
+#include <span>
+
 #include "spvdsl/ir/build/builtins.hpp"
 
 namespace spvdsl::glsl::detail {
@@ -44,7 +47,7 @@ struct KeywordRow {
 
 constexpr Keyword reserved{Word::reserved};
 
-constexpr KeywordRow keyword_rows[] = {
+constexpr KeywordRow listed_keywords[] = {
     {"void", {Word::void_type}},
     {"bool", {Word::numeric_type, numeric(Scalar::boolean)}},
     {"int", {Word::numeric_type, numeric(Scalar::i32)}},
@@ -62,14 +65,6 @@ constexpr KeywordRow keyword_rows[] = {
     {"float16_t", {Word::numeric_type, numeric(Scalar::f16), &since::half_storage}},
     {"float32_t", {Word::numeric_type, numeric(Scalar::f32), &since::sized_float32}},
     {"float64_t", {Word::numeric_type, numeric(Scalar::f64), &since::sized_float64}},
-    {"bfloat16_t", {Word::numeric_type, numeric(Scalar::bf16), &since::bfloat16}},
-    {"floate4m3_t", {Word::numeric_type, numeric(Scalar::e4m3), &since::e4m3}},
-    {"floate5m2_t", {Word::numeric_type, numeric(Scalar::e5m2), &since::e5m2}},
-    {"floate2m1_t", {Word::numeric_type, numeric(Scalar::e2m1), &since::e2m1}},
-    {"floate2m3_t", {Word::numeric_type, numeric(Scalar::e2m3), &since::e2m3}},
-    {"floate3m2_t", {Word::numeric_type, numeric(Scalar::e3m2), &since::e3m2}},
-    {"floatue8m0_t", {Word::numeric_type, numeric(Scalar::e8m0), &since::ue8m0}},
-    {"floatmxint8_t", {Word::numeric_type, numeric(Scalar::mxint8), &since::mxint8}},
     {"sampler", {Word::opaque_type, spv::OpTypeSampler}},
     {"samplerShadow", {Word::opaque_type, spv::OpTypeSampler}},
     {"rayQueryEXT", {Word::opaque_type, spv::OpTypeRayQueryKHR, &since::ray_query}},
@@ -161,6 +156,20 @@ constexpr KeywordRow keyword_rows[] = {
     {"namespace", reserved}, {"using", reserved}, {"sampler3DRect", reserved},
     // clang-format on
 };
+
+/// The IEEE formats come first, and have rows here since each has several names and extensions.
+constexpr std::span small_floats =
+    std::span(spvdsl::detail::float_rows).subspan<static_cast<size_t>(FloatFormat::bfloat16)>();
+
+constexpr auto keyword_rows = [] {
+  std::array<KeywordRow, small_floats.size() + std::size(listed_keywords)> rows{};
+  auto next = std::ranges::copy(listed_keywords, rows.begin()).out;
+  for (const auto& row : small_floats) {
+    *next++ = {row.glsl.scalar,
+               {Word::numeric_type, numeric(ir::scalar_of(row.format)), &since::values_of(row.format)}};
+  }
+  return rows;
+}();
 constexpr NameIndex keyword_index(keyword_rows);
 
 /// What comes before "vec" or "mat".
@@ -188,14 +197,6 @@ constexpr Prefix prefixes[] = {
     {"u32", Scalar::u32, &since::sized_int32},
     {"i64", Scalar::i64, &since::int64},
     {"u64", Scalar::u64, &since::int64},
-    {"bf16", Scalar::bf16, &since::bfloat16},
-    {"fe4m3", Scalar::e4m3, &since::e4m3},
-    {"fe5m2", Scalar::e5m2, &since::e5m2},
-    {"fe2m1", Scalar::e2m1, &since::e2m1},
-    {"fe2m3", Scalar::e2m3, &since::e2m3},
-    {"fe3m2", Scalar::e3m2, &since::e3m2},
-    {"fue8m0", Scalar::e8m0, &since::ue8m0},
-    {"fmxint8", Scalar::mxint8, &since::mxint8},
 };
 
 bool take_front(std::string_view& text, std::string_view part) {
@@ -227,6 +228,11 @@ Keyword classify_vector_or_matrix(std::string_view text) {
     const Since* since = columns == 1 ? prefix.vectors : prefix.matrices;
     if (prefix.text == text && since != nullptr) {
       return {Word::numeric_type, numeric(prefix.scalar, rows, columns), since};
+    }
+  }
+  for (const auto& row : small_floats) {
+    if (columns == 1 && row.glsl.prefix == text) {
+      return {Word::numeric_type, numeric(ir::scalar_of(row.format), rows), &since::values_of(row.format)};
     }
   }
   return {};

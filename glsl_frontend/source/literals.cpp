@@ -20,17 +20,24 @@ struct Suffix {
 constexpr Suffix integer_suffixes[] = {{"", NumberKind::int32, 32},  {"u", NumberKind::uint32, 32},
                                        {"s", NumberKind::int16, 16}, {"us", NumberKind::uint16, 16},
                                        {"l", NumberKind::int64, 64}, {"ul", NumberKind::uint64, 64}};
-constexpr Suffix float_suffixes[] = {
-    {"", NumberKind::float32},   {"f", NumberKind::float32},    {"hf", NumberKind::float16},
-    {"lf", NumberKind::float64}, {"fe2m1", NumberKind::e2m1},   {"fe2m3", NumberKind::e2m3},
-    {"fe3m2", NumberKind::e3m2}, {"fue8m0", NumberKind::ue8m0}, {"fmxint8", NumberKind::mxint8}};
 
-template <size_t Count>
-const Suffix* find_suffix(const Suffix (&suffixes)[Count], std::string_view text) {
-  for (const Suffix& suffix : suffixes) {
-    if (std::ranges::equal(text, suffix.text, {}, lower_case)) return &suffix;
+bool is_suffix(std::string_view text, std::string_view suffix) {
+  return std::ranges::equal(text, suffix, {}, lower_case);
+}
+
+const Suffix* find_integer_suffix(std::string_view text) {
+  for (const Suffix& suffix : integer_suffixes) {
+    if (is_suffix(text, suffix.text)) return &suffix;
   }
   return nullptr;
+}
+
+std::optional<FloatFormat> find_float_suffix(std::string_view text) {
+  if (text.empty()) return FloatFormat::float32;
+  for (const auto& row : spvdsl::detail::float_rows) {
+    if (is_suffix(text, row.glsl.suffix)) return row.format;
+  }
+  return std::nullopt;
 }
 
 /// A number above zero, as 0.DIGITS times ten to the `exponent`. The digits neither start nor end with 0.
@@ -61,16 +68,16 @@ struct Decimal {
 };
 
 Number read_float(std::string_view text) {
-  Number number{.kind = NumberKind::float32};
+  Number number{.kind = NumberKind::floating};
   const auto [stop, status] = std::from_chars(text.data(), text.data() + text.size(), number.real);
   const auto length = static_cast<size_t>(stop - text.data());
   if (status == std::errc::result_out_of_range) {
     // from_chars reports overflow and underflow alike.
     number.real = Decimal(text).exponent > 0 ? std::numeric_limits<double>::infinity() : 0.0;
   }
-  if (const Suffix* suffix = find_suffix(float_suffixes, text.substr(length))) {
-    number.kind = suffix->kind;
-    number.has_suffix = !suffix->text.empty();
+  if (const std::optional<FloatFormat> format = find_float_suffix(text.substr(length))) {
+    number.format = *format;
+    number.has_suffix = length < text.size();
   } else {
     number.fault = lower_case(text[length]) == 'e' ? "has no digits in its exponent" : "has an unknown suffix";
   }
@@ -81,13 +88,13 @@ Number read_integer(std::string_view text, int base) {
   Number number;
   const auto [stop, status] = std::from_chars(text.data(), text.data() + text.size(), number.bits, base);
   const std::string_view rest = text.substr(static_cast<size_t>(stop - text.data()));
-  const Suffix* suffix = find_suffix(integer_suffixes, rest);
+  const Suffix* suffix = find_integer_suffix(rest);
   if (status == std::errc::invalid_argument) {
     number.fault = "has no digits";
   } else if (suffix == nullptr) {
     number.fault = rest[0] == '8' || rest[0] == '9' ? "starts with 0, so is octal, but has a digit above 7"
-                   : find_suffix(float_suffixes, rest) != nullptr ? "needs a decimal point or an exponent to be a float"
-                                                                  : "has an unknown suffix";
+                   : find_float_suffix(rest)        ? "needs a decimal point or an exponent to be a float"
+                                                    : "has an unknown suffix";
   } else {
     number.kind = suffix->kind;
     number.has_suffix = !rest.empty();
@@ -130,7 +137,6 @@ Number read_number(std::string_view spelling) {
 }
 
 double for_rounding_to(FloatFormat format, double real, std::string_view spelling) {
-  using spvdsl::detail::encode_float;
   // A value halfway between two floats has 25 significant bits at most.
   const bool may_be_halfway = std::countr_zero(std::bit_cast<uint64_t>(real)) >= 28 && real != 0 && !std::isinf(real);
   if (format == FloatFormat::float64 || !may_be_halfway) return real;

@@ -9,32 +9,18 @@
 
 namespace spvdsl::glsl::detail {
 
-/// Chosen by the suffix: none, u, s, us, l, ul; none or f, hf, lf, fe2m1, fe2m3, fe3m2, fue8m0, fmxint8.
-enum class NumberKind : uint8_t {
-  int32,
-  uint32,
-  int16,
-  uint16,
-  int64,
-  uint64,
-  float32,
-  float16,
-  float64,
-  e2m1,
-  e2m3,
-  e3m2,
-  ue8m0,
-  mxint8
-};
+/// An integer's suffix chooses among the first six: none, u, s, us, l, ul.
+enum class NumberKind : uint8_t { int32, uint32, int16, uint16, int64, uint64, floating };
 
 struct Number {
   NumberKind kind = NumberKind::int32;
+  FloatFormat format = FloatFormat::float32;  ///< Of a float, by its suffix.
   bool has_suffix = false;
   uint64_t bits = 0;            ///< An integer's bit pattern, not sign-extended. It fits the kind's width.
   double real = 0;              ///< A float's value as the nearest double; infinite when it is too large for one.
   const char* fault = nullptr;  ///< Why the spelling is no literal, to follow "'spelling' ".
 
-  bool is_float() const { return kind >= NumberKind::float32; }
+  bool is_float() const { return kind == NumberKind::floating; }
 };
 
 /// The value of a TokenKind::number. Whether its suffix is enabled is the caller's concern.

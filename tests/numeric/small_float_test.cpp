@@ -12,8 +12,6 @@
 #include "support/float_tables.hpp"
 
 using namespace spvdsl;
-using detail::decode_float;
-using detail::encode_float;
 
 namespace {
 

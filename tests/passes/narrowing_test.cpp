@@ -14,7 +14,6 @@
 
 using namespace spvdsl;
 using namespace spvdsl::test;
-using detail::decode_float;
 
 namespace {
 

@@ -12,12 +12,12 @@ unsigned seeds(unsigned usually) {
 }
 
 uint64_t Scalar::encode(double value) const {
-  return kind == real ? detail::encode_float(format, value) : static_cast<uint64_t>(static_cast<int64_t>(value));
+  return kind == real ? encode_float(format, value) : static_cast<uint64_t>(static_cast<int64_t>(value));
 }
 
 double Scalar::decode(uint64_t bits) const {
   // Adding zero makes the two zeros one.
-  if (kind == real) return detail::decode_float(format, bits) + 0.0;
+  if (kind == real) return decode_float(format, bits) + 0.0;
   const int spare = 64 - (8 * bytes);
   return kind == signed_whole ? static_cast<double>(static_cast<int64_t>(bits << spare) >> spare)
                               : static_cast<double>(bits);

@@ -59,7 +59,7 @@ TEST_CASE("every code of every small float widens as the tables say") {
   const auto halves = mapped("x = uint(float16BitsToUint16(float16_t(" + value + ")))", codes);
   for (size_t i = 0; i < rows.size(); ++i) {
     CAPTURE(value, rows[i].code, halves[i]);
-    const auto half = static_cast<float>(spvdsl::detail::decode_float(FloatFormat::float16, halves[i]));
+    const auto half = static_cast<float>(decode_float(FloatFormat::float16, halves[i]));
     REQUIRE(is_same_float(std::bit_cast<uint32_t>(half), rows[i].value));
   }
 }

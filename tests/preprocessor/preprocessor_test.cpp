@@ -283,7 +283,7 @@ TEST_CASE("literals have the value and kind that they spell") {
 TEST_CASE("float literals round to the nearest double, and malformed literals say why") {
   CHECK(read_number("010.5").real == 10.5);
   CHECK(read_number("25E-2hf").real == 0.25);
-  CHECK(read_number("6.fe2m1").kind == NumberKind::e2m1);
+  CHECK(read_number("6.fe2m1").format == spvdsl::FloatFormat::e2m1);
   CHECK(std::isinf(read_number("0.01e999").real));
   CHECK(read_number("100e-999").real == 0);
   for (const char* text :

@@ -15,25 +15,22 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little, "numbers are read as the low bytes of a uint64_t");
 
-constexpr Scalar scalar_table[] = {
-    {"f16", Scalar::floating, 2, FloatFormat::float16},
-    {"f32", Scalar::floating, 4, FloatFormat::float32},
-    {"f64", Scalar::floating, 8, FloatFormat::float64},
-    {"i8", Scalar::sint, 1},
-    {"i16", Scalar::sint, 2},
-    {"i32", Scalar::sint, 4},
-    {"i64", Scalar::sint, 8},
-    {"u8", Scalar::uint, 1},
-    {"u16", Scalar::uint, 2},
-    {"u32", Scalar::uint, 4},
-    {"u64", Scalar::uint, 8},
-    {"bool", Scalar::boolean, 1},
-    {"bf16", Scalar::floating, 2, FloatFormat::bfloat16},
-    {"e4m3", Scalar::floating, 1, FloatFormat::e4m3},
-    {"e5m2", Scalar::floating, 1, FloatFormat::e5m2},
-    {"e8m0", Scalar::floating, 1, FloatFormat::e8m0},
-    {"mxint8", Scalar::floating, 1, FloatFormat::mxint8},
+constexpr Scalar whole_scalars[] = {
+    {"i8", Scalar::sint, 1},  {"i16", Scalar::sint, 2}, {"i32", Scalar::sint, 4},
+    {"i64", Scalar::sint, 8}, {"u8", Scalar::uint, 1},  {"u16", Scalar::uint, 2},
+    {"u32", Scalar::uint, 4}, {"u64", Scalar::uint, 8}, {"bool", Scalar::boolean, 1},
 };
+
+/// IEEE floats, integers, then the other floats that fill whole bytes.
+std::vector<Scalar> all_scalars() {
+  std::vector<Scalar> all;
+  for (unsigned i = 0; i < float_format_count; ++i) {
+    const auto format = static_cast<FloatFormat>(i);
+    if (bits_of(format) >= 8) all.push_back({short_name_of(format), Scalar::floating, bits_of(format) / 8, format});
+    if (format == FloatFormat::float64) all.insert(all.end(), std::begin(whole_scalars), std::end(whole_scalars));
+  }
+  return all;
+}
 
 /// The fewest digits that give the number back.
 std::string number_text(const SpecValue& number, bool is_double) {
@@ -49,9 +46,11 @@ std::string number_text(const SpecValue& number, bool is_double) {
 /// Nothing if the type cannot hold the number.
 std::optional<uint64_t> float_bits(FloatFormat format, const SpecValue& number) {
   const double value = number.real_for(format);
-  const uint64_t bits = detail::encode_float(format, value);
-  const double kept = detail::decode_float(format, bits);
-  const bool is_clamped = format == FloatFormat::mxint8 && std::abs(value) > 2;
+  const uint64_t bits = encode_float(format, value);
+  const double kept = decode_float(format, bits);
+  // A format with neither infinity nor NaN clamps. It may still take numbers up to the next power of two.
+  const double top = decode_float(format, encode_float(format, HUGE_VAL));
+  const bool is_clamped = std::isfinite(top) && std::abs(value) > std::exp2(std::ceil(std::log2(top)));
   if (is_clamped || std::isnan(kept) != std::isnan(value) || std::isinf(kept) != std::isinf(value)) return std::nullopt;
   return bits;
 }
@@ -71,11 +70,15 @@ std::optional<uint64_t> integer_bits(const Scalar& type, const SpecValue& number
 
 }  // namespace
 
-std::span<const Scalar> scalars() { return scalar_table; }
+std::span<const Scalar> scalars() {
+  static const std::vector<Scalar> all = all_scalars();
+  return all;
+}
 
 const Scalar* scalar_named(std::string_view name) {
-  const Scalar* const found = std::ranges::find(scalar_table, name, &Scalar::name);
-  return found == std::end(scalar_table) ? nullptr : found;
+  const std::span<const Scalar> all = scalars();
+  const auto found = std::ranges::find(all, name, &Scalar::name);
+  return found == all.end() ? nullptr : &*found;
 }
 
 uint64_t size_in_bytes(const Scalar& type, std::span<const uint64_t> shape) {
@@ -111,7 +114,7 @@ SpecValue load_number(const Scalar& type, const std::byte* from) {
   std::memcpy(&bits, from, type.size);
   const uint32_t unused = 64 - 8 * type.size;
   switch (type.kind) {
-    case Scalar::floating: return {0, detail::decode_float(type.format, bits)};
+    case Scalar::floating: return {0, decode_float(type.format, bits)};
     case Scalar::sint: return {0, static_cast<int64_t>(bits << unused) >> unused};
     case Scalar::boolean: return {0, bits != 0};
     default: return {0, bits};

@@ -115,7 +115,7 @@ class Disassembler {
       if (!type.is_float) return type.is_signed ? std::to_string(static_cast<int32_t>(low)) : std::to_string(low);
       if (type.bits == 32) return decimal(std::bit_cast<float>(low)).value_or(raw(low));
       const bool is_normal_half = !type.has_encoding && ((low & 0x7c00) != 0 || low == 0);
-      return is_normal_half ? decimal(detail::decode_float(FloatFormat::float16, low)).value_or(raw(low)) : raw(low);
+      return is_normal_half ? decimal(decode_float(FloatFormat::float16, low)).value_or(raw(low)) : raw(low);
     }
     const uint32_t high = in.word();
     const uint64_t bits = uint64_t{high} << 32 | low;

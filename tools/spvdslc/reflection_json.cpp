@@ -133,7 +133,7 @@ class Describer {
 
   static Json number(const Reflection::Type& type, uint64_t bits) {
     if (type.kind == TypeKind::boolean) return bits != 0;
-    if (type.kind == TypeKind::floating) return detail::decode_float(type.format, bits);
+    if (type.kind == TypeKind::floating) return decode_float(type.format, bits);
     if (type.kind == TypeKind::sint) return static_cast<int64_t>(bits << (64 - type.width)) >> (64 - type.width);
     return bits;
   }

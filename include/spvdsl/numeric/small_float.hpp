@@ -15,13 +15,13 @@ template <FloatFormat Format>
 class SmallFloat {
  public:
   static constexpr FloatFormat format = Format;
-  static constexpr unsigned width = detail::bits_of(Format);
+  static constexpr unsigned width = bits_of(Format);
   using Bits = std::conditional_t<(width > 8), uint16_t, uint8_t>;
 
   /// All bits clear: zero, or 2^-127 in e8m0.
   constexpr SmallFloat() = default;
   /// What is too large becomes infinity (half, bfloat16, e5m2), NaN (e4m3, e8m0) or the largest value (the others).
-  constexpr explicit SmallFloat(double value) : bits_(static_cast<Bits>(detail::encode_float(Format, value))) {}
+  constexpr explicit SmallFloat(double value) : bits_(static_cast<Bits>(encode_float(Format, value))) {}
   /// Rounds once, also where a double could not hold the number.
   template <class Number>
     requires std::is_arithmetic_v<Number>
@@ -37,7 +37,7 @@ class SmallFloat {
   static constexpr SmallFloat largest() { return from_bits(detail::layout_of(Format).largest); }
 
   constexpr Bits bits() const { return bits_; }
-  constexpr operator float() const { return static_cast<float>(detail::decode_float(Format, bits_)); }
+  constexpr operator float() const { return static_cast<float>(decode_float(Format, bits_)); }
 
  private:
   Bits bits_ = 0;
@@ -64,7 +64,7 @@ inline constexpr bool is_small_float<SmallFloat<Format>> = true;
 template <class T>
   requires detail::is_small_float<T>
 constexpr T saturate_cast(double value) {
-  return T::from_bits(detail::encode_float(T::format, value, true));
+  return T::from_bits(encode_float(T::format, value, true));
 }
 template <class T, class Number>
   requires detail::is_small_float<T> && std::is_arithmetic_v<Number>

@@ -5,6 +5,7 @@
 
 #include "spvdsl/feature.hpp"
 #include "spvdsl/ir/core/spirv_enums.hpp"
+#include "spvdsl/numeric/float_format.hpp"
 
 namespace spvdsl::detail::analysis {
 
@@ -24,6 +25,11 @@ struct NeedRow {
   uint32_t first, last;
   spv::Capability capability;
 };
+
+/// What a float type needs. Neither float16 nor float32 has such a capability.
+constexpr spv::Capability capability_of(FloatFormat format) {
+  return static_cast<spv::Capability>(row_of(format).spirv.capability);
+}
 
 namespace table {
 using namespace spv;
@@ -90,10 +96,10 @@ inline constexpr CapabilityRow capabilities[] = {
     {CapabilityBFloat16CooperativeMatrixKHR, F::bfloat16_cooperative_matrix},
     {CapabilityFloat8EXT, F::float8, "SPV_EXT_float8"},
     {CapabilityFloat8CooperativeMatrixEXT, F::float8_cooperative_matrix},
-    {newer::CapabilityFloat4, F::float4, microscaling},
-    {newer::CapabilityFloat6, F::float6, microscaling},
-    {newer::CapabilityE8M0, F::float8_e8m0, microscaling},
-    {newer::CapabilityMXInt8, F::mxint8, microscaling},
+    {capability_of(FloatFormat::e2m1), F::float4, microscaling},
+    {capability_of(FloatFormat::e2m3), F::float6, microscaling},
+    {capability_of(FloatFormat::e8m0), F::float8_e8m0, microscaling},
+    {capability_of(FloatFormat::mxint8), F::mxint8, microscaling},
     {CapabilityCooperativeMatrixKHR, F::cooperative_matrix, "SPV_KHR_cooperative_matrix", never_core, 3},
     {CapabilityCooperativeMatrixLayoutsARM, {}, "SPV_ARM_cooperative_matrix_layouts"},
     {CapabilityCooperativeMatrixReductionsNV, F::matrix_reductions, matrix2, never_core, 6},

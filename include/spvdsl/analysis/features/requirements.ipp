@@ -56,13 +56,7 @@ constexpr ir::List<NeedRow> rows_of(const NeedRow (&rows)[Count]) {
 SPVDSL_INLINE void Requirements::note_scalar(const ir::Type& type) {
   declared_ |= type.contents & ir::holds_narrow;
   if (type.of_integers() && type.bits == 64) need(spv::CapabilityInt64);
-  if (!type.of_floats() || type.format < FloatFormat::float64) return;
-  // In the order of FloatFormat.
-  constexpr spv::Capability from_double[] = {
-      spv::CapabilityFloat64,   spv::CapabilityBFloat16TypeKHR, spv::CapabilityFloat8EXT,
-      spv::CapabilityFloat8EXT, newer::CapabilityFloat4,        newer::CapabilityFloat6,
-      newer::CapabilityFloat6,  newer::CapabilityE8M0,          newer::CapabilityMXInt8};
-  need(from_double[static_cast<size_t>(type.format) - static_cast<size_t>(FloatFormat::float64)]);
+  if (type.of_floats() && row_of(type.format).spirv.capability != no_enumerant) need(capability_of(type.format));
   if (type.of_microscaled()) need_extension("SPV_EXT_float8");
 }
 

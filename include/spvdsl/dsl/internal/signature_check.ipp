@@ -9,12 +9,13 @@ namespace spvdsl::detail {
 namespace dsl {
 
 inline std::string host_name(const TypeInfo& type) {
-  static constexpr const char* scalars[] = {
-      "bool",  "int8_t", "uint8_t",  "int16_t", "uint16_t", "int32_t", "uint32_t", "int64_t", "uint64_t", "half",
-      "float", "double", "bfloat16", "e4m3",    "e5m2",     "e2m1",    "e2m3",     "e3m2",    "e8m0",     "mxint8"};
+  static constexpr char integers[][9] = {"bool",    "int8_t",   "uint8_t", "int16_t", "uint16_t",
+                                         "int32_t", "uint32_t", "int64_t", "uint64_t"};
   const std::string count = std::to_string(type.count);
   switch (type.kind) {
-    case TypeKind::scalar: return scalars[static_cast<size_t>(type.scalar)];
+    case TypeKind::scalar:
+      if (ir::is_floating(type.scalar)) return row_of(ir::format_of(type.scalar)).cpp_name;
+      return integers[static_cast<size_t>(type.scalar)];
     case TypeKind::pointer: return "device_ptr";
     case TypeKind::structure: return type.name;
     case TypeKind::vector: return "vec<" + host_name(*type.element) + ", " + count + ">";
@@ -163,10 +164,7 @@ class SignatureCheck {
   static bool is_scalar(ir::Scalar scalar, const Reflection::Type& type) {
     const int code = static_cast<int>(scalar);
     if (scalar == ir::Scalar::boolean) return type.kind == Declared::boolean;
-    if (scalar >= ir::Scalar::f16) {
-      return type.kind == Declared::floating &&
-             static_cast<int>(type.format) == code - static_cast<int>(ir::Scalar::f16);
-    }
+    if (ir::is_floating(scalar)) return type.kind == Declared::floating && type.format == ir::format_of(scalar);
     // The integers stand in pairs of one width, the signed one first.
     return type.kind == (code % 2 == 1 ? Declared::sint : Declared::uint) && type.width == 8U << (code - 1) / 2;
   }

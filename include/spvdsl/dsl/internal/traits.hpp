@@ -25,17 +25,21 @@ inline constexpr bool is_integer = std::is_integral_v<T> && !std::is_same_v<T, b
 template <class T>
 inline constexpr bool is_float = is_one_of<T, half, float, double>;
 template <class T>
-inline constexpr bool is_microscaling = is_one_of<T, e2m1, e2m3, e3m2, e8m0, mxint8>;
+inline constexpr bool is_microscaling = false;
+template <FloatFormat Format>
+inline constexpr bool is_microscaling<SmallFloat<Format>> = row_of(Format).kind == FloatKind::microscaling;
 
 template <class T>
-inline constexpr bool lacks_arithmetic = is_one_of<T, bfloat16, e4m3, e5m2> || is_microscaling<T>;
+inline constexpr bool lacks_arithmetic = false;
+template <FloatFormat Format>
+inline constexpr bool lacks_arithmetic<SmallFloat<Format>> = row_of(Format).kind != FloatKind::ieee;
 template <class T>
 inline constexpr bool is_scalar = std::is_integral_v<T> || is_float<T> || lacks_arithmetic<T>;
 
 template <class T>
-inline constexpr uint32_t bit_width_of = std::is_same_v<T, e2m1>    ? 4
-                                         : is_one_of<T, e2m3, e3m2> ? 6
-                                                                    : 8 * sizeof(T);
+inline constexpr uint32_t bit_width_of = 8 * sizeof(T);
+template <FloatFormat Format>
+inline constexpr uint32_t bit_width_of<SmallFloat<Format>> = bits_of(Format);
 
 /// `With<U>` is the same shape made of U. A type that is not made of one scalar type is its own `Scalar`.
 template <class T, TypeKind F>

@@ -53,9 +53,7 @@ constexpr ir::Scalar scalar_code() {
   } else if constexpr (is_one_of<T, float, double>) {
     return sizeof(T) == 4 ? f32 : f64;
   } else if constexpr (is_scalar<T>) {
-    // The floating scalars stand in FloatFormat's order.
-    static_assert(static_cast<int>(mxint8) - static_cast<int>(f16) == static_cast<int>(FloatFormat::mxint8));
-    return static_cast<ir::Scalar>(static_cast<int>(f16) + static_cast<int>(T::format));
+    return ir::scalar_of(T::format);
   } else {
     return none;
   }
@@ -110,7 +108,7 @@ template <class T>
 constexpr bool is_shareable() {
   static_assert(!any_part(type_info<T>,
                           [](const TypeInfo& part) {
-                            return part.scalar >= ir::Scalar::e2m1 && part.scalar <= ir::Scalar::e3m2;
+                            return ir::is_floating(part.scalar) && bits_of(ir::format_of(part.scalar)) < 8;
                           }),
                 "spvdsl: types under 8 bits live in memory packed; store integers and unpack() them");
   static_assert(

@@ -9,14 +9,12 @@ SPVDSL_INLINE TypeId type_of(Module& module, Scalar scalar) {
   const auto index = static_cast<unsigned>(scalar);
   if (scalar == Scalar::boolean) return bool_type;
   if (scalar < Scalar::f16) return module.integer(8U << ((index - 1) / 2), index % 2 == 1);
-  if (scalar < Scalar::generic)
-    return module.floating(static_cast<FloatFormat>(index - static_cast<unsigned>(Scalar::f16)));
+  if (is_floating(scalar)) return module.floating(format_of(scalar));
   return void_type;
 }
 
 SPVDSL_INLINE Scalar scalar_in(const Type& type) {
-  if (type.of_floats())
-    return static_cast<Scalar>(static_cast<unsigned>(Scalar::f16) + static_cast<unsigned>(type.format));
+  if (type.of_floats()) return scalar_of(type.format);
   if (!type.of_integers()) return type.of_bools() ? Scalar::boolean : Scalar::none;
   return static_cast<Scalar>((2 * std::countr_zero(type.bits / 8U)) + (type.is_signed ? 1 : 2));
 }

@@ -9,23 +9,27 @@ struct ComponentRow {
   Scalar scalar;
 };
 
-inline constexpr ComponentRow component_rows[] = {
-    {Component::float16, Scalar::f16},    {Component::float32, Scalar::f32}, {Component::float64, Scalar::f64},
-    {Component::int8, Scalar::i8},        {Component::int16, Scalar::i16},   {Component::int32, Scalar::i32},
-    {Component::int64, Scalar::i64},      {Component::uint8, Scalar::u8},    {Component::uint16, Scalar::u16},
-    {Component::uint32, Scalar::u32},     {Component::uint64, Scalar::u64},  {Component::bfloat16, Scalar::bf16},
-    {Component::e4m3, Scalar::e4m3},      {Component::e5m2, Scalar::e5m2},   {Component::int8_packed, Scalar::i8},
+inline constexpr ComponentRow integer_components[] = {
+    {Component::int8, Scalar::i8},        {Component::int16, Scalar::i16},  {Component::int32, Scalar::i32},
+    {Component::int64, Scalar::i64},      {Component::uint8, Scalar::u8},   {Component::uint16, Scalar::u16},
+    {Component::uint32, Scalar::u32},     {Component::uint64, Scalar::u64}, {Component::int8_packed, Scalar::i8},
     {Component::uint8_packed, Scalar::u8}};
 
 SPVDSL_INLINE Component component_of(const Module& module, TypeId scalar) {
-  for (const ComponentRow& row : component_rows) {
+  const uint32_t floating = row_of(module[scalar].format).vulkan.component_type;
+  if (module[scalar].of_floats() && floating != no_enumerant) return static_cast<Component>(floating);
+  for (const ComponentRow& row : integer_components) {
     if (row.scalar == scalar_in(module[scalar])) return row.component;
   }
   module.refuse("no interpretation names " + module.name_of(scalar));
 }
 
 SPVDSL_INLINE TypeId type_of(Module& module, Component component) {
-  for (const ComponentRow& row : component_rows) {
+  for (const FloatRow& row : float_rows) {
+    const uint32_t floating = row.vulkan.component_type;
+    if (floating != no_enumerant && floating == static_cast<uint32_t>(component)) return module.floating(row.format);
+  }
+  for (const ComponentRow& row : integer_components) {
     if (row.component == component) return type_of(module, row.scalar);
   }
   module.refuse(std::to_string(static_cast<uint32_t>(component)) + " is not an interpretation");

@@ -106,9 +106,9 @@ struct Type {
   constexpr bool of_floats() const { return scalar_kind == Kind::floating; }
   /// bfloat16 and below, which convert but have no arithmetic.
   constexpr bool of_small_floats() const { return of_floats() && (contents & holds_small_float) != 0; }
-  constexpr bool of_fp8() const { return of_floats() && (format == FloatFormat::e4m3 || format == FloatFormat::e5m2); }
-  /// The five microscaling types, which only constants convert to.
-  constexpr bool of_microscaled() const { return of_small_floats() && format != FloatFormat::bfloat16 && !of_fp8(); }
+  constexpr bool of_fp8() const { return of_floats() && row_of(format).kind == FloatKind::fp8; }
+  /// The microscaling types, which only constants convert to.
+  constexpr bool of_microscaled() const { return of_floats() && row_of(format).kind == FloatKind::microscaling; }
   constexpr spv::Op op() const { return static_cast<spv::Op>(code); }
 };
 

@@ -12,20 +12,7 @@ inline ScalarSpelling spelling_of(const Type& type) {
     const std::string bits = type.bits == 32 ? "" : std::to_string(type.bits);
     return {(type.is_signed ? "int" : "uint") + bits + (bits.empty() ? "" : "_t"), (type.is_signed ? "i" : "u") + bits};
   }
-  // In the order of FloatFormat.
-  constexpr const char* floats[][2] = {{"float16_t", "f16"},
-                                       {"float", ""},
-                                       {"double", "d"},
-                                       {"bfloat16_t", "bf16"},
-                                       {"floate4m3_t", "fe4m3"},
-                                       {"floate5m2_t", "fe5m2"},
-                                       {"floate2m1_t", "fe2m1"},
-                                       {"floate2m3_t", "fe2m3"},
-                                       {"floate3m2_t", "fe3m2"},
-                                       {"floatue8m0_t", "fue8m0"},
-                                       {"floatmxint8_t", "fmxint8"}};
-  const auto& names = floats[static_cast<size_t>(type.format)];
-  return {names[0], names[1]};
+  return {row_of(type.format).glsl.scalar, row_of(type.format).glsl.prefix};
 }
 
 inline std::string number_text(const Module& module, Value number) {

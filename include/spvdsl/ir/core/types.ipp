@@ -13,7 +13,7 @@ inline uint16_t own_contents(const Type& type) {
   add(type.kind == Kind::integer && type.bits == 8, holds_int8);
   add(type.kind == Kind::integer && type.bits == 16, holds_int16);
   add(floating && type.format == FloatFormat::float16, holds_half);
-  add(floating && type.format > FloatFormat::float64, holds_small_float);
+  add(floating && row_of(type.format).kind != FloatKind::ieee, holds_small_float);
   add(floating && type.bits < 8, holds_sub_byte);
   add(type.stores_bool, holds_stored_bool);
   add(type.stores_bool || (type.stride != 0 && type.kind != Kind::pointer), holds_layout);
@@ -75,7 +75,7 @@ SPVDSL_INLINE TypeId Module::integer(unsigned bits, bool is_signed) {
 
 SPVDSL_INLINE TypeId Module::floating(FloatFormat format) {
   if (format == FloatFormat::float32) return float_type;
-  return intern({.kind = Kind::floating, .bits = static_cast<uint8_t>(detail::bits_of(format)), .format = format});
+  return intern({.kind = Kind::floating, .bits = static_cast<uint8_t>(spvdsl::bits_of(format)), .format = format});
 }
 
 SPVDSL_INLINE TypeId Module::stored_bool() { return intern({.kind = Kind::integer, .bits = 32, .stores_bool = true}); }

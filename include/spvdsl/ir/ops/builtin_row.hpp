@@ -7,10 +7,12 @@
 #include <string_view>
 
 #include "spvdsl/ir/core/spirv_enums.hpp"
+#include "spvdsl/numeric/float_format.hpp"
 
 namespace spvdsl::detail::ir {
 
-/// One scalar type each, or one that follows from the generic type's.
+/// One scalar type each, or one that follows from the generic type's. The floats run from `f16` in the order of
+/// FloatFormat, and scalar_of() gives those that have no name here.
 enum class Scalar : uint8_t {
   boolean,
   i8,
@@ -25,17 +27,21 @@ enum class Scalar : uint8_t {
   f32,
   f64,
   bf16,
-  e4m3,
-  e5m2,
-  e2m1,
-  e2m3,
-  e3m2,
-  e8m0,
-  mxint8,
-  generic,
+  generic = f16 + float_format_count,
   generic_signed,  // The signed integer as wide as the generic scalar.
   none,
 };
+
+constexpr Scalar scalar_of(FloatFormat format) {
+  return static_cast<Scalar>(static_cast<unsigned>(Scalar::f16) + static_cast<unsigned>(format));
+}
+constexpr bool is_floating(Scalar scalar) { return scalar >= Scalar::f16 && scalar < Scalar::generic; }
+/// The scalar must be a float.
+constexpr FloatFormat format_of(Scalar scalar) {
+  return static_cast<FloatFormat>(static_cast<unsigned>(scalar) - static_cast<unsigned>(Scalar::f16));
+}
+static_assert(scalar_of(FloatFormat::bfloat16) == Scalar::bf16);
+static_assert(static_cast<unsigned>(Scalar::none) < 32, "a scalar_set has one bit for each");
 
 template <class... Each>
 constexpr uint32_t scalar_set(Each... each) {

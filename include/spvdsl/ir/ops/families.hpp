@@ -19,7 +19,13 @@ inline constexpr Features vector{cooperative_vector, cooperative_vector_training
 inline constexpr Features tensor{tensors, tensor_array_dynamic_indexing, tensor_array_non_uniform_indexing};
 inline constexpr Features brain_float{Feature::bfloat16, bfloat16_dot_product, bfloat16_cooperative_matrix};
 inline constexpr Features fp8{float8, float8_cooperative_matrix};
-inline constexpr Features microscaling{float4, float6, float8_e8m0, Feature::mxint8};
+inline constexpr Features microscaling = [] {
+  Features each;
+  for (const FloatRow& row : float_rows) {
+    if (row.kind == FloatKind::microscaling) each.add(row.feature);
+  }
+  return each;
+}();
 inline constexpr Features float_atomics = [] {
   Features each;
   for (auto i = static_cast<unsigned>(buffer_float16_atomics); i < static_cast<unsigned>(subgroup_basic); ++i) {
@@ -28,19 +34,6 @@ inline constexpr Features float_atomics = [] {
   return each;
 }();
 }  // namespace family
-
-/// The feature that a small float's type needs.
-constexpr Feature feature_of(FloatFormat format) {
-  switch (format) {
-    case FloatFormat::bfloat16: return Feature::bfloat16;
-    case FloatFormat::e2m1: return Feature::float4;
-    case FloatFormat::e2m3:
-    case FloatFormat::e3m2: return Feature::float6;
-    case FloatFormat::e8m0: return Feature::float8_e8m0;
-    case FloatFormat::mxint8: return Feature::mxint8;
-    default: return Feature::float8;
-  }
-}
 
 struct Family {
   std::string_view name;

@@ -78,8 +78,7 @@ class Reader {
     static const Module scalars = [] {
       Module all;
       for (const unsigned bits : {8, 16, 64}) all.integer(bits, true), all.integer(bits, false);
-      for (unsigned format = 0; format <= static_cast<unsigned>(FloatFormat::mxint8); ++format)
-        all.floating(static_cast<FloatFormat>(format));
+      for (const FloatRow& row : float_rows) all.floating(row.format);
       return all;
     }();
     for (TypeId id{1}; id.index < scalars.type_count(); ++id.index) {

@@ -214,8 +214,7 @@ class LayoutComparison {
     const Part ours = number_at(at);
     if (ours.type == nullptr) return false;
     if (declared.kind == Kind::floating) {
-      const int format = static_cast<int>(ours.type->scalar) - static_cast<int>(ir::Scalar::f16);
-      return ours.offset == 0 && format == static_cast<int>(declared.format);
+      return ours.offset == 0 && ours.type->scalar == ir::scalar_of(declared.format);
     }
     if (is_whole(*ours.type) && ours.offset == 0 && ours.type->size == declared.size) return true;
     // A uvec2 often stands for an address.

@@ -16,16 +16,7 @@ inline VkFormat tensor_format(const Element& element) {
   if (element.kind == Element::Kind::boolean) return VK_FORMAT_R8_BOOL_ARM;
   if (element.kind == Element::Kind::sint) return signed_formats[std::countr_zero(element.size)];
   if (element.kind == Element::Kind::uint) return unsigned_formats[std::countr_zero(element.size)];
-  switch (element.format) {
-    case FloatFormat::float16: return VK_FORMAT_R16_SFLOAT;
-    case FloatFormat::float32: return VK_FORMAT_R32_SFLOAT;
-    case FloatFormat::float64: return VK_FORMAT_R64_SFLOAT;
-    // These three are newer than the oldest Vulkan-Headers that we accept.
-    case FloatFormat::bfloat16: return static_cast<VkFormat>(1000460001);
-    case FloatFormat::e4m3: return static_cast<VkFormat>(1000460002);
-    case FloatFormat::e5m2: return static_cast<VkFormat>(1000460003);
-    default: return VK_FORMAT_UNDEFINED;
-  }
+  return static_cast<VkFormat>(row_of(element.format).vulkan.tensor_format);
 }
 
 inline bool has_tensor_format(const LogicalDevice& device, const Element& element) {
@@ -55,7 +46,7 @@ TensorStorage::TensorStorage(DeviceState& device, Element element, std::span<con
     count_ *= size;
   }
   const BuildSettings& settings = device.cache.settings();
-  const bool is_small = element.kind == Element::Kind::floating && element.format > FloatFormat::float64;
+  const bool is_small = element.kind == Element::Kind::floating && row_of(element.format).kind != FloatKind::ieee;
   const Features needs{Feature::tensors, is_small ? feature_of(element.format) : Feature::tensors};
   if ((needs - settings.target.features).empty() && settings.lowering != Lowering::always &&
       has_tensor_format(device.context->device, element) &&

@@ -42,13 +42,7 @@ inline VkComponentTypeKHR component_type(const Element& element) {
     return static_cast<VkComponentTypeKHR>(VK_COMPONENT_TYPE_SINT8_KHR + doublings);
   if (element.kind == Element::Kind::uint)
     return static_cast<VkComponentTypeKHR>(VK_COMPONENT_TYPE_UINT8_KHR + doublings);
-  switch (element.format) {
-    case FloatFormat::float16: return VK_COMPONENT_TYPE_FLOAT16_KHR;
-    case FloatFormat::float32: return VK_COMPONENT_TYPE_FLOAT32_KHR;
-    case FloatFormat::e4m3: return VK_COMPONENT_TYPE_FLOAT_E4M3_NV;
-    case FloatFormat::e5m2: return VK_COMPONENT_TYPE_FLOAT_E5M2_NV;
-    default: return VK_COMPONENT_TYPE_MAX_ENUM_KHR;
-  }
+  return static_cast<VkComponentTypeKHR>(row_of(element.format).vulkan.component_type);
 }
 
 inline std::vector<std::byte> convert_by_driver(const LogicalDevice& device, const Element& element,

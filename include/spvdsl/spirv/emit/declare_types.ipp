@@ -73,12 +73,7 @@ SPVDSL_INLINE Id Declarations::declare_type(ir::TypeId type) {
 
 SPVDSL_INLINE Id Declarations::spell_float(const ir::Type& type) {
   if (!type.of_small_floats()) return unique_type(spv::OpTypeFloat, {type.bits});
-  // In the order of FloatFormat.
-  constexpr spv::FPEncoding from_bfloat[] = {
-      spv::FPEncodingBFloat16KHR, spv::FPEncodingFloat8E4M3EXT, spv::FPEncodingFloat8E5M2EXT, newer::EncodingE2M1,
-      newer::EncodingE2M3,        newer::EncodingE3M2,          newer::EncodingE8M0,          newer::EncodingMXInt8};
-  const uint32_t encoding = from_bfloat[static_cast<size_t>(type.format) - static_cast<size_t>(FloatFormat::bfloat16)];
-  return unique_type(spv::OpTypeFloat, {type.bits, encoding});
+  return unique_type(spv::OpTypeFloat, {type.bits, row_of(type.format).spirv.encoding});
 }
 
 SPVDSL_INLINE spv::StorageClass Declarations::storage_of(const ir::Type& pointer) {

@@ -18,11 +18,8 @@ namespace spvdsl::detail::spirv {
 /// What the operands of OpTypeFloat stand for.
 inline FloatFormat float_format(uint32_t width, std::optional<uint32_t> encoding) {
   if (!encoding) return width == 16 ? FloatFormat::float16 : width == 64 ? FloatFormat::float64 : FloatFormat::float32;
-  using enum FloatFormat;
-  constexpr std::pair<uint32_t, FloatFormat> known[] = {{0, bfloat16}, {4214, e4m3}, {4215, e5m2}, {4223, e2m3},
-                                                        {4224, e3m2},  {4225, e2m1}, {4226, e8m0}, {4227, mxint8}};
-  for (const auto& [number, format] : known) {
-    if (number == *encoding) return format;
+  for (const FloatRow& row : float_rows) {
+    if (row.kind != FloatKind::ieee && row.spirv.encoding == *encoding) return row.format;
   }
   malformed("unknown floating-point encoding " + std::to_string(*encoding));
 }

@@ -507,13 +507,7 @@ inline std::pair<std::string, std::string> scalar_names(const Reflection::Type& 
     const std::string name = type.kind == Reflection::TypeKind::sint ? "int" : "uint", prefix = name.substr(0, 1);
     return type.width == 32 ? std::pair(name, prefix) : std::pair(name + width + "_t", prefix + width);
   }
-  if (type.format == FloatFormat::float32) return {"float", ""};
-  if (type.format == FloatFormat::float64) return {"double", "d"};
-  if (type.format == FloatFormat::bfloat16) return {"bfloat16_t", "bf16"};
-  constexpr std::array<std::string_view, 11> tags = {"16",   "",     "",     "",      "e4m3",  "e5m2",
-                                                     "e2m1", "e2m3", "e3m2", "ue8m0", "mxint8"};
-  const std::string tag(tags.at(static_cast<size_t>(type.format)));
-  return {"float" + tag + "_t", "f" + tag};
+  return {row_of(type.format).glsl.scalar, row_of(type.format).glsl.prefix};
 }
 
 inline std::string image_name(const Reflection& module, const Reflection::Type& type, const char* noun) {

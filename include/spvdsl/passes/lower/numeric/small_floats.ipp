@@ -13,12 +13,14 @@ namespace spvdsl::detail::passes {
 inline Expr decode_bits(FloatFormat format, Expr code) {
   using namespace binary32;
   if (format == FloatFormat::bfloat16) return (code << 16).as(ir::float_type);
-  if (format == FloatFormat::mxint8) return ((code << 24).as(ir::int_type) >> 24).to(ir::float_type) * (1.0 / 64);
-  if (format == FloatFormat::e8m0) {
+  const FloatLayout layout = layout_of(format);
+  if (layout.coding == FloatCoding::twos_complement) {
+    return ((code << 24).as(ir::int_type) >> 24).to(ir::float_type) * decode_float(format, 1);
+  }
+  if (layout.coding == FloatCoding::exponent_only) {
     const Expr power = choose(equal(code, 0), code.like(leading_one / 2), code << mantissa_bits);
     return choose(equal(code, 0xff), code.like(binary32::nan), power).as(ir::float_type);
   }
-  const FloatLayout layout = layout_of(format);
   const Expr size = code & ((1U << (layout.bits - 1)) - 1);
   const Expr normal =
       (size << (mantissa_bits - layout.mantissa_bits)) + (static_cast<uint32_t>(bias - layout.bias) << mantissa_bits);
