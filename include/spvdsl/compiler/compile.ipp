@@ -92,27 +92,27 @@ SPVDSL_INLINE Compiled compile(const ir::Module& module, const Target& target, c
 
   // Emitting is the cheapest way to learn what a module needs, and most need nothing lowered.
   spirv::Emitted emitted = emit(stage, target, options);
-  passes::LoweringReport report{.full_subgroups = emitted.features.has(Feature::cooperative_matrix)};
-  if (passes::may_need_lowering(emitted.features, target) || !launch.by_address.empty()) {
+  passes::LoweringReport report{.full_subgroups = emitted.needs.features.has(Feature::cooperative_matrix)};
+  if (passes::may_need_lowering(emitted.needs.features, target) || !launch.by_address.empty()) {
     stage.set(passes::lower(stage.get(), target, launch.by_address, report));
     passes::promote_variables(stage.edit());
     simplify(stage, {}, false, options.optimize);
     emitted = emit(stage, target, options);
   }
-  if (passes::has_loose_narrowing(stage.get(), emitted.features)) {
+  if (passes::has_loose_narrowing(stage.get(), emitted.needs.features)) {
     stage.set(passes::round_before_narrowing(stage.get()));
     emitted = emit(stage, target, options);
   }
-  if (launch.guard_address_loads && emitted.features.has(Feature::buffer_device_address)) {
+  if (launch.guard_address_loads && emitted.needs.features.has(Feature::buffer_device_address)) {
     stage.set(passes::guard_address_loads(stage.get(), target.features));
     emitted = emit(stage, target, options);
   }
-  if (const Features lacking = emitted.features - target.features; !lacking.empty()) {
+  if (const Features lacking = emitted.needs.features - target.features; !lacking.empty()) {
     throw Error("the kernel needs what the target lacks: " + to_string(lacking));
   }
-  check_version(stage.get(), emitted.version, target);
-  return {std::move(emitted.words), emitted.features, report.lowered,
-          report.full_subgroups,    std::move(log),   std::move(tables)};
+  check_version(stage.get(), emitted.needs.version, target);
+  return {std::move(emitted.words), emitted.needs.features, report.lowered,
+          report.full_subgroups,    std::move(log),         std::move(tables)};
 }
 
 }  // namespace spvdsl::detail

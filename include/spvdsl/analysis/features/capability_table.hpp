@@ -1,4 +1,5 @@
-// What each capability brings with it, and which capability each opcode, built-in, decoration and mode needs.
+// What each capability brings with it, and which capability each type, built-in, decoration and mode needs. An opcode's
+// capability is in its row of the table of operations.
 #pragma once
 
 #include <optional>
@@ -143,35 +144,9 @@ inline constexpr CapabilityRow capabilities[] = {
     {CapabilitySplitBarrierINTEL, {}, "SPV_EXT_split_barrier"},
 };
 
-inline constexpr NeedRow opcodes[] = {
-    {OpDPdxFine, OpFwidthCoarse, CapabilityDerivativeControl},
-    only(OpGroupNonUniformElect, CapabilityGroupNonUniform),
-    {OpGroupNonUniformAll, OpGroupNonUniformAllEqual, CapabilityGroupNonUniformVote},
-    {OpGroupNonUniformBroadcast, OpGroupNonUniformBallotFindMSB, CapabilityGroupNonUniformBallot},
-    {OpGroupNonUniformShuffle, OpGroupNonUniformShuffleXor, CapabilityGroupNonUniformShuffle},
-    {OpGroupNonUniformShuffleUp, OpGroupNonUniformShuffleDown, CapabilityGroupNonUniformShuffleRelative},
-    {OpGroupNonUniformQuadBroadcast, OpGroupNonUniformQuadSwap, CapabilityGroupNonUniformQuad},
-    only(OpGroupNonUniformRotateKHR, CapabilityGroupNonUniformRotateKHR),
-    {OpGroupNonUniformQuadAllKHR, OpGroupNonUniformQuadAnyKHR, CapabilityQuadControlKHR},
-    {OpSubgroupBallotKHR, OpSubgroupFirstInvocationKHR, CapabilitySubgroupBallotKHR},
-    only(OpSubgroupReadInvocationKHR, CapabilitySubgroupBallotKHR),
-    {OpSubgroupAllKHR, OpSubgroupAllEqualKHR, CapabilitySubgroupVoteKHR},
-    only(OpReadClockKHR, CapabilityShaderClockKHR),
-    {OpDemoteToHelperInvocation, OpIsHelperInvocationEXT, CapabilityDemoteToHelperInvocation},
-    {OpSDot, OpSUDotAccSat, CapabilityDotProduct},
-    {OpAssumeTrueKHR, OpExpectKHR, CapabilityExpectAssumeKHR},
-    only(newer::OpBitcastExtract, newer::CapabilityBitcastExtract),
-    only(OpCooperativeMatrixConvertNV, CapabilityCooperativeMatrixConversionsNV),
-    only(OpCooperativeMatrixTransposeNV, CapabilityCooperativeMatrixConversionsNV),
-    only(OpCooperativeMatrixReduceNV, CapabilityCooperativeMatrixReductionsNV),
-    only(OpCooperativeMatrixPerElementOpNV, CapabilityCooperativeMatrixPerElementOperationsNV),
-    {OpCooperativeMatrixLoadTensorNV, OpCooperativeMatrixStoreTensorNV, CapabilityCooperativeMatrixTensorAddressingNV},
-    {OpTypeTensorLayoutNV, OpTypeTensorViewNV, CapabilityTensorAddressingNV},
-    {OpCooperativeVectorOuterProductAccumulateNV, OpCooperativeVectorReduceSumAccumulateNV,
-     CapabilityCooperativeVectorTrainingNV},
-    {OpControlBarrierArriveINTEL, OpControlBarrierWaitINTEL, CapabilitySplitBarrierINTEL},
-    only(OpRayQueryGetIntersectionTriangleVertexPositionsKHR, CapabilityRayQueryPositionFetchKHR),
-    only(OpAbortKHR, CapabilityAbortKHR),
+inline constexpr NeedRow types[] = {
+    only(OpTypeTensorLayoutNV, CapabilityTensorAddressingNV),
+    only(OpTypeTensorViewNV, CapabilityTensorAddressingNV),
     only(OpTypeRayQueryKHR, CapabilityRayQueryKHR),
     only(OpTypeAccelerationStructureKHR, CapabilityRayQueryKHR),
 };

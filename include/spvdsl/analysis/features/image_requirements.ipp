@@ -1,6 +1,5 @@
+// The rules for image types, and for the instructions that read and write images.
 #include "spvdsl/analysis/features/requirements.hpp"
-#include "spvdsl/ir/build/images.hpp"
-#include "spvdsl/ir/ops/opcodes.hpp"
 
 namespace spvdsl::detail::analysis {
 
@@ -27,21 +26,16 @@ SPVDSL_INLINE void Requirements::note_image_type(const ir::Image& image) {
 }
 
 SPVDSL_INLINE void Requirements::note_image_access(ir::Value id) {
-  const spv::Op op = module_[id].op();
-  const ir::OperandView operands = module_.operands(id);
-  if (ir::within(op, spv::OpImageQuerySizeLod, spv::OpImageQuerySamples)) return need(spv::CapabilityImageQuery);
-  if (op >= spv::OpImageSparseSampleImplicitLod) need(spv::CapabilitySparseResidency);
-  const std::optional<ir::Image> image = ir::image_in(module_, module_.type_id(operands.value(0)));
+  const std::optional<ir::Image> image =
+      ir::image_in(module_, module_.type_id(ir::input(module_, id, ir::Role::image)));
   if (image && image->storage && image->format == spv::ImageFormatUnknown && image->dim != spv::DimSubpassData) {
-    need(op == spv::OpImageWrite ? spv::CapabilityStorageImageWriteWithoutFormat
-                                 : spv::CapabilityStorageImageReadWithoutFormat);
+    need(module_[id].op() == spv::OpImageWrite ? spv::CapabilityStorageImageWriteWithoutFormat
+                                               : spv::CapabilityStorageImageReadWithoutFormat);
   }
-  for (const ir::Operand options : operands) {
-    if (options.kind != ir::Operand::Kind::literal) continue;
-    if ((options.word & spv::ImageOperandsMinLodMask) != 0) need(spv::CapabilityMinLod);
-    if ((options.word & (spv::ImageOperandsOffsetMask | spv::ImageOperandsConstOffsetsMask)) != 0) {
-      need(spv::CapabilityImageGatherExtended);
-    }
+  const uint32_t options = ir::flags_of(module_, id);
+  if ((options & spv::ImageOperandsMinLodMask) != 0) need(spv::CapabilityMinLod);
+  if ((options & (spv::ImageOperandsOffsetMask | spv::ImageOperandsConstOffsetsMask)) != 0) {
+    need(spv::CapabilityImageGatherExtended);
   }
 }
 

@@ -1,3 +1,4 @@
+// The rules for declarations: types, variables, decorations and execution modes.
 #include "spvdsl/analysis/features/requirements.hpp"
 
 #include <algorithm>
@@ -7,6 +8,18 @@
 #include "spvdsl/ir/ops/opcodes.hpp"
 
 namespace spvdsl::detail::analysis {
+
+inline bool holds_cooperative_types(const ir::Module& module) {
+  return ir::any_type(module, [](const ir::Type& type) { return (type.contents & ir::holds_cooperative) != 0; });
+}
+
+SPVDSL_INLINE Requirements::Requirements(const ir::Module& module, const Target& target)
+    : vulkan_memory_model(module.header.vulkan_memory_model || holds_cooperative_types(module)),
+      module_(module),
+      target_(target),
+      minor_(target.spirv_minor) {
+  capabilities.push_back(spv::CapabilityShader);
+}
 
 SPVDSL_INLINE bool Requirements::has(spv::Capability capability) const {
   return std::find(capabilities.begin(), capabilities.end(), capability) != capabilities.end();
@@ -38,7 +51,7 @@ SPVDSL_INLINE void Requirements::need_arithmetic(unsigned contents) {
 }
 
 SPVDSL_INLINE void Requirements::need_scope(uint32_t scope) {
-  if (vulkan_memory_model_ && scope == spv::ScopeDevice) need(spv::CapabilityVulkanMemoryModelDeviceScope);
+  if (vulkan_memory_model && scope == spv::ScopeDevice) need(spv::CapabilityVulkanMemoryModelDeviceScope);
   if (scope == spv::ScopeSubgroup) need(spv::CapabilityGroupNonUniform);
 }
 
@@ -70,7 +83,7 @@ SPVDSL_INLINE void Requirements::note_type(ir::TypeId id) {
   if (type.kind == ir::Kind::coop_vector) need(spv::CapabilityCooperativeVectorNV);
   if (type.kind == ir::Kind::tensor) need(spv::CapabilityTensorsARM);
   if (type.kind == ir::Kind::opaque) {
-    need_from(rows_of(table::opcodes), type.code);
+    need_from(rows_of(table::types), type.code);
     if (const std::optional<ir::Image> image = ir::image_in(module_, id)) note_image_type(*image);
   }
   if (type.kind == ir::Kind::coop_matrix) {
@@ -134,158 +147,18 @@ SPVDSL_INLINE void Requirements::note_global(ir::Value variable) {
   }
 }
 
-inline spv::Capability non_uniform_capability(const ir::Module& module, spv::StorageClass storage, ir::TypeId id) {
-  if (storage == spv::StorageClassUniform) return spv::CapabilityUniformBufferArrayNonUniformIndexing;
-  if (storage == spv::StorageClassStorageBuffer) return spv::CapabilityStorageBufferArrayNonUniformIndexing;
-  if (module[id].kind == ir::Kind::tensor) return spv::CapabilityStorageTensorArrayNonUniformIndexingARM;
-  if (module[id].op() == spv::OpTypeSampledImage) id = module.operands(id)[0].type();
-  if (module[id].op() != spv::OpTypeImage) return spv::CapabilitySampledImageArrayNonUniformIndexing;
-  const uint32_t dimensions = module.operands(id)[1].word;
-  const bool sampled = module.operands(id)[5].word == 1;
-  if (dimensions == spv::DimSubpassData) return spv::CapabilityInputAttachmentArrayNonUniformIndexing;
-  if (dimensions == spv::DimBuffer) {
-    return sampled ? spv::CapabilityUniformTexelBufferArrayNonUniformIndexing
-                   : spv::CapabilityStorageTexelBufferArrayNonUniformIndexing;
-  }
-  return sampled ? spv::CapabilitySampledImageArrayNonUniformIndexing
-                 : spv::CapabilityStorageImageArrayNonUniformIndexing;
+SPVDSL_INLINE void Requirements::note_declared(ir::Value value) {
+  module_[value].op() == spv::OpVariable ? note_global(value) : need_arithmetic(module_.type_of(value).contents);
 }
 
-SPVDSL_INLINE void Requirements::note_descriptor_choice(ir::Value array, ir::Value index, bool non_uniform) {
-  const ir::Type pointer = module_.type_of(array);
-  const ir::TypeId descriptor = ir::innermost(module_, pointer.element);
-  if (module_.is_static(index)) return;
-  if (module_[descriptor].kind == ir::Kind::tensor) need(spv::CapabilityStorageTensorArrayDynamicIndexingARM);
-  if (pointer.storage == spv::StorageClassStorageBuffer) features.add(Feature::buffer_array_dynamic_indexing);
-  if (pointer.storage == spv::StorageClassStorageBuffer && non_uniform)
-    features.add(Feature::buffer_array_non_uniform_indexing);
-  if (non_uniform) need(non_uniform_capability(module_, pointer.storage, descriptor));
-}
-
-SPVDSL_INLINE void Requirements::note_scope(ir::Operand scope) {
-  if (scope.is_value()) need_scope(static_cast<uint32_t>(module_.known(scope.value()).value_or(spv::ScopeDevice)));
-}
-
-inline Feature image_atomic_feature(spv::Op op) {
-  if (op == spv::OpAtomicFMinEXT || op == spv::OpAtomicFMaxEXT) return Feature::image_float32_atomic_min_max;
-  return op == spv::OpAtomicFAddEXT ? Feature::image_float32_atomic_add : Feature::image_float32_atomics;
-}
-
-SPVDSL_INLINE void Requirements::note_atomic(ir::Value id) {
-  const spv::Op op = module_[id].op();
-  const ir::Type pointer = module_.type_of(module_.operands(id).value(0));
-  const ir::Type type = module_[pointer.element];
-  const bool in_image = pointer.storage == spv::StorageClassImage;
-  note_scope(module_.operands(id)[1]);
-  if (type.of_integers() && type.bits == 64) {
-    need(spv::CapabilityInt64Atomics);
-    const bool shared = pointer.storage == spv::StorageClassWorkgroup;
-    if (!in_image) features.add(shared ? Feature::shared_int64_atomics : Feature::buffer_int64_atomics);
+SPVDSL_INLINE void Requirements::note_signature(ir::FunctionId id) {
+  const ir::Function function = module_[id];
+  unsigned contents = module_[function.result].contents;
+  for (uint32_t i = 0; i < function.parameter_count; ++i) {
+    const ir::Type type = module_.type_of(function.parameter(i));
+    contents |= type.kind == ir::Kind::pointer && !type.is_address() ? module_[type.element].contents : type.contents;
   }
-  if (!type.of_floats()) return;
-  features.add(in_image ? image_atomic_feature(op) : ir::float_atomic_feature(module_, op, pointer));
-  constexpr spv::Capability adds[] = {spv::CapabilityAtomicFloat16AddEXT, spv::CapabilityAtomicFloat32AddEXT,
-                                      spv::CapabilityAtomicFloat64AddEXT};
-  constexpr spv::Capability bounds[] = {spv::CapabilityAtomicFloat16MinMaxEXT, spv::CapabilityAtomicFloat32MinMaxEXT,
-                                        spv::CapabilityAtomicFloat64MinMaxEXT};
-  if (op == spv::OpAtomicFAddEXT) {
-    need(adds[type.bits / 32]);
-    need_extension("SPV_EXT_shader_atomic_float_add");
-  }
-  if (op == spv::OpAtomicFMinEXT || op == spv::OpAtomicFMaxEXT) need(bounds[type.bits / 32]);
-}
-
-SPVDSL_INLINE void Requirements::note_subgroup(ir::Value id) {
-  const spv::Op op = module_[id].op();
-  const ir::OperandView operands = module_.operands(id);
-  need(spv::CapabilityGroupNonUniform);
-  if (ir::within(op, spv::OpGroupNonUniformIAdd, spv::OpGroupNonUniformLogicalXor)) {
-    const bool clustered = operands[1].word == spv::GroupOperationClusteredReduce;
-    need(clustered ? spv::CapabilityGroupNonUniformClustered : spv::CapabilityGroupNonUniformArithmetic);
-  }
-  if ((op == spv::OpGroupNonUniformBroadcast || op == spv::OpGroupNonUniformQuadBroadcast) &&
-      !module_.is_static(operands.value(2))) {
-    need_version(5, "a broadcast from an invocation that is not a constant");
-    features.add(Feature::subgroup_broadcast_dynamic_id);
-  }
-  if (op == spv::OpGroupNonUniformRotateKHR && operands.size() > 3) features.add(Feature::subgroup_rotate_clustered);
-  const ir::Type type = module_.type_of(op == spv::OpGroupNonUniformAllEqual ? operands.value(1) : id);
-  if ((type.contents & ir::holds_narrow) != 0 || (type.of_integers() && type.bits == 64)) {
-    features.add(Feature::subgroup_extended_types);
-  }
-}
-
-SPVDSL_INLINE void Requirements::note_integer_dot(ir::Value id) {
-  const ir::Type input = module_.type_of(module_.operands(id).value(0));
-  if (input.is_scalar()) return need(spv::CapabilityDotProductInput4x8BitPacked);
-  need(input.bits == 8 && input.length == 4 ? spv::CapabilityDotProductInput4x8Bit : spv::CapabilityDotProductInputAll);
-}
-
-/// Instructions whose needs depend on their operands.
-SPVDSL_INLINE void Requirements::note_special(ir::Value id) {
-  const ir::OperandView operands = module_.operands(id);
-  switch (module_[id].op()) {
-    case spv::OpControlBarrierArriveINTEL:
-    case spv::OpControlBarrierWaitINTEL:
-    case spv::OpControlBarrier: note_scope(operands[1]); [[fallthrough]];
-    case spv::OpMemoryBarrier: return note_scope(operands[0]);
-    case spv::OpReadClockKHR:
-      return features.add(module_.known(operands.value(0)) == spv::ScopeDevice ? Feature::device_clock
-                                                                               : Feature::subgroup_clock);
-    case spv::OpTerminateInvocation:
-      if (minor_ < 6) need_extension("SPV_KHR_terminate_invocation");
-      return;
-    case spv::OpCooperativeMatrixLoadTensorNV:
-      if ((operands[4].word & spv::TensorAddressingOperandsDecodeFuncMask) != 0) {
-        need(spv::CapabilityCooperativeMatrixBlockLoadsNV);
-      }
-      if ((operands[4].word & newer::DecodeVectorFuncMask) != 0) need(newer::CapabilityDecodeVector);
-      return;
-    case spv::OpCooperativeMatrixLoadKHR:
-    case spv::OpCooperativeMatrixStoreKHR:
-      if (module_.known(operands.value(operands.size() - 3)) > 1) need(spv::CapabilityCooperativeMatrixLayoutsARM);
-      return;
-    default: return;
-  }
-}
-
-/// What SPIR-V allows on 8- and 16-bit types that have only a storage capability.
-inline bool only_moves(const ir::Module& module, ir::Value id) {
-  const spv::Op op = module[id].op();
-  if (op == spv::OpLoad || op == spv::OpStore) {
-    return module[module.type_of(module.operands(id).value(0)).element].kind <= ir::Kind::matrix;
-  }
-  return ir::within(op, spv::OpUConvert, spv::OpFConvert) || op == spv::OpCopyObject;
-}
-
-SPVDSL_INLINE void Requirements::note_instruction(ir::Value id, unsigned contents) {
-  const ir::Instruction instruction = module_[id];
-  const spv::Op op = instruction.op();
-  if ((contents & ir::holds_narrow) != 0 && !only_moves(module_, id)) need_arithmetic(contents);
-  if ((instruction.marks & ir::mark_opaque) != 0) return;
-  if (op == spv::OpDot && (contents & ir::holds_small_float) != 0) need(spv::CapabilityBFloat16DotProductKHR);
-  if (ir::is_conversion(op) && module_[instruction.type].kind == ir::Kind::coop_matrix &&
-      module_.shape_of(instruction.type).use != module_.shape_of(module_.type_id(module_.operands(id).value(0))).use) {
-    need(spv::CapabilityCooperativeMatrixConversionsNV);
-  }
-  if (op == ir::own::OpInterpolate) need(spv::CapabilityInterpolationFunction);
-  if (ir::is_image_access(op)) note_image_access(id);
-  // Without the execution mode these are valid only under a pipeline flag, which has no capability.
-  if (op == spv::OpArrayLength || ir::is_vector_access(op)) {
-    const auto is_wide = [&](ir::Value each) {
-      return module_.type_of(each).kind == ir::Kind::integer && module_.type_of(each).bits == 64;
-    };
-    if (is_wide(id)) features.add(Feature::indexing_64bit);
-    for (const ir::Operand each : module_.operands(id)) {
-      if (each.is_value() && is_wide(each.value())) features.add(Feature::indexing_64bit);
-    }
-  }
-  if (op <= spv::OpFwidth) return;
-  need_from(rows_of(table::opcodes), op);
-  if (ir::is_atomic(op)) note_atomic(id);
-  if (ir::is_subgroup_operation(op)) note_subgroup(id);
-  if (ir::is_integer_dot(op)) note_integer_dot(id);
-  note_special(id);
+  need_arithmetic(contents);
 }
 
 SPVDSL_INLINE void Requirements::note_layer(bool is_viewport) {
@@ -296,28 +169,62 @@ SPVDSL_INLINE void Requirements::note_layer(bool is_viewport) {
   need(spv::CapabilityShaderViewportIndexLayerEXT);
 }
 
-SPVDSL_INLINE void Requirements::note_decoration(spv::Decoration kind, uint32_t first_operand) {
-  if (kind != spv::DecorationBuiltIn) return need_from(rows_of(table::decorations), kind);
-  if (first_operand == spv::BuiltInLayer || first_operand == spv::BuiltInViewportIndex) {
-    return note_layer(first_operand == spv::BuiltInViewportIndex);
+SPVDSL_INLINE void Requirements::note_built_in(uint32_t built_in) {
+  if (built_in == spv::BuiltInLayer || built_in == spv::BuiltInViewportIndex) {
+    return note_layer(built_in == spv::BuiltInViewportIndex);
   }
   // SPV_KHR_shader_ballot has these too, in every version.
-  const bool of_ballots = first_operand == spv::BuiltInSubgroupSize ||
-                          first_operand == spv::BuiltInSubgroupLocalInvocationId ||
-                          (first_operand >= spv::BuiltInSubgroupEqMask && first_operand <= spv::BuiltInSubgroupLtMask);
+  const bool of_ballots = built_in == spv::BuiltInSubgroupSize || built_in == spv::BuiltInSubgroupLocalInvocationId ||
+                          (built_in >= spv::BuiltInSubgroupEqMask && built_in <= spv::BuiltInSubgroupLtMask);
   const std::vector<spv::Capability>& stated = module_.header.capabilities;
   if (of_ballots && std::find(stated.begin(), stated.end(), spv::CapabilitySubgroupBallotKHR) != stated.end()) return;
-  need_from(rows_of(table::builtins), first_operand);
+  need_from(rows_of(table::builtins), built_in);
 }
 
-SPVDSL_INLINE void Requirements::note_mode(spv::ExecutionMode mode) {
-  need_from(rows_of(table::modes), mode);
-  for (const table::ModeExtension& row : table::mode_extensions) {
-    if (row.mode == mode) need_extension(row.extension);
+SPVDSL_INLINE void Requirements::note_decoration(ir::Decorations decoration) {
+  const spv::Decoration kind = module_[decoration].kind;
+  for (const ir::Operand operand : module_.operands(decoration)) {
+    if (operand.is_value()) need_version(2, "a decoration that takes a constant");
+    if (kind == spv::DecorationBuiltIn && operand.kind == ir::Operand::Kind::literal) note_built_in(operand.word);
   }
+  need_from(rows_of(table::decorations), kind);
+}
+
+SPVDSL_INLINE bool Requirements::note_workgroup_size() {
+  const auto is_open = [&](ir::Value side) { return side && !module_.is_constant(side); };
+  const bool takes_ids =
+      minor_ >= 6 && target_.features.has(Feature::local_size_id) &&
+      std::any_of(module_.header.workgroup_size.begin(), module_.header.workgroup_size.end(), is_open);
+  if (takes_ids) features.add(Feature::local_size_id);
+  return takes_ids;
+}
+
+SPVDSL_INLINE void Requirements::note_mode(const ir::ExecutionMode& mode) {
+  for (const ir::Operand operand : mode.operands) {
+    if (operand.kind != ir::Operand::Kind::literal) need_version(2, "an execution mode that takes a constant");
+  }
+  need_from(rows_of(table::modes), mode.mode);
+  for (const table::ModeExtension& row : table::mode_extensions) {
+    if (row.mode == mode.mode) need_extension(row.extension);
+  }
+}
+
+SPVDSL_INLINE FloatMode Requirements::note_float_rules(ir::TypeId id) {
+  const ir::Type type = module_[id];
+  if (module_.header.float_rules == FloatRules::fast || type.kind != ir::Kind::floating || type.of_small_floats()) {
+    return FloatMode::none;
+  }
+  if (uses_float_controls2(target_)) {
+    need(spv::CapabilityFloatControls2);
+    return FloatMode::fast_math_default;
+  }
+  if ((target_.special_value_widths & type.bits) == 0) return FloatMode::none;
+  need(spv::CapabilitySignedZeroInfNanPreserve);
+  return FloatMode::keep_special_values;
 }
 
 SPVDSL_INLINE void Requirements::finish() {
+  if (vulkan_memory_model) need(spv::CapabilityVulkanMemoryModel);
   need_arithmetic(declared_ & ~stored_);
   for (const spv::Capability capability : module_.header.capabilities) need(capability);
   for (const std::string& extension : module_.header.extensions) need_extension(extension);

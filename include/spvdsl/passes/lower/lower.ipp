@@ -1,12 +1,12 @@
 #include "spvdsl/passes/lower/lower.hpp"
 
+#include "spvdsl/analysis/features.hpp"
 #include "spvdsl/ir/ops/families.hpp"
 #include "spvdsl/ir/ops/opcodes.hpp"
 #include "spvdsl/passes/lower/fit.hpp"
 #include "spvdsl/passes/lower/memory/buffer_addresses.hpp"
 #include "spvdsl/passes/lower/passes.hpp"
 #include "spvdsl/passes/rewrite/rewriter.hpp"
-#include "spvdsl/spirv/emit/emit.hpp"
 
 namespace spvdsl::detail::passes {
 
@@ -55,7 +55,7 @@ class LoweringPlan {
  private:
   void set(ir::Module module) {
     module_ = std::move(module);
-    needs_ = spirv::emit(module_, target_, false).features;
+    needs_ = analysis::needs_of(module_, target_).features;
   }
 
   bool lacks(Features some) const { return !((needs_ & some) - native_).empty(); }

@@ -13,11 +13,10 @@ namespace spvdsl::detail::spirv {
 
 class Declarations {
  public:
-  SPVDSL_INLINE Declarations(const ir::Module& source, uint32_t spirv_minor);
+  SPVDSL_INLINE Declarations(const ir::Module& source, const Target& target);
 
   const ir::Module& module;
   const uint32_t minor;
-  const bool vulkan_memory_model;
   analysis::Requirements needs;
   Section imports, strings, names, annotations, globals;
   /// The variables that the entry point lists.

@@ -1,28 +1,21 @@
 #include <algorithm>
 
+#include "spvdsl/ir/build/images.hpp"
 #include "spvdsl/ir/ops/opcodes.hpp"
 #include "spvdsl/spirv/emit/declarations.hpp"
 
 namespace spvdsl::detail::spirv {
 
-inline unsigned contents_of_all_types(const ir::Module& module) {
-  unsigned contents = 0;
-  for (uint32_t i = 1; i < module.type_count(); ++i) contents |= module[ir::TypeId{i}].contents;
-  return contents;
-}
-
-SPVDSL_INLINE Declarations::Declarations(const ir::Module& source, uint32_t spirv_minor)
+SPVDSL_INLINE Declarations::Declarations(const ir::Module& source, const Target& target)
     : module(source),
-      minor(spirv_minor),
-      vulkan_memory_model(source.header.vulkan_memory_model ||
-                          (contents_of_all_types(source) & ir::holds_cooperative) != 0),
-      needs(source, spirv_minor, vulkan_memory_model),
+      minor(target.spirv_minor),
+      needs(source, target),
       type_ids_(source.type_count()),
       value_ids_(source.value_count()),
       function_ids_(source.function_count()),
       unique_types_(1),
       uints_(1),
-      uses_buffer_blocks_(spirv_minor < 3),
+      uses_buffer_blocks_(minor < 3),
       buffer_blocks_(source.type_count()) {
   names.words.reserve(512);
   annotations.words.reserve(256);

@@ -41,7 +41,7 @@ SPVDSL_INLINE Id Declarations::import(ir::Text name) {
 }
 
 SPVDSL_INLINE uint32_t Declarations::default_scope() const {
-  return vulkan_memory_model ? spv::ScopeQueueFamily : spv::ScopeDevice;
+  return needs.vulkan_memory_model ? spv::ScopeQueueFamily : spv::ScopeDevice;
 }
 
 SPVDSL_INLINE void Declarations::append(WordList& words, ir::Operand operand) {
@@ -60,7 +60,6 @@ SPVDSL_INLINE void Declarations::append(WordList& words, ir::Operand operand) {
 
 SPVDSL_INLINE void Declarations::decorate_part(Id target, uint32_t member, spv::Decoration kind, Words operands,
                                                spv::Op op) {
-  needs.note_decoration(kind, operands.empty() ? 0 : operands[0]);
   if (member == whole) return annotations.add(op, {target, uint32_t{kind}}, operands);
   annotations.add(op == spv::OpDecorateString ? spv::OpMemberDecorateString : spv::OpMemberDecorate,
                   {target, member, uint32_t{kind}}, operands);
@@ -79,8 +78,8 @@ SPVDSL_INLINE void Declarations::decorate_all(Id target, uint32_t member, ir::De
       if (operand.is_value()) op = spv::OpDecorateId;
       append(words, operand);
     }
-    if (op == spv::OpDecorateId) needs.need_version(2, "a decoration that takes a constant");
     if (op == spv::OpDecorateString && minor < 4) needs.need_extension("SPV_GOOGLE_decorate_string");
+    needs.note_decoration(list);
     decorate_part(target, member, module[list].kind, words, op);
   }
 }
@@ -93,7 +92,7 @@ SPVDSL_INLINE void Declarations::decorate_access(Id target, uint32_t member, uns
   mark(ir::access_write_only, spv::DecorationNonReadable);
   mark(ir::access_restrict, spv::DecorationRestrict);
   // The Vulkan memory model says these on each access instead.
-  if (vulkan_memory_model) return;
+  if (needs.vulkan_memory_model) return;
   mark(ir::access_any_coherent | ir::access_volatile, spv::DecorationCoherent);
   mark(ir::access_volatile, spv::DecorationVolatile);
 }
@@ -116,8 +115,8 @@ SPVDSL_INLINE void Declarations::write_annotations(Id target, ir::Value value) {
   }
   if (instruction.marks == 0) return;
   const auto marked = [&](ir::Mark mark) { return (instruction.marks & mark) != 0; };
-  if (marked(ir::mark_precise) && ir::within(op, spv::OpSNegate, spv::OpDot))
-    decorate(target, spv::DecorationNoContraction);
+  needs.note_marks(value);
+  if (marked(ir::mark_precise) && ir::operation(op).can_contract()) decorate(target, spv::DecorationNoContraction);
   if (marked(ir::mark_non_uniform)) decorate(target, spv::DecorationNonUniform);
   if (marked(ir::mark_relaxed) && !module[instruction.type].of_bools())
     decorate(target, spv::DecorationRelaxedPrecision);
@@ -126,8 +125,7 @@ SPVDSL_INLINE void Declarations::write_annotations(Id target, ir::Value value) {
 
 SPVDSL_INLINE spv::Op Declarations::composite_parts(WordList& words, ir::Value composite, Id first_part) {
   const ir::Type type = module.type_of(composite);
-  if (!type.can_list_components()) {
-    needs.need(spv::CapabilityReplicatedCompositesEXT);
+  if (needs.note_splat(composite)) {
     words.push_back(first_part);
     return spv::OpCompositeConstructReplicateEXT;
   }
@@ -150,14 +148,13 @@ SPVDSL_INLINE Id Declarations::declare_scalar(ir::Value value) {
   } else {
     globals.add(module[value].op(), Words(head, 2), Words(words, type.bits == 64 ? 2 : 1));
   }
-  if (is_spec) decorate(head[1], spv::DecorationSpecId, {module.operands(value)[0].word});
+  if (is_spec) decorate(head[1], spv::DecorationSpecId, {ir::operand(module, value, ir::Role::spec_id).word});
   return head[1];
 }
 
 SPVDSL_INLINE Id Declarations::declare_variable(ir::Value value) {
   const ir::Type pointer = module.type_of(value);
   if (++variables_ > UINT16_MAX) module.refuse("a module can have at most 65535 global variables", needs.place);
-  needs.note_global(value);
   WordList words{id(module.type_id(value)), fresh(), uint32_t{storage_of(pointer)}};
   for (const ir::Operand initial : module.operands(value)) append(words, initial);
   globals.add(spv::OpVariable, words);
@@ -177,12 +174,12 @@ SPVDSL_INLINE Id Declarations::declare_variable(ir::Value value) {
 SPVDSL_INLINE Id Declarations::declare_one_value(ir::Value value) {
   const ir::Instruction instruction = module[value];
   spv::Op op = instruction.op();
+  needs.note_declared(value);
   if (op == spv::OpVariable) return declare_variable(value);
-  needs.need_arithmetic(module[instruction.type].contents);
   if (op == spv::OpConstant || op == spv::OpSpecConstant) return declare_scalar(value);
   WordList words;
   if (op == spv::OpCompositeConstructReplicateEXT) {
-    op = composite_parts(words, value, id(module.operands(value).value(0)));
+    op = composite_parts(words, value, id(ir::input(module, value, ir::Role::x)));
   } else {
     for (const ir::Operand operand : module.operands(value)) append(words, operand);
   }

@@ -4,16 +4,15 @@
 #include <cstdint>
 #include <vector>
 
-#include "spvdsl/analysis/features/requirements.hpp"
+#include "spvdsl/analysis/features/needs.hpp"
+#include "spvdsl/ir/core/module.hpp"
 #include "spvdsl/target.hpp"
 
 namespace spvdsl::detail::spirv {
 
 struct Emitted {
   std::vector<uint32_t> words;
-  Features features;
-  /// Its `minor` is 0 when the target's version is enough.
-  analysis::VersionNeed version;
+  analysis::Needs needs;
 };
 
 SPVDSL_INLINE Emitted emit(const ir::Module& module, const Target& target, bool debug_info);

@@ -6,7 +6,7 @@
 
 namespace spvdsl::detail::spirv {
 
-inline void write_workgroup_size(Declarations& declared, const Target& target, Id entry, Section& modes) {
+inline void write_workgroup_size(Declarations& declared, Id entry, Section& modes) {
   const ir::Module& module = declared.module;
   WordList numbers;
   bool specialized = false;
@@ -19,8 +19,7 @@ inline void write_workgroup_size(Declarations& declared, const Target& target, I
     const ir::Value size = module.header.workgroup_size[i];
     ids.push_back(size ? declared.id(size) : declared.uint_constant(1));
   }
-  if (specialized && declared.minor >= 6 && target.features.has(Feature::local_size_id)) {
-    declared.needs.features.add(Feature::local_size_id);
+  if (declared.needs.note_workgroup_size()) {
     return modes.add(spv::OpExecutionModeId, {entry, spv::ExecutionModeLocalSizeId}, ids);
   }
   modes.add(spv::OpExecutionMode, {entry, spv::ExecutionModeLocalSize}, numbers);
@@ -38,15 +37,14 @@ inline void write_mode(Declarations& declared, const ir::ExecutionMode& mode, Id
     takes_ids = takes_ids || operand.kind != ir::Operand::Kind::literal;
     declared.append(words, operand);
   }
-  if (takes_ids) declared.needs.need_version(2, "an execution mode that takes a constant");
-  declared.needs.note_mode(mode.mode);
+  declared.needs.note_mode(mode);
   modes.add(takes_ids ? spv::OpExecutionModeId : spv::OpExecutionMode, {entry, uint32_t{mode.mode}}, words);
 }
 
-inline Section write_modes(Declarations& declared, const Target& target, Id entry) {
+inline Section write_modes(Declarations& declared, Id entry) {
   const ir::Header& header = declared.module.header;
   Section modes;
-  if (header.stage == spv::ExecutionModelGLCompute) write_workgroup_size(declared, target, entry, modes);
+  if (header.stage == spv::ExecutionModelGLCompute) write_workgroup_size(declared, entry, modes);
   for (const ir::ExecutionMode& mode : header.modes) write_mode(declared, mode, entry, modes);
   if (header.indexing_64bit) write_mode(declared, {spv::ExecutionModeShader64BitIndexingEXT}, entry, modes);
   return modes;
@@ -63,7 +61,7 @@ inline Section write_preamble(const Declarations& declared, Id entry, const Sect
   all.append(declared.imports);
   const bool has_addresses = declared.needs.has(spv::CapabilityPhysicalStorageBufferAddresses);
   const uint32_t addressing = has_addresses ? spv::AddressingModelPhysicalStorageBuffer64 : spv::AddressingModelLogical;
-  const uint32_t model = declared.vulkan_memory_model ? spv::MemoryModelVulkan : spv::MemoryModelGLSL450;
+  const uint32_t model = declared.needs.vulkan_memory_model ? spv::MemoryModelVulkan : spv::MemoryModelGLSL450;
   all.add(spv::OpMemoryModel, {addressing, model});
   WordList entry_point{uint32_t{header.stage}, entry};
   append_text(entry_point, "main");
@@ -95,11 +93,10 @@ inline std::vector<uint32_t> join(const Declarations& declared, ir::List<const S
 }
 
 SPVDSL_INLINE Emitted emit(const ir::Module& module, const Target& target, bool debug_info) {
-  Declarations declared(module, target.spirv_minor);
-  declared.needs.need(spv::CapabilityShader);
+  Declarations declared(module, target);
   const Id entry = declared.id(module.header.entry);
   // First, because the workgroup's size must precede any matrix of workgroup scope.
-  Section modes = write_modes(declared, target, entry);
+  Section modes = write_modes(declared, entry);
   for (const ir::Value global : module.globals) {
     declared.needs.place = module.details(global).place;
     declared.id(global);
@@ -107,15 +104,14 @@ SPVDSL_INLINE Emitted emit(const ir::Module& module, const Target& target, bool 
 
   Section functions;
   functions.words.reserve(size_t{module.value_count()} * 5);
-  FunctionWriter writer(declared, debug_info, uses_float_controls2(target));
+  FunctionWriter writer(declared, debug_info, analysis::uses_float_controls2(target));
   for (size_t done = 0; done < declared.functions.size();) writer.write(declared.functions[done++], functions);
-  write_float_modes(declared, target, entry, modes);
-  if (declared.vulkan_memory_model) declared.needs.need(spv::CapabilityVulkanMemoryModel);
+  write_float_modes(declared, entry, modes);
   declared.needs.finish();
 
   const Section preamble = write_preamble(declared, entry, modes);
   return {join(declared, {&preamble, &declared.names, &declared.annotations, &declared.globals, &functions}),
-          declared.needs.features, std::move(declared.needs.version)};
+          std::move(static_cast<analysis::Needs&>(declared.needs))};
 }
 
 }  // namespace spvdsl::detail::spirv

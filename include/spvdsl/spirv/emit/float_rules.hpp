@@ -4,30 +4,24 @@
 // forbids rearranging it, and a mode for each width keeps the special values.
 #pragma once
 
-#include "spvdsl/ir/ops/opcodes.hpp"
 #include "spvdsl/spirv/emit/declarations.hpp"
-#include "spvdsl/target.hpp"
 
 namespace spvdsl::detail::spirv {
 
-inline bool uses_float_controls2(const Target& target) { return target.float_controls2 && target.spirv_minor >= 2; }
-
 /// Call it once the functions are written, when all the float types in use are declared.
-inline void write_float_modes(Declarations& declared, const Target& target, Id entry, Section& modes) {
+inline void write_float_modes(Declarations& declared, Id entry, Section& modes) {
   const ir::Module& module = declared.module;
   const FloatRules rules = module.header.float_rules;
   if (rules == FloatRules::fast) return;
   for (ir::TypeId id{1}; id.index < module.type_count(); ++id.index) {
-    const ir::Type type = module[id];
-    if (type.kind != ir::Kind::floating || type.of_small_floats() || !declared.is_declared(id)) continue;
-    if (uses_float_controls2(target)) {
-      declared.needs.need(spv::CapabilityFloatControls2);
+    if (!declared.is_declared(id)) continue;
+    const analysis::FloatMode mode = declared.needs.note_float_rules(id);
+    if (mode == analysis::FloatMode::fast_math_default) {
       const Id flags =
           declared.uint_constant(ir::bit_if(rules == FloatRules::standard, spv::FPFastMathModeAllowContractMask));
       modes.add(spv::OpExecutionModeId, {entry, spv::ExecutionModeFPFastMathDefault, declared.id(id), flags});
-    } else if ((target.special_value_widths & type.bits) != 0) {
-      declared.needs.need(spv::CapabilitySignedZeroInfNanPreserve);
-      modes.add(spv::OpExecutionMode, {entry, spv::ExecutionModeSignedZeroInfNanPreserve, type.bits});
+    } else if (mode == analysis::FloatMode::keep_special_values) {
+      modes.add(spv::OpExecutionMode, {entry, spv::ExecutionModeSignedZeroInfNanPreserve, module[id].bits});
     }
   }
 }
@@ -35,18 +29,20 @@ inline void write_float_modes(Declarations& declared, const Target& target, Id e
 /// Decorates the result of an instruction that gives floats, where the execution modes do not say enough.
 inline void write_float_rule(Declarations& declared, bool has_float_controls2, ir::Value id, Id result) {
   const ir::Module& module = declared.module;
+  if (has_float_controls2) {
+    if (declared.needs.note_rounding(id)) {
+      declared.decorate(result, spv::DecorationFPFastMathMode, {spv::FPFastMathModeMaskNone});
+    }
+    return;
+  }
   const spv::Op op = module[id].op();
-  const bool may_fuse = module.header.float_rules == FloatRules::standard;
-  if (!has_float_controls2) {
-    const bool is_one_step = ir::within(op, spv::OpFAdd, spv::OpMatrixTimesScalar) || op == spv::OpFConvert ||
-                             (op == spv::OpExtInst && module.operands(id)[1].word == GLSLstd450Fma);
-    // The steps inside a dot product or a function have no set order, and are left free to fuse.
-    const bool has_steps = ir::within(op, spv::OpVectorTimesMatrix, spv::OpDot) || op == spv::OpExtInst;
-    if (is_one_step || (has_steps && !may_fuse)) declared.decorate(result, spv::DecorationNoContraction);
-  } else if (op == spv::OpFConvert && may_fuse) {
-    // Contraction may drop any rounding step, and so turn Float(Half(x)) into x.
-    declared.needs.need(spv::CapabilityFloatControls2);
-    declared.decorate(result, spv::DecorationFPFastMathMode, {spv::FPFastMathModeMaskNone});
+  const ir::Group group = ir::operation(op).group;
+  const bool is_fma = op == spv::OpExtInst && ir::operand(module, id, ir::Role::instruction).word == GLSLstd450Fma;
+  const bool rounds_once = (group == ir::Group::arithmetic && op != spv::OpFNegate) || op == spv::OpFConvert || is_fma;
+  // The steps inside a dot product or a function have no set order, and are left free to fuse.
+  const bool has_steps = group == ir::Group::linear_algebra || group == ir::Group::extended;
+  if (rounds_once || (has_steps && module.header.float_rules != FloatRules::standard)) {
+    declared.decorate(result, spv::DecorationNoContraction);
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "spvdsl/ir/build/images.hpp"
 #include "spvdsl/ir/core/layout.hpp"
 #include "spvdsl/ir/ops/opcodes.hpp"
 #include "spvdsl/spirv/emit/float_rules.hpp"
@@ -26,13 +27,10 @@ SPVDSL_INLINE void FunctionWriter::write(ir::FunctionId which, Section& into) {
   const ir::Function function = module_[which];
   const Id id = declared_.id(which);
   WordList signature{declared_.id(function.result)};
-  unsigned contents = module_[function.result].contents;
   for (uint32_t i = 0; i < function.parameter_count; ++i) {
-    const ir::Type type = module_.type_of(function.parameter(i));
-    contents |= type.kind == ir::Kind::pointer && !type.is_address() ? module_[type.element].contents : type.contents;
     signature.push_back(declared_.id(module_.type_id(function.parameter(i))));
   }
-  declared_.needs.need_arithmetic(contents);
+  declared_.needs.note_signature(which);
   into.add(spv::OpFunction,
            {signature[0], id, spv::FunctionControlMaskNone, declared_.unique_type(spv::OpTypeFunction, signature)});
   if (function.name) declared_.names.add_with_text(spv::OpName, {id}, module_[function.name]);
@@ -119,7 +117,7 @@ SPVDSL_INLINE void FunctionWriter::write_statement(ir::Value id) {
     default:
       if (!is_fused_product_.empty() && (is_fused_product_[id.index] || write_fused_sum(id))) return;
       write_instruction(id, instruction.type ? declared_.define(id) : 0);
-      if (ir::is_terminator(instruction.op()) || (instruction.op() == spv::OpKill && declared_.minor < 6)) block_ = 0;
+      if (declared_.needs.ends_block(instruction.op())) block_ = 0;
   }
 }
 
@@ -251,7 +249,7 @@ SPVDSL_INLINE Id FunctionWriter::local(ir::Value variable) {
   Id& id = placed_[variable.index].id;
   if (id != 0) return id;
   id = declared_.fresh();
-  declared_.needs.need_arithmetic(module_[module_.type_of(variable).element].contents);
+  declared_.needs.note_local(variable);
   locals_.add(spv::OpVariable, {declared_.id(module_.type_id(variable)), id, spv::StorageClassFunction});
   declared_.annotate(id, variable);
   return id;
@@ -286,38 +284,20 @@ SPVDSL_INLINE Id FunctionWriter::write_chain(ir::Value pointer) {
   }
   words.push_back(use(root));
   std::reverse(words.begin(), words.end());
-  const ir::Type base = module_.type_of(root);
-  if (module_[base.element].is_array() &&
-      (base.storage == spv::StorageClassUniformConstant || base.storage == spv::StorageClassUniform ||
-       base.storage == spv::StorageClassStorageBuffer)) {
-    declared_.needs.note_descriptor_choice(root, first_index, (module_[pointer].marks & ir::mark_non_uniform) != 0);
-  }
+  declared_.needs.note_access_chain(pointer, root, first_index);
   const Id made = declared_.fresh();
   code_.add(spv::OpAccessChain, {declared_.id(module_.type_id(pointer)), made}, words);
   if (module_[pointer].marks != 0) declared_.annotate(made, pointer);
   return made;
 }
 
-/// The widest scope at which a pointer is coherent; CrossDevice, which Vulkan lacks, if it is not.
-inline uint32_t coherence_of(const ir::Type& pointer) {
-  if ((pointer.access & ir::access_device_coherent) != 0) return spv::ScopeDevice;
-  if ((pointer.access & (ir::access_coherent | ir::access_queue_family_coherent | ir::access_volatile)) != 0) {
-    return spv::ScopeQueueFamily;
-  }
-  if ((pointer.access & ir::access_workgroup_coherent) != 0 || pointer.storage == spv::StorageClassWorkgroup) {
-    return spv::ScopeWorkgroup;
-  }
-  return (pointer.access & ir::access_subgroup_coherent) != 0 ? spv::ScopeSubgroup : spv::ScopeCrossDevice;
-}
-
 SPVDSL_INLINE void FunctionWriter::append_memory_operands(WordList& words, ir::Value pointer, bool writes,
                                                           bool always) {
   const ir::Type type = module_.type_of(pointer);
   if (type.storage == spv::StorageClassFunction && !always) return;
-  const bool is_shared = type.storage == spv::StorageClassStorageBuffer || type.storage == spv::StorageClassWorkgroup ||
-                         type.storage == spv::StorageClassUniform || type.is_address();
-  const bool by_model = is_shared && declared_.vulkan_memory_model;
-  const uint32_t scope = by_model ? coherence_of(type) : uint32_t{spv::ScopeCrossDevice};
+  const bool is_shared = analysis::is_seen_by_others(type);
+  const bool by_model = is_shared && declared_.needs.vulkan_memory_model;
+  const uint32_t scope = declared_.needs.note_memory_access(type);
   uint32_t mask = ir::bit_if(type.is_address(), spv::MemoryAccessAlignedMask);
   if (is_shared && (type.access & ir::access_volatile) != 0) mask |= spv::MemoryAccessVolatileMask;
   if (is_shared && (type.access & ir::access_non_temporal) != 0) mask |= spv::MemoryAccessNontemporalMask;
@@ -329,33 +309,21 @@ SPVDSL_INLINE void FunctionWriter::append_memory_operands(WordList& words, ir::V
   if (mask != 0 || always) words.push_back(mask);
   if (type.is_address())
     words.push_back((std::max)(type.stride, ir::alignment_of(module_, type.element, ir::Packing::scalar)));
-  if (scope != spv::ScopeCrossDevice) {
-    declared_.needs.need_scope(scope);
-    words.push_back(declared_.uint_constant(scope));
-  }
+  if (scope != spv::ScopeCrossDevice) words.push_back(declared_.uint_constant(scope));
 }
 
 SPVDSL_INLINE void FunctionWriter::append_texel_operands(WordList& words, size_t mask_at, uint16_t access,
                                                          bool writes) {
   words[mask_at] |=
       ir::bit_if(declared_.minor >= 6 && (access & ir::access_non_temporal) != 0, spv::ImageOperandsNontemporalMask);
-  if (!declared_.vulkan_memory_model) return;
+  if (!declared_.needs.vulkan_memory_model) return;
   words[mask_at] |= ir::bit_if((access & ir::access_volatile) != 0, spv::ImageOperandsVolatileTexelMask);
   words[mask_at] |= ir::bit_if((access & ir::access_non_private) != 0, spv::ImageOperandsNonPrivateTexelMask);
-  const uint32_t scope = coherence_of({.access = access});
+  const uint32_t scope = declared_.needs.note_texel_access(access);
   if (scope == spv::ScopeCrossDevice) return;
   words[mask_at] |= spv::ImageOperandsNonPrivateTexelMask;
   words[mask_at] |= writes ? spv::ImageOperandsMakeTexelAvailableMask : spv::ImageOperandsMakeTexelVisibleMask;
-  declared_.needs.need_scope(scope);
   words.push_back(declared_.uint_constant(scope));
-}
-
-/// The commonest instructions, on bools and plain numbers, ask nothing of a device.
-constexpr bool needs_nothing(const ir::Operation& row) {
-  using enum ir::Group;
-  if (row.group == memory) return row.op() != spv::OpArrayLength;
-  return row.capability == spv::CapabilityShader &&
-         row.is_in(composite, conversion, cast, arithmetic, linear_algebra, comparison, logic, shift, bits, extended);
 }
 
 SPVDSL_INLINE void FunctionWriter::write_instruction(ir::Value id, Id result) {
@@ -395,14 +363,9 @@ SPVDSL_INLINE void FunctionWriter::write_instruction(ir::Value id, Id result) {
     op = spv::OpCopyObject;
     words = {words[0], words[1], words[2]};
   }
-  if (op == spv::OpKill && declared_.minor >= 6) {
-    op = spv::OpDemoteToHelperInvocation;
-    declared_.needs.need(spv::CapabilityDemoteToHelperInvocation);
-  }
-  const ir::Operation& row = ir::operation_of(module_, id);
-  if ((contents & ~unsigned{ir::holds_bool}) != 0 || !needs_nothing(row))
-    declared_.needs.note_instruction(id, contents);
-  code_.add(row.has(ir::emitted_as_extended) ? spv::OpExtInst : op, words);
+  if (op == spv::OpKill && declared_.minor >= 6) op = spv::OpDemoteToHelperInvocation;
+  declared_.needs.note_instruction(id, contents);
+  code_.add(ir::operation_of(module_, id).has(ir::emitted_as_extended) ? spv::OpExtInst : op, words);
   if (code_.overflowed) module_.refuse("an instruction can have at most 65532 operands", declared_.needs.place);
   if (result == 0) return;
   declared_.annotate(result, id);

@@ -38,7 +38,7 @@ inline std::string_view outlined_operands(spv::Op op) {
 class OutlineReader {
  public:
   OutlineReader(ir::Module& module, Constants constants, uint32_t minor)
-      : module_(module), constants_(std::move(constants)), needs_(module, minor, false) {}
+      : module_(module), constants_(std::move(constants)), target_{.spirv_minor = minor}, needs_(module, target_) {}
 
   void read(InstructionReader in) {
     switch (in.op()) {
@@ -213,7 +213,7 @@ class OutlineReader {
     if (in.word() == spv::StorageClassFunction) return;
     ir::SmallList<ir::Operand> initial;
     if (!in.done()) initial.push_back(value_of(in.word()));
-    needs_.note_global(module_.add(spv::OpVariable, pointer, initial, ir::Phase::global));
+    needs_.note_declared(module_.add(spv::OpVariable, pointer, initial, ir::Phase::global));
   }
 
   /// In a multiply-add, the instruction and not the type says whether integers are signed.
@@ -245,6 +245,7 @@ class OutlineReader {
 
   ir::Module& module_;
   Constants constants_;
+  Target target_;
   analysis::Requirements needs_;
   std::map<std::pair<uint32_t, uint32_t>, Notes> notes_;
   std::unordered_map<uint32_t, ir::TypeId> types_, value_types_;
