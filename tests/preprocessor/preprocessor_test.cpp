@@ -60,7 +60,7 @@ TEST_CASE("source text becomes the tokens that the specification gives, and so d
       {"0x1e+1 1e+1 1.0.xx .5f v.x 1u.x", "0x1e + 1 1e+1 1.0 . xx .5f v . x 1u . x"},
       {"a/**/b /* * / */ c // d\ne /*/ f */", "a b c e"},
       {"fo\\\no 1\\\n\\\n2 <\\\n<\\\n= a\\\n b", "foo 12 <<= a b"},
-      {"a /\\\n/ b \\\n c\nd /\\\n* *\\\n/ e", "a d e"},
+      {"a /\\\n/ b\nd /\\\n* *\\\n/ e", "a d e"},
       {repeat("a\\\n", 100), repeat("a", 100)},
       {"\"a // \\\" b\" \"c\\\nd\"", "\"a // \\\" b\" \"cd\""},
       {" /**/ # /**/ define A 1\n#\nA", "1"},
@@ -265,6 +265,13 @@ TEST_CASE("random fragments give an error, or text that reads back as the same t
     REQUIRE(run_whole(outcome.text).tokens == outcome.tokens);
   }
   CHECK(accepted > 300);
+}
+
+TEST_CASE("a line comment that ends in a backslash takes in the next line, with a warning") {
+  const Outcome outcome = run("a /\\\n/ b \\\n c\nd");
+  CHECK(outcome.report.starts_with("dir/a.comp:3:5: warning: this comment ends in a backslash"));
+  CHECK(outcome.tokens == "a d");
+  CHECK(run_whole(outcome.text).tokens == "a d");
 }
 
 TEST_CASE("literals have the value and kind that they spell") {
