@@ -3,9 +3,8 @@
 #include <system_error>
 
 #include "check/translate.hpp"
-#include "language/stages.hpp"
 #include "preprocess/preprocessor.hpp"
-#include "source/includes.hpp"
+#include "preprocess/stage_choice.hpp"
 #include "spvdsl/glsl.hpp"
 #include "spvdsl/ir/core/module.hpp"
 
@@ -31,13 +30,10 @@ Result<Product> conclude(Context& context, const Preprocessed& source, const Opt
 }
 
 std::optional<Module> translate_stage(Context& context, const Preprocessed& source, const Options& options) {
-  const std::optional<Stage> stage = choose_stage(context, source, options);
-  if (!stage) return std::nullopt;
-  const spv::ExecutionModel model = stage == Stage::compute  ? spv::ExecutionModelGLCompute
-                                    : stage == Stage::vertex ? spv::ExecutionModelVertex
-                                                             : spv::ExecutionModelFragment;
+  const StageRow* stage = choose_stage(context, source, options);
+  if (stage == nullptr) return std::nullopt;
   ir::Module module = translate(context, source,
-                                {.stage = model,
+                                {.stage = *stage,
                                  .auto_bind_uniforms = options.auto_bind_uniforms,
                                  .auto_map_locations = options.auto_map_locations});
   return context.diagnostics.failed() ? std::nullopt : std::optional(Module(std::move(module)));
@@ -70,7 +66,7 @@ Module compile(std::string source, const Options& options) {
 
 Module compile_file(const std::string& path, Options options) {
   errno = ENOENT;
-  std::optional<std::string> source = detail::read_source(path, options);
+  std::optional<std::string> source = read_source(path, options);
   if (!source) {
     const Diagnostic unreadable{{"cannot read this file: " + std::generic_category().message(errno), path}};
     throw CompileError(std::vector{unreadable});

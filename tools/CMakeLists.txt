@@ -1,5 +1,5 @@
 add_library(spvdsl_tools_common OBJECT common/files.cpp common/parsing.cpp)
-target_include_directories(spvdsl_tools_common PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/glsl_frontend)
+target_include_directories(spvdsl_tools_common PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(spvdsl_tools_common PUBLIC spvdsl::compiled)
 spvdsl_warnings(spvdsl_tools_common)
 

@@ -191,7 +191,7 @@ bool has_builtin_function(const Checker& c, Name name) {
     if (has_builtin(c, row)) return true;
   }
   const CustomBuiltin* row = custom_builtin_named(c, name);
-  return row != nullptr && c.has(row->since) && (row->stages & c.stage) != 0;
+  return row != nullptr && c.has(row->since) && c.stage.is(row->stages);
 }
 
 bool builtin_matches_exactly(Checker& c, Name name, const Call& call) {

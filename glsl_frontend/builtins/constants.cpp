@@ -194,7 +194,7 @@ ir::Value builtin_constant(Checker& c, const Token& name) {
   if (text == "gl_MaxComputeWorkGroupCount") return ivec3(c, {65535, 65535, 65535});
   if (text == "gl_MaxComputeWorkGroupSize") return ivec3(c, Workgroup::largest);
   if (text != "gl_WorkGroupSize") return {};
-  if (!c.require(since::compute, in_compute, name.location, text)) throw Recover{};
+  if (!c.require(since::compute, in_workgroups, name.location, text)) throw Recover{};
   if (!c.workgroup.declared) {
     c.fail(name.location, "gl_WorkGroupSize cannot be used before 'layout(local_size_x = ...) in;' declares it");
   }

@@ -40,14 +40,16 @@ Expr give_through(Checker& c, const Call& call, size_t i, ir::Value result) {
 }
 
 bool has_derivatives(Checker& c) {
-  if (c.stage != in_compute) return c.stage == in_fragment;
+  if (c.stage.derivatives != Derivatives::in_groups) return c.stage.derivatives == Derivatives::always;
   if (c.workgroup.derivatives_at != Location::none) return true;
   if (!c.workgroup.later_derivatives) c.workgroup.later_derivatives = c.deferred.open(0);
   return c.deferred[c.workgroup.later_derivatives].assumed != 0;
 }
 
 void require_derivatives(Checker& c, const Call& call) {
-  if (c.stage == in_fragment || (c.stage == in_compute && c.workgroup.derivatives_at != Location::none)) return;
+  if (c.stage.derivatives == Derivatives::always ||
+      (c.stage.derivatives == Derivatives::in_groups && c.workgroup.derivatives_at != Location::none))
+    return;
   c.error(call.at, "'{}' needs a fragment shader, or a compute shader with a derivative_group layout qualifier",
           call.name);
 }

@@ -12,7 +12,7 @@ struct CustomBuiltin {
   Since since;
   Expr (*check)(Checker&, const Call&);
   uint32_t variant = 0;
-  uint8_t stages = in_any_stage;
+  Stages stages = in_any_stage;
 };
 
 struct CustomBuiltinTable {

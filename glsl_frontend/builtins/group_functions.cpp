@@ -72,8 +72,8 @@ constexpr CustomBuiltin rows[] = {
     {"readFirstInvocationARB", ballots, read_invocation, spv::OpSubgroupFirstInvocationKHR},
     {"subgroupQuadAll", quad_votes, vote, spv::OpGroupNonUniformQuadAllKHR},
     {"subgroupQuadAny", quad_votes, vote, spv::OpGroupNonUniformQuadAnyKHR},
-    {"controlBarrierArrive", split_barriers, split_barrier, spv::OpControlBarrierArriveINTEL, in_compute},
-    {"controlBarrierWait", split_barriers, split_barrier, spv::OpControlBarrierWaitINTEL, in_compute},
+    {"controlBarrierArrive", split_barriers, split_barrier, spv::OpControlBarrierArriveINTEL, in_workgroups},
+    {"controlBarrierWait", split_barriers, split_barrier, spv::OpControlBarrierWaitINTEL, in_workgroups},
 };
 
 }  // namespace

@@ -21,7 +21,7 @@ constexpr Since integer_mix{450, 310, {"GL_EXT_shader_integer_mix"}};
 struct Restriction {
   std::string_view name;
   const Since* since;
-  uint8_t stages = in_any_stage;
+  Stages stages = in_any_stage;
 };
 
 constexpr Restriction restrictions[] = {
@@ -63,19 +63,19 @@ constexpr Restriction restrictions[] = {
     {"atomicXor", &atomics},
     {"atomicExchange", &atomics},
     {"atomicCompSwap", &atomics},
-    {"barrier", &since::always, in_compute},
+    {"barrier", &since::always, in_workgroups},
     {"memoryBarrier", &memory_barriers},
     {"memoryBarrierBuffer", &memory_barriers},
     {"memoryBarrierImage", &memory_barriers},
-    {"memoryBarrierShared", &since::always, in_compute},
-    {"groupMemoryBarrier", &since::always, in_compute},
-    {"subgroupMemoryBarrierShared", &since::always, in_compute},
+    {"memoryBarrierShared", &since::always, in_workgroups},
+    {"groupMemoryBarrier", &since::always, in_workgroups},
+    {"subgroupMemoryBarrierShared", &since::always, in_workgroups},
 };
 constexpr NameIndex restriction_index(restrictions);
 
 struct Needs {
   Since since = since::always;
-  uint8_t stages = in_any_stage;
+  Stages stages = in_any_stage;
 };
 
 Needs needs_of(const ir::Builtin& row) {
@@ -136,7 +136,7 @@ bool has_builtin(const Checker& c, const ir::Builtin& row) {
   const auto is_known = [&](const ir::TypePattern& pattern) {
     return pattern.scalar >= Scalar::bf16 || has_scalar(c, pattern.scalar);
   };
-  return c.has(needs.since) && (needs.stages & c.stage) != 0 && is_known(row.result) && is_known(row.params[0]);
+  return c.has(needs.since) && c.stage.is(needs.stages) && is_known(row.result) && is_known(row.params[0]);
 }
 
 bool check_builtin(Checker& c, const ir::Builtin& row, Scalar generic, const Call& call, ir::Values values) {

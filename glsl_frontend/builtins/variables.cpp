@@ -35,7 +35,7 @@ struct VariableRow {
   std::string_view name;
   spv::BuiltIn which;
   Storage storage;
-  uint8_t stages;
+  Stages stages;
   ir::Scalar scalar;
   uint8_t components;
   const Since* since = &since::always;
@@ -48,13 +48,13 @@ constexpr Storage out = Storage::out;
 
 // Rows with one name stand together.
 constexpr VariableRow variable_rows[] = {
-    {"gl_NumWorkGroups", spv::BuiltInNumWorkgroups, in, in_compute, u32, 3, &since::compute},
-    {"gl_WorkGroupID", spv::BuiltInWorkgroupId, in, in_compute, u32, 3, &since::compute},
-    {"gl_LocalInvocationID", spv::BuiltInLocalInvocationId, in, in_compute, u32, 3, &since::compute},
-    {"gl_GlobalInvocationID", spv::BuiltInGlobalInvocationId, in, in_compute, u32, 3, &since::compute},
-    {"gl_LocalInvocationIndex", spv::BuiltInLocalInvocationIndex, in, in_compute, u32, 1, &since::compute},
-    {"gl_NumSubgroups", spv::BuiltInNumSubgroups, in, in_compute, u32, 1, &subgroups},
-    {"gl_SubgroupID", spv::BuiltInSubgroupId, in, in_compute, u32, 1, &subgroups},
+    {"gl_NumWorkGroups", spv::BuiltInNumWorkgroups, in, in_workgroups, u32, 3, &since::compute},
+    {"gl_WorkGroupID", spv::BuiltInWorkgroupId, in, in_workgroups, u32, 3, &since::compute},
+    {"gl_LocalInvocationID", spv::BuiltInLocalInvocationId, in, in_workgroups, u32, 3, &since::compute},
+    {"gl_GlobalInvocationID", spv::BuiltInGlobalInvocationId, in, in_workgroups, u32, 3, &since::compute},
+    {"gl_LocalInvocationIndex", spv::BuiltInLocalInvocationIndex, in, in_workgroups, u32, 1, &since::compute},
+    {"gl_NumSubgroups", spv::BuiltInNumSubgroups, in, in_workgroups, u32, 1, &subgroups},
+    {"gl_SubgroupID", spv::BuiltInSubgroupId, in, in_workgroups, u32, 1, &subgroups},
     {"gl_SubgroupSize", spv::BuiltInSubgroupSize, in, in_any_stage, u32, 1, &subgroups},
     {"gl_SubgroupInvocationID", spv::BuiltInSubgroupLocalInvocationId, in, in_any_stage, u32, 1, &subgroups},
     {"gl_SubgroupEqMask", spv::BuiltInSubgroupEqMask, in, in_any_stage, u32, 4, &subgroup_masks},
@@ -119,7 +119,7 @@ constexpr NameIndex variable_index(variable_rows);
 const VariableRow* find_row(const Checker& c, Name name) {
   const VariableRow* row = variable_index.find(c.context.names, name);
   const bool has_twin = row != nullptr && row + 1 != std::end(variable_rows) && row[1].name == row->name;
-  return has_twin && (row->stages & c.stage) == 0 ? row + 1 : row;
+  return has_twin && !c.stage.is(row->stages) ? row + 1 : row;
 }
 
 bool is_per_vertex(const VariableRow& row) {
@@ -221,7 +221,7 @@ SymbolId declare_builtin(Checker& c, const Token& name) {
 bool redeclare_builtin(Checker& c, const Declarator& declarator) {
   if (!c.text(declarator.name.name).starts_with("gl_") || declarator.qualifiers.decorations) return false;
   const VariableRow* row = find_row(c, declarator.name.name);
-  if (row == nullptr || (row->stages & c.stage) == 0) return false;
+  if (row == nullptr || !c.stage.is(row->stages)) return false;
   const bool is_coordinate = row->which == spv::BuiltInFragCoord;
   const bool is_depth = row->which == spv::BuiltInFragDepth;
   const bool is_barycentric = row->which == spv::BuiltInBaryCoordKHR || row->which == spv::BuiltInBaryCoordNoPerspKHR;
@@ -247,7 +247,8 @@ bool redeclare_builtin(Checker& c, const Declarator& declarator) {
 }
 
 void redeclare_per_vertex(Checker& c, const Qualifiers& block, const std::vector<MemberDeclaration>& members) {
-  if (c.stage != in_vertex || block.storage != out) c.fail(block.at, "only a vertex shader's output is gl_PerVertex");
+  if (c.stage.outputs != Peer::another_stage || block.storage != out)
+    c.fail(block.at, "only a vertex shader's output is gl_PerVertex");
   if (std::exchange(c.interface.per_vertex_redeclared, true)) c.fail(block.at, "gl_PerVertex is already redeclared");
   const std::vector<uint32_t> offsets = capture_members(c, block, members);
   for (size_t i = 0; i < members.size(); ++i) {
@@ -267,7 +268,7 @@ void redeclare_per_vertex(Checker& c, const Qualifiers& block, const std::vector
 }
 
 void note_output_use(Checker& c, Name name, Location at) {
-  if (c.stage != in_fragment) return;
+  if (c.stage.outputs != Peer::attachments) return;
   if (c.text(name) == "gl_FragDepth") {
     if (c.version.es && c.has_mode(spv::ExecutionModeEarlyFragmentTests)) {
       c.error(at, "in ESSL, gl_FragDepth cannot be used with early_fragment_tests");

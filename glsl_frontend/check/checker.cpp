@@ -7,16 +7,6 @@
 namespace spvdsl::glsl::detail {
 namespace {
 
-constexpr Stages stage_bit(spv::ExecutionModel model) {
-  return model == spv::ExecutionModelGLCompute ? in_compute
-         : model == spv::ExecutionModelVertex  ? in_vertex
-                                               : in_fragment;
-}
-
-constexpr std::string_view stage_name(Stages stage) {
-  return stage == in_compute ? "compute" : stage == in_vertex ? "vertex" : "fragment";
-}
-
 /// Those that a shader of this profile would turn on.
 ExtensionSet of_profile(ExtensionSet extensions, bool es) {
   for (ExtensionSet rest = extensions; !rest.empty(); rest.set(rest.first(), false)) {
@@ -45,7 +35,7 @@ Checker::Checker(Context& shared, const Preprocessed& source, const TranslateOpt
     : context(shared),
       options(chosen),
       version(source.version),
-      stage(stage_bit(chosen.stage)),
+      stage(chosen.stage),
       deferred(numbers),
       symbols(shared.names.size()),
       source_(source),
@@ -148,9 +138,9 @@ bool Checker::require_extension(const Since& since, Location at, std::string_vie
   return false;
 }
 
-bool Checker::require(const Since& since, uint8_t stages, Location at, std::string_view name) {
-  if ((stages & stage) == 0) {
-    error(at, "'{}' is not available in a {} shader", name, stage_name(stage));
+bool Checker::require(const Since& since, Stages stages, Location at, std::string_view name) {
+  if (!stage.is(stages)) {
+    error(at, "'{}' is not available in a {} shader", name, stage.name);
     return false;
   }
   if (has(since) && extensions_->warned.empty()) return true;

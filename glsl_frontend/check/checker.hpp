@@ -44,7 +44,7 @@ class Checker {
   Context& context;
   const TranslateOptions& options;
   const LanguageVersion version;
-  const Stages stage;
+  const StageRow& stage;
   DeferredNumbers& deferred;
   ir::Module module;
   ir::Builder b{module};
@@ -98,7 +98,7 @@ class Checker {
     return in_version(since) || require_extension(since, at, what);
   }
   /// The same for something spelt `name`, which only some stages have.
-  bool require(const Since& since, uint8_t stages, Location at, std::string_view name);
+  bool require(const Since& since, Stages stages, Location at, std::string_view name);
 
   // Errors. A "{}" may stand for a TypeId too.
   template <class... Arguments>

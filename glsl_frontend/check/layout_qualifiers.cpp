@@ -28,10 +28,10 @@ constexpr LayoutRow packing(std::string_view name, ir::Packing value, const Sinc
   return {name, LayoutId::packing, on_laid_blocks | on_all_blocks, static_cast<uint32_t>(value), &since};
 }
 constexpr LayoutRow local_size(std::string_view name, LayoutId id) {
-  return {name, id, on_all_inputs, 0, &since::compute, in_compute};
+  return {name, id, on_all_inputs, 0, &since::compute, in_workgroups};
 }
 constexpr LayoutRow mode(std::string_view name, spv::ExecutionMode value, const Since& since,
-                         uint8_t stages = in_fragment, uint32_t sites = on_all_inputs) {
+                         Stages stages = in_fragment, uint32_t sites = on_all_inputs) {
   return {name, LayoutId::mode, sites, value, &since, stages};
 }
 constexpr LayoutRow image_format(std::string_view name, spv::ImageFormat value, const Since& since = since::always) {
@@ -77,10 +77,10 @@ constexpr LayoutRow layout_rows[] = {
     mode("sample_interlock_unordered", spv::ExecutionModeSampleInterlockUnorderedEXT, interlock),
     mode("full_quads", spv::ExecutionModeRequireFullQuadsKHR, quad_control),
     mode("quad_derivatives", spv::ExecutionModeQuadDerivativesKHR, quad_control),
-    mode("derivative_group_quadskhr", spv::ExecutionModeDerivativeGroupQuadsKHR, derivatives, in_compute),
-    mode("derivative_group_linearkhr", spv::ExecutionModeDerivativeGroupLinearKHR, derivatives, in_compute),
-    mode("derivative_group_quadsnv", spv::ExecutionModeDerivativeGroupQuadsKHR, derivatives_nv, in_compute),
-    mode("derivative_group_linearnv", spv::ExecutionModeDerivativeGroupLinearKHR, derivatives_nv, in_compute),
+    mode("derivative_group_quadskhr", spv::ExecutionModeDerivativeGroupQuadsKHR, derivatives, in_workgroups),
+    mode("derivative_group_linearkhr", spv::ExecutionModeDerivativeGroupLinearKHR, derivatives, in_workgroups),
+    mode("derivative_group_quadsnv", spv::ExecutionModeDerivativeGroupQuadsKHR, derivatives_nv, in_workgroups),
+    mode("derivative_group_linearnv", spv::ExecutionModeDerivativeGroupLinearKHR, derivatives_nv, in_workgroups),
     mode("depth_greater", spv::ExecutionModeDepthGreater, conservative_depth, in_fragment, on_frag_depth),
     mode("depth_less", spv::ExecutionModeDepthLess, conservative_depth, in_fragment, on_frag_depth),
     mode("depth_unchanged", spv::ExecutionModeDepthUnchanged, conservative_depth, in_fragment, on_frag_depth),

@@ -165,7 +165,7 @@ void check_variable_index(Checker& c, const Expr& base, const Expr& index) {
       c.error(index.at, "in ESSL, an array of buffer blocks needs a constant index");
     }
     c.require(since::gpu_shader5, index.at, "a variable index into an array of descriptors");
-  } else if (c.version.es && c.stage == in_fragment && storage == spv::StorageClassOutput &&
+  } else if (c.version.es && c.stage.outputs == Peer::attachments && storage == spv::StorageClassOutput &&
              c.symbols[base.symbol].at != Location::none) {
     c.error(index.at, "in ESSL, an array of fragment outputs needs a constant index");
   }

@@ -20,8 +20,8 @@ ir::TypeId precision_class(const ir::Module& module, ir::TypeId type) {
 /// None where ESSL makes the shader choose.
 Precision predeclared_precision(const Checker& c, ir::TypeId type) {
   if (!c.version.es) return Precision::high;
-  if (type == ir::int_type) return c.stage == in_fragment ? Precision::medium : Precision::high;
-  if (type == ir::float_type) return c.stage == in_fragment ? Precision::none : Precision::high;
+  if (type == ir::int_type) return c.stage.is_highp_by_default ? Precision::high : Precision::medium;
+  if (type == ir::float_type) return c.stage.is_highp_by_default ? Precision::high : Precision::none;
   if (c.module[type].op() == spv::OpTypeSampler) return Precision::high;
   // Of the images, only sampler2D, samplerCube and their textures have one.
   const ir::Image image = *ir::image_in(c.module, type);

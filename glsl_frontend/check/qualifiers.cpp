@@ -11,9 +11,9 @@ Storage legacy_storage(Checker& c, const Token& token) {
   if (c.version.es || c.version.number >= 420) {
     c.error(token.location, "'{}' is no longer part of the language: use 'in' or 'out'", token.name);
   } else {
-    c.require(since::always, is_attribute ? in_vertex : in_graphics, token.location, c.text(token.name));
+    c.require(since::always, is_attribute ? in_vertex : in_vertex | in_fragment, token.location, c.text(token.name));
   }
-  return is_attribute || c.stage == in_fragment ? Storage::in : Storage::out;
+  return is_attribute || c.stage.interpolates_inputs ? Storage::in : Storage::out;
 }
 
 void add_storage(Checker& c, Qualifiers& qualifiers, const Token& token, Storage storage) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "check/checker.hpp"
+#include "language/stages.hpp"
 
 namespace spvdsl::glsl::detail {
 
@@ -67,7 +68,7 @@ struct LayoutRow {
   uint32_t sites;
   uint32_t value = 0;
   const Since* since = &since::always;
-  uint8_t stages = in_any_stage;
+  Stages stages = in_any_stage;
 };
 
 struct LayoutItem {

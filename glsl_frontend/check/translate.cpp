@@ -30,7 +30,7 @@ void run_initializers_first(Checker& c) {
 
 void read_shader(Checker& c) {
   ir::Header& header = c.module.header;
-  header.stage = c.options.stage;
+  header.stage = c.stage.model;
   header.language = c.version.es ? spv::SourceLanguageESSL : spv::SourceLanguageGLSL;
   header.language_version = c.version.number;
   parse_globals(c);

@@ -1,6 +1,7 @@
 // From tokens to IR. Parsing, checking and building are one pass: there is no syntax tree.
 #pragma once
 
+#include "language/stages.hpp"
 #include "preprocess/preprocessor.hpp"
 #include "spvdsl/ir/core/module.hpp"
 
@@ -9,8 +10,7 @@ namespace spvdsl::glsl::detail {
 namespace ir = spvdsl::detail::ir;
 
 struct TranslateOptions {
-  /// GLCompute, Vertex or Fragment.
-  spv::ExecutionModel stage = spv::ExecutionModelGLCompute;
+  const StageRow& stage;
   bool auto_bind_uniforms = false;
   bool auto_map_locations = false;
 };

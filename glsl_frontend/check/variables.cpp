@@ -80,7 +80,7 @@ ir::Value plain_variable(Checker& c, const Declarator& declarator, ir::Value ini
 
 ir::Value shared_variable(Checker& c, const Declarator& declarator, ir::Value initial) {
   const Location at = declarator.name.location;
-  c.require(since::compute, in_compute, at, "shared");
+  c.require(since::compute, in_workgroups, at, "shared");
   check_qualifiers(c, declarator.qualifiers, {"a shared variable", on_nothing, traits_of_values, any_access});
   check_storable(c, declarator.type, at, "shared memory");
   c.interface.shared_variable_at = at;

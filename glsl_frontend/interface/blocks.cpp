@@ -32,12 +32,12 @@ void check_block(Checker& c, const Qualifiers& qualifiers, const Token& name) {
     case Storage::buffer:
       return check_qualifiers(c, qualifiers, {"a buffer block", on_buffer_block, trait_precise, any_access});
     case Storage::shared:
-      c.require(shared_blocks, in_compute, name.location, "shared");
+      c.require(shared_blocks, in_workgroups, name.location, "shared");
       return check_qualifiers(c, qualifiers, {"a shared block", on_shared_block, 0, any_access});
     case Storage::in:
     case Storage::out: {
       const bool is_input = qualifiers.storage == Storage::in;
-      if (c.stage != (is_input ? in_fragment : in_vertex)) {
+      if (c.stage.peer(!is_input) != Peer::another_stage) {
         c.fail(name.location, "only a {} shader has {} blocks", is_input ? "fragment" : "vertex",
                is_input ? "input" : "output");
       }

@@ -104,14 +104,15 @@ ir::Value fix_workgroup_size(Checker& c) {
 }
 
 void finish_stage(Checker& c) {
-  if (c.stage == in_fragment) c.add_mode(spv::ExecutionModeOriginUpperLeft);
+  if (c.stage.mode) c.add_mode(*c.stage.mode);
   if (c.interface.has_interlock && !c.has_mode(spv::ExecutionModePixelInterlockUnorderedEXT) &&
       !c.has_mode(spv::ExecutionModeSampleInterlockOrderedEXT) &&
       !c.has_mode(spv::ExecutionModeSampleInterlockUnorderedEXT)) {
     c.add_mode(spv::ExecutionModePixelInterlockOrderedEXT);
   }
-  if (c.stage != in_compute) return;
-  c.require(since::compute, c.version.location, "a compute shader");
+  if (c.stage.since != nullptr)
+    c.require(*c.stage.since, c.version.location, std::string("a ").append(c.stage.name) += " shader");
+  if (!c.stage.has_workgroup) return;
   fix_workgroup_size(c);
   check_derivative_groups(c);
   if (c.interface.shared_block_at != Location::none && c.interface.shared_variable_at != Location::none) {

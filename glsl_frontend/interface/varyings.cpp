@@ -42,10 +42,10 @@ const char* shape_fault(const Checker& c, ir::TypeId id, bool is_output) {
   const ir::TypeId innermost = innermost_element(c.module, id);
   const ir::Type element = c.module[innermost];
   const bool is_struct = element.kind == ir::Kind::structure;
-  if (c.stage == in_vertex && !is_output) {
+  if (c.stage.peer(is_output) == Peer::vertex_buffers) {
     return is_struct ? "a struct" : (c.version.es || c.version.number < 150) && type.is_array() ? "an array" : nullptr;
   }
-  if (c.stage == in_fragment && is_output) {
+  if (c.stage.peer(is_output) == Peer::attachments) {
     if (is_struct || element.kind == ir::Kind::matrix) return is_struct ? "a struct" : "a matrix";
     if (element.bits == 64) return "of a 64-bit type";
   }
@@ -60,7 +60,7 @@ const char* shape_fault(const Checker& c, ir::TypeId id, bool is_output) {
 constexpr bool is_double(const ir::Type& type) { return type.of_floats() && type.bits == 64; }
 
 bool lacks_flat(const Checker& c, ir::TypeId input, int traits) {
-  return c.stage == in_fragment && (traits & (trait_flat | trait_per_vertex)) == 0 &&
+  return c.stage.interpolates_inputs && (traits & (trait_flat | trait_per_vertex)) == 0 &&
          any_part(c.module, input, [](const ir::Type& part) { return part.of_integers() || is_double(part); });
 }
 
@@ -72,7 +72,7 @@ void check_type(Checker& c, const Field& field, bool is_output) {
       any_part(c.module, field.type, [](const ir::Type& part) { return part.is_long_vector(); })) {
     c.fail(field.at, "the {} '{}' cannot be of type {}", role, field.name, field.type);
   }
-  if (!is_output && c.stage == in_vertex && any_part(c.module, field.type, is_double)) {
+  if (c.stage.peer(is_output) == Peer::vertex_buffers && any_part(c.module, field.type, is_double)) {
     c.require(wide_attributes, field.at, "a vertex input of doubles");
   }
 }
@@ -134,7 +134,8 @@ void locate(Checker& c, ir::Value variable, const Declarator& declarator) {
   const Field field{declarator.name.name, declarator.name.location, located_type(c, declarator)};
   const bool is_output = qualifiers.storage == Storage::out;
   if (const LayoutItem* location = qualifiers.find(LayoutId::location)) {
-    if (is_output == (c.stage == in_vertex)) c.require(locations_between_stages, location->at, "a location here");
+    if (c.stage.peer(is_output) == Peer::another_stage)
+      c.require(locations_between_stages, location->at, "a location here");
     place(c, field, qualifiers, is_output, location->value, c.module.details(variable).decorations);
   } else if (qualifiers.find(LayoutId::component) != nullptr || qualifiers.find(LayoutId::index) != nullptr) {
     c.error(field.at, "'component' and 'index' need a 'location' too");
@@ -176,8 +177,9 @@ ir::Value declare_varying(Checker& c, const Declarator& declarator) {
   const auto& [name, type, qualifiers] = declarator;
   const bool is_output = qualifiers.storage == Storage::out;
   const std::string_view role = is_output ? "output" : "input";
-  if (c.stage == in_compute) c.fail(name.location, "a compute shader has no {} variables", role);
-  const bool between_stages = is_output == (c.stage == in_vertex);
+  if (c.stage.peer(is_output) == Peer::nothing)
+    c.fail(name.location, "a {} shader has no {} variables", c.stage.name, role);
+  const bool between_stages = c.stage.peer(is_output) == Peer::another_stage;
   const auto traits = static_cast<uint16_t>((between_stages ? int{traits_of_varyings} : int{trait_invariant}) |
                                             trait_precise | (is_output ? 0 : int{trait_non_uniform}) |
                                             (between_stages && !is_output ? int{trait_per_primitive} : 0));
@@ -240,7 +242,7 @@ void size_per_vertex(Checker& c, Declarator& declarator) {
 }
 
 void check_invariant(Checker& c, Storage storage, Location at) {
-  const bool inputs_too = !c.version.es && c.version.number < 420 && c.stage == in_fragment;
+  const bool inputs_too = !c.version.es && c.version.number < 420 && c.stage.interpolates_inputs;
   if (storage != Storage::out && !(storage == Storage::in && inputs_too)) c.fail(at, "only an output can be invariant");
 }
 

@@ -1,4 +1,4 @@
-// Which versions, extensions and stages have a piece of the language.
+// Which versions and extensions have a piece of the language.
 #pragma once
 
 #include <cstdint>
@@ -15,8 +15,6 @@ struct Since {
 };
 
 consteval Since with(std::initializer_list<const char*> extensions) { return {0, 0, ExtensionSet(extensions)}; }
-
-enum Stages : uint8_t { in_compute = 1, in_vertex = 2, in_fragment = 4, in_graphics = 6, in_any_stage = 7 };
 
 namespace since {
 

@@ -1,29 +1,118 @@
+// The shader stages, one row of traits each. The rules of the language ask a stage's row what it has, and the tables
+// of built-ins and qualifiers name sets of stages.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string_view>
 
-#include "preprocess/preprocessor.hpp"
+#include "language/availability.hpp"
 #include "spvdsl/glsl/options.hpp"
+#include "spvdsl/ir/core/spirv_enums.hpp"
 
 namespace spvdsl::glsl::detail {
 
-struct StageRow {
-  std::string_view name;            ///< In `#pragma shader_stage`.
-  std::string_view ending;          ///< Of a file's name.
-  std::optional<Stage> stage = {};  ///< Empty for those that we refuse.
+/// A set of stages, with one bit for each.
+using Stages = uint16_t;
+
+inline constexpr Stages in_compute = 1U << 0U;
+inline constexpr Stages in_vertex = 1U << 1U;
+inline constexpr Stages in_fragment = 1U << 2U;
+inline constexpr Stages in_geometry = 1U << 3U;
+inline constexpr Stages in_tess_control = 1U << 4U;
+inline constexpr Stages in_tess_evaluation = 1U << 5U;
+inline constexpr Stages in_task = 1U << 6U;
+inline constexpr Stages in_mesh = 1U << 7U;
+inline constexpr Stages in_ray_generation = 1U << 8U;
+inline constexpr Stages in_intersection = 1U << 9U;
+inline constexpr Stages in_any_hit = 1U << 10U;
+inline constexpr Stages in_closest_hit = 1U << 11U;
+inline constexpr Stages in_miss = 1U << 12U;
+inline constexpr Stages in_callable = 1U << 13U;
+
+/// What a stage's `in` or `out` variables are connected to.
+enum class Peer : uint8_t { nothing, vertex_buffers, another_stage, attachments };
+
+enum class Derivatives : uint8_t {
+  never,
+  in_groups,  ///< If a derivative_group layout qualifier arranges the workgroup for them.
+  always,
 };
 
-/// By either of its spellings; null if there is no such stage.
-const StageRow* find_stage(std::string_view spelling);
+struct StageRow {
+  Stages bit;
+  std::string_view name;    ///< In `#pragma shader_stage`, and in messages.
+  std::string_view ending;  ///< Of a file's name.
+  spv::ExecutionModel model;
+  /// Empty for a stage that we refuse. Such a row has only the traits that are filled in below.
+  std::optional<Stage> stage = {};
+  std::string_view macro = {};
+  /// What the stage needs of the version, if it is newer than the oldest that we take.
+  const Since* since = nullptr;
+  Peer inputs = Peer::nothing;
+  Peer outputs = Peer::nothing;
+  /// It has a workgroup size, and so shared memory and barriers.
+  bool has_workgroup = false;
+  bool interpolates_inputs = false;
+  Derivatives derivatives = Derivatives::never;
+  /// In ESSL, `int` and `float` are highp unless the shader says otherwise.
+  bool is_highp_by_default = true;
+  /// An execution mode that every shader of the stage has.
+  std::optional<spv::ExecutionMode> mode = {};
 
-/// What follows the last dot of a path's last part.
-std::string_view ending_of(std::string_view path);
+  constexpr bool is(Stages set) const { return (set & bit) != 0; }
+  constexpr Peer peer(bool of_outputs) const { return of_outputs ? outputs : inputs; }
+};
 
-/// The macro of the stage that the options or the name's ending give; empty if they give none.
-std::string_view stage_macro(const Options& options);
+// clang-format off
+inline constexpr StageRow stage_rows[] = {
+    {.bit = in_compute, .name = "compute", .ending = "comp", .model = spv::ExecutionModelGLCompute,
+     .stage = Stage::compute, .macro = "GL_COMPUTE_SHADER", .since = &since::compute,
+     .has_workgroup = true, .derivatives = Derivatives::in_groups},
+    {.bit = in_vertex, .name = "vertex", .ending = "vert", .model = spv::ExecutionModelVertex,
+     .stage = Stage::vertex, .macro = "GL_VERTEX_SHADER",
+     .inputs = Peer::vertex_buffers, .outputs = Peer::another_stage},
+    {.bit = in_fragment, .name = "fragment", .ending = "frag", .model = spv::ExecutionModelFragment,
+     .stage = Stage::fragment, .macro = "GL_FRAGMENT_SHADER",
+     .inputs = Peer::another_stage, .outputs = Peer::attachments, .interpolates_inputs = true,
+     .derivatives = Derivatives::always, .is_highp_by_default = false, .mode = spv::ExecutionModeOriginUpperLeft},
+    {.bit = in_geometry, .name = "geometry", .ending = "geom", .model = spv::ExecutionModelGeometry,
+     .inputs = Peer::another_stage, .outputs = Peer::another_stage},
+    {.bit = in_tess_control, .name = "tesscontrol", .ending = "tesc", .model = spv::ExecutionModelTessellationControl,
+     .inputs = Peer::another_stage, .outputs = Peer::another_stage},
+    {.bit = in_tess_evaluation, .name = "tesseval", .ending = "tese", .model = spv::ExecutionModelTessellationEvaluation,
+     .inputs = Peer::another_stage, .outputs = Peer::another_stage},
+    {.bit = in_task, .name = "task", .ending = "task", .model = spv::ExecutionModelTaskEXT,
+     .has_workgroup = true, .derivatives = Derivatives::in_groups},
+    {.bit = in_mesh, .name = "mesh", .ending = "mesh", .model = spv::ExecutionModelMeshEXT,
+     .outputs = Peer::another_stage, .has_workgroup = true, .derivatives = Derivatives::in_groups},
+    {.bit = in_ray_generation, .name = "raygen", .ending = "rgen", .model = spv::ExecutionModelRayGenerationKHR},
+    {.bit = in_intersection, .name = "intersect", .ending = "rint", .model = spv::ExecutionModelIntersectionKHR},
+    {.bit = in_any_hit, .name = "anyhit", .ending = "rahit", .model = spv::ExecutionModelAnyHitKHR},
+    {.bit = in_closest_hit, .name = "closest", .ending = "rchit", .model = spv::ExecutionModelClosestHitKHR},
+    {.bit = in_miss, .name = "miss", .ending = "rmiss", .model = spv::ExecutionModelMissKHR},
+    {.bit = in_callable, .name = "callable", .ending = "rcall", .model = spv::ExecutionModelCallableKHR},
+};
+// clang-format on
 
-/// As Options::stage describes. Empty after an error.
-std::optional<Stage> choose_stage(Context& context, const Preprocessed& source, const Options& options);
+template <class Test>
+consteval Stages stages_where(Test test) {
+  Stages set = 0;
+  for (const StageRow& row : stage_rows) set |= test(row) ? row.bit : 0;
+  return set;
+}
+
+inline constexpr Stages in_any_stage = stages_where([](const StageRow&) { return true; });
+inline constexpr Stages in_workgroups = stages_where([](const StageRow& row) { return row.has_workgroup; });
+/// The stages that have `in` or `out` variables.
+inline constexpr Stages in_graphics = stages_where([](const StageRow& row) { return row.outputs != Peer::nothing; });
+
+/// By its name or its ending. Null if there is no such stage.
+constexpr const StageRow* find_stage(std::string_view spelling) {
+  for (const StageRow& row : stage_rows) {
+    if (row.name == spelling || row.ending == spelling) return &row;
+  }
+  return nullptr;
+}
 
 }  // namespace spvdsl::glsl::detail

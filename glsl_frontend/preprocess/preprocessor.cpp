@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "language/stages.hpp"
 #include "preprocess/condition.hpp"
 #include "preprocess/language_directives.hpp"
 #include "preprocess/macros.hpp"
+#include "preprocess/stage_choice.hpp"
 #include "source/includes.hpp"
 #include "source/lexer.hpp"
 #include "source/limits.hpp"

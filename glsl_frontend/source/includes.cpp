@@ -2,18 +2,13 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <memory>
 
 #include "source/limits.hpp"
-#include "spvdsl/glsl/options.hpp"
+#include "spvdsl/glsl.hpp"
 
 namespace spvdsl::glsl::detail {
 
 namespace {
-
-struct CloseFile {
-  void operator()(std::FILE* file) const { std::fclose(file); }
-};
 
 bool is_separator(char c) { return c == '/' || (c == '\\' && std::filesystem::path::preferred_separator == '\\'); }
 
@@ -25,24 +20,6 @@ std::string_view folder_of(std::string_view path) {
 bool is_absolute(std::string_view path) { return is_separator(path[0]) || (path.size() > 1 && path[1] == ':'); }
 
 }  // namespace
-
-std::optional<std::string> read_stream(std::FILE* stream) {
-  std::string text;
-  char block[16384];
-  while (text.size() <= limits::source_bytes && std::feof(stream) == 0) {
-    text.append(block, std::fread(block, 1, sizeof block, stream));
-    if (std::ferror(stream) != 0) return std::nullopt;
-  }
-  return text;
-}
-
-std::optional<std::string> read_source(const std::string& path, const Options& options) {
-  if (options.read_file) return options.read_file(path);
-  const std::unique_ptr<std::FILE, CloseFile> file(std::fopen(path.c_str(), "rb"));
-  if (!file) return std::nullopt;
-  std::setvbuf(file.get(), nullptr, _IONBF, 0);  // saves an allocation and a system call
-  return read_stream(file.get());
-}
 
 std::optional<Includes::Found> Includes::find(std::string_view header, Name includer) {
   const std::string_view name = header.substr(1, header.size() - 2);

@@ -1,7 +1,6 @@
 // Finds and reads the files that #include names.
 #pragma once
 
-#include <cstdio>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -10,11 +9,6 @@
 #include "preprocess/preprocessor.hpp"
 
 namespace spvdsl::glsl::detail {
-
-/// Reads to the end, or to just past the limit on source size. Empty, with errno set, on failure.
-std::optional<std::string> read_stream(std::FILE* stream);
-/// Through options.read_file, where there is one.
-std::optional<std::string> read_source(const std::string& path, const Options& options);
 
 class Includes {
  public:

@@ -110,18 +110,12 @@ enum class Feature : uint8_t {
 #undef SPVDSL_ENUMERATOR
 };
 
-namespace detail {
+/// The features are numbered from 0 up to this.
+#define SPVDSL_ONE_MORE(name) +1
+inline constexpr unsigned feature_count = 0 SPVDSL_FEATURES(SPVDSL_ONE_MORE);
+#undef SPVDSL_ONE_MORE
 
-#define SPVDSL_SPELLING(name) #name,
-inline constexpr const char* feature_names[] = {SPVDSL_FEATURES(SPVDSL_SPELLING)};
-#undef SPVDSL_SPELLING
-#undef SPVDSL_FEATURES
-
-inline constexpr unsigned feature_count = std::size(feature_names);
-
-}  // namespace detail
-
-/// A set of features.
+/// A set of features. `|` is the union, `&` the intersection and `-` the difference.
 class Features {
  public:
   constexpr Features() = default;
@@ -131,7 +125,7 @@ class Features {
 
   static constexpr Features all() {
     Features every;
-    for (unsigned i = 0; i < detail::feature_count; ++i) every.add(static_cast<Feature>(i));
+    for (unsigned i = 0; i < feature_count; ++i) every.add(static_cast<Feature>(i));
     return every;
   }
 
@@ -150,7 +144,7 @@ class Features {
 
  private:
   using Words = std::array<uint64_t, 2>;
-  static_assert(detail::feature_count <= 128);
+  static_assert(feature_count <= 128);
 
   static constexpr unsigned word(Feature feature) { return static_cast<unsigned>(feature) / 64; }
   static constexpr uint64_t bit(Feature feature) { return uint64_t{1} << (static_cast<unsigned>(feature) % 64); }
@@ -164,7 +158,7 @@ class Features {
 };
 
 /// The enumerator's own spelling.
-inline std::string to_string(Feature feature) { return detail::feature_names[static_cast<unsigned>(feature)]; }
+SPVDSL_INLINE std::string to_string(Feature feature);
 /// The names, separated by commas.
 SPVDSL_INLINE std::string to_string(Features features);
 

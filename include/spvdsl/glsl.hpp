@@ -1,8 +1,10 @@
 // GLSL in, Module out. Link spvdsl::glsl. Compiles share no state, so any threads may run them at once.
 #pragma once
 
+#include <cstdio>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "spvdsl/error.hpp"
@@ -29,6 +31,7 @@ class CompileError : public Error {
 Module compile(std::string source, const Options& options = {});
 Module compile_file(const std::string& path, Options options = {});
 
+/// What try_compile() or preprocess() made, and what it had to say.
 template <class Product>
 struct Result {
   /// Empty exactly when one of the diagnostics is an error.
@@ -43,5 +46,15 @@ Result<Module> try_compile(std::string source, const Options& options = {});
 
 /// The source with its includes, macros and conditionals resolved.
 Result<std::string> preprocess(std::string source, const Options& options = {});
+
+/// The text of a file, through `options.read_file` if that is set, or of an open stream. Reading stops just past the
+/// largest source that compiles, so an endless stream ends in that error. On failure it gives nothing and sets errno.
+std::optional<std::string> read_source(const std::string& path, const Options& options = {});
+std::optional<std::string> read_source(std::FILE* stream);
+
+/// The stage with this name or file ending, such as "vertex" or "vert". Nothing if it is not one that we compile.
+std::optional<Stage> stage_named(std::string_view name);
+/// Whether GLSL tools take this file ending, without its dot, for some stage. That includes stages that we refuse.
+bool is_stage_ending(std::string_view ending);
 
 }  // namespace spvdsl::glsl

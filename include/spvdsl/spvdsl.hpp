@@ -16,6 +16,6 @@
 #include "spvdsl/dsl/subgroup.hpp"
 #include "spvdsl/dsl/synchronize.hpp"
 #include "spvdsl/dsl/tensor.hpp"
-#include "spvdsl/kernel_log.hpp"
+#include "spvdsl/error.hpp"
 #include "spvdsl/numeric/packing.hpp"
 #include "spvdsl/version.hpp"

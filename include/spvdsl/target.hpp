@@ -79,6 +79,8 @@ struct Target {
   /// The newest SPIR-V of a Vulkan version, with every feature, so that nothing is lowered unasked.
   static SPVDSL_INLINE Target vulkan(uint32_t major_version, uint32_t minor_version);
 
+  /// The names that lowering() takes, besides "all".
+  static SPVDSL_INLINE std::vector<std::string_view> families();
   /// This target without the features of one family, or of "all", so that they are lowered. Throws on another name.
   SPVDSL_INLINE Target lowering(std::string_view family) const;
 };

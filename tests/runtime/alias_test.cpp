@@ -4,7 +4,7 @@
 
 #include "kernels.hpp"
 #include "spvdsl/runtime.hpp"
-#include "spvdsl/spirv/reflect/instruction_reader.hpp"
+#include "spvdsl/spirv/instructions.hpp"
 #include "support/device.hpp"
 
 using namespace spvdsl;
@@ -15,7 +15,7 @@ namespace {
 struct Watched {
   void count(std::span<const uint32_t> words) {
     aliased = read_only = restricted = 0;
-    detail::spirv::read_instructions(words, [&](detail::spirv::InstructionReader in) {
+    read_instructions(words, [&](InstructionReader in) {
       if (in.op() != spv::OpDecorate && in.op() != spv::OpMemberDecorate) return;
       in.word();
       if (in.op() == spv::OpMemberDecorate) in.word();

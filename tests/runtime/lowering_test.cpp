@@ -5,6 +5,7 @@
 
 #include "spvdsl/glsl.hpp"
 #include "spvdsl/runtime.hpp"
+#include "spvdsl/spirv/reflect.hpp"
 #include "support/device.hpp"
 
 using namespace spvdsl;
@@ -48,6 +49,16 @@ TEST_CASE("one Tensor serves C++ and GLSL, native or lowered") {
   gpu.run(negate_one, {.lowering = Lowering::always}, Groups(1), {{"t", tensor}});
   gpu.run(number, Groups(1, 2), tensor);
   CHECK(tensor.download() == std::vector<int16_t>{10, 11, 12, 16, 14, 15, 16, 17, -18});
+
+  const Reflection kernel = *gpu.reflect(negate_one);
+  const uint32_t type = kernel.bindings.at(0).type;
+  const std::vector<uint32_t> sizes = {3, 3};
+  AnyTensor untyped(gpu, kernel, kernel.types[type].element, sizes);
+  untyped.bytes().as<int16_t>().fill(7);
+  gpu.run(negate_one, Groups(1), {{"t", untyped}});
+  CHECK(untyped.bytes().as<int16_t>().download() == std::vector<int16_t>{7, 7, 7, 7, 7, 7, 7, 7, -7});
+  CHECK_THROWS_WITH(AnyTensor(gpu, kernel, type, sizes), ContainsSubstring("holds scalars"));
+  CHECK_THROWS_WITH(AnyTensor(gpu, kernel, 1000, sizes), ContainsSubstring("no type 1000"));
 
   CHECK_THROWS_WITH(gpu.run(negate_one, Groups(1), {{"t", Tensor<int16_t, 1>(gpu, {3})}}), ContainsSubstring("rank"));
   CHECK_THROWS_WITH(gpu.run(negate_one, Groups(1), {{"t", Buffer<int16_t>(gpu, 32)}}),

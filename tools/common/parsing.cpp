@@ -19,6 +19,11 @@ std::pair<std::string_view, std::string_view> name_and_value(std::string_view te
   return {text.substr(0, equal), equal == std::string_view::npos ? "" : text.substr(equal + 1)};
 }
 
+std::string_view ending_of(std::string_view path) {
+  const size_t mark = path.find_last_of("./\\");
+  return mark != std::string_view::npos && path[mark] == '.' ? path.substr(mark + 1) : "";
+}
+
 std::vector<std::string_view> split(std::string_view text, char separator) {
   std::vector<std::string_view> parts;
   for (size_t from = 0; from <= text.size(); from += parts.back().size() + 1) {

@@ -25,6 +25,9 @@ std::optional<SpecValue> parse_value(uint32_t id, std::string_view text);
 /// The two sides of the first '='. Without one, the value is empty.
 std::pair<std::string_view, std::string_view> name_and_value(std::string_view text);
 
+/// What follows the last dot of a path's last part. Empty if that part has no dot.
+std::string_view ending_of(std::string_view path);
+
 /// Empty parts are kept, so there is always at least one.
 std::vector<std::string_view> split(std::string_view text, char separator);
 

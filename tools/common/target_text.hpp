@@ -19,7 +19,7 @@ void exchange_fields(Target& target, const Exchange& exchange) {
   const auto resize = [&](auto& list) { list.resize(exchange(static_cast<uint32_t>(list.size()))); };
 
   Features features;
-  for (unsigned i = 0; i < detail::feature_count; ++i) {
+  for (unsigned i = 0; i < feature_count; ++i) {
     const auto feature = static_cast<Feature>(i);
     if (exchange(target.features.has(feature) ? 1 : 0) != 0) features.add(feature);
   }

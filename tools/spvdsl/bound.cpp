@@ -9,17 +9,6 @@ namespace spvdsl::tool {
 
 namespace {
 
-using detail::runtime::Element;
-using detail::runtime::RawTensor;
-
-Element element_for(const Scalar& scalar) {
-  const Element::Kind kind = scalar.kind == Scalar::floating ? Element::Kind::floating
-                             : scalar.kind == Scalar::sint   ? Element::Kind::sint
-                             : scalar.kind == Scalar::uint   ? Element::Kind::uint
-                                                             : Element::Kind::boolean;
-  return {scalar.size, kind, 8 * scalar.size, scalar.format};
-}
-
 /// For memory that is not of one type, an array may hold its numbers or its bytes. Throws if that is in doubt.
 bool holds_numbers(const Given& given, const Scalar& type, const Layout& layout) {
   if (type.name == "u8") return false;
@@ -37,15 +26,15 @@ bool holds_numbers(const Given& given, const Scalar& type, const Layout& layout)
 
 void Resource::upload() {
   const Array& array = contents.array;
-  if (auto* const tensor = std::get_if<RawTensor>(&memory)) return tensor->upload(array.count(), array.bytes.data());
+  if (auto* const tensor = std::get_if<AnyTensor>(&memory)) return tensor->bytes().upload(array.bytes);
   std::get<Buffer<std::byte>>(memory).upload(contents.to_memory());
 }
 
 Array Resource::download() const {
   const auto& [array, layout] = contents;
   Array result = zeros(layout ? *layout->scalar() : *array.type, array.shape);
-  if (const auto* const tensor = std::get_if<RawTensor>(&memory)) {
-    tensor->download(result.bytes.data());
+  if (const auto* const tensor = std::get_if<AnyTensor>(&memory)) {
+    tensor->bytes().download(result.bytes);
   } else if (layout) {
     layout->from_memory(std::get<Buffer<std::byte>>(memory).download(), result);
   } else {
@@ -154,7 +143,7 @@ void Bound::bind(const Given& given, bool is_raw) {
   const Reflection::Binding& binding = *parameter.binding;
   if (binding.count != 1) throw Error("arrays of resources cannot be given on the command line");
   if (binding.kind == tensor) {
-    arguments.emplace_back(parameter.slot(), std::get<RawTensor>(add_tensor(given, binding).memory));
+    arguments.emplace_back(parameter.slot(), std::get<AnyTensor>(add_tensor(given, binding).memory));
   } else if (binding.kind == storage_buffer || binding.kind == uniform_buffer) {
     Resource& added = add_buffer(given, Layout(kernel_, parameter.member), is_raw, is_written(parameter));
     arguments.emplace_back(parameter.slot(), std::get<Buffer<std::byte>>(added.memory));
@@ -213,7 +202,7 @@ Resource& Bound::add_tensor(const Given& given, const Reflection::Binding& bindi
   if (std::ranges::any_of(array.shape, [](uint64_t length) { return length == 0 || length > UINT32_MAX; })) {
     throw Error("each of a tensor's sizes must be from 1 to 4294967295");
   }
-  RawTensor tensor(device_, element_for(*scalar), std::vector<uint32_t>(array.shape.begin(), array.shape.end()));
+  AnyTensor tensor(device_, kernel_, type.element, std::vector<uint32_t>(array.shape.begin(), array.shape.end()));
   Resource& added =
       resources.emplace_back(Resource{given, {std::move(array), {}}, binding.writable, std::move(tensor)});
   added.upload();

@@ -26,7 +26,7 @@ struct Resource {
   Given given;
   Contents contents;
   bool writable;
-  std::variant<std::monostate, Buffer<std::byte>, detail::runtime::RawTensor> memory{};
+  std::variant<std::monostate, Buffer<std::byte>, AnyTensor> memory{};
 
   void upload();
   Array download() const;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "spvdsl/spirv/reflect/instruction_reader.hpp"
+#include "spvdsl/spirv/instructions.hpp"
 
 namespace spvdsl::tool {
 
@@ -16,7 +16,7 @@ uint64_t places_in_one_group(std::span<const uint32_t> words, const Triple& work
   std::map<uint32_t, Triple> ranges;  // of those two variables, by id
   std::map<uint32_t, uint32_t> constants;
   uint64_t places = UINT64_MAX;
-  detail::spirv::read_instructions(words, [&](detail::spirv::InstructionReader in) {
+  read_instructions(words, [&](InstructionReader in) {
     const spv::Op op = in.op();
     const bool is_chain = op == spv::OpAccessChain || op == spv::OpInBoundsAccessChain;
     if (!is_chain && op != spv::OpDecorate && op != spv::OpConstant && op != spv::OpLoad) return;

@@ -5,18 +5,20 @@
 
 #include "commands.hpp"
 #include "spvdsl/error.hpp"
-#include "spvdsl/ir/ops/families.hpp"
 #include "spvdsl/runtime/device.hpp"
 
 namespace spvdsl::tool {
 
 namespace {
 
-/// A family holds those that build on it, which have rows of their own.
-Features own_features(const detail::Family& family) {
-  Features own = family.features;
-  for (const detail::Family& other : detail::families) {
-    if (&other != &family && (other.features - family.features).empty()) own = own - other.features;
+Features features_of(std::string_view family) { return Features::all() - Target{}.lowering(family).features; }
+
+/// Leaves out the features of any smaller family that lies within this one, since that family has a row of its own.
+Features own_features(std::string_view family) {
+  const Features whole = features_of(family);
+  Features own = whole;
+  for (const std::string_view other : Target::families()) {
+    if (other != family && (features_of(other) - whole).empty()) own = own - features_of(other);
   }
   return own;
 }
@@ -35,12 +37,12 @@ void print_device(size_t index) {
   row("subgroup size") << info.limits.min_subgroup_size << " to " << info.limits.max_subgroup_size << '\n';
   row("shared memory") << info.limits.shared_bytes << " bytes\n";
   row("accelerated integer dot") << (info.accelerated_integer_dot ? "yes" : "no") << '\n';
-  for (const detail::Family& family : detail::families) {
+  for (const std::string_view family : Target::families()) {
     const Features features = own_features(family), native = features & device.target().features;
-    row(family.name) << (native.empty()       ? "lowered"
-                         : native == features ? "native"
-                                              : "native in part: " + to_string(native))
-                     << '\n';
+    row(family) << (native.empty()       ? "lowered"
+                    : native == features ? "native"
+                                         : "native in part: " + to_string(native))
+                << '\n';
   }
 }
 

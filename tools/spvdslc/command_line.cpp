@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "device_target.hpp"
-#include "glsl_frontend/language/stages.hpp"
 #include "tools/common/parsing.hpp"
 
 namespace spvdsl::tool {
@@ -57,9 +56,8 @@ void set_standard(State& state, string_view value) {
 }
 
 void set_stage(State& state, string_view value) {
-  const glsl::detail::StageRow* row = glsl::detail::find_stage(value);
-  if (row == nullptr || !row->stage) refuse("unsupported stage", value, "use compute, vertex or fragment");
-  state.stage = row->stage;
+  state.stage = glsl::stage_named(value);
+  if (!state.stage) refuse("unsupported stage", value, "use compute, vertex or fragment");
 }
 
 void set_format(State& state, string_view value) {
@@ -91,7 +89,7 @@ void set_language(State& state, string_view value) {
 }
 
 void add_input(State& state, string_view path) {
-  const string_view ending = glsl::detail::ending_of(path);
+  const string_view ending = ending_of(path);
   if (!state.language_is_given && (ending == "hlsl" || ending == "spvasm"))
     refuse(ending == "hlsl" ? "unsupported HLSL input" : "unsupported assembly input", path, "only glsl is compiled");
   state.inputs.push_back({std::string(path), state.stage});

@@ -9,13 +9,12 @@
 #include "grammar.hpp"
 #include "outputs.hpp"
 #include "spvdsl/numeric/float_format.hpp"
-#include "spvdsl/spirv/reflect/instruction_reader.hpp"
+#include "spvdsl/spirv/instructions.hpp"
 
 namespace spvdsl::tool {
 
 namespace {
 
-using detail::spirv::InstructionReader;
 using grammar::Category;
 
 std::string raw(uint32_t word) { return '!' + std::to_string(word); }
@@ -47,14 +46,14 @@ struct NumberType {
 class Disassembler {
  public:
   std::string run(std::span<const uint32_t> words) {
-    detail::spirv::read_instructions(words, [&](InstructionReader in) { survey(in); });
+    read_instructions(words, [&](InstructionReader in) { survey(in); });
     text_ = "; SPIR-V\n; Version: 1." + std::to_string(words[1] >> 8 & 0xff) +
             "\n; Bound: " + std::to_string(words[3]) + '\n';
     if (has_raw_ids_) {
       text_ += "; Some ids are in raw words: assemble with --preserve-numeric-ids\n";
       names_.clear();
     }
-    detail::spirv::read_instructions(words, [&](InstructionReader in) { write_instruction(in); });
+    read_instructions(words, [&](InstructionReader in) { write_instruction(in); });
     return std::move(text_);
   }
 

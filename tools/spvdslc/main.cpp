@@ -6,11 +6,9 @@
 #include <system_error>
 
 #include "command_line.hpp"
-#include "glsl_frontend/language/stages.hpp"
-#include "glsl_frontend/source/includes.hpp"
 #include "outputs.hpp"
-#include "spvdsl/ir/core/module.hpp"
 #include "tools/common/files.hpp"
+#include "tools/common/parsing.hpp"
 #include "tools/common/source_files.hpp"
 
 namespace spvdsl::tool {
@@ -46,10 +44,8 @@ class Log {
 /// In the working folder: a.comp gives a.comp.spv, but a.glsl gives a.spv.
 std::string default_name(std::string_view input, std::string_view ending) {
   input.remove_prefix(input.find_last_of("/\\") + 1);
-  const std::string_view old_ending = glsl::detail::ending_of(input);
-  const glsl::detail::StageRow* const stage = glsl::detail::find_stage(old_ending);
-  if (!old_ending.empty() && (stage == nullptr || stage->ending != old_ending))
-    input.remove_suffix(old_ending.size() + 1);
+  const std::string_view old_ending = ending_of(input);
+  if (!old_ending.empty() && !glsl::is_stage_ending(old_ending)) input.remove_suffix(old_ending.size() + 1);
   return std::string(input).append(ending);
 }
 
@@ -104,7 +100,7 @@ template <class Step>
 void attempt(Job& job, Log& log, const Step& step) {
   try {
     return step();
-  } catch (const detail::ir::Refusal& refusal) {
+  } catch (const SourceError& refusal) {
     log.add_error({refusal.reason, refusal.file.empty() ? job.name : refusal.file, refusal.line, refusal.column});
   } catch (const Error& error) {
     log.add_error({error.what(), job.name});
@@ -120,7 +116,7 @@ Job compile(CommandLine& command, const Input& input, SourceFiles& sources, Log&
   sources.add(input.path == "-" ? "/dev/stdin" : input.path);
   attempt(job, log, [&] {
     std::optional<std::string> source =
-        input.path == "-" ? glsl::detail::read_stream(stdin) : glsl::detail::read_source(input.path, options);
+        input.path == "-" ? glsl::read_source(stdin) : glsl::read_source(input.path, options);
     if (!source) throw Error("cannot read this file: " + std::generic_category().message(errno));
     job.outputs = command.action >= Action::preprocess
                       ? outputs_of(command, input, glsl::preprocess(std::move(*source), options), sources, log)

@@ -253,12 +253,10 @@ class Argument {
     if constexpr (WritableBuffer<Plain>) {
       constexpr HostType type = host_type_of<ElementIn<Plain>>();
       state_.operand = BufferOperand{keep(Access::raw(given)), type.element, writable, type.parts};
-    } else if constexpr (is_tensor<Plain>) {
+    } else if constexpr (is_tensor<Plain> || std::is_same_v<Plain, AnyTensor>) {
       state_.operand = TensorOperand{keep(Access::raw(given)), writable};
     } else if constexpr (TensorRange<Plain>) {
       state_.operand = array_operand(given, !std::is_const_v<std::remove_reference_t<decltype(*given.begin())>>);
-    } else if constexpr (std::is_same_v<Plain, RawTensor>) {
-      state_.operand = TensorOperand{keep(given), writable};
     } else if constexpr (is_image<Plain>) {
       state_.operand = ImageOperand{keep(Access::raw(given)), writable};
     } else if constexpr (std::is_same_v<Plain, Sampler>) {

@@ -13,6 +13,7 @@
 namespace spvdsl {
 
 class Device;
+struct Reflection;
 
 namespace detail::runtime {
 
@@ -78,6 +79,26 @@ class Tensor {
 
   detail::runtime::RawTensor raw_;
   std::array<uint32_t, Rank> sizes_;
+};
+
+/// A tensor whose element type and rank are known only at run time, for launches by name. The host sees its elements
+/// as bytes, packed as a Tensor's are. A bool takes one byte.
+class AnyTensor {
+ public:
+  /// Holds zeros. `element` is an index into `kernel.types`. Throws unless that is a scalar of at least 8 bits.
+  AnyTensor(const Device& device, const Reflection& kernel, uint32_t element, std::span<const uint32_t> sizes);
+
+  AnyTensor(AnyTensor&&) noexcept = default;
+  AnyTensor& operator=(AnyTensor&&) noexcept = default;
+
+  /// The memory of the elements, through which the host reads and writes them.
+  Buffer<std::byte> bytes() { return detail::runtime::Access::make<Buffer<std::byte>>(raw_.elements()); }
+  const Buffer<std::byte> bytes() const { return detail::runtime::Access::make<Buffer<std::byte>>(raw_.elements()); }
+
+ private:
+  friend struct detail::runtime::Access;
+
+  detail::runtime::RawTensor raw_;
 };
 
 }  // namespace spvdsl

@@ -150,11 +150,6 @@ struct SpecBits {
 /// Throws an Error for words that it cannot read. It is no validator: a module that it accepts may still be invalid.
 SPVDSL_INLINE Reflection reflect(std::span<const uint32_t> words, std::span<const SpecBits> specialisation = {});
 
-namespace detail::spirv {
-class Constants;
-SPVDSL_INLINE Constants constants_in(std::span<const uint32_t> words, std::span<const SpecBits> specialisation);
-}  // namespace detail::spirv
-
 }  // namespace spvdsl
 
 #ifndef SPVDSL_COMPILED

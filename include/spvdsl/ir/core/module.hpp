@@ -17,15 +17,10 @@
 
 namespace spvdsl::detail::ir {
 
-/// A program asked for something that has no meaning, or that the target cannot express.
-class Refusal : public Error {
+/// What the builder and the passes throw. A front end catches this type to report the mistake in its own way.
+class Refusal : public SourceError {
  public:
-  SPVDSL_INLINE Refusal(std::string why, std::string in_file, uint32_t at_line, uint32_t at_column);
-
-  std::string reason;  // what() without the place.
-  std::string file;
-  uint32_t line;
-  uint32_t column;
+  using SourceError::SourceError;
 };
 
 struct Region {

@@ -4,17 +4,6 @@
 
 namespace spvdsl::detail::ir {
 
-inline std::string with_place(const std::string& reason, const std::string& file, uint32_t line) {
-  return line == 0 ? reason : file + ":" + std::to_string(line) + ": " + reason;
-}
-
-SPVDSL_INLINE Refusal::Refusal(std::string why, std::string in_file, uint32_t at_line, uint32_t at_column)
-    : Error(with_place(why, in_file, at_line)),
-      reason(std::move(why)),
-      file(std::move(in_file)),
-      line(at_line),
-      column(at_column) {}
-
 SPVDSL_INLINE Module::Module() : structs_(1), texts_(1, '\0') {
   // Room for a typical kernel. Entry 0 of each array stands for "none".
   const auto start = [](auto& array, size_t room) {
@@ -38,7 +27,7 @@ SPVDSL_INLINE Module::Module() : structs_(1), texts_(1, '\0') {
 SPVDSL_INLINE void Module::refuse(std::string reason) const { refuse(std::move(reason), place); }
 
 SPVDSL_INLINE void Module::refuse(std::string reason, Place at) const {
-  throw Refusal(std::move(reason), std::string((*this)[at.file]), at.line, at.column);
+  throw Refusal(reason, std::string((*this)[at.file]), at.line, at.column);
 }
 
 SPVDSL_INLINE Text Module::add_text(std::string_view text) {

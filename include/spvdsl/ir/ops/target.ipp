@@ -18,6 +18,12 @@ SPVDSL_INLINE Target Target::vulkan(uint32_t major_version, uint32_t minor_versi
           .special_value_widths = minor_version >= 2 ? 16U | 32U | 64U : 0U};
 }
 
+SPVDSL_INLINE std::vector<std::string_view> Target::families() {
+  std::vector<std::string_view> names;
+  for (const detail::Family& each : detail::families) names.push_back(each.name);
+  return names;
+}
+
 SPVDSL_INLINE Target Target::lowering(std::string_view family) const {
   Features removed;
   std::string known = "all";

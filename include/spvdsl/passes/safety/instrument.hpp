@@ -2,7 +2,7 @@
 #pragma once
 
 #include "spvdsl/ir/core/module.hpp"
-#include "spvdsl/kernel_log.hpp"
+#include "spvdsl/passes/safety/kernel_log.hpp"
 
 namespace spvdsl::detail::passes {
 

@@ -1,4 +1,4 @@
-#include "spvdsl/kernel_log.hpp"
+#include "spvdsl/passes/safety/kernel_log.hpp"
 
 #include <algorithm>
 #include <array>

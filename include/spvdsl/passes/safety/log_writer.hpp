@@ -7,7 +7,7 @@
 #include "spvdsl/ir/build/expr.hpp"
 #include "spvdsl/ir/build/synchronization.hpp"
 #include "spvdsl/ir/core/bindings.hpp"
-#include "spvdsl/kernel_log.hpp"
+#include "spvdsl/passes/safety/kernel_log.hpp"
 
 namespace spvdsl::detail::passes {
 

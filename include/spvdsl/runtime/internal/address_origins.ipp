@@ -6,13 +6,13 @@
 #include <set>
 #include <unordered_map>
 
-#include "spvdsl/spirv/reflect/instruction_reader.hpp"
+#include "spvdsl/spirv/instructions.hpp"
 
 namespace spvdsl::detail::runtime {
 
 class AddressTracer {
  public:
-  void read(spirv::InstructionReader in) {
+  void read(InstructionReader in) {
     bool has_result = false, has_type = false;
     spv::HasResultAndType(in.op(), &has_result, &has_type);
     if (!has_type) return read_untyped(in);
@@ -77,7 +77,7 @@ class AddressTracer {
     values_[id].sources.push_back(source);
   }
 
-  void read_untyped(spirv::InstructionReader& in) {
+  void read_untyped(InstructionReader& in) {
     const spv::Op op = in.op();
     if (op == spv::OpTypePointer) {
       Pointer& pointer = pointers_[in.word()];
@@ -92,7 +92,7 @@ class AddressTracer {
     }
   }
 
-  void read_access(spirv::InstructionReader& in, uint32_t id) {
+  void read_access(InstructionReader& in, uint32_t id) {
     const uint32_t base = in.word();
     Node& node = values_[id];
     node.root = values_[base].root;
@@ -103,7 +103,7 @@ class AddressTracer {
     node.number = member->second;
   }
 
-  void read_value(spirv::InstructionReader& in, uint32_t id) {
+  void read_value(InstructionReader& in, uint32_t id) {
     Node& node = values_[id];
     switch (in.op()) {
       case spv::OpConstant:
@@ -177,7 +177,7 @@ class AddressTracer {
 
 AddressOrigins address_origins(std::span<const uint32_t> words) {
   AddressTracer tracer;
-  spirv::read_instructions(words, [&](const spirv::InstructionReader& each) { tracer.read(each); });
+  read_instructions(words, [&](const InstructionReader& each) { tracer.read(each); });
   return tracer.search();
 }
 

@@ -7,14 +7,14 @@
 #include <map>
 #include <set>
 
-#include "spvdsl/spirv/reflect/instruction_reader.hpp"
+#include "spvdsl/spirv/instructions.hpp"
 
 namespace spvdsl::detail::runtime {
 
 class AliasMarker {
  public:
   explicit AliasMarker(const std::vector<uint32_t>& words) : words_(words) {
-    spirv::read_instructions(words, [&](spirv::InstructionReader each) { read(each); });
+    read_instructions(words, [&](InstructionReader each) { read(each); });
   }
 
   /// False if nothing needs marking.
@@ -65,7 +65,7 @@ class AliasMarker {
     uint32_t pointer = 0;
   };
 
-  void read(spirv::InstructionReader& in) {
+  void read(InstructionReader& in) {
     switch (in.op()) {
       case spv::OpDecorate: {
         const uint32_t target = in.word(), kind = in.word();

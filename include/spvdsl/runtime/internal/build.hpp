@@ -4,9 +4,9 @@
 #include <memory>
 #include <vector>
 
-#include "spvdsl/kernel_log.hpp"
 #include "spvdsl/passes/lower/memory/addressed_buffer.hpp"
 #include "spvdsl/passes/lower/memory/constant_tables.hpp"
+#include "spvdsl/passes/safety/kernel_log.hpp"
 #include "spvdsl/runtime/any_kernel.hpp"
 #include "spvdsl/runtime/internal/aliases.hpp"
 #include "spvdsl/runtime/internal/interface.hpp"

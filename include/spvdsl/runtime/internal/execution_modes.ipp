@@ -6,7 +6,7 @@
 #include <string>
 
 #include "spvdsl/spirv/emit/section.hpp"
-#include "spvdsl/spirv/reflect/instruction_reader.hpp"
+#include "spvdsl/spirv/instructions.hpp"
 
 namespace spvdsl::detail::runtime {
 
@@ -43,7 +43,7 @@ inline constexpr FloatControl float_controls[] = {
 class ModeEditor {
  public:
   explicit ModeEditor(std::vector<uint32_t>& words) : words_(words) {
-    spirv::read_instructions(words, [&](spirv::InstructionReader in) {
+    read_instructions(words, [&](InstructionReader in) {
       if (in.op() == spv::OpEntryPoint) {
         in.word();
         entry_ = in.word();

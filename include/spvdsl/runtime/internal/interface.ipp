@@ -4,7 +4,7 @@
 #include <string>
 
 #include "spvdsl/error.hpp"
-#include "spvdsl/spirv/reflect/instruction_reader.hpp"
+#include "spvdsl/spirv/instructions.hpp"
 
 namespace spvdsl::detail::runtime {
 
@@ -185,8 +185,7 @@ Interface::Interface(const PhysicalDevice& device, const PipelineSource& source)
     push_bytes = (std::max)(push_bytes, static_cast<uint32_t>(bytes));
   }
   descriptors = descriptors_of(module, source.needs);
-  spirv::read_instructions(source.words,
-                           [&](const auto& each) { measures_buffers |= each.op() == spv::OpArrayLength; });
+  read_instructions(source.words, [&](const auto& each) { measures_buffers |= each.op() == spv::OpArrayLength; });
 
   check_workgroup(device, *this, source.needs);
   check_descriptors(device, descriptors);

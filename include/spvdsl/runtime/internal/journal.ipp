@@ -5,7 +5,7 @@
 
 #include "spvdsl/runtime/internal/launch.hpp"
 #include "spvdsl/runtime/internal/tensor_storage.hpp"
-#include "spvdsl/spirv/reflect/instruction_reader.hpp"
+#include "spvdsl/spirv/instructions.hpp"
 
 namespace spvdsl::detail::runtime {
 
@@ -14,7 +14,7 @@ inline std::set<std::pair<uint32_t, uint32_t>> bindings_read_by(std::span<const 
   std::map<uint32_t, std::pair<uint32_t, uint32_t>> binding_of;  // by the id of a pointer
   std::set<std::pair<uint32_t, uint32_t>> read;
   bool is_in_functions = false;
-  spirv::read_instructions(words, [&](spirv::InstructionReader in) {
+  read_instructions(words, [&](InstructionReader in) {
     switch (in.op()) {
       case spv::OpDecorate: {
         const uint32_t id = in.word(), decoration = in.word();

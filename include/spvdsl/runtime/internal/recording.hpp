@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "spvdsl/kernel_log.hpp"
+#include "spvdsl/passes/safety/kernel_log.hpp"
 #include "spvdsl/runtime/internal/journal.hpp"
 #include "spvdsl/runtime/internal/storage.hpp"
 

@@ -4,7 +4,7 @@
 #include <bit>
 #include <string>
 
-#include "spvdsl/ir/ops/families.hpp"
+#include "spvdsl/spirv/reflect.hpp"
 
 namespace spvdsl::detail::runtime {
 
@@ -120,4 +120,24 @@ void RawTensor::upload(size_t given, const void* from) const {
   elements().upload(from);
 }
 
+inline Element tensor_element(const Reflection& kernel, uint32_t index) {
+  if (index >= kernel.types.size()) throw Error("the kernel has no type " + std::to_string(index));
+  const Reflection::Type& type = kernel.types[index];
+  const size_t size = type.width / 8;
+  switch (type.kind) {
+    case Reflection::TypeKind::boolean: return element_of<bool>();
+    case Reflection::TypeKind::sint: return {size, Element::Kind::sint, type.width};
+    case Reflection::TypeKind::uint: return {size, Element::Kind::uint, type.width};
+    case Reflection::TypeKind::floating: return {size, Element::Kind::floating, type.width, type.format};
+    default: throw Error("a Tensor holds scalars, not " + kernel.type_name(index));
+  }
+}
+
 }  // namespace spvdsl::detail::runtime
+
+namespace spvdsl {
+
+AnyTensor::AnyTensor(const Device& device, const Reflection& kernel, uint32_t element, std::span<const uint32_t> sizes)
+    : raw_(device, detail::runtime::tensor_element(kernel, element), sizes) {}
+
+}  // namespace spvdsl

@@ -9,7 +9,7 @@
 #include "spvdsl/ir/core/layout.hpp"
 #include "spvdsl/ir/ops/opcodes.hpp"
 #include "spvdsl/ir/ops/operand_rules.hpp"
-#include "spvdsl/spirv/reflect/instruction_reader.hpp"
+#include "spvdsl/spirv/instructions.hpp"
 #include "spvdsl/spirv/reflect/reflect_constants.hpp"
 
 namespace spvdsl::detail::spirv {

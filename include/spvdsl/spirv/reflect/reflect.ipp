@@ -9,7 +9,7 @@
 #include <unordered_map>
 #include <utility>
 
-#include "spvdsl/spirv/reflect/instruction_reader.hpp"
+#include "spvdsl/spirv/instructions.hpp"
 #include "spvdsl/spirv/reflect/reflect_constants.hpp"
 #include "spvdsl/spirv/subgroup_notes.hpp"
 

@@ -7,7 +7,12 @@
 #include <unordered_map>
 #include <vector>
 
+#include "spvdsl/config.hpp"
 #include "spvdsl/ir/core/spirv_enums.hpp"
+
+namespace spvdsl {
+struct SpecBits;
+}
 
 namespace spvdsl::detail::spirv {
 
@@ -131,5 +136,8 @@ class Constants {
 
   std::unordered_map<uint32_t, std::vector<Part>> parts_;
 };
+
+/// The constants of a module, with these values for its specialisation constants. reflect.ipp defines it.
+SPVDSL_INLINE Constants constants_in(std::span<const uint32_t> words, std::span<const SpecBits> specialisation);
 
 }  // namespace spvdsl::detail::spirv

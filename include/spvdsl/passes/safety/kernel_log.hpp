@@ -17,15 +17,7 @@
 #include "spvdsl/config.hpp"
 #include "spvdsl/error.hpp"
 
-namespace spvdsl {
-
-/// An assertion in a kernel failed, or checked mode found an index out of range. The device is still usable.
-class KernelFault : public Error {
- public:
-  using Error::Error;
-};
-
-namespace detail {
+namespace spvdsl::detail {
 
 struct KernelLog {
   enum Counter : uint32_t { words_printed, lines_dropped, failures, counter_count };
@@ -69,8 +61,7 @@ struct KernelLog {
   SPVDSL_INLINE void read(std::span<const uint32_t> words, const std::function<void(std::string_view)>& print) const;
 };
 
-}  // namespace detail
-}  // namespace spvdsl
+}  // namespace spvdsl::detail
 
 #ifndef SPVDSL_COMPILED
 #include "spvdsl/passes/safety/kernel_log.ipp"

@@ -1,28 +1,14 @@
-// Walks SPIR-V words that nobody has checked. Every read is in bounds, or throws.
+// Walks the instructions of any SPIR-V module. The words need not be valid: a read is in bounds, or throws an Error.
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <span>
 #include <string>
-#include <utility>
 
-#include "spvdsl/error.hpp"
 #include "spvdsl/ir/core/spirv_enums.hpp"
-#include "spvdsl/numeric/float_format.hpp"
+#include "spvdsl/spirv/reflect/malformed.hpp"
 
-namespace spvdsl::detail::spirv {
-
-[[noreturn]] inline void malformed(const std::string& why) { throw Error("malformed SPIR-V: " + why); }
-
-/// What the operands of OpTypeFloat stand for.
-inline FloatFormat float_format(uint32_t width, std::optional<uint32_t> encoding) {
-  if (!encoding) return width == 16 ? FloatFormat::float16 : width == 64 ? FloatFormat::float64 : FloatFormat::float32;
-  for (const FloatRow& row : float_rows) {
-    if (row.kind != FloatKind::ieee && row.spirv.encoding == *encoding) return row.format;
-  }
-  malformed("unknown floating-point encoding " + std::to_string(*encoding));
-}
+namespace spvdsl {
 
 /// One instruction's operands, read from left to right.
 class InstructionReader {
@@ -30,21 +16,24 @@ class InstructionReader {
   InstructionReader(spv::Op op, std::span<const uint32_t> operands) : op_(op), rest_(operands) {}
 
   spv::Op op() const { return op_; }
+  /// Whether every operand has been read.
   bool done() const { return rest_.empty(); }
 
+  /// The next word.
   uint32_t word() {
-    if (done()) malformed("an instruction with opcode " + std::to_string(op_) + " lacks an operand");
+    if (done()) detail::spirv::malformed("an instruction with opcode " + std::to_string(op_) + " lacks an operand");
     const uint32_t first = rest_.front();
     rest_ = rest_.subspan(1);
     return first;
   }
 
-  /// Values past 2^31 are outside the range of the enumerations.
+  /// The next word as one of spirv.hpp's enumerations. Its top bit is dropped, since none of them can hold that.
   template <class Enum>
   Enum enumerant() {
     return static_cast<Enum>(word() & 0x7fffffff);
   }
 
+  /// The literal string that starts at the next word.
   std::string string() {
     std::string text;
     for (;;) {
@@ -66,16 +55,17 @@ class InstructionReader {
 template <class Visit>
 void read_instructions(std::span<const uint32_t> words, const Visit& visit) {
   constexpr size_t header_words = 5;
-  if (words.size() < header_words) malformed("it is shorter than a header");
-  if (words[0] != spv::MagicNumber) malformed("it does not start with the magic number, in this machine's byte order");
+  if (words.size() < header_words) detail::spirv::malformed("it is shorter than a header");
+  if (words[0] != spv::MagicNumber)
+    detail::spirv::malformed("it does not start with the magic number, in this machine's byte order");
   for (size_t at = header_words; at < words.size();) {
     const size_t length = words[at] >> spv::WordCountShift;
     if (length == 0 || length > words.size() - at) {
-      malformed("the instruction at word " + std::to_string(at) + " has a wrong length");
+      detail::spirv::malformed("the instruction at word " + std::to_string(at) + " has a wrong length");
     }
     visit(InstructionReader(static_cast<spv::Op>(words[at] & spv::OpCodeMask), words.subspan(at + 1, length - 1)));
     at += length;
   }
 }
 
-}  // namespace spvdsl::detail::spirv
+}  // namespace spvdsl
