@@ -4,10 +4,11 @@
 
 #include "spvdsl/ir/core/verify.hpp"
 #include "spvdsl/ir/ops/families.hpp"
+#include "spvdsl/ir/ops/opcodes.hpp"
 #include "spvdsl/passes/lower/lower.hpp"
 #include "spvdsl/passes/lower/memory/constant_tables.hpp"
-#include "spvdsl/passes/lower/memory/expand_copies.hpp"
 #include "spvdsl/passes/lower/numeric/narrowing.hpp"
+#include "spvdsl/passes/lower/passes.hpp"
 #include "spvdsl/passes/optimize/simplify.hpp"
 #include "spvdsl/passes/optimize/specialize.hpp"
 #include "spvdsl/passes/safety/guard_loads.hpp"
@@ -42,7 +43,7 @@ inline void size_in_subgroups(ir::Module& module, const Target& target) {
 inline std::shared_ptr<const KernelLog> add_log(Stage& stage, const LaunchNeeds& launch) {
   const bool can_be_launched = stage.get().header.stage == spv::ExecutionModelGLCompute;
   if (!launch.log || !can_be_launched || !(launch.checked || passes::prints(stage.get()))) {
-    if (passes::has_bounds(stage.get())) passes::remove_bounds(stage.edit());
+    if (passes::has_bounds_notes(stage.get())) passes::remove_bounds_notes(stage.edit());
     return nullptr;
   }
   auto log = std::make_shared<KernelLog>();
@@ -66,9 +67,10 @@ inline void simplify(Stage& stage, ir::List<SpecValue> values, bool fix_all, boo
 
 inline spirv::Emitted emit(const Stage& stage, const Target& target, const EmitOptions& options) {
   ir::verify_if_asked(stage.get());
-  if (target.spirv_minor >= 4 || !passes::has_logical_copies(stage.get()))
+  if (target.spirv_minor >= 4 ||
+      !ir::any_instruction(stage.get(), [&](ir::Value id) { return stage.get()[id].op() == spv::OpCopyLogical; }))
     return spirv::emit(stage.get(), target, options.debug_info);
-  return spirv::emit(passes::expand_copies(stage.get()), target, options.debug_info);
+  return spirv::emit(passes::lower_logical_copies(stage.get()), target, options.debug_info);
 }
 
 inline void check_version(const ir::Module& module, const analysis::VersionNeed& need, const Target& target) {

@@ -8,6 +8,16 @@ namespace spvdsl::detail::ir {
 /// The type with strides and offsets, and with stored bools. Each call on a struct declares a new laid struct.
 SPVDSL_INLINE TypeId lay_out(Module& module, TypeId plain, Packing packing, bool row_major = false);
 
+/// A laid matrix is an array of vectors: columns, or rows if it is row-major.
+struct MatrixLines {
+  uint32_t count, length;
+};
+
+inline MatrixLines lines_of(const Module& module, const Type& matrix, bool row_major) {
+  const uint32_t rows = module[matrix.element].length;
+  return row_major ? MatrixLines{rows, matrix.length} : MatrixLines{matrix.length, rows};
+}
+
 /// The bytes from a laid type's start to the end of its last scalar. A runtime array has none.
 SPVDSL_INLINE uint64_t size_of(const Module& module, TypeId laid);
 /// The member of a laid struct at the highest offset; null if there is none.

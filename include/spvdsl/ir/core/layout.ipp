@@ -15,16 +15,6 @@ inline uint32_t vector_alignment(uint32_t scalar_bytes, uint64_t length, Packing
   return scalar_bytes * (length == 2 ? 2 : 4);
 }
 
-/// A laid matrix is an array of vectors: columns, or rows if it is row-major.
-struct MatrixLines {
-  uint32_t count, length;
-};
-
-inline MatrixLines lines_of(const Module& module, const Type& matrix, bool row_major) {
-  const uint32_t rows = module[matrix.element].length;
-  return row_major ? MatrixLines{rows, matrix.length} : MatrixLines{matrix.length, rows};
-}
-
 inline uint32_t aggregate_alignment(uint32_t alignment, Packing packing) {
   return packing == Packing::std140 ? (std::max)(alignment, 16U) : alignment;
 }

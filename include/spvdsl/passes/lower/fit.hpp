@@ -1,12 +1,13 @@
-// Whether a target that has a family can run this module's shapes and types. Open specialisation constants count with
-// their defaults. The module holds only the types that it uses, as a Rewriter leaves it.
+// Says whether a target that has a family of features can run the shapes and types that a module uses. Specialisation
+// constants count with their defaults. Every type in the module counts, so it should hold no unused ones, which is how
+// a Rewriter leaves it.
 #pragma once
 
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "spvdsl/ir/core/module.hpp"
+#include "spvdsl/ir/ops/operation.hpp"
 #include "spvdsl/target.hpp"
 
 namespace spvdsl::detail::passes {
@@ -19,6 +20,15 @@ struct Sides {
 constexpr Sides sides_for(const MatrixSupport& support, uint32_t use) {
   return {use == spv::CooperativeMatrixUseMatrixBKHR ? support.k : support.m,
           use == spv::CooperativeMatrixUseMatrixAKHR ? support.k : support.n};
+}
+
+inline bool is_saturating(const ir::Module& module, ir::Value mul_add) {
+  return (ir::flags_of(module, mul_add) & spv::CooperativeMatrixOperandsSaturatingAccumulationKHRMask) != 0;
+}
+
+/// Whether an instruction that gives a cooperative matrix computes each element by itself.
+inline bool works_by_element(const ir::Module& module, ir::Value id) {
+  return ir::operation_of(module, id).is_in(ir::Group::conversion, ir::Group::cast, ir::Group::arithmetic);
 }
 
 SPVDSL_INLINE std::vector<ir::TypeId> matrix_types(const ir::Module& module);

@@ -8,6 +8,8 @@
 
 namespace spvdsl::detail::passes {
 
+using ir::Role;
+
 inline uint32_t by_default(const ir::Module& module, ir::Value number) {
   return static_cast<uint32_t>(module.bits_of(module.default_of(number)));
 }
@@ -74,28 +76,25 @@ class MatrixJudge {
   }
 
   bool can_multiply(ir::Value id) const {
-    const ir::OperandView with = module_.operands(id);
-    const bool saturates =
-        with.size() > 3 && (with[3].word & spv::CooperativeMatrixOperandsSaturatingAccumulationKHRMask) != 0;
-    const auto type = [&](uint32_t i) { return module_.type_id(with.value(i)); };
+    const bool saturates = is_saturating(module_, id);
+    const auto type = [&](Role role) { return module_.type_id(ir::input(module_, id, role)); };
     // Tiles along K would saturate at each step.
-    if (tile_ != nullptr && saturates && by_default(module_, module_.shape_of(type(0)).columns) != tile_->k)
+    if (tile_ != nullptr && saturates && by_default(module_, module_.shape_of(type(Role::x)).columns) != tile_->k)
       return false;
-    const Component addend = ir::component_of(module_, module_[type(2)].element);
+    const Component addend = ir::component_of(module_, module_[type(Role::addend)].element);
     const Component result = ir::component_of(module_, module_.type_of(id).element);
     return any_entry([&](const MatrixSupport& entry) {
-      return entry.saturating == saturates && entry.c == addend && entry.result == result && suits(entry, type(0)) &&
-             suits(entry, type(1)) && suits(entry, type(2));
+      return entry.saturating == saturates && entry.c == addend && entry.result == result &&
+             suits(entry, type(Role::x)) && suits(entry, type(Role::y)) && suits(entry, type(Role::addend));
     });
   }
 
   /// Each tile must start on an element of the array.
   bool can_address_tiles(ir::Value id, ir::TypeId matrix) const {
-    const ir::OperandView with = module_.operands(id);
-    const auto layout = module_.known(with.value(with.size() - 3));
+    const auto layout = module_.known(ir::input(module_, id, Role::layout));
     if (!layout || *layout > spv::CooperativeMatrixLayoutColumnMajorKHR) return false;
     const Sides sides = sides_for(*tile_, by_default(module_, module_.shape_of(matrix).use));
-    const ir::Type element = module_[module_.type_of(with.value(0)).element];
+    const ir::Type element = module_[module_.type_of(ir::input(module_, id, Role::pointer)).element];
     const uint32_t line_bits =
         module_[matrix].bits * (*layout == spv::CooperativeMatrixLayoutRowMajorKHR ? sides.columns : sides.rows);
     return !element.extent && line_bits % (element.bits * (element.is_scalar() ? 1 : element.length)) == 0;
@@ -107,7 +106,7 @@ class MatrixJudge {
     if (tile_ == nullptr) return true;
     if (op == spv::OpCooperativeMatrixLoadKHR) return can_address_tiles(id, module_.type_id(id));
     return op != spv::OpCooperativeMatrixStoreKHR ||
-           can_address_tiles(id, module_.type_id(module_.operands(id).value(1)));
+           can_address_tiles(id, module_.type_id(ir::input(module_, id, Role::matrix)));
   }
 
   const ir::Module& module_;
@@ -130,26 +129,30 @@ SPVDSL_INLINE std::optional<MatrixSupport> tile_for(const ir::Module& module, co
   return best;
 }
 
-inline bool is_vector_product(spv::Op op) {
-  return op == spv::OpCooperativeVectorMatrixMulNV || op == spv::OpCooperativeVectorMatrixMulAddNV;
+inline uint32_t operand_by_default(const ir::Module& module, ir::Value id, Role role) {
+  return by_default(module, ir::input(module, id, role));
 }
 
-/// Where a product has its layout; `transpose` comes next.
-inline uint32_t layout_position(spv::Op op) { return op == spv::OpCooperativeVectorMatrixMulAddNV ? 10 : 7; }
+inline Component component_in(const ir::Module& module, ir::Value vector) {
+  return ir::component_of(module, module.type_of(vector).element);
+}
+
+inline bool has_optimal_layout(const ir::Module& module, ir::Value id) {
+  return ir::operation_of(module, id).group == ir::Group::vector_access && ir::has_operand(module, id, Role::layout) &&
+         operand_by_default(module, id, Role::layout) > spv::CooperativeVectorMatrixLayoutColumnMajorNV;
+}
 
 inline bool product_fits(const ir::Module& module, ir::Value id, const Target& target) {
-  const spv::Op op = module[id].op();
-  const ir::OperandView with = module.operands(id);
-  const auto number = [&](uint32_t i) { return by_default(module, with.value(i)); };
-  const auto named = [&](uint32_t i) { return static_cast<Component>(number(i)); };
-  const bool is_optimal = number(layout_position(op)) > spv::CooperativeVectorMatrixLayoutColumnMajorNV;
-  const bool transposes = number(layout_position(op) + 1) != 0;
-  if (!is_optimal && (transposes || named(4) == Component::e4m3 || named(4) == Component::e5m2)) return false;
+  const auto named = [&](Role role) { return static_cast<Component>(operand_by_default(module, id, role)); };
+  const Component weights = named(Role::interpretation);
+  const bool transposes = operand_by_default(module, id, Role::transpose) != 0;
+  const bool needs_optimal_layout = transposes || weights == Component::e4m3 || weights == Component::e5m2;
+  if (needs_optimal_layout && !has_optimal_layout(module, id)) return false;
   return std::any_of(target.vectors.begin(), target.vectors.end(), [&](const VectorSupport& entry) {
-    return entry.input == ir::component_of(module, module.type_of(with.value(0)).element) &&
-           entry.input_interpretation == named(1) && entry.matrix == named(4) &&
-           (op == spv::OpCooperativeVectorMatrixMulNV || entry.bias == named(7)) &&
-           entry.result == ir::component_of(module, module.type_of(id).element) && (entry.transpose || !transposes);
+    return entry.input == component_in(module, ir::input(module, id, Role::vector)) &&
+           entry.input_interpretation == named(Role::input_interpretation) && entry.matrix == weights &&
+           (!ir::has_operand(module, id, Role::bias) || entry.bias == named(Role::bias_interpretation)) &&
+           entry.result == component_in(module, id) && (entry.transpose || !transposes);
   });
 }
 
@@ -159,16 +162,17 @@ inline bool trains_in(const Target& target, Component sum) {
 }
 
 inline bool vector_operation_fits(const ir::Module& module, ir::Value id, const Target& target) {
-  const spv::Op op = module[id].op();
-  const ir::OperandView with = module.operands(id);
-  const auto element = [&] { return ir::component_of(module, module.type_of(with.value(2)).element); };
-  if (op == spv::OpCooperativeVectorReduceSumAccumulateNV) return trains_in(target, element());
-  if (op == spv::OpCooperativeVectorOuterProductAccumulateNV) {
-    return element() == Component::float16 &&
-           by_default(module, with.value(4)) == spv::CooperativeVectorMatrixLayoutTrainingOptimalNV &&
-           trains_in(target, static_cast<Component>(by_default(module, with.value(5))));
+  switch (module[id].op()) {
+    case spv::OpCooperativeVectorMatrixMulNV:
+    case spv::OpCooperativeVectorMatrixMulAddNV: return product_fits(module, id, target);
+    case spv::OpCooperativeVectorReduceSumAccumulateNV:
+      return trains_in(target, component_in(module, ir::input(module, id, Role::vector)));
+    case spv::OpCooperativeVectorOuterProductAccumulateNV:
+      return component_in(module, ir::input(module, id, Role::rows)) == Component::float16 &&
+             operand_by_default(module, id, Role::layout) == spv::CooperativeVectorMatrixLayoutTrainingOptimalNV &&
+             trains_in(target, static_cast<Component>(operand_by_default(module, id, Role::interpretation)));
+    default: return true;
   }
-  return !is_vector_product(op) || product_fits(module, id, target);
 }
 
 SPVDSL_INLINE bool cooperative_vectors_fit(const ir::Module& module, const Target& target) {
@@ -210,12 +214,7 @@ SPVDSL_INLINE std::string misfit_in(const ir::Module& module, const Target& targ
 }
 
 SPVDSL_INLINE bool uses_optimal_layouts(const ir::Module& module) {
-  return ir::any_instruction(module, [&](ir::Value id) {
-    const spv::Op op = module[id].op();
-    if (!is_vector_product(op) && op != spv::OpCooperativeVectorOuterProductAccumulateNV) return false;
-    const ir::Value layout = module.operands(id).value(is_vector_product(op) ? layout_position(op) : 4);
-    return by_default(module, layout) > spv::CooperativeVectorMatrixLayoutColumnMajorNV;
-  });
+  return ir::any_instruction(module, [&](ir::Value id) { return has_optimal_layout(module, id); });
 }
 
 }  // namespace spvdsl::detail::passes

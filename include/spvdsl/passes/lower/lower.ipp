@@ -78,12 +78,13 @@ class LoweringPlan {
 
   bool has_long_dots() const {
     return ir::any_instruction(module_, [&](Value id) {
-      return ir::is_integer_dot(module_[id].op()) && module_.type_of(module_.operands(id).value(0)).is_long_vector();
+      return ir::operation_of(module_, id).group == Group::integer_dot &&
+             module_.type_of(ir::input(module_, id, Role::x)).is_long_vector();
     });
   }
 
   /// Whether a native operation of this class would find that a later pass has changed its array's element type.
-  bool loses_arrays(bool (*is_access)(spv::Op)) const {
+  bool loses_arrays(Group access) const {
     const auto changes = [&](const ir::Type& pointer) {
       const ir::Type element = module_[ir::innermost(module_, pointer.element)];
       return (element.is_vector() && lacks({Feature::scalar_block_layout})) ||
@@ -91,7 +92,7 @@ class LoweringPlan {
              (pointer.storage == spv::StorageClassWorkgroup && element.bits == 16 && lacks(family::float_atomics));
     };
     return ir::any_instruction(module_, [&](Value id) {
-      if (!is_access(module_[id].op())) return false;
+      if (ir::operation_of(module_, id).group != access) return false;
       for (const ir::Operand each : module_.operands(id)) {
         if (each.is_value() && module_.type_of(each.value()).kind == ir::Kind::pointer &&
             changes(module_.type_of(each.value())))
@@ -141,7 +142,7 @@ class LoweringPlan {
   void matrices(LoweringReport& report) {
     if ((needs_ & family::matrix).empty()) return;
     check_whole_subgroups();
-    if (!lacks(family::matrix) && !loses_elements(ir::Kind::coop_matrix) && !loses_arrays(ir::is_matrix_access) &&
+    if (!lacks(family::matrix) && !loses_elements(ir::Kind::coop_matrix) && !loses_arrays(Group::matrix_access) &&
         (target_.matrices.empty() || !is_sized_by_matrices())) {
       if (matrices_fit(module_, target_)) return;
       if (const auto tile = (needs_ & family::matrix2).empty() ? tile_for(module_, target_) : std::nullopt) {
@@ -154,7 +155,7 @@ class LoweringPlan {
 
   void cooperative_vectors() {
     if (!needs_.has(Feature::cooperative_vector)) return;
-    if (!lacks(family::vector) && !loses_elements(ir::Kind::coop_vector) && !loses_arrays(ir::is_vector_access) &&
+    if (!lacks(family::vector) && !loses_elements(ir::Kind::coop_vector) && !loses_arrays(Group::vector_access) &&
         cooperative_vectors_fit(module_, target_)) {
       return;
     }

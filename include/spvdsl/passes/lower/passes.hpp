@@ -24,6 +24,7 @@ SPVDSL_INLINE ir::Module lower_scalar_layout(const ir::Module& module);
 SPVDSL_INLINE ir::Module lower_wide_indices(const ir::Module& module);
 SPVDSL_INLINE ir::Module lower_hints(const ir::Module& module);
 SPVDSL_INLINE ir::Module lower_replication(const ir::Module& module);
+SPVDSL_INLINE ir::Module lower_logical_copies(const ir::Module& module);
 
 }  // namespace spvdsl::detail::passes
 
@@ -32,7 +33,9 @@ SPVDSL_INLINE ir::Module lower_replication(const ir::Module& module);
 #include "spvdsl/passes/lower/matrix/spread_matrices.ipp"
 #include "spvdsl/passes/lower/matrix/tile_matrices.ipp"
 #include "spvdsl/passes/lower/memory/float_atomics.ipp"
+#include "spvdsl/passes/lower/memory/logical_copies.ipp"
 #include "spvdsl/passes/lower/memory/scalar_layout.ipp"
+#include "spvdsl/passes/lower/memory/tensor_splitting.ipp"
 #include "spvdsl/passes/lower/memory/tensors.ipp"
 #include "spvdsl/passes/lower/memory/wide_indices.ipp"
 #include "spvdsl/passes/lower/numeric/hints.ipp"

@@ -1,37 +1,45 @@
-// A base for passes that change the type of memory but not of the values in it. Loads and stores go down to the parts
-// that kept their type or that the pass converts.
+// Rewrites the accesses to memory whose type a pass changes, while the values in it keep theirs. A load or a store is
+// split until it reaches parts that kept their type, or scalars that the pass converts.
 #pragma once
 
-#include "spvdsl/passes/lower/memory/raw_memory.hpp"
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "spvdsl/passes/rewrite/idioms.hpp"
 
 namespace spvdsl::detail::passes {
 
-/// A pointer. Where a row-major matrix has become an array of rows, a column of it is the matrix and an index.
-struct RetypedPointer {
-  Expr pointer;
-  Value column{};
-};
-
-class Retyping : public AliasingRewriter {
+class RetypedMemory {
  public:
-  explicit Retyping(const ir::Module& source) : AliasingRewriter(source), columns_(source.value_count()) {}
+  /// Says whether a pointer of the old module leads to memory that was given another type.
+  using IsRetyped = std::function<bool(Value old_pointer)>;
+  /// Converts between a scalar and what holds it in memory, in either direction.
+  using Convert = Expr (*)(Expr x, TypeId to);
 
- protected:
-  /// Whether this memory was given another type, and so takes plain values.
-  virtual bool is_retyped(Value old_pointer) const = 0;
-  /// Between a scalar and what holds it in memory.
-  virtual Expr convert_scalar(Expr x, TypeId to) = 0;
+  RetypedMemory(Rewriter& pass, IsRetyped is_retyped, Convert convert)
+      : pass_(pass), is_retyped_(std::move(is_retyped)), convert_(convert), columns_(pass.in.value_count()) {}
 
-  SPVDSL_INLINE Value rewrite(Value old) override;
+  /// Gives nothing for an instruction that the pass should copy.
+  SPVDSL_INLINE std::optional<Value> rewrite(Value old);
 
  private:
-  /// `whole` is the type that the memory had in `in`.
-  SPVDSL_INLINE static RetypedPointer part(const ir::Type& whole, const RetypedPointer& target, Value index);
-  SPVDSL_INLINE Expr load(TypeId whole, const RetypedPointer& target);
-  SPVDSL_INLINE void store(TypeId whole, const RetypedPointer& target, Expr value);
-  SPVDSL_INLINE RetypedPointer retyped_pointer(Value old_pointer);
-  SPVDSL_INLINE bool kept_its_type(TypeId whole, const RetypedPointer& target);
+  /// Where a row-major matrix has become an array of rows, no pointer can name a column. The matrix and an index do.
+  struct Pointer {
+    Expr pointer;
+    Value column{};
+  };
 
+  // `whole` is the type that the memory had in the old module.
+  SPVDSL_INLINE static Pointer part(const ir::Type& whole, const Pointer& target, Value index);
+  SPVDSL_INLINE bool kept_its_type(TypeId whole, const Pointer& target);
+  SPVDSL_INLINE Expr load(TypeId whole, const Pointer& target);
+  SPVDSL_INLINE void store(TypeId whole, const Pointer& target, Expr value);
+
+  Rewriter& pass_;
+  IsRetyped is_retyped_;
+  Convert convert_;
+  /// By old pointer.
   std::vector<Value> columns_;
 };
 

@@ -10,6 +10,7 @@
 namespace spvdsl::detail::passes {
 
 using ir::Expr;
+using ir::Group;
 using ir::Role;
 using ir::TypeId;
 using ir::Value;
@@ -38,6 +39,7 @@ class Rewriter {
   SPVDSL_INLINE ir::SmallList<Value> values(ir::OperandView old);
   /// OpNop for an instruction from a SPIR-V intrinsic, which is only ever copied.
   spv::Op op_of(Value old) const { return (in[old].marks & ir::mark_opaque) != 0 ? spv::OpNop : in[old].op(); }
+  Group group_of(Value old) const { return ir::operation_of(in, old).group; }
 
   Expr expr(Value made) { return {b, made}; }
   Expr u32(uint32_t number) { return expr(out.u32(number)); }

@@ -1,6 +1,7 @@
-// Works round a fault of lavapipe. It runs a short branch, or the rest of a loop's last turn, even if no invocation is
+// Works round a fault of lavapipe. It runs a short branch, or the rest of a loop's last pass, even if no invocation is
 // active, and then still loads through any device address that all invocations share. That address may be null, or past
-// the end. It does skip a branch that holds another, so each such load goes under two that are always taken.
+// the end. It does skip a branch that holds another, so each load through an address is put under two branches. Both
+// are always taken, so no result changes.
 #pragma once
 
 #include "spvdsl/config.hpp"

@@ -13,14 +13,15 @@ class LoadGuard : public Rewriter {
   }
 
  private:
-  /// The driver cannot tell that it is. DontFlatten keeps it from joining two such branches into one.
+  /// Tests that the launch has workgroups, which the driver cannot fold. DontFlatten keeps it from joining two such
+  /// branches into one.
   ir::RegionId branch_always_taken(uint32_t axis) {
     const Expr groups = expr(b.builtin_input(spv::BuiltInNumWorkgroups, out.vector(ir::uint_type, 3)));
     return b.branch(groups[axis].load() > 0, spv::SelectionControlDontFlattenMask).then;
   }
 
   Value rewrite(Value old) override {
-    if (op_of(old) != spv::OpLoad || !in.type_of(in.operands(old).value(0)).is_address() ||
+    if (op_of(old) != spv::OpLoad || !in.type_of(ir::input(in, old, Role::pointer)).is_address() ||
         (in.type_of(old).contents & only_stored_) != 0) {
       return copy(old);
     }

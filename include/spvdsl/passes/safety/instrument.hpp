@@ -12,9 +12,9 @@ SPVDSL_INLINE bool prints(const ir::Module& module);
 /// is recorded as a failure, and a write through it does nothing.
 SPVDSL_INLINE ir::Module instrument(const ir::Module& module, bool checked, KernelLog& log);
 
-/// For a module that is not instrumented: the notes of ir::bounded must go.
-SPVDSL_INLINE bool has_bounds(const ir::Module& module);
-SPVDSL_INLINE void remove_bounds(ir::Module& module);
+/// Bounds notes cannot be emitted, so a module that is not instrumented must lose them.
+SPVDSL_INLINE bool has_bounds_notes(const ir::Module& module);
+SPVDSL_INLINE void remove_bounds_notes(ir::Module& module);
 
 }  // namespace spvdsl::detail::passes
 

@@ -87,7 +87,7 @@ class LogWriter {
     when(equal(count(KernelLog::failures, 1), 0), [&] { copy(record, u32(KernelLog::counter_count)); });
   }
 
-  // Once the log is full its counter rests, or a long run would wrap it.
+  // Once the log is full its counter is no longer increased, because a long run would make it wrap.
   void write_line(Expr record) {
     const uint32_t length = record.type().length;
     const Expr start = guarded(count(KernelLog::words_printed, 0) < KernelLog::print_capacity,

@@ -50,11 +50,11 @@ inline uint32_t chosen_subgroup_size(const PhysicalDevice& device, uint32_t aske
   return asked;
 }
 
-/// 0 unless it is a number, or a specialisation constant by itself.
+/// The workgroup's width; 0 if it is an expression of specialisation constants, or is not given.
 inline uint64_t workgroup_width(const ir::Module& module, const std::vector<SpecValue>& values) {
   const ir::Value width = module.header.workgroup_size[0];
   if (!width || module[width].op() != spv::OpSpecConstant) return width ? module.known(width).value_or(0) : 0;
-  const auto given = std::ranges::find(values, module.operands(width)[0].word, &SpecValue::id);
+  const auto given = std::ranges::find(values, ir::operand(module, width, ir::Role::spec_id).word, &SpecValue::id);
   return given != values.end() ? given->whole() : module.bits_of(module.default_of(width));
 }
 
@@ -199,7 +199,8 @@ inline void list_spec_constants(const ir::Module& source, Reflection& into) {
     if (source[each].op() != spv::OpSpecConstant) continue;
     const ir::Type type = source.type_of(each);
     const Reflection::TypeKind number = type.of_floats() ? floating : type.is_signed ? sint : uint;
-    into.spec_constants.push_back({std::string(source[source.details(each).name]), source.operands(each)[0].word,
+    into.spec_constants.push_back({std::string(source[source.details(each).name]),
+                                   ir::operand(source, each, ir::Role::spec_id).word,
                                    static_cast<uint32_t>(into.types.size()), source.bits_of(source.default_of(each))});
     into.types.push_back({.kind = type.of_bools() ? boolean : number,
                           .format = type.format,

@@ -136,8 +136,10 @@ SPVDSL_INLINE Id Declarations::spell_type(ir::TypeId which) {
     case ir::Kind::pointer: return spell_pointer(type);
     default: {
       // SPIR-V 1.6 forbids a sampler on a texel buffer, which never had a use for one.
-      if (type.op() == spv::OpTypeSampledImage && ir::is_texel_buffer(module, which))
-        return id(module.operands(which)[0].type());
+      if (type.op() == spv::OpTypeSampledImage && ir::is_texel_buffer(module, which)) {
+        const ir::TypeId image = module.operands(which)[0].type();
+        return id(image);
+      }
       WordList words;
       for (const ir::Operand operand : module.operands(which)) append(words, operand);
       return unique_type(type.op(), words);

@@ -1,10 +1,12 @@
-// A cooperative vector becomes an ordinary long vector, and each operation plain code of one invocation, since offsets
-// may differ from one to the next. Weights are read 16 bytes at a time, which their alignment allows, and products are
-// summed in 32 bits. Both "optimal" layouts are row-major with each row padded to 16 bytes.
+// Lowers cooperative vectors. Such a vector becomes an ordinary long vector, and each operation becomes plain code for
+// one invocation. That is exact because the invocations only share work, never values: each has its own vectors, and
+// may have its own offsets.
+//
+// Weights are read 16 bytes at a time, which their required alignment allows, and products are summed in at least 32
+// bits. Both "optimal" layouts are row-major here, with each row padded to 16 bytes.
 #include "spvdsl/ir/build/cooperative.hpp"
 #include "spvdsl/ir/build/integer_dot.hpp"
 #include "spvdsl/ir/core/layout.hpp"
-#include "spvdsl/ir/ops/opcodes.hpp"
 #include "spvdsl/passes/lower/memory/raw_memory.hpp"
 #include "spvdsl/passes/lower/passes.hpp"
 
@@ -15,7 +17,7 @@ struct Line {
   const RawMemory& memory;
   TypeId scalar;
   uint32_t length;
-  /// Each line starts on 16 bytes.
+  /// Whether it starts on a multiple of 16 bytes.
   bool aligned;
 };
 
@@ -54,7 +56,7 @@ inline void add_run(Expr variable, Expr first, Expr run) {
   }
 }
 
-/// What an input's interpretation makes of it: integers saturate, and floats round to even first.
+/// Converts an input to the type that its interpretation names. Conversions to integers saturate, and round to even.
 inline Expr interpreted(Expr x, TypeId scalar) {
   const ir::Type to = x.module()[scalar];
   // Vulkan lets the conversion to fp8 be skipped.
@@ -69,9 +71,9 @@ inline Expr interpreted(Expr x, TypeId scalar) {
                       : choose(rounded >= limit, largest_integer(converted, to.bits, to.is_signed), converted);
 }
 
-class CooperativeVectorLowering final : public AliasingRewriter {
+class CooperativeVectorLowering final : public Rewriter {
  public:
-  using AliasingRewriter::AliasingRewriter;
+  using Rewriter::Rewriter;
 
  private:
   /// Unrolling larger products gains no speed on lavapipe, and costs it seconds of compiling.
@@ -84,21 +86,20 @@ class CooperativeVectorLowering final : public AliasingRewriter {
   };
 
   TypeId rewrite_type(TypeId old) override {
-    if (in[old].kind != ir::Kind::coop_vector) return AliasingRewriter::rewrite_type(old);
+    if (in[old].kind != ir::Kind::coop_vector) return aliases_.without_restrict(copy_type(old));
     return out.vector(type(in[old].element), fixed_length(old));
   }
 
-  uint32_t fixed_operand(Value old, uint32_t i, std::string_view role) const {
-    return fixed(in.operands(old).value(i), role);
+  uint32_t fixed_operand(Value old, Role role, std::string_view description) const {
+    return fixed(ir::input(in, old, role), description);
   }
-  Component interpretation(Value old, uint32_t i) const {
-    return static_cast<Component>(fixed_operand(old, i, "an interpretation"));
+  Component interpretation(Value old, Role role = Role::interpretation) const {
+    return static_cast<Component>(fixed_operand(old, role, "an interpretation"));
   }
 
-  /// Operand `i` is the array, and the next the offset.
-  RawMemory memory_at(Value old, uint32_t i) {
-    RawMemory memory(*this, operand(old, i));
-    memory.advance(operand(old, i + 1));
+  RawMemory memory_at(Value old, Role array = Role::pointer, Role offset = Role::offset) {
+    RawMemory memory(aliases_, operand(old, array));
+    memory.advance(operand(old, offset));
     return memory;
   }
 
@@ -133,9 +134,9 @@ class CooperativeVectorLowering final : public AliasingRewriter {
 
   /// The input's K elements, in the type that its interpretation names.
   Expr input_elements(Value old, uint32_t depth) {
-    const Component read_as = interpretation(old, 1);
+    const Component read_as = interpretation(old, Role::input_interpretation);
     const TypeId scalar = ir::type_of(out, read_as);
-    const Expr input = operand(old, 0);
+    const Expr input = operand(old, Role::vector);
     if (read_as != Component::int8_packed && read_as != Component::uint8_packed) return interpreted(input, scalar);
     const Expr bytes = local(b, out.vector(scalar, depth));
     const Expr words = spill(input);
@@ -147,7 +148,7 @@ class CooperativeVectorLowering final : public AliasingRewriter {
     return bytes.load();
   }
 
-  /// `weights` and `inputs` are alike in shape.
+  /// The sum of the products of two scalars, or of two vectors of one length, in the type `work`.
   Expr products(Expr weights, Expr inputs, TypeId work) {
     if (weights.type().is_scalar()) return weights.to(work) * inputs.to(work);
     if (out[work].of_floats()) return float_dot(weights.to(work), inputs);
@@ -161,16 +162,15 @@ class CooperativeVectorLowering final : public AliasingRewriter {
   }
 
   Value multiply(Value old) {
-    const bool has_bias = in[old].op() == spv::OpCooperativeVectorMatrixMulAddNV;
-    const uint32_t shape = has_bias ? 8 : 5;
-    const uint32_t rows = fixed_operand(old, shape, "M");
-    const uint32_t depth = fixed_operand(old, shape + 1, "K");
+    const bool has_bias = ir::has_operand(in, old, Role::bias);
+    const uint32_t rows = fixed_operand(old, Role::rows, "M");
+    const uint32_t depth = fixed_operand(old, Role::columns, "K");
     const TypeId result = type(in.type_id(old));
     const TypeId work = working_type(out, out[result].element);
-    const TypeId weight = ir::type_of(out, interpretation(old, 4));
-    const Arrangement lines =
-        arrangement(fixed_operand(old, shape + 2, "a matrix's layout"),
-                    fixed_operand(old, shape + 3, "'transpose'") != 0, operand(old, shape + 4), rows, depth, weight);
+    const TypeId weight = ir::type_of(out, interpretation(old));
+    const Arrangement lines = arrangement(fixed_operand(old, Role::layout, "a matrix's layout"),
+                                          fixed_operand(old, Role::transpose, "'transpose'") != 0,
+                                          operand(old, Role::stride), rows, depth, weight);
     Expr input = input_elements(old, depth);
     if (out[result].length != rows || input.type().length != depth)
       out.refuse("M and K do not fit the vectors' lengths");
@@ -178,9 +178,11 @@ class CooperativeVectorLowering final : public AliasingRewriter {
         lines.by_rows && out[work].of_integers() && input.type().of_integers() && out[weight].of_integers();
     input = spill(stays_in_bytes ? input : input.to(work));
 
-    const Expr sums = has_bias ? read_vector(memory_at(old, 5), ir::type_of(out, interpretation(old, 7)), work, rows)
-                               : spill(expr(out.zero(out.vector(work, rows))));
-    const RawMemory memory = memory_at(old, 2);
+    const Expr sums = has_bias
+                          ? read_vector(memory_at(old, Role::bias, Role::bias_offset),
+                                        ir::type_of(out, interpretation(old, Role::bias_interpretation)), work, rows)
+                          : spill(expr(out.zero(out.vector(work, rows))));
+    const RawMemory memory = memory_at(old, Role::weights);
     const Line line{memory, weight, lines.by_rows ? depth : rows,
                     memory.reads_quads() && lines.stride.known().value_or(0) % 16 == 0};
     const bool unroll_line = line.length <= 256;
@@ -206,15 +208,15 @@ class CooperativeVectorLowering final : public AliasingRewriter {
   }
 
   void outer_product(Value old) {
-    const RawMemory memory = memory_at(old, 0);
-    const TypeId scalar = ir::type_of(out, interpretation(old, 5));
+    const RawMemory memory = memory_at(old);
+    const TypeId scalar = ir::type_of(out, interpretation(old));
     if (!out[scalar].of_floats() || out[scalar].of_small_floats())
       out.refuse("an outer product accumulates into halves or floats");
     const TypeId work = working_type(out, scalar);
-    const Expr column = operand(old, 2).to(work);
-    const Expr row = operand(old, 3).to(work);
-    const Arrangement lines = arrangement(fixed_operand(old, 4, "a matrix's layout"), false, operand(old, 6),
-                                          column.type().length, row.type().length, scalar);
+    const Expr column = operand(old, Role::rows).to(work);
+    const Expr row = operand(old, Role::columns).to(work);
+    const Arrangement lines = arrangement(fixed_operand(old, Role::layout, "a matrix's layout"), false,
+                                          operand(old, Role::stride), column.type().length, row.type().length, scalar);
     const Expr outer = spill(lines.by_rows ? column : row);
     const Expr inner = spill(lines.by_rows ? row : column);
     // Each step may hold a loop of its own, so unrolling would only bloat.
@@ -232,12 +234,12 @@ class CooperativeVectorLowering final : public AliasingRewriter {
     switch (op_of(old)) {
       case spv::OpCooperativeVectorLoadNV: {
         const ir::Type vector = out[type(in.type_id(old))];
-        return read_vector(memory_at(old, 0), vector.element, vector.element, vector.length).load();
+        return read_vector(memory_at(old), vector.element, vector.element, vector.length).load();
       }
       case spv::OpCooperativeVectorStoreNV:
       case spv::OpCooperativeVectorReduceSumAccumulateNV: {
-        const RawMemory memory = memory_at(old, 0);
-        each_element(operand(old, 2), [&](Expr i, Expr element) {
+        const RawMemory memory = memory_at(old);
+        each_element(operand(old, Role::vector), [&](Expr i, Expr element) {
           const Expr offset = i * bytes_of(element.type());
           in[old].op() == spv::OpCooperativeVectorStoreNV ? memory.store(element, offset)
                                                           : add_atomically(memory, offset, element);
@@ -250,6 +252,8 @@ class CooperativeVectorLowering final : public AliasingRewriter {
       default: return copy(old);
     }
   }
+
+  BufferAliases aliases_{b};
 };
 
 SPVDSL_INLINE ir::Module lower_cooperative_vectors(const ir::Module& module) {

@@ -7,7 +7,7 @@ namespace spvdsl::detail::passes {
 
 inline uint32_t known_side(Expr side) { return static_cast<uint32_t>(*side.known()); }
 
-/// A matrix whose elements `element(cell)` gives.
+/// Builds a matrix by calling `element(cell)` for each of this invocation's elements.
 template <class Element>
 Share generate(const Team& team, TypeId scalar, uint32_t height, uint32_t width, Element&& element) {
   const Share result = team.new_share(scalar, height, width);
@@ -69,7 +69,7 @@ inline Share transposed(const Team& team, const Share& source, TypeId scalar) {
   });
 }
 
-/// There is no identity, so the first of `count` terms starts the result.
+/// Combines `count` terms. A user's function has no known identity, so the first term starts the result.
 template <class Combine, class Term>
 Expr combine_all(Expr count, Combine&& combine, Term&& term) {
   const Expr total = spill(term(count.like(0)));

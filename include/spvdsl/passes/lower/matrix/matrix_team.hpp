@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "spvdsl/passes/lower/matrix/matrix_grid.hpp"
-#include "spvdsl/passes/lower/numeric/arithmetic.hpp"
+#include "spvdsl/passes/rewrite/idioms.hpp"
 
 namespace spvdsl::detail::passes {
 
@@ -22,7 +22,8 @@ struct Cell {
   Expr first_row, first_column;
 };
 
-/// Rows or columns, the same for all invocations. It starts on a multiple of its count, or of the grid's side.
+/// A range of rows or columns that is the same in all invocations. It starts on a multiple of its count, or of the
+/// grid's side.
 struct Band {
   Expr first, count;
 };
@@ -61,7 +62,7 @@ class Team {
   /// Whether this much work on slots is little enough to unroll. `work` is for the whole team.
   bool unrolls(uint64_t work, uint32_t limit) const { return work <= uint64_t{limit} * shape_.size; }
   SPVDSL_INLINE Share new_share(TypeId scalar, uint32_t height, uint32_t width) const;
-  /// Whether a row is in the matrix; known to be, where the grid divides it.
+  /// Whether a row is in the matrix. It is the constant true if the grid's height divides the matrix's.
   SPVDSL_INLINE Expr has_row(const Share& share, Expr row) const;
   SPVDSL_INLINE Expr length(uint32_t height, uint32_t width) const;
   /// Waits for the team, and orders its accesses to shared memory.

@@ -125,7 +125,7 @@ SPVDSL_INLINE Expr Team::read(const Window& window, Expr row, Expr column, const
     const Expr right = least(column - window.columns.first, window.columns.count - 1);
     return from_words(window.scratch[window.start + (down * window.columns.count) + right].load(), scalar);
   }
-  // A shuffle takes one slot from all, so each slot that somebody may want is tried.
+  // In a shuffle all invocations offer the same slot, so each slot that one of them may want is shuffled in turn.
   const Expr owner = grid.invocation(row, column);
   const Expr wanted = grid.slot(row, column, window.share.width);
   const Expr found = local(b, scalar, b.module.zero(scalar));

@@ -1,10 +1,12 @@
-// A cooperative matrix becomes, in each invocation of its scope, an array of that invocation's elements;
-// matrix_grid.hpp says which. Element access and arithmetic then stay within the invocation, so they may diverge.
-// Products are summed in at least 32 bits and rounded once, and only the addition of C saturates.
+// Lowers cooperative matrices by spreading them over the invocations of their scope. In each invocation a matrix
+// becomes an array of the elements that it holds, and matrix_grid.hpp says which those are. SPIR-V leaves that choice
+// to the driver, so any choice is correct.
+//
+// Element access and arithmetic stay within the invocation, and so may run under divergent control flow. Products are
+// summed in at least 32 bits and rounded once, and only the addition of C saturates.
 #include <algorithm>
 #include <bit>
 
-#include "spvdsl/ir/ops/opcodes.hpp"
 #include "spvdsl/passes/lower/fit.hpp"
 #include "spvdsl/passes/lower/matrix/decoding.hpp"
 #include "spvdsl/passes/lower/matrix/matrix_algebra.hpp"
@@ -13,9 +15,9 @@
 
 namespace spvdsl::detail::passes {
 
-class MatrixSpreading final : public DecodingRewriter {
+class MatrixSpreading final : public Rewriter {
  public:
-  MatrixSpreading(const ir::Module& source, const Target& target) : DecodingRewriter(source) {
+  MatrixSpreading(const ir::Module& source, const Target& target) : Rewriter(source) {
     const uint32_t certain_size = target.subgroup_size_is_certain ? target.subgroup_size : in.header.subgroup_size;
     subgroup_.size = subgroup_.smallest_size = certain_size != 0 ? certain_size : smallest_subgroup;
     bool shuffles = false;
@@ -71,7 +73,7 @@ class MatrixSpreading final : public DecodingRewriter {
   Team team_for(TypeId old) { return {b, team_shape(old), scratch_}; }
   bool is_matrix(Value old) const { return in.type_of(old).kind == ir::Kind::coop_matrix; }
   uint32_t rank_of(TypeId addressing) const {
-    return fixed(in.operands(addressing).value(0), "a number of dimensions");
+    return fixed(addressing_type(in, addressing).rank, "a number of dimensions");
   }
 
   TypeId rewrite_type(TypeId old) override {
@@ -79,12 +81,12 @@ class MatrixSpreading final : public DecodingRewriter {
     if (source.op() == spv::OpTypeTensorLayoutNV || source.op() == spv::OpTypeTensorViewNV) {
       return out.array(ir::uint_type, addressing_length(source.op() == spv::OpTypeTensorViewNV, rank_of(old)));
     }
-    if (source.kind != ir::Kind::coop_matrix) return DecodingRewriter::rewrite_type(old);
+    if (source.kind != ir::Kind::coop_matrix) return aliases_.without_restrict(copy_type(old));
     const Sides sides = sides_of(old);
     return out.array(type(source.element), team_shape(old).capacity(sides.height, sides.width));
   }
 
-  /// A workgroup that is smaller than a subgroup is a team by itself.
+  /// The most invocations that can share a matrix. In a workgroup that is smaller than a subgroup, that is all of them.
   uint32_t largest_team() const {
     uint64_t invocations = 1;
     for (const Value side : in.header.workgroup_size) {
@@ -94,8 +96,9 @@ class MatrixSpreading final : public DecodingRewriter {
     return is_a_size && invocations < largest_subgroup ? static_cast<uint32_t>(invocations) : largest_subgroup;
   }
 
-  // Slots stay in registers only if the loops over them have literal bounds: not every driver folds the subgroup size
-  // before it unrolls. So where the size is not known, the entry point chooses among versions of the whole program.
+  // Slots stay in registers only if the loops over them have literal bounds, and not every driver folds the subgroup
+  // size before it unrolls. So where the size is not known, the whole program is copied once for each possible size,
+  // and the entry point chooses a copy.
   ir::FunctionId rewrite_program() override {
     if (!serves_any_subgroup_) return copy_program();
     const ir::FunctionId entry = out.add_function("main", ir::void_type, {});
@@ -117,9 +120,9 @@ class MatrixSpreading final : public DecodingRewriter {
     const Sides sides = sides_of(in.type_id(old));
     return {spill(value(old)), u32(sides.height), u32(sides.width)};
   }
-  Share share_at(Value old, uint32_t i) { return share_of(in.operands(old).value(i)); }
+  Share share_at(Value old, Role role) { return share_of(ir::input(in, old, role)); }
 
-  /// The result of `old`, from its elements.
+  /// Builds the matrix that `old` gives, by calling `element(cell)` for each of this invocation's elements.
   template <class Element>
   Value result_of(Value old, const Team& team, Element&& element) {
     const Sides sides = sides_of(in.type_id(old));
@@ -127,7 +130,7 @@ class MatrixSpreading final : public DecodingRewriter {
   }
 
   Value splat(Value old) {
-    const Expr scalar = operand(old, 0);
+    const Expr scalar = operand(old, Role::x);
     const TypeId array = type(in.type_id(old));
     if (out.is_constant(scalar) && out.bits_of(scalar) == 0) return out.zero(array);
     if (out.is_static(scalar)) return b.construct(array, std::vector<Value>(out[array].length, scalar));
@@ -164,14 +167,16 @@ class MatrixSpreading final : public DecodingRewriter {
   Value per_element(Value old) {
     const Team team = team_for(in.type_id(old));
     const auto spilled = spilled_operands(old);
-    const Share source = share_at(old, 0);
+    const Share source = share_at(old, Role::matrix);
+    const auto at = [&](Role role) { return ir::position_of(spv::OpCooperativeMatrixPerElementOpNV, role); };
     return result_of(old, team, [&](const Cell& cell) {
       const auto with = in_slot(old, spilled, cell.slot);
-      ir::SmallList<Value> arguments{cell.row, cell.column, with[0].value()};
-      for (size_t i = 2; i < with.size(); ++i) arguments.push_back(with[i].value());
+      const Expr element = expr(with[at(Role::matrix)].value());
+      ir::SmallList<Value> arguments{cell.row, cell.column, element};
+      for (size_t i = at(Role::arguments); i < with.size(); ++i) arguments.push_back(with[i].value());
       // The function may write to memory, so it is called only for elements that exist.
-      return guarded(team.has_row(source, cell.row), expr(with[0].value()),
-                     [&] { return expr(b.call(with[1].function(), arguments)); });
+      return guarded(team.has_row(source, cell.row), element,
+                     [&] { return expr(b.call(with[at(Role::callee)].function(), arguments)); });
     });
   }
 
@@ -179,12 +184,10 @@ class MatrixSpreading final : public DecodingRewriter {
     const Team team = team_for(in.type_id(old));
     const TypeId scalar = type(in.type_of(old).element);
     const TypeId work = working_type(out, scalar);
-    const ir::OperandView with = in.operands(old);
-    const bool saturates =
-        with.size() > 3 && (with[3].word & spv::CooperativeMatrixOperandsSaturatingAccumulationKHRMask) != 0;
-    const Share left = converted(team, share_at(old, 0), work);
-    const Share right = converted(team, share_at(old, 1), work);
-    const Share addend = share_at(old, 2);
+    const bool saturates = is_saturating(in, old);
+    const Share left = converted(team, share_at(old, Role::x), work);
+    const Share right = converted(team, share_at(old, Role::y), work);
+    const Share addend = share_at(old, Role::addend);
     const Share sums = generate(team, work, known_side(addend.height), known_side(addend.width), [&](const Cell& cell) {
       return saturates ? expr(out.zero(work)) : addend.slots[cell.slot].load().to(work);
     });
@@ -199,10 +202,10 @@ class MatrixSpreading final : public DecodingRewriter {
     const Team team = team_for(in.type_id(old));
     const Sides sides = sides_of(in.type_id(old));
     const TypeId scalar = type(in.type_of(old).element);
-    const uint32_t mask = in.operands(old)[1].word;
-    const ir::FunctionId combiner = function(in.operands(old)[2].function());
+    const uint32_t mask = ir::operand(in, old, Role::flags).word;
+    const ir::FunctionId combiner = function(ir::operand(in, old, Role::callee).function());
     const auto combine = [&](Expr x, Expr y) { return expr(b.call(combiner, {x, y})); };
-    Share share = share_at(old, 0);
+    Share share = share_at(old, Role::matrix);
     if (mask == spv::CooperativeMatrixReduce2x2Mask) share = reduce_quads(team, share, scalar, combine);
     // For the whole matrix, columns of equal row totals are combined in turn.
     if ((mask & spv::CooperativeMatrixReduceRowMask) != 0)
@@ -235,12 +238,12 @@ class MatrixSpreading final : public DecodingRewriter {
   /// Loads if `matrix` is the instruction itself, and stores otherwise.
   Value strided_access(Value old, Value matrix) {
     const bool loads = matrix == old;
-    const uint32_t layout = fixed(in.operands(old).value(loads ? 1 : 2), "a matrix's layout");
+    const uint32_t layout = fixed(ir::input(in, old, Role::layout), "a matrix's layout");
     if (layout > spv::CooperativeMatrixLayoutColumnMajorKHR)
       out.refuse("only row-major and column-major matrices can be lowered");
-    const Expr pointer = operand(old, 0);
-    const RawMemory memory(*this, pointer);
-    const Expr stride = operand(old, loads ? 2 : 3).to(ir::uint_type) * bytes_of(out[pointer.type().element]);
+    const Expr pointer = operand(old, Role::pointer);
+    const RawMemory memory(aliases_, pointer);
+    const Expr stride = operand(old, Role::stride).to(ir::uint_type) * bytes_of(out[pointer.type().element]);
     const TypeId scalar = type(in.type_of(matrix).element);
     const auto offset = [&](Expr row, Expr column) {
       const Expr line = (layout == spv::CooperativeMatrixLayoutRowMajorKHR ? row : column) * stride;
@@ -260,16 +263,17 @@ class MatrixSpreading final : public DecodingRewriter {
   }
 
   TensorAccess tensor_access(Value old, bool writes) {
-    const ir::OperandView with = in.operands(old);
-    const TypeId layout = in.type_id(with.value(2));
-    TensorAccess access{operand(old, 2), rank_of(layout),
-                        static_cast<spv::TensorClampMode>(fixed(in.operands(layout).value(1), "a clamp mode"))};
+    const TypeId layout = in.type_id(ir::input(in, old, Role::addressing));
+    TensorAccess access{
+        operand(old, Role::addressing), rank_of(layout),
+        static_cast<spv::TensorClampMode>(fixed(addressing_type(in, layout).clamp_mode, "a clamp mode"))};
     access.writes = writes;
-    if ((with[4].word & spv::TensorAddressingOperandsTensorViewMask) == 0) return access;
-    const ir::OperandView view = in.operands(in.type_id(with.value(5)));
-    access.view = operand(old, 5);
-    access.view_has_dimensions = fixed(view.value(1), "whether a view has dimensions") != 0;
-    for (const ir::Operand each : view.from(2)) access.permutation.push_back(fixed(each.value(), "a permutation"));
+    if ((ir::flags_of(in, old) & spv::TensorAddressingOperandsTensorViewMask) == 0) return access;
+    // The view is the first of the options.
+    const AddressingType view = addressing_type(in, in.type_id(ir::input(in, old, Role::options)));
+    access.view = operand(old, Role::options);
+    access.view_has_dimensions = fixed(view.has_dimensions, "whether a view has dimensions") != 0;
+    for (const Value each : view.permutation) access.permutation.push_back(fixed(each, "a permutation"));
     if (!access.view_has_dimensions && access.permutation.size() != access.rank) {
       out.refuse("a view without dimensions must have as many as its layout");
     }
@@ -277,13 +281,12 @@ class MatrixSpreading final : public DecodingRewriter {
   }
 
   Value load_tensor(Value old) {
-    const ir::OperandView with = in.operands(old);
     const TensorAccess access = tensor_access(old, false);
-    const bool decodes = (with[4].word & spv::TensorAddressingOperandsDecodeFuncMask) != 0;
-    const RawMemory memory(*this, operand(old, 0));
+    const bool decodes = (ir::flags_of(in, old) & spv::TensorAddressingOperandsDecodeFuncMask) != 0;
+    const RawMemory memory(aliases_, operand(old, Role::pointer));
     const TypeId scalar = type(in.type_of(old).element);
     const Expr outside = clamp_bits(access).to(out.integer(out[scalar].bits, false)).as(scalar);
-    const Share before = share_at(old, 1);
+    const Share before = share_at(old, Role::matrix);
     const Team team = team_for(in.type_id(old));
     return result_of(old, team, [&](const Cell& cell) {
       const TensorPosition place = locate(access, cell.row, cell.column, before.width);
@@ -291,8 +294,10 @@ class MatrixSpreading final : public DecodingRewriter {
         if (!decodes) return memory.load(scalar, place.index * bytes_of(out[scalar]));
         const TypeId coordinates = out.array(ir::uint_type, access.rank);
         const Value block = b.construct(coordinates, place.block);
-        return decode(with[access.permutation.empty() ? 5 : 6].function(), memory, place.index, block,
-                      b.construct(coordinates, place.within_block));
+        // Among the options, the function follows the view if there is one.
+        const ir::Operand function = ir::operands_from(in, old, Role::options)[access.permutation.empty() ? 0 : 1];
+        return decoder_.decode(function.function(), memory, place.index, block,
+                               b.construct(coordinates, place.within_block));
       };
       const Expr loads = both(place.in_view, team.has_row(before, cell.row));
       return guarded(loads, before.slots[cell.slot].load(), [&] { return guarded(place.in_tensor, outside, element); });
@@ -301,8 +306,8 @@ class MatrixSpreading final : public DecodingRewriter {
 
   void store_tensor(Value old) {
     const TensorAccess access = tensor_access(old, true);
-    const RawMemory memory(*this, operand(old, 0));
-    const Value matrix = in.operands(old).value(1);
+    const RawMemory memory(aliases_, operand(old, Role::pointer));
+    const Value matrix = ir::input(in, old, Role::matrix);
     const Share share = share_of(matrix);
     store_elements(team_for(in.type_id(matrix)), share, memory, [&](const Cell& cell) {
       const TensorPosition place = locate(access, cell.row, cell.column, share.width);
@@ -324,15 +329,15 @@ class MatrixSpreading final : public DecodingRewriter {
     const spv::Op op = op_of(old);
     switch (op) {
       case spv::OpCooperativeMatrixLoadKHR: return strided_access(old, old);
-      case spv::OpCooperativeMatrixStoreKHR: return strided_access(old, in.operands(old).value(1));
+      case spv::OpCooperativeMatrixStoreKHR: return strided_access(old, ir::input(in, old, Role::matrix));
       case spv::OpCooperativeMatrixMulAddKHR: return mul_add(old);
-      case spv::OpCooperativeMatrixLengthKHR: return length(in.operands(old)[0].type());
-      case spv::OpCooperativeMatrixConvertNV: return operand(old, 0);
+      case spv::OpCooperativeMatrixLengthKHR: return length(ir::operand(in, old, Role::type).type());
+      case spv::OpCooperativeMatrixConvertNV: return operand(old, Role::matrix);
       case spv::OpCooperativeMatrixReduceNV: return reduce(old);
       case spv::OpCooperativeMatrixPerElementOpNV: return per_element(old);
       case spv::OpCooperativeMatrixTransposeNV: {
         const Team team = team_for(in.type_id(old));
-        return transposed(team, share_at(old, 0), type(in.type_of(old).element)).slots.load();
+        return transposed(team, share_at(old, Role::matrix), type(in.type_of(old).element)).slots.load();
       }
       case spv::OpCooperativeMatrixLoadTensorNV: return load_tensor(old);
       case spv::OpCooperativeMatrixStoreTensorNV: store_tensor(old); return {};
@@ -341,19 +346,22 @@ class MatrixSpreading final : public DecodingRewriter {
         return initial_addressing(b, op == spv::OpCreateTensorViewNV, rank_of(in.type_id(old)));
       default: break;
     }
-    if (ir::within(op, spv::OpTensorLayoutSetDimensionNV, spv::OpTensorLayoutSetBlockSizeNV) &&
-        op != spv::OpDemoteToHelperInvocation && op != spv::OpIsHelperInvocationEXT) {
-      const Expr before = operand(old, 0);
-      return changed_addressing(op, before, rank_of(in.type_id(old)), values(in.operands(old).from(1)));
+    if (group_of(old) == Group::tensor_addressing) {
+      const Expr before = operand(old, Role::addressing);
+      return changed_addressing(op, before, rank_of(in.type_id(old)),
+                                values(ir::operands_from(in, old, Role::arguments)));
     }
     if (is_matrix(old) && op == spv::OpCompositeConstructReplicateEXT) return splat(old);
-    if (is_matrix(old) && ir::within(op, spv::OpConvertFToU, spv::OpMatrixTimesScalar)) return by_element(old);
-    return DecodingRewriter::rewrite(old);
+    if (is_matrix(old) && works_by_element(in, old)) return by_element(old);
+    const std::optional<Value> decoded = decoder_.rewrite(old);
+    return decoded ? *decoded : copy(old);
   }
 
   TeamShape subgroup_, workgroup_;
   bool serves_any_subgroup_ = false;
   Scratch scratch_;
+  BufferAliases aliases_{b};
+  BlockDecoder decoder_{*this};
 };
 
 SPVDSL_INLINE ir::Module spread_matrices(const ir::Module& module, const Target& target) {

@@ -1,10 +1,18 @@
-// Tensor layouts and views as arrays of uints, and the way from a matrix's element to its place in memory, step by step
-// as GL_NV_cooperative_matrix2 gives it.
+// Lowers tensor layouts and views to arrays of uints, and finds where in memory an element of a matrix lies. It takes
+// the steps that GL_NV_cooperative_matrix2 gives, in the same order.
 #pragma once
 
-#include "spvdsl/passes/lower/numeric/arithmetic.hpp"
+#include "spvdsl/passes/rewrite/idioms.hpp"
 
 namespace spvdsl::detail::passes {
+
+/// The operands of a layout's type or a view's. Only a layout has a clamp mode, and only a view has the last two.
+struct AddressingType {
+  Value rank{}, clamp_mode{}, has_dimensions{};
+  ir::SmallList<Value> permutation{};
+};
+
+SPVDSL_INLINE AddressingType addressing_type(const ir::Module& module, TypeId layout_or_view);
 
 /// The length of the array that stands for a layout or view.
 constexpr uint32_t addressing_length(bool is_view, uint32_t rank) { return is_view ? (2 * rank) + 4 : (5 * rank) + 1; }

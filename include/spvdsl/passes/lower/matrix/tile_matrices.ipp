@@ -1,8 +1,9 @@
-// A matrix of a shape that the device lacks becomes an array of native tiles, row after row. fit.ipp says when that can
-// be done. Which element an index names is the driver's choice either way, so the tiles' elements simply follow each
-// other.
+// Cuts matrices of a shape that the device lacks into tiles of one that it has. A matrix becomes an array of tiles, row
+// after row, and a product becomes the products of tiles, added along K. fit.ipp says when that gives the same results.
+//
+// Which element of a matrix an index names is the driver's choice in any case, so the elements of the tiles simply
+// follow each other.
 #include "spvdsl/ir/build/cooperative.hpp"
-#include "spvdsl/ir/ops/opcodes.hpp"
 #include "spvdsl/passes/lower/fit.hpp"
 #include "spvdsl/passes/lower/memory/raw_memory.hpp"
 #include "spvdsl/passes/lower/passes.hpp"
@@ -58,37 +59,37 @@ class MatrixTiling final : public Rewriter {
   }
 
   ir::MatrixMemory tile_memory(Value old, TypeId matrix, uint32_t i) {
-    const uint32_t count = in.operands(old).size();
-    const Expr pointer = operand(old, 0);
-    const Expr layout = operand(old, count - 3);
-    const Expr stride = operand(old, count - 2);
+    const Expr pointer = operand(old, Role::pointer);
+    const Expr layout = operand(old, Role::layout);
+    const Expr stride = operand(old, Role::stride);
     const Tiles tiles = tiles_of(matrix);
     const uint32_t row = i / tiles.across * tiles.each.rows;
     const uint32_t column = i % tiles.across * tiles.each.columns;
     const bool by_rows = layout.known() == spv::CooperativeMatrixLayoutRowMajorKHR;
     const uint32_t along = (by_rows ? column : row) * (in[matrix].bits / 8U) / bytes_of(out[pointer.type().element]);
-    const ir::OperandView chain = out.operands(pointer.id());
-    const Expr first = expr(chain.value(1));
-    return {chain.value(0), first + ((stride.to(first.type_id()) * (by_rows ? row : column)) + along), stride, layout};
+    const Expr first = expr(ir::input(out, pointer, Role::index));
+    return {ir::input(out, pointer, Role::pointer),
+            first + ((stride.to(first.type_id()) * (by_rows ? row : column)) + along), stride, layout};
   }
 
   Value mul_add(Value old) {
-    const auto with = operands(in.operands(old));
-    const bool saturates =
-        with.size() > 3 && (with[3].word & spv::CooperativeMatrixOperandsSaturatingAccumulationKHRMask) != 0;
+    const Expr x = operand(old, Role::x);
+    const Expr y = operand(old, Role::y);
+    const Expr addend = operand(old, Role::addend);
+    const bool saturates = is_saturating(in, old);
     const uint32_t across = tiles_of(in.type_id(old)).across;
-    const uint32_t depth = tiles_of(in.type_id(in.operands(old).value(0))).across;
+    const uint32_t depth = tiles_of(in.type_id(ir::input(in, old, Role::x))).across;
     return from_tiles(old, [&](TypeId, uint32_t i) {
-      Value sum = b.extract(with[2].value(), i);
+      Value sum = b.extract(addend, i);
       for (uint32_t k = 0; k < depth; ++k) {
-        const Value left = b.extract(with[0].value(), (i / across * depth) + k);
-        sum = ir::mul_add(b, left, b.extract(with[1].value(), (k * across) + (i % across)), sum, saturates);
+        const Value left = b.extract(x, (i / across * depth) + k);
+        sum = ir::mul_add(b, left, b.extract(y, (k * across) + (i % across)), sum, saturates);
       }
       return sum;
     });
   }
 
-  /// `tiles` points to them all.
+  /// A pointer to the element with this index, given a pointer to the array of tiles.
   Expr element(Expr tiles, Expr index) {
     const Expr each = expr(ir::matrix_length(b, out[tiles.type().element].element));
     index = index.to(ir::uint_type);
@@ -98,16 +99,15 @@ class MatrixTiling final : public Rewriter {
 
   Value element_by_value(Value old) {
     const bool inserts = in[old].op() == spv::OpCompositeInsert;
-    const Expr tiles = spill(operand(old, inserts ? 1 : 0));
-    const Expr place = element(tiles, u32(in.operands(old)[inserts ? 2 : 1].word));
+    const Expr tiles = spill(operand(old, inserts ? Role::whole : Role::composite));
+    const Expr place = element(tiles, u32(ir::operand(in, old, inserts ? Role::part_index : Role::index).word));
     if (!inserts) return place.load();
-    place.store(operand(old, 0));
+    place.store(operand(old, Role::part));
     return tiles.load();
   }
 
   Value rewrite(Value old) override {
     const spv::Op op = op_of(old);
-    const ir::OperandView with = in.operands(old);
     switch (op) {
       case spv::OpCooperativeMatrixMulAddKHR: return mul_add(old);
       case spv::OpCooperativeMatrixLoadKHR:
@@ -115,28 +115,28 @@ class MatrixTiling final : public Rewriter {
           return ir::load_matrix(b, tile, tile_memory(old, in.type_id(old), i));
         });
       case spv::OpCooperativeMatrixStoreKHR: {
-        const Expr tiles = operand(old, 1);
+        const Expr tiles = operand(old, Role::matrix);
         for (uint32_t i = 0; i < tiles.type().length; ++i) {
           const Expr tile = tiles[i];
-          ir::store_matrix(b, tile, tile_memory(old, in.type_id(with.value(1)), i));
+          ir::store_matrix(b, tile, tile_memory(old, in.type_id(ir::input(in, old, Role::matrix)), i));
         }
         return {};
       }
       case spv::OpCooperativeMatrixLengthKHR: {
-        const ir::Type tiles = out[type(with[0].type())];
+        const ir::Type tiles = out[type(ir::operand(in, old, Role::type).type())];
         return expr(ir::matrix_length(b, tiles.element)) * tiles.length;
       }
       case spv::OpAccessChain: {
-        if (!is_matrix(in.type_of(with.value(0)).element)) return copy(old);
-        const Expr tiles = operand(old, 0);
-        return element(tiles, operand(old, 1));
+        if (!is_matrix(in.type_of(ir::input(in, old, Role::pointer)).element)) return copy(old);
+        const Expr tiles = operand(old, Role::pointer);
+        return element(tiles, operand(old, Role::index));
       }
-      case spv::OpCompositeExtract: return is_matrix(in.type_id(with.value(0))) ? element_by_value(old) : copy(old);
+      case spv::OpCompositeExtract:
+        return is_matrix(in.type_id(ir::input(in, old, Role::composite))) ? element_by_value(old) : copy(old);
       case spv::OpCompositeInsert: return is_matrix(in.type_id(old)) ? element_by_value(old) : copy(old);
       default: break;
     }
-    const bool by_component =
-        op == spv::OpCompositeConstructReplicateEXT || ir::within(op, spv::OpConvertFToU, spv::OpMatrixTimesScalar);
+    const bool by_component = op == spv::OpCompositeConstructReplicateEXT || works_by_element(in, old);
     return by_component && is_matrix(in.type_id(old)) ? by_tile(old) : copy(old);
   }
 

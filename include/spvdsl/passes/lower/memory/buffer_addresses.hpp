@@ -3,7 +3,8 @@
 //   after:   Block(table.address + i * stride).values[0], and (table.size - offset) / stride
 // The table, two uint64_t, takes the buffer's binding. The index moves the address rather than staying in the access
 // chain, where offsets must fit 32 bits. The table is read once, at the entry.
-// A buffer with a shift needs no address: its block gets larger offsets.
+// The same bytes are reached either way. A buffer that is only misaligned for a descriptor is bound from an earlier,
+// aligned byte instead, and the offsets in its block grow by as much.
 #pragma once
 
 #include <cstdint>

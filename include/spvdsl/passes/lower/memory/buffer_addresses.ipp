@@ -15,6 +15,9 @@ class BufferAddresses : public Rewriter {
       : Rewriter(source), bindings_(bindings), tables_(bindings.size()), fields_(bindings.size()) {}
 
  private:
+  /// The members of a table.
+  static constexpr uint32_t address_field = 0, size_field = 1;
+
   uint32_t base_alignment(Value buffer) const { return bindings_[position(buffer)].alignment; }
 
   Value rewrite(Value old) override {
@@ -24,16 +27,19 @@ class BufferAddresses : public Rewriter {
     const spv::Op op = in[old].op();
     if (op != spv::OpAccessChain && op != spv::OpArrayLength) return copy(old);
 
-    const Value base = in.operands(old).value(0);
+    const Value base = ir::input(in, old, Role::pointer);
     if (is_moved(base)) {
-      return op == spv::OpArrayLength ? length(old)
-                                      : block_at(base, field(base, 0), base_alignment(base))[operand(old, 1).id()];
+      return op == spv::OpArrayLength
+                 ? length(old)
+                 : block_at(base, field(base, address_field), base_alignment(base))[operand(old, Role::index).id()];
     }
     const bool is_element =
         in[in.type_of(base).element].kind == ir::Kind::runtime_array && in[base].op() == spv::OpAccessChain;
-    return is_element && is_moved(in.operands(base).value(0)) ? element(base, operand(old, 1)).id() : copy(old);
+    return is_element && is_moved(ir::input(in, base, Role::pointer)) ? element(base, operand(old, Role::index)).id()
+                                                                      : copy(old);
   }
 
+  /// Where `bindings_` lists this variable; its size if it does not.
   size_t position(Value old) const {
     if (in[old].phase != ir::Phase::global || in.type_of(old).storage != spv::StorageClassStorageBuffer)
       return bindings_.size();
@@ -59,9 +65,9 @@ class BufferAddresses : public Rewriter {
     return made;
   }
 
-  /// All views of a binding share one.
+  /// The table that takes a buffer's binding. All variables on that binding share it.
   Value table(size_t which, Value old) {
-    // Only the Vulkan memory model can say these of an access through an address.
+    // Only the Vulkan memory model can make an access through an address coherent or volatile.
     out.header.vulkan_memory_model |= (in.type_of(old).access & (ir::access_any_coherent | ir::access_volatile)) != 0;
     if (tables_[which]) return tables_[which];
     const TypeId wide = out.integer(64, false);
@@ -73,10 +79,11 @@ class BufferAddresses : public Rewriter {
     return tables_[which] = made;
   }
 
-  /// A private copy, which all functions can see.
+  /// Loads a field of a buffer's table from a private copy, which the entry point fills.
   Expr field(Value buffer, uint32_t index) {
     Value& copy = fields_[position(buffer)][index];
-    if (!copy) copy = b.global(out.integer(64, false), spv::StorageClassPrivate, index == 0 ? "address" : "size");
+    if (!copy)
+      copy = b.global(out.integer(64, false), spv::StorageClassPrivate, index == address_field ? "address" : "size");
     return expr(copy).load();
   }
 
@@ -98,17 +105,19 @@ class BufferAddresses : public Rewriter {
   }
 
   Expr element(Value array, Expr index) {
-    const Value buffer = in.operands(array).value(0);
+    const Value buffer = ir::input(in, array, Role::pointer);
     const uint32_t stride = in[in.type_of(array).element].stride;
-    const Expr address = field(buffer, 0);
+    const Expr address = field(buffer, address_field);
     const uint32_t alignment = 1U << std::countr_zero(stride | base_alignment(buffer));
-    return block_at(buffer, address + index.to(address.type_id()) * stride, alignment)[operand(array, 1).id()][0U];
+    return block_at(buffer, address + index.to(address.type_id()) * stride,
+                    alignment)[operand(array, Role::index).id()][0U];
   }
 
   Expr length(Value old) {
-    const Value buffer = in.operands(old).value(0);
-    const ir::Member array = in.declaration(in.type_of(buffer).element).members[in.operands(old)[1].word];
-    return ((field(buffer, 1) - array.offset) / in[array.type].stride).to(type(in.type_id(old)));
+    const Value buffer = ir::input(in, old, Role::pointer);
+    const ir::Member array =
+        in.declaration(in.type_of(buffer).element).members[ir::operand(in, old, Role::member).word];
+    return ((field(buffer, size_field) - array.offset) / in[array.type].stride).to(type(in.type_id(old)));
   }
 
   std::span<const AddressedBuffer> bindings_;

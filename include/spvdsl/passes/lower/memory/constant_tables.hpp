@@ -2,7 +2,8 @@
 // grows faster than its length to compile those.
 //   before:  table[i].y
 //   after:   bitcast(words[start + i * words_per_element + 1])
-// Each number takes a word, or two if it has 64 bits, so no device lacks the storage. A variable that starts as a table
+// Each number keeps its value in a word, or in two if it has 64 bits, so no device lacks the storage.
+// A variable that starts as a table
 // and is then written, or a table that is used whole, is filled from the buffer by a loop.
 #pragma once
 
@@ -24,10 +25,10 @@ struct ConstantTables {
 
 namespace passes {
 
-/// Over all that the module holds, in use or not.
+/// Constants that nothing uses count too.
 SPVDSL_INLINE bool has_large_constants(const ir::Module& module);
 
-/// The module's specialisation constants are fixed. It gains no buffer if `tables` stays empty.
+/// The module's specialisation constants must have been fixed. It gains no buffer if `tables` stays empty.
 SPVDSL_INLINE ir::Module move_large_constants(const ir::Module& module, Features available, ConstantTables& tables);
 
 }  // namespace passes

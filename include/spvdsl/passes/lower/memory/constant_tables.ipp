@@ -10,7 +10,7 @@
 
 namespace spvdsl::detail::passes {
 
-/// 0 for a type that cannot be moved.
+/// How many words a value takes in the buffer; 0 for a type that cannot be moved.
 inline uint64_t table_words_in(const ir::Module& module, TypeId id) {
   constexpr uint16_t immovable = ir::holds_opaque | ir::holds_cooperative | ir::holds_sub_byte | ir::holds_address |
                                  ir::holds_specialized_size | ir::holds_layout;
@@ -52,7 +52,7 @@ class TableMover : public Rewriter {
   Value table_in(Value old) const {
     if (is_large_constant(in, old)) return old;
     if (op_of(old) == spv::OpLoad) {
-      const Value from = in.operands(old).value(0);
+      const Value from = ir::input(in, old, Role::pointer);
       return is_changed_[from.index] ? Value{} : initial_table(from);
     }
     const auto parameter = inlined_tables_.find(old.index);
@@ -60,10 +60,13 @@ class TableMover : public Rewriter {
   }
 
   Value initial_table(Value old) const {
-    return in[old].op() == spv::OpVariable && !in.operands(old).empty() ? table_in(in.operands(old).value(0)) : Value{};
+    return in[old].op() == spv::OpVariable && ir::has_operand(in, old, Role::initial)
+               ? table_in(ir::input(in, old, Role::initial))
+               : Value{};
   }
 
-  /// A pointer into such a variable becomes the index of a word.
+  /// Whether it points into a variable that starts as a table and never changes. Such a pointer becomes the index of a
+  /// word in the buffer.
   bool is_only_read(Value pointer) const {
     const Value root = ir::root_of(in, pointer);
     return initial_table(root) && !is_changed_[root.index];
@@ -83,20 +86,22 @@ class TableMover : public Rewriter {
     }
     const spv::Op op = op_of(old);
     if (op == spv::OpFunctionCall) return call(old);
-    if (const Value table = op == spv::OpStore ? table_in(in.operands(old).value(1)) : Value{}) {
-      fill(operand(old, 0), in.type_id(table), u32(start_of(table)));
+    if (const Value table = op == spv::OpStore ? table_in(ir::input(in, old, Role::stored)) : Value{}) {
+      fill(operand(old, Role::pointer), in.type_id(table), u32(start_of(table)));
       return {};
     }
-    if ((op != spv::OpLoad && op != spv::OpAccessChain) || !is_only_read(in.operands(old).value(0))) return copy(old);
-    const TypeId whole = in.type_of(in.operands(old).value(0)).element;
-    const Expr first = operand(old, 0);
-    return op == spv::OpLoad ? read(whole, first) : start_of_part(whole, first, operand(old, 1).to(ir::uint_type));
+    if ((op != spv::OpLoad && op != spv::OpAccessChain) || !is_only_read(ir::input(in, old, Role::pointer)))
+      return copy(old);
+    const TypeId whole = in.type_of(ir::input(in, old, Role::pointer)).element;
+    const Expr first = operand(old, Role::pointer);
+    return op == spv::OpLoad ? read(whole, first)
+                             : start_of_part(whole, first, operand(old, Role::index).to(ir::uint_type));
   }
 
   /// A function that is given a table is inlined, so that it reads the buffer and not a copy.
   Value call(Value old) {
-    const ir::FunctionId callee = in.operands(old)[0].function();
-    const ir::OperandView arguments = in.operands(old).from(1);
+    const ir::FunctionId callee = ir::operand(in, old, Role::callee).function();
+    const ir::OperandView arguments = ir::operands_from(in, old, Role::arguments);
     const auto outer = inlined_tables_;
     for (uint32_t i = 0; i < arguments.size(); ++i) {
       if (const Value table = table_in(arguments.value(i))) inlined_tables_[in[callee].parameter(i).index] = table;

@@ -4,21 +4,19 @@
 
 #include <vector>
 
-#include "spvdsl/passes/lower/numeric/arithmetic.hpp"
+#include "spvdsl/passes/rewrite/idioms.hpp"
 
 namespace spvdsl::detail::passes {
 
-/// A rewriter whose output may reach one buffer through several variables.
-class AliasingRewriter : public Rewriter {
+/// Makes the further variables through which a pass reaches a buffer as other types.
+class BufferAliases {
  public:
-  using Rewriter::Rewriter;
+  explicit BufferAliases(ir::Builder& builder) : b_(builder), module_(builder.module) {}
 
   /// A pointer to an array of `element` that starts where `block` does. `block` points to a whole buffer.
   SPVDSL_INLINE Expr view(Value block, TypeId element, uint16_t access);
-
- protected:
-  /// Drops `restrict`, which the aliases would belie.
-  SPVDSL_INLINE TypeId rewrite_type(TypeId old) override;
+  /// A pass that makes aliases puts each type that it copies through this, since `restrict` would no longer be true.
+  SPVDSL_INLINE TypeId without_restrict(TypeId copied);
 
  private:
   struct Alias {
@@ -31,6 +29,8 @@ class AliasingRewriter : public Rewriter {
   SPVDSL_INLINE TypeId block_of(TypeId element, uint16_t access);
   SPVDSL_INLINE Value alias_of(Value original, TypeId element, uint16_t access);
 
+  ir::Builder& b_;
+  ir::Module& module_;
   std::vector<Alias> aliases_;
   std::vector<TypeId> blocks_;
 };
@@ -39,7 +39,7 @@ class AliasingRewriter : public Rewriter {
 class RawMemory {
  public:
   /// Starts where `pointer` points: anywhere in a buffer, or at a shared array or one of its elements.
-  SPVDSL_INLINE RawMemory(AliasingRewriter& rewriter, Expr pointer);
+  SPVDSL_INLINE RawMemory(BufferAliases& aliases, Expr pointer);
 
   /// Moves the start by an integer of 32 or 64 bits.
   SPVDSL_INLINE void advance(Expr bytes);
@@ -51,7 +51,7 @@ class RawMemory {
   SPVDSL_INLINE void store(Expr value, Expr offset) const;
   /// How many values of this type share the smallest unit that can be stored. Invocations must take turns at one unit.
   SPVDSL_INLINE uint32_t sharers(TypeId type) const;
-  /// Not for shared memory.
+  /// A pointer to a value of this type. Shared memory has none to give.
   SPVDSL_INLINE Expr pointer(TypeId type, Expr offset) const;
   /// The offset from the start of the buffer or array, modulo 2^32.
   SPVDSL_INLINE Expr position(Expr offset) const;
@@ -60,7 +60,7 @@ class RawMemory {
   SPVDSL_INLINE Expr index(Expr offset, uint32_t size) const;
   SPVDSL_INLINE Expr shared_unit(Expr index) const;
 
-  AliasingRewriter* rewriter_;
+  BufferAliases* aliases_;
   /// The buffer, or the shared array.
   Expr whole_;
   Expr start_;

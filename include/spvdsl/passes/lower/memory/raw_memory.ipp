@@ -4,54 +4,53 @@
 
 namespace spvdsl::detail::passes {
 
-SPVDSL_INLINE TypeId AliasingRewriter::rewrite_type(TypeId old) {
+SPVDSL_INLINE TypeId BufferAliases::without_restrict(TypeId copied) {
   constexpr auto unrestricted = static_cast<uint16_t>(~ir::access_restrict);
-  const TypeId made = copy_type(old);
-  ir::Type type = out[made];
+  ir::Type type = module_[copied];
   if (type.kind == ir::Kind::structure) {
-    for (uint32_t i = 0; i < type.length; ++i) out.member(made, i).access &= unrestricted;
+    for (uint32_t i = 0; i < type.length; ++i) module_.member(copied, i).access &= unrestricted;
   }
   type.access &= unrestricted;
-  return type.kind == ir::Kind::pointer ? out.intern(type) : made;
+  return type.kind == ir::Kind::pointer ? module_.intern(type) : copied;
 }
 
-SPVDSL_INLINE TypeId AliasingRewriter::block_of(TypeId element, uint16_t access) {
-  const TypeId array = out.runtime_array(element, bytes_of(out[element]));
+SPVDSL_INLINE TypeId BufferAliases::block_of(TypeId element, uint16_t access) {
+  const TypeId array = module_.runtime_array(element, bytes_of(module_[element]));
   for (const TypeId block : blocks_) {
-    if (out.member(block, 0).type == array && out.member(block, 0).access == access) return block;
+    if (module_.member(block, 0).type == array && module_.member(block, 0).access == access) return block;
   }
   return blocks_.emplace_back(
-      out.structure({.members = {{.type = array, .offset = 0, .access = access}}, .is_block = true}));
+      module_.structure({.members = {{.type = array, .offset = 0, .access = access}}, .is_block = true}));
 }
 
-SPVDSL_INLINE Value AliasingRewriter::alias_of(Value original, TypeId element, uint16_t access) {
+SPVDSL_INLINE Value BufferAliases::alias_of(Value original, TypeId element, uint16_t access) {
   for (const Alias& alias : aliases_) {
     if (alias.original == original && alias.element == element && alias.access == access) return alias.variable;
   }
   TypeId type = block_of(element, access);
-  if (ir::Type descriptors = out[out.type_of(original).element]; descriptors.is_array()) {
+  if (ir::Type descriptors = module_[module_.type_of(original).element]; descriptors.is_array()) {
     descriptors.element = type;
-    type = out.intern(descriptors);
+    type = module_.intern(descriptors);
   }
-  if (!out.find_decoration(out.details(original).decorations, spv::DecorationAliased)) {
-    out.decorate(original, spv::DecorationAliased);
+  if (!module_.find_decoration(module_.details(original).decorations, spv::DecorationAliased)) {
+    module_.decorate(original, spv::DecorationAliased);
   }
-  const Value made = b.global(type, spv::StorageClassStorageBuffer, {});
-  out.details(made).decorations = out.details(original).decorations;
+  const Value made = b_.global(type, spv::StorageClassStorageBuffer, {});
+  module_.details(made).decorations = module_.details(original).decorations;
   aliases_.push_back({original, element, access, made});
   return made;
 }
 
-SPVDSL_INLINE Expr AliasingRewriter::view(Value block, TypeId element, uint16_t access) {
-  const ir::Type pointer = out.type_of(block);
+SPVDSL_INLINE Expr BufferAliases::view(Value block, TypeId element, uint16_t access) {
+  const ir::Type pointer = module_.type_of(block);
   if (pointer.is_address()) {
-    const TypeId cast = out.pointer(block_of(element, access), pointer.storage, 0, bytes_of(out[element]));
-    return expr(b.bitcast(block, cast))[0U];
+    const TypeId cast = module_.pointer(block_of(element, access), pointer.storage, 0, bytes_of(module_[element]));
+    return Expr(b_, b_.bitcast(block, cast))[0U];
   }
-  const Expr alias = expr(alias_of(ir::root_of(out, block), element, access));
-  if (out[block].op() != spv::OpAccessChain) return alias[0U];
-  const Expr chosen = alias[out.operands(block).value(1)];
-  out.edit(chosen).marks = out[block].marks;
+  const Expr alias = Expr(b_, alias_of(ir::root_of(module_, block), element, access));
+  if (module_[block].op() != spv::OpAccessChain) return alias[0U];
+  const Expr chosen = alias[ir::input(module_, block, Role::index)];
+  module_.edit(chosen).marks = module_[block].marks;
   return chosen[0U];
 }
 
@@ -64,17 +63,20 @@ SPVDSL_INLINE Expr offset_of_part(TypeId whole, Expr index) {
   return index * (type.is_vector() ? type.bits / 8U : type.stride);
 }
 
-/// Unsigned, and no narrower than it was. Under 64-bit indexing every offset is wide.
+/// Makes a number an unsigned offset of 32 bits, or of 64 if it had 64 or the module indexes with 64.
 inline Expr as_offset(Expr number) {
   const bool wide = number.type().bits == 64 || (number.module().header.indexing_64bit && !number.known());
   return number.to(number.module().integer(wide ? 64 : 32, false));
 }
 
-SPVDSL_INLINE RawMemory::RawMemory(AliasingRewriter& rewriter, Expr pointer)
-    : rewriter_(&rewriter), whole_(pointer), start_(rewriter.u32(0)), access_(pointer.type().access) {
-  ir::Module& module = rewriter.out;
-  const auto parent = [&] { return pointer.with(module.operands(whole_.id()).value(0)); };
-  const auto last_index = [&] { return as_offset(pointer.with(module.operands(whole_.id()).value(1))); };
+SPVDSL_INLINE RawMemory::RawMemory(BufferAliases& aliases, Expr pointer)
+    : aliases_(&aliases),
+      whole_(pointer),
+      start_(pointer.with(pointer.module().u32(0))),
+      access_(pointer.type().access) {
+  ir::Module& module = pointer.module();
+  const auto parent = [&] { return pointer.with(ir::input(module, whole_, Role::pointer)); };
+  const auto last_index = [&] { return as_offset(pointer.with(ir::input(module, whole_, Role::index))); };
   if (pointer.type().storage == spv::StorageClassWorkgroup) {
     if (!module[pointer.type().element].is_array()) {
       advance(last_index().to(ir::uint_type) * bytes_of(module[pointer.type().element]));
@@ -104,12 +106,12 @@ SPVDSL_INLINE void RawMemory::advance(Expr bytes) {
 
 SPVDSL_INLINE bool RawMemory::reads_quads() const {
   if (unit_) return false;
-  // The constant terms of the sum say whether the array itself is aligned; the rest is the caller's promise.
+  // The start is a sum. Its constant terms tell whether the array is aligned, and the kernel vouches for the others.
   int64_t constant = 0;
   const ir::Module& module = start_.module();
   Value rest = start_;
-  for (; module[rest].op() == spv::OpIAdd; rest = module.operands(rest).value(0)) {
-    constant += module.known(module.operands(rest).value(1)).value_or(0);
+  for (; module[rest].op() == spv::OpIAdd; rest = ir::input(module, rest, Role::x)) {
+    constant += module.known(ir::input(module, rest, Role::y)).value_or(0);
   }
   return (constant + module.known(rest).value_or(0)) % 16 == 0;
 }
@@ -122,7 +124,7 @@ SPVDSL_INLINE Expr RawMemory::index(Expr offset, uint32_t size) const {
 
 SPVDSL_INLINE Expr RawMemory::pointer(TypeId type, Expr offset) const {
   const Expr at = index(offset, bytes_of(offset.module()[type]));
-  return rewriter_->view(whole_, type, access_)[at];
+  return aliases_->view(whole_, type, access_)[at];
 }
 
 SPVDSL_INLINE Expr RawMemory::shared_unit(Expr index) const {

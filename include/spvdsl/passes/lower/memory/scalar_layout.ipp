@@ -1,6 +1,8 @@
-// In a block that needs scalar layout, each vector becomes an array of scalars and each matrix an array of those. Such
-// arrays need only their scalars' alignment under std430, so no offset changes. Where a member lies in the tail padding
-// of a struct, that struct's wide scalars become arrays of narrower pieces, which leaves it no padding.
+// Lowers scalar block layout. In a block that needs it, each vector becomes an array of scalars, and each matrix an
+// array of those. Under std430 such arrays need only the alignment of their scalars, so every offset stays as it was.
+//
+// Scalar layout also lets a member lie in the padding at the end of a struct. That struct's wide scalars then become
+// arrays of narrower pieces, which lowers its alignment until it has no such padding.
 #include "spvdsl/ir/core/layout.hpp"
 #include "spvdsl/ir/ops/opcodes.hpp"
 #include "spvdsl/passes/lower/passes.hpp"
@@ -8,9 +10,13 @@
 
 namespace spvdsl::detail::passes {
 
-class ScalarLayoutLowering final : public Retyping {
+class ScalarLayoutLowering final : public Rewriter {
  public:
-  explicit ScalarLayoutLowering(const ir::Module& source) : Retyping(source), verdicts_(source.type_count()) {}
+  explicit ScalarLayoutLowering(const ir::Module& source)
+      : Rewriter(source),
+        memory_(
+            *this, [this](Value pointer) { return is_retyped(pointer); }, convert_scalar),
+        verdicts_(source.type_count()) {}
 
  private:
   bool needs_scalar_layout(TypeId old) const {
@@ -22,7 +28,7 @@ class ScalarLayoutLowering final : public Retyping {
     return *verdict;
   }
 
-  /// The result needs no more than `alignment`.
+  /// A type with the same bytes and no vectors or matrices, whose alignment is at most `alignment`.
   TypeId scalarized(TypeId old, uint32_t alignment) {
     ir::Type source = in[old];
     const uint32_t scalar_bytes = source.bits / 8U;
@@ -31,10 +37,9 @@ class ScalarLayoutLowering final : public Retyping {
     }
     if (source.is_vector()) return out.array(scalarized(source.element, alignment), source.length, scalar_bytes);
     if (source.kind == ir::Kind::matrix) {
-      const uint32_t rows = in[source.element].length;
-      const TypeId scalar = scalarized(in.scalar_of(old), alignment);
-      const TypeId line = out.array(scalar, source.row_major ? source.length : rows, scalar_bytes);
-      return out.array(line, source.row_major ? rows : source.length, source.stride);
+      const ir::MatrixLines lines = ir::lines_of(in, source, source.row_major);
+      const TypeId line = out.array(scalarized(in.scalar_of(old), alignment), lines.length, scalar_bytes);
+      return out.array(line, lines.count, source.stride);
     }
     if (source.is_array()) {
       const TypeId element = scalarized(source.element, alignment);
@@ -69,37 +74,42 @@ class ScalarLayoutLowering final : public Retyping {
     return made;
   }
 
-  bool is_retyped(Value old_pointer) const override {
+  bool is_retyped(Value old_pointer) const {
     return needs_scalar_layout(ir::innermost(in, in.type_of(ir::root_of(in, old_pointer)).element));
   }
 
-  Expr convert_scalar(Expr x, TypeId to) override {
+  static Expr convert_scalar(Expr x, TypeId to) {
+    const ir::Module& module = x.module();
     if (x.type().is_array()) return joined(x, to);
-    if (!out[to].is_array()) return x.to(to);
+    if (!module[to].is_array()) return x.to(to);
     const Expr bits = x.type().of_bools() ? x.to(ir::uint_type) : x.as(unsigned_like(x));
-    const TypeId piece = out[to].element;
+    const TypeId piece = module[to].element;
     ir::SmallList<Value> pieces;
-    for (uint32_t i = 0; i < out[to].length; ++i) pieces.push_back((bits >> (i * out[piece].bits)).to(piece));
-    return expr(b.construct(to, pieces));
+    for (uint32_t i = 0; i < module[to].length; ++i) pieces.push_back((bits >> (i * module[piece].bits)).to(piece));
+    return x.with(x.builder().construct(to, pieces));
   }
 
-  Expr joined(Expr pieces, TypeId to) {
-    const unsigned piece_bits = out[pieces.type().element].bits;
-    const TypeId word = out.integer(piece_bits * pieces.type().length, false);
+  static Expr joined(Expr pieces, TypeId to) {
+    ir::Module& module = pieces.module();
+    const unsigned piece_bits = module[pieces.type().element].bits;
+    const TypeId word = module.integer(piece_bits * pieces.type().length, false);
     Expr bits = pieces[0U].to(word);
     for (uint32_t i = 1; i < pieces.type().length; ++i) bits = bits | (pieces[i].to(word) << (i * piece_bits));
-    return out[to].of_bools() ? bits.to(to) : bits.as(to);
+    return module[to].of_bools() ? bits.to(to) : bits.as(to);
   }
 
   Value rewrite(Value old) override {
-    const spv::Op op = op_of(old);
-    if ((ir::is_atomic(op) || ir::is_matrix_access(op)) && out[operand(old, 0).type().element].is_array() &&
-        in[in.type_of(in.operands(old).value(0)).element].is_scalar()) {
+    if (ir::operation_of(in, old).is_in(Group::atomic, Group::matrix_access) &&
+        out[operand(old, Role::pointer).type().element].is_array() &&
+        in[in.type_of(ir::input(in, old, Role::pointer)).element].is_scalar()) {
       out.refuse("without scalar layout, this operation cannot reach into a struct whose padding holds another member");
     }
-    return Retyping::rewrite(old);
+    const std::optional<Value> access = memory_.rewrite(old);
+    return access ? *access : copy(old);
   }
 
+  RetypedMemory memory_;
+  /// By type: whether it needs scalar layout, once that has been worked out.
   mutable std::vector<std::optional<bool>> verdicts_;
 };
 

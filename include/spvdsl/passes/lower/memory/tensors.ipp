@@ -1,10 +1,13 @@
-// A tensor becomes a storage buffer at the same binding: its sizes as uints, padded to a multiple of 16 bytes, then its
-// packed elements, a bool taking one byte. Each coordinate is checked, so that no access spills into the next row.
+// Lowers tensors. A tensor becomes a storage buffer at the same binding, which holds its sizes as uints, padded to a
+// multiple of 16 bytes, and then its packed elements. A bool takes one byte.
+//
+// Each coordinate is checked against its size, so an access never spills into the next row. As with native tensors, a
+// read that is out of bounds gives the value asked for, or zero, and such a write does nothing.
 #include "spvdsl/ir/build/tensors.hpp"
 #include "spvdsl/ir/core/layout.hpp"
 #include "spvdsl/ir/ops/opcodes.hpp"
-#include "spvdsl/passes/lower/numeric/arithmetic.hpp"
 #include "spvdsl/passes/lower/passes.hpp"
+#include "spvdsl/passes/rewrite/idioms.hpp"
 
 namespace spvdsl::detail::passes {
 
@@ -56,8 +59,8 @@ class TensorLowering final : public Rewriter {
   }
 
   TensorRun run_of(Value old) {
-    const Expr tensor = operand(old, 0);
-    return {tensor, operand(old, 1)};
+    const Expr tensor = operand(old, Role::tensor);
+    return {tensor, operand(old, Role::coordinates)};
   }
 
   bool unrolls(TypeId array) const { return out[array].length <= 16; }
@@ -66,7 +69,8 @@ class TensorLowering final : public Rewriter {
     const TensorRun run = run_of(old);
     const TypeId result = type(in.type_id(old));
     const TypeId scalar = ir::innermost(out, result);
-    const Expr outside = in.operands(old).size() > 3 ? operand(old, 3) : expr(out.zero(scalar));
+    // A read's only option is the value for elements that are out of bounds.
+    const Expr outside = ir::has_operand(in, old, Role::options) ? operand(old, Role::options) : expr(out.zero(scalar));
     const auto element = [&](Expr i) {
       return guarded(run.holds(i), outside, [&] { return run.element(i).load().to(scalar); });
     };
@@ -81,7 +85,7 @@ class TensorLowering final : public Rewriter {
 
   void write(Value old) {
     const TensorRun run = run_of(old);
-    const Expr data = operand(old, 2);
+    const Expr data = operand(old, Role::value);
     const auto put = [&](Expr i, Expr element) {
       when(run.holds(i), [&] {
         const Expr place = run.element(i);
@@ -93,22 +97,21 @@ class TensorLowering final : public Rewriter {
     repeat(expr(out.length_of(data.type_id())), unrolls(data.type_id()), [&](Expr i) { put(i, elements[i].load()); });
   }
 
-  /// Buffers cannot be passed to functions.
+  /// A buffer cannot be passed to a function, so a function that takes a tensor is inlined.
   Value call(Value old) {
-    const ir::OperandView with = in.operands(old);
+    const ir::OperandView arguments = ir::operands_from(in, old, Role::arguments);
     bool takes_tensors = false;
-    for (const ir::Operand each : with.from(1))
-      takes_tensors = takes_tensors || holds_tensors(in.type_id(each.value()));
-    return takes_tensors ? inline_call(with[0].function(), values(with.from(1))) : copy(old);
+    for (const ir::Operand each : arguments) takes_tensors = takes_tensors || holds_tensors(in.type_id(each.value()));
+    return takes_tensors ? inline_call(ir::operand(in, old, Role::callee).function(), values(arguments)) : copy(old);
   }
 
   Value rewrite(Value old) override {
     switch (op_of(old)) {
-      case spv::OpLoad: return holds_tensors(in.type_id(old)) ? operand(old, 0).id() : copy(old);
+      case spv::OpLoad: return holds_tensors(in.type_id(old)) ? operand(old, Role::pointer).id() : copy(old);
       case spv::OpFunctionCall: return call(old);
       case spv::OpTensorQuerySizeARM: {
-        const Expr sizes = operand(old, 0)[0U];
-        return sizes[operand(old, 1)].load();
+        const Expr sizes = operand(old, Role::tensor)[0U];
+        return sizes[operand(old, Role::dimension)].load();
       }
       case spv::OpTensorReadARM: return read(old);
       case spv::OpTensorWriteARM: write(old); return {};
@@ -118,48 +121,5 @@ class TensorLowering final : public Rewriter {
 };
 
 SPVDSL_INLINE ir::Module lower_tensors(const ir::Module& module) { return TensorLowering(module).run(); }
-
-class TensorSplitting final : public Rewriter {
- public:
-  TensorSplitting(const ir::Module& source, const Target& target) : Rewriter(source), target_(target) {}
-
- private:
-  bool is_too_long(TypeId data) const {
-    if (!in[data].is_array()) return false;
-    const uint32_t length = fixed_length(data);
-    const uint32_t bytes = length * (in[data].element == ir::bool_type ? 1U : in[in[data].element].bits / 8U);
-    return (target_.max_tensor_access_length != 0 && length > target_.max_tensor_access_length) ||
-           (target_.max_tensor_access_bytes != 0 && bytes > target_.max_tensor_access_bytes);
-  }
-
-  /// A coordinate that would wrap stays out of bounds.
-  Value moved(Expr coordinates, Expr by) {
-    const uint32_t last = coordinates.type().length - 1;
-    return b.insert(coordinates, last, saturating_add(coordinates[last], by));
-  }
-
-  Value rewrite(Value old) override {
-    const bool reads = op_of(old) == spv::OpTensorReadARM;
-    if (!reads && op_of(old) != spv::OpTensorWriteARM) return copy(old);
-    const TypeId data = in.type_id(reads ? old : in.operands(old).value(2));
-    if (!is_too_long(data)) return copy(old);
-    auto with = operands(in.operands(old));
-    const Expr coordinates = expr(with[1].value());
-    const Expr elements = local(b, type(data), reads ? Value{} : with[2].value());
-    repeat(u32(fixed_length(data)), true, [&](Expr i) {
-      with[1] = moved(coordinates, i);
-      if (!reads) with[2] = elements[i].load().id();
-      const Value made = b.emit(in[old].op(), reads ? type(in[data].element) : TypeId{}, with);
-      if (reads) elements[i].store(made);
-    });
-    return reads ? elements.load().id() : Value{};
-  }
-
-  const Target& target_;
-};
-
-SPVDSL_INLINE ir::Module split_tensor_accesses(const ir::Module& module, const Target& target) {
-  return TensorSplitting(module, target).run();
-}
 
 }  // namespace spvdsl::detail::passes

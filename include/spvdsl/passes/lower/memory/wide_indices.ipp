@@ -1,7 +1,7 @@
-// Without 64-bit indexing no bound buffer passes 4 GiB, so indices are narrowed and lengths widened. An array behind a
-// device address may be larger, and an access chain may not reach that far: there the address itself is moved.
+// Lowers 64-bit indexing. On a device without it no bound buffer passes 4 GiB, so narrowing an index and widening a
+// length lose nothing. An array behind a device address may be larger, and an access chain might not reach that far, so
+// there the index moves the address itself.
 #include "spvdsl/ir/core/layout.hpp"
-#include "spvdsl/ir/ops/opcodes.hpp"
 #include "spvdsl/passes/lower/passes.hpp"
 #include "spvdsl/passes/rewrite/rewriter.hpp"
 
@@ -15,18 +15,17 @@ class WideIndexLowering final : public Rewriter {
   /// The same pointer, derived from an address that is `bytes` further on.
   Expr moved(Expr pointer, Expr bytes) {
     if (out[pointer.id()].op() != spv::OpAccessChain) return expr(b.offset_address(pointer, bytes));
-    const ir::OperandView chain = out.operands(pointer.id());
-    return moved(expr(chain.value(0)), bytes)[chain.value(1)];
+    return moved(expr(ir::input(out, pointer, Role::pointer)), bytes)[ir::input(out, pointer, Role::index)];
   }
 
   Value access(Value old) {
-    const Expr base = operand(old, 0);
-    const Expr index = operand(old, 1);
+    const Expr base = operand(old, Role::pointer);
+    const Expr index = operand(old, Role::index);
     const ir::Type whole = out[base.type().element];
     if (base.type().is_address() && whole.kind == ir::Kind::runtime_array &&
         (!index.known() || index.type().bits == 64)) {
       const Expr element = moved(base, index.to(out.integer(64, index.type().is_signed)) * whole.stride)[0U];
-      // It is aligned as any element is, not as the first.
+      // The pointer names element 0 of the moved array, but has only the alignment that every element has.
       ir::Type pointer = element.type();
       pointer.stride = ir::alignment_after(pointer.stride, whole.stride);
       const TypeId any_element = out.intern(pointer);
@@ -39,7 +38,7 @@ class WideIndexLowering final : public Rewriter {
     return element;
   }
 
-  /// Cooperative operations take offsets and strides as operands of their own.
+  /// Cooperative vector operations take offsets and strides as operands. Each offset directly follows its array.
   Value with_narrow_operands(Value old) {
     auto with = operands(in.operands(old));
     for (size_t i = 1; i < with.size(); ++i) {
@@ -62,7 +61,7 @@ class WideIndexLowering final : public Rewriter {
     if (op == spv::OpArrayLength) {
       return b.convert(b.emit(op, ir::uint_type, operands(in.operands(old))), type(in.type_id(old)));
     }
-    return ir::is_vector_access(op) ? with_narrow_operands(old) : copy(old);
+    return group_of(old) == Group::vector_access ? with_narrow_operands(old) : copy(old);
   }
 };
 

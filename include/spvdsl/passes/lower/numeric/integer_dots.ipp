@@ -1,8 +1,10 @@
-// An integer dot product becomes widened products and their sum, which wraps as the native one does. With an
-// accumulator, only the last addition saturates; SPIR-V leaves overflow before it undefined.
-#include "spvdsl/ir/ops/opcodes.hpp"
-#include "spvdsl/passes/lower/numeric/arithmetic.hpp"
+// Lowers integer dot products.
+//   before:  SDotAccSat a, b, total
+//   after:   each pair of components widened and multiplied, the sum of the products, one saturating addition
+// The sum wraps as the native one does. With an accumulator only the last addition saturates, which is all that SPIR-V
+// defines: it leaves an overflow before that undefined.
 #include "spvdsl/passes/lower/passes.hpp"
+#include "spvdsl/passes/rewrite/idioms.hpp"
 
 namespace spvdsl::detail::passes {
 
@@ -37,13 +39,13 @@ SPVDSL_INLINE ir::Module lower_integer_dots(const ir::Module& module) {
   struct Lowering final : Rewriter {
     using Rewriter::Rewriter;
     Value rewrite(Value old) override {
-      if (!ir::is_integer_dot(op_of(old))) return copy(old);
-      const TypeId input = in.type_id(in.operands(old).value(0));
+      if (group_of(old) != Group::integer_dot) return copy(old);
+      const TypeId input = in.type_id(ir::input(in, old, Role::x));
       const uint32_t length = in[input].is_scalar() ? 4 : fixed_length(input);
-      const Expr x = operand(old, 0);
-      const Expr y = operand(old, 1);
+      const Expr x = operand(old, Role::x);
+      const Expr y = operand(old, Role::y);
       const Expr sum = sum_of_products(x, y, length, working_type(out, type(in.type_id(old))));
-      return op_of(old) >= spv::OpSDotAccSat ? saturating_add(operand(old, 2), sum) : sum;
+      return ir::has_operand(in, old, Role::addend) ? saturating_add(operand(old, Role::addend), sum) : sum;
     }
   };
   return Lowering(module).run();

@@ -1,8 +1,10 @@
-// A long vector becomes an array of its scalars, which in a block has the vector's offsets. Operations work on runs of
-// up to four components as short vectors, so no padding lane exists to be counted. Past 64 components they loop.
-#include "spvdsl/ir/ops/opcodes.hpp"
-#include "spvdsl/passes/lower/numeric/arithmetic.hpp"
+// Lowers vectors of one component or of more than four. Such a vector becomes an array of its scalars, and in a block
+// the array has the offsets that the vector had.
+//
+// An operation is repeated on runs of up to four components, as ordinary vectors. The last run is only as long as what
+// is left, so a sum or a test of all components never sees padding. Past 64 components the runs are walked by a loop.
 #include "spvdsl/passes/lower/passes.hpp"
+#include "spvdsl/passes/rewrite/idioms.hpp"
 
 namespace spvdsl::detail::passes {
 
@@ -11,10 +13,10 @@ class Runs {
  public:
   Runs(ir::Builder& b, uint32_t length) : b_(b), length_(length), loops_(length > longest_unrolled) {}
 
-  /// An array as read() takes it; anything else stays as it is.
+  /// Prepares an operand for read(). A loop can index an array only if it is in a variable.
   Expr source(Expr x) const { return loops_ && x.type().is_array() ? spill(x) : x; }
 
-  /// The current run of a source, or the scalar that it is.
+  /// The current run of an array. A scalar serves every run as it is.
   Expr read(Expr source) const {
     if (source.type().is_scalar()) return source;
     return gather(b_, width_, [&](uint32_t i) { return loops_ ? source[start_ + i].load() : source[start_ + i]; });
@@ -98,6 +100,16 @@ Expr zip(Expr x, Expr y, Body&& body) {
 
 inline Expr long_length(Expr x) { return extended(GLSLstd450Sqrt, long_dot(x, x)); }
 
+inline Expr long_face_forward(Expr normal, Expr incident, Expr reference) {
+  const Expr faces = long_dot(reference, incident) < 0;
+  return zip(normal, faces, [](Expr run, Expr keep) { return run.with(run.builder().select(keep, run, -run)); });
+}
+
+inline Expr long_reflect(Expr incident, Expr normal) {
+  const Expr twice = long_dot(normal, incident) * 2;
+  return zip(incident, normal, [&](Expr i, Expr n) { return i - (n * twice); });
+}
+
 inline Expr long_refract(Expr incident, Expr normal, Expr eta) {
   const Expr cosine = long_dot(normal, incident);
   const Expr sine_squared = eta.like(1) - (cosine * cosine);
@@ -116,7 +128,7 @@ class LongVectorLowering final : public Rewriter {
   using Rewriter::Rewriter;
 
  private:
-  /// Within a laid type, the array needs a stride.
+  /// The type as part of a laid type, where the array needs a stride.
   TypeId laid(TypeId old) {
     if (!in[old].is_long_vector()) return type(old);
     return out.array(type(in[old].element), fixed_length(old), in[old].bits / 8U);
@@ -190,58 +202,52 @@ class LongVectorLowering final : public Rewriter {
 
   Expr truth_of_all(Value old) {
     const spv::Op op = in[old].op();
-    const Expr whole = operand(old, op == spv::OpGroupNonUniformAllEqual ? 1 : 0);
+    const bool is_vote = op == spv::OpGroupNonUniformAllEqual;
+    const Expr whole = operand(old, is_vote ? Role::value : Role::x);
     Runs runs(b, whole.type().length);
     const Expr source = runs.source(whole);
-    return runs.reduce(op == spv::OpAny ? ir::Binary::bit_or : ir::Binary::bit_and, expr(out.boolean(op != spv::OpAny)),
-                       [&] {
-                         const Expr run = runs.read(source);
-                         if (op == spv::OpGroupNonUniformAllEqual)
-                           return expr(b.emit(op, ir::bool_type, {operand(old, 0).id(), run.id()}));
-                         return run.type().is_scalar() ? run : expr(b.compute(op, ir::bool_type, {run.id()}));
-                       });
+    const ir::Binary join = op == spv::OpAny ? ir::Binary::bit_or : ir::Binary::bit_and;
+    return runs.reduce(join, expr(out.boolean(op != spv::OpAny)), [&] {
+      const Expr run = runs.read(source);
+      if (is_vote) return expr(b.emit(op, ir::bool_type, {operand(old, Role::execution_scope).id(), run.id()}));
+      return run.type().is_scalar() ? run : expr(b.compute(op, ir::bool_type, {run.id()}));
+    });
   }
 
-  /// None for a function that works by component.
+  /// Rewrites the functions of GLSL.std.450 that work across components. Gives none for the others.
   Value geometry(Value old) {
-    const Expr x = operand(old, 2);
-    switch (in.operands(old)[1].word) {
+    const auto argument = [&](uint32_t i) { return value(ir::operands_from(in, old, Role::arguments).value(i)); };
+    const uint32_t function = ir::operand(in, old, Role::instruction).word;
+    const Expr x = argument(0);
+    switch (function) {
       case GLSLstd450Length: return long_length(x);
-      case GLSLstd450Distance: return long_length(zip(x, operand(old, 3), [](Expr p, Expr q) { return p - q; }));
+      case GLSLstd450Distance: return long_length(zip(x, argument(1), [](Expr p, Expr q) { return p - q; }));
       case GLSLstd450Normalize: return zip(x, long_length(x), [](Expr run, Expr length) { return run / length; });
-      case GLSLstd450FaceForward: {
-        const Expr reference = operand(old, 4);
-        const Expr faces = long_dot(reference, operand(old, 3)) < 0;
-        return zip(x, faces, [&](Expr run, Expr keep) { return expr(b.select(keep, run, -run)); });
-      }
-      case GLSLstd450Reflect: {
-        const Expr normal = operand(old, 3);
-        const Expr twice = long_dot(normal, x) * 2;
-        return zip(x, normal, [&](Expr i, Expr n) { return i - (n * twice); });
-      }
+      case GLSLstd450Reflect: return long_reflect(x, argument(1));
+      case GLSLstd450FaceForward:
       case GLSLstd450Refract: {
-        const Expr normal = operand(old, 3);
-        return long_refract(x, normal, operand(old, 4));
+        const Expr y = argument(1);
+        return function == GLSLstd450Refract ? long_refract(x, y, argument(2)) : long_face_forward(x, y, argument(2));
       }
       default: return {};
     }
   }
 
   Value shuffle(Value old) {
-    const Expr first = operand(old, 0);
-    const Expr second = operand(old, 1);
+    const Expr first = operand(old, Role::x);
+    const Expr second = operand(old, Role::y);
     const uint32_t length = first.type().length;
     ir::SmallList<Value> parts;
-    for (const ir::Operand index : in.operands(old).from(2)) {
+    for (const ir::Operand index : ir::operands_from(in, old, Role::components)) {
       parts.push_back(index.word < length ? first[index.word] : second[index.word - length]);
     }
     return b.construct(type(in.type_id(old)), parts);
   }
 
-  /// Between components of different widths: each wide one is cast to or from a run of narrow ones.
+  /// A bitcast between components of different widths. Each wide one is cut into, or joined from, narrow ones.
   Value regroup(Value old) {
-    const Expr source = operand(old, 0);
-    const ir::Type from = in.type_of(in.operands(old).value(0));
+    const Expr source = operand(old, Role::x);
+    const ir::Type from = in.type_of(ir::input(in, old, Role::x));
     const ir::Type to = in.type_of(old);
     const TypeId scalar = type(in.scalar_of(in.type_id(old)));
     const TypeId wide = out.integer(from.bits > to.bits ? from.bits : to.bits, false);
@@ -259,22 +265,31 @@ class LongVectorLowering final : public Rewriter {
   }
 
   Value splat(Value old) {
-    const Expr scalar = operand(old, 0);
+    const Expr scalar = operand(old, Role::x);
     const TypeId array = type(in.type_id(old));
     if (out.is_constant(scalar) && out.bits_of(scalar) == 0) return out.zero(array);
     if (out.is_static(scalar)) return b.construct(array, std::vector<Value>(out[array].length, scalar));
     return Runs(b, out[array].length).map(scalar.type_id(), [&](TypeId run) { return expr(b.splat(run, scalar)); });
   }
 
+  /// Ask it only of what is left after the operations that work across components.
+  bool works_by_component(Value old) const {
+    using enum Group;
+    return op_of(old) == spv::OpExpectKHR ||
+           ir::operation_of(in, old).is_in(composite, conversion, cast, arithmetic, extended_arithmetic, comparison,
+                                           logic, shift, bits, Group::extended, derivative, subgroup,
+                                           subgroup_arithmetic);
+  }
+
   Value rewrite(Value old) override {
     const spv::Op op = op_of(old);
     if (!long_type(old)) return copy(old);
-    // The source converts a block's bools itself, and the builder's loads and stores would do so again.
+    // Loads and stores keep their types: the module already converts a block's bools, and must not do so twice.
     switch (op) {
-      case spv::OpLoad: return b.relayout(operand(old, 0).load(), type(in.type_id(old)));
+      case spv::OpLoad: return b.relayout(operand(old, Role::pointer).load(), type(in.type_id(old)));
       case spv::OpStore: {
-        const Expr pointer = operand(old, 0);
-        const Expr stored = operand(old, 1);
+        const Expr pointer = operand(old, Role::pointer);
+        const Expr stored = operand(old, Role::stored);
         pointer.store(expr(b.relayout(stored, out.plain(stored.type_id()))));
         return {};
       }
@@ -283,24 +298,23 @@ class LongVectorLowering final : public Rewriter {
       case spv::OpCompositeInsert: return copy(old);
       case spv::OpCompositeConstructReplicateEXT: return splat(old);
       case spv::OpVectorExtractDynamic: {
-        const Expr vector = operand(old, 0);
-        return vector[index_into(vector.type_id(), operand(old, 1))];
+        const Expr vector = operand(old, Role::composite);
+        return vector[index_into(vector.type_id(), operand(old, Role::index))];
       }
       case spv::OpVectorShuffle: return shuffle(old);
       case spv::OpDot: {
-        const Expr x = operand(old, 0);
-        return long_dot(x, operand(old, 1));
+        const Expr x = operand(old, Role::x);
+        return long_dot(x, operand(old, Role::y));
       }
       case spv::OpAny:
       case spv::OpAll:
       case spv::OpGroupNonUniformAllEqual: return truth_of_all(old);
       default: break;
     }
-    if (op == spv::OpBitcast && in.type_of(old).bits != in.type_of(in.operands(old).value(0)).bits) return regroup(old);
-    const bool is_extended = op == spv::OpExtInst && in.operands(old)[0] == ir::glsl_std_450;
-    if (const Value made = is_extended ? geometry(old) : Value{}) return made;
-    if (is_extended || ir::is_computation(op) || ir::is_subgroup_operation(op) || op == spv::OpExpectKHR ||
-        ir::within(op, spv::OpDPdx, spv::OpFwidthCoarse)) {
+    if (op == spv::OpBitcast && in.type_of(old).bits != in.type_of(ir::input(in, old, Role::x)).bits)
+      return regroup(old);
+    if (const Value made = group_of(old) == Group::extended ? geometry(old) : Value{}) return made;
+    if (works_by_component(old)) {
       return is_long(old) ? by_component(old).id() : by_component_pair(old);
     }
     if (op != spv::OpVariable && op != spv::OpFunctionCall && op != spv::OpReturnValue) {

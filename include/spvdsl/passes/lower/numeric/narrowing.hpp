@@ -1,6 +1,7 @@
-// Makes native conversions to narrow floats give what lowered and folded ones do. Drivers take a double to half by way
-// of float, and Vulkan leaves the rounding of bfloat16 and fp8 to them. But it promises that a value which the result
-// can hold is kept, so the rounding is done first, and the conversion has nothing left to choose.
+// Makes native conversions to narrow floats give the same results as lowered and folded ones. Drivers take a double to
+// half by way of float, which rounds twice, and Vulkan lets them choose how to round to bfloat16 and fp8. But Vulkan
+// promises that a conversion keeps any value which its result can hold. So this pass rounds first, on bit patterns, and
+// leaves the conversion nothing to choose.
 #pragma once
 
 #include "spvdsl/feature.hpp"
@@ -8,7 +9,8 @@
 
 namespace spvdsl::detail::passes {
 
-/// `needs` are the module's, and spare most modules the search.
+/// Whether the module has a conversion whose rounding a driver could choose. `needs` are the module's features, which
+/// spare most modules the search.
 SPVDSL_INLINE bool has_loose_narrowing(const ir::Module& module, Features needs);
 SPVDSL_INLINE ir::Module round_before_narrowing(const ir::Module& module);
 

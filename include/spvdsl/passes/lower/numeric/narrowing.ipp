@@ -5,10 +5,11 @@
 
 namespace spvdsl::detail::passes {
 
-/// Native cooperative types have no comparisons or choices to round with, and open constants no code.
+/// Two kinds of conversion are left to the driver. Native cooperative types lack the comparisons and selections that
+/// rounding takes, and an expression of specialisation constants cannot hold code.
 inline bool is_loose_narrowing(const ir::Module& module, Value id) {
-  if (!ir::is_conversion(module[id].op()) || module.is_static(id)) return false;
-  const ir::Type from = module.type_of(module.operands(id).value(0));
+  if (ir::operation_of(module, id).group != Group::conversion || module.is_static(id)) return false;
+  const ir::Type from = module.type_of(ir::input(module, id, Role::x));
   const ir::Type to = module.type_of(id);
   if (!to.of_floats() || to.is_cooperative()) return false;
   if (to.format == FloatFormat::float16) return from.of_floats() && from.bits == 64;
@@ -45,9 +46,9 @@ class NarrowingRounder final : public Rewriter {
 
  private:
   Value rewrite(Value old) override {
-    if (op_of(old) == spv::OpNop || !is_loose_narrowing(in, old)) return copy(old);
+    if (!is_loose_narrowing(in, old)) return copy(old);
     const ir::Type to = in.type_of(old);
-    Expr real = float_for_narrowing(operand(old, 0), to.format);
+    Expr real = float_for_narrowing(operand(old, Role::x), to.format);
     if (to.of_small_floats()) real = nearest_in(to.format, real);
     return copy_as(old, spv::OpFConvert, type(in.type_id(old)), {real.id()});
   }

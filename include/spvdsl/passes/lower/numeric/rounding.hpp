@@ -3,7 +3,7 @@
 // single one would.
 #pragma once
 
-#include "spvdsl/passes/lower/numeric/arithmetic.hpp"
+#include "spvdsl/passes/rewrite/idioms.hpp"
 
 namespace spvdsl::detail::passes {
 
@@ -21,7 +21,7 @@ inline Expr shift_to_nearest_even(Expr bits, Expr count) {
   return (bits + below_half + ((bits >> count) & 1)) >> count;
 }
 
-/// One double as a float, rounded to odd. A conversion would round or flush what is subnormal as a float.
+/// One double as a float, rounded to odd. It works on bits, since a conversion might flush a result that is subnormal.
 inline Expr odd_float_of_double(Expr x) {
   using namespace binary32;
   constexpr uint32_t rebias = binary64::bias - bias, top_exponent = 0x7ff;
@@ -72,10 +72,10 @@ inline Expr odd_floats_of_integers(Expr x) {
   return x.to(ir::float_type);
 }
 
-/// Floats that round to a narrower format as these numbers would.
+/// Converts numbers to floats in such a way that rounding those to `format` equals rounding the numbers directly.
 inline Expr float_for_narrowing(Expr x, FloatFormat format) {
   if (x.type().of_floats() && x.type().bits == 64) return odd_floats_of_doubles(x);
-  // In the other formats, an integer that a float cannot hold overflows.
+  // Only bfloat16 reaches as far as the integers that a float cannot hold. In the other formats they overflow anyway.
   return x.type().of_integers() && format == FloatFormat::bfloat16 ? odd_floats_of_integers(x) : x.to(ir::float_type);
 }
 

@@ -1,11 +1,14 @@
-// A small float becomes the unsigned integer that holds its bits (fp4 and fp6 take a byte), so no layout changes.
-// Conversions pass through float32 and are done on bit patterns: drivers may flush subnormals and assume NaNs away.
-// They round to nearest even, as numeric/float_format.hpp does on the host.
+// Lowers bfloat16, fp8 and the microscaling formats. A small float becomes the unsigned integer that holds its bits
+// (fp4 and fp6 take a byte), so no layout changes. These types have no arithmetic, which leaves conversions, casts and
+// one dot product to rewrite.
+//
+// Conversions pass through float32, which holds every value of every small format. They work on bit patterns, because
+// drivers may flush subnormals and assume that there are no NaNs. They round to nearest even, as
+// numeric/float_format.hpp does on the host.
 #include "spvdsl/ir/ops/families.hpp"
-#include "spvdsl/ir/ops/opcodes.hpp"
-#include "spvdsl/passes/lower/numeric/arithmetic.hpp"
 #include "spvdsl/passes/lower/numeric/rounding.hpp"
 #include "spvdsl/passes/lower/passes.hpp"
+#include "spvdsl/passes/rewrite/idioms.hpp"
 
 namespace spvdsl::detail::passes {
 
@@ -66,8 +69,8 @@ class SmallFloatLowering final : public Rewriter {
   Expr convert(Value old, const ir::Type& from, const ir::Type& to) {
     const TypeId scalar = out.scalar_of(type(in.type_id(old)));
     const bool saturate = (in[old].marks & ir::mark_saturated) != 0;
-    Expr x = operand(old, 0);
-    // Its least values are subnormal halves, which a conversion from float might flush.
+    Expr x = operand(old, Role::x);
+    // e5m2 is the high byte of a half. Its least values are subnormal halves, which a conversion might flush.
     if (lowers(from) && from.format == FloatFormat::e5m2 && to.of_floats() && to.format == FloatFormat::float16) {
       return (x.to(ir::uint_type) << 8).to(out.integer(16, false)).as(scalar);
     }
@@ -78,7 +81,7 @@ class SmallFloatLowering final : public Rewriter {
 
   /// A bitcast to or from components that were narrower than the bytes that now hold them.
   Expr repack(Value old, const ir::Type& from, const ir::Type& to) {
-    Expr source = operand(old, 0);
+    Expr source = operand(old, Role::x);
     source = source.as(unsigned_like(source));
     const TypeId result = type(in.type_id(old));
     const TypeId word = out.integer(to.bits == 64 || from.bits == 64 ? 64 : 32, false);
@@ -98,26 +101,26 @@ class SmallFloatLowering final : public Rewriter {
   }
 
   Expr extract(Value old, const ir::Type& to) {
-    const Expr source = operand(old, 0);
+    const Expr source = operand(old, Role::x);
     const Expr word = source.as(unsigned_like(source)).to(out.integer(source.type().bits == 64 ? 64 : 32, false));
-    return ((word >> operand(old, 1)) & ((1U << to.bits) - 1)).to(out.integer(8, false));
+    return ((word >> operand(old, Role::bit_offset)) & ((1U << to.bits) - 1)).to(out.integer(8, false));
   }
 
   Expr dot(Value old, const ir::Type& from) {
-    const auto widened = [&](uint32_t i) {
-      return lowers(from) ? decode_bits(from.format, operand(old, i).to(ir::uint_type))
-                          : operand(old, i).to(ir::float_type);
+    const auto widened = [&](Role role) {
+      const Expr factor = operand(old, role);
+      return lowers(from) ? decode_bits(from.format, factor.to(ir::uint_type)) : factor.to(ir::float_type);
     };
-    const Expr x = widened(0);
-    const Expr sum = float_dot(x, widened(1));
+    const Expr x = widened(Role::x);
+    const Expr sum = float_dot(x, widened(Role::y));
     return (lowers(from) ? encode_bits(from.format, sum, false) : sum).to(type(in.type_id(old)));
   }
 
   Value rewrite(Value old) override {
     const spv::Op op = op_of(old);
-    if (!ir::is_conversion(op) && op != spv::OpBitcast && op != spv::OpDot && op != newer::OpBitcastExtract)
+    if (group_of(old) != Group::conversion && op != spv::OpBitcast && op != spv::OpDot && op != newer::OpBitcastExtract)
       return copy(old);
-    const ir::Type from = in.type_of(in.operands(old).value(0));
+    const ir::Type from = in.type_of(ir::input(in, old, Role::x));
     const ir::Type to = in.type_of(old);
     if (op == spv::OpDot && from.of_small_floats() && (lowers(from) || !native_.has(Feature::bfloat16_dot_product))) {
       return dot(old, from);
@@ -126,7 +129,7 @@ class SmallFloatLowering final : public Rewriter {
     if (op == newer::OpBitcastExtract) return extract(old, to);
     if (op != spv::OpBitcast) return convert(old, from, to);
     return from.bits < 8 || to.bits < 8 ? repack(old, from, to).id()
-                                        : b.bitcast(operand(old, 0), type(in.type_id(old)));
+                                        : b.bitcast(operand(old, Role::x), type(in.type_id(old)));
   }
 
   Features native_;

@@ -1,4 +1,4 @@
-// Small pieces of recorded code that several lowerings share.
+// Small pieces of recorded code that several passes share.
 #pragma once
 
 #include "spvdsl/passes/rewrite/rewriter.hpp"
@@ -9,7 +9,7 @@ inline TypeId unsigned_like(Expr x) { return x.module().integer(x.type().bits, f
 
 inline Expr least(Expr a, Expr b) { return choose(b < a, b, a); }
 
-/// `a && b`, which is known if either is.
+/// `a && b`, with no instruction if either is a constant.
 inline Expr both(Expr a, Expr b) {
   if (a.known()) return *a.known() != 0 ? b : a;
   return b.known() ? both(b, a) : a & b;
@@ -48,7 +48,8 @@ inline Expr saturate_to(Expr x, TypeId scalar) {
   return x.to(scalar);
 }
 
-/// In the type of `total`. `addend` has that signedness, and at least that width and 32 bits.
+/// The sum, clamped to the type of `total`. `addend` has the same signedness, and is at least as wide as `total` and as
+/// 32 bits.
 inline Expr saturating_add(Expr total, Expr addend) {
   const ir::Type type = addend.type();
   const Expr wide = total.to(addend.type_id());
@@ -60,7 +61,7 @@ inline Expr saturating_add(Expr total, Expr addend) {
   return saturate_to(choose(overflowed, largest ^ (addend >> (type.bits - 1)), sum), total.type_id());
 }
 
-/// What products of this scalar are summed in.
+/// The type in which products of this scalar are summed.
 inline TypeId working_type(ir::Module& module, TypeId scalar) {
   const ir::Type type = module[scalar];
   if (type.bits == 64) return scalar;
@@ -71,7 +72,7 @@ inline TypeId vector_or_scalar(ir::Module& module, TypeId scalar, uint32_t lengt
   return length == 1 ? scalar : module.vector(scalar, length);
 }
 
-/// A scalar or short vector whose components `component` gives.
+/// Builds a scalar or a short vector by calling `component` with each index.
 template <class Component>
 Expr gather(ir::Builder& b, uint32_t length, Component&& component) {
   ir::SmallList<Value> parts;
@@ -81,7 +82,7 @@ Expr gather(ir::Builder& b, uint32_t length, Component&& component) {
 
 inline Expr component(Expr x, uint32_t i) { return x.type().is_scalar() ? x : x[i]; }
 
-/// bfloat16 has no multiplication, so two scalars of it give a float.
+/// The dot product of two vectors or two scalars. bfloat16 has no multiplication, so two scalars of it give a float.
 inline Expr float_dot(Expr x, Expr y) {
   if (x.type().is_scalar()) return x.type().of_small_floats() ? x.to(ir::float_type) * y.to(ir::float_type) : x * y;
   return x.with(x.builder().compute(spv::OpDot, x.type().element, {x.id(), y.id()}));
