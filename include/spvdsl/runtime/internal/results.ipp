@@ -192,7 +192,7 @@ std::optional<std::string> Results::difference_from(const Results& other) const 
     for (size_t at = 0; at < range.size; at += numbers.number_size()) {
       const size_t size = std::min<size_t>(numbers.number_size(), range.size - at);
       const auto fate_in = [&](const Contents& contents) {
-        return std::ranges::max(std::span(contents.fates).subspan(at, size));
+        return (std::ranges::max)(std::span(contents.fates).subspan(at, size));
       };
       const Byte first = fate_in(ours), second = fate_in(theirs);
       const bool is_skipped = first != second && (std::max)(first, second) == Byte::written;
