@@ -13,8 +13,7 @@ namespace {
 
 class KernelRatios {
  public:
-  void add(const std::string& name, Race& race) {
-    const Measured time = race.run(40);
+  void add(const std::string& name, Measured time) {
     report("run time of " + name + "; glslc -O", time, at_most(1.15));
     logs_.ours += std::log(time.ours);
     logs_.peer += std::log(time.peer);
@@ -42,28 +41,35 @@ Buffer<std::byte> buffer_for(const Device& gpu, const std::string& description) 
   return Buffer(gpu, words).as<std::byte>();
 }
 
+Measured time_shader(const Device& gpu, const std::filesystem::path& path) {
+  // Each starts with "// run: GROUPS", and a description of each binding.
+  const std::string source = test::read_file(path);
+  std::istringstream line(source.substr(0, source.find('\n')));
+  std::string word;
+  uint32_t groups = 0;
+  line >> word >> word >> groups;
+  std::vector<Buffer<std::byte>> buffers;
+  while (line >> word) buffers.push_back(buffer_for(gpu, word));
+  std::vector<Argument> arguments;
+  for (Buffer<std::byte>& buffer : buffers) arguments.emplace_back(static_cast<int>(arguments.size()), buffer);
+
+  Race race(gpu);
+  race.ours().run(glsl::compile_file(path), Groups(groups), arguments);
+  race.peer().run(Precompiled(peer_compile(source, true, path)), Groups(groups), arguments);
+  return race.run(40);
+}
+
 const Benchmark glsl_kernel_time("kernels-glsl", [] {
-  const Device gpu;
+  // On lavapipe, one pipeline can be half as slow again as another of the same code. Each device makes its own.
+  const Device gpus[3];
   KernelRatios ratios;
   for (const std::filesystem::path& path : shaders("kernels", ".comp")) {
-    // Each starts with "// run: GROUPS", and a description of each binding.
-    const std::string source = test::read_file(path);
-    std::istringstream line(source.substr(0, source.find('\n')));
-    std::string word;
-    uint32_t groups = 0;
-    line >> word >> word >> groups;
-    std::vector<Buffer<std::byte>> buffers;
-    while (line >> word) buffers.push_back(buffer_for(gpu, word));
-    std::vector<Argument> arguments;
-    for (Buffer<std::byte>& buffer : buffers) arguments.emplace_back(static_cast<int>(arguments.size()), buffer);
-
-    Race race(gpu);
-    // On lavapipe, one pipeline can be half as slow again as another of the same code, so each side gets several.
-    for (const char* name : {"first", "second", "third"}) {
-      race.ours().run(glsl::compile_file(path), {.name = name}, Groups(groups), arguments);
-      race.peer().run(Precompiled(peer_compile(source, true, path)), {.name = name}, Groups(groups), arguments);
+    Measured least{INFINITY, INFINITY};
+    for (const Device& gpu : gpus) {
+      const Measured time = time_shader(gpu, path);
+      least = {std::min(least.ours, time.ours), std::min(least.peer, time.peer)};
     }
-    ratios.add(path.filename(), race);
+    ratios.add(path.filename(), least);
   }
   ratios.report_mean("from GLSL");
 });
@@ -80,7 +86,7 @@ const Benchmark dsl_kernel_time("kernels-dsl", [] {
     race.ours().run(Kernel({.workgroup = {tile, tile}}, multiply), Threads(size, size), size, size, size, a, b, c);
     race.peer().run(Precompiled(peer_compile(multiply_glsl, true)), Threads(size, size),
                     {{"push_constant", std::array{size, size, size}}, {0, a}, {1, b}, {2, c}});
-    ratios.add("the C++ matmul", race);
+    ratios.add("the C++ matmul", race.run(40));
   }
   {
     using namespace example::matvec;
@@ -90,7 +96,7 @@ const Benchmark dsl_kernel_time("kernels-dsl", [] {
     race.ours().run(Kernel({.workgroup = {group}}, multiply), Groups(rows), blocks, weights, a, c);
     race.peer().run(Precompiled(peer_compile(multiply_glsl, true)), Groups(rows),
                     {{"push_constant", std::array{blocks}}, {0, weights}, {1, a}, {2, c}});
-    ratios.add("the C++ quantised matvec", race);
+    ratios.add("the C++ quantised matvec", race.run(40));
   }
   ratios.report_mean("from C++");
 });
