@@ -8,7 +8,7 @@ target_include_directories(spvdsl_headers INTERFACE $<INSTALL_INTERFACE:${CMAKE_
 install(DIRECTORY include/ TYPE INCLUDE)
 install(FILES ${SPVDSL_SPIRV_DIR}/spirv/unified1/spirv.hpp ${SPVDSL_SPIRV_DIR}/spirv/unified1/GLSL.std.450.h
         DESTINATION ${spirv_destination}/spirv/unified1)
-install(FILES LICENSE README.md TYPE DOC)
+install(FILES LICENSE README.md CHANGELOG.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 
 install(TARGETS spvdsl_headers spvdsl_compiled spvdsl_glsl spvdslc EXPORT spvdsl)

@@ -19,7 +19,7 @@ find_library(SPIRV_TOOLS SPIRV-Tools-shared HINTS ${SPIRV_TOOLS_DIR}/lib REQUIRE
 
 function(add_fuzzer name)
   spvdsl_add_program(fuzz_${name} SOURCES ${name}.cpp ${ARGN})
-  target_include_directories(fuzz_${name} PRIVATE ..)
+  target_include_directories(fuzz_${name} PRIVATE .. ../glsl_frontend)
   target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
 endfunction()
 
