@@ -11,6 +11,7 @@
 #include "spvdsl/passes/lower/passes.hpp"
 #include "spvdsl/passes/optimize/simplify.hpp"
 #include "spvdsl/passes/optimize/specialize.hpp"
+#include "spvdsl/passes/rewrite/rewriter.hpp"
 #include "spvdsl/passes/safety/guard_loads.hpp"
 #include "spvdsl/passes/safety/instrument.hpp"
 #include "spvdsl/spirv/emit/emit.hpp"
@@ -61,8 +62,14 @@ inline std::shared_ptr<const ConstantTables> move_tables(Stage& stage, const Tar
 }
 
 inline void simplify(Stage& stage, ir::List<SpecValue> values, bool fix_all, bool optimize) {
-  if (optimize || fix_all || !values.empty()) stage.set(passes::specialize(stage.get(), values, fix_all, optimize));
-  if (optimize) passes::remove_dead_code(stage.edit());
+  if (fix_all || !values.empty()) stage.set(passes::specialize(stage.get(), values, fix_all));
+  if (!optimize) return;
+  passes::promote_variables(stage.edit());
+  const bool has_dropped_code = passes::number_values(stage.edit());
+  passes::remove_dead_code(stage.edit());
+  // A cooperative type chooses the memory model even if nothing uses it, and only a copy sheds it.
+  if (has_dropped_code && ir::any_type(stage.get(), [](const ir::Type& type) { return type.is_cooperative(); }))
+    stage.set(passes::Rewriter(stage.get()).run());
 }
 
 inline spirv::Emitted emit(const Stage& stage, const Target& target, const EmitOptions& options) {
@@ -97,7 +104,7 @@ SPVDSL_INLINE Compiled compile(const ir::Module& module, const Target& target, c
   passes::LoweringReport report{.full_subgroups = emitted.needs.features.has(Feature::cooperative_matrix)};
   if (passes::may_need_lowering(emitted.needs.features, target) || !launch.by_address.empty()) {
     stage.set(passes::lower(stage.get(), target, launch.by_address, report));
-    passes::promote_variables(stage.edit());
+    if (!options.optimize) passes::promote_variables(stage.edit());
     simplify(stage, {}, false, options.optimize);
     emitted = emit(stage, target, options);
   }

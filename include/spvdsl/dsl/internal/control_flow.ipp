@@ -3,6 +3,7 @@
 #include "spvdsl/dsl/internal/same_code.hpp"
 #include "spvdsl/dsl/internal/trace.hpp"
 #include "spvdsl/ir/build/expr.hpp"
+#include "spvdsl/ir/ops/operation_row.hpp"
 
 namespace spvdsl::detail::dsl {
 
@@ -165,6 +166,14 @@ struct Counting {
                         [&] { return b.binary(ir::Binary::less, i, bound); });
   }
 
+  /// What is_before() compares with, as ir::Counter spells it.
+  spv::Op comparison() const {
+    const auto is_down = b.module.known(down);
+    if (!is_down) return spv::OpNop;
+    if (b.module.type_of(end).is_signed) return *is_down != 0 ? spv::OpSGreaterThan : spv::OpSLessThan;
+    return *is_down != 0 ? spv::OpUGreaterThan : spv::OpULessThan;
+  }
+
   /// The value of the index's type that lies furthest down, or furthest up.
   ir::Expr extreme(bool lowest) const {
     const ir::Type type = b.module.type_of(end);
@@ -224,7 +233,7 @@ SPVDSL_INLINE void record_for(const Arg& begin, const Arg& end, const Arg& step,
   const Counting count = counting(t, t.value(end), step);
   const ir::Value counter = t.b.variable(t.module.type_id(first), first);
   // Where the next index could wrap, each pass ends by testing its own. The index still moves by a plain addition, so
-  // drivers can count the passes.
+  // drivers can count the passes. A note keeps the end and the step for our own analyses.
   const bool tests_last = count.may_wrap();
   const ir::Value last_step = tests_last ? count.last_step() : ir::Value{};
   ir::Loop loop;
@@ -244,6 +253,7 @@ SPVDSL_INLINE void record_for(const Arg& begin, const Arg& end, const Arg& step,
   record_passes(t, loop.body, pass, end.at);
   t.b.inside(loop.continuing, [&] {
     const ir::Value i = t.b.load(counter);
+    if (tests_last) t.b.emit(ir::own::OpCounterNote, {}, {i, count.end, count.step, ir::literal(count.comparison())});
     t.b.store(counter, t.b.binary(ir::Binary::add, i, count.step));
     if (tests_last) t.b.leave_unless(count.is_before(i, last_step), loop.body);
   });

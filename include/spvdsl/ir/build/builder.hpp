@@ -126,20 +126,25 @@ class Builder {
   /// A device address moved by a number of bytes of any integer type.
   SPVDSL_INLINE Value offset_address(Value address, Value bytes);
 
-  // Control flow. Each construct is appended with empty regions, and the cursor stays behind it.
+  // Control flow. Each construct is appended with empty regions, and the cursor stays behind it. `passed`
+  // are the values for the phis that control goes to, as instruction.hpp sets out.
   SPVDSL_INLINE Branch branch(Value condition, uint32_t control = 0);
   /// Repeats until it is left. `control` is SPIR-V's loop control mask, then that mask's parameters.
-  SPVDSL_INLINE Loop loop(List<uint32_t> control = {});
+  SPVDSL_INLINE Loop loop(List<uint32_t> control = {}, Values passed = {});
   /// Gives the region that names the switch in add_case and leave.
-  SPVDSL_INLINE RegionId switch_on(Value selector, uint32_t control = 0);
+  SPVDSL_INLINE RegionId switch_on(Value selector, uint32_t control = 0, Values passed = {});
   /// Labels are constants of the selector's type. A case falls through unless it leaves.
   SPVDSL_INLINE RegionId add_case(RegionId cases, Values labels, bool is_default);
   /// `break`, from a loop's body or a switch's cases. It may cross switches to reach the innermost loop.
-  SPVDSL_INLINE void leave(RegionId construct);
-  /// A loop's test. It stands directly in the body, or last in the continuing region.
-  SPVDSL_INLINE void leave_unless(Value condition, RegionId loop_body);
+  SPVDSL_INLINE void leave(RegionId construct, Values passed = {});
+  /// A loop's test. It stands directly in the body, or in the continuing region with at most a yield behind it.
+  SPVDSL_INLINE void leave_unless(Value condition, RegionId loop_body, Values passed = {});
   /// `continue`.
-  SPVDSL_INLINE void repeat(RegionId loop_body);
+  SPVDSL_INLINE void repeat(RegionId loop_body, Values passed = {});
+  /// Ends the cursor's region.
+  SPVDSL_INLINE void yield(Values passed);
+  /// The next result of the construct that the cursor is behind, or the next parameter of the region that it heads.
+  Value phi(TypeId type) { return emit(spv::OpPhi, type, {}); }
   SPVDSL_INLINE void return_(Value result = {});
   /// A pointer argument is a whole variable or a parameter, but for opaque types and device addresses.
   SPVDSL_INLINE Value call(FunctionId function, Values arguments);

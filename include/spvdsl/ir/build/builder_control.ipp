@@ -2,6 +2,17 @@
 
 namespace spvdsl::detail::ir {
 
+inline void emit_passing(Builder& b, spv::Op op, Operands operands, Values passed) {
+  if (passed.empty()) {
+    b.emit(op, {}, operands);
+    return;
+  }
+  SmallList<Operand> all;
+  all.append(operands);
+  for (const Value each : passed) all.push_back(each);
+  b.emit(op, {}, all);
+}
+
 SPVDSL_INLINE Branch Builder::branch(Value condition, uint32_t control) {
   expect(condition, bool_type, "a condition");
   const Branch made{module.add_region(), module.add_region()};
@@ -9,19 +20,19 @@ SPVDSL_INLINE Branch Builder::branch(Value condition, uint32_t control) {
   return made;
 }
 
-SPVDSL_INLINE Loop Builder::loop(List<uint32_t> control) {
+SPVDSL_INLINE Loop Builder::loop(List<uint32_t> control, Values passed) {
   const Loop made{module.add_region(), module.add_region()};
   SmallList<Operand> operands{made.body, made.continuing};
   for (const uint32_t word : control) operands.push_back(literal(word));
   if (control.empty()) operands.push_back(literal(spv::LoopControlMaskNone));
-  emit(spv::OpLoopMerge, {}, operands);
+  emit_passing(*this, spv::OpLoopMerge, operands, passed);
   return made;
 }
 
-SPVDSL_INLINE RegionId Builder::switch_on(Value selector, uint32_t control) {
+SPVDSL_INLINE RegionId Builder::switch_on(Value selector, uint32_t control, Values passed) {
   if (module.type_of(selector).kind != Kind::integer) refuse_type(selector, "an integer", "a switch's selector");
   const RegionId cases = module.add_region();
-  emit(spv::OpSwitch, {}, {selector, cases, literal(control)});
+  emit_passing(*this, spv::OpSwitch, {selector, cases, literal(control)}, passed);
   return cases;
 }
 
@@ -36,14 +47,22 @@ SPVDSL_INLINE RegionId Builder::add_case(RegionId cases, Values labels, bool is_
   return body;
 }
 
-SPVDSL_INLINE void Builder::leave(RegionId construct) { emit(spv::OpBranch, {}, {construct, literal(exit_break)}); }
-
-SPVDSL_INLINE void Builder::leave_unless(Value condition, RegionId loop_body) {
-  expect(condition, bool_type, "a condition");
-  emit(spv::OpBranchConditional, {}, {condition, loop_body});
+SPVDSL_INLINE void Builder::leave(RegionId construct, Values passed) {
+  emit_passing(*this, spv::OpBranch, {construct, literal(exit_break)}, passed);
 }
 
-SPVDSL_INLINE void Builder::repeat(RegionId loop_body) { emit(spv::OpBranch, {}, {loop_body, literal(exit_continue)}); }
+SPVDSL_INLINE void Builder::leave_unless(Value condition, RegionId loop_body, Values passed) {
+  expect(condition, bool_type, "a condition");
+  emit_passing(*this, spv::OpBranchConditional, {condition, loop_body}, passed);
+}
+
+SPVDSL_INLINE void Builder::repeat(RegionId loop_body, Values passed) {
+  emit_passing(*this, spv::OpBranch, {loop_body, literal(exit_continue)}, passed);
+}
+
+SPVDSL_INLINE void Builder::yield(Values passed) {
+  emit_passing(*this, spv::OpBranch, {cursor.region, literal(exit_yield)}, passed);
+}
 
 SPVDSL_INLINE void Builder::return_(Value result) {
   if (result) {

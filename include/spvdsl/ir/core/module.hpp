@@ -159,6 +159,11 @@ class Module {
   void set_operand(Value id, uint32_t i, Operand operand) { operands_[(*this)[id].operands.first + i] = operand; }
   /// The operands lie outside the module.
   void set_operands(Value id, Operands operands) { edit(id).operands = store(operands); }
+  /// Makes it another instruction, for all its uses at once. It keeps its type and its place.
+  void change(Value id, spv::Op op, Operands operands) {
+    edit(id).code = static_cast<uint16_t>(op);
+    set_operands(id, operands);
+  }
   const Details& details(Value id) const { return details_[id.index]; }
   Details& details(Value id) { return details_[id.index]; }
   /// Adds an instruction that stands in no region yet.
@@ -215,6 +220,16 @@ class Module {
     if (!link) edit(region).last = instruction;
     link = instruction;
   }
+  /// The instruction behind `after`, or the region's first if that is none.
+  Value following(RegionId region, Value after) const { return after ? (*this)[after].next : (*this)[region].first; }
+  /// Unlinks that instruction.
+  void remove_following(RegionId region, Value after) {
+    Value& link = after ? edit(after).next : edit(region).first;
+    link = (*this)[link].next;
+    if (!link) edit(region).last = after;
+  }
+  /// Moves all of the region `from` in behind `after`.
+  SPVDSL_INLINE void insert_all(RegionId region, Value after, RegionId from);
   /// Moves all that follows `after` in one region (all of it, if that is none) to the end of another.
   SPVDSL_INLINE void splice(RegionId from, Value after, RegionId to);
   /// A parameter that the callee may write is a pointer to Function storage. Only functions in use are emitted.

@@ -145,6 +145,11 @@ SPVDSL_INLINE void Module::splice(RegionId from, Value after, RegionId to) {
   target.last = std::exchange(edit(from).last, after);
 }
 
+SPVDSL_INLINE void Module::insert_all(RegionId region, Value after, RegionId from) {
+  splice(region, after, from);
+  splice(from, {}, region);
+}
+
 SPVDSL_INLINE FunctionId Module::add_function(std::string_view name, TypeId result, List<TypeId> parameters) {
   constexpr size_t most_parameters = 255;
   if (parameters.size() > most_parameters) refuse("a function can have at most 255 parameters");

@@ -27,6 +27,13 @@ inline Value first_parameter(const Module& module, RegionId region) {
   return is_phi(module, module[region].first) ? module[region].first : Value{};
 }
 
+/// The last result of a construct; the construct itself if it has none.
+inline Value last_of_construct(const Module& module, Value construct) {
+  Value last = construct;
+  while (const Value phi = next_phi(module, last)) last = phi;
+  return last;
+}
+
 inline SmallList<Value> phis_from(const Module& module, Value first) {
   SmallList<Value> phis;
   for (Value phi = first; phi; phi = next_phi(module, phi)) phis.push_back(phi);
@@ -59,6 +66,12 @@ inline Value yield_of(const Module& module, RegionId region) {
   return is_yield(module, module[region].last) ? module[region].last : Value{};
 }
 
+/// Whether control passes from the end of a region to what follows, by a yield or by running off it.
+inline bool flows_on(const Module& module, RegionId region) {
+  const Value last = module[region].last;
+  return !last || is_yield(module, last) || !operation_of(module, last).has(ends_region);
+}
+
 /// Where a loop, a switch, an exit or a test lists the values that it passes: after all its other operands.
 inline uint32_t first_passed(const Module& module, Value source) {
   const OperandView with = module.operands(source);
@@ -81,13 +94,21 @@ struct Edge {
   Value first_phi;
 };
 
+/// For a loop, an exit or a test, which passes all its values one way. `source` may be none.
+inline Edge edge_from(const Module& module, Value source, Value first_phi) {
+  return {source, source ? first_passed(module, source) : 0, first_phi};
+}
+
 /// Calls visit(edge) for each run of phis that a loop or a switch itself passes values to.
 template <class Visit>
 void for_each_entry(const Module& module, Value construct, Visit&& visit) {
+  if (module[construct].op() == spv::OpSelectionMerge) return;
   uint32_t position = first_passed(module, construct);
-  if (position == module[construct].operands.size) return;
   const RegionId inner = module.regions_of(construct)[0];
-  if (module[construct].op() == spv::OpLoopMerge) return visit(Edge{construct, position, module[inner].first});
+  if (module[construct].op() == spv::OpLoopMerge) {
+    if (const Value carried = first_parameter(module, inner)) visit(Edge{construct, position, carried});
+    return;
+  }
   bool has_default = false;
   module.for_each(inner, [&](Value label) {
     has_default = has_default || is_default_case(module, label);
@@ -136,7 +157,7 @@ class EdgeFinder {
       for_each_region_end(module_, id, [&](RegionId region, Value phi) { targets_[region.index].onward = phi; });
       for_each_entry(module_, id, visit);
     } else if (is_exit_or_test(module_, id)) {
-      if (const Value phi = destination(id)) visit(Edge{id, first_passed(module_, id), phi});
+      if (const Value phi = destination(id)) visit(edge_from(module_, id, phi));
     }
   }
 
@@ -145,8 +166,6 @@ class EdgeFinder {
     const Target target = targets_[target_of(module_, exit).index];
     return kind_of_exit(module_, exit) == exit_break ? target.result : target.onward;
   }
-  /// The same for the end of a region.
-  Value destination(RegionId region) const { return targets_[region.index].onward; }
 
  private:
   struct Target {
@@ -162,7 +181,7 @@ class EdgeFinder {
 template <class Visit>
 void for_each_incoming(const Module& module, Value construct, Visit&& visit) {
   const auto follow = [&](Value exit, Value phi) {
-    if (exit) for_each_passed(module, Edge{exit, first_passed(module, exit), phi}, visit);
+    if (exit) for_each_passed(module, edge_from(module, exit, phi), visit);
   };
   for_each_entry(module, construct, [&](Edge edge) { for_each_passed(module, edge, visit); });
   const RegionId named = module.regions_of(construct)[0];

@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "spvdsl/ir/core/verify_phis.hpp"
 #include "spvdsl/ir/ops/opcodes.hpp"
 
 namespace spvdsl::detail::ir {
@@ -19,7 +20,13 @@ class Verifier {
     for (current_ = {1}; current_.index < module_.value_count(); ++current_.index) check_handles();
     current_ = {};
     require(module_.header.entry && module_.header.entry.index < module_.function_count(), "there is no entry point");
-    for (const FunctionId id : module_.reachable_functions()) check_function(module_[id]);
+    PhiCheck phis(module_);
+    for (const FunctionId id : module_.reachable_functions()) {
+      check_function(module_[id]);
+      const PhiCheck::Fault fault = phis.fault_in(module_[id].body);
+      current_ = fault.at;
+      require(fault.reason == nullptr, fault.reason);
+    }
   }
 
  private:
@@ -40,7 +47,9 @@ class Verifier {
       if (operand.kind == Operand::Kind::region) require(below(module_.region_count()), "a region does not exist");
       if (operand.kind == Operand::Kind::function) require(below(module_.function_count()), "no such function");
       if (!operand.is_value()) continue;
-      require(below(current_.index), "an operand is not an earlier value");
+      // In a region, the order is that of the instructions, which visibility checks.
+      require(below(instruction.phase == Phase::run_time ? module_.value_count() : current_.index),
+              "an operand is not an earlier value");
       require(static_cast<bool>(module_.type_id(operand.value())), "an operand has no result");
       require(module_[operand.value()].phase <= instruction.phase, "an operand is known later than the result");
     }
@@ -66,6 +75,10 @@ class Verifier {
     require(regions_[region.index] == Standing::unseen, "a region has two owners");
     regions_[region.index] = standing;
     const size_t outer = scoped_.size();
+    // The continuing region sees the carried values.
+    if (!loops_.empty() && region == loops_.back()[1]) {
+      for (const Value carried : parameters_of(module_, loops_.back()[0])) reveal(carried, scoped_);
+    }
     Value last;
     for (Value id = module_[region].first; id; id = module_[last = id].next) {
       current_ = id;
@@ -110,6 +123,10 @@ class Verifier {
         return check_region(with[1].region(), Standing::open_switch);
       case spv::OpLabel: return check_region(with[0].region(), Standing::open);
       case spv::OpBranch: {
+        if (is_yield(module_, current_)) {
+          return require(target_of(module_, current_) == region && !module_[current_].next,
+                         "a yield is not last in the region that it names");
+        }
         const Standing target = regions_[with[0].word];
         return require(target == Standing::open_loop ? with[0].region() == loops_.back()[0]
                                                      : target == Standing::open_switch && with[1].word == exit_break,
@@ -118,7 +135,8 @@ class Verifier {
       case spv::OpBranchConditional:
         require(module_.type_id(with.value(0)) == bool_type, "a condition is no bool");
         return require(!loops_.empty() && with[1].region() == loops_.back()[0] &&
-                           (region == loops_.back()[0] || (region == loops_.back()[1] && !module_[current_].next)),
+                           (region == loops_.back()[0] ||
+                            (region == loops_.back()[1] && module_[current_].next == yield_of(module_, region))),
                        "a test is neither directly in its loop's body nor last in its step");
       case spv::OpReturn: return require(result_ == void_type, "a return lacks its value");
       case spv::OpReturnValue: return require(module_.type_id(with.value(0)) == result_, "the wrong type is returned");

@@ -4,6 +4,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "spvdsl/ir/core/regions.hpp"
 #include "spvdsl/ir/text/spelling.hpp"
 
 namespace spvdsl::detail::ir {
@@ -178,7 +179,12 @@ class Writer {
   std::string statement(Value id) {
     std::string text = module_[id].type ? result(id) + " = " : "";
     text += mnemonic(module_[id].op());
-    if (!module_.operands(id).empty()) text += ' ' + operands(module_.operands(id));
+    if (module_[id].op() == spv::OpBranch && kind_of_exit(module_, id) < std::size(exit_names)) {
+      text.append(' ' + operand(target_of(module_, id)) + ", ") += exit_names[kind_of_exit(module_, id)];
+      for (const Operand each : passed_by(module_, id)) text += ", " + operand(each);
+    } else if (!module_.operands(id).empty()) {
+      text += ' ' + operands(module_.operands(id));
+    }
     return text + attributes(id);
   }
 

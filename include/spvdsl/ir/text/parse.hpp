@@ -6,8 +6,13 @@
 //     %small: bool = ULessThan %x, 8u
 //     If %small, ^then, ^else, #0      ; a comment
 //     ^then {
-//       Store %out, 0u
+//       Exit ^then, yield, 0u
 //     }
+//     ^else {
+//       Exit ^else, yield, %x
+//     }
+//     %chosen: uint = Phi
+//     Store %out, %chosen
 //   }
 //
 // A line is an instruction, with its operands in the IR's order. The labels after % (values), ^ (regions), @

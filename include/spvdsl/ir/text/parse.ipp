@@ -192,6 +192,9 @@ class Reader {
                                  : module_.constant(int_type, in_.integer());
     }
     if (next == "true" || next == "false") return module_.boolean(in_.take() == "true");
+    for (uint32_t kind = 0; kind < std::size(exit_names); ++kind) {
+      if (in_.accept(exit_names[kind])) return literal(kind);
+    }
     if (in_.accept("string")) return text_operand(Operand::Kind::string);
     if (in_.accept("import")) return text_operand(Operand::Kind::import);
     for (const auto& [kind, name] : named_operands) {

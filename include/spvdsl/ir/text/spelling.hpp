@@ -17,6 +17,7 @@ inline std::string mnemonic(spv::Op op) {
     case spv::OpLabel: return "Case";
     case spv::OpBranch: return "Exit";
     case spv::OpBranchConditional: return "ExitUnless";
+    case own::OpCounterNote: return "CounterNote";
     default: break;
   }
   const std::string_view name = opcode_name(op);
@@ -26,6 +27,9 @@ inline std::string mnemonic(spv::Op op) {
 /// By the number of the Mark's bit.
 inline constexpr std::string_view mark_names[] = {"precise",   "non_uniform", "relaxed",
                                                   "saturated", "opaque",      "device_sized"};
+
+/// By Exit.
+inline constexpr std::string_view exit_names[] = {"break", "continue", "yield"};
 
 /// By Phase. A line at the top level starts with one of these.
 inline constexpr std::string_view phase_names[] = {"const", "spec", "global"};

@@ -1,82 +1,141 @@
-// One sweep backwards: a value's uses all follow it, so it is known to be needed by the time it is reached. A store may
-// precede, in a loop, the load that sees it, so which variables are read is settled first.
+// Everything is dead until an effect is found to need it, so a cycle of phis or of stores that only feeds itself goes
+// too. An instruction needs its operands and the if around it, a phi needs the values passed to it, and a local
+// variable needs the stores to it.
 #include <vector>
 
+#include "spvdsl/ir/core/regions.hpp"
 #include "spvdsl/ir/ops/opcodes.hpp"
 #include "spvdsl/passes/optimize/simplify.hpp"
 
 namespace spvdsl::detail::passes {
 
-inline bool only_reads(const ir::Module& module, ir::Value id) {
-  const spv::Op op = module[id].op();
-  if ((module[id].marks & ir::mark_opaque) != 0) return false;
-  if (op == spv::OpLoad) return (module.type_of(module.operands(id).value(0)).access & ir::access_volatile) == 0;
-  if (op == spv::OpExtInst) return module.operands(id)[0] == ir::glsl_std_450;
-  return ir::is_computation(op) || ir::is_integer_dot(op) || op == spv::OpAccessChain || op == spv::OpVariable ||
-         op == spv::OpArrayLength || op == spv::OpExpectKHR || op == newer::OpBitcastExtract ||
-         ir::within(op, spv::OpSampledImage, spv::OpImageRead) ||
-         ir::within(op, spv::OpImage, spv::OpImageQuerySamples) || op == spv::OpCooperativeMatrixLoadKHR ||
-         op == spv::OpCooperativeMatrixMulAddKHR || op == spv::OpCooperativeMatrixConvertNV ||
-         op == spv::OpCooperativeMatrixTransposeNV || op == spv::OpCooperativeVectorMatrixMulNV ||
-         op == spv::OpCooperativeVectorMatrixMulAddNV || op == spv::OpCooperativeVectorLoadNV ||
-         op == spv::OpTensorReadARM || op == spv::OpTensorQuerySizeARM ||
-         ir::within(op, spv::OpCreateTensorLayoutNV, spv::OpTensorViewSetStrideNV);
-}
-
 class DeadCodeRemoval {
  public:
-  explicit DeadCodeRemoval(ir::Module& module)
-      : module_(module), used_(module.value_count()), read_(module.value_count()) {}
+  explicit DeadCodeRemoval(ir::Module& module) : module_(module), finder_(module), states_(module.value_count()) {
+    links_.reserve(256);
+    links_.push_back({});
+    waiting_.reserve(256);
+  }
 
   void run(ir::RegionId body) {
-    module_.walk(body, [&](ir::Value id) { note_reads(id); });
+    edges_.clear();
+    survey(body, {});
+    while (!waiting_.empty()) {
+      const ir::Value id = waiting_.back();
+      waiting_.pop_back();
+      keep_what_is_needed_by(id);
+    }
+    drop_unneeded_operands();
     sweep(body);
   }
 
  private:
-  void note_reads(ir::Value id) {
-    const spv::Op op = module_[id].op();
-    const bool first_is_not_read = op == spv::OpStore || op == spv::OpAccessChain;
-    for (const ir::Operand operand : module_.operands(id).from(first_is_not_read ? 1 : 0)) {
-      if (operand.is_value()) read_[ir::root_of(module_, operand.value()).index] = 1;
+  struct State {
+    /// The if that must stay for it to stay.
+    ir::Value branch;
+    /// Its latest entry in `links_`.
+    uint32_t needs = 0;
+    bool is_needed = false;
+  };
+  /// A list of what a value needs besides its operands.
+  struct Link {
+    ir::Value needed;
+    uint32_t previous = 0;
+  };
+
+  void keep(ir::Value id) {
+    if (!std::exchange(states_[id.index].is_needed, true) && module_[id].phase == ir::Phase::run_time)
+      waiting_.push_back(id);
+  }
+
+  void add_need(ir::Value of, ir::Value needed) {
+    links_.push_back({needed, std::exchange(states_[of.index].needs, static_cast<uint32_t>(links_.size()))});
+  }
+
+  bool reads_volatile(ir::Value id) const {
+    for (const ir::Operand each : module_.operands(id)) {
+      if (each.is_value() && (module_.type_of(each.value()).access & ir::access_volatile) != 0) return true;
+    }
+    return false;
+  }
+
+  void survey(ir::RegionId region, ir::Value branch) {
+    // A phi belongs to the construct that it follows.
+    ir::Value owner_of_phis = branch;
+    module_.for_each(region, [&](ir::Value id) {
+      const ir::Operation& row = ir::operation_of(module_, id);
+      states_[id.index].branch = row.op() == spv::OpPhi ? owner_of_phis : branch;
+      if (row.group == ir::Group::control) {
+        owner_of_phis = row.op() == spv::OpSelectionMerge ? id : branch;
+        return survey_control(id, owner_of_phis);
+      }
+      if (row.op() == spv::OpStore) {
+        const ir::Value root = ir::root_of(module_, ir::input(module_, id, ir::Role::pointer));
+        if (module_[root].op() == spv::OpVariable && module_[root].phase == ir::Phase::run_time)
+          return add_need(root, id);
+      }
+      if (row.has(ir::any_effect) || (row.has(ir::reads_memory) && reads_volatile(id))) keep(id);
+    });
+  }
+
+  void survey_control(ir::Value id, ir::Value branch) {
+    finder_.each_edge(id, [&](ir::Edge edge) {
+      edges_.push_back(edge);
+      ir::for_each_passed(module_, edge,
+                          [&](ir::Value phi, ir::Value incoming, ir::Value) { add_need(phi, incoming); });
+    });
+    if (id != branch && !ir::is_yield(module_, id)) keep(id);
+    for (const ir::RegionId inner : module_.regions_of(id)) {
+      if (inner) survey(inner, branch);
     }
   }
 
-  bool is_needed(ir::Value id) const {
-    const spv::Op op = module_[id].op();
-    if (op == spv::OpStore) {
-      const ir::Value root = ir::root_of(module_, module_.operands(id).value(0));
-      const bool is_local = module_[root].op() == spv::OpVariable && module_[root].phase == ir::Phase::run_time;
-      return !is_local || read_[root.index] != 0;
+  void keep_what_is_needed_by(ir::Value id) {
+    const State state = states_[id.index];
+    if (state.branch) keep(state.branch);
+    for (uint32_t link = state.needs; link != 0; link = links_[link].previous) keep(links_[link].needed);
+    const ir::OperandView with = module_.operands(id);
+    const bool passes_values = ir::is_construct(module_, id) || ir::is_exit_or_test(module_, id);
+    for (uint32_t i = passes_values ? ir::first_passed(module_, id) : with.size(); i-- > 0;) {
+      if (with[i].is_value()) keep(with.value(i));
     }
-    if (op == spv::OpSelectionMerge) {
-      const auto [then, otherwise] = module_.regions_of(id);
-      return module_[then].first || module_[otherwise].first;
+  }
+
+  /// The edges of one switch follow each other.
+  void drop_unneeded_operands() {
+    for (size_t i = 0; i < edges_.size();) {
+      const ir::Value source = edges_[i].source;
+      const uint32_t first = edges_[i].position;
+      uint32_t size = first;
+      for (; i < edges_.size() && edges_[i].source == source; ++i) {
+        ir::for_each_passed(module_, edges_[i], [&](ir::Value phi, ir::Value incoming, ir::Value) {
+          if (states_[phi.index].is_needed) module_.set_operand(source, size++, incoming);
+        });
+      }
+      module_.edit(source).operands.size = size;
+      if (size != first) states_[source.index].is_needed = true;
     }
-    return used_[id.index] != 0 || !only_reads(module_, id);
   }
 
   void sweep(ir::RegionId region) {
-    const size_t start = stack_.size();
-    module_.for_each(region, [&](ir::Value id) { stack_.push_back(id); });
-    module_.edit(region) = {};
-    while (stack_.size() > start) {
-      const ir::Value id = stack_.back();
-      stack_.pop_back();
-      const auto [first, second] = module_.regions_of(id);
-      if (second) sweep(second);
-      if (first) sweep(first);
-      if (!is_needed(id)) continue;
-      for (const ir::Operand operand : module_.operands(id)) {
-        if (operand.is_value()) used_[operand.word] = 1;
+    for (ir::Value after; const ir::Value id = module_.following(region, after);) {
+      if (!states_[id.index].is_needed) {
+        module_.remove_following(region, after);
+        continue;
       }
-      module_.insert(region, {}, id);
+      const auto [first, second] = module_.regions_of(id);
+      if (first) sweep(first);
+      if (second) sweep(second);
+      after = id;
     }
   }
 
   ir::Module& module_;
-  std::vector<uint8_t> used_, read_;
-  std::vector<ir::Value> stack_;
+  ir::EdgeFinder finder_;
+  std::vector<State> states_;
+  std::vector<Link> links_;
+  std::vector<ir::Edge> edges_;
+  std::vector<ir::Value> waiting_;
 };
 
 SPVDSL_INLINE void remove_dead_code(ir::Module& module) {

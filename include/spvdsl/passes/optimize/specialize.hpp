@@ -7,9 +7,8 @@
 namespace spvdsl::detail::passes {
 
 /// With `fix_all`, constants that are given no value take their defaults. Throws at an id that the module lacks, and at
-/// a value that does not fit its constant. With `optimize`, values are followed through variables too.
-SPVDSL_INLINE ir::Module specialize(const ir::Module& module, ir::List<SpecValue> values, bool fix_all,
-                                    bool optimize = false);
+/// a value that does not fit its constant.
+SPVDSL_INLINE ir::Module specialize(const ir::Module& module, ir::List<SpecValue> values, bool fix_all);
 
 }  // namespace spvdsl::detail::passes
 

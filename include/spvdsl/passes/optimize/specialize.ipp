@@ -8,14 +8,14 @@
 #include "spvdsl/ir/core/layout.hpp"
 #include "spvdsl/ir/ops/opcodes.hpp"
 #include "spvdsl/ir/ops/operand_rules.hpp"
-#include "spvdsl/passes/optimize/forwarding.hpp"
+#include "spvdsl/passes/rewrite/rewriter.hpp"
 
 namespace spvdsl::detail::passes {
 
-class Specialization final : public Forwarding {
+class Specialization final : public Rewriter {
  public:
-  Specialization(const ir::Module& source, ir::List<SpecValue> values, bool fix_all, bool optimize)
-      : Forwarding(source, optimize), values_(values), fix_all_(fix_all) {}
+  Specialization(const ir::Module& source, ir::List<SpecValue> values, bool fix_all)
+      : Rewriter(source), values_(values), fix_all_(fix_all) {}
 
   ir::Module run_and_check() {
     ir::Module result = run();
@@ -142,7 +142,7 @@ class Specialization final : public Forwarding {
       return made;
     }
     if (in[old].op() != spv::OpSpecConstant) {
-      const Value made = Forwarding::rewrite(old);
+      const Value made = copy(old);
       return made && out[made].op() == op_of(old) ? ir::checked_operands(out, made) : made;
     }
     for (const SpecValue& given : values_) {
@@ -157,7 +157,7 @@ class Specialization final : public Forwarding {
   std::vector<std::pair<TypeId, ir::Place>> resized_;
 };
 
-SPVDSL_INLINE ir::Module specialize(const ir::Module& module, ir::List<SpecValue> values, bool fix_all, bool optimize) {
+SPVDSL_INLINE ir::Module specialize(const ir::Module& module, ir::List<SpecValue> values, bool fix_all) {
   for (const SpecValue& given : values) {
     const auto has_id = [&](Value global) {
       return module[global].op() == spv::OpSpecConstant && module.operands(global)[0].word == given.id();
@@ -166,7 +166,7 @@ SPVDSL_INLINE ir::Module specialize(const ir::Module& module, ir::List<SpecValue
       throw Error("the module has no specialisation constant " + std::to_string(given.id()));
     }
   }
-  return Specialization(module, values, fix_all, optimize).run_and_check();
+  return Specialization(module, values, fix_all).run_and_check();
 }
 
 }  // namespace spvdsl::detail::passes

@@ -1,10 +1,12 @@
 // Copies a module through a builder, so that what has become constant folds and dead branches are left behind.
 // A pass overrides the hooks for the types and instructions that it replaces. Only what is in use is copied.
+// Control flow and phis never come to the hooks: a phi takes the rewritten type, and is passed the rewritten values.
 #pragma once
 
 #include <vector>
 
 #include "spvdsl/ir/build/expr.hpp"
+#include "spvdsl/ir/core/regions.hpp"
 #include "spvdsl/ir/ops/operation.hpp"
 
 namespace spvdsl::detail::passes {
@@ -48,9 +50,8 @@ class Rewriter {
   /// The length of a vector or array of `in`, likewise.
   SPVDSL_INLINE uint32_t fixed_length(TypeId old) const;
 
-  /// Records a function's body in place of a call to it. The arguments belong to `out`, and may be of other types than
-  /// the parameters: a pointer into a buffer for a device address, say.
-  SPVDSL_INLINE Value inline_call(ir::FunctionId old, ir::Values arguments);
+  /// Rewrites a function's body into a new region, with values of `out` for its parameters. See inline_call.
+  SPVDSL_INLINE ir::RegionId copy_body(ir::FunctionId old, ir::Values arguments);
 
  protected:
   virtual TypeId rewrite_type(TypeId old) { return copy_type(old); }
@@ -59,14 +60,11 @@ class Rewriter {
 
   /// Gives the entry point.
   virtual ir::FunctionId rewrite_program() { return copy_program(); }
-  virtual void copy_region(ir::RegionId old) { copy_until(old, {}); }
 
   /// Each call makes new copies of the entry point and all that it calls.
   SPVDSL_INLINE ir::FunctionId copy_program();
   SPVDSL_INLINE TypeId copy_type(TypeId old);
   SPVDSL_INLINE Value copy(Value old);
-  /// Rewrites a region's instructions at the cursor, up to `end`.
-  SPVDSL_INLINE void copy_until(ir::RegionId old, Value end);
   /// A copy with another opcode, type or operands, which keeps the marks and decorations.
   SPVDSL_INLINE Value copy_as(Value old, spv::Op op, TypeId result, ir::Operands with);
   /// An index or a length that has become constant may leave the index out of range, in code that will not run.
@@ -77,32 +75,31 @@ class Rewriter {
   SPVDSL_INLINE ir::Decorations copy_decorations(ir::Decorations old);
 
  private:
-  /// Where the returns of an inlined function go.
-  struct Inlining {
-    Value result, returned;
-    /// A loop around the body that runs once; none if the only return comes last.
-    ir::RegionId once;
-    std::vector<ir::RegionId> loops;
-  };
-
   SPVDSL_INLINE TypeId copy_struct(TypeId old);
   SPVDSL_INLINE void copy_header();
 
+  /// Rewrites a region's instructions at the cursor, up to `end`.
+  SPVDSL_INLINE void copy_region(ir::RegionId old, Value end = {});
+  /// The same into a region of `out`, with its parameters.
+  SPVDSL_INLINE void copy_into(ir::RegionId made, ir::RegionId old);
+  SPVDSL_INLINE void copy_phis(Value first);
+  /// Lets each phi stand for the value that the edge, now the only one, passes to it.
+  SPVDSL_INLINE void follow(ir::Edge old);
   SPVDSL_INLINE void copy_branch(Value old);
   SPVDSL_INLINE void copy_loop(Value old);
   SPVDSL_INLINE void copy_switch(Value old);
-  SPVDSL_INLINE void copy_cases_from(Value chosen, Value old_switch);
-  SPVDSL_INLINE void copy_return(Value old);
+  SPVDSL_INLINE void copy_live_cases(Value old, int64_t selector);
+  SPVDSL_INLINE void copy_exit(Value old);
   SPVDSL_INLINE Value copy_static(Value old);
   SPVDSL_INLINE Value copy_variable(Value old);
   SPVDSL_INLINE Value copy_operation(Value old);
+  SPVDSL_INLINE bool needs_its_guard(Value old, spv::Op op, ir::Operands with) const;
   SPVDSL_INLINE bool has_ended() const;
 
   std::vector<TypeId> types_;
   std::vector<Value> values_;
   std::vector<ir::RegionId> regions_;
   std::vector<ir::FunctionId> functions_, waiting_;
-  Inlining* inlining_ = nullptr;
   unsigned static_depth_ = 0;
   unsigned type_depth_ = 0;
 };
@@ -111,4 +108,5 @@ class Rewriter {
 
 #ifndef SPVDSL_COMPILED
 #include "spvdsl/passes/rewrite/rewriter.ipp"
+#include "spvdsl/passes/rewrite/rewriter_control.ipp"
 #endif

@@ -184,135 +184,9 @@ SPVDSL_INLINE TypeId Rewriter::copy_type(TypeId old) {
   return made.is_vector() ? out.vector(made.element, length) : out.coop_vector(made.element, length);
 }
 
-SPVDSL_INLINE bool Rewriter::has_ended() const { return b.cursor.after && ir::is_terminator(out[b.cursor.after].op()); }
-
-SPVDSL_INLINE void Rewriter::copy_until(ir::RegionId old, Value end) {
-  for (Value id = in[old].first; id != end && !has_ended(); id = in[id].next) {
-    out.place = in.details(id).place;
-    b.marks = in[id].marks & (ir::mark_precise | ir::mark_relaxed);
-    const Value made = rewrite(id);
-    values_[id.index] = made;
-  }
-}
-
-SPVDSL_INLINE void Rewriter::copy_branch(Value old) {
-  const Expr condition = operand(old, 0);
-  const auto regions = in.regions_of(old);
-  if (const auto known = condition.known()) return copy_region(regions[*known != 0 ? 0 : 1]);
-  const ir::Branch made = b.branch(condition, in.operands(old)[3].word);
-  b.inside(made.then, [&] { copy_region(regions[0]); });
-  b.inside(made.otherwise, [&] { copy_region(regions[1]); });
-}
-
-SPVDSL_INLINE void Rewriter::copy_loop(Value old) {
-  const auto regions = in.regions_of(old);
-  ir::SmallList<uint32_t> control;
-  for (const ir::Operand word : in.operands(old).from(2)) control.push_back(word.word);
-  const ir::Loop made = b.loop(control);
-  regions_[regions[0].index] = made.body;
-  if (inlining_ != nullptr) inlining_->loops.push_back(made.body);
-  b.inside(made.body, [&] { copy_region(regions[0]); });
-  b.inside(made.continuing, [&] { copy_region(regions[1]); });
-  if (inlining_ == nullptr) return;
-  inlining_->loops.pop_back();
-  // A return leaves one loop at a time.
-  if (inlining_->once) when(expr(inlining_->returned).load(), [&] { b.leave(inlining_->loops.back()); });
-}
-
-/// The case that a selector chooses; none if it chooses none.
-inline Value case_for(const ir::Module& module, ir::RegionId cases, int64_t selector) {
-  Value fallback;
-  for (Value each = module[cases].first; each; each = module[each].next) {
-    if (module.operands(each)[1].word != 0) fallback = each;
-    for (const ir::Operand label : module.operands(each).from(2)) {
-      if (module.known(label.value()) == selector) return each;
-    }
-  }
-  return fallback;
-}
-
-// Only the chosen case can run, and those that it falls into. They need a switch only to be left from within a branch.
-SPVDSL_INLINE void Rewriter::copy_cases_from(Value chosen, Value old_switch) {
-  const ir::RegionId cases = in.regions_of(old_switch)[0];
-  const auto leaves = [&](Value id) { return in[id].op() == spv::OpBranch && in.operands(id)[0].region() == cases; };
-  std::vector<ir::RegionId> bodies;
-  Value last_exit;
-  unsigned exits = 0;
-  for (Value each = chosen; each && !last_exit; each = in[each].next) {
-    const ir::RegionId body = bodies.emplace_back(in.regions_of(each)[0]);
-    in.walk(body, [&](Value id) { exits += leaves(id) ? 1 : 0; });
-    if (in[body].last && leaves(in[body].last)) last_exit = in[body].last;
-  }
-  if (exits > (last_exit ? 1 : 0)) {
-    regions_[cases.index] = b.switch_on(operand(old_switch, 0));
-    return b.inside(b.add_case(regions_[cases.index], {}, true), [&] {
-      for (const ir::RegionId body : bodies) copy_region(body);
-    });
-  }
-  for (const ir::RegionId body : bodies) copy_until(body, body == bodies.back() ? last_exit : Value{});
-}
-
-SPVDSL_INLINE void Rewriter::copy_switch(Value old) {
-  const ir::RegionId cases = in.regions_of(old)[0];
-  const Expr selector = operand(old, 0);
-  if (const auto known = selector.known()) return copy_cases_from(case_for(in, cases, *known), old);
-  const ir::RegionId made = regions_[cases.index] = b.switch_on(selector, in.operands(old)[2].word);
-  in.for_each(cases, [&](Value each) {
-    const auto labels = values(in.operands(each).from(2));
-    b.inside(b.add_case(made, labels, in.operands(each)[1].word != 0), [&] { copy_region(in.regions_of(each)[0]); });
-  });
-}
-
-SPVDSL_INLINE void Rewriter::copy_return(Value old) {
-  const Value result = in.operands(old).empty() ? Value{} : operand(old, 0).id();
-  if (inlining_ == nullptr) return b.return_(result);
-  if (!inlining_->once) {
-    inlining_->result = result;
-    return;
-  }
-  if (result) b.store(inlining_->result, result);
-  b.store(inlining_->returned, out.boolean(true));
-  b.leave(inlining_->loops.back());
-}
-
-SPVDSL_INLINE Value Rewriter::inline_call(ir::FunctionId old, ir::Values arguments) {
-  const ir::Function callee = in[old];
-  constexpr uint32_t most_values = 1U << 22U;
-  if (out.value_count() > most_values)
-    out.refuse("inlining '" + std::string(in[callee.name]) + "' makes the module too large");
-  bool returns_early = false;
-  in.walk(callee.body, [&](Value id) {
-    values_[id.index] = {};
-    const bool returns = in[id].op() == spv::OpReturn || in[id].op() == spv::OpReturnValue;
-    returns_early = returns_early || (returns && id != in[callee.body].last);
-  });
-  for (uint32_t i = 0; i < callee.parameter_count; ++i) values_[callee.parameter(i).index] = arguments[i];
-
-  const ir::Place call_site = out.place;
-  const bool has_result = callee.result != ir::void_type;
-  Inlining state;
-  Inlining* const outer = std::exchange(inlining_, &state);
-  if (returns_early) {
-    if (has_result) state.result = b.variable(type(callee.result));
-    state.returned = b.variable(ir::bool_type, out.boolean(false));
-    state.once = state.loops.emplace_back(b.loop().body);
-    b.inside(state.once, [&] {
-      copy_region(callee.body);
-      b.leave(state.once);
-    });
-    if (has_result) state.result = b.load(state.result);
-  } else {
-    copy_region(callee.body);
-    if (has_result && !state.result) state.result = b.load(b.variable(type(callee.result)));
-  }
-  inlining_ = outer;
-  out.place = call_site;
-  return state.result;
-}
-
 SPVDSL_INLINE Value Rewriter::copy_variable(Value old) {
   const ir::Type pointer = out[type(in.type_id(old))];
-  const Value initial = in.operands(old).empty() ? Value{} : operand(old, 0).id();
+  const Value initial = in.operands(old).empty() ? Value{} : operand(old, Role::initial).id();
   Value made;
   // Lowering may turn the contents of a table into code.
   if (in[old].phase == ir::Phase::run_time || (initial && !out.is_static(initial))) {
@@ -352,6 +226,16 @@ SPVDSL_INLINE Expr Rewriter::index_into(TypeId whole, Expr index) {
   return is_in_range(out[whole], index.known().value_or(0)) ? index : u32(0);
 }
 
+// As a specialisation constant, a division would leave the code, and with it the branch that guards it.
+SPVDSL_INLINE bool Rewriter::needs_its_guard(Value old, spv::Op op, ir::Operands with) const {
+  if (in[old].phase != ir::Phase::run_time || !ir::operation(op).has(ir::partial)) return false;
+  ir::Phase latest = ir::Phase::constant;
+  for (const ir::Operand each : with) {
+    if (each.is_value()) latest = (std::max)(latest, out[each.value()].phase);
+  }
+  return latest == ir::Phase::specialization;
+}
+
 SPVDSL_INLINE Value Rewriter::copy_as(Value old, spv::Op op, TypeId result, ir::Operands with) {
   const bool may_fold = (in[old].marks & (ir::mark_opaque | ir::mark_saturated)) == 0;
   if (may_fold && op == spv::OpCompositeExtract) {
@@ -371,9 +255,8 @@ SPVDSL_INLINE Value Rewriter::copy_as(Value old, spv::Op op, TypeId result, ir::
     return b.construct(result, parts);
   }
   const uint32_t first_new = out.value_count();
-  const Value made = may_fold && result && (ir::is_computation(op) || op == spv::OpExtInst)
-                         ? b.compute(op, result, with)
-                         : b.emit(op, result, with);
+  const bool computes = may_fold && result && ir::operation(op).is_pure() && !needs_its_guard(old, op, with);
+  const Value made = computes ? b.compute(op, result, with) : b.emit(op, result, with);
   if (made.index >= first_new && !out.is_constant(made)) copy_details(old, made);
   if (out[made].phase == ir::Phase::run_time) out.edit(made).marks &= static_cast<uint8_t>(~ir::mark_device_sized);
   return made;
@@ -382,11 +265,6 @@ SPVDSL_INLINE Value Rewriter::copy_as(Value old, spv::Op op, TypeId result, ir::
 SPVDSL_INLINE Value Rewriter::copy(Value old) {
   if ((in[old].marks & ir::mark_opaque) != 0) return copy_operation(old);
   switch (in[old].op()) {
-    case spv::OpSelectionMerge: copy_branch(old); return {};
-    case spv::OpLoopMerge: copy_loop(old); return {};
-    case spv::OpSwitch: copy_switch(old); return {};
-    case spv::OpReturn:
-    case spv::OpReturnValue: copy_return(old); return {};
     case spv::OpVariable: return copy_variable(old);
     case spv::OpConstant:
     case spv::OpConstantNull:
@@ -394,8 +272,8 @@ SPVDSL_INLINE Value Rewriter::copy(Value old) {
     case spv::OpCooperativeMatrixLengthKHR: return copy_static(old);
     case spv::OpAccessChain: {
       // The result takes its storage and qualifiers from the base, which a pass may have changed.
-      const Expr base = operand(old, 0);
-      const Value made = b.access(base, index_into(base.type().element, operand(old, 1)));
+      const Expr base = operand(old, Role::pointer);
+      const Value made = b.access(base, index_into(base.type().element, operand(old, Role::index)));
       out.edit(made).marks |= in[old].marks;
       return made;
     }

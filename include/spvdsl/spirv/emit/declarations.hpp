@@ -33,6 +33,8 @@ class Declarations {
   SPVDSL_INLINE Id id(ir::FunctionId function);
   /// A new id for the result of an instruction in a function.
   Id define(ir::Value value) { return value_ids_[value.index] = fresh(); }
+  /// Lets a value share an id that exists.
+  void alias(ir::Value value, Id existing) { value_ids_[value.index] = existing; }
   SPVDSL_INLINE Id uint_constant(uint32_t number);
   SPVDSL_INLINE Id string(ir::Text text);
   /// A type that is declared only once, however often it is asked for. Arrays differ by `stride` too.

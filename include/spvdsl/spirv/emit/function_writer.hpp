@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "spvdsl/ir/core/regions.hpp"
 #include "spvdsl/spirv/emit/declarations.hpp"
 
 namespace spvdsl::detail::spirv {
@@ -14,10 +15,19 @@ class FunctionWriter {
   SPVDSL_INLINE void write(ir::FunctionId function, Section& into);
 
  private:
-  /// Where a loop's or switch's exits go, and whether any that can run does.
+  /// A block that several branches may lead to.
+  struct Join {
+    Id label = 0;
+    ir::Value first_phi{};
+    bool reached = false;
+    /// Where in `arrivals_` the latest branch to it left its values; 0 if none has.
+    uint32_t last_arrival = 0;
+  };
+  /// Where a loop's or switch's exits go.
   struct Exits {
-    Id header = 0, merge = 0, continuing = 0;
-    bool left = false, repeated = false;
+    Join merge, onward;
+    /// Whether `onward` is the loop's header by now, and no longer its continuing block.
+    bool is_continuing = false;
   };
   /// A value that is written where it is used: its id, which is good within one block.
   struct Placed {
@@ -25,15 +35,31 @@ class FunctionWriter {
   };
 
   SPVDSL_INLINE void begin_block(Id label);
-  SPVDSL_INLINE void begin_merge(Id label, bool reached);
-  /// Ends the block with a branch, unless it has ended. Says whether it branched.
-  SPVDSL_INLINE bool flow_to(Id label);
-  SPVDSL_INLINE void write_region(ir::RegionId region);
+  /// Ends the block with a branch, unless it has ended.
+  SPVDSL_INLINE void flow_to(Id label);
+
+  /// Notes that the open block is about to branch to a join, with the operands of `source` from `position` on.
+  SPVDSL_INLINE void arrive(Join& join, ir::Value source, uint32_t position);
+  void arrive(Join& join, ir::Value exit) { arrive(join, exit, join.first_phi ? ir::first_passed(module_, exit) : 0); }
+  /// Ends the block with the branch that an exit, or a region's end if that is none, stands for.
+  SPVDSL_INLINE void flow_to(Join& join, ir::Value exit);
+  SPVDSL_INLINE void begin_join(const Join& join, bool keeps_every_phi = false);
+  SPVDSL_INLINE void begin_merge(const Join& join, bool keeps_every_phi = false);
+  SPVDSL_INLINE void write_phi(ir::Value phi, Words values_and_blocks);
+  /// Gives where in the code its phis start.
+  SPVDSL_INLINE size_t begin_loop_header(ir::Value loop, Id label);
+  SPVDSL_INLINE void close_loop_header(const Join& header, size_t phis_at);
+
+  /// All but its yield, which it gives.
+  SPVDSL_INLINE ir::Value write_region(ir::RegionId region);
   SPVDSL_INLINE void write_statement(ir::Value id);
-  SPVDSL_INLINE void write_branch(ir::OperandView operands);
-  SPVDSL_INLINE void write_loop(ir::OperandView operands);
-  SPVDSL_INLINE void write_switch(ir::OperandView operands);
-  SPVDSL_INLINE void write_test(ir::OperandView operands, bool ends_pass);
+  SPVDSL_INLINE void write_branch(ir::Value id);
+  SPVDSL_INLINE void write_loop(ir::Value id);
+  SPVDSL_INLINE void write_loop_merge(ir::Value id, const Exits& exits);
+  SPVDSL_INLINE void write_switch(ir::Value id);
+  /// Gives the block of each case.
+  SPVDSL_INLINE std::vector<Join> write_switch_header(ir::Value id, Join& merge);
+  SPVDSL_INLINE void write_test(ir::Value id);
   SPVDSL_INLINE void write_variable(ir::Value id);
   SPVDSL_INLINE void write_instruction(ir::Value id, Id result);
   /// Says whether the sum has a fused product, and so was written.
@@ -51,6 +77,8 @@ class FunctionWriter {
   bool has_float_controls2_;
   Section locals_, code_;
   std::vector<Exits> exits_;
+  /// For each branch to a join with phis: where the one before it is, its block, then an id for each phi.
+  ir::Pool<uint32_t> arrivals_;
   std::vector<Placed> placed_;
   /// By value; empty where fusing is forbidden, or left to the driver.
   std::vector<bool> is_fused_product_;
@@ -64,4 +92,5 @@ class FunctionWriter {
 
 #ifndef SPVDSL_COMPILED
 #include "spvdsl/spirv/emit/function_writer.ipp"
+#include "spvdsl/spirv/emit/function_writer_control.ipp"
 #endif

@@ -62,57 +62,40 @@ SPVDSL_INLINE void FunctionWriter::write(ir::FunctionId which, Section& into) {
   into.add(spv::OpFunctionEnd, {});
 }
 
-SPVDSL_INLINE void FunctionWriter::begin_block(Id label) {
-  code_.add(spv::OpLabel, {label});
-  block_ = label;
-  line_ = {};
-}
-
-SPVDSL_INLINE void FunctionWriter::begin_merge(Id label, bool reached) {
-  begin_block(label);
-  if (reached) return;
-  code_.add(spv::OpUnreachable, {});
-  block_ = 0;
-}
-
-SPVDSL_INLINE bool FunctionWriter::flow_to(Id label) {
-  if (std::exchange(block_, 0) == 0) return false;
-  code_.add(spv::OpBranch, {label});
-  return true;
-}
-
 SPVDSL_INLINE void FunctionWriter::write_line(ir::Place place) {
   if (place.line == 0 || place == line_) return;
   line_ = place;
   code_.add(spv::OpLine, {declared_.string(place.file), place.line, place.column});
 }
 
-SPVDSL_INLINE void FunctionWriter::write_region(ir::RegionId region) {
+SPVDSL_INLINE ir::Value FunctionWriter::write_region(ir::RegionId region) {
   constexpr unsigned deepest = 1023;
   if (++depth_ > deepest) module_.refuse("control flow can be nested at most 1023 deep", declared_.needs.place);
-  for (ir::Value id = module_[region].first; id && block_ != 0; id = module_[id].next) {
-    if (module_[id].op() == spv::OpAccessChain && (module_[id].marks & ir::mark_opaque) == 0) continue;
+  const ir::Value yield = ir::yield_of(module_, region);
+  for (ir::Value id = module_[region].first; id != yield && block_ != 0; id = module_[id].next) {
+    // A chain is written where it is used, and a phi with its block.
+    const spv::Op op = module_[id].op();
+    const bool is_written_elsewhere = op == spv::OpAccessChain || op == spv::OpPhi || op == ir::own::OpCounterNote;
+    if (is_written_elsewhere && (module_[id].marks & ir::mark_opaque) == 0) continue;
     declared_.needs.place = module_.details(id).place;
     if (debug_info_) write_line(declared_.needs.place);
     write_statement(id);
   }
   --depth_;
+  return yield;
 }
 
 SPVDSL_INLINE void FunctionWriter::write_statement(ir::Value id) {
   const ir::Instruction instruction = module_[id];
-  const ir::OperandView operands = module_.operands(id);
   switch (instruction.op()) {
-    case spv::OpSelectionMerge: return write_branch(operands);
-    case spv::OpLoopMerge: return write_loop(operands);
-    case spv::OpSwitch: return write_switch(operands);
+    case spv::OpSelectionMerge: return write_branch(id);
+    case spv::OpLoopMerge: return write_loop(id);
+    case spv::OpSwitch: return write_switch(id);
     case spv::OpVariable: return write_variable(id);
-    case spv::OpBranchConditional: return write_test(operands, exits_[operands[1].word].continuing == 0);
+    case spv::OpBranchConditional: return write_test(id);
     case spv::OpBranch: {
-      Exits& exits = exits_[operands[0].word];
-      const bool repeats = operands[1].word == ir::exit_continue;
-      (repeats ? exits.repeated : exits.left) = flow_to(repeats ? exits.continuing : exits.merge);
-      return;
+      Exits& exits = exits_[ir::target_of(module_, id).index];
+      return flow_to(ir::kind_of_exit(module_, id) == ir::exit_break ? exits.merge : exits.onward, id);
     }
     default:
       if (!is_fused_product_.empty() && (is_fused_product_[id.index] || write_fused_sum(id))) return;
@@ -152,96 +135,6 @@ SPVDSL_INLINE bool FunctionWriter::write_fused_sum(ir::Value sum) {
   declared_.decorate(result, spv::DecorationNoContraction);
   declared_.needs.need_arithmetic(module_.type_of(sum).contents);
   return true;
-}
-
-SPVDSL_INLINE void FunctionWriter::write_branch(ir::OperandView operands) {
-  const Id condition = use(operands.value(0));
-  const bool has_else = static_cast<bool>(module_[operands[2].region()].first);
-  const Id then = declared_.fresh();
-  const Id otherwise = declared_.fresh();
-  const Id merge = has_else ? declared_.fresh() : otherwise;
-  code_.add(spv::OpSelectionMerge, {merge, operands[3].word});
-  code_.add(spv::OpBranchConditional, {condition, then, otherwise});
-  begin_block(then);
-  write_region(operands[1].region());
-  bool reached = flow_to(merge) || !has_else;
-  if (has_else) {
-    begin_block(otherwise);
-    write_region(operands[2].region());
-    reached = flow_to(merge) || reached;
-  }
-  begin_merge(merge, reached);
-}
-
-SPVDSL_INLINE void FunctionWriter::write_loop(ir::OperandView operands) {
-  Exits& exits = exits_[operands[0].word] = {declared_.fresh(), declared_.fresh(), declared_.fresh()};
-  const Id body = declared_.fresh();
-  flow_to(exits.header);
-  begin_block(exits.header);
-  // Hints that the version lacks are dropped. Parameters follow the mask in the order of their bits.
-  const uint32_t asked = operands[2].word;
-  const uint32_t older_hints = declared_.minor == 0 ? 0x3 : 0xf;
-  WordList control{declared_.minor < 4 ? asked & older_hints : asked};
-  const bool has_length = (control[0] & spv::LoopControlDependencyLengthMask) != 0;
-  for (const ir::Operand parameter : operands.from(3)) {
-    if (declared_.minor >= 4 || (has_length && control.size() == 1)) control.push_back(parameter.word);
-  }
-  code_.add(spv::OpLoopMerge, {exits.merge, exits.continuing}, control);
-  flow_to(body);
-  begin_block(body);
-  write_region(operands[0].region());
-  const bool repeats = flow_to(exits.continuing) || exits.repeated;
-  begin_block(std::exchange(exits.continuing, 0));
-  if (repeats) write_region(operands[1].region());
-  // The way back must be there even where nothing reaches it.
-  if (!flow_to(exits.header) && !exits.left) module_.refuse("a loop's step cannot jump", declared_.needs.place);
-  begin_merge(exits.merge, exits.left);
-}
-
-SPVDSL_INLINE void FunctionWriter::write_test(ir::OperandView operands, bool ends_pass) {
-  Exits& exits = exits_[operands[1].word];
-  if (module_.known(operands.value(0)) == 1) return;
-  const Id condition = use(operands.value(0));
-  const Id next = ends_pass ? exits.header : declared_.fresh();
-  code_.add(spv::OpBranchConditional, {condition, next, exits.merge});
-  exits.left = true;
-  block_ = 0;
-  if (!ends_pass) begin_block(next);
-}
-
-SPVDSL_INLINE void FunctionWriter::write_switch(ir::OperandView operands) {
-  const ir::RegionId cases = operands[1].region();
-  const bool is_wide = module_.type_of(operands.value(0)).bits == 64;
-  declared_.needs.need_arithmetic(module_.type_of(operands.value(0)).contents);
-  Exits& exits = exits_[cases.index] = {.merge = declared_.fresh()};
-  WordList targets{use(operands.value(0)), exits.merge};
-  WordList labels;
-  module_.for_each(cases, [&](ir::Value each) {
-    const ir::OperandView with = module_.operands(each);
-    labels.push_back(declared_.fresh());
-    if (with[1].word != 0) targets[1] = labels.back();
-    for (const ir::Operand constant : with.from(with[1].word != 0 ? with.size() : 2)) {
-      const auto bits = static_cast<uint64_t>(module_.integer_of(constant.value()));
-      targets.push_back(static_cast<uint32_t>(bits));
-      if (is_wide) targets.push_back(static_cast<uint32_t>(bits >> 32U));
-      targets.push_back(labels.back());
-    }
-  });
-  constexpr size_t most_labels = 16383;
-  if ((targets.size() - 2) / (is_wide ? 3 : 2) > most_labels) {
-    module_.refuse("a switch can have at most 16383 labels", declared_.needs.place);
-  }
-  code_.add(spv::OpSelectionMerge, {exits.merge, operands[2].word});
-  code_.add(spv::OpSwitch, targets);
-  block_ = 0;
-  const Id* label = labels.begin();
-  module_.for_each(cases, [&](ir::Value each) {
-    flow_to(*label);
-    begin_block(*label++);
-    write_region(module_.operands(each)[0].region());
-  });
-  const bool reached = flow_to(exits.merge) || exits.left || targets[1] == exits.merge;
-  begin_merge(exits.merge, reached);
 }
 
 // Declared at first sight, which is not its own instruction if that stands where nothing reaches.

@@ -1,6 +1,7 @@
 #include "spvdsl/passes/lower/matrix/decoding.hpp"
 
 #include "spvdsl/ir/core/layout.hpp"
+#include "spvdsl/passes/rewrite/inlining.hpp"
 
 namespace spvdsl::detail::passes {
 
@@ -10,7 +11,7 @@ SPVDSL_INLINE Expr BlockDecoder::decode(ir::FunctionId function, const RawMemory
   const ir::Packing packing = pass_.in.declaration(pointee).packing;
   const uint64_t size = ir::round_up(ir::size_of(pass_.in, pointee), ir::alignment_of(pass_.in, pointee, packing));
   const RawMemory* const outer = std::exchange(blocks_, &blocks);
-  const Value element = pass_.inline_call(function, {index * size, block, within_block});
+  const Value element = inline_call(pass_, function, {index * size, block, within_block});
   blocks_ = outer;
   return pass_.expr(element);
 }
@@ -44,8 +45,8 @@ SPVDSL_INLINE Value BlockDecoder::rewrite_with_offset(Value old) {
   const spv::Op op = pass_.op_of(old);
   const ir::Type result = pass_.in.type_of(old);
   if (op == spv::OpFunctionCall) {
-    return pass_.inline_call(ir::operand(pass_.in, old, Role::callee).function(),
-                             pass_.values(ir::operands_from(pass_.in, old, Role::arguments)));
+    return inline_call(pass_, ir::operand(pass_.in, old, Role::callee).function(),
+                       pass_.values(ir::operands_from(pass_.in, old, Role::arguments)));
   }
   if (op == spv::OpBitcast && result.is_address()) return pass_.operand(old, Role::x);
   if (op != spv::OpLoad && op != spv::OpAccessChain) {

@@ -6,6 +6,7 @@
 #include "spvdsl/ir/core/bindings.hpp"
 #include "spvdsl/ir/ops/opcodes.hpp"
 #include "spvdsl/passes/optimize/simplify.hpp"
+#include "spvdsl/passes/rewrite/inlining.hpp"
 #include "spvdsl/passes/rewrite/rewriter.hpp"
 
 namespace spvdsl::detail::passes {
@@ -106,7 +107,8 @@ class TableMover : public Rewriter {
     for (uint32_t i = 0; i < arguments.size(); ++i) {
       if (const Value table = table_in(arguments.value(i))) inlined_tables_[in[callee].parameter(i).index] = table;
     }
-    const Value result = inlined_tables_.size() == outer.size() ? copy(old) : inline_call(callee, values(arguments));
+    const Value result =
+        inlined_tables_.size() == outer.size() ? copy(old) : inline_call(*this, callee, values(arguments));
     inlined_tables_ = outer;
     return result;
   }

@@ -8,6 +8,7 @@
 #include "spvdsl/ir/ops/opcodes.hpp"
 #include "spvdsl/passes/lower/passes.hpp"
 #include "spvdsl/passes/rewrite/idioms.hpp"
+#include "spvdsl/passes/rewrite/inlining.hpp"
 
 namespace spvdsl::detail::passes {
 
@@ -102,7 +103,8 @@ class TensorLowering final : public Rewriter {
     const ir::OperandView arguments = ir::operands_from(in, old, Role::arguments);
     bool takes_tensors = false;
     for (const ir::Operand each : arguments) takes_tensors = takes_tensors || holds_tensors(in.type_id(each.value()));
-    return takes_tensors ? inline_call(ir::operand(in, old, Role::callee).function(), values(arguments)) : copy(old);
+    return takes_tensors ? inline_call(*this, ir::operand(in, old, Role::callee).function(), values(arguments))
+                         : copy(old);
   }
 
   Value rewrite(Value old) override {
