@@ -23,9 +23,11 @@ class SpecValue {
   }
 
   uint32_t id() const { return id_; }
+  /// Whether it was given as an integer or a bool.
   bool is_whole() const { return is_whole_; }
-  /// Two's complement; real() has the sign.
+  /// Such a value in two's complement. real() tells whether it is negative.
   uint64_t whole() const { return whole_; }
+  /// The nearest double.
   double real() const { return real_; }
   /// A double that rounds to this format as the value given would.
   double real_for(FloatFormat format) const { return format == FloatFormat::float64 ? real_ : narrowable_; }
@@ -44,6 +46,7 @@ class SpecValue {
   double real_, narrowable_;
 };
 
+/// How a Module becomes SPIR-V, besides its Target.
 struct EmitOptions {
   /// Folds constants, and removes dead branches and dead code.
   bool optimize = false;

@@ -18,8 +18,10 @@ class Module;
 /// A traced or compiled shader, for no target yet. It cannot change, and copies share it.
 class Module {
  public:
+  /// For the library's own use.
   explicit SPVDSL_INLINE Module(detail::ir::Module&& ir);
 
+  /// The SPIR-V for a target, with what it lacks lowered. Throws an Error for what it cannot express.
   SPVDSL_INLINE std::vector<uint32_t> spirv(const Target& target, const EmitOptions& options = {}) const;
   /// The IR as text, for reading. Its form is not stable.
   SPVDSL_INLINE std::string dump() const;

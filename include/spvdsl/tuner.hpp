@@ -1,110 +1,14 @@
 // Finds the fastest of several ways to do a job, and remembers it for each device. It needs nlohmann/json.
 #pragma once
 
-#include <algorithm>
-#include <cstdio>
-#include <nlohmann/json.hpp>
-#include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "spvdsl/runtime.hpp"
+#include "spvdsl/runtime/internal/tuning_file.hpp"
 #include "spvdsl/runtime/tuning.hpp"
 
 namespace spvdsl {
-namespace detail {
-
-/// One job's place in a file of this form:
-/// {"spvdsl_tuning": 1, "devices": {DEVICE: {JOB: {"candidates": [NAME...], "winner": NAME, "seconds": NUMBER,
-///                                                 "kernels": {NAME: FINGERPRINT}}}}}
-class TuningEntry {
- public:
-  TuningEntry(const std::string& device, const std::string& job, const std::vector<std::string>& names)
-      : device_(as_stored(device)), job_(as_stored(job)), names_(Json::array()) {
-    for (const std::string& name : names) names_.push_back(as_stored(name));
-  }
-
-  /// Only one that was chosen from these same candidates. Text of any other form, or version, holds none.
-  std::optional<runtime::Winner> winner_in(std::string_view text) const {
-    const Json root = Json::parse(text, nullptr, false);
-    const Json& entry = member(member(member(root, "devices"), device_), job_);
-    const auto found = std::find(names_.begin(), names_.end(), member(entry, "winner"));
-    if (member(root, tag) != version || found == names_.end() || member(entry, "candidates") != names_ ||
-        !member(entry, "seconds").is_number()) {
-      return std::nullopt;
-    }
-    const Json& fingerprint = member(member(entry, "kernels"), found->get<std::string>());
-    return runtime::Winner{{static_cast<size_t>(found - names_.begin()), entry["seconds"].get<double>()},
-                           fingerprint.is_string() ? fingerprint.get<std::string>() : ""};
-  }
-
-  /// Keeps all else that the text holds, and throws Error if it could not.
-  std::string text_with(std::string_view text, const runtime::Winner& winner) const {
-    Json root = text.find_first_not_of(" \t\r\n") == std::string_view::npos ? Json{{tag, version}} : understood(text);
-    const Json& name = names_[winner.tuned.index];
-    object_at(object_at(object_at(root, "devices"), device_), job_)
-        .update({{"candidates", names_},
-                 {"winner", name},
-                 {"seconds", winner.tuned.seconds},
-                 {"kernels", {{name.get<std::string>(), winner.fingerprint}}}});
-    return root.dump(2) + '\n';
-  }
-
- private:
-  using Json = nlohmann::json;
-
-  static constexpr const char* tag = "spvdsl_tuning";
-  static constexpr int version = 1;
-
-  /// JSON holds only UTF-8.
-  static std::string as_stored(const std::string& text) {
-    return Json::parse(Json(text).dump(-1, ' ', false, Json::error_handler_t::replace)).get<std::string>();
-  }
-
-  static Json understood(std::string_view text) {
-    size_t keys = 0;
-    const auto count = [&](int, Json::parse_event_t event, Json&) {
-      keys += event == Json::parse_event_t::key ? 1 : 0;
-      return true;
-    };
-    Json root;
-    try {
-      root = Json::parse(text, count);
-    } catch (const Json::exception& error) {
-      throw Error(std::string("is damaged, or not JSON (") + error.what() + ')');
-    }
-    if (!root.contains(tag)) throw Error("is not a tuning file");
-    if (root[tag] != version) throw Error("is of version " + root[tag].dump() + ", which this release does not know");
-    // The parser stops at a zero byte, and keeps only the last of two keys that are alike.
-    if (text.find('\0') != std::string_view::npos) throw Error("is damaged: it holds a zero byte");
-    if (keys != keys_in(root)) throw Error("is damaged: it has a key twice");
-    return root;
-  }
-
-  static size_t keys_in(const Json& value) {
-    if (!value.is_structured()) return 0;
-    size_t keys = value.is_object() ? value.size() : 0;
-    for (const Json& part : value) keys += keys_in(part);
-    return keys;
-  }
-
-  static const Json& member(const Json& object, const std::string& key) {
-    static const Json missing;
-    return object.contains(key) ? object[key] : missing;
-  }
-
-  static Json& object_at(Json& object, const std::string& key) {
-    if (!object.contains(key)) object[key] = Json::object();
-    if (!object[key].is_object()) throw Error("is damaged: '" + key + "' is not an object");
-    return object[key];
-  }
-
-  std::string device_, job_;
-  Json names_;
-};
-
-}  // namespace detail
 
 /// The fastest candidate for a job on this device: the one remembered for these names, if its kernels are the same and
 /// it passes the check, or else the winner of a timing now. `job` should name all that may change the winner, such as
@@ -112,30 +16,7 @@ class TuningEntry {
 /// pass the check; without a check, also if two disagree.
 inline Tuned tune(const Device& device, const std::string& job, const std::vector<Candidate>& candidates,
                   const TuneOptions& options = {}) {
-  using namespace detail::runtime;
-  const detail::TuningEntry entry(tuning_identity(device), job, names_of(candidates));
-  const std::string file = tuning_file(device, options);
-  const auto save = [&](const Winner& winner) -> std::string {
-    try {
-      if (!file.empty()) update_file(file, [&](std::string_view now) { return entry.text_with(now, winner); });
-      return "";
-    } catch (const Error& error) {
-      return '\'' + file + "' " + error.what();
-    }
-  };
-
-  if (const std::optional<Winner> known = entry.winner_in(contents_of_file(file))) {
-    if (const std::optional<Winner> winner = confirm(device, candidates[known->tuned.index], options, *known)) {
-      if (known->fingerprint.empty()) save(*winner);  // so that its next change is seen
-      return winner->tuned;
-    }
-  }
-  Winner winner = time_candidates(device, candidates, options);
-  winner.tuned.why_not_saved = save(winner);
-  if (options.progress && !winner.tuned.why_not_saved.empty()) {
-    std::fprintf(stderr, "spvdsl: the winner is not saved, since %s\n", winner.tuned.why_not_saved.c_str());
-  }
-  return winner.tuned;
+  return detail::runtime::tune_with_file(device, job, candidates, options);
 }
 
 }  // namespace spvdsl

@@ -1,23 +1,9 @@
 // Conversions by value and by bits.
 #pragma once
 
-#include "spvdsl/dsl/internal/builtin_call.hpp"
+#include "spvdsl/dsl/internal/packed_types.hpp"
 
 namespace spvdsl {
-namespace detail::dsl {
-
-template <class T>
-inline constexpr uint32_t total_bits = bit_width_of<ScalarOf<T>> * Traits<T>::length;
-
-template <uint32_t Bits>
-using UnsignedOf = std::conditional_t<Bits == 8, uint8_t, std::conditional_t<Bits == 16, uint16_t, uint32_t>>;
-
-/// One integer up to 32 bits, else words; 6-bit values fill three integers.
-template <class T, uint32_t Bits = total_bits<T>>
-using Packed = std::conditional_t<bit_width_of<ScalarOf<T>> == 6, vec<UnsignedOf<Bits / 3>, 3>,
-                                  std::conditional_t<Bits <= 32, UnsignedOf<Bits>, vec<uint32_t, (Bits + 31) / 32>>>;
-
-}  // namespace detail::dsl
 
 /// Converts each component to U, and keeps the shape.
 template <class U, class T>
@@ -62,7 +48,7 @@ auto unpack(const Var<Bits>& bits, SPVDSL_AT) {
   return bitcast<vec<T, total_bits<Bits> / bit_width_of<T>>>(bits, at);
 }
 
-// What C++ promotes keeps the bits of its source: `bytes & 15` packs into one word.
+/// These three read a promoted integer in the narrow type that it came from, so `pack(bytes & 15)` is one word.
 template <class U, class Source, class T>
   requires(detail::dsl::total_bits<U> == 8 * sizeof(Source) ||
            detail::dsl::total_bits<U> == detail::dsl::total_bits<detail::dsl::WithScalar<T, Source>>)

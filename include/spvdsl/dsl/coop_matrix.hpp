@@ -1,284 +1,28 @@
 // Cooperative matrices: a matrix that the invocations of a subgroup or a workgroup hold and multiply together.
 #pragma once
 
-#include <utility>
-
-#include "spvdsl/dsl/internal/callback.hpp"
-#include "spvdsl/dsl/layout.hpp"
-#include "spvdsl/dsl/memory.hpp"
-#include "spvdsl/dsl/tensor_layout.hpp"
+#include "spvdsl/dsl/internal/coop_matrix.hpp"
 
 namespace spvdsl {
 
 /// Which elements reduce() combines: those of each row, of each column, all, or those of each 2 by 2 square.
 enum class Reduce : uint32_t { row = 1, column = 2, all = 3, two_by_two = 4 };
 
+/// The last argument of mul_add().
 struct MulAddOptions {
   /// For integers: the addition of the accumulator saturates.
   bool saturate = false;
 };
 
-namespace detail::dsl {
-
-enum class Use : uint32_t { a, b, accumulator };
-
-template <class T, uint32_t Rows, uint32_t Columns, Use U, Scope S>
-struct coop_mat {};
-
-template <class T, uint32_t Rows, uint32_t Columns, Use U, Scope S>
-struct Traits<coop_mat<T, Rows, Columns, U, S>> {
-  static constexpr TypeKind kind = TypeKind::coop_matrix;
-  static constexpr uint32_t length = 0;
-  static constexpr bool is_dynamic = Rows == dynamic || Columns == dynamic;
-  using Scalar = T;
-  template <class Other>
-  using With = coop_mat<Other, Rows, Columns, U, S>;
-};
-
-template <class T, uint32_t Rows, uint32_t Columns, Use U, Scope S>
-struct Describe<coop_mat<T, Rows, Columns, U, S>> {
-  static_assert(is_scalar<T> && !has_bools<T> && !is_microscaling<T>,
-                "spvdsl: a cooperative matrix holds integers, floats, bfloat16 or fp8");
-  static_assert(S == Scope::subgroup || S == Scope::workgroup,
-                "spvdsl: a cooperative matrix spans a subgroup or a workgroup");
-  static constexpr TypeInfo info{.kind = TypeKind::coop_matrix,
-                                 .scalar = scalar_code<T>(),
-                                 .count = Columns,
-                                 .element = &type_info<T>,
-                                 .rows = Rows,
-                                 .use = static_cast<uint32_t>(U),
-                                 .scope = static_cast<uint32_t>(S)};
-};
-
-template <class T, uint32_t R1, uint32_t C1, uint32_t R2, uint32_t C2, Use U, Scope S>
-inline constexpr bool same_type<coop_mat<T, R1, C1, U, S>, coop_mat<T, R2, C2, U, S>> =
-    extents_agree(R1, R2) && extents_agree(C1, C2);
-
-template <class T1, uint32_t R1, uint32_t C1, Use To, class T2, uint32_t R2, uint32_t C2, Use From, Scope S>
-inline constexpr bool has_conversion<coop_mat<T1, R1, C1, To, S>, coop_mat<T2, R2, C2, From, S>> =
-    extents_agree(R1, R2) && extents_agree(C1, C2) && (To == From || From == Use::accumulator);
-
-template <class TA, uint32_t M, uint32_t KA, Scope SA, class TB, uint32_t KB, uint32_t N, Scope SB>
-inline constexpr bool is_matrix_product<coop_mat<TA, M, KA, Use::a, SA>, coop_mat<TB, KB, N, Use::b, SB>> = true;
-
-/// A load or a store converts nothing, so the array holds the values' own type, or unsigned integers as raw bits.
-template <class T, class Element>
-constexpr void require_bits_of() {
-  using Stored = ScalarOf<std::remove_const_t<Element>>;
-  static_assert(
-      std::is_same_v<Stored, std::remove_const_t<T>> || (is_integer<Stored> && std::is_unsigned_v<Stored>),
-      "spvdsl: a cooperative load or store converts nothing; the span holds this type, or raw unsigned words");
-}
-
-/// A function that the device calls for elements of a matrix. It is given the handles of its parameters.
-using ElementFunction = Callback<Handle(const Handle*)>;
-
-struct Decoder {
-  ElementFunction function;
-  const TypeInfo* result;
-};
-
-struct TensorAccess {
-  Handle span;
-  const TypeInfo* element;
-  Arg offset;
-  uint32_t rank;
-  Handle layout;
-  /// A handle to nothing, if there is none.
-  Handle view;
-};
-
-struct StridedAccess {
-  Handle span;
-  uint32_t element_size;
-  Arg offset, stride;
-  Layout layout;
-};
-
-SPVDSL_INLINE void load_strided(const Handle& matrix, const StridedAccess& from);
-SPVDSL_INLINE void store_strided(const Handle& matrix, const StridedAccess& to);
-SPVDSL_INLINE void load_addressed(const Handle& matrix, const TensorAccess& from,
-                                  std::initializer_list<Decoder> decoders);
-SPVDSL_INLINE void store_addressed(const Handle& matrix, const TensorAccess& to);
-enum class Measure : uint8_t { rows, columns, length };
-SPVDSL_INLINE Handle measure_matrix(const Handle& matrix, Measure which, CallSite at);
-SPVDSL_INLINE Handle multiply_matrices(const TypeInfo& scalar, const Arg& a, const Handle& b);
-/// Fused, if `product` still holds what multiply_matrices gave it.
-SPVDSL_INLINE Handle add_to_product(const Handle& product, const Arg& addend);
-SPVDSL_INLINE Handle multiply_add(const Handle& a, const Handle& b, const Handle& c, bool saturate, CallSite at);
-SPVDSL_INLINE Handle reduce_elements(const Handle& matrix, Reduce how, Args extents, ElementFunction combine,
-                                     CallSite at);
-SPVDSL_INLINE Handle map_elements(const Handle& matrix, Args extra, ElementFunction function, CallSite at);
-SPVDSL_INLINE Handle transpose_accumulator(const Handle& matrix, CallSite at);
-
-/// `a * b`. It is the product as a usable variable, and an addition to it while it is a temporary is fused with it.
-template <class T>
-class MatrixProduct : public Var<T> {
- public:
-  explicit MatrixProduct(const Handle& place) : Var<T>(place) {}
-  using Var<T>::operator=;
-};
-
-template <class A, class B>
-using ProductScalar =
-    std::conditional_t<!is_integer<A>, float,
-                       std::conditional_t<std::is_signed_v<A> || std::is_signed_v<B>, int32_t, uint32_t>>;
-
-template <class TA, class TB, uint32_t KA, uint32_t KB, Scope SA, Scope SB>
-constexpr void require_factors() {
-  static_assert(extents_agree(KA, KB) && SA == SB, "spvdsl: shapes disagree: A's columns are not B's rows");
-  static_assert(is_integer<TA> == is_integer<TB>, "spvdsl: a product's matrices are all integer or all floating-point");
-}
-
-template <class Product, class Addend>
-constexpr void require_addend() {
-  static_assert(same_type<WithScalar<Product, ScalarOf<Addend>>, Addend>,
-                "spvdsl: shapes disagree: the accumulator is not the product's shape");
-  static_assert(has_integers<Product> == has_integers<Addend>,
-                "spvdsl: a product's matrices are all integer or all floating-point");
-}
-
-template <class Element, uint32_t Rank, class T, class F>
-struct DecodeCall {
-  using Position = Var<std::array<uint32_t, Rank>>;
-  using Returned = HeldBy<std::invoke_result_t<const F&, const Var<Element>&, Position, Position>>;
-  using Result = WithScalar<Returned, T>;
-
-  Handle operator()(const Handle* parameters) const {
-    const Var<Element>& block = reference_to<Element>(parameters[0]);
-    return copy(operand<Result>(decode(block, Position(parameters[1]), Position(parameters[2])), at));
-  }
-  const F& decode;
-  CallSite at;
-};
-
-template <class T, uint32_t Rows, uint32_t Columns, Use U, Scope S>
-class Parts<coop_mat<T, Rows, Columns, U, S>> : public Indexable<T> {
-  using Self = coop_mat<T, Rows, Columns, U, S>;
-  template <uint32_t Rank>
-  using LayoutOf = Var<tensor_layout<Rank>>;
-  template <uint32_t Rank>
-  using ViewOf = Var<tensor_view<Rank>>;
-
- public:
-  using Indexable<T>::Indexable;
-
-  UInt rows(SPVDSL_AT) const { return measure_matrix(handle_of(*this), Measure::rows, at); }
-  UInt columns(SPVDSL_AT) const { return measure_matrix(handle_of(*this), Measure::columns, at); }
-  /// How many elements this invocation holds, as m[i]. Which ones they are is the device's choice.
-  UInt length(SPVDSL_AT) const { return measure_matrix(handle_of(*this), Measure::length, at); }
-
-  /// `offset` and `stride` count the span's elements.
-  template <class E>
-  void load(const Span<E>& from, const Index& offset, const Index& stride, Layout layout = Layout::row_major) & {
-    require_bits_of<T, E>();
-    load_strided(handle_of(*this), {handle_of(from), sizeof(E), offset, stride, layout});
-  }
-  template <class E>
-  void store(const Span<E>& to, const Index& offset, const Index& stride, Layout layout = Layout::row_major) const {
-    require_writable<E>();
-    store_strided(handle_of(*this), {handle_of(to), sizeof(E), offset, stride, layout});
-  }
-
-  /// Through a tensor layout. A decode lambda takes the span's element that is the block, the block's coordinates and
-  /// the coordinates within it, and gives one value. A second may give a vector of 2, 4 or 8 neighbours.
-  template <class E, uint32_t Rank, class... Decode>
-    requires(!Traced<Decode> && ...)
-  void load(const Span<E>& from, const Index& offset, const LayoutOf<Rank>& layout, const Decode&... decode) & {
-    load_with<E, Rank>(access(from, offset, layout, {}), decode...);
-  }
-  template <class E, uint32_t Rank, uint32_t ViewRank, class... Decode>
-  void load(const Span<E>& from, const Index& offset, const LayoutOf<Rank>& layout, const ViewOf<ViewRank>& view,
-            const Decode&... decode) & {
-    load_with<E, Rank>(access(from, offset, layout, handle_of(view)), decode...);
-  }
-  template <class E, uint32_t Rank>
-  void store(const Span<E>& to, const Index& offset, const LayoutOf<Rank>& layout) const {
-    require_writable<E>();
-    store_addressed(handle_of(*this), access(to, offset, layout, {}));
-  }
-  template <class E, uint32_t Rank, uint32_t ViewRank>
-  void store(const Span<E>& to, const Index& offset, const LayoutOf<Rank>& layout, const ViewOf<ViewRank>& view) const {
-    require_writable<E>();
-    store_addressed(handle_of(*this), access(to, offset, layout, handle_of(view)));
-  }
-
-  template <class TB, uint32_t K, uint32_t N, Scope SB>
-    requires(U == Use::a)
-  friend auto operator*(const Located<Self>& a, const Var<coop_mat<TB, K, N, Use::b, SB>>& b) {
-    require_factors<T, TB, Columns, K, S, SB>();
-    using Wide = ProductScalar<T, TB>;
-    return MatrixProduct<coop_mat<Wide, Rows, N, Use::accumulator, S>>(
-        multiply_matrices(type_info<Wide>, a, handle_of(b)));
-  }
-
- private:
-  template <class E>
-  static constexpr void require_writable() {
-    static_assert(!std::is_const_v<E>, "spvdsl: a Span<const T> cannot be written");
-    require_bits_of<T, E>();
-  }
-
-  template <class E, uint32_t Rank>
-  static TensorAccess access(const Span<E>& span, const Arg& offset, const LayoutOf<Rank>& layout, const Handle& view) {
-    return {handle_of(span), &type_info<std::remove_const_t<E>>, offset, Rank, handle_of(layout), view};
-  }
-
-  template <class E, uint32_t Rank, class... Decode>
-  void load_with(const TensorAccess& from, const Decode&... decode) {
-    static_assert(sizeof...(Decode) <= 2, "spvdsl: a load takes a scalar decode lambda, and at most a vector one too");
-    if constexpr (sizeof...(Decode) == 0) require_bits_of<T, E>();
-    using Block = std::remove_const_t<E>;
-    load_addressed(handle_of(*this), from,
-                   {Decoder{DecodeCall<Block, Rank, T, Decode>{decode, from.offset.at},
-                            &type_info<typename DecodeCall<Block, Rank, T, Decode>::Result>}...});
-  }
-};
-
-template <class T>
-concept CoopMatrix = kind_of<T> == TypeKind::coop_matrix;
-
-template <class P, CoopMatrix C>
-Var<C> operator+(MatrixProduct<P>&& product, const Var<C>& addend) {
-  require_addend<P, C>();
-  return add_to_product(handle_of(product), Arg::traced(handle_of(addend), last_call_site()));
-}
-template <class P, CoopMatrix C>
-Var<C> operator+(const Var<C>& addend, MatrixProduct<P>&& product) {
-  return std::move(product) + addend;
-}
-template <class P, class C>
-Var<C> operator+(MatrixProduct<C>&& addend, MatrixProduct<P>&& product) {
-  return std::move(product) + static_cast<const Var<C>&>(addend);
-}
-template <class P, CoopMatrix C>
-void operator+=(Var<C>& sum, MatrixProduct<P>&& product) {
-  sum = std::move(product) + sum;
-}
-
-/// An extra argument of per_element: a matrix gives its matching element.
-template <class U>
-using PerElement = Var<std::conditional_t<CoopMatrix<HeldBy<U>>, ScalarOf<HeldBy<U>>, HeldBy<U>>>;
-
-template <class T, class... Extra, class F, size_t... I>
-Handle call_per_element(const F& f, const Handle* parameters, CallSite at, std::index_sequence<I...>) {
-  return copy(operand<T>(
-      f(UInt(parameters[0]), UInt(parameters[1]), Var<T>(parameters[2]), PerElement<Extra>(parameters[3 + I])...), at));
-}
-
-template <class T, class F>
-Handle reduce_with(const Handle& matrix, Reduce how, Args extents, const F& combine, CallSite at) {
-  return reduce_elements(
-      matrix, how, extents,
-      [&](const Handle* parameters) {
-        return copy(operand<T>(combine(Var<T>(parameters[0]), Var<T>(parameters[1])), at));
-      },
-      at);
-}
-
-}  // namespace detail::dsl
-
-/// The left factor, the right factor and the sum of a product. An accumulator converts explicitly to the other two.
+/// The left factor, the right factor and the sum of a product. `a * b + c` is one multiply-add. They have + - * and /
+/// by element, and an accumulator converts explicitly to the other two. All invocations of the scope must run each
+/// operation, with the same operands. Offsets and strides count the span's elements. The members:
+///   load(span, offset, stride, layout), store(...)   by rows, or by columns with Layout::column_major
+///   load(span, offset, tensor_layout, [view], [decode...]), store(span, offset, tensor_layout, [view])
+///   rows(), columns()
+///   length(), m[i]   the elements that this invocation holds; which ones they are is the device's choice
+/// A decode lambda takes the span's element that is the block, the block's coordinates and the coordinates within it,
+/// and gives one value. A second may give a vector of 2, 4 or 8 neighbours.
 template <class T, uint32_t Rows = dynamic, uint32_t Columns = dynamic, Scope S = Scope::subgroup>
 using CoopMatA = Var<detail::dsl::coop_mat<T, Rows, Columns, detail::dsl::Use::a, S>>;
 template <class T, uint32_t Rows = dynamic, uint32_t Columns = dynamic, Scope S = Scope::subgroup>
@@ -309,6 +53,7 @@ Accumulator<T, NewRows, NewColumns, S> reduce(const Accumulator<T, Rows, Columns
                                               SPVDSL_AT) {
   return detail::dsl::reduce_with<T>(handle_of(m), how, Shape{{NewRows, at}, {NewColumns, at}}.args(), combine, at);
 }
+/// The same, with the new size as a Shape.
 template <class T, uint32_t Rows, uint32_t Columns, Scope S, class F>
 Accumulator<T, dynamic, dynamic, S> reduce(const Accumulator<T, Rows, Columns, S>& m, Reduce how, const F& combine,
                                            const Shape& shape) {
@@ -330,6 +75,7 @@ Var<M> per_element(const Var<M>& m, const F& f, const Extra&... extra) {
   return map_elements(handle_of(m), {arguments, sizeof...(Extra)}, call, at);
 }
 
+/// An accumulator, transposed, as the right factor of another product.
 template <class T, uint32_t Rows, uint32_t Columns, Scope S>
 CoopMatB<T, Columns, Rows, S> transpose(const Accumulator<T, Rows, Columns, S>& m, SPVDSL_AT) {
   return transpose_accumulator(handle_of(m), at);

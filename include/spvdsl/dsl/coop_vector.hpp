@@ -1,123 +1,13 @@
 // Cooperative vectors: each invocation's own vector, multiplied by a matrix in a buffer.
 #pragma once
 
-#include <utility>
-
-#include "spvdsl/dsl/coop_matrix.hpp"
+#include "spvdsl/dsl/internal/coop_vector.hpp"
 
 namespace spvdsl {
-namespace detail::dsl {
 
-template <class T, uint32_t N>
-struct coop_vec {};
-
-template <class T, uint32_t N>
-struct Traits<coop_vec<T, N>> : Traits<vec<T, N>> {
-  static constexpr TypeKind kind = TypeKind::coop_vector;
-  template <class Other>
-  using With = coop_vec<Other, N>;
-};
-
-template <class T, uint32_t N>
-struct Describe<coop_vec<T, N>> {
-  static_assert(is_scalar<T> && !has_bools<T>, "spvdsl: a cooperative vector holds numbers");
-  static constexpr TypeInfo info{
-      .kind = TypeKind::coop_vector, .scalar = scalar_code<T>(), .count = N, .element = &type_info<T>};
-};
-
-template <class T, uint32_t N, uint32_t M>
-inline constexpr bool same_type<coop_vec<T, N>, coop_vec<T, M>> = extents_agree(N, M);
-
-/// Values of `scalar` in a span, from `offset` on. The offset counts the span's elements.
-struct VectorMemory {
-  Handle span, offset;
-  uint32_t element_size;
-  const TypeInfo* scalar;
-  Handle length;
-};
-
-struct MatrixMemory {
-  /// Its length is the number of rows.
-  VectorMemory start;
-  Handle columns;
-  /// A handle to nothing, if the layout needs none.
-  Handle stride;
-  Layout layout;
-  bool transposed;
-};
-
-struct InputVector {
-  Handle vector;
-  const TypeInfo* interpretation;
-  bool packed;
-};
-
-/// `fixed` is the type's own extent. `given` may be null unless that is `dynamic`.
-SPVDSL_INLINE Handle view_extent(uint32_t fixed, const Shape* given, uint32_t position, uint32_t rank, CallSite at);
-/// Without a stride, rows or columns follow one another directly.
-SPVDSL_INLINE Handle matrix_stride(const MatrixMemory& matrix, const Arg* stride, CallSite at);
-SPVDSL_INLINE void load_cooperative_vector(const Handle& vector, const Handle& span, uint32_t element_size,
-                                           const Arg& offset);
-SPVDSL_INLINE void store_cooperative_vector(const Handle& vector, const Handle& span, uint32_t element_size,
-                                            const Arg& offset);
-SPVDSL_INLINE Handle multiply_vector(const TypeInfo& scalar, const MatrixMemory& weights, const InputVector& input,
-                                     CallSite at);
-/// Fused, if allowed, if `vector` still holds what multiply_vector gave it, and if no memory was written since.
-SPVDSL_INLINE Handle add_bias(const Handle& vector, const VectorMemory& bias, bool may_fuse, CallSite at);
-SPVDSL_INLINE void accumulate_outer_product(const MatrixMemory& into, const Handle& column, const Handle& row,
-                                            CallSite at);
-SPVDSL_INLINE void accumulate_sum(const VectorMemory& into, const Handle& vector, CallSite at);
-
-template <class T, uint32_t N>
-class Parts<coop_vec<T, N>> : public LongVector<T, N> {
- public:
-  using LongVector<T, N>::LongVector;
-
-  /// `offset` counts the span's elements, and lies at a multiple of 16 bytes.
-  template <class E>
-  void load(const Span<E>& from, const Index& offset) & {
-    require_bits_of<T, E>();
-    load_cooperative_vector(handle_of(*this), handle_of(from), sizeof(E), offset);
-  }
-  template <class E>
-  void store(const Span<E>& to, const Index& offset) const {
-    static_assert(!std::is_const_v<E>, "spvdsl: a Span<const T> cannot be written");
-    require_bits_of<T, E>();
-    store_cooperative_vector(handle_of(*this), handle_of(to), sizeof(E), offset);
-  }
-};
-
-/// `w * x`. It is the product as a usable variable, and a bias added while it is a temporary is fused with it.
-template <class T, uint32_t N>
-class VectorProduct : public Var<coop_vec<T, N>> {
- public:
-  explicit VectorProduct(const Handle& place) : Var<coop_vec<T, N>>(place) {}
-  using Var<coop_vec<T, N>>::operator=;
-};
-
-/// A vector of T that a product reads as K values of type As.
-template <class As, class T, uint32_t K>
-struct Interpreted {
-  InputVector input;
-};
-
-template <class T, class E>
-VectorMemory vector_memory(const Span<E>& span, const Arg& offset, const Handle& length) {
-  static_assert(std::is_const_v<T> || !std::is_const_v<E>,
-                "spvdsl: a view of a Span<const T> needs a const element type");
-  require_bits_of<T, E>();
-  return {handle_of(span), copy(offset), sizeof(E), &type_info<std::remove_const_t<T>>, length};
-}
-
-template <class View>
-struct LocatedView {
-  LocatedView(const View& of, CallSite place = CallSite::current()) : view(of), at(place) {}
-  const View& view;
-  CallSite at;
-};
-
-}  // namespace detail::dsl
-
+/// One invocation's vector, which a MatrixView multiplies. It has a long vector's operators, `v[i]` and `size()`.
+/// `load(span, offset)` and `store(span, offset)` take an offset that counts the span's elements and lies at a multiple
+/// of 16 bytes.
 template <class T, uint32_t N = dynamic>
 using CoopVec = Var<detail::dsl::coop_vec<T, N>>;
 
@@ -132,24 +22,27 @@ class VectorView {
     requires(N != dynamic)
   VectorView(const Span<E>& span, const detail::dsl::Index& offset)
       : memory_(detail::dsl::vector_memory<T>(span, offset, view_extent(N, nullptr, 0, 1, offset.at))) {}
+  /// For a `dynamic` length.
   template <class E>
   VectorView(const Span<E>& span, const detail::dsl::Index& offset, const Shape& shape)
       : memory_(detail::dsl::vector_memory<T>(span, offset, view_extent(N, &shape, 0, 1, offset.at))) {}
   VectorView(const VectorView&) = default;
   VectorView& operator=(const VectorView&) = delete;
 
+  /// `w * x + bias` is one multiply-add, in the type of the bias.
   template <class U, uint32_t M>
   friend CoopVec<Scalar, M> operator+(detail::dsl::VectorProduct<U, M>&& product, const Located& bias) {
-    require_sum<U, M>();
+    detail::dsl::require_sum<Scalar, N, U, M>();
     return add_bias(handle_of(product), bias.view.memory_, true, bias.at);
   }
   template <class U, uint32_t M>
   friend CoopVec<Scalar, M> operator+(const Located& bias, detail::dsl::VectorProduct<U, M>&& product) {
     return std::move(product) + bias;
   }
+  /// Adds the bias to any other vector of its type.
   template <class U, uint32_t M>
   friend CoopVec<Scalar, M> operator+(const CoopVec<U, M>& x, const Located& bias) {
-    require_sum<U, M>();
+    detail::dsl::require_sum<Scalar, N, U, M>();
     static_assert(std::is_same_v<U, Scalar>, "spvdsl: traced types never convert implicitly; write cast<T>(x)");
     return add_bias(handle_of(x), bias.view.memory_, false, bias.at);
   }
@@ -160,14 +53,6 @@ class VectorView {
   friend const detail::dsl::VectorMemory& memory_of(const VectorView& view) { return view.memory_; }
 
  private:
-  template <class U, uint32_t M>
-  static constexpr void require_sum() {
-    detail::dsl::require_arithmetic<Scalar>();
-    static_assert(detail::dsl::extents_agree(N, M), "spvdsl: shapes disagree: the bias is not the vector's length");
-    static_assert(detail::dsl::is_integer<U> == detail::dsl::is_integer<Scalar>,
-                  "spvdsl: a product and its bias are both integer or both floating-point");
-  }
-
   detail::dsl::VectorMemory memory_;
 };
 
@@ -183,21 +68,24 @@ class MatrixView {
   template <class E>
     requires is_fixed
   MatrixView(const Span<E>& span, const Index& offset, Layout layout = Layout::row_major)
-      : memory_(describe(span, offset, nullptr, layout, nullptr)) {}
+      : memory_(detail::dsl::matrix_memory<T, Rows, Columns>(span, offset, nullptr, layout, nullptr)) {}
   template <class E>
     requires is_fixed
   MatrixView(const Span<E>& span, const Index& offset, Layout layout, const Index& stride)
-      : memory_(describe(span, offset, nullptr, layout, &stride)) {}
+      : memory_(detail::dsl::matrix_memory<T, Rows, Columns>(span, offset, nullptr, layout, &stride)) {}
+  /// For `dynamic` extents.
   template <class E>
   MatrixView(const Span<E>& span, const Index& offset, const Shape& shape, Layout layout = Layout::row_major)
-      : memory_(describe(span, offset, &shape, layout, nullptr)) {}
+      : memory_(detail::dsl::matrix_memory<T, Rows, Columns>(span, offset, &shape, layout, nullptr)) {}
   template <class E>
   MatrixView(const Span<E>& span, const Index& offset, const Shape& shape, Layout layout, const Index& stride)
-      : memory_(describe(span, offset, &shape, layout, &stride)) {}
+      : memory_(detail::dsl::matrix_memory<T, Rows, Columns>(span, offset, &shape, layout, &stride)) {}
+  /// For the library's own use.
   explicit MatrixView(const detail::dsl::MatrixMemory& memory) : memory_(memory) {}
   MatrixView(const MatrixView&) = default;
   MatrixView& operator=(const MatrixView&) = delete;
 
+  /// The product with a CoopVec, or with what interpret() makes of one.
   template <class As, class U, uint32_t K>
   friend auto operator*(const Located& w, const detail::dsl::Interpreted<As, U, K>& x) {
     using namespace detail::dsl;
@@ -216,33 +104,13 @@ class MatrixView {
   friend const detail::dsl::MatrixMemory& memory_of(const MatrixView& view) { return view.memory_; }
 
  private:
-  template <class E>
-  static detail::dsl::MatrixMemory describe(const Span<E>& span, const Index& offset, const Shape* shape, Layout layout,
-                                            const Index* stride) {
-    using namespace detail::dsl;
-    MatrixMemory memory{vector_memory<T>(span, offset, view_extent(Rows, shape, 0, 2, offset.at)),
-                        view_extent(Columns, shape, 1, 2, offset.at),
-                        {},
-                        layout,
-                        false};
-    memory.stride = matrix_stride(memory, stride, offset.at);
-    return memory;
-  }
-
   detail::dsl::MatrixMemory memory_;
 };
 
 /// The same memory, read as the transposed matrix.
 template <class T, uint32_t Rows, uint32_t Columns>
 MatrixView<T, Columns, Rows> transposed(const MatrixView<T, Rows, Columns>& w) {
-  detail::dsl::MatrixMemory memory = memory_of(w);
-  std::swap(memory.start.length, memory.columns);
-  if (memory.layout > Layout::column_major) {
-    memory.transposed = !memory.transposed;
-  } else {
-    memory.layout = memory.layout == Layout::row_major ? Layout::column_major : Layout::row_major;
-  }
-  return MatrixView<T, Columns, Rows>(memory);
+  return MatrixView<T, Columns, Rows>(transposed_memory(memory_of(w)));
 }
 
 /// As the input of a product, `x` is converted to As first. Conversions to integers round to even and saturate.

@@ -1,129 +1,22 @@
+// Kernels that are made from host values, once for each set of values.
 #pragma once
 
-#include <array>
-#include <bit>
-#include <cstddef>
 #include <memory>
-#include <span>
-#include <string>
-#include <string_view>
 #include <tuple>
 #include <vector>
 
-#include "spvdsl/dsl/internal/callback.hpp"
-#include "spvdsl/dsl/internal/owning.hpp"
-#include "spvdsl/dsl/internal/traits.hpp"
-#include "spvdsl/ir/core/list.hpp"
+#include "spvdsl/dsl/internal/family.hpp"
 #include "spvdsl/module.hpp"
 
 namespace spvdsl {
 
+/// What a family has done so far. If `traces` keeps rising, some key keeps changing.
 struct FamilyCounts {
   /// Calls that found their kernel ready, and those that had to trace it or wait for another thread to.
   uint64_t hits = 0, misses = 0;
   /// Runs of the family's lambda, those that threw included.
   uint64_t traces = 0;
 };
-
-namespace detail::dsl {
-
-/// The untyped part of a family.
-class FamilyCache {
- public:
-  using Object = std::shared_ptr<const void>;
-
-  struct Lookup {
-    size_t hash;
-    Callback<bool(const void* key)> matches;
-    Callback<Object()> make_key;
-    Callback<Object(const void* key)> trace;
-  };
-
-  SPVDSL_INLINE FamilyCache();
-  /// Moving copies, so no cache is ever empty.
-  FamilyCache(const FamilyCache&) = default;
-  FamilyCache& operator=(const FamilyCache&) = default;
-  /// The result lasts as long as the cache or a copy of it.
-  SPVDSL_INLINE const void* find(const Lookup& lookup) const;
-  SPVDSL_INLINE FamilyCounts counts() const;
-
- private:
-  struct State;
-  std::shared_ptr<State> state_;
-};
-
-SPVDSL_INLINE size_t hash_bytes(size_t seed, const void* bytes, size_t size);
-
-/// How a parameter of a family is kept, and how it is looked up without being copied.
-template <class P>
-struct Key {
-  /// Floats go by their bits: NaN must find itself, and -0.0 is another kernel than 0.0.
-  static constexpr bool is_numbers = kind_of<P> <= TypeKind::matrix;
-  static constexpr bool is_bytes = is_numbers || std::has_unique_object_representations_v<P>;
-
-  static constexpr bool is_view =
-      std::is_trivially_copyable_v<P> && requires(const P& a) { a.end() - a.begin() + a.size(); };
-  static_assert(!is_view, "spvdsl: this view cannot be a family's key; use a string_view, a span<const T> or a vector");
-  static_assert(is_bytes || requires(const P& a) { bool(a == a); }, "spvdsl: a family's key needs an operator==");
-
-  using Stored = P;
-  using View = const P&;
-  static Stored store(View value) { return value; }
-  static size_t hash(size_t seed, View value) {
-    // A bare pointer or view has a message of its own.
-    if constexpr (!is_numbers && !is_view && !std::is_pointer_v<P>) require_owning<P>();
-    return is_bytes ? hash_bytes(seed, &value, sizeof value) : seed;
-  }
-  static bool same(View a, View b) {
-    if constexpr (is_numbers || !requires { bool(a == b); }) {
-      using Bytes = std::array<std::byte, sizeof(P)>;
-      return std::bit_cast<Bytes>(a) == std::bit_cast<Bytes>(b);
-    } else {
-      return a == b;
-    }
-  }
-};
-
-template <>
-struct Key<std::string> {
-  using Stored = std::string;
-  using View = std::string_view;
-  static Stored store(View text) { return Stored(text); }
-  static size_t hash(size_t seed, View text) { return hash_bytes(seed, text.data(), text.size()); }
-  static bool same(View a, View b) { return a == b; }
-};
-template <>
-struct Key<std::string_view> : Key<std::string> {};
-
-template <class T>
-struct Key<std::vector<T>> {
-  static_assert(std::is_same_v<typename Key<T>::Stored, T> && !std::is_pointer_v<T>,
-                "spvdsl: the elements of a family's key cannot be pointers or views");
-  using Stored = std::vector<T>;
-  using View = ir::List<T>;
-  static Stored store(View items) { return {items.begin(), items.end()}; }
-  static size_t hash(size_t seed, View items) {
-    for (const T& item : items) seed = Key<T>::hash(seed, item);
-    return seed;
-  }
-  static bool same(View a, View b) {
-    size_t i = 0;
-    while (i < a.size() && i < b.size() && Key<T>::same(a[i], b[i])) ++i;
-    return i == a.size() && i == b.size();
-  }
-};
-template <class T, size_t N>
-struct Key<std::array<T, N>> {
-  using Stored = std::array<T, N>;
-  using View = const Stored&;
-  static Stored store(View items) { return items; }
-  static size_t hash(size_t seed, View items) { return Key<std::vector<T>>::hash(seed, {items.data(), N}); }
-  static bool same(View a, View b) { return Key<std::vector<T>>::same({a.data(), N}, {b.data(), N}); }
-};
-template <class T>
-struct Key<std::span<const T>> : Key<std::vector<T>> {};
-
-}  // namespace detail::dsl
 
 template <class Signature>
 class KernelFamily;
@@ -135,42 +28,30 @@ class KernelFamily<Product(P...)> {
   using Keys = std::tuple<typename detail::dsl::Key<P>::Stored...>;
 
  public:
+  /// `make` cannot capture. Its parameters are the key: they are copied, and cannot be or hold pointers.
   template <class F>
     requires(!std::is_same_v<F, KernelFamily>)
-  KernelFamily(F make) : function_(std::make_shared<const F>(make)), make_(make_with<F>) {
+  KernelFamily(F make)
+      : function_(std::make_shared<const F>(make)), make_(detail::dsl::make_product<Product, F, Keys>) {
     static_assert((!std::is_pointer_v<P> && ...),
                   "spvdsl: a pointer cannot be a family's key; pass the value, or a string_view");
     static_assert(std::is_empty_v<F> || std::is_function_v<std::remove_pointer_t<F>>,
                   "spvdsl: a family's lambda cannot capture; whatever shapes the kernel must be a parameter");
   }
 
-  /// The reference lasts as long as the family. If the lambda throws, nothing is kept.
-  const Product& operator()(typename detail::dsl::Key<P>::View... arguments) const {
-    using namespace detail::dsl;
-    size_t hash = 0;
-    ((hash = Key<P>::hash(hash, arguments)), ...);
-    const auto matches = [&](const void* keys) {
-      return std::apply([&](const auto&... kept) { return (Key<P>::same(kept, arguments) && ...); },
-                        *static_cast<const Keys*>(keys));
-    };
-    const auto make_key = [&] { return std::make_shared<const Keys>(Key<P>::store(arguments)...); };
-    const auto trace = [&](const void* keys) { return make_(function_.get(), *static_cast<const Keys*>(keys)); };
-    return *static_cast<const Product*>(cache_.find({hash, matches, make_key, trace}));
-  }
+  /// The kernel for these arguments. The reference lasts as long as the family. If the lambda throws, nothing is kept.
+  const Product& operator()(typename detail::dsl::Key<P>::View... arguments) const;
 
+  /// Of this family and all its copies.
   FamilyCounts counts() const { return cache_.counts(); }
 
  private:
-  template <class F>
-  static std::shared_ptr<const void> make_with(const void* function, const Keys& keys) {
-    return std::make_shared<const Product>(std::apply(*static_cast<const F*>(function), keys));
-  }
-
   std::shared_ptr<const void> function_;
   std::shared_ptr<const void> (*make_)(const void*, const Keys&);
   detail::dsl::FamilyCache cache_;
 };
 
+/// A lambda gives the family its signature.
 template <class F>
 KernelFamily(F) -> KernelFamily<typename detail::dsl::CallSignature<F>::Decayed>;
 
@@ -178,6 +59,8 @@ KernelFamily(F) -> KernelFamily<typename detail::dsl::CallSignature<F>::Decayed>
 SPVDSL_INLINE Module specialized(const Module& module, const std::vector<SpecValue>& values);
 
 }  // namespace spvdsl
+
+#include "spvdsl/dsl/internal/family_definitions.hpp"
 
 #ifndef SPVDSL_COMPILED
 #include "spvdsl/dsl/internal/family.ipp"

@@ -80,6 +80,7 @@ struct device_ptr {
   friend constexpr bool operator==(const device_ptr&, const device_ptr&) = default;
 };
 
+/// GLSL's names, for the host's types.
 using vec2 = vec<float, 2>;
 using vec3 = vec<float, 3>;
 using vec4 = vec<float, 4>;

@@ -1,15 +1,14 @@
+// Kernels: a lambda, traced once, with the types of its parameters.
 #pragma once
 
 #include <utility>
-#include <vector>
 
-#include "spvdsl/dsl/control_flow.hpp"
-#include "spvdsl/dsl/internal/parameter.hpp"
+#include "spvdsl/dsl/internal/kernel.hpp"
 #include "spvdsl/float_rules.hpp"
-#include "spvdsl/module.hpp"
 
 namespace spvdsl {
 
+/// What is fixed when a kernel is traced.
 struct KernelOptions {
   struct Size {
     uint32_t x = 1, y = 1, z = 1;
@@ -24,32 +23,9 @@ struct KernelOptions {
   /// Runs each loop's body a second time while tracing, to catch host state that changes from pass to pass. Turn it
   /// off for bodies that consume host state on purpose.
   bool retrace_loops = true;
+  /// Whether the driver may fuse or reassociate floating-point operations.
   FloatRules float_rules = FloatRules::standard;
 };
-
-namespace detail {
-
-/// What does not depend on a kernel's signature.
-class KernelBase {
- public:
-  const Module& module() const { return module_; }
-  std::vector<uint32_t> spirv(const Target& target, const EmitOptions& options = {}) const {
-    return module_.spirv(target, options);
-  }
-  /// One for each parameter. Not part of the stable interface.
-  const std::vector<ArgumentBinding>& bindings() const { return bindings_; }
-
- protected:
-  SPVDSL_INLINE KernelBase(const KernelOptions& options, dsl::Signature signature,
-                           dsl::Callback<void(const dsl::Handle*)> body, dsl::CallSite at);
-  SPVDSL_INLINE KernelBase(Module module, dsl::Signature signature);
-
- private:
-  std::vector<ArgumentBinding> bindings_;
-  Module module_;
-};
-
-}  // namespace detail
 
 template <class Signature>
 class Kernel;
@@ -61,35 +37,27 @@ class Kernel<void(P...)> : public detail::KernelBase {
  public:
   /// Traces `body` now.
   template <class F>
-  Kernel(const KernelOptions& options, F&& body, detail::dsl::CallSite at = detail::dsl::CallSite::current())
+  Kernel(const KernelOptions& options, F&& body, SPVDSL_AT)
       : KernelBase(
             options, detail::dsl::signature_of<P...>,
-            [&](const detail::dsl::Handle* parameters) { invoke(body, parameters, std::index_sequence_for<P...>{}); },
+            [&](const detail::dsl::Handle* parameters) {
+              detail::dsl::run_kernel_body<P...>(body, parameters, std::index_sequence_for<P...>{});
+            },
             at) {}
 
   /// Gives a compiled module a signature. Throws unless its bindings, in order, and its push constants, in order, have
   /// these types and the host's offsets.
   explicit Kernel(Module module) : KernelBase(std::move(module), detail::dsl::signature_of<P...>) {}
 
- private:
-  template <class F, size_t... I>
-  static void invoke(F& body, [[maybe_unused]] const detail::dsl::Handle* parameters, std::index_sequence<I...>) {
-    if constexpr ((std::is_base_of_v<detail::dsl::Cell, P> && ...)) detail::dsl::run_body(body, P(parameters[I])...);
-  }
+  /// `module()` is what was traced, for no target yet.
+  using KernelBase::module;
+  /// `spirv(target, options = {})` is the same as `module().spirv(target, options)`.
+  using KernelBase::spirv;
 };
 
-namespace detail::dsl {
-template <class Signature>
-struct WithoutResult;
-template <class R, class... P>
-struct WithoutResult<R(P...)> {
-  using Type = void(P...);
-};
-}  // namespace detail::dsl
-
+/// A lambda gives the kernel its signature.
 template <class F>
-Kernel(const KernelOptions&, F)
-    -> Kernel<typename detail::dsl::WithoutResult<typename detail::dsl::CallSignature<F>::Decayed>::Type>;
+Kernel(const KernelOptions&, F) -> Kernel<detail::dsl::KernelSignature<F>>;
 
 }  // namespace spvdsl
 

@@ -2,36 +2,12 @@
 // traced operands. What GLSL returns through `out` parameters is a member of the result.
 #pragma once
 
-#include "spvdsl/dsl/internal/builtin_call.hpp"
+#include "spvdsl/dsl/internal/math_results.hpp"
 
 namespace spvdsl {
-namespace detail::dsl {
 
-template <class T>
-using Integers = WithScalar<T, int32_t>;
-template <class T>
-using SignedIntegers = WithScalar<T, std::make_signed_t<std::conditional_t<has_integers<T>, ScalarOf<T>, int>>>;
-
-template <class T>
-struct Modf {
-  Var<T> fraction, whole;
-};
-template <class T>
-struct Frexp {
-  Var<T> significand;
-  Var<Integers<T>> exponent;
-};
-template <class T>
-struct Carried {
-  Var<T> value, carry;
-};
-template <class T>
-struct Extended {
-  Var<T> high, low;
-};
-
-}  // namespace detail::dsl
-
+/// By component. Unless the kernel has FloatRules::fast, pow, round, atan, tanh, min, max and clamp follow <cmath>
+/// where GLSL leaves the result open.
 SPVDSL_BUILTIN_1(radians, "radians", T)
 SPVDSL_BUILTIN_1(degrees, "degrees", T)
 SPVDSL_BUILTIN_1(sin, "sin", T)
@@ -73,7 +49,7 @@ SPVDSL_BUILTIN_3(mix, "mix")
 SPVDSL_BUILTIN_3(smoothstep, "smoothstep")
 SPVDSL_BUILTIN_3(fma, "fma")
 
-// More specialised than their namesakes in std.
+// These win over std::min, std::max and std::clamp, which an unqualified call may find too.
 template <class T>
 Var<T>(min)(const Var<T>& a, const Var<T>& b, SPVDSL_AT) {
   return (min<Var<T>, Var<T>>)(a, b, at);
@@ -87,7 +63,8 @@ Var<T> clamp(const Var<T>& x, const Var<T>& low, const Var<T>& high, SPVDSL_AT) 
   return clamp<Var<T>, Var<T>, Var<T>>(x, low, high, at);
 }
 
-// The first parameter keeps these from matching the explicit arguments that name the general forms.
+// The same for promoted integers. The unused first template parameter keeps a call such as min<A, B>(a, b), which is
+// meant for the general form, from matching these.
 template <int = 0, class Source, class T>
 auto(min)(const detail::dsl::Promoted<Source, T>& a, const detail::dsl::Promoted<Source, T>& b, SPVDSL_AT) {
   return (min<detail::dsl::Promoted<Source, T>, detail::dsl::Promoted<Source, T>>)(a, b, at);
@@ -103,18 +80,21 @@ auto clamp(const detail::dsl::Promoted<Source, T>& x, const detail::dsl::Promote
   return clamp<Each, Each, Each>(x, low, high, at);
 }
 
+/// Gives {fraction, whole}.
 template <class T>
 detail::dsl::Modf<T> modf(const Var<T>& x, SPVDSL_AT) {
   SPVDSL_ROWS(modf, "modf", 2);
   const CallResults results = call_builtin(rows, 1, {operand<T>(x, at)}, at);
   return {results.value, results.out[0]};
 }
+/// Gives {significand, exponent}.
 template <class T>
 detail::dsl::Frexp<T> frexp(const Var<T>& x, SPVDSL_AT) {
   SPVDSL_ROWS(frexp, "frexp", 2);
   const CallResults results = call_builtin(rows, 1, {operand<T>(x, at)}, at);
   return {results.value, results.out[0]};
 }
+/// `x` times two to the power of `exponent`.
 template <class T>
 Var<T> ldexp(const Var<T>& x, const detail::dsl::Operand<detail::dsl::Integers<T>>& exponent) {
   SPVDSL_ROWS(ldexp, "ldexp", 2);
@@ -142,6 +122,7 @@ template <class T, uint32_t N>
 Var<T> dot(const vec<T, N>& a, const Vec<T, N>& b, SPVDSL_AT) {
   return dot(b, {a, at});
 }
+/// As in GLSL: `eta` is the ratio of the indices of refraction.
 template <class T>
 Var<T> refract(const Var<T>& incident, const detail::dsl::Operand<std::type_identity_t<T>>& normal,
                const detail::dsl::Operand<detail::dsl::ScalarOf<T>>& eta) {
@@ -154,12 +135,14 @@ SPVDSL_BUILTIN_1(determinant, "determinant", detail::dsl::ScalarOf<T>)
 SPVDSL_BUILTIN_1(inverse, "inverse", T)
 SPVDSL_BUILTIN_2(matrix_comp_mult, "matrixCompMult", T)
 
+/// Rows become columns.
 template <class S, uint32_t Columns, uint32_t Rows>
 Mat<S, Rows, Columns> transpose(const Var<mat<S, Columns, Rows>>& m, SPVDSL_AT) {
   using T = mat<S, Columns, Rows>;
   SPVDSL_ROWS(transpose, "transpose", 1);
   return call_builtin(rows, 0, {operand<T>(m, at)}, at).value;
 }
+/// `column * transpose(row)`.
 template <class S, uint32_t Rows, uint32_t Columns>
 Mat<S, Columns, Rows> outer_product(const Vec<S, Rows>& column, const Vec<S, Columns>& row, SPVDSL_AT) {
   using T = mat<S, Columns, Rows>;
@@ -183,12 +166,14 @@ SPVDSL_BUILTIN_1(find_lsb, "findLSB", detail::dsl::SignedIntegers<T>)
 SPVDSL_BUILTIN_1(find_msb, "findMSB", detail::dsl::SignedIntegers<T>)
 SPVDSL_BUILTIN_1(bitfield_reverse, "bitfieldReverse", T)
 
+/// The field of this many bits at `offset`, sign-extended if T is signed.
 template <class T>
 Var<T> bitfield_extract(const Var<T>& x, const detail::dsl::IntegerAs<int32_t>& offset,
                         const detail::dsl::IntegerAs<int32_t>& bits) {
   SPVDSL_ROWS(bitfield_extract, "bitfieldExtract", 3);
   return call_builtin(rows, 1, {operand<T>(x, bits.at), offset, bits}, bits.at).value;
 }
+/// `x` with that field replaced by the low bits of `inserted`.
 template <class T>
 Var<T> bitfield_insert(const Var<T>& x, const detail::dsl::Operand<std::type_identity_t<T>>& inserted,
                        const detail::dsl::IntegerAs<int32_t>& offset, const detail::dsl::IntegerAs<int32_t>& bits) {
@@ -203,8 +188,10 @@ Var<T> bitfield_insert(const Var<T>& x, const detail::dsl::Operand<std::type_ide
     const CallResults results = call_builtin(rows, 2, {operand<T>(a, b.at), b}, b.at);                   \
     return {results.first, results.second};                                                              \
   }
+/// These two give {value, carry}.
 SPVDSL_TWO_RESULTS(uadd_carry, "uaddCarry", 3, Carried, value, out[0])
 SPVDSL_TWO_RESULTS(usub_borrow, "usubBorrow", 3, Carried, value, out[0])
+/// These two give {high, low}, the halves of the full product.
 SPVDSL_TWO_RESULTS(umul_extended, "umulExtended", 4, Extended, out[0], out[1])
 SPVDSL_TWO_RESULTS(imul_extended, "imulExtended", 4, Extended, out[0], out[1])
 #undef SPVDSL_TWO_RESULTS

@@ -1,55 +1,11 @@
-// SPVDSL_STRUCT(Particle, position, mass) lets kernels use a struct. It stands beside the struct, in its namespace, and
-// names every member in order (at most 32). The kernel uses the host's offsets.
+// Structs in kernels.
 #pragma once
 
-#include <cstddef>
+#include "spvdsl/dsl/internal/struct.hpp"
 
-#include "spvdsl/dsl/var.hpp"
-
-namespace spvdsl::detail::dsl {
-
-/// A C array member is traced as a std::array.
-template <class T>
-struct TracedMember {
-  using Type = std::remove_const_t<T>;
-};
-template <class T, size_t N>
-struct TracedMember<T[N]> {
-  using Type = std::array<typename TracedMember<T>::Type, N>;
-};
-
-template <class Unused, class... Members>
-using MemberTypes = TypeList<Members...>;
-
-template <size_t N>
-constexpr bool offsets_ascend(const MemberInfo (&members)[N]) {
-  for (size_t i = 1; i < N; ++i) {
-    if (members[i].offset <= members[i - 1].offset) return false;
-  }
-  return true;
-}
-
-}  // namespace spvdsl::detail::dsl
-
-// Applies f(Struct, member) to each member. Each rescan of SPVDSL_RESCAN expands one more.
-#define SPVDSL_PARENTHESES ()
-#define SPVDSL_RESCAN(...) SPVDSL_RESCAN_8(SPVDSL_RESCAN_8(SPVDSL_RESCAN_8(SPVDSL_RESCAN_8(__VA_ARGS__))))
-#define SPVDSL_RESCAN_8(...) SPVDSL_RESCAN_2(SPVDSL_RESCAN_2(SPVDSL_RESCAN_2(SPVDSL_RESCAN_2(__VA_ARGS__))))
-#define SPVDSL_RESCAN_2(...) SPVDSL_RESCAN_1(SPVDSL_RESCAN_1(__VA_ARGS__))
-#define SPVDSL_RESCAN_1(...) __VA_ARGS__
-#define SPVDSL_EACH(f, Struct, ...) SPVDSL_RESCAN(SPVDSL_EACH_STEP(f, Struct, __VA_ARGS__))
-#define SPVDSL_EACH_STEP(f, Struct, first, ...) \
-  f(Struct, first) __VA_OPT__(SPVDSL_EACH_AGAIN SPVDSL_PARENTHESES(f, Struct, __VA_ARGS__))
-#define SPVDSL_EACH_AGAIN() SPVDSL_EACH_STEP
-
-#define SPVDSL_MEMBER_TYPE(Struct, name) ::spvdsl::detail::dsl::TracedMember<decltype(Struct::name)>::Type
-#define SPVDSL_MEMBER_IN_LIST(Struct, name) , SPVDSL_MEMBER_TYPE(Struct, name)
-#define SPVDSL_MEMBER_VAR(Struct, name) ::spvdsl::Var<SPVDSL_MEMBER_TYPE(Struct, name)> name;
-#define SPVDSL_MEMBER_BIND(Struct, name) , name(::spvdsl::detail::dsl::member(spvdsl_place, spvdsl_index++))
-#define SPVDSL_MEMBER_INFO(Struct, name) \
-  {#name, offsetof(Struct, name), &::spvdsl::detail::dsl::type_info<SPVDSL_MEMBER_TYPE(Struct, name)>},
-
-// The structured binding does not compile if a member is missing from the list.
+/// SPVDSL_STRUCT(Particle, position, mass) lets kernels use a struct. Write it beside the struct, in its namespace, and
+/// name every member in order (at most 32). A Var<Particle> then has a traced member of each name, and the kernel uses
+/// the host's offsets. A list that misses a member, or has them out of order, does not compile.
 #define SPVDSL_STRUCT(Struct, ...)                                                                                \
   struct SpvdslFieldsOf##Struct : ::spvdsl::detail::dsl::Cell {                                                   \
     explicit SpvdslFieldsOf##Struct(const ::spvdsl::detail::dsl::Handle& spvdsl_place, uint32_t spvdsl_index = 0) \

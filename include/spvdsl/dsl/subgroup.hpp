@@ -1,14 +1,16 @@
-// Operations across the invocations of a subgroup.
+// Operations across the active invocations of a subgroup. Each is GLSL's function of the same name in camelCase.
 #pragma once
 
 #include "spvdsl/dsl/internal/builtin_call.hpp"
 
 namespace spvdsl {
 
+/// True in the active invocation with the lowest index, and in no other.
 inline Var<bool> subgroup_elect(SPVDSL_AT) {
   return call_builtin(detail::ir::builtin("subgroupElect"), 0, {}, at).value;
 }
 
+/// Votes and ballots. A ballot has one bit for each invocation.
 SPVDSL_BUILTIN_FIXED(subgroup_all, "subgroupAll", bool, bool)
 SPVDSL_BUILTIN_FIXED(subgroup_any, "subgroupAny", bool, bool)
 SPVDSL_BUILTIN_FIXED(subgroup_ballot, "subgroupBallot", uvec4, bool)
@@ -19,6 +21,7 @@ SPVDSL_BUILTIN_FIXED(subgroup_ballot_exclusive_bit_count, "subgroupBallotExclusi
 SPVDSL_BUILTIN_FIXED(subgroup_ballot_find_lsb, "subgroupBallotFindLSB", uint32_t, uvec4)
 SPVDSL_BUILTIN_FIXED(subgroup_ballot_find_msb, "subgroupBallotFindMSB", uint32_t, uvec4)
 
+/// The bit of one invocation in a ballot.
 template <uint32_t N>
 Var<bool> subgroup_ballot_bit_extract(const Vec<uint32_t, N>& ballot, const detail::dsl::IntegerAs<uint32_t>& lane) {
   using namespace detail::dsl;
@@ -27,11 +30,14 @@ Var<bool> subgroup_ballot_bit_extract(const Vec<uint32_t, N>& ballot, const deta
       .value;
 }
 
+/// Whether all invocations have the same value.
 SPVDSL_BUILTIN_1(subgroup_all_equal, "subgroupAllEqual", bool)
+/// The value of the first active invocation, or of a neighbour in a group of four.
 SPVDSL_BUILTIN_1(subgroup_broadcast_first, "subgroupBroadcastFirst", T)
 SPVDSL_BUILTIN_1(subgroup_quad_swap_horizontal, "subgroupQuadSwapHorizontal", T)
 SPVDSL_BUILTIN_1(subgroup_quad_swap_vertical, "subgroupQuadSwapVertical", T)
 SPVDSL_BUILTIN_1(subgroup_quad_swap_diagonal, "subgroupQuadSwapDiagonal", T)
+/// Reductions, which give every invocation the result.
 SPVDSL_BUILTIN_1(subgroup_add, "subgroupAdd", T)
 SPVDSL_BUILTIN_1(subgroup_mul, "subgroupMul", T)
 SPVDSL_BUILTIN_1(subgroup_min, "subgroupMin", T)
@@ -39,6 +45,7 @@ SPVDSL_BUILTIN_1(subgroup_max, "subgroupMax", T)
 SPVDSL_BUILTIN_1(subgroup_and, "subgroupAnd", T)
 SPVDSL_BUILTIN_1(subgroup_or, "subgroupOr", T)
 SPVDSL_BUILTIN_1(subgroup_xor, "subgroupXor", T)
+/// Scans up to and including each invocation's own value.
 SPVDSL_BUILTIN_1(subgroup_inclusive_add, "subgroupInclusiveAdd", T)
 SPVDSL_BUILTIN_1(subgroup_inclusive_mul, "subgroupInclusiveMul", T)
 SPVDSL_BUILTIN_1(subgroup_inclusive_min, "subgroupInclusiveMin", T)
@@ -46,6 +53,7 @@ SPVDSL_BUILTIN_1(subgroup_inclusive_max, "subgroupInclusiveMax", T)
 SPVDSL_BUILTIN_1(subgroup_inclusive_and, "subgroupInclusiveAnd", T)
 SPVDSL_BUILTIN_1(subgroup_inclusive_or, "subgroupInclusiveOr", T)
 SPVDSL_BUILTIN_1(subgroup_inclusive_xor, "subgroupInclusiveXor", T)
+/// Scans of the values before each invocation's own.
 SPVDSL_BUILTIN_1(subgroup_exclusive_add, "subgroupExclusiveAdd", T)
 SPVDSL_BUILTIN_1(subgroup_exclusive_mul, "subgroupExclusiveMul", T)
 SPVDSL_BUILTIN_1(subgroup_exclusive_min, "subgroupExclusiveMin", T)
@@ -54,7 +62,7 @@ SPVDSL_BUILTIN_1(subgroup_exclusive_and, "subgroupExclusiveAnd", T)
 SPVDSL_BUILTIN_1(subgroup_exclusive_or, "subgroupExclusiveOr", T)
 SPVDSL_BUILTIN_1(subgroup_exclusive_xor, "subgroupExclusiveXor", T)
 
-// The second argument is a lane, a distance, a mask, or a cluster's size, which is constant.
+/// The second argument is an invocation's index, a distance, a mask, or the size of a cluster. That size is constant.
 #define SPVDSL_WITH_LANE(name, glsl)                                                     \
   template <detail::dsl::Traced X>                                                       \
   auto name(const X& x, const detail::dsl::IntegerAs<uint32_t>& lane) {                  \
@@ -79,6 +87,7 @@ SPVDSL_WITH_LANE(subgroup_clustered_or, "subgroupClusteredOr")
 SPVDSL_WITH_LANE(subgroup_clustered_xor, "subgroupClusteredXor")
 #undef SPVDSL_WITH_LANE
 
+/// subgroup_rotate() within clusters, whose size is constant.
 template <class T>
 Var<T> subgroup_clustered_rotate(const Var<T>& x, const detail::dsl::IntegerAs<uint32_t>& distance,
                                  const detail::dsl::IntegerAs<uint32_t>& cluster_size) {

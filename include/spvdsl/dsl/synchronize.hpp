@@ -1,8 +1,7 @@
 // Barriers and atomics, with GLSL's defaults or with the scopes and semantics of the Vulkan memory model.
 #pragma once
 
-#include "spvdsl/dsl/internal/builtin_call.hpp"
-#include "spvdsl/dsl/memory.hpp"
+#include "spvdsl/dsl/internal/synchronize.hpp"
 
 namespace spvdsl {
 
@@ -25,36 +24,25 @@ enum class Semantics : uint32_t {
   volatile_ = spv::MemorySemanticsVolatileMask,
 };
 
+/// Combines two Storage or two Semantics values.
 template <class Flags>
   requires detail::dsl::is_one_of<Flags, Storage, Semantics>
 constexpr Flags operator|(Flags a, Flags b) {
   return static_cast<Flags>(static_cast<uint32_t>(a) | static_cast<uint32_t>(b));
 }
 
+/// Which invocations an operation is ordered with, for which kinds of memory, and how strongly.
 struct MemoryOrder {
   Scope scope = Scope::device;
   Storage storage = Storage::none;
   Semantics semantics = Semantics::relaxed;
 };
 
-namespace detail::dsl {
-
-/// Scope, storage and semantics, as the built-in table takes them.
-inline std::array<uint32_t, 3> flags_of(const MemoryOrder& order, CallSite at) {
-  constexpr Semantics of_the_model = Semantics::make_available | Semantics::make_visible | Semantics::volatile_;
-  const auto semantics = static_cast<uint32_t>(order.semantics);
-  if (order.scope == Scope::queue_family || (semantics & static_cast<uint32_t>(of_the_model)) != 0)
-    use_memory_model(at);
-  // What is relaxed orders no storage, and Vulkan forbids naming any there.
-  const bool is_relaxed = (order.semantics | Semantics::volatile_) == Semantics::volatile_;
-  return {static_cast<uint32_t>(order.scope), is_relaxed ? 0 : static_cast<uint32_t>(order.storage), semantics};
-}
-
-}  // namespace detail::dsl
-
 #define SPVDSL_BARRIER(name, glsl) \
   inline void name(SPVDSL_AT) { call_barrier(detail::ir::builtin(glsl), {}, at); }
+/// GLSL's barrier(): waits for the whole workgroup, and orders its shared memory. All invocations must reach it.
 SPVDSL_BARRIER(workgroup_barrier, "barrier")
+/// These are GLSL's functions of the same names in camelCase. Of them, only subgroup_barrier() waits.
 SPVDSL_BARRIER(memory_barrier, "memoryBarrier")
 SPVDSL_BARRIER(memory_barrier_buffer, "memoryBarrierBuffer")
 SPVDSL_BARRIER(memory_barrier_shared, "memoryBarrierShared")
@@ -67,18 +55,20 @@ SPVDSL_BARRIER(subgroup_memory_barrier_shared, "subgroupMemoryBarrierShared")
 SPVDSL_BARRIER(subgroup_memory_barrier_image, "subgroupMemoryBarrierImage")
 #undef SPVDSL_BARRIER
 
+/// Orders this invocation's accesses, and waits for no other.
 inline void memory_barrier(const MemoryOrder& order, SPVDSL_AT) {
   call_barrier(detail::ir::builtin("memoryBarrier"), flags_of(order, at), at);
 }
 
-/// Waits for every invocation of the `execution` scope.
+/// Waits for every invocation of the `execution` scope, and orders memory as `order` says.
 inline void control_barrier(Scope execution, const MemoryOrder& order, SPVDSL_AT) {
   const auto [scope, storage, semantics] = flags_of(order, at);
   call_barrier(detail::ir::builtin("controlBarrier"), {static_cast<uint32_t>(execution), scope, storage, semantics},
                at);
 }
 
-// Each gives the value that the place held before.
+/// Each takes a reference into a buffer or shared memory, an operand and optionally a MemoryOrder, and gives the value
+/// that was there before.
 #define SPVDSL_ATOMIC(name, glsl)                                                                                \
   template <class T>                                                                                             \
   Var<T> name(Var<T>& place, const detail::dsl::Operand<std::type_identity_t<T>>& x) {                           \
@@ -99,6 +89,7 @@ SPVDSL_ATOMIC(atomic_xor, "atomicXor")
 SPVDSL_ATOMIC(atomic_exchange, "atomicExchange")
 #undef SPVDSL_ATOMIC
 
+/// Stores `desired` if `place` holds `expected`, and gives what it held before.
 template <class T>
 Var<T> atomic_comp_swap(Var<T>& place, const detail::dsl::Operand<std::type_identity_t<T>>& expected,
                         const detail::dsl::Operand<std::type_identity_t<T>>& desired) {
@@ -118,11 +109,13 @@ Var<T> atomic_comp_swap(Var<T>& place, const detail::dsl::Operand<std::type_iden
                      {equal[0], equal[1], equal[2], unequal[1], unequal[2]}, expected.at);
 }
 
+/// Reads `place` in one piece.
 template <class T>
 Var<T> atomic_load(const Var<T>& place, const MemoryOrder& order = {}, SPVDSL_AT) {
   SPVDSL_ROWS(atomic_load, "atomicLoad", 4);
   return call_atomic(rows, handle_of(place), {}, flags_of(order, at), at);
 }
+/// Writes `place` in one piece.
 template <class T>
 void atomic_store(Var<T>& place, const detail::dsl::Operand<std::type_identity_t<T>>& x,
                   const MemoryOrder& order = {}) {
@@ -131,3 +124,7 @@ void atomic_store(Var<T>& place, const detail::dsl::Operand<std::type_identity_t
 }
 
 }  // namespace spvdsl
+
+#ifndef SPVDSL_COMPILED
+#include "spvdsl/dsl/internal/synchronize.ipp"
+#endif

@@ -1,18 +1,9 @@
+// Tensors as parameters of kernels.
 #pragma once
 
-#include "spvdsl/dsl/internal/builtin_call.hpp"
+#include "spvdsl/dsl/internal/tensor.hpp"
 
 namespace spvdsl {
-namespace detail::dsl {
-
-SPVDSL_INLINE Handle tensor_in(const Handle& array, const Arg& index);
-SPVDSL_INLINE Handle tensor_extent(const Handle& tensor, uint32_t dimension, CallSite at);
-SPVDSL_INLINE Handle tensor_element(const Handle& tensor, Args coordinates);
-/// `outside` may be null.
-SPVDSL_INLINE Handle read_elements(const Handle& tensor, const TypeInfo& result, Args coordinates, const Arg* outside);
-SPVDSL_INLINE void write_elements(const Handle& tensor, Args coordinates, const Handle& values);
-
-}  // namespace detail::dsl
 
 /// A kernel's parameter that is a tensor, read-only if T is const. Coordinates come in braces, the outermost first.
 /// Outside the tensor, in any dimension, a read gives zero and a write is dropped.
@@ -25,24 +16,28 @@ class TensorSpan : public detail::dsl::Cell {
   static_assert(Rank >= 1 && detail::dsl::is_scalar<value_type>,
                 "spvdsl: a tensor has at least one dimension, of scalars");
 
+  /// For the library's own use.
   TensorSpan(const detail::dsl::Handle& tensor) : Cell(tensor) {}
   TensorSpan(const TensorSpan&) = default;
+  /// A read-only view of the same tensor.
   template <class U>
     requires(std::is_const_v<T> && std::is_same_v<U, value_type>)
   TensorSpan(const TensorSpan<U, Rank>& other) : Cell(handle_of(other)) {}
   TensorSpan& operator=(const TensorSpan&) = delete;
 
+  /// The length of one dimension, where 0 is the outermost.
   UInt size(uint32_t dimension, SPVDSL_AT) const { return tensor_extent(handle_of(*this), dimension, at); }
 
+  /// A Var<T>& to an element, const if T is.
   detail::dsl::ReferenceTo<T> operator[](const Coordinates& where) const {
     return detail::dsl::reference_to<T>(tensor_element(handle_of(*this), where.args()));
   }
-  /// `outside` is a host number or a Spec.
+  /// An element, or `outside` if there is none at these coordinates. `outside` is a host number or a Spec.
   Var<value_type> read_or(const Coordinates& where, const detail::dsl::Operand<value_type>& outside) const {
     return read_elements(handle_of(*this), detail::dsl::type_info<value_type>, where.args(), &outside);
   }
 
-  /// Neighbours along the innermost dimension, as many as the array holds.
+  /// These three read or write neighbours along the innermost dimension, as many as the array holds.
   template <size_t N>
   void read(const Coordinates& first, Var<std::array<value_type, N>>& values) const {
     values = read_elements(handle_of(*this), detail::dsl::type_info<std::array<value_type, N>>, first.args(), nullptr);
@@ -59,12 +54,13 @@ class TensorSpan : public detail::dsl::Cell {
   }
 };
 
-/// A kernel's parameter that is `Count` tensors at one binding. Invocations may each choose another.
+/// A kernel's parameter that is `Count` tensors at one binding. Different invocations may index different tensors.
 template <class T, uint32_t Rank, uint32_t Count>
 class TensorArray : public detail::dsl::Cell {
   static_assert(Count >= 1, "spvdsl: an array has at least one tensor");
 
  public:
+  /// For the library's own use.
   TensorArray(const detail::dsl::Handle& array) : Cell(array) {}
   TensorArray(const TensorArray&) = default;
   TensorArray& operator=(const TensorArray&) = delete;

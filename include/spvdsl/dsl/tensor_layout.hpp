@@ -1,89 +1,20 @@
 // How a cooperative matrix maps onto a tensor in memory. Each setter returns a changed copy.
 #pragma once
 
-#include "spvdsl/dsl/internal/builtin_call.hpp"
+#include "spvdsl/dsl/internal/tensor_layout.hpp"
 
 namespace spvdsl {
 
 /// What a load gives outside the tensor. In every mode but `undefined`, a store outside it is dropped.
 enum class Clamp : uint32_t { undefined, constant, edge, repeat, mirror };
 
-namespace detail::dsl {
-
-template <uint32_t Rank>
-struct tensor_layout {};
-template <uint32_t Rank>
-struct tensor_view {};
-
-template <uint32_t Rank>
-struct Traits<tensor_layout<Rank>> : WholeTraits<tensor_layout<Rank>, TypeKind::opaque> {};
-template <uint32_t Rank>
-struct Traits<tensor_view<Rank>> : WholeTraits<tensor_view<Rank>, TypeKind::opaque> {};
-
-struct DescribeOpaque {
-  static constexpr TypeInfo info{TypeKind::opaque};
-};
-template <uint32_t Rank>
-struct Describe<tensor_layout<Rank>> : DescribeOpaque {};
-template <uint32_t Rank>
-struct Describe<tensor_view<Rank>> : DescribeOpaque {};
-
-SPVDSL_INLINE Handle create_layout(uint32_t rank, Clamp clamp, CallSite at);
-/// No permutation stands for the identity. With dimensions, the view has its own and not the layout's.
-SPVDSL_INLINE Handle create_view(uint32_t rank, ir::List<uint32_t> permutation, Args dimensions, CallSite at);
-/// With `second`, the two lists are interleaved.
-SPVDSL_INLINE Handle with_setting(const Handle& addressing, spv::Op setter, Args first, Args second = {});
-
-template <uint32_t Rank>
-class Parts<tensor_layout<Rank>> : public Cell {
-  static_assert(Rank >= 1 && Rank <= 5, "spvdsl: a tensor layout has 1 to 5 dimensions");
-  using Self = Var<tensor_layout<Rank>>;
-
- public:
-  explicit Parts(const Handle& place) : Cell(place) {}
-
-  /// Set this before the dimensions. Strides then count blocks.
-  [[nodiscard]] Self block_size(const Coordinates<Rank>& sizes) const {
-    return with_setting(handle_of(*this), spv::OpTensorLayoutSetBlockSizeNV, sizes.args());
-  }
-  /// Also resets the strides and the slice.
-  [[nodiscard]] Self dimensions(const Coordinates<Rank>& sizes) const {
-    return with_setting(handle_of(*this), spv::OpTensorLayoutSetDimensionNV, sizes.args());
-  }
-  [[nodiscard]] Self strides(const Coordinates<Rank>& strides) const {
-    return with_setting(handle_of(*this), spv::OpTensorLayoutSetStrideNV, strides.args());
-  }
-  /// Adds to the offsets, and replaces the sizes.
-  [[nodiscard]] Self slice(const Coordinates<Rank, Offset>& offsets, const Coordinates<Rank>& sizes) const {
-    return with_setting(handle_of(*this), spv::OpTensorLayoutSliceNV, offsets.args(), sizes.args());
-  }
-  /// The bit pattern, not the number, that Clamp::constant gives.
-  [[nodiscard]] Self clamp_bits(const Index& bits) const {
-    return with_setting(handle_of(*this), spv::OpTensorLayoutSetClampValueNV, Args(&bits, 1));
-  }
-};
-
-template <uint32_t Rank>
-class Parts<tensor_view<Rank>> : public Cell {
-  static_assert(Rank >= 1 && Rank <= 5, "spvdsl: a tensor view has 1 to 5 dimensions");
-  using Self = Var<tensor_view<Rank>>;
-
- public:
-  explicit Parts(const Handle& place) : Cell(place) {}
-
-  [[nodiscard]] Self strides(const Coordinates<Rank>& strides) const {
-    return with_setting(handle_of(*this), spv::OpTensorViewSetStrideNV, strides.args());
-  }
-  /// Only this rectangle of the matrix is loaded or stored.
-  [[nodiscard]] Self clip(const Coordinates<2>& offsets, const Coordinates<2>& sizes) const {
-    return with_setting(handle_of(*this), spv::OpTensorViewSetClipNV, offsets.args(), sizes.args());
-  }
-};
-
-}  // namespace detail::dsl
-
 /// A tensor's dimensions and strides, and a slice of it. Layouts with different Clamp modes cannot be assigned to one
-/// another.
+/// another. These setters take one integer for each dimension, in braces, the outermost first:
+///   block_size(sizes)       set it before the dimensions; strides then count blocks
+///   dimensions(sizes)       also resets the strides and the slice
+///   strides(strides)
+///   slice(offsets, sizes)   adds to the offsets, and replaces the sizes
+/// `clamp_bits(bits)` sets the bit pattern, not the number, that Clamp::constant gives.
 template <uint32_t Rank>
 class TensorLayout : public Var<detail::dsl::tensor_layout<Rank>> {
   using Base = Var<detail::dsl::tensor_layout<Rank>>;
@@ -94,15 +25,18 @@ class TensorLayout : public Var<detail::dsl::tensor_layout<Rank>> {
 };
 
 /// Reorders or reshapes a layout's slice. Views that were constructed differently cannot be assigned to one another.
+/// Its setters are `strides(strides)`, and `clip(offsets, sizes)`, after which only that rectangle of the matrix is
+/// loaded or stored.
 template <uint32_t Rank>
 class TensorView : public Var<detail::dsl::tensor_view<Rank>> {
   using Base = Var<detail::dsl::tensor_view<Rank>>;
 
  public:
+  /// The view that changes nothing.
   explicit TensorView(SPVDSL_AT) : Base(create_view(Rank, {}, {}, at)) {}
   TensorView(const Base& other, SPVDSL_AT) : Base(other, at) {}
 
-  /// permuted({1, 0}) transposes.
+  /// A view with the dimensions in another order: permuted({1, 0}) transposes.
   static TensorView permuted(const std::array<uint32_t, Rank>& order, SPVDSL_AT) {
     return Base(create_view(Rank, order, {}, at));
   }

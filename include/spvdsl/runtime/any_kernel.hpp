@@ -6,7 +6,8 @@
 #include <vector>
 
 #include "spvdsl/module.hpp"
-#include "spvdsl/runtime/access.hpp"
+#include "spvdsl/runtime/internal/access.hpp"
+#include "spvdsl/runtime/internal/code.hpp"
 
 namespace spvdsl {
 
@@ -19,7 +20,7 @@ class Precompiled {
   /// Throws unless the words hold one entry point, for compute. They are not validated: they must be valid SPIR-V.
   explicit Precompiled(std::vector<uint32_t> words);
   explicit Precompiled(std::span<const uint32_t> words) : Precompiled(std::vector(words.begin(), words.end())) {}
-  /// Moving copies, so none is ever empty.
+  /// A move is a copy, so a Precompiled is never empty.
   Precompiled(const Precompiled&) = default;
   Precompiled& operator=(const Precompiled&) = default;
 
@@ -28,19 +29,6 @@ class Precompiled {
 
   std::shared_ptr<const std::vector<uint32_t>> words_;
 };
-
-namespace detail::runtime {
-
-/// Its address identifies a kernel.
-struct Code {
-  std::shared_ptr<const void> owner;
-  bool is_precompiled = false;
-
-  const ir::Module& module() const { return *static_cast<const ir::Module*>(owner.get()); }
-  const std::vector<uint32_t>& words() const { return *static_cast<const std::vector<uint32_t>*>(owner.get()); }
-};
-
-}  // namespace detail::runtime
 
 /// A Kernel, a Module or a Precompiled, for the calls that take any of them. It shares ownership.
 class AnyKernel {

@@ -1,219 +1,11 @@
-// A launch's arguments. The templates check what the compiler can, and hand on one untyped form.
 #pragma once
 
-#include <array>
-#include <cstddef>
-#include <cstdint>
-#include <memory>
-#include <optional>
-#include <span>
 #include <string>
-#include <string_view>
-#include <type_traits>
 #include <utility>
-#include <variant>
-#include <vector>
 
-#include "spvdsl/runtime/any_kernel.hpp"
-#include "spvdsl/runtime/buffer.hpp"
-#include "spvdsl/runtime/image.hpp"
-#include "spvdsl/runtime/tensor.hpp"
+#include "spvdsl/runtime/internal/operands.hpp"
 
 namespace spvdsl {
-namespace detail {
-template <class P>
-struct ParameterTraits;
-}
-
-namespace detail::runtime {
-
-// In all of these, `writable` is how the caller passed it.
-
-struct BufferOperand {
-  const RawBuffer* buffer;
-  Element element;
-  bool writable;
-  /// Only by name. As in HostType.
-  const dsl::TypeInfo* parts = nullptr;
-};
-
-struct TensorOperand {
-  const RawTensor* tensor;  // none for an array
-  bool writable;
-  std::vector<RawTensor> array{};
-
-  std::span<const RawTensor> tensors() const { return tensor != nullptr ? std::span(tensor, 1) : std::span(array); }
-};
-
-/// A host number, yet to be converted to `type`.
-struct NumberOperand {
-  SpecValue value;
-  Element type;
-};
-
-struct BytesOperand {
-  std::span<const std::byte> bytes;
-  bool is_address = false;
-  /// Only by name. Of an address, what it points to.
-  HostType type{};
-};
-
-/// A buffer passed by its address.
-struct AddressOperand {
-  const RawBuffer* buffer;
-  bool writable;
-};
-
-struct ImageOperand {
-  const RawImage* image;
-  bool writable;
-};
-
-using Operand =
-    std::variant<BufferOperand, TensorOperand, ImageOperand, Sampler, NumberOperand, BytesOperand, AddressOperand>;
-
-/// Whether it goes to a binding, and not into the push constants.
-inline bool is_resource(const Operand& operand) {
-  return !std::holds_alternative<NumberOperand>(operand) && !std::holds_alternative<BytesOperand>(operand) &&
-         !std::holds_alternative<AddressOperand>(operand);
-}
-
-/// A resource goes to `set` and `binding`, a value to the push constants at `offset`.
-struct PlacedOperand {
-  uint32_t set = 0, binding = 0, offset = 0;
-  Operand operand;
-  std::string_view name{};  // for errors; without one, they count arguments
-};
-
-struct NamedOperand {
-  std::string name{};
-  std::optional<int> binding{};
-  Operand operand = BytesOperand{};
-  std::shared_ptr<const void> owner{};  // of what the operand refers to
-};
-
-template <class T>
-inline constexpr bool is_number = std::is_arithmetic_v<T> || is_small_float<T>;
-
-template <class T>
-struct Pointee : std::type_identity<void> {};
-template <class T>
-struct Pointee<device_ptr<T>> : std::type_identity<T> {};
-
-template <class T>
-inline constexpr bool is_device_ptr = !std::is_void_v<typename Pointee<T>::type>;
-
-template <class T>
-inline constexpr bool is_tensor = false;
-template <class T, uint32_t Rank>
-inline constexpr bool is_tensor<Tensor<T, Rank>> = true;
-
-template <class T>
-concept TensorRange = is_tensor<std::remove_const_t<typename T::value_type>>;
-
-template <class Range>
-TensorOperand array_operand(const Range& tensors, bool writable) {
-  TensorOperand operand{nullptr, writable};
-  for (const auto& each : tensors) operand.array.push_back(Access::raw(each));
-  return operand;
-}
-
-template <class T>
-inline constexpr bool is_image = false;
-template <class T, uint32_t Rank>
-inline constexpr bool is_image<Image<T, Rank>> = true;
-
-template <class T>
-struct BufferElement : std::type_identity<void> {};
-template <class T>
-struct BufferElement<Buffer<T>> : std::type_identity<T> {};
-
-template <class Given>
-using ElementIn = typename BufferElement<std::remove_reference_t<Given>>::type;
-
-/// A Buffer that is not const. It may be a temporary, as slices mostly are.
-template <class Given>
-concept WritableBuffer = !std::is_void_v<ElementIn<Given>>;
-
-template <class Number>
-SpecValue number_of(Number value) {
-  if constexpr (is_small_float<Number>) {
-    return {0, float{value}};
-  } else {
-    return {0, value};
-  }
-}
-
-template <class Host, class Given>
-Operand value_operand(Given& given) {
-  using Plain = std::remove_const_t<Given>;
-  using Target = typename Pointee<Host>::type;
-  if constexpr (std::is_same_v<Host, bool>) {
-    static_assert(std::is_same_v<Plain, bool>, "spvdsl: a Bool parameter takes a bool");
-    return NumberOperand{{0, given}, element_of<uint32_t>()};
-  } else if constexpr (is_number<Host> && !std::is_same_v<Host, Plain>) {
-    static_assert(is_number<Plain> && !std::is_same_v<Plain, bool>, "spvdsl: this parameter takes a number");
-    static_assert(std::is_integral_v<Plain> || !std::is_integral_v<Host>, "spvdsl: this parameter takes an integer");
-    return NumberOperand{number_of(given), element_of<Host>()};
-  } else if constexpr (std::is_same_v<Plain, Buffer<std::remove_const_t<Target>>>) {
-    static_assert(std::is_const_v<Target> || !std::is_const_v<Given>, "spvdsl: a const Buffer needs a Ptr<const T>");
-    return AddressOperand{&Access::raw(given), !std::is_const_v<Target>};
-  } else {
-    static_assert(std::is_same_v<Plain, Host> || std::is_same_v<Plain, device_ptr<std::remove_const_t<Target>>>,
-                  "spvdsl: this argument's type is not its parameter's");
-    return BytesOperand{std::as_bytes(std::span<const Plain>(&given, 1)), is_device_ptr<Plain>};
-  }
-}
-
-template <class Parameter, class Given>
-Operand operand_for(Given& given) {
-  using Traits = ParameterTraits<Parameter>;
-  using Kind = decltype(Traits::kind);
-  using Host = typename Traits::Host;
-  using Plain = std::remove_const_t<Given>;
-  if constexpr (Traits::kind == Kind::value) {
-    return value_operand<Host>(given);
-  } else {
-    static_assert(!Traits::writable || !std::is_const_v<Given>, "spvdsl: the kernel may write to this const argument");
-    if constexpr (Traits::count != 0) {
-      static_assert(std::is_same_v<Plain, std::array<Tensor<Host, Traits::rank>, Traits::count>>,
-                    "spvdsl: this parameter takes a std::array of as many Tensors, of the same element type and rank");
-      return array_operand(given, Traits::writable);
-    } else if constexpr (Traits::kind == Kind::tensor) {
-      static_assert(std::is_same_v<Plain, Tensor<Host, Traits::rank>>,
-                    "spvdsl: this parameter takes a Tensor of the same element type and rank");
-      return TensorOperand{&Access::raw(given), Traits::writable};
-    } else if constexpr (Traits::kind > Kind::tensor) {
-      static_assert(std::is_same_v<Plain, Image<Host, Traits::rank>>,
-                    "spvdsl: this parameter takes an Image of the same texel type and rank");
-      return ImageOperand{&Access::raw(given), Traits::writable};
-    } else {
-      static_assert(std::is_same_v<Plain, Buffer<Host>>,
-                    "spvdsl: this parameter takes a Buffer of the same element type");
-      return BufferOperand{&Access::raw(given), element_of<Host>(), Traits::writable};
-    }
-  }
-}
-
-template <class Binding>
-PlacedOperand place(const Binding& where, Operand operand) {
-  return {where.set, where.binding, where.offset, std::move(operand)};
-}
-
-/// The result refers to the arguments.
-template <class... Parameters, class... Arguments>
-auto operands_for(const Kernel<void(Parameters...)>& kernel, Arguments&... arguments) {
-  constexpr bool counts_agree = sizeof...(Parameters) == sizeof...(Arguments);
-  static_assert(counts_agree, "spvdsl: a launch takes one argument for each of the kernel's parameters");
-  if constexpr (counts_agree) {
-    [[maybe_unused]] auto where = kernel.bindings().begin();
-    return std::array<PlacedOperand, sizeof...(Parameters)>{place(*where++, operand_for<Parameters>(arguments))...};
-  } else {
-    return std::span<const PlacedOperand>();
-  }
-}
-
-}  // namespace detail::runtime
 
 /// An argument of a launch by name. It copies a value, and shares a resource.
 ///
@@ -222,59 +14,20 @@ auto operands_for(const Kernel<void(Parameters...)>& kernel, Arguments&... argum
 /// by the block's or by "push_constant". A span of std::byte stands for any plain data of its size.
 class Argument {
  public:
+  /// `given` is a Buffer, a Tensor, a range of Tensors, an AnyTensor, an Image, a Sampler or plain data. The kernel may
+  /// not write to one that is const.
   template <class Given>
   Argument(std::string name, Given&& given) : state_{.name = std::move(name)} {
-    take(given);
+    detail::runtime::take_operand(state_, given);
   }
+  /// The same for a binding in set 0.
   template <class Given>
   Argument(int binding, Given&& given) : state_{.binding = binding} {
-    take(given);
+    detail::runtime::take_operand(state_, given);
   }
 
  private:
   friend struct detail::runtime::Access;
-
-  template <class Kept>
-  const Kept* keep(Kept kept) {
-    auto owner = std::make_shared<const Kept>(std::move(kept));
-    state_.owner = owner;
-    return owner.get();
-  }
-
-  void take_bytes(std::span<const std::byte> bytes, detail::runtime::HostType type, bool is_address = false) {
-    state_.operand = detail::runtime::BytesOperand{*keep(std::vector(bytes.begin(), bytes.end())), is_address, type};
-  }
-
-  template <class Given>
-  void take(Given& given) {
-    using namespace detail::runtime;
-    using Plain = std::remove_const_t<Given>;
-    constexpr bool writable = !std::is_const_v<Given>;
-    if constexpr (WritableBuffer<Plain>) {
-      constexpr HostType type = host_type_of<ElementIn<Plain>>();
-      state_.operand = BufferOperand{keep(Access::raw(given)), type.element, writable, type.parts};
-    } else if constexpr (is_tensor<Plain> || std::is_same_v<Plain, AnyTensor>) {
-      state_.operand = TensorOperand{keep(Access::raw(given)), writable};
-    } else if constexpr (TensorRange<Plain>) {
-      state_.operand = array_operand(given, !std::is_const_v<std::remove_reference_t<decltype(*given.begin())>>);
-    } else if constexpr (is_image<Plain>) {
-      state_.operand = ImageOperand{keep(Access::raw(given)), writable};
-    } else if constexpr (std::is_same_v<Plain, Sampler>) {
-      state_.operand = given;
-    } else if constexpr (is_number<Plain>) {
-      state_.operand = NumberOperand{number_of(given), element_of<Plain>()};
-    } else if constexpr (std::is_convertible_v<Given&, std::span<const std::byte>>) {
-      take_bytes(given, host_type_of<std::byte>());
-    } else if constexpr (is_device_ptr<Plain>) {
-      using Target = std::remove_const_t<typename Pointee<Plain>::type>;
-      take_bytes(std::as_bytes(std::span<const Plain>(&given, 1)), host_type_of<Target>(), true);
-    } else {
-      static_assert(std::is_trivially_copyable_v<Plain> && !std::is_pointer_v<Plain> &&
-                        element_of<Plain>().kind != Element::Kind::boolean,
-                    "spvdsl: an argument is a Buffer, a Tensor, an Image, a Sampler, or plain data without bool");
-      take_bytes(std::as_bytes(std::span<const Plain>(&given, 1)), host_type_of<Plain>());
-    }
-  }
 
   detail::runtime::NamedOperand state_;
 };

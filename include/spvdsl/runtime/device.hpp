@@ -24,19 +24,23 @@ struct Preparation {
 /// All failures are an Error that names the cause.
 class Device {
  public:
+  /// Opens the device that SPVDSL_DEVICE names, or else the best one.
   Device() : Device(DeviceOptions{}) {}
   explicit Device(const DeviceOptions& options);
-  /// Moving copies, so no Device is ever empty.
+  /// A move is a copy, so a Device is never empty.
   Device(const Device&) = default;
   Device& operator=(const Device&) = default;
 
   /// The devices that can run kernels. DeviceOptions::name and SPVDSL_DEVICE take indices into this list.
   static std::vector<DeviceInfo> list();
 
+  /// Its name, driver and limits.
   const DeviceInfo& info() const;
   /// What kernels are compiled for here.
   const Target& target() const;
+  /// How much of its memory is in use now.
   MemoryBudget memory() const;
+  /// How much it has compiled so far.
   DeviceStatistics statistics() const;
 
   /// Compiles the kernel if this is its first launch with these options, runs it and waits for it.

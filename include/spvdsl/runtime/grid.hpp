@@ -1,21 +1,12 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <memory>
 
 #include "spvdsl/runtime/buffer.hpp"
+#include "spvdsl/runtime/internal/grid_state.hpp"
 
 namespace spvdsl {
-namespace detail::runtime {
-
-struct GridState {
-  std::array<uint64_t, 3> counts{};
-  bool counts_threads = false;
-  std::shared_ptr<const RawBuffer> indirect{};
-};
-
-}  // namespace detail::runtime
 
 /// How much to launch. Make one as Groups, Threads or Indirect.
 class Grid {

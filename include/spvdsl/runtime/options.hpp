@@ -14,17 +14,18 @@
 
 namespace spvdsl {
 
+/// Which features are replaced by plain SPIR-V.
 enum class Lowering : uint8_t {
   where_needed,  ///< what the device lacks
   always,        ///< all that can be lowered
   never,         ///< nothing: a kernel that needs it is an error
 };
 
-/// Any thread that uses the device may call the callbacks.
+/// How to open a Device. Any thread that uses the device may call the callbacks.
 struct DeviceOptions {
   /// A device's index or part of its name. If empty, SPVDSL_DEVICE gives it; else the best device is taken.
   std::string name{};
-  /// For launches that do not say.
+  /// For launches whose RunOptions do not set it.
   Lowering lowering = Lowering::where_needed;
   /// Features to treat as absent. The families named in SPVDSL_LOWER are added.
   Features masked{};
@@ -41,12 +42,14 @@ struct DeviceOptions {
   std::function<void(std::string_view line)> on_print{};
   /// If set, the Khronos validation layer runs, and this gets its warnings and errors. It must not throw.
   std::function<void(std::string_view message)> on_validation_message{};
-  /// If set, sees each module before the driver does. What it throws leaves the launch.
+  /// If set, it sees each module before the driver does. If it throws, the launch throws the same.
   std::function<void(std::span<const uint32_t> spirv)> on_module{};
 };
 
+/// Vulkan's kinds of physical device.
 enum class DeviceKind : uint8_t { discrete, integrated, virtual_gpu, cpu, other };
 
+/// The largest launch, kernel and buffer that a device takes.
 struct DeviceLimits {
   std::array<uint32_t, 3> group_count{};
   std::array<uint32_t, 3> workgroup_size{};
@@ -63,6 +66,7 @@ struct DeviceLimits {
   uint32_t max_subgroup_size = 0;
 };
 
+/// What a device says of itself.
 struct DeviceInfo {
   std::string name;
   DeviceKind kind = DeviceKind::other;
@@ -92,13 +96,15 @@ struct MemoryBudget {
 struct DeviceStatistics {
   /// Times that a kernel was made ready for a new set of options.
   uint64_t kernels_compiled = 0;
-  /// Times that this gave new SPIR-V, for the driver to compile.
+  /// How many of those gave new SPIR-V for the driver to compile.
   uint64_t pipelines_created = 0;
-  /// Those of them for which the disk cache had the driver's earlier work.
+  /// How many of those pipelines the disk cache had the driver's earlier work for.
   uint64_t disk_cache_hits = 0;
 };
 
+/// What happens to denormal floats. `any` leaves it to the device.
 enum class Denormals : uint8_t { any, preserve, flush };
+/// How floating-point results are rounded. `any` leaves it to the device.
 enum class Rounding : uint8_t { any, nearest_even, toward_zero };
 
 /// For every width of IEEE float in a kernel. What the device cannot promise is an error.
@@ -115,6 +121,7 @@ struct FloatControls {
 struct RunOptions {
   /// Specialisation constants that are not given keep their defaults.
   std::vector<SpecValue> specialize{};
+  /// If it is not set, DeviceOptions::lowering holds.
   std::optional<Lowering> lowering{};
   /// Features to treat as absent, besides those that the device masks.
   Features masked{};
@@ -127,6 +134,7 @@ struct RunOptions {
   /// An index out of range is reported, with its place. SPVDSL_CHECKED=1 turns this on for every launch.
   bool checked = false;
   FloatControls floats{};
+  /// As EmitOptions::optimize.
   bool optimize = true;
   /// What faults, profilers and debuggers call the dispatch. A new name compiles nothing.
   std::string name{};
@@ -136,9 +144,9 @@ struct RunOptions {
 
 /// What became of a kernel on one device.
 struct KernelReport {
-  /// What it uses of the device.
+  /// The features of the device that it uses.
   Features native;
-  /// What its source uses and it does without.
+  /// The features that its source uses and that were lowered.
   Features lowered;
   std::array<uint32_t, 3> workgroup_size{};
   uint64_t shared_bytes = 0;

@@ -18,12 +18,12 @@ struct StreamState;
 /// Work that a device has been given. Dropping it neither waits nor cancels. Any thread may call it.
 class Submission {
  public:
-  /// Throws what the work ended in: a lost device, or a kernel's failed assertion.
+  /// Returns when the work has ended. Throws if the device was lost or a kernel faulted.
   void wait() const;
   /// Whether wait() would return, or throw, at once.
   bool done() const;
 
-  /// Moving copies, so none is ever empty.
+  /// A move is a copy, so a Submission is never empty.
   Submission(const Submission&) = default;
   Submission& operator=(const Submission&) = default;
 
@@ -42,6 +42,7 @@ class Submission {
 /// use. One thread may use it at a time. A call that throws records nothing that changes a result.
 class Stream {
  public:
+  /// An empty stream.
   explicit Stream(const Device& device);
   Stream(Stream&& other) noexcept;
   Stream& operator=(Stream&& other) noexcept;
@@ -74,16 +75,17 @@ class Stream {
     return declare(Access::raw(buffer), true);
   }
 
+  /// Sets every element.
   template <detail::runtime::WritableBuffer To>
   Stream& fill(To&& buffer, const detail::runtime::ElementIn<To>& value) {
     return fill_bytes(Access::raw(buffer), std::as_bytes(std::span(&value, 1)));
   }
-  /// The values are copied now. There must be one for each element.
+  /// Overwrites the buffer. The values are copied now, and there must be one for each element.
   template <detail::runtime::WritableBuffer To>
   Stream& upload(To&& buffer, std::span<const detail::runtime::ElementIn<To>> values) {
     return upload_bytes(Access::raw(buffer), std::as_bytes(values));
   }
-  /// The two must be of one size, and must not overlap.
+  /// Copies a whole buffer. The two must be of one size, and must not overlap.
   template <detail::runtime::WritableBuffer To>
   Stream& copy(const Buffer<detail::runtime::ElementIn<To>>& from, To&& to) {
     return copy_raw(Access::raw(from), Access::raw(to));
@@ -99,8 +101,8 @@ class Stream {
     return copy_raw(Access::raw(from), Access::raw(to));
   }
 
-  /// Makes the next submit() come after other work. A device runs what it is given in order, so only work on another
-  /// device makes that call block, and throw what the work ended in.
+  /// Makes the next submit() come after other work. A device runs its submissions in order, so this matters only for
+  /// work on another device. submit() then waits for that work, and throws if it failed.
   Stream& after(const Submission& work);
 
   /// Starts all that has been recorded. It stays recorded: submit again to replay it. To record more, call clear()

@@ -3,41 +3,16 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <span>
 #include <type_traits>
 #include <vector>
 
 #include "spvdsl/runtime/buffer.hpp"
+#include "spvdsl/runtime/internal/raw_tensor.hpp"
 
 namespace spvdsl {
 
-class Device;
 struct Reflection;
-
-namespace detail::runtime {
-
-class TensorStorage;
-
-/// The untyped part of a Tensor.
-class RawTensor {
- public:
-  RawTensor(const Device& device, Element element, std::span<const uint32_t> sizes);
-
-  size_t count() const;
-  RawBuffer elements() const;
-  void upload(size_t given, const void* from) const;
-  void download(void* to) const;
-  /// Throws if the tensor was moved from.
-  DeviceState& device() const;
-  const std::shared_ptr<const TensorStorage>& storage() const { return storage_; }
-
- private:
-  std::shared_ptr<DeviceState> device_;
-  std::shared_ptr<const TensorStorage> storage_;
-};
-
-}  // namespace detail::runtime
 
 /// What a kernel's TensorSpan or tensorARM refers to: a native tensor where the device has them, else a buffer.
 /// Sizes are given outermost first, and the host sees the elements packed in that order.
@@ -52,6 +27,7 @@ class Tensor {
   /// Holds zeros.
   Tensor(const Device& device, const std::array<uint32_t, Rank>& sizes)
       : raw_(device, detail::runtime::element_of<T>(), sizes), sizes_(sizes) {}
+  /// Holds a copy of the values.
   Tensor(const Device& device, const std::array<uint32_t, Rank>& sizes, std::span<const Host> values)
       : Tensor(device, sizes) {
     upload(values);
@@ -60,10 +36,12 @@ class Tensor {
   Tensor(Tensor&&) noexcept = default;
   Tensor& operator=(Tensor&&) noexcept = default;
 
+  /// The length of one dimension, where 0 is the outermost.
   uint32_t size(uint32_t dimension) const { return sizes_.at(dimension); }
 
   /// Overwrites every element.
   void upload(std::span<const Host> values) { raw_.upload(values.size(), values.data()); }
+  /// Reads every element.
   std::vector<Host> download() const {
     std::vector<Host> values(raw_.count());
     raw_.download(values.data());

@@ -6,7 +6,6 @@
 #include <functional>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "spvdsl/runtime/stream.hpp"
@@ -36,18 +35,20 @@ struct Trial {
 /// Writes a line to the standard error stream. `done` counts this trial too.
 void print_trial(const Trial& trial, size_t done, size_t count);
 
+/// The last argument of tune().
 struct TuneOptions {
   /// If set, it is called after each candidate's first run, and says whether the results in the buffers are right.
   /// A remembered winner must pass it too. Without it, all candidates must write the same results.
   std::function<bool()> check{};
   /// Timed runs, after one to warm up. A candidate that is far behind gets only one.
   uint32_t runs = 5;
-  /// Empty for silence.
+  /// Called after each trial. Make it empty to print nothing.
   std::function<void(const Trial& trial, size_t done, size_t count)> progress = print_trial;
   /// Where winners are remembered; nowhere if empty. If not set, it is `tuning.json` in the device's cache folder.
   std::optional<std::string> file{};
 };
 
+/// What tune() found.
 struct Tuned {
   /// The winner's index among the candidates, and its time.
   size_t index = 0;
@@ -58,28 +59,4 @@ struct Tuned {
   std::string why_not_saved{};
 };
 
-namespace detail::runtime {
-
-struct Winner {
-  Tuned tuned;
-  /// Of the kernels that it launched. Empty where an entry in the file has none.
-  std::string fingerprint{};
-};
-
-/// Throws unless there are some, each with a name of its own.
-std::vector<std::string> names_of(const std::vector<Candidate>& candidates);
-Winner time_candidates(const Device& device, const std::vector<Candidate>& candidates, const TuneOptions& options);
-/// A remembered winner with its fingerprint of today. Nothing if it has changed, cannot run or fails the check.
-std::optional<Winner> confirm(const Device& device, const Candidate& candidate, const TuneOptions& options,
-                              const Winner& remembered);
-
-/// Differs wherever another candidate might win: by device, driver and what is lowered.
-std::string tuning_identity(const Device& device);
-std::string tuning_file(const Device& device, const TuneOptions& options);
-/// Gives `change` the file's contents, and puts the result in their place at one stroke. Processes take turns. Throws
-/// an Error whose text follows the file's name.
-void update_file(const std::string& path, const std::function<std::string(std::string_view)>& change);
-std::string contents_of_file(const std::string& path);
-
-}  // namespace detail::runtime
 }  // namespace spvdsl

@@ -8,6 +8,7 @@
 #include <memory>
 #include <mutex>
 
+#include "spvdsl/runtime/internal/adopt.hpp"
 #include "spvdsl/runtime/stream.hpp"
 
 namespace spvdsl {
@@ -40,15 +41,11 @@ struct VulkanBuffer {
   VkBufferUsageFlags usage = 0;
 };
 
-namespace detail::runtime {
-RawBuffer adopt_buffer(const Device& device, const VulkanBuffer& buffer);
-VulkanBuffer vulkan_buffer(const RawBuffer& buffer);
-}  // namespace detail::runtime
-
-/// The options that choose a device or start validation have no part here, and are errors.
+/// A Device on the application's own. Options that choose a device or start validation are errors here.
 Device adopt_device(const VulkanDevice& device, const DeviceOptions& options = {});
 
-/// The application still owns the VkBuffer, which must outlive the result and the work that uses it.
+/// A Buffer on the application's VkBuffer, which the application still owns. The VkBuffer must outlive the result and
+/// the work that uses it.
 template <class T>
 Buffer<T> adopt_buffer(const Device& device, const VulkanBuffer& buffer) {
   using detail::runtime::Access;

@@ -9,21 +9,17 @@
 
 #include "spvdsl/dsl/layout.hpp"
 #include "spvdsl/runtime/device.hpp"
+#include "spvdsl/runtime/internal/weights.hpp"
 
 namespace spvdsl {
 
-/// Row- and column-major data is packed, with no gap between rows or columns.
+/// A matrix's size, and the layouts to convert between. Row- and column-major data has no gap between rows or columns.
 struct LayoutChange {
   uint32_t rows = 0;
   uint32_t columns = 0;
   Layout from = Layout::row_major;
   Layout to = Layout::row_major;
 };
-
-namespace detail::runtime {
-std::vector<std::byte> convert_layout(const Device& device, const KernelReport& kernel, Element element,
-                                      std::span<const std::byte> matrix, const LayoutChange& change);
-}
 
 /// A matrix in another layout. What an optimal layout is depends on whether a kernel's cooperative vectors are native
 /// or lowered, so this takes the report of the kernel that will use it, from Device::prepare.

@@ -73,7 +73,6 @@ struct IntegerAs : Arg {
 }  // namespace spvdsl::detail::dsl
 
 // The parentheses around each name keep `min` and `max` macros away. `Result` is written in terms of T.
-#define SPVDSL_AT ::spvdsl::detail::dsl::CallSite at = ::spvdsl::detail::dsl::CallSite::current()
 
 #define SPVDSL_ROWS(name, glsl, arity)                               \
   using namespace detail::dsl;                                       \

@@ -75,3 +75,6 @@ struct Arg {
 using Args = ir::List<Arg>;
 
 }  // namespace spvdsl::detail::dsl
+
+// A last parameter, named `at`, whose default is the caller's file and line. Errors and faults report that line.
+#define SPVDSL_AT ::spvdsl::detail::dsl::CallSite at = ::spvdsl::detail::dsl::CallSite::current()

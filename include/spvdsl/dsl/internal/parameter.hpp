@@ -1,8 +1,8 @@
 // How the parameters of a kernel map to bindings and push constants.
 #pragma once
 
+#include "spvdsl/dsl/internal/texel_format.hpp"
 #include "spvdsl/dsl/memory.hpp"
-#include "spvdsl/dsl/texel.hpp"
 
 namespace spvdsl {
 

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "spvdsl/runtime/element.hpp"
+#include "spvdsl/runtime/internal/element.hpp"
 #include "spvdsl/spirv/reflect.hpp"
 
 namespace spvdsl::detail::runtime {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "spvdsl/runtime/buffer.hpp"
-#include "spvdsl/runtime/element.hpp"
+#include "spvdsl/runtime/internal/element.hpp"
 
 namespace spvdsl::detail::runtime {
 

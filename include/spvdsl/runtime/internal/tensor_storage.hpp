@@ -3,8 +3,8 @@
 #include <memory>
 #include <vector>
 
-#include "spvdsl/runtime/element.hpp"
 #include "spvdsl/runtime/internal/device_state.hpp"
+#include "spvdsl/runtime/internal/element.hpp"
 
 namespace spvdsl::detail::runtime {
 

@@ -1,4 +1,4 @@
-#include "spvdsl/runtime/tuning.hpp"
+#include "spvdsl/runtime/internal/tuning.hpp"
 
 #include <algorithm>
 #include <cstdio>

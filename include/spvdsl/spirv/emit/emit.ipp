@@ -2,7 +2,7 @@
 
 #include "spvdsl/spirv/emit/float_rules.hpp"
 #include "spvdsl/spirv/emit/function_writer.hpp"
-#include "spvdsl/spirv/subgroup_notes.hpp"
+#include "spvdsl/spirv/emit/subgroup_notes.hpp"
 
 namespace spvdsl::detail::spirv {
 

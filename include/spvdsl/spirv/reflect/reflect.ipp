@@ -9,9 +9,9 @@
 #include <unordered_map>
 #include <utility>
 
+#include "spvdsl/spirv/emit/subgroup_notes.hpp"
 #include "spvdsl/spirv/instructions.hpp"
 #include "spvdsl/spirv/reflect/reflect_constants.hpp"
-#include "spvdsl/spirv/subgroup_notes.hpp"
 
 namespace spvdsl {
 namespace detail::spirv {

@@ -1,0 +1,112 @@
+// The bodies of Var's constructors and assignments, and its operators with host vectors. Only var.hpp includes this,
+// after their declarations.
+#pragma once
+
+#include "spvdsl/dsl/var.hpp"
+
+namespace spvdsl {
+
+template <class T>
+inline Var<T>::Var(detail::dsl::CallSite at) : Base(detail::dsl::zero(detail::dsl::type_info<T>, {}, at)) {
+  static_assert(!detail::dsl::Dynamic<T>, "spvdsl: a type with dynamic extents needs a Shape");
+}
+
+template <class T>
+inline Var<T>::Var(const Shape& shape)
+  requires detail::dsl::Dynamic<T>
+    : Base(detail::dsl::zero(detail::dsl::type_info<T>, shape.args(), shape.extents[0].at)) {}
+
+template <class T>
+inline Var<T>::Var(const Shape& shape, const detail::dsl::Operand<detail::dsl::ScalarOf<T>>& fill)
+  requires detail::dsl::Dynamic<T>
+    : Base(detail::dsl::fill(detail::dsl::type_info<T>, shape.args(), fill)) {}
+
+template <class T>
+inline Var<T>::Var(const Var& other, detail::dsl::CallSite at)
+    : Base(detail::dsl::copy(detail::dsl::Arg::traced(handle_of(other), at))) {}
+
+template <class T>
+template <detail::dsl::Fills<T> U>
+inline Var<T>::Var(const U& value, detail::dsl::CallSite at)
+    : Base(detail::dsl::fill(detail::dsl::type_info<T>, {}, detail::dsl::operand<T>(value, at))) {}
+
+template <class T>
+template <class U>
+  requires(!std::is_same_v<U, T>)
+inline Var<T>::Var(const Var<U>& other, detail::dsl::CallSite at)
+    : Base(detail::dsl::convert(detail::dsl::type_info<T>, detail::dsl::Arg::traced(handle_of(other), at))) {
+  using namespace detail::dsl;
+  require_conversion<T, U>();
+  static_assert(!Dynamic<T> || kind_of<U> != TypeKind::scalar, "spvdsl: a type with dynamic extents needs a Shape");
+}
+
+template <class T>
+template <detail::dsl::SameShape<T> Wide>
+inline Var<T>::Var(const detail::dsl::Promoted<detail::dsl::ScalarOf<T>, Wide>& other, detail::dsl::CallSite at)
+    : Base(detail::dsl::operand<T>(other, at).handle) {}
+
+template <class T>
+template <class A, class B>
+  requires detail::dsl::MadeOf<T, A, B>
+inline Var<T>::Var(A a, B b, detail::dsl::CallSite at) : Base(detail::dsl::from_components<T>(at, a, b)) {}
+
+template <class T>
+template <class A, class B, class C>
+  requires detail::dsl::MadeOf<T, A, B, C>
+inline Var<T>::Var(A a, B b, C c, detail::dsl::CallSite at) : Base(detail::dsl::from_components<T>(at, a, b, c)) {}
+
+template <class T>
+template <class A, class B, class C, class D>
+  requires detail::dsl::MadeOf<T, A, B, C, D>
+inline Var<T>::Var(A a, B b, C c, D d, detail::dsl::CallSite at)
+    : Base(detail::dsl::from_components<T>(at, a, b, c, d)) {}
+
+template <class T>
+template <class... Many>
+  requires(sizeof...(Many) > 4 && detail::dsl::MadeOf<T, Many...>)
+inline Var<T>::Var(Many... many) : Base(detail::dsl::from_components<T>(detail::dsl::last_call_site(), many...)) {}
+
+template <class T>
+inline Var<T>& Var<T>::operator=(Var other) & {
+  using namespace detail::dsl;
+  assign(handle_of(*this), Arg::traced(handle_of(other), last_call_site()));
+  return *this;
+}
+
+template <class T>
+template <detail::dsl::TracedOther<T> U>
+inline Var<T>& Var<T>::operator=(U other) & {
+  using namespace detail::dsl;
+  static_assert(kind_of<T> != TypeKind::matrix || kind_of<HeldBy<U>> != TypeKind::scalar,
+                "spvdsl: a scalar cannot be assigned to a matrix; Mat4(s) is a diagonal one");
+  assign(handle_of(*this), detail::dsl::operand<T>(other, last_call_site()));
+  return *this;
+}
+
+template <class T>
+template <detail::dsl::HostNumber U>
+  requires detail::dsl::Dynamic<T>
+inline Var<T>& Var<T>::operator=(U value) & {
+  using namespace detail::dsl;
+  assign(handle_of(*this), detail::dsl::operand<T>(value, last_call_site()));
+  return *this;
+}
+
+#define SPVDSL_WITH_HOST_OPERAND(symbol, Constraint)             \
+  template <class Host, class T>                                 \
+    requires Constraint                                          \
+  auto operator symbol(const Host& a, const Var<T>& b) {         \
+    return Var<Host>(a, detail::dsl::last_call_site()) symbol b; \
+  }                                                              \
+  template <class Host, class T>                                 \
+    requires Constraint                                          \
+  auto operator symbol(const Var<T>& a, const Host& b) {         \
+    return a symbol Var<Host>(b, detail::dsl::last_call_site()); \
+  }
+SPVDSL_WITH_HOST_OPERAND(+, (detail::dsl::Broadens<Host, T>))
+SPVDSL_WITH_HOST_OPERAND(-, (detail::dsl::Broadens<Host, T>))
+SPVDSL_WITH_HOST_OPERAND(*, (detail::dsl::Broadens<Host, T> || detail::dsl::Multiplies<Host, T>))
+SPVDSL_WITH_HOST_OPERAND(/, (detail::dsl::Broadens<Host, T>))
+#undef SPVDSL_WITH_HOST_OPERAND
+
+}  // namespace spvdsl
