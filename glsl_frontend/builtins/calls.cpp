@@ -40,7 +40,7 @@ struct Match {
   uint32_t cost = no_match;
 };
 
-/// Grows with the width converted to, and is least for an integer that stays one.
+/// The cost grows with the width of the target type, and is least from an integer to an integer.
 uint32_t conversion_cost(Checker& c, const ir::Type& from, const ir::Type& to) {
   if (!scalar_converts(c, from, to)) return no_match;
   if (from.of_integers() && to.of_floats()) return 100U + to.bits;
@@ -89,7 +89,7 @@ void consider(Checker& c, const ir::Builtin& row, Scalar generic, const Call& ca
 
 Match best_match(Checker& c, ir::Overloads overloads, const Call& call) {
   Match best;
-  // Most calls are exact, with the first argument's scalar.
+  // Most calls match an overload of their first argument's scalar type exactly, so try that first.
   const Scalar first = call.size() == 0 ? Scalar::none : ir::scalar_in(c.module[call[0].type]);
   for (const bool any_scalar : {false, true}) {
     for (const ir::Builtin& row : overloads) {

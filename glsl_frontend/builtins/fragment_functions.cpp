@@ -57,7 +57,7 @@ Expr interpolate(Checker& c, const Call& call) {
   if (c.version.es && is_part_of_value(c, input)) {
     c.error(input.at, "in ESSL, '{}' cannot take a part of a vector or of a struct", call.name);
   }
-  // Doubles are flat, and so the same everywhere.
+  // An input of doubles is always flat, so it has the same value at every position.
   if (c.module[input.type].bits == 64) return loaded(c, input);
   if (c.module[input.type].bits == 16) c.module.header.extensions.emplace_back("SPV_AMD_gpu_shader_half_float");
   ir::SmallList<ir::Operand> operands{ir::glsl_std_450, ir::literal(call.variant), input.id};

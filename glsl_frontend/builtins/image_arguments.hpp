@@ -34,7 +34,8 @@ class ImageArguments {
     if (!done()) c_.fail(call_[next_].at, "{} has too many arguments", describe(c_, call_));
   }
 
-  /// What the call yields: the texel at the image's precision or, with a place for that, the residency code.
+  /// The call's result: the texel at the image's precision. A sparse call stores the texel in `sparse_place`, and gives
+  /// the residency code.
   Expr result(const ir::Texel& texel, const Expr* sparse_place) const {
     Expr value = value_expr(c_, texel.value, call_.at);
     value.precision = call_[0].precision;

@@ -22,7 +22,8 @@ ir::MatrixMemory matrix_memory(Checker& c, const Call& call, bool is_written) {
     c.fail(call[1].at, "'{}' needs an array of numbers or of vectors of them, not a {}", call.name, call[1].type);
   }
   ir::Value first = offset_argument(c, call[2]);
-  // A load says nothing of how long an array without a size is, so the size assumed is no bound.
+  // A load does not give an unsized array its size, so the index must not be checked against the size that is assumed
+  // for it.
   if (call[1].deferred_id) first = as_run_time(c, first);
   return {array, first, value_as(c, call[3], ir::uint_type, "the stride"),
           static_as(c, call[4], ir::int_type, "the matrix layout")};

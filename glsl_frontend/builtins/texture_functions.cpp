@@ -94,7 +94,8 @@ class TextureCall {
     return c_.b.swizzle(vector, components);
   }
 
-  // P packs the divisor last, and the reference, where there is room, no earlier than third.
+  // P holds the coordinates, then the depth reference if there is room, then a projective divisor. The reference is
+  // never before the third component.
   void read_position() {
     const uint32_t count = image_.coordinates();
     const bool packs_reference = image_.depth && !has(gather) && count < 4;

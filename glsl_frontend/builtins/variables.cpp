@@ -115,7 +115,7 @@ constexpr VariableRow variable_rows[] = {
 };
 constexpr NameIndex variable_index(variable_rows);
 
-/// The row for this stage, or failing that another of the name.
+/// The variable's row for this stage. If it has none, a row for another stage, so that the error can say so.
 const VariableRow* find_row(const Checker& c, Name name) {
   const VariableRow* row = variable_index.find(c.context.names, name);
   const bool has_twin = row != nullptr && row + 1 != std::end(variable_rows) && row[1].name == row->name;
@@ -229,7 +229,7 @@ bool redeclare_builtin(Checker& c, const Declarator& declarator) {
                             row->most_elements != 0 || row->which == spv::BuiltInFragStencilRefEXT ||
                             row->which == spv::BuiltInLayer || row->which == spv::BuiltInPrimitiveShadingRateKHR ||
                             row->which == spv::BuiltInShadingRateKHR;
-  // Outside gl_PerVertex, these two could be redeclared only before that block existed.
+  // These two can be redeclared on their own only before GLSL 1.50, which put them in gl_PerVertex.
   const bool is_block_member = row->which == spv::BuiltInPosition || row->which == spv::BuiltInPointSize;
   if (!redeclarable || (is_block_member && c.version.number >= 150)) return false;
   const Qualifiers& qualifiers = declarator.qualifiers;

@@ -7,7 +7,7 @@
 namespace spvdsl::glsl::detail {
 namespace {
 
-/// Those that a shader of this profile would turn on.
+/// Keeps only the extensions that belong to this profile, desktop or ES.
 ExtensionSet of_profile(ExtensionSet extensions, bool es) {
   for (ExtensionSet rest = extensions; !rest.empty(); rest.set(rest.first(), false)) {
     if (is_for_other_profile(name_of(rest.first()), es)) extensions.set(rest.first(), false);
@@ -188,7 +188,7 @@ void Checker::skip_statement(const Token& start) {
       ++token;
       break;
     }
-    // The statement was read to its end before it was found wanting.
+    // The error came after the whole statement was read, so there is nothing to skip.
     if (depth == 0 && token + 1 == next_ && token->kind == TokenKind::semicolon) return skip_to(start, next_);
   }
   skip_to(start, token);

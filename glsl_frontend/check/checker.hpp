@@ -17,9 +17,9 @@ namespace spvdsl::glsl::detail {
 struct Recover {};
 
 struct NameInfo {
-  /// The keyword's word while it is available, else none.
+  /// The keyword that it is, or none if it is no keyword in this version and with these extensions.
   Word word = Word::none;
-  /// It stood in an abandoned statement, so its being undeclared is no news.
+  /// It appeared in a statement that was abandoned after an error, so it is not reported again as undeclared.
   bool in_skipped_statement = false;
   /// A type keyword's TypeId or a number's Value, once it has been met.
   uint32_t cached = 0;
@@ -61,7 +61,8 @@ class Checker {
   /// Variables, and values returned, whose computation must not be reordered.
   std::vector<ir::Value> precise;
   Enclosing enclosing;
-  /// Counts what may have written a variable, so that a value can be read before the next such thing.
+  /// Counts the operations that may have written a variable. If it has not changed since an operand was parsed, the
+  /// operand still has its value.
   uint32_t effects = 0;
   bool promotes_indices = false;
   /// Some call passes an image that has a format to a parameter that has none.

@@ -109,8 +109,8 @@ ir::Value construct_numbers(Checker& c, ir::TypeId type, const Call& call) {
   return c.module[type].is_scalar() ? gather_components(c, type, type, 1, call)[0] : construct_vector(c, type, call);
 }
 
-/// A type of which the shader has only the storage is put together in 32 bits. The last step is never folded, as a
-/// narrow constant would ask the device for arithmetic.
+/// Builds a narrow type that the shader may store but not compute with. It is put together in 32 bits and then
+/// narrowed. That last step is never folded, as a narrow constant would need the device's narrow arithmetic.
 ir::Value construct_for_storage(Checker& c, ir::TypeId type, const Call& call) {
   if (call.size() == 1 && call[0].type == type) return value_of(c, call[0]);
   const ir::Type shape = c.module[type];
@@ -212,7 +212,7 @@ ir::Value convert_reference(Checker& c, ir::TypeId type, const Call& call) {
   } else if (!c.module[other].is_address() && other != c.module.integer(64, false)) {
     fail_argument(c, type, call[0]);
   }
-  // A reference made from a number gives that number back, which keeps a constant one constant.
+  // A reference that was made from a number converts back to that same number, so a constant stays a constant.
   if (c.module[value].op() == spv::OpConvertUToPtr) value = c.module.operands(value).value(0);
   return c.b.bitcast(value, type);
 }
@@ -223,7 +223,7 @@ ir::Value construct_value(Checker& c, ir::TypeId type, const Call& call) {
     return convert_reference(c, type, call);
   }
   if (shape.is_scalar() || (shape.is_vector() && !shape.is_long_vector())) {
-    // A cooperative type brings arithmetic with it, and is given its constants this way.
+    // Shaders with cooperative types make their narrow constants this way, and those types imply narrow arithmetic.
     const bool only_stored = !has_arithmetic(c, type) && !c.has(since::coop_matrix) && !c.has(since::coop_vector);
     return only_stored ? construct_for_storage(c, type, call) : construct_numbers(c, type, call);
   }

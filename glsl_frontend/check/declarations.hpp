@@ -61,7 +61,7 @@ struct Declarator {
 SymbolId declare_variable(Checker& c, Declarator declarator);
 /// Fails if the name is taken in this scope.
 SymbolId declare(Checker& c, const Symbol& symbol);
-/// Gives an array without a size the one that its uses will call for.
+/// Gives an unsized array the size that its later uses will need: see DeferredNumbers.
 DeferredId assume_size(Checker& c, ir::TypeId& type, Location at, Unsized kind);
 /// Gives such an array the size that a second declaration states.
 void resize(Checker& c, SymbolId id, ir::TypeId type, Location at);
@@ -76,12 +76,12 @@ Expr parse_initializer(Checker& c, ir::TypeId type);
 /// `type` with the sizes it lacks taken from `sized`.
 ir::TypeId take_sizes(Checker& c, ir::TypeId type, ir::TypeId sized);
 
-// blocks.cpp
+// interface/blocks.cpp
 void parse_block(Checker& c, const Qualifiers& qualifiers);
 void declare_reference_ahead(Checker& c, const Qualifiers& qualifiers, const Token& name);
 void finish_references(Checker& c);
 
-// resources.cpp
+// interface/resources.cpp
 /// A uniform that is no block.
 ir::Value declare_handle(Checker& c, Declarator& declarator);
 /// An image type, or an array of them, with the format that the qualifiers give it.
@@ -89,7 +89,7 @@ ir::TypeId apply_format(Checker& c, ir::TypeId type, const Qualifiers& qualifier
 void bind_resource(Checker& c, ir::Value variable, const Qualifiers& qualifiers, Location at);
 void bind_the_rest(Checker& c);
 
-// varyings.cpp
+// interface/varyings.cpp
 ir::Value declare_varying(Checker& c, const Declarator& declarator);
 /// The instance's type is the block, or an array of it.
 ir::Value declare_varying_block(Checker& c, const Declarator& instance, const std::vector<MemberDeclaration>& members);
@@ -101,7 +101,7 @@ void decorate_interpolation(Checker& c, ir::Decorations& list, uint16_t traits);
 void claim_locations(Checker& c, const Varying& varying);
 void locate_the_rest(Checker& c);
 
-// feedback.cpp
+// interface/feedback.cpp
 /// Records the xfb_ qualifiers of an output, or of the default for outputs if there is no variable.
 void capture_variable(Checker& c, ir::Value variable, ir::TypeId type, const Qualifiers& qualifiers);
 /// The offset at which each member is captured, or ir::no_offset.
@@ -110,7 +110,7 @@ std::vector<uint32_t> capture_members(Checker& c, const Qualifiers& block,
 void capture_in_buffer(Checker& c, ir::Value variable, const Qualifiers& qualifiers);
 void finish_feedback(Checker& c);
 
-// stage_layout.cpp
+// interface/stage_layout.cpp
 /// `layout(...) in;` and its like.
 void declare_defaults(Checker& c, const Qualifiers& qualifiers);
 /// Sets an execution mode, of which only one from `first` to `last` may be set.
@@ -119,12 +119,12 @@ void set_exclusive_mode(Checker& c, const LayoutItem& item, spv::ExecutionMode f
 ir::Value fix_workgroup_size(Checker& c);
 void finish_stage(Checker& c);
 
-// builtin_variables.cpp
+// builtins/variables.cpp
 /// False if the name is no built-in that can be redeclared.
 bool redeclare_builtin(Checker& c, const Declarator& declarator);
 void redeclare_per_vertex(Checker& c, const Qualifiers& block, const std::vector<MemberDeclaration>& members);
 
-// builtin_constants.cpp
+// builtins/constants.cpp
 /// None if there is no such constant.
 ir::Value builtin_constant(Checker& c, const Token& name);
 void suggest_builtin_constants(NearestName& nearest);

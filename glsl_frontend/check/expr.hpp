@@ -18,7 +18,7 @@ struct Expr {
 
   /// The value, or a pointer to the lvalue.
   ir::Value id{};
-  /// Without layout, but for blocks.
+  /// It has no layout, unless it is a block.
   ir::TypeId type = ir::void_type;
   Location at = Location::none;
   Category category = Category::value;
@@ -29,9 +29,9 @@ struct Expr {
   std::array<uint8_t, 4> picked{};
   /// The variable that this is, or is part of.
   SymbolId symbol{};
-  /// Of an array whose size follows from its use.
+  /// Set for an array whose size follows from its use.
   DeferredId deferred_id{};
-  /// Where an argument must be read, if a later one may write it.
+  /// The point at which an argument must be loaded, if a later argument may write to it.
   ir::Cursor read_at{};
   /// Of a float constant that comes from literals without a suffix: see unrounded.hpp.
   std::optional<double> unrounded{};
@@ -56,7 +56,7 @@ ir::Value static_as(Checker& c, const Expr& e, ir::TypeId type, std::string_view
 ir::Value static_integer(Checker& c, const Expr& e, std::string_view role);
 /// A constant of any integer type that is no specialisation constant.
 int64_t constant_integer(Checker& c, const Expr& e, std::string_view role);
-/// The same value, as what GLSL does not count as a constant expression.
+/// The same value, but no longer a constant expression.
 inline ir::Value as_run_time(Checker& c, ir::Value value) {
   return c.b.emit(spv::OpCopyObject, c.module.type_id(value), {value});
 }

@@ -74,7 +74,8 @@ void parse_arguments(Checker& c, Arguments& arguments) {
   c.expect(TokenKind::left_paren);
   if (c.word() == Word::void_type && c.peek(1).kind == TokenKind::right_paren) c.advance();
   if (c.accept(TokenKind::right_paren)) return;
-  // Whether an argument is read is known only once the overload is, so each remembers where that would be.
+  // Only the chosen overload says whether an argument is read. So each argument remembers the point at which to load
+  // it, in case a later one has side effects.
   size_t overtaken = 0;
   do {
     const uint32_t effects = c.effects;

@@ -34,7 +34,7 @@ struct Arm {
 Expr logical_operation(Checker& c, const Token& op, ir::Value left, const Arm& right);
 Expr conditional_operation(Checker& c, Location at, ir::Value condition, Arm yes, Arm no);
 
-// places.cpp
+// lvalues.cpp
 Expr symbol_expr(Checker& c, SymbolId id, Location at);
 Expr subscript(Checker& c, const Expr& base, const Expr& index);
 Expr select_field(Checker& c, const Expr& base, const Token& field);
@@ -50,7 +50,7 @@ const UserFunction& callback_of(Checker& c, const Expr& e, std::string_view role
 /// As in "vec3 shade(in vec3, out float)".
 std::string describe(const Checker& c, const UserFunction& function);
 
-// builtin_functions.cpp
+// builtins/calls.cpp
 /// Whether the shader's version and extensions have a built-in function of this name.
 bool has_builtin_function(const Checker& c, Name name);
 bool builtin_matches_exactly(Checker& c, Name name, const Call& call);
@@ -58,7 +58,7 @@ bool builtin_matches_exactly(Checker& c, Name name, const Call& call);
 std::optional<Expr> call_builtin(Checker& c, Name name, const Call& call);
 void suggest_builtin_functions(NearestName& nearest);
 
-// builtin_variables.cpp
+// builtins/variables.cpp
 /// The symbol of a built-in variable or constant, which is declared at its first use; none if there is no such thing.
 SymbolId declare_builtin(Checker& c, const Token& name);
 void suggest_builtin_variables(NearestName& nearest);

@@ -125,8 +125,8 @@ bool is_descriptor_array(Checker& c, const Expr& e) {
   return c.module[element].kind == ir::Kind::structure && c.record(element).is_block;
 }
 
-/// An element of a constant table at a specialized index, as a specialization constant: SPIR-V has no such operation,
-/// but can choose.
+/// Indexes a constant table by a specialization constant, and gives a specialization constant. SPIR-V has no such
+/// operation, so this is a chain of selections.
 ir::Value choose_element(Checker& c, ir::Value table, ir::Value index) {
   ir::Value chosen = c.b.extract(table, 0U);
   for (uint32_t i = 1; i < c.module.type_of(table).length; ++i) {
@@ -136,7 +136,8 @@ ir::Value choose_element(Checker& c, ir::Value table, ir::Value index) {
   return chosen;
 }
 
-/// Notes what an index says about an array without a size, and gives one that is in range of the size assumed.
+/// Records the size that an index needs of an unsized array, and gives an index that is within the size assumed for
+/// now.
 ir::Value index_unsized(Checker& c, const Expr& base, const Expr& index, ir::Value value) {
   DeferredNumbers::Number& size = c.deferred[base.deferred_id];
   const std::optional<int64_t> known = c.module.known(value);
@@ -181,7 +182,8 @@ ir::Value checked_index(Checker& c, const Expr& base, const Expr& index) {
   if (known && *known < 0) c.fail(index.at, "the index {} is negative", *known);
   if (base.deferred_id) return index_unsized(c, base, index, value);
   if (known && !type.is_cooperative()) {
-    // Only a specialization constant's own default is a bound: an expression of them may mean anything.
+    // If the length is one specialization constant, the index is checked against its default. The default of an
+    // expression of them proves nothing.
     const bool by_default = type.is_array() && type.extent && c.module[type.extent].op() == spv::OpSpecConstant;
     const int64_t length = by_default ? c.module.integer_of(c.module.default_of(type.extent)) : type.length;
     if ((by_default || type.length != 0) && *known >= length) {
@@ -340,7 +342,8 @@ Expr select_field(Checker& c, const Expr& base, const Token& field) {
   const uint32_t member = find_field(c.record(structure), field.name);
   if (member == no_member) fail_no_member(c, structure, field);
   if (!type.is_address()) return member_of(c, base, structure, member);
-  // What a reference points to is no part of the variable that holds it, and takes only its memory qualifiers.
+  // The memory behind a reference is not part of the variable that holds the reference. It inherits only that
+  // variable's memory qualifiers.
   const Expr block{.id = value_of(c, base), .type = structure, .at = base.at, .category = Expr::Category::lvalue};
   const Expr part = member_of(c, block, structure, member);
   if (base.symbol && c.symbols[base.symbol].access != 0) {

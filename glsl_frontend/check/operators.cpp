@@ -196,7 +196,8 @@ ir::Value offset_reference(Checker& c, ir::Value reference, ir::Value count, boo
   const ir::Value bytes = c.b.binary(Binary::multiply, c.b.convert(count, c.module.type_id(size)), size);
   const ir::Value step = backwards ? c.b.unary(ir::Unary::negate, bytes) : bytes;
   if (c.module[reference].op() != spv::OpConvertUToPtr) return c.b.offset_address(reference, step);
-  // The number itself moves, so that uint64_t(T(0ul) + 1), the extension's sizeof, is a constant.
+  // The arithmetic is done on the number that the reference was made from. So uint64_t(T(0ul) + 1), which the extension
+  // offers as sizeof, is a constant.
   const ir::Value start = c.module.operands(reference).value(0);
   return c.b.bitcast(c.b.binary(Binary::add, start, c.b.convert(step, c.module.type_id(start))),
                      c.module.type_id(reference));

@@ -17,7 +17,7 @@ ir::TypeId precision_class(const ir::Module& module, ir::TypeId type) {
   return element.kind == ir::Kind::opaque && (is_image || element.op() == spv::OpTypeSampler) ? id : ir::TypeId{};
 }
 
-/// None where ESSL makes the shader choose.
+/// The default precision of a type, or none where ESSL makes the shader state one.
 Precision predeclared_precision(const Checker& c, ir::TypeId type) {
   if (!c.version.es) return Precision::high;
   if (type == ir::int_type) return c.stage.is_highp_by_default ? Precision::high : Precision::medium;

@@ -41,7 +41,7 @@ void add_bit(Checker& c, uint16_t& bits, const Token& token, uint32_t bit, uint3
   bits |= static_cast<uint16_t>(bit);
 }
 
-/// Where a qualifier had to stand before the order became free; 0 if it could stand anywhere.
+/// The position that old versions of GLSL require of a qualifier; 0 if it may stand anywhere.
 int rank_of(const Keyword& keyword) {
   if (keyword.word == Word::precision_qualifier) return 6;
   if (keyword.word == Word::storage) return 5;
@@ -51,7 +51,7 @@ int rank_of(const Keyword& keyword) {
   return keyword.data == trait_invariant ? 2 : keyword.data == trait_precise ? 1 : 0;
 }
 
-/// The keyword of this word whose data is the lowest of these bits.
+/// The spelling of the keyword that stands for the lowest of these bits, for an error message.
 std::string_view first_named(const Checker& c, Word word, uint32_t bits) {
   for (uint32_t i = 1; i < c.name_count(); ++i) {
     const Keyword& keyword = c.info(static_cast<Name>(i)).keyword;

@@ -60,7 +60,7 @@ struct Workgroup {
   bool fixed = false;
   /// Of a derivative_group qualifier.
   Location derivatives_at = Location::none;
-  /// Not 0 if that qualifier comes after a texture was sampled.
+  /// The deferred number is 1 if that qualifier comes only after a texture was sampled.
   DeferredId later_derivatives{};
 };
 

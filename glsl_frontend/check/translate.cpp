@@ -37,7 +37,8 @@ void read_shader(Checker& c) {
   finish_stage(c);
   finish_feedback(c);
   check_calls(c);
-  // A missing binding or location is reported last, since a flag may be all that it takes.
+  // A missing binding or location is reported only if there is no other error, since a compiler flag may be enough to
+  // fix it.
   if (c.context.diagnostics.failed()) return;
   if (!header.entry) c.fail(c.here(), "the shader has no function 'void main()'");
   finish_references(c);
@@ -57,7 +58,7 @@ ir::Module translate(Context& context, const Preprocessed& source, const Transla
     try {
       c.attempt([&] { read_shader(c); });
     } catch (const limits::Abandoned&) {
-      // Its error is reported.
+      // The error has been reported already.
     }
     if (context.diagnostics.failed() || deferred.guessed_right() || deferred.is_second_reading()) {
       return std::move(c.module);

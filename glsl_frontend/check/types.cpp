@@ -147,7 +147,8 @@ ir::TypeId parse_type_name(Checker& c) {
   return c.symbols[id].type;
 }
 
-/// Of a keyword that this version lacks. ESSL reserves all of desktop GLSL's, and older versions the later types.
+/// Whether a keyword that this version lacks is still reserved. ESSL reserves all of desktop GLSL's keywords, and older
+/// versions reserve the names of later types.
 bool is_reserved(const Checker& c, Name name) {
   const Keyword& keyword = c.info(name).keyword;
   if (keyword.word == Word::none || keyword.since->glsl == 0) return false;

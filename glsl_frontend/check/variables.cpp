@@ -39,7 +39,8 @@ void declare_constant(Checker& c, const Declarator& declarator, ir::Value initia
 ir::Value private_variable(Checker& c, const Declarator& declarator, ir::Value initial) {
   const std::string_view name = c.text(declarator.name.name);
   const spv::StorageClass storage = declarator.qualifiers.storage_class.value_or(spv::StorageClassPrivate);
-  // What depends on a specialization constant is stored by code, since lowering may turn it into code.
+  // An initializer that depends on a specialization constant is stored at the start of main(), since lowering may turn
+  // it into instructions.
   if (!initial || c.module.is_constant(initial)) return c.b.global(declarator.type, storage, name, 0, initial);
   if (!c.module.is_static(initial)) {
     c.require(global_expressions, declarator.name.location, "a global variable whose initializer is not constant");
@@ -105,7 +106,7 @@ void check_storage(Checker& c, const Declarator& declarator) {
     require_arithmetic(c, type, name.location, "a variable");
 }
 
-/// Its id is none if there is none.
+/// The result has no id if the variable has no initializer.
 Expr parse_initial_value(Checker& c, Declarator& declarator) {
   if (!c.accept(TokenKind::equal)) return {};
   const Token& name = declarator.name;
@@ -127,7 +128,7 @@ Expr parse_initial_value(Checker& c, Declarator& declarator) {
   if (storage == Storage::shared && (c.module[declarator.type].contents & ir::holds_address) != 0) {
     c.fail(name.location, "'{}' is shared and holds a buffer reference, so it cannot be initialized", name.name);
   }
-  // Shared memory takes no other kind of constant.
+  // OpConstantNull is the only initializer that shared memory may have.
   if (storage == Storage::shared)
     return {.id = c.module.intern(spv::OpConstantNull, declarator.type, {}, ir::Phase::constant)};
   return {.id = c.b.zero(declarator.type)};
@@ -193,7 +194,7 @@ SymbolId declare_variable(Checker& c, Declarator declarator) {
   check_storage(c, declarator);
   Expr initial;
   if (c.attempt([&] { initial = parse_initial_value(c, declarator); })) return define_variable(c, declarator, initial);
-  // Declared all the same, the variable lets the statements that use it be checked.
+  // Declare the variable despite the error, so that the statements that use it can be checked.
   if (declarator.qualifiers.storage == Storage::none && !is_unsized(c.module, declarator.type)) {
     define_variable(c, declarator, {});
   }

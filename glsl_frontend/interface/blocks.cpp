@@ -15,7 +15,7 @@ constexpr Since varying_blocks{
     150, 320, {"GL_EXT_shader_io_blocks", "GL_OES_shader_io_blocks", "GL_ARB_separate_shader_objects"}};
 constexpr Since unsized_uniforms = with({"GL_EXT_uniform_buffer_unsized_array"});
 
-/// The memory qualifiers that mean something where nothing is written. glslc accepts the rest too.
+/// The memory qualifiers that have an effect on a uniform block, which is never written. glslc accepts the others too.
 constexpr uint16_t uniform_access = ir::access_non_private | ir::access_non_temporal;
 
 uint16_t meaningful_access(const Qualifiers& block) {
@@ -166,7 +166,8 @@ ir::TypeId open_reference(Checker& c, const Qualifiers& qualifiers, const Token&
   return c.module[c.symbols[id].type].element;
 }
 
-/// In bytes. References are left out, as glslang's own tests put them in blocks that are aligned to 4.
+/// The size in bytes of the widest number in a type. References do not count, as glslang's own tests put them in blocks
+/// that are aligned to 4.
 uint32_t widest_number(Checker& c, ir::TypeId type) {
   const ir::TypeId element = innermost_element(c.module, type);
   if (is_basic(c.module[element])) return c.module[element].of_bools() ? 4 : c.module[element].bits / 8U;
@@ -302,7 +303,8 @@ void declare_reference_ahead(Checker& c, const Qualifiers& qualifiers, const Tok
 }
 
 void finish_references(Checker& c) {
-  // glslc does not check this, so shared headers have such types. Only a shader that uses one is at fault.
+  // glslc does not check this alignment, so shared headers declare such types. It is an error only if the shader uses
+  // one.
   for (const auto& [type, at, least] : c.interface.under_aligned) {
     if (!c.symbols[type].used) continue;
     c.error(at, "the buffer_reference_align of '{}' must be at least {}, the size of its widest scalar",

@@ -214,7 +214,7 @@ ir::Value declare_varying_block(Checker& c, const Declarator& instance, const st
     check_qualifiers(c, qualifiers, {"a member of this block", is_output ? on_output_member : on_input_member, traits});
     check_type(c, field, is_output);
     ir::Decorations& list = c.module.member(block, i).decorations;
-    // glslc lets a member that cannot be interpolated go without `flat`, which is all that it can mean.
+    // glslc lets a block's member omit `flat` where it cannot be interpolated. It can only mean flat, so it gets that.
     const bool implies_flat = !is_output && lacks_flat(c, field.type, qualifiers.traits | instance.qualifiers.traits);
     decorate_interpolation(
         c, list, implies_flat ? trait_flat | (qualifiers.traits & ~traits_of_interpolation) : qualifiers.traits);

@@ -34,7 +34,7 @@ void set_behaviour(ExtensionState& state, size_t row, const Behaviour& behaviour
   }
 }
 
-// Builds look for exactly these words, and some break on a semicolon among them.
+// Build scripts search for exactly these words, and some of them break if the message has a semicolon.
 void report_unsupported(Context& context, const Token& name, bool required) {
   constexpr std::string_view format = "extension not supported: {}";
   const Diagnostics::Report report = required ? context.diagnostics.error(name.location, format, name.name)

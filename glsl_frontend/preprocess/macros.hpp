@@ -27,7 +27,7 @@ class Macros {
   Macros(Context& context, const LanguageVersion& version, Input& input)
       : context_(context), version_(version), input_(input) {}
 
-  /// As GL_COMPUTE_SHADER, which is then predefined.
+  /// The predefined macro for the stage, such as GL_COMPUTE_SHADER.
   std::string_view stage_macro;
   /// GL_EXT_spirv_intrinsics lets a header define the macro of the extension that it implements.
   bool may_define_reserved = false;

@@ -39,7 +39,7 @@ class Preprocessor final : Macros::Input {
       for (const Define& define : options_.defines) predefine(define);
       produce_tokens();
     } catch (const limits::Abandoned&) {
-      // Its error is reported.
+      // The error has been reported already.
     }
     result_.tokens.push_back({.location = end_});
     result_.files.push_back(main_path);
@@ -82,7 +82,8 @@ class Preprocessor final : Macros::Input {
       abandon(at, "the source passes the limit of {} MiB", limits::source_bytes >> 20);
   }
 
-  /// At the start of a file. Without a byte-order mark, wide text shows itself by the zeros in its first characters.
+  /// Call it at the start of a file. UTF-16 or UTF-32 without a byte-order mark is recognised by the zero bytes in its
+  /// first characters.
   void check_encoding() {
     const std::string_view start = lexer_.file().text.substr(0, 4);
     const auto zeros = std::ranges::count(start, '\0');

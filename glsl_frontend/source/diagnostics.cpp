@@ -111,7 +111,7 @@ void Diagnostics::add_note(Location at, std::string_view format, std::initialize
 }
 
 void Diagnostics::add_trail(Location at, std::vector<Message>& notes) const {
-  // The innermost macros say the most, so a long trail loses its outer end.
+  // The innermost macros are the most useful, so a long trail of expansions drops the outer ones.
   Location inner = at;
   while (const Sources::Expansion* expansion = sources_.expansion_of(inner)) {
     if (notes.size() == most_trail_notes) break;
@@ -153,7 +153,7 @@ Message Diagnostics::message(Location at, std::string text) const {
 
 void NearestName::consider(std::string_view candidate) {
   constexpr size_t longest_compared = 64;
-  // About one slip in three letters, and four at most.
+  // Allow about one mistake for every three letters, and four at most.
   const size_t allowed = std::min<size_t>(2 * (typo_.size() / 3) + 1, 8);
   const size_t length_gap = std::max(candidate.size(), typo_.size()) - std::min(candidate.size(), typo_.size());
   if (2 * length_gap > allowed || typo_.size() > longest_compared || candidate == typo_) return;

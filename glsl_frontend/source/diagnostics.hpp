@@ -51,7 +51,7 @@ class Diagnostics {
   Report error(Location at, std::string_view format, const Arguments&... arguments) {
     return add(Severity::error, at, format, {Argument(arguments)...});
   }
-  /// Builds fail on any output, so warn only where glslc does.
+  /// Warn only where glslc does, since some builds fail if the compiler prints anything.
   template <class... Arguments>
   Report warning(Location at, std::string_view format, const Arguments&... arguments) {
     return add(Severity::warning, at, format, {Argument(arguments)...});

@@ -51,7 +51,7 @@ constexpr std::array<bool, 256> set_of(std::string_view characters) {
 }
 
 constexpr auto word_characters = set_of("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_");
-/// With the zero that may be the end of the text.
+/// It includes the zero byte, which may mark the end of the text.
 constexpr auto may_begin_space = set_of({"\t\v\f\\/\0", 6});
 
 bool is_word(char c) { return word_characters[static_cast<uint8_t>(c)]; }
@@ -137,7 +137,8 @@ void Lexer::read(Token& token) {
   token.name = names_->intern(text, scanned.kind == TokenKind::identifier ? scanned.hash : hash_of(text));
 }
 
-// Scans a joined copy of what follows, grown until the token ends well inside it.
+// Reads a token that a backslash splits over lines. It scans a copy without the splices, and makes the copy longer
+// until the token ends well inside it.
 void Lexer::read_spliced(Token& token) {
   constexpr size_t longest_lookahead = 3;
   std::string joined;

@@ -48,7 +48,7 @@ class Draft {
   void write() {
     std::error_code error;
     const fs::file_status old = fs::status(place_, error);
-    // A rename would replace a read-only file too.
+    // A rename would replace even a read-only file, so first check that the file can be written.
     error = exists(old) ? write_and_close(std::fopen(output_.path.c_str(), "ab"), "") : std::error_code();
     if (error) fail_to_write(output_.path, error);
     std::FILE* const file = create_temporary();

@@ -9,7 +9,7 @@
 
 namespace spvdsl::tool {
 
-/// The files that a command has read, known again under any spelling or link.
+/// The files that a command has read. It recognises them under any other path or link.
 class SourceFiles {
  public:
   void add(const std::string& path) {

@@ -23,7 +23,8 @@ struct Scalar {
   FloatFormat format = FloatFormat::float32;
 };
 
-/// Every Scalar is one of these, so addresses compare them. IEEE floats come before others of their size.
+/// Every Scalar is one of these, so they can be compared by address. IEEE floats come before other floats of their
+/// size.
 std::span<const Scalar> scalars();
 /// Null if there is none.
 const Scalar* scalar_named(std::string_view name);

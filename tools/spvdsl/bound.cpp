@@ -9,7 +9,7 @@ namespace spvdsl::tool {
 
 namespace {
 
-/// For memory that is not of one type, an array may hold its numbers or its bytes. Throws if that is in doubt.
+/// For memory of mixed types, an array may hold either the numbers or the raw bytes. Throws if it is not clear which.
 bool holds_numbers(const Given& given, const Scalar& type, const Layout& layout) {
   if (type.name == "u8") return false;
   const bool is_for_numbers = type.kind == Scalar::floating || type.kind == Scalar::boolean || type.name == "i64" ||
@@ -73,7 +73,7 @@ void Bound::place_blocks() {
 }
 
 const Parameter& Bound::find(const Given& given) const {
-  // A storage block's member can always be named after its block, so it gives way to anything else of its name.
+  // Members of storage blocks are searched last, since `block.member` can always name them.
   for (const bool in_storage_block : {false, true}) {
     const Parameter* found = nullptr;
     for (const Parameter& parameter : parameters_) {
@@ -124,7 +124,7 @@ Contents Bound::read(const Given& given, const Layout& layout, bool is_raw) {
   const bool by_value = !is_raw && (!layout.is_mixed() || holds_numbers(given, *array.type, layout));
   if (!by_value) layout.require_room(array.bytes.size());
   largest_count = std::max<uint64_t>(largest_count, by_value ? array.count() : array.bytes.size());
-  // A few integers may be sizes or a number of samples.
+  // Up to four integers may be sizes or a number of samples, so they count toward the work that the grid must cover.
   for (size_t i = 0;
        !layout.is_open() && array.count() <= 4 && array.type->kind != Scalar::floating && i < array.count(); ++i) {
     if (const SpecValue number = load_number(*array.type, array.at(i)); number.real() > 0)

@@ -11,7 +11,8 @@ namespace {
 
 using Triple = std::array<uint32_t, 3>;
 
-/// The fewest values that a workgroup gives to any component of gl_GlobalInvocationID or gl_WorkGroupID that is read.
+/// How many distinct ids one workgroup has, along the smallest axis of gl_GlobalInvocationID or gl_WorkGroupID that the
+/// kernel reads.
 uint64_t places_in_one_group(std::span<const uint32_t> words, const Triple& workgroup) {
   std::map<uint32_t, Triple> ranges;  // of those two variables, by id
   std::map<uint32_t, uint32_t> constants;

@@ -43,7 +43,7 @@ bool Layout::holds_only_integers_of(uint32_t size) const {
   });
 }
 
-/// Leaves out an open array's, and notes on the way all else that the members hold.
+/// Counts the numbers in a type, except those of an open array. On the way it records what else the members hold.
 uint64_t Layout::count_numbers(uint32_t index) {
   const Reflection::Type& type = reflection_->types[index];
   switch (type.kind) {
@@ -118,7 +118,8 @@ uint64_t Layout::open_length(const Array& array) const {
   if ((count - fixed_numbers_) % element_numbers_ != 0)
     throw Error(has + ", which leave an element of " + each + " unfinished");
 
-  // Rows of four for a vec3 were padded by their maker, and would be read out of step.
+  // If the array's rows are not the length of one element, such as four numbers for a vec3, the user has padded them.
+  // They would be read out of step.
   if (!is_packed() && fixed_numbers_ == 0 && element_numbers_ > 1 && array.shape.size() > 1) {
     uint64_t row = 1;
     for (auto length = array.shape.rbegin(); row < element_numbers_; ++length) row *= *length;

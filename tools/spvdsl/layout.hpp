@@ -1,4 +1,4 @@
-// Where the numbers of a kernel's type lie in memory, and the way between that and a packed Array.
+// Where the numbers of a kernel's type lie in memory, and how to convert between that and a packed Array.
 #pragma once
 
 #include <set>
@@ -11,7 +11,7 @@ namespace spvdsl::tool {
 /// A type's numbers go in the order of its declaration, a matrix's column after column.
 class Layout {
  public:
-  /// The reflection must outlive it. A block goes as a member that has only a type and a size.
+  /// The reflection must outlive it. Pass a whole block as a member that has only a type and a size.
   Layout(const Reflection& reflection, Reflection::Member member);
 
   /// Where a reference points. A block of a fixed size may be repeated, as an index on the reference reads it.
@@ -28,8 +28,8 @@ class Layout {
 
   /// Throws Error if `bytes` is too few to hold the type, with one element if it is open.
   void require_room(uint64_t bytes) const;
-  /// With padding put in. The array is of scalar(), unless the layout is mixed. Throws Error if its shape or a
-  /// number does not suit the type.
+  /// The array's bytes with padding put in. The array is of scalar(), unless the layout is mixed. Throws Error if its
+  /// shape or a number does not suit the type.
   std::vector<std::byte> to_memory(const Array& array) const;
   /// Fills an array of scalar(), in the shape that to_memory() was given.
   void from_memory(std::span<const std::byte> memory, Array& array) const;

@@ -125,7 +125,7 @@ Job compile(CommandLine& command, const Input& input, SourceFiles& sources, Log&
   return job;
 }
 
-/// Of two outputs for one file neither is written, since a build could not tell which it had.
+/// If two outputs have one path, neither is written, since a build could not tell which one it got.
 void refuse_clashes(std::vector<Job>& jobs, const SourceFiles& sources, Log& log) {
   std::map<std::filesystem::path, Job*> writers;
   for (Job& job : jobs) {

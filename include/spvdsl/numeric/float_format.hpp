@@ -99,7 +99,7 @@ inline constexpr FloatRow float_rows[] = {
 
 constexpr const FloatRow& row_of(FloatFormat format) { return float_rows[static_cast<unsigned>(format)]; }
 constexpr FloatLayout layout_of(FloatFormat format) { return row_of(format).layout; }
-/// The feature that a type needs whose format is not IEEE's.
+/// The feature that a small float needs. It means nothing for the IEEE formats.
 constexpr Feature feature_of(FloatFormat format) { return row_of(format).feature; }
 
 static_assert(
@@ -152,8 +152,8 @@ constexpr int least_exponent_of(const FloatLayout& layout) {
   return 1 - layout.bias - static_cast<int>(layout.mantissa_bits);
 }
 
-/// A double that rounds to `format` as the number itself would. The nearest double may lie on a tie that the number
-/// only came near, so what a double cannot hold is kept as one low bit.
+/// A double that rounds to `format` as the number itself would. The nearest double may lie exactly between two values
+/// of the format when the number does not. So if the double loses any bits, its lowest bit is set.
 template <class Number>
 constexpr double double_for(FloatFormat format, Number number) {
   const auto nearest = static_cast<double>(number);

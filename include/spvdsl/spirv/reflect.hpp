@@ -132,7 +132,7 @@ struct Reflection {
   uint64_t shared_bytes = 0;                 // padded as std430 would, in the order of declaration
   std::vector<Type> types;                   // each refers only to earlier ones, except by `pointee`
 
-  /// What a module of ours counts on: the one subgroup size that it is right at, if not 0, and full subgroups.
+  /// What a module from this library needs of its pipeline: one subgroup size (0 if any will do), and full subgroups.
   uint32_t subgroup_size = 0;
   bool full_subgroups = false;
 

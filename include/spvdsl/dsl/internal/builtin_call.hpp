@@ -47,13 +47,14 @@ constexpr bool takes(ir::Overloads rows, unsigned arity, const TypeInfo& type) {
   return false;
 }
 
-/// Naming a template's parameter puts the search off until the template is used, so including costs less.
+/// Finds a built-in's rows. It is a template so that the search happens only when the built-in is used, which makes the
+/// header cheaper to include.
 template <class Deferred>
 consteval ir::Overloads rows_named(std::string_view name) {
   return ir::builtin(name);
 }
 
-/// Any integer, for a parameter that GLSL declares as T.
+/// Takes any integer and converts it to T, for a parameter that GLSL declares as T.
 template <class T>
 struct IntegerAs : Arg {
   template <ValueLike U>

@@ -29,7 +29,8 @@ inline constexpr bool captures_nothing = std::is_empty_v<std::remove_reference_t
 
 using Condition = Operand<bool>;
 
-/// Where a chain of links stands: what was recorded after this point belongs to the next link.
+/// The state of an if_ or switch_ chain between two of its calls. Whatever is recorded after this point is an argument
+/// of the next call, and belongs in that call's branch.
 struct Link {
   /// Its `lvalue` is the scope in which the chain stands.
   Handle origin;

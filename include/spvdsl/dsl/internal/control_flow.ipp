@@ -24,7 +24,8 @@ inline Link link_after(Trace& t, ir::RegionId rest, uint32_t depth) {
   return {t.handle(t.scope_index), t.b.cursor.after, rest, static_cast<uint32_t>(t.lvalues.size()), depth};
 }
 
-/// Runs a link in `region`, which first takes over all that was recorded since the previous link: its arguments.
+/// Runs the next branch of a chain in `region`. C++ has already evaluated that branch's arguments, so everything
+/// recorded since the previous branch is first moved into the region.
 template <class Run>
 void continue_chain(Trace& t, const Link& previous, ir::RegionId region, Run&& run) {
   const uint32_t outer = t.scope_index;
@@ -108,7 +109,7 @@ SPVDSL_INLINE Link record_case(const Link& previous, std::initializer_list<CaseL
   return link_after(t, previous.rest, 1);
 }
 
-/// The first run stands for every pass, which holds only if a second run records the same.
+/// A loop's body is recorded once for all passes. That is right only if running the body again records the same code.
 inline void check_second_run(Trace& t, ir::RegionId body, ModuleMark first_run, Callback<void()> pass, CallSite at) {
   const ModuleMark second_run(t.module);
   const ir::RegionId again = t.module.add_region();
@@ -304,7 +305,7 @@ SPVDSL_INLINE Handle record_select(const Arg& condition, const Arg& a, const Arg
 SPVDSL_INLINE Handle record_lazy_select(const Arg& condition, Callback<Handle()> a, Callback<Handle()> b) {
   Trace& t = Trace::at(condition);
   const ir::Value test = t.value(condition);
-  // The arms come first, since they decide the type of the variable that precedes the branch.
+  // The arms are traced first, since they decide the type of the result variable, which is declared before the branch.
   const ir::RegionId regions[] = {t.module.add_region(), t.module.add_region()};
   ir::Value arms[2];
   t.inside(regions[0], [&] { arms[0] = t.read(a()); });

@@ -78,7 +78,7 @@ struct TensorAccess {
   Arg offset;
   uint32_t rank;
   Handle layout;
-  /// A handle to nothing, if there is none.
+  /// Empty if the access has no view.
   Handle view;
 };
 
@@ -97,7 +97,7 @@ SPVDSL_INLINE void store_addressed(const Handle& matrix, const TensorAccess& to)
 enum class Measure : uint8_t { rows, columns, length };
 SPVDSL_INLINE Handle measure_matrix(const Handle& matrix, Measure which, CallSite at);
 SPVDSL_INLINE Handle multiply_matrices(const TypeInfo& scalar, const Arg& a, const Handle& b);
-/// Fused, if `product` still holds what multiply_matrices gave it.
+/// Records one multiply-add if `product` still holds the result of multiply_matrices, and else a plain addition.
 SPVDSL_INLINE Handle add_to_product(const Handle& product, const Arg& addend);
 SPVDSL_INLINE Handle multiply_add(const Handle& a, const Handle& b, const Handle& c, bool saturate, CallSite at);
 SPVDSL_INLINE Handle reduce_elements(const Handle& matrix, Reduce how, Args extents, ElementFunction combine,
@@ -105,7 +105,8 @@ SPVDSL_INLINE Handle reduce_elements(const Handle& matrix, Reduce how, Args exte
 SPVDSL_INLINE Handle map_elements(const Handle& matrix, Args extra, ElementFunction function, CallSite at);
 SPVDSL_INLINE Handle transpose_accumulator(const Handle& matrix, CallSite at);
 
-/// `a * b`. It is the product as a usable variable, and an addition to it while it is a temporary is fused with it.
+/// The result of `a * b`. It can be used as any variable can. Adding to it while it is a temporary records one
+/// multiply-add.
 template <class T>
 class MatrixProduct : public Var<T> {
  public:

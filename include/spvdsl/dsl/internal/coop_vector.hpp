@@ -39,7 +39,7 @@ struct MatrixMemory {
   /// Its length is the number of rows.
   VectorMemory start;
   Handle columns;
-  /// A handle to nothing, if the layout needs none.
+  /// Empty if the layout needs no stride.
   Handle stride;
   Layout layout;
   bool transposed;
@@ -61,7 +61,8 @@ SPVDSL_INLINE void store_cooperative_vector(const Handle& vector, const Handle& 
                                             const Arg& offset);
 SPVDSL_INLINE Handle multiply_vector(const TypeInfo& scalar, const MatrixMemory& weights, const InputVector& input,
                                      CallSite at);
-/// Fused, if allowed, if `vector` still holds what multiply_vector gave it, and if no memory was written since.
+/// Records one multiply-add if `may_fuse` is set, `vector` still holds the result of multiply_vector, and no memory was
+/// written since. Otherwise it records a plain addition.
 SPVDSL_INLINE Handle add_bias(const Handle& vector, const VectorMemory& bias, bool may_fuse, CallSite at);
 SPVDSL_INLINE void accumulate_outer_product(const MatrixMemory& into, const Handle& column, const Handle& row,
                                             CallSite at);
@@ -86,7 +87,8 @@ class Parts<coop_vec<T, N>> : public LongVector<T, N> {
   }
 };
 
-/// `w * x`. It is the product as a usable variable, and a bias added while it is a temporary is fused with it.
+/// The result of `w * x`. It can be used as any variable can. Adding a bias while it is a temporary records one
+/// multiply-add.
 template <class T, uint32_t N>
 class VectorProduct : public Var<coop_vec<T, N>> {
  public:

@@ -40,7 +40,7 @@ Printed printed(const U& value, CallSite at) {
   }
 }
 
-/// With a condition, it is an assertion of it.
+/// Records a print, or an assertion if `condition` is not null.
 SPVDSL_INLINE void record_print(const Arg* condition, const Format& format, ir::List<Printed> values);
 
 }  // namespace spvdsl::detail::dsl

@@ -36,7 +36,7 @@ class FamilyCache {
   };
 
   SPVDSL_INLINE FamilyCache();
-  /// Moving copies, so no cache is ever empty.
+  /// A move is a copy, so a cache always has its state.
   FamilyCache(const FamilyCache&) = default;
   FamilyCache& operator=(const FamilyCache&) = default;
   /// The result lasts as long as the cache or a copy of it.
@@ -58,7 +58,7 @@ struct Key {
   using Stored = P;
   using View = const P&;
 
-  /// Floats go by their bits: NaN must find itself, and -0.0 is another kernel than 0.0.
+  /// Floats are compared by their bits, since a NaN key must match itself, and -0.0 gives another kernel than 0.0.
   static constexpr bool is_numbers = kind_of<P> <= TypeKind::matrix;
   static constexpr bool is_bytes = is_numbers || std::has_unique_object_representations_v<P>;
 
@@ -69,7 +69,7 @@ struct Key {
 
   static Stored store(View value) { return value; }
   static size_t hash(size_t seed, View value) {
-    // A bare pointer or view has a message of its own.
+    // A key that is itself a pointer or a view is refused elsewhere, with a better message.
     if constexpr (!is_numbers && !is_view && !std::is_pointer_v<P>) require_owning<P>();
     return is_bytes ? hash_bytes(seed, &value, sizeof value) : seed;
   }

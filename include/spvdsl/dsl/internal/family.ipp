@@ -10,7 +10,7 @@
 namespace spvdsl {
 namespace detail::dsl {
 
-// A trace holds only its own entry's lock, so other keys are found, and traced, meanwhile.
+// Tracing locks only the entry for its key, so other threads can find and trace other keys meanwhile.
 struct FamilyCache::State {
   struct Entry {
     Object key, product;

@@ -13,13 +13,13 @@ enum class Passing : uint8_t {
   value,
   /// A reference or a span.
   place,
-  /// A const reference: a place if that could change during the call, else a value.
+  /// A const reference. It is passed as a place if that could change during the call, and else as a value.
   either,
 };
 
 struct CallArgument {
   Passing passing;
-  /// A host number is a scalar, and this is the type that it fills.
+  /// The parameter's type. A host number is a scalar, and is broadcast to it.
   const TypeInfo* type;
   Arg value;
 };

@@ -49,7 +49,7 @@ class CallArguments {
   }
 
  private:
-  /// An lvalue of the caller's, and its twin in the function.
+  /// An lvalue of the caller, and the one that stands for it inside the function.
   struct PassedLvalue {
     uint32_t outside, inside;
   };
@@ -126,7 +126,7 @@ class CallArguments {
   Trace& t_;
   std::vector<CallArgument> arguments_;
   ir::SmallList<ir::Value> values_;
-  /// Each comes after the one that it is a part of.
+  /// A part comes later in this list than the whole that it belongs to.
   std::vector<PassedLvalue> places_;
 };
 

@@ -1,4 +1,4 @@
-// What the typed surface passes to the functions that record.
+// The untyped values that the public templates pass to the functions that record IR.
 #pragma once
 
 #include "spvdsl/dsl/internal/type_info.hpp"
@@ -16,10 +16,10 @@ struct CallSite {
   }
 };
 
-/// Names an lvalue of one trace. Neither number is ever reused. It carries the place where it was made, which is all
-/// that is left of it once its trace has ended.
+/// Names an lvalue of one trace. Neither number is ever reused. It also keeps the line where it was made, so that an
+/// error can name that line after the trace has ended.
 struct Handle {
-  /// 0 in a handle to nothing.
+  /// 0 in an empty handle.
   uint64_t trace = 0;
   uint32_t lvalue = 0;
   uint32_t line = 0;
@@ -66,7 +66,7 @@ struct Arg {
   static Arg number(const TypeInfo& type, double value, CallSite at) {
     return {Source::real_number, {}, &type, {.real = value}, at};
   }
-  /// A uint32_t where that holds it.
+  /// The number as a uint32_t if it fits, and else as a uint64_t.
   static Arg integer(uint64_t value, CallSite at) {
     return number(value >> 32 == 0 ? type_info<uint32_t> : type_info<uint64_t>, value, at);
   }

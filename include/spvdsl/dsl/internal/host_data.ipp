@@ -114,7 +114,7 @@ SPVDSL_INLINE ir::Value HostData::constant(const TypeInfo& type, const void* byt
   return b_.construct(plain(type), parts);
 }
 
-/// Rounding is expected, but not overflow, nor a number that vanishes.
+/// A number may be rounded, but it must neither overflow nor round to zero.
 inline bool float_holds(FloatFormat format, double value) {
   const double rounded = decode_float(format, encode_float(format, value));
   if (std::isnan(value)) return std::isnan(rounded);

@@ -15,7 +15,7 @@ struct LoadedImage {
 
   ir::Expr extents() const { return ir::Expr(t.b, ir::image_size(t.b, image, level)).to(ir::uint_type); }
 
-  /// As uints, so that one comparison finds a negative coordinate too.
+  /// The coordinates as uints. A negative one becomes huge, so one comparison with the size catches it too.
   ir::Expr position(Args parts) const {
     if (parts.size() == 1) {
       const ir::Expr whole(t.b, t.value(parts[0]));
@@ -32,7 +32,7 @@ struct LoadedImage {
     return below.type().is_scalar() ? below : below.with(t.b.compute(spv::OpAll, ir::bool_type, {below.id()}));
   }
 
-  /// Every access gives four channels.
+  /// SPIR-V's image instructions always give four channels. This keeps those that the texel type has.
   ir::Expr first_channels(ir::Value four, const TypeInfo& texel) const {
     constexpr uint32_t in_order[] = {0, 1, 2, 3};
     return {t.b, t.b.swizzle(four, {in_order, texel.kind == TypeKind::scalar ? 1 : texel.count})};

@@ -7,7 +7,8 @@ namespace spvdsl::detail::dsl {
 
 /// `accumulator` may be null.
 SPVDSL_INLINE Handle dot_integers(const Handle& a, const Handle& b, const Arg* accumulator, CallSite at);
-/// Fused, if allowed and if `x` still holds what dot_integers gave it. The result has the addend's type.
+/// Records one saturating dot product if `may_fuse` is set and `x` still holds the result of dot_integers. Otherwise it
+/// records a saturating addition. The result has the addend's type.
 SPVDSL_INLINE Handle add_saturating(const Arg& x, const Arg& addend, bool may_fuse);
 
 template <class A, class B>
@@ -28,7 +29,8 @@ constexpr void require_packed() {
                 "spvdsl: packed operands are Int or UInt, which gives the signedness of their bytes");
 }
 
-/// `dot(a, b)`. It is the product as a usable variable, and add_sat on it while it is a temporary is fused with it.
+/// The result of `dot(a, b)`. It can be used as any variable can. add_sat on it while it is a temporary records one
+/// instruction.
 template <class T>
 class DotProduct : public Var<T> {
  public:

@@ -24,7 +24,8 @@ inline ir::Value saturated_sum(ir::Builder& b, ir::Value x, ir::Value y) {
     const ir::Value wrapped = b.binary(less, sum, x);
     return b.select(wrapped, b.unary(ir::Unary::complement, b.module.zero(b.module.type_id(x))), sum);
   }
-  // It has wrapped if its sign is that of neither operand. The limit then has the operands' sign.
+  // The sum has overflowed if its sign differs from that of both operands. It then saturates in the operands'
+  // direction.
   const ir::Value against_x = b.binary(bit_xor, sum, x);
   const ir::Value against_both = b.binary(bit_and, against_x, b.binary(bit_xor, sum, y));
   const ir::Value wrapped = b.binary(less, against_both, b.module.zero(scalar));

@@ -13,7 +13,7 @@ enum class Scope : uint32_t;
 namespace spvdsl::detail::dsl {
 
 SPVDSL_INLINE Handle array_at(const Handle& address, const TypeInfo& element, bool read_only, const Arg& count);
-/// Without a count, it runs to the end.
+/// A subspan. If `count` is null, it runs to the end of the array.
 SPVDSL_INLINE Handle window(const Handle& array, const Arg& offset, const Arg* count);
 SPVDSL_INLINE Handle last_window(const Handle& array, const Arg& count);
 SPVDSL_INLINE Handle alias(const Handle& buffer, const TypeInfo& element, CallSite at);

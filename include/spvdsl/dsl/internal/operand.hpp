@@ -65,8 +65,8 @@ struct Operand : Arg {
   Operand(const U& value, CallSite at = CallSite::current()) : Arg(operand<T>(value, at)) {}
 };
 
-/// An operand that is read at once. C++ fixes the order of the items in braces, and of the two sides of an assignment
-/// or a shift, so what is evaluated later must not change it.
+/// An operand whose value is copied as soon as it is evaluated. C++ fixes the order of the items in braces, and of the
+/// two sides of an assignment or a shift, so a later item must not be able to change an earlier one.
 template <class Wrapper>
 struct Taken : Arg {
   template <class U>
@@ -128,7 +128,7 @@ struct Coordinates {
   }
 };
 
-/// A reference to a Var<T> that is not converted, with the caller's place.
+/// Takes exactly a Var<T>, with no conversion, and notes the caller's line.
 template <class T>
 struct Located : Arg {
   template <Traced U>

@@ -11,7 +11,7 @@ template <class T, class U>
 inline constexpr bool is_matrix_product = (kind_of<T> == TypeKind::matrix && kind_of<U> != TypeKind::scalar) ||
                                           (kind_of<T> == TypeKind::vector && kind_of<U> == TypeKind::matrix);
 
-/// A scalar's operators leave `scalar + vector` to the vector's.
+/// What may stand to the right of a Var<T>. `scalar + vector` is left out, since the vector's operator handles it.
 template <class U, class T>
 concept RightOf = HostNumber<U> || std::is_same_v<U, T> ||
                   (Traced<U> && (kind_of<T> != TypeKind::scalar || kind_of<HeldBy<U>> == TypeKind::scalar));
@@ -71,8 +71,8 @@ struct ShiftCount : Arg {
   }
 };
 
-/// Both sides of == are wrapped, or the reversed candidate that C++20 adds would be ambiguous. So the constraint, and
-/// not an assertion, has to turn other traced types away.
+/// An operand of == or !=. Both sides use this wrapper, or the reversed candidate that C++20 adds would be ambiguous.
+/// Other traced types must therefore be rejected by the constraint, and not by a static_assert.
 template <class T>
 struct Comparand : Arg {
   template <class U>
@@ -155,7 +155,7 @@ constexpr void require_comparable() {
 template <class T>
 class Operators {
   using Mask = WithScalar<T, bool>;
-  /// Keeps Var<bool> dependent, since it is not complete here.
+  /// This is bool. Spelling it in terms of T delays the use of Var<bool>, which is not complete here.
   using Truth = std::conditional_t<sizeof(T*) != 0, bool, T>;
 
   SPVDSL_BINARY_AND_ASSIGN(+, add, Left, Right, require_arithmetic)

@@ -11,8 +11,8 @@
 
 namespace spvdsl::detail::dsl {
 
-/// Raw and smart pointers, iterators, views and reference wrappers. Functions never change, nor does what a smart
-/// pointer keeps const and alive.
+/// True for raw and smart pointers, iterators, views and reference wrappers. Function pointers and smart pointers to
+/// const are safe, since their targets can neither change nor end.
 template <class T>
 constexpr bool refers_elsewhere() {
   if constexpr (std::is_pointer_v<T>) {
@@ -22,10 +22,11 @@ constexpr bool refers_elsewhere() {
   } else if constexpr (requires { typename T::element_type; }) {
     return !std::is_const_v<typename T::element_type>;
   } else if constexpr (std::is_aggregate_v<T>) {
-    // Only a reference among its members makes an aggregate both of these.
+    // An aggregate is neither standard-layout nor assignable only if it has a reference member.
     return !std::is_standard_layout_v<T> && !std::is_copy_assignable_v<T>;
   } else {
-    // The members of other classes cannot be seen, but one that is made from text and copied by its bytes is a view.
+    // The members of other classes cannot be inspected. But a trivially copyable class that can be made from text must
+    // be a view of that text.
     return std::is_reference_v<T> || !std::is_same_v<std::unwrap_reference_t<T>, T> ||
            (std::is_class_v<T> && std::is_trivially_copyable_v<T> && alignof(T) >= alignof(void*) &&
             std::is_constructible_v<T, std::string_view>);

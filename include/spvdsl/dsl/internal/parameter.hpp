@@ -33,7 +33,7 @@ struct ParameterOf {
   using Host = std::remove_const_t<T>;
   static constexpr bool writable = !std::is_const_v<T>;
   static constexpr uint32_t rank = Rank;
-  /// Of an array of resources; 0 for any other parameter.
+  /// The length of an array of resources; 0 for any other parameter.
   static constexpr uint32_t count = Count;
 };
 
@@ -61,7 +61,7 @@ namespace dsl {
 
 struct ParameterInfo {
   ParameterKind kind;
-  /// Of the value, an element, or a channel as the kernel sees it.
+  /// The type of the value, of one element, or of one channel as the kernel sees it.
   const TypeInfo* type;
   bool writable;
   uint32_t rank;
@@ -88,7 +88,7 @@ struct Signature {
   uint32_t count;
 };
 
-/// One entry longer than the list, which may be empty.
+/// It has one spare entry, since a kernel may have no parameters and C++ has no empty arrays.
 template <class... P>
 inline constexpr ParameterInfo parameter_infos[] = {parameter_info<P>()..., {}};
 

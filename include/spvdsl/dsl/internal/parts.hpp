@@ -42,7 +42,7 @@ class Parts<Truth> : public Cell {
   friend Var<Truth> operator||(ShortCircuit<false>&& left, const Operand<bool>& right) { return left.close(right); }
 };
 
-/// A part of a temporary is a value, so that assigning to it does not compile.
+/// Gives a type `[]`. On a temporary that gives a value and not a reference, so assigning to it does not compile.
 template <class Element>
 class Indexable : public Cell {
  public:

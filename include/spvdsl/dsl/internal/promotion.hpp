@@ -6,8 +6,8 @@
 
 namespace spvdsl::detail::dsl {
 
-/// A Var<T> that was computed from integers of type Source. As in C++ it converts back unasked, so `byte = byte + 1`
-/// and `UInt mask = 1 << n` compile, though other traced types never convert.
+/// A Var<T> that was computed from integers of type Source. As in C++ it converts back to Source implicitly, so `byte =
+/// byte + 1` and `UInt mask = 1 << n` compile, though other traced types never convert.
 template <class Source, class T>
 class Promoted : public Var<T> {
  public:
@@ -34,7 +34,8 @@ concept TracedIntegers = Traced<U> && has_integers<HeldBy<U>> && kind_of<HeldBy<
 template <class U>
 concept Integral = TracedIntegers<U> || HostInteger<U> || (kind_of<U> == TypeKind::vector && has_integers<U>);
 
-/// A host integer of the very same type widens nothing, just as a traced one does not.
+/// Whether combining these two promotes the narrow one. A host integer of its own type does not, just as a traced one
+/// does not.
 template <class Narrow, class Host>
 concept WidenedBy = HostInteger<Host> && TracedIntegers<Narrow> && sizeof(ScalarOf<HeldBy<Narrow>>) < 4 &&
                     !std::is_same_v<Host, ScalarOf<HeldBy<Narrow>>>;
@@ -204,7 +205,8 @@ template <class Shifted, class Count>
 concept ShiftPromotes = (is_promoted<Shifted> && Integral<Count>) || WidenedBy<Shifted, Count> ||
                         (HostInteger<Shifted> && TracedIntegers<Count>);
 
-/// `1 << n` converts to the type of `n`, unless that is wider: the bits that it would need are gone.
+/// `1 << n` converts implicitly to the type of `n`, unless that type is wider: the shift would already have lost the
+/// high bits.
 template <class Shifted, class Count, class T = WithScalar<CommonType<Shifted, Count>, WideScalar<Shifted>>>
 using ShiftResult =
     std::conditional_t<Traced<Shifted>, PromotedFrom<T, Shifted>,
@@ -236,7 +238,7 @@ Promoted<Source, T> operator~(const Promoted<Source, T>& x) {
   return Promoted<Source, T>(unary(ir::Unary::complement, Arg::traced(handle_of(x), last_call_site())));
 }
 
-/// For functions of an integer's bits, such as pack(): `bytes & 15` has the bits of bytes.
+/// Converts a promoted integer back, for functions that read its bits. So pack() sees `bytes & 15` as bytes.
 template <class Source, class T>
 Var<WithScalar<T, Source>> unpromoted(const Promoted<Source, T>& x, CallSite at) {
   return {x, at};

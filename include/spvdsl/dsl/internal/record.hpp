@@ -1,5 +1,5 @@
-// The operations behind Var<T>. Each records into this thread's current trace. Their types were checked by the caller,
-// but for extents that are `dynamic`.
+// The operations behind Var<T>. Each records into this thread's current trace. The calling template has checked the
+// types, except for extents that are `dynamic`.
 #pragma once
 
 #include <cstddef>
@@ -9,7 +9,7 @@
 
 namespace spvdsl::detail::dsl {
 
-/// For what C++ gives no way to learn its own place: `a = b`, `++a`.
+/// The user's line that recorded last. It stands in for the line of `a = b` or `++a`, which C++ gives no way to learn.
 SPVDSL_INLINE CallSite last_call_site();
 /// Memory that lasts as long as the trace, aligned for a Handle.
 SPVDSL_INLINE void* allocate(size_t size);
@@ -24,7 +24,7 @@ SPVDSL_INLINE Handle convert_saturating(const TypeInfo& type, const Arg& value);
 SPVDSL_INLINE Handle reinterpret_bits(const TypeInfo& type, const Arg& value);
 SPVDSL_INLINE Handle extract_bits(const TypeInfo& scalar, const Arg& bits, const Arg& offset);
 SPVDSL_INLINE Handle construct(const TypeInfo& type, Args parts, CallSite at);
-/// A scalar in the shape of `model`; anything else as it is.
+/// Broadcasts a scalar to the shape of `model`. Any other value is left as it is.
 SPVDSL_INLINE Handle broadcast_like(const Arg& model, const Arg& value);
 SPVDSL_INLINE Handle unary(ir::Unary op, const Arg& x);
 SPVDSL_INLINE Handle binary(ir::Binary op, const Arg& left, const Arg& right);
@@ -36,7 +36,7 @@ SPVDSL_INLINE Handle length_of(const Handle& sequence, bool wide, CallSite at);
 SPVDSL_INLINE void assign(const Handle& target, const Arg& value);
 SPVDSL_INLINE void update(const Handle& target, ir::Binary op, const Arg& value);
 
-// Places within others. Nothing is loaded yet, but an index is read now.
+// Parts of other lvalues. These load nothing yet, but they read an index now.
 SPVDSL_INLINE Handle member(const Handle& whole, uint32_t index);
 SPVDSL_INLINE Handle element(const Handle& whole, const Arg& index);
 SPVDSL_INLINE Handle swizzle(const Handle& vector, const uint8_t* components, uint32_t count, CallSite at);

@@ -232,7 +232,7 @@ SPVDSL_INLINE Handle element(const Handle& whole, const Arg& index) {
     position = t.b.extract(t.b.construct(t.module.vector(ir::uint_type, at.index), components), position);
     parent = at.parent;
   }
-  // SPIR-V reads an index as signed, which would halve a uint's reach.
+  // SPIR-V reads an index as signed, so a uint would reach only 2^31 elements unless it is widened.
   if (type.kind == ir::Kind::runtime_array && t.module.header.indexing_64bit) {
     position = t.b.convert(position, t.module.integer(64, false));
   }
@@ -252,7 +252,7 @@ SPVDSL_INLINE Handle swizzle(const Handle& vector, const uint8_t* components, ui
   return t.add(picked);
 }
 
-// Addresses move as integers: an access chain is only good for offsets under 4 GiB.
+// Address arithmetic is done on integers, since an access chain works only for offsets under 4 GiB.
 SPVDSL_INLINE Handle advance(const Handle& address, ir::Binary op, const Arg& elements, size_t element_size) {
   Trace& t = Trace::at(elements.at, address);
   const ir::Value start = t.read(address);

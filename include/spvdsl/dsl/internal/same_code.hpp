@@ -87,7 +87,7 @@ class SameCode {
 
   const ir::Module& module_;
   ModuleMark first_run_, second_run_;
-  /// The first run's twin of each thing that the second run defined.
+  /// For each thing that the second run defined, the matching one of the first run.
   std::vector<ir::Value> values_;
   std::vector<ir::RegionId> regions_;
 };

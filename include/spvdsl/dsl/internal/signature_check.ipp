@@ -79,7 +79,8 @@ class SignatureCheck {
     return {.offset = member.offset};
   }
 
-  /// Of several views of one binding, one must have the parameter's type, and none may write what it keeps const.
+  /// A module may declare one binding several times. One declaration must have the parameter's type, and none may write
+  /// if the parameter is const.
   ArgumentBinding next_resource(const ParameterInfo& parameter) {
     if (bindings_ == shader_.bindings.size()) refuse(position_ + " is a resource, but no binding is left for it");
     const Reflection::Binding& first = shader_.bindings[bindings_];
@@ -169,7 +170,7 @@ class SignatureCheck {
     return type.kind == (code % 2 == 1 ? Declared::sint : Declared::uint) && type.width == 8U << (code - 1) / 2;
   }
 
-  /// `in` is the member that holds the type, and knows how its matrices lie.
+  /// `in` is the struct member that holds the type. It has the stride and order of any matrices.
   Mismatch compare(const TypeInfo& host, uint32_t type_index, const Reflection::Member& in) const {
     const Reflection::Type& type = shader_.types[type_index];
     const auto is = [&](TypeKind ours, Declared theirs) { return host.kind == ours && type.kind == theirs; };

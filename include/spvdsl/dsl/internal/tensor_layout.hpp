@@ -28,7 +28,7 @@ template <uint32_t Rank>
 struct Describe<tensor_view<Rank>> : DescribeOpaque {};
 
 SPVDSL_INLINE Handle create_layout(uint32_t rank, Clamp clamp, CallSite at);
-/// No permutation stands for the identity. With dimensions, the view has its own and not the layout's.
+/// An empty permutation means the identity. If `dimensions` are given, the view uses them in place of the layout's.
 SPVDSL_INLINE Handle create_view(uint32_t rank, ir::List<uint32_t> permutation, Args dimensions, CallSite at);
 /// With `second`, the two lists are interleaved.
 SPVDSL_INLINE Handle with_setting(const Handle& addressing, spv::Op setter, Args first, Args second = {});

@@ -1,8 +1,9 @@
 // The state of one kernel while it is traced: a builder, and the lvalues that handles name.
 //
-// Every result is a variable, but one costs nothing until it has to: it is read as its initial value, and the IR gets a
-// variable, at the point of declaration, only when it is assigned, indexed at run time, or read in a deeper loop (where
-// a store not yet traced may reach the read). Loads of it are shared until a store comes between.
+// Every result is a variable to the user, but most need none in the IR: reading one simply gives its initial value. The
+// IR gets a variable, at the point of declaration, only when it is assigned, indexed at run time, or read in a deeper
+// loop (where a store that is not yet traced may reach the read). Reads share one load until a store comes between
+// them.
 #pragma once
 
 #include <cstddef>
@@ -17,11 +18,11 @@
 namespace spvdsl::detail::dsl {
 
 inline constexpr uint32_t max_nesting = 250;
-/// SPIR-V promises no more than twice as many ids.
+/// SPIR-V's limit on ids is twice this.
 inline constexpr uint32_t max_operations = 1U << 21;
-/// Copies and components are lvalues, but no operations.
+/// This is larger, since copies and components add lvalues without adding operations.
 inline constexpr uint32_t max_lvalues = 2 * max_operations;
-/// Of a shared or local array, a vector or a matrix.
+/// The most elements in a shared or local array, a vector or a matrix.
 inline constexpr uint32_t max_extent = 1U << 24;
 
 struct Lvalue {
@@ -40,10 +41,10 @@ struct Lvalue {
   Kind kind = Kind::variable;
   bool read_only = false;
   bool assigned = false;
-  /// Its initial value has decided a type inside a loop, so no store may reach that point.
+  /// Its initial value was used as part of a type inside a loop. A store that could reach that use is refused.
   bool frozen = false;
   uint8_t components[4] = {};
-  /// 0 for what is visible everywhere.
+  /// The scope that it belongs to; 0 if it is visible everywhere.
   uint32_t scope = 0;
   uint32_t parent = 0;
   uint32_t index = 0;
@@ -116,7 +117,7 @@ class Trace {
   }
   CallSite place() const { return place_; }
 
-  // Locations.
+  // Lvalues.
   /// Adds an lvalue to the current scope, or to the one that is visible everywhere.
   SPVDSL_INLINE Handle add(Lvalue lvalue, bool everywhere = false);
   Handle variable(ir::Value initial) { return add({.value = initial}); }
@@ -143,7 +144,7 @@ class Trace {
   SPVDSL_INLINE ir::Value value(const Arg& operand, ir::TypeId type);
   /// As a uint of 32 or 64 bits.
   SPVDSL_INLINE ir::Value index(const Arg& operand);
-  /// As a uint of 32 bits, which wraps a negative number. Refuses 64 bits, but in a constant that fits.
+  /// As a uint of 32 bits, so a negative number wraps. Refuses a 64-bit operand, unless it is a constant that fits.
   SPVDSL_INLINE ir::Value narrow_index(const Arg& operand);
   SPVDSL_INLINE ir::Value add_indices(ir::Value first, ir::Value second);
   /// A constant or a specialisation constant. `role` names it in the refusal.
@@ -156,7 +157,7 @@ class Trace {
   /// Records into a region until leave(). `loop` and `function` are given where they begin.
   SPVDSL_INLINE uint32_t enter(ir::RegionId region, ir::RegionId loop = {}, ir::FunctionId function = {});
   SPVDSL_INLINE void leave();
-  /// Leaves a scope that an exception cut short, which spoils the trace.
+  /// Leaves a scope that an exception cut short. The trace is then incomplete, and ends in an error.
   SPVDSL_INLINE void abandon(uint32_t scope) noexcept;
   template <class Run>
   void inside(ir::RegionId region, Run&& run, ir::RegionId loop = {}, ir::FunctionId function = {}) {
@@ -175,7 +176,7 @@ class Trace {
 
   SPVDSL_INLINE void* allocate(size_t size);
   SPVDSL_INLINE const Declared* find_declared(Declared::Kind kind, uint32_t key) const;
-  /// Null unless the value is a product, as it was recorded.
+  /// The operands of `result`, if it is the unchanged result of a product. Otherwise null.
   SPVDSL_INLINE const Product* find_product(ir::Value result) const;
 
   ir::Module module;
@@ -189,9 +190,9 @@ class Trace {
   std::vector<TracedFunction> functions;
   /// In the order of their results.
   std::vector<Product> products;
-  /// Counts what may have changed a buffer.
+  /// Counts the operations that may have written to a buffer.
   uint32_t writes = 0;
-  /// Loads before this one may have been moved into a branch, and are not shared.
+  /// Loads with a lower index may have been moved into a branch, so later reads must not reuse them.
   uint32_t first_shared_load = 0;
   bool retrace_loops = true;
   /// Where an exception left a body; the file is null if none did.

@@ -39,7 +39,8 @@ SPVDSL_INLINE void Trace::refuse_to_record(CallSite place, const Handle& used) {
                     0);
 }
 
-// What std::swap or push_back records is blamed on the user's latest line, which is nearly always the call.
+// A line in a library header, such as in std::swap or push_back, is of no use to the user. What it records gets the
+// user's latest line, which is nearly always the call.
 SPVDSL_INLINE bool Trace::move_to_file(const char* name) {
   size_t i = 0;
   while (i < files_.size() && files_[i].name != name) ++i;

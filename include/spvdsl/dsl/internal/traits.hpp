@@ -120,7 +120,8 @@ inline constexpr bool is_promoted = false;
 template <class Source, class T>
 inline constexpr bool is_promoted<Promoted<Source, T>> = true;
 
-/// Orders the operands of one operation: the highest gives the type, and the others are broadcast to it.
+/// Ranks the operands of one operation. The one with the highest rank gives the type, and the others are broadcast to
+/// it.
 template <class U>
 inline constexpr int breadth = (HostNumber<U> || kind_of<HeldBy<U>> == TypeKind::scalar ? 0 : 2) + (Traced<U> ? 1 : 0);
 

@@ -90,7 +90,8 @@ inline constexpr bool adds_const = false;
 template <class T>
 inline constexpr bool adds_const<device_ptr<const T>, device_ptr<T>> = true;
 
-// A Var's own operators take a host value only of its own type. These are the other pairs that have a meaning.
+// A Var's own operators take a host vector or matrix only if it has the Var's type. These concepts describe the other
+// pairs that have a meaning.
 template <class Host>
 concept HostVectorOrMatrix = kind_of<Host> == TypeKind::vector || kind_of<Host> == TypeKind::matrix;
 template <class Host, class T>

@@ -27,7 +27,7 @@ enum class Kind : uint8_t {
   opaque,       // Any other OpType: images, samplers, tensor layouts and views, and those from SPIR-V intrinsics.
 };
 
-/// Memory qualifiers. They ride on pointer types, and emission spells them as the memory model needs.
+/// Memory qualifiers. They are part of a pointer's type, and the emitter writes them as the memory model needs.
 enum Access : uint16_t {
   access_coherent = 1,  // At the default scope.
   access_device_coherent = 2,
@@ -43,7 +43,7 @@ enum Access : uint16_t {
   access_non_temporal = 1024,
 };
 
-/// What a type holds at any depth, short of pointers.
+/// What a type holds at any depth, without following pointers.
 enum Contents : uint16_t {
   holds_int8 = 1,
   holds_int16 = 2,
@@ -75,7 +75,7 @@ struct Type {
   uint16_t code = 0;
   /// Access bits of a pointer.
   uint16_t access = 0;
-  /// Derived, and no part of the identity.
+  /// These two are computed from the other fields, and do not distinguish types.
   uint16_t contents = 0;
   uint16_t depth = 0;
   spv::StorageClass storage = spv::StorageClassFunction;
@@ -131,7 +131,7 @@ struct Struct {
   bool is_block = false;
   /// Of a block: the rule for its tail padding, which the offsets do not tell.
   Packing packing = Packing::scalar;
-  /// The twin without layout; Module::plain makes one where a laid struct names none.
+  /// The same struct without layout. Module::plain makes one if a laid struct has none.
   TypeId plain{};
 };
 

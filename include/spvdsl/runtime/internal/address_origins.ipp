@@ -48,7 +48,8 @@ class AddressTracer {
   }
 
  private:
-  /// An `offset` is a constant, a product or a widened number: in a sum, the other operand is the address.
+  /// An `offset` is a constant, a product or a widened number. When it is added to something, that other operand is
+  /// taken for the address.
   enum class Origin : uint8_t { unknown, offset, null, sources, push_constant };
 
   struct Node {
@@ -108,7 +109,7 @@ class AddressTracer {
     switch (in.op()) {
       case spv::OpConstant:
         node.number = in.word();
-        // Variables start as null, which leads nowhere.
+        // Variables start as a null address, which points to no memory.
         node.origin = node.number == 0 && (in.done() || in.word() == 0) ? Origin::null : Origin::offset;
         break;
       case spv::OpIMul:

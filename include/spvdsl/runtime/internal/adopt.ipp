@@ -11,14 +11,14 @@ RawBuffer adopt_buffer(const Device& device, const VulkanBuffer& buffer) {
   }
   const std::shared_ptr<DeviceState>& state = Access::state(device);
   auto storage = make_storage(state->context, buffer.buffer, buffer.offset + buffer.size, buffer.usage);
-  storage->take_address();  // as the application may have
+  storage->take_address();  // The application may have taken its address already.
   return {state, {std::move(storage), buffer.offset, buffer.size}};
 }
 
 VulkanBuffer vulkan_buffer(const RawBuffer& buffer) {
   buffer.device();
   const Slice& slice = buffer.slice();
-  slice.storage->take_address();  // as the application now may
+  slice.storage->take_address();  // The application can now take its address.
   return {slice.storage->handle(), slice.offset, slice.size, slice.storage->usage()};
 }
 

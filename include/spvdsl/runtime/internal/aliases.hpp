@@ -1,5 +1,5 @@
-// Tells the driver which of a module's resources are the same memory. It takes them to be apart otherwise, and may keep
-// what it read through one across a store through another.
+// Tells the driver which of a module's resources are the same memory. Otherwise it assumes that they are separate, and
+// may reuse a value read through one after a store through another.
 #pragma once
 
 #include <cstdint>
@@ -8,12 +8,12 @@
 
 namespace spvdsl::detail::runtime {
 
-/// What shares memory in one launch, where one of those sharing it writes.
+/// The resources of one launch that share memory, where at least one of them is written.
 struct Aliases {
   using Binding = std::pair<uint32_t, uint32_t>;  // set and binding
 
   std::vector<Binding> bindings{};
-  /// What is reached through device addresses does too.
+  /// Memory that is reached through device addresses is shared too.
   bool addresses = false;
 
   bool empty() const { return bindings.empty() && !addresses; }

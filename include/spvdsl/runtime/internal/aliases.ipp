@@ -1,4 +1,4 @@
-// It works on the words, so that precompiled kernels get the same.
+// This edits SPIR-V words, and not IR, so that it serves precompiled kernels too.
 //
 // Aliased alone is not enough: drivers take NonWritable to mean that nothing writes the memory.
 #include "spvdsl/runtime/internal/aliases.hpp"
@@ -25,7 +25,7 @@ class AliasMarker {
       const uint32_t type = pointees_[variable.pointer];
       if (samplers_.contains(innermost(type))) continue;
       aliased_.insert(id);
-      // A device need not be able to write images of no stated format, so those must stay read-only.
+      // A device may be unable to write images that state no format, so those must stay read-only.
       if (!formatless_.contains(innermost(type))) writable_.insert(id);
       make_writable(type);
     }
@@ -133,7 +133,8 @@ class AliasMarker {
     return read_only != 0 && read_only != views;
   }
 
-  /// What is added again is dropped first, since nothing may be said twice.
+  /// Whether to remove an existing decoration. Aliased is removed where it will be added, since SPIR-V forbids
+  /// duplicates.
   bool is_dropped(uint32_t target, uint32_t kind) const {
     switch (kind) {
       case spv::DecorationNonWritable: return writable_.contains(target);
@@ -145,11 +146,11 @@ class AliasMarker {
 
   const std::vector<uint32_t>& words_;
   std::map<uint32_t, Variable> variables_;
-  std::map<uint32_t, uint32_t> pointees_, elements_;  // the second of arrays, at any depth
+  std::map<uint32_t, uint32_t> pointees_, elements_;  // `elements_` has the innermost element of each array.
   std::vector<uint32_t> addresses_;
-  // Variables, and structs with such a member. `promising_` are read-only or restrict.
+  // Variables, and structs that have such a member. `promising_` has those that are read-only or restrict.
   std::set<uint32_t> read_only_, promising_;
-  std::set<uint32_t> samplers_, formatless_;  // types; the first includes sampled images
+  std::set<uint32_t> samplers_, formatless_;  // Types. `samplers_` includes sampled images.
   std::set<uint32_t> aliased_, writable_;
   bool frees_pointers_ = false;
 };

@@ -10,11 +10,12 @@ namespace spvdsl::detail::runtime {
 struct VmaAllocator_T;
 struct VmaAllocation_T;
 
-/// What slices share is coherent: flushing works on whole cache lines, which would reach into a neighbour's bytes.
+/// Memory that several slices share is always coherent. Flushing works on whole cache lines, so it would touch a
+/// neighbour's bytes.
 enum class MemoryUse : uint8_t {
   device,    ///< the fastest for kernels; the host copies through staging
   unified,   ///< for kernels and the host alike; coherent
-  coherent,  ///< for the host, which the device visits
+  coherent,  ///< the host's memory, which the device can reach too
   staging,   ///< the same, for one thread, which flushes and invalidates it
 };
 
@@ -49,7 +50,7 @@ class Allocation {
   VkDeviceMemory memory() const;
   /// Null for MemoryUse::device.
   std::byte* mapped() const;
-  /// The host reads other memory very slowly.
+  /// Whether the host caches it. Reading memory that it does not cache is very slow.
   bool is_cached() const;
   /// Where memory is not coherent, these pass the host's writes to the device, and the device's to the host.
   void flush(uint64_t offset, uint64_t size) const;

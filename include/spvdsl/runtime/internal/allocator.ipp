@@ -26,7 +26,7 @@ Allocator::~Allocator() { vmaDestroyAllocator(handle_); }
 MemoryBudget Allocator::budget() const {
   const VkPhysicalDeviceMemoryProperties* memory = nullptr;
   vmaGetMemoryProperties(handle_, &memory);
-  vmaSetCurrentFrameIndex(handle_, 0);  // which makes it ask the driver afresh
+  vmaSetCurrentFrameIndex(handle_, 0);  // This makes VMA ask the driver for the budget again.
   std::array<VmaBudget, VK_MAX_MEMORY_HEAPS> heaps{};
   vmaGetHeapBudgets(handle_, heaps.data());
   MemoryBudget total;
@@ -54,7 +54,7 @@ Allocation::Allocation(const Allocator& allocator, const VkMemoryRequirements& n
   VmaAllocationCreateInfo info{};
   if (use == MemoryUse::unified) info.preferredFlags = VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT;
   if (use == MemoryUse::device) {
-    // Or a full GPU would quietly run kernels from the host's memory.
+    // Without this, a full GPU would quietly run kernels from the host's memory.
     info.requiredFlags = VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT;
   } else {
     info.flags = VMA_ALLOCATION_CREATE_MAPPED_BIT;

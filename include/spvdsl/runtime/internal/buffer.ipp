@@ -113,7 +113,8 @@ uint64_t RawBuffer::address() const { return address_of(device(), slice_); }
 
 void* RawBuffer::mapped(size_t alignment) const {
   DeviceState& state = device();
-  // Also where the host happens to reach all memory, so that a program that works there works everywhere.
+  // This is refused even where the host could reach the memory, so that a program that works on such a device works on
+  // every device.
   if (!slice_.storage->is_for_host()) throw Error("only a Buffer that is imported or has Placement::host is mapped");
   if (slice_.offset % alignment != 0) throw Error("this Buffer's start is not aligned for its elements on the host");
   state.queue.wait_for(*slice_.storage);

@@ -27,7 +27,7 @@ struct BuildSettings {
 /// What a launch's resources decide about its kernel.
 struct ResourceNeeds {
   std::vector<AddressedBuffer> by_address{};
-  /// The device has tensors, but one of these is not native.
+  /// The device has native tensors, but one of this launch's tensors is not native.
   bool lowered_tensors = false;
   Aliases aliases{};
 
@@ -40,7 +40,7 @@ struct BuildFacts {
   bool can_address = false;
   std::shared_ptr<const KernelLog> log{};
   std::shared_ptr<const ConstantTables> tables{};
-  /// The bindings that it could not do that for: coherent ones, on a device without the memory model.
+  /// The bindings that can never be reached by address: coherent ones, on a device without the Vulkan memory model.
   std::vector<Aliases::Binding> must_bind{};
 };
 

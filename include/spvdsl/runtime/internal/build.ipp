@@ -91,7 +91,7 @@ inline Built build_module(const BuildSettings& settings, const ir::Module& modul
   const Lowering lowering = options.lowering.value_or(settings.lowering);
   Target target = lowering == Lowering::always ? settings.target.lowering("all") : settings.target;
   target.features = target.features - options.masked - (resources.lowered_tensors ? family::tensor : Features{});
-  // Robust access does not cover their native forms.
+  // Robust access does not cover native cooperative types, so they are lowered.
   if (options.robust) target.features = target.features - family::matrix - family::vector;
   target.subgroup_size = subgroup_size_for(settings.device, module, options);
   target.subgroup_size_is_certain = true;
@@ -184,7 +184,7 @@ Built build(const BuildSettings& settings, const Code& code, const RunOptions& o
                                     : build_module(settings, code.module(), options, resources);
   PipelineSource& source = built.source;
   source.full_subgroups |= options.full_subgroups;
-  // Other kernels leave the size to the driver, which may know a faster one.
+  // A kernel that does not use subgroups leaves their size to the driver, which may know a faster one.
   if (!source.full_subgroups && !source.needs.has(Feature::subgroup_basic) && options.subgroup_size == 0) {
     source.subgroup_size = 0;
   }
@@ -213,14 +213,16 @@ Reflection reflect_source(const Code& code, const std::vector<SpecValue>& consta
   if (code.is_precompiled) return reflect(code.words(), spec_bits(constants_for(reflect(code.words()), constants)));
   Target everything = Target::vulkan(1, 4);
   everything.subgroup_size = 1;  // for kernels sized in subgroups; no argument depends on it
-  // A table may be too long for SPIR-V to spell. Its buffer is no argument.
+  // Constant tables move to a buffer, since one may be too long for SPIR-V. That buffer is not an argument, so its
+  // binding is removed below.
   const Compiled compiled =
       compile(code.module(), everything, {.specialize = constants}, {.fix_all_constants = true, .move_tables = true});
   Reflection module = reflect(compiled.words);
   std::erase_if(module.bindings, [&](const Reflection::Binding& each) {
     return compiled.tables && each.set == 0 && each.binding == compiled.tables->binding;
   });
-  // Fixing them has settled every size, and taken them out of the words.
+  // Fixing the specialisation constants settled every size, but also removed them from the words. List them from the
+  // IR.
   list_spec_constants(code.module(), module);
   require_launchable(module);
   return module;

@@ -7,7 +7,8 @@
 
 namespace spvdsl::detail::runtime {
 
-/// What Vulkan objects need of their device. They share it, so it outlives them all, and it owns none of them.
+/// What Vulkan objects need from their device. They all share ownership of it, so it outlives them. It owns none of
+/// them.
 struct Context {
   template <class Origin>
   explicit Context(const Origin& origin) : device(origin) {}

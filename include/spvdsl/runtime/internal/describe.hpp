@@ -23,13 +23,13 @@ struct PhysicalDevice {
   uint32_t reserved_shared_bytes = 0;
   VkPhysicalDeviceFloatControlsProperties float_controls{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FLOAT_CONTROLS_PROPERTIES};
   uint64_t import_alignment = 0;
-  /// The most that one command buffer may use.
+  /// The most descriptor sets that one command buffer may use.
   size_t max_descriptor_sets = SIZE_MAX;
   /// Whether the driver needs passes/safety/guard_loads.hpp.
   bool loads_while_inactive = false;
-  /// Of the queue's timestamps; 0 if it has none.
+  /// The valid bits of the queue's timestamps; 0 if it has none.
   uint32_t timestamp_bits = 0;
-  /// Changes when the driver's compiled code may.
+  /// It changes whenever the code that the driver compiles may change.
   std::string driver_identity;
 
   bool subgroup_size_varies() const { return info.limits.min_subgroup_size != info.limits.max_subgroup_size; }
@@ -43,7 +43,7 @@ inline VkBufferUsageFlags buffer_usage(bool has_addresses) {
   return has_addresses ? always | VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT : always;
 }
 
-/// As far as the application has turned its features on.
+/// Describes an application's device, with only the features that the application turned on.
 PhysicalDevice adopted_device(const Instance& instance, const VulkanDevice& adopted);
 
 /// Those with Vulkan 1.1 and a compute queue, in the loader's order.

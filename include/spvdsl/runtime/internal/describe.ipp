@@ -235,7 +235,8 @@ class Describer {
     }
   }
 
-  /// The extension alone does not promise it. Host memory cannot be dedicated to a buffer either.
+  /// Having the extension does not mean that buffers can use imported memory. They also cannot if they need a dedicated
+  /// allocation, which host memory never is.
   bool buffers_can_be_imported() const {
     const VkPhysicalDeviceExternalBufferInfo buffer{
         .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTERNAL_BUFFER_INFO,
@@ -286,12 +287,12 @@ class Describer {
   /// What lavapipe 26.2 advertises and gets wrong.
   void remove_lavapipe_faults() {
     using enum Feature;
-    // Each set is a memory mapping, and it crashes when Linux refuses one more than 65,530.
+    // Each descriptor set is a memory mapping, and lavapipe crashes when it passes Linux's limit of 65,530 mappings.
     device_.max_descriptor_sets = 30000;
     device_.loads_while_inactive = true;
-    remove({matrix_reductions});                        // of rows or columns, from 16 by 16
+    remove({matrix_reductions});                        // wrong by row or column, from 16 by 16 up
     if (target_.subgroup_size != 8) remove_matrices();  // their multiply-add crashes
-    if (target_.subgroup_size > 16) {                   // there are still 16 lanes
+    if (target_.subgroup_size > 16) {                   // it reports more, but runs 16 lanes
       remove({subgroup_basic, subgroup_vote, subgroup_arithmetic, subgroup_ballot, subgroup_shuffle,
               subgroup_shuffle_relative, subgroup_clustered, subgroup_quad, subgroup_rotate});
     }

@@ -12,7 +12,7 @@ class Pipeline;
 
 /// What one descriptor refers to.
 struct DescriptorValue {
-  /// The id of the Resource, since a handle may come back for another object.
+  /// The id of the Resource. A Vulkan handle would not do, since it may be reused for another object.
   uint64_t owner = 0;
   VkBuffer buffer = VK_NULL_HANDLE;
   VkDeviceSize offset = 0;
@@ -30,7 +30,7 @@ class DescriptorSets {
  public:
   explicit DescriptorSets(const LogicalDevice& device) : device_(device) {}
 
-  /// With a value for each of the pipeline's descriptors. The result is good until the next trim().
+  /// `values` has one entry for each of the pipeline's descriptors. The result is valid until the next trim().
   std::span<const VkDescriptorSet> find(const Pipeline& pipeline, std::span<const DescriptorValue> values);
   /// Starts afresh if there are many sets, or most have gone out of use. No pending work may use any.
   void trim();

@@ -31,14 +31,14 @@ class DiskCache {
 
   bool is_on() const { return !folder_.empty(); }
   const std::filesystem::path& folder() const { return folder_; }
-  /// Empty if there is nothing whole under this key. Drivers check their data against the pipeline, so two pipelines
-  /// with one key would do no harm.
+  /// Empty if no intact file has this key. Drivers check the data against the pipeline, so two pipelines with one key
+  /// would do no harm.
   std::string load(uint64_t key) const;
   void store(uint64_t key, std::string_view data);
 
  private:
   std::filesystem::path path_of(uint64_t key) const;
-  /// Gives the bytes that remain.
+  /// Removes old pipelines if the folder is too large, and gives the bytes that remain.
   uint64_t trim() const;
 
   std::filesystem::path folder_;

@@ -12,7 +12,8 @@ namespace spvdsl::detail::runtime {
 
 namespace fs = std::filesystem;
 
-/// Also in the names of files that are being written, so that those of a process that died are trimmed in time.
+/// Files that are still being written have this in their names too, so those left by a process that died are trimmed
+/// eventually.
 inline constexpr std::string_view pipeline_suffix = ".spvdsl-pipeline";
 
 /// KEY.spvdsl-pipeline, or that and .NUMBER. The folder may hold anyone's files, which are not ours to remove.
@@ -26,7 +27,7 @@ inline bool is_pipeline_name(std::string_view name) {
   return rest.empty() || (rest[0] == '.' && is_number(rest.substr(1)));
 }
 
-/// Roughly. Without whole blocks, small files could be kept by the million.
+/// Estimates a file's size in whole blocks. Counting only its bytes would let millions of small files stay.
 inline uint64_t room_on_disk(uint64_t bytes) { return (bytes / 4096 + 1) * 4096; }
 
 uint64_t hash_bytes(std::initializer_list<std::span<const std::byte>> parts) {

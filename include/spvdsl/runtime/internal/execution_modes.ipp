@@ -13,7 +13,7 @@ namespace spvdsl::detail::runtime {
 struct FloatControl {
   spv::ExecutionMode mode;
   spv::Capability capability;
-  /// The one that a module may not have as well.
+  /// The mode that conflicts with this one.
   spv::ExecutionMode opposite;
   /// Vulkan's properties: their name without the width, and those for 16, 32 and 64 bits.
   const char* property;
@@ -155,7 +155,8 @@ void add_execution_modes(PipelineSource& source, FloatControls floats, const Phy
     module.add(spv::ExecutionModeShader64BitIndexingEXT, 0, spv::CapabilityShader64BitIndexingEXT,
                "SPV_EXT_shader_64bit_indexing");
   }
-  // A module with float controls 2 has settled its special values, and may not have the older mode as well.
+  // A module that uses float controls 2 already says what happens to special values, and may not have the older mode as
+  // well.
   if (module.has_fast_math_defaults() && std::exchange(floats.special_values, false) &&
       module.defaults_drop_special_values()) {
     throw Error("the float controls contradict the kernel's own");

@@ -1,4 +1,4 @@
-// Follows the results of launches that failed, so that none is read before the program has been told.
+// Tracks the memory that failed launches wrote, so that the program cannot read it without getting the error.
 #pragma once
 
 #include <atomic>
@@ -12,13 +12,13 @@
 
 namespace spvdsl::detail::runtime {
 
-/// What one dispatch ended in.
+/// The error of one dispatch that failed.
 class Fault {
  public:
   explicit Fault(std::exception_ptr error) : error_(std::move(error)) {}
   Fault(const Fault&) = delete;
   Fault& operator=(const Fault&) = delete;
-  /// One that was never reported goes to the standard error stream.
+  /// Writes the error to the standard error stream if it was never reported.
   ~Fault();
 
   bool is_reported() const { return is_reported_; }
@@ -37,9 +37,9 @@ class Fault {
 struct Touch {
   ByteRange range;
   bool writes = false;
-  /// It is its command's last.
+  /// It is the last access of its command.
   bool ends_command = false;
-  /// On that last one: nothing is left of what the command writes over.
+  /// Set on that last access if the command overwrites its ranges completely.
   bool replaces = false;
 };
 
@@ -47,7 +47,7 @@ struct Touch {
 class SpoiledMemory {
  public:
   void add(std::shared_ptr<Fault> fault, const ByteRange& range);
-  /// For commands that have run: one that reads spoiled bytes spoils all that it writes.
+  /// Call it with commands that have run. One that reads spoiled bytes spoils all that it writes.
   void follow(std::span<const Touch> commands);
   /// The bytes have been overwritten, or freed.
   void forget(const ByteRange& range);

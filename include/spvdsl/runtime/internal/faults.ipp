@@ -17,7 +17,8 @@ Fault::~Fault() {
 }
 
 void SpoiledMemory::add(std::shared_ptr<Fault> fault, const ByteRange& range) {
-  // A program that keeps failing and never looks must not grow the list. Later faults then hide behind the last one.
+  // This bounds the list for a program that keeps failing and never reads its results. Past it, new faults count as the
+  // last one in the list.
   constexpr size_t most_entries = 64;
   const std::scoped_lock lock(mutex_);
   prune();

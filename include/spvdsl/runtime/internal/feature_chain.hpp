@@ -32,7 +32,7 @@ class FeatureChain {
   /// `vulkan_minor` is the version that the device will be used as.
   FeatureChain(const Instance& instance, VkPhysicalDevice device, uint32_t vulkan_minor,
                const std::vector<VkExtensionProperties>& offered);
-  /// Those that an application has turned on.
+  /// The features and extensions that an application has turned on.
   FeatureChain(const VkDeviceCreateInfo& created, uint32_t vulkan_minor);
   FeatureChain(const FeatureChain&) = delete;
   FeatureChain& operator=(const FeatureChain&) = delete;

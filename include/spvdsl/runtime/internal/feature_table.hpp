@@ -10,12 +10,13 @@
 
 namespace spvdsl::detail::runtime {
 
-/// A boolean to turn on if the device has it, and what that gives. A feature with several needs them all.
+/// A Vulkan feature bit to turn on if the device has it, and the Feature that it gives. A Feature with several bits
+/// needs them all.
 struct FeatureBit {
   size_t offset;
   std::optional<Feature> feature{};
   bool Extras::* extra = nullptr;
-  /// One that a module may declare only with this bit, or another that names it.
+  /// A capability that a module may declare only if this bit is on, or another bit that names the same capability.
   std::optional<spv::Capability> capability{};
   const char* name = nullptr;
 };

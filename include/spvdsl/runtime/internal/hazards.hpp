@@ -66,7 +66,7 @@ class Hazards {
     if (!range.empty()) next_.emplace_back(range, writes);
   }
 
-  /// Ends the next command's notes. True if a barrier must come before it.
+  /// Call it once all of the next command's accesses are noted. True if a barrier must come before that command.
   bool advance() {
     const bool conflicts = std::ranges::any_of(next_, [&](const auto& access) {
       return written_.overlaps(access.first) || (access.second && read_.overlaps(access.first));

@@ -9,8 +9,8 @@
 
 namespace spvdsl::detail::runtime {
 
-/// Lays host values end to end over `declared`, which starts at byte 0, and says where the two disagree, if they do.
-/// The host may have members where the kernel has padding, and may group the same numbers otherwise.
+/// Compares an array of host values with `declared`, both from byte 0, and says where the two disagree, if they do. The
+/// host may have members where the kernel has padding, and may group the same numbers differently.
 std::optional<std::string> layout_mismatch(const Reflection& module, const Reflection::Member& declared,
                                            const HostType& host);
 

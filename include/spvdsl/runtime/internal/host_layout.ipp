@@ -27,7 +27,8 @@ class LayoutComparison {
     }
   }
 
-  /// No one number type fits a block of several. Programs hold such a block as unsigned words, or as its first type.
+  /// Whether the host passes a block of mixed number types as raw words. No single type matches such a block, so
+  /// programs hold it as unsigned integers, or as its first type.
   bool is_raw_words_for(uint32_t type) const {
     const Element& ours = host_.element;
     if (ours.kind == Element::Kind::uint && ours.width == 8) return true;
@@ -47,7 +48,8 @@ class LayoutComparison {
     return {type.members, type.kind == TypeKind::structure ? type.count : 0};
   }
 
-  /// None in padding, and inside a number.
+  /// The element or member of `outer` that holds the byte. It has no type if the byte is padding, or if `outer` is a
+  /// number.
   static Part inside(Part outer) {
     if (const dsl::TypeInfo* element = outer.type->element) return {element, outer.offset % element->size};
     for (const dsl::MemberInfo& each : members_of(*outer.type)) {
@@ -151,7 +153,8 @@ class LayoutComparison {
       if (part.type->element->size != declared.stride) return apart(part.type->element->size);
       break;
     }
-    // After this many, the elements meet the host's at the same places again. A few are enough to show a drift.
+    // After this many elements, the two layouts line up as they did at the start. Eight are enough to show that the
+    // strides differ.
     uint64_t count = std::min<uint64_t>(size / std::gcd(size, uint64_t{declared.stride}), 8);
     if (declared.kind == Kind::array) count = std::min<uint64_t>(count, declared.count);
     for (uint64_t i = 0; i < count; ++i) {
@@ -179,7 +182,7 @@ class LayoutComparison {
 
   Mismatch compare_vector(const Member& member, uint32_t component, uint32_t count, uint64_t at) const {
     const uint64_t step = module_.types[component].size;
-    // Where the host has one type of number throughout, the first component speaks for all.
+    // If the host's type has only one kind of number, checking the first component is enough.
     if (host_.element.width == 8 * host_.element.size) return compare_number(member, component, at, true);
     if (const Part ours = find(at, TypeKind::vector);
         ours.offset != 0 && ours.type != nullptr && ours.offset + count * step > ours.type->size) {
@@ -200,7 +203,7 @@ class LayoutComparison {
 
   static bool is_whole(const dsl::TypeInfo& number) { return number.scalar < ir::Scalar::f16; }
 
-  /// Kernels take small numbers out of a uint themselves.
+  /// Kernels often declare a uint and unpack smaller numbers from it, so the host may hold those numbers there.
   bool is_packed(uint64_t at, uint64_t size) const {
     for (uint64_t byte = at; byte < at + size; ++byte) {
       const dsl::TypeInfo* ours = number_at(byte).type;
@@ -221,7 +224,7 @@ class LayoutComparison {
     if (is_whole(*ours.type) && is_component && declared.size == 4 && ours.type->size == 8) {
       return host_.parts->kind != TypeKind::scalar;
     }
-    // A kernel that lacks a small float reads its bits.
+    // A kernel may read a small float's bits as an unsigned integer.
     if (declared.kind == Kind::uint && ours.offset == 0 && ours.type->size == declared.size) return declared.size < 4;
     return (declared.kind == Kind::uint || declared.kind == Kind::pointer) && is_packed(at, declared.size);
   }

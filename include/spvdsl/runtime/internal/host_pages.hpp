@@ -22,8 +22,8 @@ inline uint64_t host_page_size() {
 #endif
 }
 
-/// Memory is imported in units of `alignment`, and all of each unit must exist. That is sure only of the pages that the
-/// memory itself touches.
+/// Memory is imported in units of `alignment`, and the whole of each unit must be mapped. Only the pages that the
+/// memory itself touches are sure to be.
 inline void require_whole_units(std::span<const std::byte> memory, uint64_t alignment) {
   const uint64_t page = host_page_size();
   const auto start = reinterpret_cast<uintptr_t>(memory.data());

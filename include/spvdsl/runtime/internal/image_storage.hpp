@@ -13,7 +13,7 @@ namespace spvdsl::detail::runtime {
 /// A VkImage with its memory and view. It is made for every use that the device offers for its format.
 class ImageStorage final : public Resource {
  public:
-  /// The only one that it is in, once initialize() has run.
+  /// The image keeps this layout once initialize() has run.
   static constexpr VkImageLayout layout = VK_IMAGE_LAYOUT_GENERAL;
 
   ImageStorage(std::shared_ptr<Context> context, TexelFormat format, std::span<const uint32_t> sizes);
@@ -32,7 +32,7 @@ class ImageStorage final : public Resource {
 
   /// Throws unless the device has this feature for the format. `what` completes "the device cannot ... images".
   void require(VkFormatFeatureFlags feature, const char* what) const;
-  /// For a copy of all texels to or from a slice; throws if that does not suit.
+  /// The region for copying all texels to or from a slice. Throws if the slice does not suit that.
   VkBufferImageCopy region_at(const Slice& slice) const;
 
  private:

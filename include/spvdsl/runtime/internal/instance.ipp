@@ -7,7 +7,7 @@
 
 namespace spvdsl::detail::runtime {
 
-/// volk loads through globals.
+/// volk keeps what it loads in globals, so only one thread may load at a time.
 inline std::mutex volk_mutex;
 
 inline void require_loader() {

@@ -22,9 +22,9 @@ struct SpecConstant {
 struct PipelineSource {
   std::vector<uint32_t> words;
   Features needs;
-  /// Only precompiled words have any left open.
+  /// Only precompiled words still have specialisation constants.
   std::vector<SpecConstant> constants{};
-  /// The size that the words count on; 0 if any will do.
+  /// The subgroup size that the words need; 0 if any will do.
   uint32_t subgroup_size = 0;
   bool full_subgroups = false;
   bool robust = false;
@@ -40,7 +40,7 @@ struct Descriptor {
   bool writes;
   /// The least that a buffer must hold.
   uint64_t least_bytes;
-  /// What the code takes a buffer's start to be a multiple of.
+  /// The alignment that the code assumes of the buffer's start.
   uint32_t alignment;
   /// An array has a Descriptor for each element.
   uint32_t element = 0;

@@ -88,7 +88,8 @@ inline std::vector<Descriptor> descriptors_of(const Reflection& module, Features
   }
   std::vector<Descriptor> elements;
   for (Descriptor each : descriptors) {
-    // No device has room for more, and the limits are checked afterwards.
+    // No device allows this many, so the bound only keeps the list small. The device's real limits are checked
+    // afterwards.
     require_at_most(each.count, 1U << 20U, "resources in an array", "maxPerStageResources");
     for (; each.element < each.count; ++each.element) elements.push_back(each);
   }

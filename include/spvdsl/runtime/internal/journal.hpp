@@ -1,4 +1,4 @@
-// What a stream's commands do, as far as the tuner needs to know it. Only its streams keep one.
+// What a stream's commands do, as far as the tuner needs to know. Only the tuner's own streams keep a journal.
 #pragma once
 
 #include <array>

@@ -11,7 +11,7 @@
 namespace spvdsl::detail::runtime {
 
 void Launcher::record(DeviceState& device, Recording& commands, const Launch& launch) {
-  // The launcher outlives the launch, and must not keep its memory, even if it throws.
+  // The launcher is reused, so it must release this launch's memory on leaving, even if the launch throws.
   struct Release {
     Launcher& launcher;
     ~Release() {
@@ -154,7 +154,7 @@ void Launcher::bind(const Pipeline& pipeline) {
   values_.clear();
   auto bound = bound_.begin();
   for (const Descriptor& descriptor : pipeline.interface().descriptors) {
-    // Reaching buffers by address adds no binding, but may let one go.
+    // The variant that reaches buffers by address has no new bindings, but may lack some. Skip those.
     while (bound->descriptor->set != descriptor.set || bound->descriptor->binding != descriptor.binding) ++bound;
     values_.push_back((bound++)->value);
   }

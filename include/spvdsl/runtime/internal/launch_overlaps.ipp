@@ -7,8 +7,8 @@
 
 namespace spvdsl::detail::runtime {
 
-/// A copy will not do for a slice that partly overlaps another argument. Such a one is bound from the aligned place
-/// before it. False if there is no need, or no way.
+/// A slice that partly overlaps another argument cannot be copied, since each would miss the other's writes. It is
+/// bound from the nearest aligned offset before it instead. False if that is not needed or not possible.
 bool Launcher::shift_binding(Bound& bound, uint64_t alignment) {
   const Slice& slice = *bound.slice;
   const auto clashes = [&](const PlacedOperand& placed) {

@@ -8,7 +8,7 @@
 
 namespace spvdsl::detail::runtime {
 
-/// True if the kernel's tensors must be lowered for the sake of one of them.
+/// True if one of the tensors is not native, so that the kernel's tensors must be lowered.
 bool Launcher::inspect_operands() {
   bool has_lowered_tensor = false;
   for (const PlacedOperand& placed : launch_->operands) {
@@ -92,7 +92,7 @@ void Launcher::route_buffer(const Variant& plain, Bound& bound, const Slice& sli
   bound.slice = &slice;
   bound.range = reach_into(plain, descriptor, slice.size, limits);
 
-  const char* obstacle = nullptr;  // to binding even a copy
+  const char* obstacle = nullptr;  // why not even a copy can be bound
   if (bound.range == 0 && !device.extras().null_descriptor) {
     obstacle = "is empty (nullDescriptor)";
   } else if (bound.range > limits.maxStorageBufferRange) {
@@ -106,7 +106,7 @@ void Launcher::route_buffer(const Variant& plain, Bound& bound, const Slice& sli
   if (obstacle == nullptr && bound.range == 0) return;  // a null descriptor
   const uint64_t address = storage.address() + slice.offset;
   const bool is_aligned = (slice.offset & (alignment - 1)) == 0 && address % descriptor.alignment == 0;
-  // Robust access may check bounds by whole words, and the rest of the last one is a neighbour's.
+  // Robust access may check bounds by whole words, and the rest of the last word belongs to a neighbouring slice.
   const bool spills = plain.pipeline->source().robust && !is_uniform && !is_copy && slice.size % 4 != 0;
   if (obstacle == nullptr && is_aligned && !spills && slice.offset + bound.range <= storage.capacity()) {
     bound.value = {storage.id(), storage.handle(), slice.offset, bound.range};
@@ -117,7 +117,7 @@ void Launcher::route_buffer(const Variant& plain, Bound& bound, const Slice& sli
       plain.facts.can_address && !is_uniform && descriptor.count == 1 &&
       std::ranges::count(plain.facts.must_bind, std::pair(descriptor.set, descriptor.binding)) == 0;
   if (can_address && storage.address() != 0 && address % descriptor.alignment == 0) {
-    // Only two alignments are told apart, since each is another kernel to compile.
+    // Only two alignments are distinguished, since each one costs another compile of the kernel.
     const uint32_t known_alignment = (std::max)(descriptor.alignment, address % 16 == 0 ? 16U : 1U);
     needs_.by_address.push_back({descriptor.set, descriptor.binding, known_alignment});
     const std::array<uint64_t, 2> whereabouts = {address, slice.size};

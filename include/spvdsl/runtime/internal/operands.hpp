@@ -28,13 +28,13 @@ struct ParameterTraits;
 
 namespace spvdsl::detail::runtime {
 
-// In all of these, `writable` is how the caller passed it.
+// In all of these, `writable` says whether the caller passed the argument without const.
 
 struct BufferOperand {
   const RawBuffer* buffer;
   Element element;
   bool writable;
-  /// Only by name. As in HostType.
+  /// Set only in a launch by name. It is HostType::parts.
   const dsl::TypeInfo* parts = nullptr;
 };
 
@@ -55,7 +55,7 @@ struct NumberOperand {
 struct BytesOperand {
   std::span<const std::byte> bytes;
   bool is_address = false;
-  /// Only by name. Of an address, what it points to.
+  /// Set only in a launch by name. For an address, it is the type pointed to.
   HostType type{};
 };
 

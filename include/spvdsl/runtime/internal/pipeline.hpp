@@ -18,8 +18,8 @@ struct PipelineWorks {
   std::atomic<uint64_t> created = 0, disk_hits = 0;
 };
 
-/// Words that the device can run. The driver sees them only at create(), since a launch may learn from their interface
-/// that it needs others.
+/// SPIR-V that the device can run. The driver sees it only at create(), since a launch may find from its interface that
+/// it needs another variant.
 class Pipeline final : public Resource {
  public:
   struct Handles {

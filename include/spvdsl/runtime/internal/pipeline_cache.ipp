@@ -37,7 +37,7 @@ const Variant& PipelineCache::variant(const Code& code, const RunOptions& option
   ++compiled_;
 
   lock.lock();
-  if (made->tables) sweep();  // Those of kernels that are gone hold the device's memory.
+  if (made->tables) sweep();  // The tables of dropped kernels still hold device memory.
   if (const Variant* known = known_variant(code, options, resources)) return *known;
   return *entry(code).variants.emplace_back(std::move(made));
 }

@@ -40,8 +40,8 @@ class Pending {
   std::atomic<bool> is_finished_ = false;
 };
 
-/// The device's one queue. Threads record and wait side by side; only submitting takes turns. Work ends in the order
-/// of submission, and what it used is let go of at the next submission or wait that finds it over.
+/// The device's one queue. Threads record and wait at the same time, and only submitting is done in turns. Work ends in
+/// the order of submission. What it used is released at the next submission or wait that finds it finished.
 class Queue {
  public:
   Queue(std::shared_ptr<Context> context, std::function<void(std::string_view)> print);
@@ -49,10 +49,10 @@ class Queue {
   Queue& operator=(const Queue&) = delete;
   ~Queue();
 
-  /// The recordings have ended.
+  /// Each recording must have been ended.
   std::shared_ptr<Pending> submit(Recordings recordings);
   bool done(Pending& work);
-  /// Throws what the work ended in.
+  /// Waits, and throws if the work failed.
   void wait(Pending& work);
   /// Waits for all work that may use this.
   void wait_for(const Resource& resource);

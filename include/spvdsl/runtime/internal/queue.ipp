@@ -20,7 +20,7 @@ void Pending::finish(const std::function<void(std::string_view)>& print, const s
   SpoiledMemory& spoiled = context_->spoiled;
   for (const auto& recording : std::exchange(recordings_, {})) {
     if (loss) break;
-    // A dispatch touches its log, so spoiling the log spoils what the dispatch writes.
+    // A dispatch counts as reading its log, so marking the log as spoiled also spoils all that the dispatch writes.
     for (const Recording::Failure& failure : recording->read_logs(print)) {
       faults_.push_back(std::make_shared<Fault>(failure.error));
       if (!failure.log.empty()) spoiled.add(faults_.back(), failure.log);
@@ -70,7 +70,7 @@ std::shared_ptr<Pending> Queue::submit(Recordings recordings) {
   const VkResult result = device_.submit(info, work->fence_->handle());
   if (result != VK_SUCCESS) {
     in_flight_.pop_back();
-    // After a loss the work may have started, and counts as over only once the device has been waited for.
+    // If the device is lost, the work may still have started. It counts as finished only after waiting for the device.
     if (result == VK_ERROR_DEVICE_LOST) device_.wait_idle();
     try {
       fail(result, "submit work");
@@ -103,7 +103,7 @@ bool Queue::await(Pending& work, uint64_t nanoseconds) {
     const std::scoped_lock lock(mutex_);
     if (!loss) loss = loss_;
   }
-  // Each leaves the list only once it is finished, so that a thread that does not find it there need not wait.
+  // Work leaves the list only once it is finished, so a thread that does not find it there need not wait.
   for (auto oldest = in_flight_from(0); oldest && oldest->serial_ <= work.serial_; oldest = in_flight_from(0)) {
     oldest->finish(print_, loss);
     const std::scoped_lock lock(mutex_);

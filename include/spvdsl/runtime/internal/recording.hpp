@@ -22,12 +22,13 @@ class Pipeline;
 class Recording {
  public:
   enum class Runs : uint8_t { once, often };
-  /// Whether a command may read, or leave, some of the bytes that it is said to write.
+  /// `replace` if a command overwrites every byte that it declares as written. `modify` if it may read or keep some of
+  /// them.
   enum class Writes : uint8_t { replace, modify };
 
   struct Failure {
     std::exception_ptr error;
-    /// Where the dispatches that failed said so.
+    /// The log in which the failure was recorded.
     ByteRange log{};
   };
 
@@ -68,7 +69,7 @@ class Recording {
   void follow_addresses();
   void synchronize(Writes writes = Writes::replace);
 
-  // These do that for themselves.
+  // The commands below declare their uses and synchronise by themselves.
 
   /// `to` may be longer.
   void copy(const Slice& from, const Slice& to);
@@ -85,7 +86,7 @@ class Recording {
   /// When the commands have run: prints what they printed, and gives their failures in order.
   std::vector<Failure> read_logs(const std::function<void(std::string_view)>& print) const;
 
-  /// With a value for each of the pipeline's descriptors.
+  /// `values` has one entry for each of the pipeline's descriptors.
   void bind(const Pipeline& pipeline, std::span<const DescriptorValue> values);
 
  private:

@@ -107,7 +107,7 @@ void Recording::copy(const std::shared_ptr<const ImageStorage>& from, const Slic
 
 void Recording::fill(const Slice& slice, std::span<const std::byte> element) {
   slice.storage->require(VK_BUFFER_USAGE_TRANSFER_DST_BIT);
-  // The driver fills with aligned words. Whatever else there is must be copied.
+  // vkCmdFillBuffer repeats one aligned 32-bit word. Any other pattern, and any unaligned bytes, must be copied.
   std::array<std::byte, 4> word{};
   const uint64_t head = round_up(slice.offset, 4) - slice.offset;
   for (size_t i = 0; i < 4; ++i) word[i] = element[(head + i) % element.size()];
@@ -160,7 +160,7 @@ Slice Recording::stage(std::span<const std::byte> bytes) {
 Slice Recording::open_log(const std::shared_ptr<const KernelLog>& log, const std::string& dispatch_name) {
   // Past this many, a kernel's dispatches of one name share a log, and their lines may come out of order.
   constexpr size_t most_separate = 64;
-  // Past this much memory, so do those of different names.
+  // Past this much memory, dispatches with different names share logs too.
   constexpr size_t most_bytes = size_t{128} << 20;
   if (logs_.size() >= most_separate) {
     const bool is_full = logs_.size() * log->bytes() >= most_bytes;

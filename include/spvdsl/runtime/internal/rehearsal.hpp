@@ -9,7 +9,7 @@
 
 namespace spvdsl::detail::runtime {
 
-/// A candidate's commands, which can be run without leaving a trace.
+/// A candidate's commands, which can be run and then undone, so that memory is left as it was.
 class Rehearsal {
  public:
   /// Throws Error if the candidate cannot be recorded.

@@ -6,7 +6,8 @@
 
 namespace spvdsl::detail::runtime {
 
-/// The same bytes, with none in two slices of one buffer. Slices that only meet stay apart, as their types may differ.
+/// Merges slices that overlap, so that no byte is listed twice. Slices that only touch stay apart, as their types may
+/// differ.
 inline std::vector<Slice> merged(std::vector<Slice> slices) {
   std::erase_if(slices, [](const Slice& each) { return each.size == 0; });
   std::ranges::sort(slices, {}, [](const Slice& each) { return std::pair(each.storage.get(), each.offset); });

@@ -19,7 +19,7 @@ class Resource {
   Resource& operator=(const Resource&) = delete;
 
   uint64_t id() const { return id_; }
-  /// Whether a kernel may reach it without being given it.
+  /// Whether its device address was taken, so that a kernel may reach it without having it as an argument.
   bool is_address_taken() const { return address_taken_at_ != 0; }
 
  protected:
@@ -31,7 +31,7 @@ class Resource {
   friend class Recording;
 
   uint64_t id_ = unique_id();
-  /// The last recording to take hold of it, which therefore need not do so again.
+  /// The last recording that took a reference to it. That recording need not take another.
   mutable std::atomic<uint64_t> held_by_ = 0;
   /// The last submission that uses it.
   mutable std::atomic<uint64_t> used_by_ = 0;

@@ -15,8 +15,8 @@ class Results {
   /// Runs the candidate.
   explicit Results(Rehearsal& rehearsal);
 
-  /// Describes the first difference, with this candidate's side first. Both rehearsals must be gone: memory that went
-  /// with them was their own scratch, and is not compared.
+  /// Describes the first difference, with this candidate's side first. Both rehearsals must have been destroyed. Memory
+  /// that was freed with them was their own scratch, and is not compared.
   std::optional<std::string> difference_from(const Results& other) const;
 
  private:

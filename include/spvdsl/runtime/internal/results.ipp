@@ -24,8 +24,9 @@ class NumberComparison {
     const bool is_rounded = element.kind == Element::Kind::floating && element.width >= 8 && layout.mantissa_bits > 0;
     if (!is_rounded && element.width != 0) return;
     tolerance_ = std::sqrt(std::ldexp(1.0, -static_cast<int>(layout.mantissa_bits)));
-    // A sum that cancels has the error of its terms, so each number is allowed that of a typical one. Those that are
-    // equal are left out, since they may be markers such as 1e30.
+    // A sum whose terms cancel is small, but keeps the rounding error of those terms. So each number may be off by as
+    // much as one of the median size may. Numbers that are equal in both are left out of the median, since they may be
+    // markers such as 1e30.
     std::vector<double> sizes;
     for (size_t at = 0; at < a.size(); at += size_) {
       if (bits(a, at) == bits(b, at)) continue;
@@ -101,8 +102,8 @@ Results::Results(Rehearsal& rehearsal) : device_(rehearsal.device()) {
   find_what_is_left_alone(rehearsal);
 }
 
-/// A buffer may hold the right result already, and skipped work then does not show. So those that the candidate never
-/// reads are filled with the opposite of its result, and it runs again.
+/// If a buffer already holds the right result, a candidate that skips some work looks right. So each output that the
+/// candidate never reads is filled with the complement of its result, and the candidate runs again.
 void Results::find_what_is_left_alone(Rehearsal& rehearsal) {
   const Journal& journal = rehearsal.journal();
   std::vector<size_t> unread;

@@ -18,7 +18,7 @@ class Storage final : public Resource {
   /// Its capacity is `size` rounded up to a positive multiple of 16. With `alias`, the memory is dedicated, and fit
   /// for another resource with those needs too.
   Storage(std::shared_ptr<Context> context, uint64_t size, MemoryUse use, const VkMemoryRequirements* alias = nullptr);
-  /// On the host's memory, aligned at both ends as the device asks.
+  /// Imports the host's memory, which must be aligned at both ends as the device asks.
   Storage(std::shared_ptr<Context> context, std::span<std::byte> pages);
   /// An application's buffer.
   Storage(std::shared_ptr<Context> context, VkBuffer handle, uint64_t capacity, VkBufferUsageFlags usage);
@@ -62,7 +62,8 @@ class Storage final : public Resource {
   uint64_t capacity_;
   VkBufferUsageFlags usage_ = 0;
   uint64_t address_ = 0;
-  // Its place among all bytes. Imported memory goes by host address, since two imports may overlap.
+  // Where its bytes lie in the ordering that ByteRange uses. Imported memory is ordered by host address, since two
+  // imports may overlap.
   uint64_t object_ = 0, base_ = 0;
   std::byte* mapped_ = nullptr;
   bool is_for_host_ = false;

@@ -8,7 +8,8 @@ namespace spvdsl::detail::runtime {
 struct StreamState {
   explicit StreamState(std::shared_ptr<DeviceState> on) : device(std::move(on)) {}
 
-  /// Throws if another command would make the next submission repeat earlier ones unasked.
+  /// Throws if the stream was submitted and neither clear() nor extend() was called, since a new command would then
+  /// silently repeat the earlier ones.
   void require_open() const;
   /// The recording that takes the next command.
   Recording& open();
@@ -21,7 +22,7 @@ struct StreamState {
   bool last_is_open = false;
   /// Its commands have been submitted, and neither clear() nor extend() has been called since.
   bool is_submitted = false;
-  /// A recording failed to end.
+  /// Ending a recording failed, so some commands are missing.
   bool has_gap = false;
   /// Its one recording is in an application's command buffer.
   bool is_borrowed = false;

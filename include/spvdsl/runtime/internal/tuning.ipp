@@ -89,7 +89,7 @@ std::vector<std::string> names_of(const std::vector<Candidate>& candidates) {
 Winner time_candidates(const Device& device, const std::vector<Candidate>& candidates, const TuneOptions& options) {
   Winner winner{{.index = candidates.size(), .seconds = std::numeric_limits<double>::infinity()}};
   Tuned& tuned = winner.tuned;
-  std::optional<Attempt> first;  // to run to its end
+  std::optional<Attempt> first;  // the first candidate that ran to its end
   std::string reasons;
   for (const Candidate& candidate : candidates) {
     Attempt attempt = try_candidate(device, candidate, options, tuned.seconds, !options.check && candidates.size() > 1);
@@ -130,7 +130,8 @@ std::optional<Winner> confirm(const Device& device, const Candidate& candidate, 
 std::string tuning_identity(const Device& device) {
   const BuildSettings& settings = Access::state(device)->cache.settings();
   constexpr const char* policies[] = {"", ", always lowered", ", never lowered"};
-  // Stored winners must still be found when a release adds features, so later ones are left out.
+  // The key covers only the features that existed when the file's format was fixed, so that stored winners are still
+  // found after a release adds more.
   constexpr unsigned features_in_format = 89;
   std::string features;
   for (unsigned i = 0; i < features_in_format; ++i)

@@ -1,6 +1,6 @@
-// As much of anyone's SPIR-V as decides whether a device can run it, read back into the IR so that the rules for our
-// own modules judge it too. Capabilities alone do not tell: one stands for atomics in buffers and in shared memory
-// alike, and layouts and matrix shapes have none.
+// Reads back into the IR the parts of any SPIR-V module that decide whether a device can run it, so that the rules for
+// our own modules apply to it too. Its capabilities are not enough: one capability covers atomics in both buffers and
+// shared memory, and layouts and matrix shapes have none.
 #pragma once
 
 #include "spvdsl/feature.hpp"
@@ -10,12 +10,14 @@
 namespace spvdsl::detail::spirv {
 
 struct Outline {
-  /// The types, and in no region the instructions whose needs depend on their operands. It cannot be emitted.
+  /// It has the types, and the instructions whose needs depend on their operands. Those are in no region, so it cannot
+  /// be emitted.
   ir::Module module;
   Features needs;
 };
 
-/// `reflected` is of the same words and values. Refuses values that break a rule which holds for literals.
+/// `reflected` must come from the same words and values. Refuses a specialised value that would be refused as a
+/// literal.
 SPVDSL_INLINE Outline outline(std::span<const uint32_t> words, std::span<const SpecBits> specialisation,
                               const Reflection& reflected);
 

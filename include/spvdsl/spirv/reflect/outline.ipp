@@ -129,7 +129,8 @@ class OutlineReader {
     return value;
   }
 
-  /// Only the device knows a length that follows from a cooperative matrix's, and no block has one.
+  /// Only the device knows a length that is computed from a cooperative matrix's length(). No block can have such a
+  /// length.
   ir::Value length_of(uint32_t id) { return constants_.part(id) ? constant_of(id) : module_.u32(1); }
 
   /// SPIR-V keeps a matrix's layout with the member that holds it.
@@ -265,7 +266,7 @@ SPVDSL_INLINE Outline outline(std::span<const uint32_t> words, std::span<const S
   for (ir::TypeId id{1}; !specialisation.empty() && id.index < module.type_count(); ++id.index) {
     ir::require_room(module, id, {});
   }
-  // Where a capability stands for a feature, the module's own word counts.
+  // For a feature that has a capability, trust the capabilities that the module declares.
   Features with_capabilities, declared;
   for (const analysis::CapabilityRow& row : analysis::table::capabilities) {
     if (!row.feature) continue;

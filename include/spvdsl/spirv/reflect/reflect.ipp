@@ -163,7 +163,8 @@ class Reflector {
       target.name = in.string();
     } else {
       const auto decoration = in.enumerant<spv::Decoration>();
-      // Those that matter here all have low numbers, and keeping only them bounds what a group can copy.
+      // The decorations that reflection needs all have low numbers. Keeping only those limits how much a decoration
+      // group can copy.
       if (decoration <= spv::DecorationOffset) target.decorations[decoration] = in.done() ? 0 : in.word();
     }
   }
@@ -488,7 +489,8 @@ class Reflector {
   std::vector<PendingEntry> entries_;
   std::optional<LocalSize> built_in_size_;
   uint64_t largest_shared_block_ = 0;
-  // By id. Maps, because the header's bound on ids cannot be trusted with memory.
+  // These are indexed by id. They are maps, since an array as long as the header's bound on ids could take any amount
+  // of memory.
   std::unordered_map<uint64_t, Notes> notes_;
   std::unordered_map<uint32_t, uint32_t> type_indices_, pointees_, inputs_, outputs_;
   Constants constants_;
