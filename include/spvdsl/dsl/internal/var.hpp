@@ -4,6 +4,7 @@
 #include <iterator>
 
 #include "spvdsl/dsl/internal/parts.hpp"
+#include "spvdsl/dsl/shape.hpp"
 
 namespace spvdsl::detail::dsl {
 
