@@ -29,6 +29,7 @@ void* compile_job(void* argument) {
   try {
     const Module shader = glsl::compile(job.source);
     shader.spirv(Target::vulkan(1, 3), {.optimize = true});
+    shader.spirv(Target::vulkan(1, 3), {.specialize = {{9, 1}}});
     job.words = shader.spirv(Target::vulkan(1, 3));
   } catch (const Error& error) {
     job.error = error.what();
@@ -41,6 +42,7 @@ Job compile_on_small_stack(const std::string& globals, const std::string& body) 
     #extension GL_EXT_buffer_reference : require
     #extension GL_EXT_null_initializer : require
     layout(binding = 0) buffer B { uint o[]; };
+    layout(constant_id = 9) const uint given = 0;
   )" + globals +
           "\nvoid main() { uint x = o[1];\n" + body + "\no[0] = x; }"};
   pthread_attr_t attributes;
