@@ -3,70 +3,38 @@
 #include <map>
 
 #include "check/declarations.hpp"
+#include "spvdsl/ir/ops/operation.hpp"
+#include "spvdsl/passes/rewrite/cloning.hpp"
 
 namespace spvdsl::glsl::detail {
 namespace {
 
-class FunctionCopy {
- public:
-  FunctionCopy(ir::Module& module, ir::FunctionId original, ir::List<ir::TypeId> parameters) : module_(module) {
-    const ir::Function from = module[original];
-    id = module.add_function(std::string(module[from.name]), from.result, parameters);
-    for (uint32_t i = 0; i < from.parameter_count; ++i) pair_up(from.parameter(i), module[id].parameter(i));
-    copy_region(from.body, module[id].body);
+using spvdsl::detail::passes::Cloner;
+
+/// What is indexed or loaded from an image parameter takes its format.
+void take_format(ir::Module& module, ir::Value id) {
+  const spv::Op op = ir::operation_of(module, id).op();
+  if (op != spv::OpLoad && op != spv::OpAccessChain) return;
+  ir::Type pointer = module.type_of(ir::input(module, id, ir::Role::pointer));
+  if (pointer.storage != spv::StorageClassUniformConstant) return;
+  if (op == spv::OpAccessChain) pointer.element = module[pointer.element].element;
+  const ir::TypeId type = op == spv::OpLoad ? pointer.element : module.intern(pointer);
+  module.edit(id).type = type;
+}
+
+ir::FunctionId copy_function(ir::Module& module, Cloner& cloner, ir::FunctionId original, ir::List<ir::TypeId> types) {
+  const ir::Function from = module[original];
+  const ir::FunctionId made = module.add_function(std::string(module[from.name]), from.result, types);
+  for (uint32_t i = 0; i < from.parameter_count; ++i) {
+    const ir::Value parameter = module[made].parameter(i);
+    cloner.bind(from.parameter(i), parameter);
+    module.details(parameter) = module.details(from.parameter(i));
+    module.edit(parameter).marks = module[from.parameter(i)].marks;
   }
-
-  ir::FunctionId id;
-
- private:
-  void pair_up(ir::Value old, ir::Value made) {
-    values_[old.index] = made;
-    module_.details(made) = module_.details(old);
-    module_.edit(made).marks = module_[old].marks;
-  }
-
-  ir::Operand counterpart(ir::Operand operand) {
-    if (operand.kind == ir::Operand::Kind::region) {
-      ir::RegionId& region = regions_[operand.word];
-      return region ? region : region = module_.add_region();
-    }
-    const auto found = operand.is_value() ? values_.find(operand.word) : values_.end();
-    return found != values_.end() ? found->second : operand;
-  }
-
-  /// What is indexed or loaded from an image parameter takes its format.
-  ir::TypeId type_for(ir::Value old, ir::Operands operands) {
-    const spv::Op op = module_[old].op();
-    if (op != spv::OpLoad && op != spv::OpAccessChain) return module_.type_id(old);
-    ir::Type pointer = module_.type_of(operands[0].value());
-    if (pointer.storage != spv::StorageClassUniformConstant) return module_.type_id(old);
-    if (op == spv::OpLoad) return pointer.element;
-    pointer.element = module_[pointer.element].element;
-    return module_.intern(pointer);
-  }
-
-  ir::Value copy_instruction(ir::Value old) {
-    ir::SmallList<ir::Operand> operands;
-    for (const ir::Operand operand : module_.operands(old)) operands.push_back(counterpart(operand));
-    const ir::Value made = module_.add(module_[old].op(), type_for(old, operands), operands);
-    pair_up(old, made);
-    return made;
-  }
-
-  void copy_region(ir::RegionId from, ir::RegionId to) {
-    module_.for_each(from, [&](ir::Value old) {
-      const ir::Value made = copy_instruction(old);
-      module_.insert(to, module_[to].last, made);
-      for (const ir::RegionId inner : module_.regions_of(old)) {
-        if (inner) copy_region(inner, regions_[inner.index]);
-      }
-    });
-  }
-
-  ir::Module& module_;
-  std::map<uint32_t, ir::Value> values_;
-  std::map<uint32_t, ir::RegionId> regions_;
-};
+  cloner.clone(module[made].body, module[from.body].first);
+  module.walk(module[made].body, [&](ir::Value id) { take_format(module, id); });
+  return made;
+}
 
 /// The callee's parameter types with the formats of a call's arguments; empty if they have them already.
 std::vector<ir::TypeId> parameters_wanted(ir::Module& module, ir::Value call) {
@@ -89,6 +57,7 @@ std::vector<ir::TypeId> parameters_wanted(ir::Module& module, ir::Value call) {
 void give_parameters_formats(Checker& c) {
   ir::Module& module = c.module;
   std::map<std::vector<uint32_t>, ir::FunctionId> copies;
+  Cloner cloner(module);
   const auto redirect = [&](ir::Value call) {
     if (module[call].op() != spv::OpFunctionCall || (module[call].marks & ir::mark_opaque) != 0) return;
     const std::vector<ir::TypeId> types = parameters_wanted(module, call);
@@ -98,7 +67,7 @@ void give_parameters_formats(Checker& c) {
     for (const ir::TypeId type : types) key.push_back(type.index);
     ir::FunctionId& copy = copies[key];
     c.check_size();
-    if (!copy) copy = FunctionCopy(module, callee, types).id;
+    if (!copy) copy = copy_function(module, cloner, callee, types);
     module.set_operand(call, 0, copy);
   };
   for (ir::FunctionId each{1}; each.index < module.function_count(); ++each.index) {

@@ -7,10 +7,14 @@
 
 #include "random/types.hpp"
 #include "spvdsl/glsl.hpp"
+#include "spvdsl/ir/core/verify.hpp"
+#include "spvdsl/passes/optimize/expand.hpp"
+#include "spvdsl/passes/optimize/simplify.hpp"
 #include "spvdsl/runtime.hpp"
 #include "spvdsl/spirv/reflect.hpp"
 #include "support/paths.hpp"
 #include "support/process.hpp"
+#include "support/round_trip.hpp"
 #include "support/spirv_tools.hpp"
 
 namespace spvdsl::test::random {
@@ -56,6 +60,35 @@ Words hashes_from(const Device& device, const Words& spirv, size_t programs, std
   return hashes.download();
 }
 
+/// With its calls inlined and its counted loops unrolled. Each pass meets the phis that the one before it left.
+Module expanded(const Module& source) {
+  using namespace detail;
+  ir::Module module = *source.ir();
+  const auto all = [&](spv::Op op) {
+    std::vector<ir::Value> found;
+    for (const ir::FunctionId function : module.reachable_functions()) {
+      module.walk(module[function].body, [&](ir::Value id) {
+        if (module[id].op() == op) found.push_back(id);
+      });
+    }
+    return found;
+  };
+  const auto simplify = [&] {
+    ir::verify(module);
+    passes::promote_variables(module);
+    ir::verify(module);
+    passes::number_values(module);
+    ir::verify(module);
+    passes::remove_dead_code(module);
+  };
+  passes::promote_variables(module);
+  passes::inline_calls(module, all(spv::OpFunctionCall));
+  simplify();
+  passes::unroll_loops(module, all(spv::OpLoopMerge), 2000);
+  simplify();
+  return Module(std::move(module));
+}
+
 /// Past the statement or the block that starts on a line; the line itself if none does.
 size_t end_of_statement(const std::vector<std::string>& lines, size_t first) {
   const std::string& head = lines[first];
@@ -67,19 +100,22 @@ size_t end_of_statement(const std::vector<std::string>& lines, size_t first) {
   return end;
 }
 
-std::vector<Disagreement> compare_hashes(std::span<const Program> programs, const std::array<Words, 3>& hashes) {
+std::vector<Disagreement> compare_hashes(std::span<const Program> programs, const std::array<Words, 4>& hashes) {
   std::vector<Disagreement> found;
   for (size_t i = 0; i < programs.size(); ++i) {
-    std::array<std::string, 3> lists;
+    std::array<std::string, 4> lists;
     for (size_t way = 0; way < lists.size(); ++way) {
       for (const uint32_t hash : std::span(hashes[way]).subspan(i * lanes, lanes))
         lists[way] += ' ' + std::to_string(hash);
     }
-    const auto& [peer, plain, optimized] = lists;
-    if (peer == plain && peer == optimized) continue;
-    const std::string odd = plain == optimized ? "glslc" : peer == plain ? "-O" : peer == optimized ? "-O0" : "each";
+    const auto& [peer, plain, optimized, inlined] = lists;
+    if (peer == plain && peer == optimized && peer == inlined) continue;
+    std::string odd = plain == optimized ? "glslc" : peer == plain ? "-O" : peer == optimized ? "-O0" : "each";
+    if (peer == plain && peer == optimized) odd = "expanded";
     found.push_back(
-        {odd + " differs", "glslc" + peer + "\n-O0  " + plain + "\n-O   " + optimized + '\n', {programs[i]}});
+        {odd + " differs",
+         "glslc   " + peer + "\n-O0     " + plain + "\n-O      " + optimized + "\nexpanded" + inlined + '\n',
+         {programs[i]}});
   }
   return found;
 }
@@ -100,7 +136,12 @@ std::vector<Disagreement> run_together(const Device& device, std::span<const Pro
     step = "-O";
     const Words optimized =
         hashes_from(device, module.spirv(target, {.optimize = true, .specialize = constants}), programs.size(), {});
-    return compare_hashes(programs, {peer, plain, optimized});
+    // Specialising copies the module, and so takes its phis through a Rewriter.
+    step = "expanding";
+    const Module with_phis = expanded(module);
+    if (const std::string fault = round_trip_fault(with_phis); !fault.empty()) throw std::runtime_error(fault);
+    const Words inlined = hashes_from(device, with_phis.spirv(target, {.specialize = constants}), programs.size(), {});
+    return compare_hashes(programs, {peer, plain, optimized, inlined});
   } catch (const std::runtime_error& error) {
     return {{std::string(step) + " failed", error.what() + std::string("\n"), {programs.begin(), programs.end()}}};
   }

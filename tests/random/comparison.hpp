@@ -1,4 +1,5 @@
-// Runs random programs as glslc compiles them, and as we do with and without -O.
+// Runs random programs as glslc compiles them, and as we do without -O, with it, and with calls inlined and loops
+// unrolled.
 #pragma once
 
 #include <span>
@@ -18,7 +19,7 @@ struct Disagreement {
   std::vector<Program> programs;
 };
 
-/// Empty if all three ways give the same results. The programs share one shader.
+/// Empty if all four ways give the same results. The programs share one shader.
 std::vector<Disagreement> disagreements(const Device& device, std::span<const Program> programs);
 
 /// The same, less every statement and block that it does not need.
