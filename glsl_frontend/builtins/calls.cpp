@@ -3,6 +3,7 @@
 #include "builtins/rules.hpp"
 #include "check/expressions.hpp"
 #include "check/unrounded.hpp"
+#include "spvdsl/ir/ops/type_rules.hpp"
 
 namespace spvdsl::glsl::detail {
 namespace {
@@ -145,12 +146,10 @@ std::string describe(Checker& c, const ir::Builtin& row) {
 
 ir::Value memory_argument(Checker& c, const Match& match, const Call& call) {
   const Expr& e = call[0];
-  const spv::StorageClass storage = e.is_lvalue() ? c.module.type_of(e.id).storage : spv::StorageClassFunction;
-  if (storage != spv::StorageClassStorageBuffer && storage != spv::StorageClassWorkgroup &&
-      storage != spv::StorageClassPhysicalStorageBuffer) {
+  if (!e.is_lvalue() || !ir::has_atomics(c.module.type_of(e.id).storage)) {
     c.fail(call.at, "'{}' works only on a member of a buffer block or on a shared variable", call.name);
   }
-  if (match.row->op.floating != spv::OpAtomicLoad) require_writable(c, e);
+  if (ir::operation(static_cast<spv::Op>(match.row->op.floating)).has(ir::writes_memory)) require_writable(c, e);
   ++c.effects;
   return e.id;
 }

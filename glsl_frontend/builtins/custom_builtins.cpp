@@ -3,14 +3,11 @@
 
 namespace spvdsl::glsl::detail {
 
-ir::Value array_argument(Checker& c, const Call& call, size_t i, Reach reach, bool is_written) {
+ir::Value array_argument(Checker& c, const Call& call, size_t i, ir::Reach reach, bool is_written) {
   const Expr& e = call[i];
-  const spv::StorageClass storage = e.is_lvalue() ? c.module.type_of(e.id).storage : spv::StorageClassFunction;
-  const bool in_buffer = storage == spv::StorageClassStorageBuffer || storage == spv::StorageClassPhysicalStorageBuffer;
-  const bool takes_shared = reach == Reach::buffers_and_shared;
-  if (!c.module[e.type].is_array() || !(in_buffer || (takes_shared && storage == spv::StorageClassWorkgroup))) {
+  if (!e.is_lvalue() || !c.module[e.type].is_array() || !ir::is_array_in(c.module, e.id, reach)) {
     c.fail(e.at, "argument {} of '{}' must be an array in a buffer{}", i + 1, call.name,
-           takes_shared ? " or in shared memory" : "");
+           reach == ir::Reach::buffers_and_shared ? " or in shared memory" : "");
   }
   if (is_written) {
     require_writable(c, e);

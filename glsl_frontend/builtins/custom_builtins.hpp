@@ -3,6 +3,7 @@
 #pragma once
 
 #include "check/expr.hpp"
+#include "spvdsl/ir/build/cooperative.hpp"
 
 namespace spvdsl::glsl::detail {
 
@@ -44,8 +45,7 @@ extern const CustomBuiltinTable debug_functions;
 Expr construct_opaque(Checker& c, ir::TypeId type, const Call& call);
 
 /// A pointer to an array, in a buffer or else in shared memory, that a cooperative operation reads or writes.
-enum class Reach : uint8_t { buffers, buffers_and_shared };
-ir::Value array_argument(Checker& c, const Call& call, size_t i, Reach reach, bool is_written);
+ir::Value array_argument(Checker& c, const Call& call, size_t i, ir::Reach reach, bool is_written);
 /// A uint, or with 64-bit indexing a uint64_t.
 ir::Value offset_argument(Checker& c, const Expr& e);
 /// Fails unless the argument is of this kind. `wanted` describes it, as in "a cooperative matrix".

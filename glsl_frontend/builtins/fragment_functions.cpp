@@ -39,7 +39,7 @@ Expr derivative(Checker& c, const Call& call) {
 /// Whether a component of a vector, or a member of a struct that is no block, is selected.
 bool is_part_of_value(Checker& c, const Expr& input) {
   for (ir::Value link = input.id; c.module[link].op() == spv::OpAccessChain;) {
-    link = c.module.operands(link).value(0);
+    link = ir::input(c.module, link, ir::Role::pointer);
     const ir::TypeId whole = c.module.type_of(link).element;
     if (c.module[whole].is_vector() || (c.module[whole].kind == ir::Kind::structure && !c.record(whole).is_block))
       return true;

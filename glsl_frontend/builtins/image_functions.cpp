@@ -3,6 +3,7 @@
 
 #include "builtins/image_arguments.hpp"
 #include "spvdsl/ir/build/builtins.hpp"
+#include "spvdsl/ir/build/synchronization.hpp"
 
 namespace spvdsl::glsl::detail {
 
@@ -79,23 +80,11 @@ Expr subpass_load(Checker& c, const Call& call) {
   return arguments.result(ir::read_texel(c.b, image_of(c, call[0]), lookup), nullptr);
 }
 
-struct Atomic {
-  ir::Overloads overloads;
-  uint32_t operands;  // between the position and the scope
-  uint16_t forbidden = ir::access_read_only | ir::access_write_only;
-};
-
 enum AtomicName : uint32_t { add, least, greatest, bit_and, bit_or, bit_xor, exchange, compare_swap, load, store };
-constexpr Atomic atomics[] = {{ir::builtin("atomicAdd"), 1},
-                              {ir::builtin("atomicMin"), 1},
-                              {ir::builtin("atomicMax"), 1},
-                              {ir::builtin("atomicAnd"), 1},
-                              {ir::builtin("atomicOr"), 1},
-                              {ir::builtin("atomicXor"), 1},
-                              {ir::builtin("atomicExchange"), 1},
-                              {ir::builtin("atomicCompSwap"), 2},
-                              {ir::builtin("atomicLoad"), 0, ir::access_write_only},
-                              {ir::builtin("atomicStore"), 1, ir::access_read_only}};
+constexpr ir::Overloads atomics[] = {
+    ir::builtin("atomicAdd"),  ir::builtin("atomicMin"),  ir::builtin("atomicMax"),      ir::builtin("atomicAnd"),
+    ir::builtin("atomicOr"),   ir::builtin("atomicXor"),  ir::builtin("atomicExchange"), ir::builtin("atomicCompSwap"),
+    ir::builtin("atomicLoad"), ir::builtin("atomicStore")};
 
 void check_atomic_format(Checker& c, const Call& call, const ir::Image& image, spv::Op op) {
   constexpr spv::ImageFormat formats[] = {spv::ImageFormatR32i, spv::ImageFormatR32ui, spv::ImageFormatR32f,
@@ -104,19 +93,22 @@ void check_atomic_format(Checker& c, const Call& call, const ir::Image& image, s
     c.fail(call[0].at, "'{}' needs an image whose format is r32i, r32ui, r32f, r64i or r64ui", call.name);
   }
   if (image.scalar != ir::float_type) return;
-  if (call.variant >= bit_and && call.variant != exchange && call.variant < load) fail_no_overload(c, call);
+  if ((atomics[call.variant][0].generic.scalars & ir::scalar_set(ir::Scalar::f32)) == 0) fail_no_overload(c, call);
   if (call.variant != exchange) require_atomic_type(c, call, op, image.scalar);
 }
 
 Expr image_atomic(Checker& c, const Call& call) {
-  const Atomic& atomic = atomics[call.variant];
-  const auto op = static_cast<spv::Op>(atomic.overloads[0].op.floating);
+  const ir::Overloads overloads = atomics[call.variant];
+  const auto op = static_cast<spv::Op>(overloads[0].op.floating);
+  const ir::Operation& row = ir::operation(op);
+  const auto forbidden = static_cast<uint16_t>(ir::bit_if(row.has(ir::reads_memory), ir::access_write_only) |
+                                               ir::bit_if(row.has(ir::writes_memory), ir::access_read_only));
   ImageArguments arguments(c, call);
-  const ir::Lookup lookup = read_position(c, call, arguments, atomic.forbidden);
+  const ir::Lookup lookup = read_position(c, call, arguments, forbidden);
   check_atomic_format(c, call, arguments.image, op);
 
   ir::SmallList<ir::Value> values{ir::Value{}};
-  for (uint32_t i = 0; i < atomic.operands; ++i)
+  for (uint32_t i = 0; i < ir::count_of_atomic_values(op); ++i)
     values.push_back(arguments.take(arguments.image.scalar, 1, "the data"));
   if (!arguments.done() || call.variant >= load) {
     c.require(since::memory_scopes, call.at, "an atomic's scope");
@@ -132,7 +124,7 @@ Expr image_atomic(Checker& c, const Call& call) {
 
   values[0] = ir::texel_pointer(c.b, call[0].id, lookup);
   if (call[0].non_uniform) c.module.edit(values[0]).marks |= ir::mark_non_uniform;
-  Expr result = value_expr(c, ir::call(c.b, atomic.overloads, values).value, call.at);
+  Expr result = value_expr(c, ir::call(c.b, overloads, values).value, call.at);
   result.precision = Precision::high;
   return result;
 }

@@ -2,7 +2,7 @@
 #include "builtins/custom_builtins.hpp"
 #include "check/declarations.hpp"
 #include "check/expressions.hpp"
-#include "spvdsl/ir/build/cooperative.hpp"
+#include "spvdsl/ir/ops/operation.hpp"
 
 namespace spvdsl::glsl::detail {
 namespace {
@@ -16,9 +16,8 @@ const Expr& matrix_argument(Checker& c, const Call& call, size_t i) {
 ir::MatrixMemory matrix_memory(Checker& c, const Call& call, bool is_written) {
   expect_arguments(c, call, 5);
   matrix_argument(c, call, 0);
-  const ir::Value array = array_argument(c, call, 1, Reach::buffers_and_shared, is_written);
-  const ir::Type element = c.module[c.module[call[1].type].element];
-  if (element.of_bools() || !(element.is_scalar() || element.is_vector())) {
+  const ir::Value array = array_argument(c, call, 1, ir::Reach::buffers_and_shared, is_written);
+  if (!ir::is_array_of_numbers(c.module, call[1].type)) {
     c.fail(call[1].at, "'{}' needs an array of numbers or of vectors of them, not a {}", call.name, call[1].type);
   }
   ir::Value first = offset_argument(c, call[2]);
@@ -64,24 +63,16 @@ ir::Value addressing_argument(Checker& c, const Call& call, size_t i, spv::Op ty
   return value_of(c, call[i]);
 }
 
-uint32_t rank_of(const Checker& c, ir::TypeId layout_or_view) {
-  return static_cast<uint32_t>(c.module.integer_of(c.module.default_of(c.module.operands(layout_or_view).value(0))));
-}
-
 // element decode(const in reference, const in uint block[rank], const in uint within[rank])
 ir::FunctionId decode_function(Checker& c, const Call& call, const Expr& e, bool gives_vector) {
   const UserFunction& function = callback_of(c, e, "a decode function");
   const ir::TypeId element = c.module.scalar_of(call[0].type);
-  const ir::TypeId coordinates = c.module.array(ir::uint_type, rank_of(c, call[3].type));
-  const auto& parameters = function.parameters;
-  if (parameters.size() != 3 || !c.module[parameters[0].type].is_address() || parameters[1].type != coordinates ||
-      parameters[2].type != coordinates) {
+  if (!ir::takes_block_and_coordinates(c.module, function.id, call[3].type)) {
+    const ir::TypeId coordinates = c.module.array(ir::uint_type, ir::rank_of_addressing(c.module, call[3].type));
     c.fail(e.at, "'{}' must take a buffer reference and two arrays of type {}", function.name, coordinates);
   }
-  const ir::Type result = c.module[function.result];
   if (!gives_vector && function.result != element) c.fail(e.at, "'{}' must return {}", function.name, element);
-  const bool is_group = result.length == 2 || result.length == 4 || result.length == 8;
-  if (gives_vector && (!result.is_vector() || result.element != element || !is_group)) {
+  if (gives_vector && !ir::is_decoded_vector(c.module, function.result, element)) {
     c.fail(e.at, "'{}' must return a vector of 2, 4 or 8 of {}", function.name, element);
   }
   return function.id;
@@ -94,7 +85,7 @@ ir::TensorMemory tensor_memory(Checker& c, const Call& call, bool is_written) {
   const bool has_view = call.size() > 4 && (is_written || call[4].category != Expr::Category::function);
   const size_t decode = has_view ? 5 : 4;
   expect_arguments(c, call, 4, decode + 2);
-  const Reach reach = call.size() > decode ? Reach::buffers : Reach::buffers_and_shared;
+  const ir::Reach reach = call.size() > decode ? ir::Reach::buffers : ir::Reach::buffers_and_shared;
   ir::TensorMemory memory{array_argument(c, call, 1, reach, is_written), offset_argument(c, call[2]),
                           addressing_argument(c, call, 3, spv::OpTypeTensorLayoutNV)};
   if (has_view) memory.view = addressing_argument(c, call, 4, spv::OpTypeTensorViewNV);
@@ -124,8 +115,7 @@ Expr reduce(Checker& c, const Call& call) {
   const auto mask = static_cast<uint32_t>(constant_integer(c, call[2], "the reduction mask"));
   const UserFunction& combine = callback_of(c, call[3], "the combining function");
   const ir::TypeId element = c.module.scalar_of(call[1].type);
-  if (combine.result != element || combine.parameters.size() != 2 || combine.parameters[0].type != element ||
-      combine.parameters[1].type != element) {
+  if (!ir::is_combiner(c.module, combine.id, element)) {
     c.fail(call[3].at, "'{}' must take two values of type {} and return one", combine.name, element);
   }
   return give_through(c, call, 0, ir::reduce_matrix(c.b, type, matrix, mask, combine.id));
@@ -138,8 +128,7 @@ Expr per_element(Checker& c, const Call& call) {
   const UserFunction& function = callback_of(c, call[2], "the element function");
   const ir::TypeId element = c.module.scalar_of(type);
   const auto& parameters = function.parameters;
-  if (function.result != element || parameters.size() != call.size() || parameters[0].type != ir::uint_type ||
-      parameters[1].type != ir::uint_type || parameters[2].type != element) {
+  if (!ir::is_element_function(c.module, function.id, element, call.size() - 3)) {
     c.fail(call[2].at, "'{}' must take a uint row and column, a {} and {} more, and return {}", function.name, element,
            call.size() - 3, element);
   }
@@ -163,17 +152,11 @@ Expr create(Checker& c, const Call& call) {
 
 Expr set(Checker& c, const Call& call) {
   const auto op = static_cast<spv::Op>(call.variant);
-  const bool of_view =
-      op == spv::OpTensorViewSetDimensionNV || op == spv::OpTensorViewSetStrideNV || op == spv::OpTensorViewSetClipNV;
+  const bool of_view = ir::operation(op).result == ir::Expect::tensor_view;
   expect_arguments(c, call, 1, ~size_t{0});
   const ir::Value subject =
       addressing_argument(c, call, 0, of_view ? spv::OpTypeTensorViewNV : spv::OpTypeTensorLayoutNV);
-  const uint32_t rank = rank_of(c, call[0].type);
-  expect_arguments(c, call,
-                   1 + (op == spv::OpTensorLayoutSetClampValueNV ? 1
-                        : op == spv::OpTensorViewSetClipNV       ? 4
-                        : op == spv::OpTensorLayoutSliceNV       ? 2 * rank
-                                                                 : rank));
+  expect_arguments(c, call, 1 + ir::count_of_settings(c.module, op, call[0].type));
   ir::SmallList<ir::Value> numbers;
   for (const Expr& number : call.arguments.subspan(1))
     numbers.push_back(value_as(c, number, ir::uint_type, "each number"));

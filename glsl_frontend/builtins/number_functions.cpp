@@ -22,15 +22,14 @@ Expr dot(Checker& c, const Call& call) {
   const ir::Type b = c.module[call[1].type];
   const unsigned bits = std::max(a.bits, b.bits);
   const bool is_packed = (call.variant & packed) != 0;
-  const bool fits = is_packed ? a.is_scalar() && b.is_scalar() && bits <= 32
-                              : a.is_vector() && b.is_vector() && a.length == b.length && a.extent == b.extent;
-  if (!fits || !a.of_integers() || !b.of_integers()) fail_no_overload(c, call);
+  if (!a.of_integers() || !b.of_integers() || is_packed != a.is_scalar()) fail_no_overload(c, call);
   const auto widened = [&](const Expr& e) {
-    const ir::TypeId scalar = c.module.integer(is_packed ? 32 : bits, c.module[e.type].is_signed);
+    const ir::TypeId scalar = c.module.integer(is_packed ? std::max(bits, 32U) : bits, c.module[e.type].is_signed);
     return c.b.convert_scalars(value_of(c, e), scalar);
   };
   const ir::Value left = widened(call[0]);
   const ir::Value right = widened(call[1]);
+  if (!ir::have_integer_dot(c.module, c.module.type_id(left), c.module.type_id(right))) fail_no_overload(c, call);
   const ir::TypeId result = c.module.integer(std::max(bits, 32U), a.is_signed || b.is_signed);
   const ir::Value accumulator = has_accumulator ? value_as(c, call[2], result, "the accumulator") : ir::Value{};
   return value_expr(c, ir::integer_dot(c.b, left, right, accumulator), call.at);
@@ -39,7 +38,7 @@ Expr dot(Checker& c, const Call& call) {
 Expr convert_saturating(Checker& c, const Call& call) {
   expect_arguments(c, call, 2);
   const ir::Type from = c.module[call[1].type];
-  if (!c.module[call[0].type].of_fp8() || !(from.of_floats() || from.of_integers())) fail_no_overload(c, call);
+  if (!ir::can_saturate(from, c.module[call[0].type])) fail_no_overload(c, call);
   ir::Value value = value_of(c, call[1]);
   // A matrix may change its use too.
   if (from.kind == ir::Kind::coop_matrix) value = c.b.convert(value, c.module.with_scalar(call[0].type, from.element));

@@ -1,6 +1,8 @@
 // The functions of GL_ARM_tensors.
 #include "builtins/custom_builtins.hpp"
 #include "spvdsl/ir/build/tensors.hpp"
+#include "spvdsl/ir/ops/operand_rules.hpp"
+#include "spvdsl/ir/ops/type_rules.hpp"
 
 namespace spvdsl::glsl::detail {
 namespace {
@@ -16,7 +18,7 @@ Expr size(Checker& c, const Call& call) {
   expect_arguments(c, call, 2);
   const ir::Value tensor = tensor_argument(c, call);
   const ir::Value dimension = static_as(c, call[1], ir::uint_type, "the dimension");
-  if (c.module.known(dimension).value_or(0) >= c.module[call[0].type].length) {
+  if (!ir::has_dimension(c.module, call[0].type, dimension)) {
     c.fail(call[1].at, "a {} has no dimension {}", call[0].type, c.module.integer_of(dimension));
   }
   return value_expr(c, ir::tensor_size(c.b, tensor, dimension), call.at);
@@ -32,8 +34,7 @@ Expr read_or_write(Checker& c, const Call& call) {
     c.fail(call.at, "'{}' cannot use a {} tensor", call.name, writes ? "readonly" : "writeonly");
   }
   const ir::Value coordinates = value_as(c, call[1], c.module.array(ir::uint_type, type.length), "the coordinates");
-  const ir::Type data = c.module[call[2].type];
-  if ((data.kind == ir::Kind::array ? data.element : call[2].type) != type.element) {
+  if (!ir::is_tensor_data(c.module, call[0].type, call[2].type)) {
     c.fail(call[2].at, "the data must be a {} or an array of them, but is of type {}", type.element, call[2].type);
   }
   const int64_t operands = call.size() > 3 ? constant_integer(c, call[3], "the tensor operands") : 0;

@@ -21,11 +21,12 @@ Expr multiply(Checker& c, const Call& call) {
   const ir::TypeId type = vector_argument(c, call, 0).type;
   const ir::Value input = value_of(c, vector_argument(c, call, 1));
   const ir::Value read_as = interpretation(c, call[2]);
-  ir::Weights weights{array_argument(c, call, 3, Reach::buffers, false), offset_argument(c, call[4]),
+  ir::Weights weights{array_argument(c, call, 3, ir::Reach::buffers, false), offset_argument(c, call[4]),
                       interpretation(c, call[5])};
   ir::Bias bias;
   if (has_bias) {
-    bias = {array_argument(c, call, 6, Reach::buffers, false), offset_argument(c, call[7]), interpretation(c, call[8])};
+    bias = {array_argument(c, call, 6, ir::Reach::buffers, false), offset_argument(c, call[7]),
+            interpretation(c, call[8])};
   }
   const ir::Value m = static_as(c, call[shape], ir::uint_type, "M");
   const ir::Value k = static_as(c, call[shape + 1], ir::uint_type, "K");
@@ -38,7 +39,7 @@ Expr multiply(Checker& c, const Call& call) {
 Expr load_vector(Checker& c, const Call& call) {
   expect_arguments(c, call, 3);
   const ir::TypeId type = vector_argument(c, call, 0).type;
-  const ir::Value array = array_argument(c, call, 1, Reach::buffers_and_shared, false);
+  const ir::Value array = array_argument(c, call, 1, ir::Reach::buffers_and_shared, false);
   return give_through(c, call, 0, ir::load_vector(c.b, type, array, offset_argument(c, call[2])));
 }
 
@@ -46,7 +47,7 @@ Expr store_or_add(Checker& c, const Call& call) {
   const bool adds = call.variant != 0;
   expect_arguments(c, call, 3);
   const ir::Value vector = value_of(c, vector_argument(c, call, 0));
-  const ir::Value array = array_argument(c, call, 1, adds ? Reach::buffers : Reach::buffers_and_shared, true);
+  const ir::Value array = array_argument(c, call, 1, adds ? ir::Reach::buffers : ir::Reach::buffers_and_shared, true);
   (adds ? ir::reduce_sum_accumulate : ir::store_vector)(c.b, vector, array, offset_argument(c, call[2]));
   return {.at = call.at};
 }
@@ -56,10 +57,10 @@ Expr outer_product(Checker& c, const Call& call) {
   expect_arguments(c, call, 7);
   const ir::Value column = value_of(c, vector_argument(c, call, 0));
   const ir::Value row = value_of(c, vector_argument(c, call, 1));
-  if (c.module.scalar_of(call[0].type) != c.module.scalar_of(call[1].type)) {
+  if (!ir::have_outer_product(c.module, call[0].type, call[1].type)) {
     c.fail(call.at, "the vectors of '{}' must have one component type", call.name);
   }
-  ir::Weights into{array_argument(c, call, 2, Reach::buffers, true), offset_argument(c, call[3])};
+  ir::Weights into{array_argument(c, call, 2, ir::Reach::buffers, true), offset_argument(c, call[3])};
   into.stride = stride(c, call[4]);
   into.layout = matrix_layout(c, call[5]);
   into.interpretation = interpretation(c, call[6]);

@@ -5,6 +5,7 @@
 #include "check/declarations.hpp"
 #include "check/expressions.hpp"
 #include "check/unrounded.hpp"
+#include "spvdsl/ir/ops/type_rules.hpp"
 
 namespace spvdsl::glsl::detail {
 namespace {
@@ -25,10 +26,9 @@ ir::Value convert_components(Checker& c, ir::Value value, ir::TypeId scalar, Loc
   if (source == scalar) return value;
   const ir::Type from = c.module[source];
   const ir::Type to = c.module[scalar];
-  if ((from.of_small_floats() && to.of_bools()) || (from.of_bools() && to.of_small_floats())) {
-    c.fail(at, "{} does not convert to {}", source, scalar);
-  }
-  if (to.of_microscaled() && !c.module.is_constant(value)) c.fail(at, "only a constant converts to {}", scalar);
+  const ir::ConversionFault fault = ir::fault_in_conversion(from, to, c.module.is_constant(value));
+  if (fault == ir::ConversionFault::no_truth_value) c.fail(at, "{} does not convert to {}", source, scalar);
+  if (fault == ir::ConversionFault::needs_constant) c.fail(at, "only a constant converts to {}", scalar);
   if (from.of_bools() && to.of_floats() && c.module[value].phase == ir::Phase::specialization) {
     value = as_run_time(c, value);
   }
@@ -174,10 +174,9 @@ ir::Value construct_coop_matrix(Checker& c, ir::TypeId type, const Call& call) {
   const ir::Type given = c.module[call[0].type];
   if (given.is_scalar()) return c.b.splat(type, convert_components(c, value, c.module.scalar_of(type), call[0].at));
   if (given.kind != ir::Kind::coop_matrix) fail_argument(c, type, call[0]);
-  const ir::MatrixShape from = c.module.shape_of(call[0].type);
-  const ir::MatrixShape to = c.module.shape_of(type);
-  if (from.scope != to.scope || from.rows != to.rows || from.columns != to.columns) fail_argument(c, type, call[0]);
-  if (from.use != to.use) c.require(since::coop_matrix2, call.at, "changing a cooperative matrix's use");
+  if (!ir::differ_in_use_at_most(c.module, call[0].type, type)) fail_argument(c, type, call[0]);
+  if (!ir::same_shape(c.module, call[0].type, type))
+    c.require(since::coop_matrix2, call.at, "changing a cooperative matrix's use");
   return c.b.convert(value, type);
 }
 

@@ -2,6 +2,7 @@
 #include "check/expr.hpp"
 #include "check/unrounded.hpp"
 #include "source/literals.hpp"
+#include "spvdsl/ir/ops/type_rules.hpp"
 
 namespace spvdsl::glsl::detail {
 namespace {
@@ -20,12 +21,6 @@ bool small_float_converts(const ir::Type& from, const ir::Type& to) {
   if (!to.of_floats() || from.format == FloatFormat::e8m0) return false;
   if (from.format == FloatFormat::bfloat16) return to.bits >= 32;
   return to.bits >= 16 || (from.format == FloatFormat::e2m1 && to.of_fp8());
-}
-
-bool same_shape(const ir::Module& module, const ir::Type& a, const ir::Type& b) {
-  if (a.is_scalar()) return b.is_scalar();
-  if (a.kind != b.kind || a.length != b.length || a.extent != b.extent) return false;
-  return a.is_vector() || (a.kind == ir::Kind::matrix && module[a.element].length == module[b.element].length);
 }
 
 bool is_promotion(const ir::Type& from, const ir::Type& to) {
@@ -52,7 +47,7 @@ bool converts(const Checker& c, ir::TypeId from, ir::TypeId to) {
   if (from == to) return true;
   const ir::Type a = c.module[from];
   const ir::Type b = c.module[to];
-  return same_shape(c.module, a, b) && scalar_converts(c, a, b);
+  return !a.is_cooperative() && ir::same_shape(c.module, from, to) && scalar_converts(c, a, b);
 }
 
 bool converts_better(const Checker& c, ir::TypeId from, ir::TypeId a, ir::TypeId b) {

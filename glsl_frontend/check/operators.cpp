@@ -50,44 +50,28 @@ constexpr bool is_numeric(const ir::Type& type) {
   return type.of_integers() || (type.of_floats() && !type.of_small_floats());
 }
 
-bool product_fits(const ir::Module& module, const ir::Type& a, const ir::Type& b) {
-  const uint32_t rows = b.kind == ir::Kind::matrix ? module[b.element].length : b.length;
-  return a.length == rows;
-}
-
-/// The scalar types already agree, but for a shift.
-bool shapes_fit(const ir::Module& module, Binary op, ir::TypeId left, ir::TypeId right) {
+/// The IR has more operators than GLSL: `%` of floats, `<` of vectors, and scalars that broadcast to cooperative types.
+bool is_in_language(const ir::Module& module, Binary op, ir::TypeId left, ir::TypeId right) {
   const ir::Type a = module[left];
   const ir::Type b = module[right];
-  if (a.is_cooperative() || b.is_cooperative()) {
-    if (a.is_scalar() || b.is_scalar()) return op == Binary::multiply;
-    const bool bitwise = op >= Binary::shift_left && op <= Binary::bit_xor;
-    return left == right && (op <= Binary::divide || (bitwise && a.kind == ir::Kind::coop_vector));
-  }
-  if (op >= Binary::less) return a.is_scalar() && b.is_scalar();
-  if (is_shift(op)) return b.is_scalar() || (a.is_vector() && a.length == b.length && a.extent == b.extent);
-  if (a.is_scalar() || b.is_scalar()) return true;
-  const bool has_matrix = a.kind == ir::Kind::matrix || b.kind == ir::Kind::matrix;
-  return has_matrix && op == Binary::multiply ? product_fits(module, a, b) : left == right;
+  if (a.is_cooperative() || b.is_cooperative())
+    return a.is_scalar() || b.is_scalar() ? op == Binary::multiply : left == right;
+  if (op == Binary::modulo) return a.of_integers();
+  return op < Binary::less || (a.is_scalar() && b.is_scalar());
 }
 
 /// None if the operator does not take these operands.
 ir::Value arithmetic(Checker& c, Binary op, ir::Value a, ir::Value b) {
-  const ir::Type first = c.module.type_of(a);
-  const ir::Type second = c.module.type_of(b);
   // A small float that converts to the other operand's type would have arithmetic, but the extensions give it none.
-  if (!is_numeric(first) || !is_numeric(second)) return {};
-  if (op >= Binary::modulo && op <= Binary::bit_xor && (!first.of_integers() || !second.of_integers())) return {};
+  if (!is_numeric(c.module.type_of(a)) || !is_numeric(c.module.type_of(b))) return {};
   if (!is_shift(op) && !unify_scalars(c, a, b)) return {};
-  if (!shapes_fit(c.module, op, c.module.type_id(a), c.module.type_id(b))) return {};
-  return c.b.binary(op, a, b);
+  return is_in_language(c.module, op, c.module.type_id(a), c.module.type_id(b)) ? c.b.try_binary(op, a, b)
+                                                                                : ir::Value{};
 }
 
 ir::Value equality(Checker& c, Binary op, ir::Value a, ir::Value b) {
-  constexpr uint16_t incomparable =
-      ir::holds_opaque | ir::holds_cooperative | ir::holds_small_float | ir::holds_address;
   const ir::Type type = c.module.type_of(a);
-  if (((type.contents | c.module.type_of(b).contents) & incomparable) != 0) return {};
+  if (!ir::is_comparable(type) || !ir::is_comparable(c.module.type_of(b))) return {};
   if (!type.is_vector() && (type.contents & ir::holds_specialized_size) != 0) return {};
   if (!unify_scalars(c, a, b) || c.module.type_id(a) != c.module.type_id(b)) return {};
   if (type.is_scalar()) return c.b.binary(op, a, b);
@@ -206,12 +190,13 @@ ir::Value offset_reference(Checker& c, ir::Value reference, ir::Value count, boo
 Expr unary_operation(Checker& c, const Token& op, const Expr& operand) {
   const ir::Value value = value_of(c, operand);
   const ir::Type type = c.module[operand.type];
-  const bool fits = op.kind == TokenKind::bang    ? operand.type == ir::bool_type
-                    : op.kind == TokenKind::tilde ? type.of_integers() && type.kind != ir::Kind::coop_matrix
-                                                  : is_numeric(type);
+  const ir::Unary operation =
+      op.kind == TokenKind::bang || op.kind == TokenKind::tilde ? ir::Unary::complement : ir::Unary::negate;
+  // `!` takes one bool, and no other operator takes any. `+` takes what `-` does.
+  const bool fits = op.kind == TokenKind::bang ? operand.type == ir::bool_type
+                                               : !type.of_bools() && ir::opcode_for(operation, type) != spv::OpNop;
   if (!fits) c.fail(op.location, "'{}' does not take an operand of type {}", spelling(op.kind), operand.type);
   require_arithmetic(c, operand.type, op.location, "arithmetic on a value");
-  const ir::Unary operation = op.kind == TokenKind::minus ? ir::Unary::negate : ir::Unary::complement;
   Expr result = result_of(c, op.kind == TokenKind::plus ? value : c.b.unary(operation, value), operand, operand);
   result.at = op.location;
   if (operand.unrounded) result.unrounded = op.kind == TokenKind::minus ? -*operand.unrounded : *operand.unrounded;

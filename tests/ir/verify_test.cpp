@@ -47,7 +47,8 @@ TEST_CASE("the verifier names the rule that is broken") {
          when(p.x.load() < 2, [&] { inner = p.x.load(); });
          p.x.store(inner);
        }},
-      {"store changes the type", [](Program& p) { p.b.emit(spv::OpStore, {}, {p.x.id(), p.module.u32(1)}); }},
+      {"operand 2 of OpStore must be of the type pointed to",
+       [](Program& p) { p.b.emit(spv::OpStore, {}, {p.x.id(), p.module.u32(1)}); }},
       {"result's type", [](Program& p) { p.b.emit(spv::OpFAdd, float_type, {p.x.load().id(), p.module.u32(1)}); }},
       {"wrong type is returned", [](Program& p) { p.b.return_(p.x.load()); }},
       {"innermost loop", [](Program& p) { p.b.leave(p.b.loop().body); }},

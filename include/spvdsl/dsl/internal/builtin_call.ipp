@@ -1,6 +1,7 @@
 #include "spvdsl/dsl/internal/builtin_call.hpp"
 
 #include "spvdsl/dsl/internal/trace.hpp"
+#include "spvdsl/ir/ops/type_rules.hpp"
 
 namespace spvdsl::detail::dsl {
 
@@ -33,10 +34,7 @@ SPVDSL_INLINE Handle call_atomic(ir::Overloads rows, const Handle& target, std::
   Trace& t = Trace::at(at, target);
   const uint32_t lvalue = t.check(target);
   const Lvalue whole = t.lvalues[t.root(lvalue)];
-  const spv::StorageClass storage =
-      whole.kind == Lvalue::Kind::memory ? t.module.type_of(whole.pointer).storage : spv::StorageClassFunction;
-  if (storage != spv::StorageClassStorageBuffer && storage != spv::StorageClassPhysicalStorageBuffer &&
-      storage != spv::StorageClassWorkgroup) {
+  if (whole.kind != Lvalue::Kind::memory || !ir::has_atomics(t.module.type_of(whole.pointer).storage)) {
     t.module.refuse(
         "an atomic needs a place in a buffer or in shared memory; `auto x = buf[i]` is a copy, so write auto&");
   }

@@ -30,7 +30,6 @@ SPVDSL_INLINE void store_strided(const Handle& matrix, const StridedAccess& to) 
   Trace& t = Trace::at(to.offset.at, matrix);
   const ir::Value value = t.read(matrix);
   const ir::MatrixMemory memory = strided_memory(t, t.module.type_id(value), to);
-  if (t.module.known(memory.stride) == 0) t.module.refuse("a matrix cannot be stored with a stride of 0");
   ++t.writes;
   ir::store_matrix(t.b, value, memory);
 }

@@ -75,7 +75,6 @@ SPVDSL_INLINE Handle sample_texture(const Handle& texture, const TypeInfo& texel
 
 SPVDSL_INLINE Handle gather_texture(const Handle& texture, const Arg& position, uint32_t channel) {
   Trace& t = Trace::at(position.at, texture);
-  if (channel > 3) t.module.refuse("a texel has no channel " + std::to_string(channel));
   const ir::Value image = t.read(texture);
   const ir::Lookup lookup{.coordinates = t.value(position), .component = t.module.u32(channel)};
   return t.variable(ir::gather_texels(t.b, image, lookup).value);

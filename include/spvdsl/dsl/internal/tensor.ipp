@@ -22,9 +22,6 @@ SPVDSL_INLINE Handle tensor_in(const Handle& array, const Arg& index) {
 SPVDSL_INLINE Handle tensor_extent(const Handle& tensor, uint32_t dimension, CallSite at) {
   Trace& t = Trace::at(at, tensor);
   const ir::Value value = t.read(tensor);
-  if (const uint32_t rank = t.module.type_of(value).length; dimension >= rank) {
-    t.module.refuse("a tensor of rank " + std::to_string(rank) + " has no dimension " + std::to_string(dimension));
-  }
   return t.variable(ir::tensor_size(t.b, value, t.module.u32(dimension)));
 }
 

@@ -14,13 +14,7 @@ SPVDSL_INLINE Handle create_layout(uint32_t rank, Clamp clamp, CallSite at) {
 SPVDSL_INLINE Handle create_view(uint32_t rank, ir::List<uint32_t> permutation, Args dimensions, CallSite at) {
   Trace& t = Trace::at(at);
   ir::SmallList<ir::Value> order;
-  uint32_t seen = 0;
-  for (uint32_t i = 0; i < rank; ++i) {
-    const uint32_t dimension = permutation.empty() ? i : permutation[i];
-    if (dimension >= rank || (seen >> dimension & 1) != 0) t.module.refuse("a permutation names each dimension once");
-    seen |= 1U << dimension;
-    order.push_back(t.module.u32(dimension));
-  }
+  for (uint32_t i = 0; i < rank; ++i) order.push_back(t.module.u32(permutation.empty() ? i : permutation[i]));
   const ir::Value count = t.module.u32(rank);
   const ir::TypeId type = ir::tensor_view_type(t.module, count, t.module.boolean(!dimensions.empty()), order);
   const Handle view = t.variable(ir::create_addressing(t.b, type));

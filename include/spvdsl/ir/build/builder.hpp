@@ -4,30 +4,9 @@
 #pragma once
 
 #include "spvdsl/ir/core/module.hpp"
+#include "spvdsl/ir/ops/operators.hpp"
 
 namespace spvdsl::detail::ir {
-
-enum class Unary : uint8_t { negate, complement /* `~`, and `!` on bools */ };
-
-enum class Binary : uint8_t {
-  add,
-  subtract,
-  multiply,  // The linear-algebra product where a `matrix` takes part; else by component.
-  divide,
-  remainder,  // As C++'s `%`.
-  modulo,     // As GLSL's `%` and mod().
-  shift_left,
-  shift_right,
-  bit_and,  // These three take bools too, and do not short-circuit.
-  bit_or,
-  bit_xor,
-  equal,  // Comparisons work by component.
-  not_equal,
-  less,
-  less_equal,
-  greater,
-  greater_equal,
-};
 
 /// New instructions go behind `after`, or first in the region if that is none.
 struct Cursor {
@@ -64,6 +43,8 @@ class Builder {
 
   /// Appends an instruction as it is, unchecked and unfolded.
   SPVDSL_INLINE Value emit(spv::Op op, TypeId type, Operands operands);
+  /// The same for one whose row has a rule on constants or sizes, which it must keep.
+  SPVDSL_INLINE Value emit_checked(spv::Op op, TypeId type, Operands operands);
   /// The same for an instruction without side effects, which is folded where it can be.
   SPVDSL_INLINE Value compute(spv::Op op, TypeId type, Operands operands);
   /// Several may share an id, as a workgroup size and a named constant often do in GLSL.
@@ -72,6 +53,8 @@ class Builder {
   // Arithmetic. A scalar operand broadcasts; a shift's count may be of any integer type.
   SPVDSL_INLINE Value unary(Unary op, Value x);
   SPVDSL_INLINE Value binary(Binary op, Value a, Value b);
+  /// The same, but none where binary() refuses.
+  SPVDSL_INLINE Value try_binary(Binary op, Value a, Value b);
   /// GLSL's `==`: one bool for two values of any one type.
   SPVDSL_INLINE Value all_equal(Value a, Value b);
   /// Takes values of any type under a scalar condition, and vectors under a vector.

@@ -1,6 +1,7 @@
 #include "spvdsl/ir/build/builder.hpp"
 #include "spvdsl/ir/fold/fold.hpp"
-#include "spvdsl/ir/ops/operation.hpp"
+#include "spvdsl/ir/ops/operand_rules.hpp"
+#include "spvdsl/ir/ops/type_rules.hpp"
 
 namespace spvdsl::detail::ir {
 
@@ -13,6 +14,12 @@ SPVDSL_INLINE Value Builder::emit(spv::Op op, TypeId type, Operands operands) {
   const Value added = module.add(op, type, operands);
   module.insert(cursor.region, cursor.after, added);
   return cursor.after = added;
+}
+
+SPVDSL_INLINE Value Builder::emit_checked(spv::Op op, TypeId type, Operands operands) {
+  const Value added = emit(op, type, operands);
+  check_operands(module, added);
+  return added;
 }
 
 inline Value specialized(Module& module, spv::Op op, TypeId type, Operands operands) {
@@ -79,53 +86,9 @@ SPVDSL_INLINE Value Builder::unary(Unary op, Value x) {
   if (op == Unary::negate && type.kind == Kind::matrix) {
     return by_column(*this, id, x, x, [&](Value column, Value) { return unary(op, column); });
   }
-  spv::Op code = spv::OpNop;
-  if (type.of_integers() && (op == Unary::negate || type.kind != Kind::coop_matrix)) {
-    code = op == Unary::negate ? spv::OpSNegate : spv::OpNot;
-  }
-  if (op == Unary::negate && type.of_floats() && !type.of_small_floats()) code = spv::OpFNegate;
-  if (op == Unary::complement && type.of_bools()) code = spv::OpLogicalNot;
+  const spv::Op code = opcode_for(op, type);
   if (code == spv::OpNop) module.refuse(module.name_of(id) + (op == Unary::negate ? " has no '-'" : " has no '~'"));
   return compute(code, id, {x});
-}
-
-struct BinaryRow {
-  const char* symbol;
-  spv::Op floating, sint, uint, boolean;
-};
-
-// In the order of Binary.
-inline constexpr BinaryRow binary_rows[] = {
-    {"+", spv::OpFAdd, spv::OpIAdd, spv::OpIAdd, spv::OpNop},
-    {"-", spv::OpFSub, spv::OpISub, spv::OpISub, spv::OpNop},
-    {"*", spv::OpFMul, spv::OpIMul, spv::OpIMul, spv::OpNop},
-    {"/", spv::OpFDiv, spv::OpSDiv, spv::OpUDiv, spv::OpNop},
-    {"%", spv::OpNop, spv::OpSRem, spv::OpUMod, spv::OpNop},
-    {"%", spv::OpFMod, spv::OpSMod, spv::OpUMod, spv::OpNop},
-    {"<<", spv::OpNop, spv::OpShiftLeftLogical, spv::OpShiftLeftLogical, spv::OpNop},
-    {">>", spv::OpNop, spv::OpShiftRightArithmetic, spv::OpShiftRightLogical, spv::OpNop},
-    {"&", spv::OpNop, spv::OpBitwiseAnd, spv::OpBitwiseAnd, spv::OpLogicalAnd},
-    {"|", spv::OpNop, spv::OpBitwiseOr, spv::OpBitwiseOr, spv::OpLogicalOr},
-    {"^", spv::OpNop, spv::OpBitwiseXor, spv::OpBitwiseXor, spv::OpLogicalNotEqual},
-    {"==", spv::OpFOrdEqual, spv::OpIEqual, spv::OpIEqual, spv::OpLogicalEqual},
-    {"!=", spv::OpFUnordNotEqual, spv::OpINotEqual, spv::OpINotEqual, spv::OpLogicalNotEqual},
-    {"<", spv::OpFOrdLessThan, spv::OpSLessThan, spv::OpULessThan, spv::OpNop},
-    {"<=", spv::OpFOrdLessThanEqual, spv::OpSLessThanEqual, spv::OpULessThanEqual, spv::OpNop},
-    {">", spv::OpFOrdGreaterThan, spv::OpSGreaterThan, spv::OpUGreaterThan, spv::OpNop},
-    {">=", spv::OpFOrdGreaterThanEqual, spv::OpSGreaterThanEqual, spv::OpUGreaterThanEqual, spv::OpNop},
-};
-
-/// OpNop where the type lacks the operator.
-inline spv::Op opcode_for(Binary op, const Type& type) {
-  const BinaryRow& row = binary_rows[static_cast<size_t>(op)];
-  const bool only_arithmetic = type.kind == Kind::matrix || type.kind == Kind::coop_matrix;
-  if ((only_arithmetic && op > Binary::divide) || type.of_small_floats()) return spv::OpNop;
-  if (type.kind == Kind::coop_vector && (op >= Binary::equal || op == Binary::remainder || op == Binary::modulo)) {
-    return spv::OpNop;
-  }
-  if (type.of_integers()) return type.is_signed ? row.sint : row.uint;
-  if (type.of_floats()) return row.floating;
-  return type.of_bools() ? row.boolean : spv::OpNop;
 }
 
 [[noreturn]] inline void refuse_operands(const Module& module, Binary op, Value a, Value b) {
@@ -137,15 +100,19 @@ SPVDSL_INLINE Value Builder::multiply_matrices(Value a, Value b) {
   const Type left = module.type_of(a);
   const Type right = module.type_of(b);
   const uint32_t depth = right.kind == Kind::matrix ? module[right.element].length : right.length;
-  if (left.length != depth || left.is_cooperative() || right.is_cooperative()) {
-    refuse_operands(module, Binary::multiply, a, b);
-  }
+  if (left.length != depth || left.is_cooperative() || right.is_cooperative()) return {};
   if (left.is_vector()) return compute(spv::OpVectorTimesMatrix, module.vector(left.element, right.length), {a, b});
   if (right.is_vector()) return compute(spv::OpMatrixTimesVector, left.element, {a, b});
   return compute(spv::OpMatrixTimesMatrix, module.matrix(left.element, right.length), {a, b});
 }
 
 SPVDSL_INLINE Value Builder::binary(Binary op, Value a, Value b) {
+  const Value result = try_binary(op, a, b);
+  if (!result) refuse_operands(module, op, a, b);
+  return result;
+}
+
+SPVDSL_INLINE Value Builder::try_binary(Binary op, Value a, Value b) {
   const Type left = module.type_of(a);
   const Type right = module.type_of(b);
   const bool is_shift = op == Binary::shift_left || op == Binary::shift_right;
@@ -156,7 +123,7 @@ SPVDSL_INLINE Value Builder::binary(Binary op, Value a, Value b) {
   const bool scalars_agree =
       is_shift ? right.of_integers()
                : one_type || module.scalar_of(module.type_id(a)) == module.scalar_of(module.type_id(b));
-  if (code == spv::OpNop || !scalars_agree) refuse_operands(module, op, a, b);
+  if (code == spv::OpNop || !scalars_agree) return {};
 
   const bool broadcasts = left.is_scalar() != right.is_scalar();
   if (op == Binary::multiply && broadcasts && (type.of_floats() || type.kind == Kind::coop_matrix)) {
@@ -166,11 +133,9 @@ SPVDSL_INLINE Value Builder::binary(Binary op, Value a, Value b) {
   }
   if (op == Binary::multiply && (left.kind == Kind::matrix || right.kind == Kind::matrix))
     return multiply_matrices(a, b);
-  if (broadcasts ? is_shift && left.is_scalar()
-                 : !one_type && (!is_shift ||
-                                 module.with_scalar(id, module.scalar_of(module.type_id(b))) != module.type_id(b))) {
-    refuse_operands(module, op, a, b);
-  }
+  const bool shapes_agree =
+      broadcasts ? !is_shift || right.is_scalar() : one_type || (is_shift && same_shape(module, id, module.type_id(b)));
+  if (!shapes_agree) return {};
   if (type.kind == Kind::matrix) return by_column(*this, id, a, b, [&](Value x, Value y) { return binary(op, x, y); });
   if (broadcasts) {
     Value& scalar = left.is_scalar() ? a : b;
@@ -217,8 +182,7 @@ inline double elements_in(const Module& module, TypeId id) {
 
 SPVDSL_INLINE Value Builder::all_equal(Value a, Value b) {
   const Type type = module.type_of(a);
-  const bool comparable = (type.contents & (holds_opaque | holds_cooperative | holds_address)) == 0;
-  if (module.type_id(a) != module.type_id(b) || !comparable) refuse_operands(module, Binary::equal, a, b);
+  if (module.type_id(a) != module.type_id(b) || !is_comparable(type)) refuse_operands(module, Binary::equal, a, b);
   if (type.kind <= Kind::vector) return all_components(*this, binary(Binary::equal, a, b));
   constexpr uint32_t most_values = 1U << 21U;
   if (module.value_count() > most_values) module.refuse("this comparison has too many parts");

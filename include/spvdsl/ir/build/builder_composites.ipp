@@ -1,5 +1,6 @@
 #include "spvdsl/ir/build/builder.hpp"
 #include "spvdsl/ir/fold/fold.hpp"
+#include "spvdsl/ir/ops/operation.hpp"
 
 namespace spvdsl::detail::ir {
 
@@ -7,12 +8,12 @@ namespace spvdsl::detail::ir {
 inline Value vector_taken_apart(const Module& module, TypeId type, Values parts) {
   if (parts.empty() || parts.size() != module[type].length) return {};
   for (uint32_t i = 0; i < parts.size(); ++i) {
-    const OperandView with = module.operands(parts[i]);
-    if (module[parts[i]].op() != spv::OpCompositeExtract || with[1].word != i ||
-        with[0] != module.operands(parts[0])[0])
+    if (module[parts[i]].op() != spv::OpCompositeExtract || operand(module, parts[i], Role::index).word != i ||
+        input(module, parts[i], Role::composite) != input(module, parts[0], Role::composite)) {
       return {};
+    }
   }
-  const Value whole = module.operands(parts[0]).value(0);
+  const Value whole = input(module, parts[0], Role::composite);
   return module.type_id(whole) == type ? whole : Value{};
 }
 
@@ -102,7 +103,7 @@ inline Value in_memory(Builder& b, Value composite) {
   if (module.is_static(composite) && (module[composite].marks & mark_device_sized) == 0)
     return module.intern(spv::OpVariable, table_of(type), {composite}, Phase::global);
   if (module[composite].op() == spv::OpLoad) {
-    const Value source = module.operands(composite).value(0);
+    const Value source = input(module, composite, Role::pointer);
     if (module.type_id(source) == table_of(type)) return source;
   }
   return b.variable(type, composite);

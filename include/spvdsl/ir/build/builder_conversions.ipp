@@ -1,4 +1,5 @@
 #include "spvdsl/ir/build/builder.hpp"
+#include "spvdsl/ir/ops/type_rules.hpp"
 
 namespace spvdsl::detail::ir {
 
@@ -54,10 +55,9 @@ SPVDSL_INLINE Value Builder::convert_numbers(Value x, TypeId to) {
 inline Value change_use(Builder& b, Value x, TypeId to) {
   Module& module = b.module;
   const TypeId converted = module.with_scalar(module.type_id(x), module[to].element);
-  MatrixShape shape = module.shape_of(converted);
-  const auto use = module.known(std::exchange(shape.use, module.shape_of(to).use));
-  if (shape != module.shape_of(to)) refuse_conversion(module, x, to);
-  if (!use || !module.known(shape.use))
+  if (!differ_in_use_at_most(module, converted, to)) refuse_conversion(module, x, to);
+  const auto use = module.known(module.shape_of(converted).use);
+  if (!use || !module.known(module.shape_of(to).use))
     refuse_conversion(module, x, to, ": a use that changes must be a plain constant");
   if (use != spv::CooperativeMatrixUseMatrixAccumulatorKHR) {
     refuse_conversion(module, x, to, ": only an accumulator can change its use");
@@ -77,33 +77,28 @@ SPVDSL_INLINE Value Builder::convert(Value x, TypeId to) {
       module.shape_of(module.type_id(x)) != module.shape_of(to)) {
     return change_use(*this, x, to);
   }
-  if (from.scalar_kind == Kind::none || target.scalar_kind == Kind::none ||
-      module.with_scalar(module.type_id(x), module.scalar_of(to)) != to) {
-    refuse_conversion(module, x, to);
-  }
+  if (!same_shape(module, module.type_id(x), to)) refuse_conversion(module, x, to);
   if (from.kind == Kind::matrix) {
     SmallList<Value> columns;
     for (uint32_t i = 0; i < from.length; ++i) columns.push_back(convert(extract(x, i), target.element));
     return construct(to, columns);
   }
-  if ((from.of_small_floats() && target.of_bools()) || (from.of_bools() && target.of_small_floats())) {
-    refuse_conversion(module, x, to);
+  const bool is_constant_splat = module[x].op() == spv::OpCompositeConstructReplicateEXT && module.is_constant(x);
+  switch (fault_in_conversion(from, target, is_constant_splat || (module.is_constant(x) && !from.is_cooperative()))) {
+    case ConversionFault::no_truth_value: refuse_conversion(module, x, to);
+    case ConversionFault::needs_constant:
+      refuse_conversion(module, x, to, ": only constants convert to a microscaling type");
+    case ConversionFault::needs_float: refuse_conversion(module, x, to, ": convert it to a float first");
+    case ConversionFault::none: break;
   }
-  if (module[x].op() == spv::OpCompositeConstructReplicateEXT && module.is_constant(x)) {
-    return splat(to, convert(module.operands(x).value(0), target.element));
-  }
-  if (!module.is_constant(x) || from.is_cooperative()) {
-    if (target.of_microscaled()) refuse_conversion(module, x, to, ": only constants convert to a microscaling type");
-    if (from.of_microscaled() && !target.of_floats()) refuse_conversion(module, x, to, ": convert it to a float first");
-  }
+  if (is_constant_splat) return splat(to, convert(input(module, x, Role::x), target.element));
   return convert_numbers(x, to);
 }
 
 SPVDSL_INLINE Value Builder::convert_saturating(Value x, TypeId to) {
   const Type from = module.type_of(x);
   if (!module[to].of_fp8()) refuse_conversion(module, x, to, " with saturation, which only e4m3 and e5m2 have");
-  if ((!from.of_floats() && !from.of_integers()) || from.kind == Kind::matrix ||
-      module.with_scalar(module.type_id(x), module.scalar_of(to)) != to) {
+  if (!can_saturate(from, module[to]) || !same_shape(module, module.type_id(x), to)) {
     refuse_conversion(module, x, to);
   }
   if (module.type_id(x) == to || from.of_microscaled()) return convert_saturating(convert_scalars(x, float_type), to);
@@ -113,20 +108,11 @@ SPVDSL_INLINE Value Builder::convert_saturating(Value x, TypeId to) {
   return converted;
 }
 
-/// 0 for a type that cannot be cast.
-inline uint64_t bit_size(const Type& type) {
-  if (type.is_address()) return 64;
-  if (type.of_bools() || (!type.is_scalar() && !type.is_vector())) return 0;
-  return uint64_t{type.bits} * (type.is_scalar() ? 1 : type.length);
-}
-
 SPVDSL_INLINE Value Builder::bitcast(Value x, TypeId to) {
   if (module.type_id(x) == to) return x;
   const Type from = module.type_of(x);
   const Type target = module[to];
-  const bool by_component = from.bits == target.bits && from.bits != 0 && from.kind != Kind::matrix &&
-                            module.with_scalar(module.type_id(x), module.scalar_of(to)) == to;
-  if (!by_component && (bit_size(from) == 0 || bit_size(from) != bit_size(target))) {
+  if (!can_reinterpret(module, module.type_id(x), to)) {
     module.refuse("cannot reinterpret " + module.name_of(module.type_id(x)) + " as " + module.name_of(to));
   }
   if (from.is_address() != target.is_address()) {

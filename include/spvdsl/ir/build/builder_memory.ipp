@@ -1,5 +1,6 @@
 #include "spvdsl/ir/build/builder.hpp"
 #include "spvdsl/ir/core/layout.hpp"
+#include "spvdsl/ir/ops/operation.hpp"
 
 namespace spvdsl::detail::ir {
 
@@ -153,9 +154,8 @@ SPVDSL_INLINE Value Builder::array_length(Value array, unsigned bits) {
     module.refuse("only the last member of a buffer has a length at run time");
   }
   if (type.is_address()) module.refuse("an array behind a device address has no length");
-  const OperandView chain = module.operands(array);
-  const auto member = static_cast<uint32_t>(module.bits_of(chain.value(1)));
-  return emit(spv::OpArrayLength, module.integer(bits, false), {chain[0], literal(member)});
+  const auto member = static_cast<uint32_t>(module.bits_of(input(module, array, Role::index)));
+  return emit(spv::OpArrayLength, module.integer(bits, false), {input(module, array, Role::pointer), literal(member)});
 }
 
 SPVDSL_INLINE Value Builder::offset_address(Value address, Value bytes) {

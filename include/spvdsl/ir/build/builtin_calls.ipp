@@ -2,7 +2,6 @@
 #include "spvdsl/ir/build/defined_math.hpp"
 #include "spvdsl/ir/build/expr.hpp"
 #include "spvdsl/ir/build/synchronization.hpp"
-#include "spvdsl/ir/ops/operand_rules.hpp"
 
 namespace spvdsl::detail::ir {
 
@@ -100,7 +99,7 @@ inline Value subgroup_operation(Builder& b, const Match& call, Values arguments)
   if (row.expansion == Expansion::subgroup && row.extra != 0) operands.push_back(literal(row.extra - 1U));
   for (const Value argument : arguments) operands.push_back(argument);
   if (row.expansion == Expansion::quad_swap) operands.push_back(b.module.u32(row.extra));
-  return checked_operands(b.module, b.emit(static_cast<spv::Op>(opcode_of(call)), call.signature.result, operands));
+  return b.emit_checked(static_cast<spv::Op>(opcode_of(call)), call.signature.result, operands);
 }
 
 inline Value multiply_components(Builder& b, Value x, Value y) {

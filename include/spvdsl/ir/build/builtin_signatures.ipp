@@ -1,6 +1,7 @@
 #include <bit>
 
 #include "spvdsl/ir/build/builtins.hpp"
+#include "spvdsl/ir/ops/type_rules.hpp"
 
 namespace spvdsl::detail::ir {
 
@@ -26,12 +27,6 @@ inline bool has_shape(const Module& module, const Type& type, unsigned shapes) {
     return allows(shape_matrix) || (allows(shape_square) && module[type.element].length == type.length);
   }
   return type.is_scalar() ? allows(shape_scalar) : type.kind == Kind::coop_vector && allows(shape_coop_vector);
-}
-
-inline bool same_shape(const Module& module, const Type& a, const Type& b) {
-  if (a.is_scalar() || b.is_scalar()) return a.is_scalar() && b.is_scalar();
-  return a.kind == b.kind && a.length == b.length && a.extent == b.extent &&
-         (a.kind != Kind::matrix || module[a.element].length == module[b.element].length);
 }
 
 /// The row's generic type in the shape that the arguments call for; none if they call for none that it has.
@@ -76,7 +71,7 @@ SPVDSL_INLINE std::optional<Signature> instantiate(Module& module, const Builtin
   Signature signature;
   for (size_t i = 0; i < arguments.size(); ++i) {
     signature.params[i] = pattern_type(module, row.params[i], whole, module[arguments[i]].is_scalar());
-    if (!same_shape(module, module[signature.params[i]], module[arguments[i]])) return std::nullopt;
+    if (!same_shape(module, signature.params[i], arguments[i])) return std::nullopt;
   }
   signature.result = pattern_type(module, row.result, whole, false);
   return signature;

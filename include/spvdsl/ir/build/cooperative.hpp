@@ -7,6 +7,43 @@
 
 namespace spvdsl::detail::ir {
 
+// The rules that a front end asks about first, so that it can word the error itself.
+
+enum class Reach : uint8_t { buffers, buffers_and_shared };
+
+inline bool is_array_in(const Module& module, Value pointer, Reach reach) {
+  const Type type = module.type_of(pointer);
+  const bool reached = type.storage == spv::StorageClassStorageBuffer || type.is_address() ||
+                       (reach == Reach::buffers_and_shared && type.storage == spv::StorageClassWorkgroup);
+  return type.kind == Kind::pointer && reached && module[type.element].is_array();
+}
+
+/// Vectors of numbers count too.
+inline bool is_array_of_numbers(const Module& module, TypeId array) {
+  const Type element = module[module[array].element];
+  return (element.is_scalar() || element.is_vector()) && !element.of_bools();
+}
+
+inline bool have_outer_product(const Module& module, TypeId column, TypeId row) {
+  return module[column].element == module[row].element;
+}
+
+/// Whether the function can combine two elements of a reduction.
+SPVDSL_INLINE bool is_combiner(const Module& module, FunctionId function, TypeId element);
+/// Whether it takes a row, a column, an element and this many values more, and gives an element.
+SPVDSL_INLINE bool is_element_function(const Module& module, FunctionId function, TypeId element, size_t more);
+/// Whether it takes a device address, then two arrays of coordinates for this tensor layout.
+SPVDSL_INLINE bool takes_block_and_coordinates(Module& module, FunctionId function, TypeId layout);
+/// Whether a second decode function may give this type.
+SPVDSL_INLINE bool is_decoded_vector(const Module& module, TypeId result, TypeId element);
+
+/// The number of dimensions that a tensor layout or view has by default.
+SPVDSL_INLINE uint32_t rank_of_addressing(const Module& module, TypeId type);
+/// Whether this operation on a tensor layout or view takes numbers for each of its dimensions.
+SPVDSL_INLINE bool sets_each_dimension(spv::Op op);
+/// How many numbers set_addressing() takes.
+SPVDSL_INLINE uint32_t count_of_settings(const Module& module, spv::Op setter, TypeId layout_or_view);
+
 /// Where a cooperative matrix lies. Both numbers count the array's elements; `layout` is static.
 struct MatrixMemory {
   Value array, element, stride, layout;

@@ -1,28 +1,15 @@
 #include "spvdsl/ir/build/cooperative.hpp"
-#include "spvdsl/ir/ops/cooperative_checks.hpp"
-#include "spvdsl/ir/ops/operand_rules.hpp"
+#include "spvdsl/ir/build/cooperative_operands.hpp"
+#include "spvdsl/ir/ops/operation.hpp"
 
 namespace spvdsl::detail::ir {
-
-inline MatrixShape matrix_shape(const Module& module, TypeId type) {
-  expect_kind(module, type, Kind::coop_matrix);
-  return module.shape_of(type);
-}
-
-inline void expect_use(const Module& module, TypeId type, spv::CooperativeMatrixUse use) {
-  constexpr const char* names[] = {"an A matrix", "a B matrix", "an accumulator"};
-  if (module.known(matrix_shape(module, type).use).value_or(use) != use) {
-    module.refuse(std::string(names[use]) + " is needed here, not " + module.name_of(type));
-  }
-}
 
 /// The pointer, layout and stride.
 inline std::array<Value, 3> matrix_place(Builder& b, const MatrixMemory& memory, bool writes) {
   Module& module = b.module;
   expect_array(b, memory.array, Reach::buffers_and_shared, writes);
   const Value pointer = b.access(memory.array, memory.element);
-  const Type element = module[module.type_of(pointer).element];
-  if ((!element.is_scalar() && !element.is_vector()) || element.of_bools()) {
+  if (!is_array_of_numbers(module, module.type_of(memory.array).element)) {
     module.refuse("a cooperative matrix lies in an array of numbers or vectors, not " +
                   module.name_of(module.type_of(memory.array).element));
   }
@@ -33,15 +20,13 @@ inline std::array<Value, 3> matrix_place(Builder& b, const MatrixMemory& memory,
 SPVDSL_INLINE Value load_matrix(Builder& b, TypeId type, const MatrixMemory& memory) {
   expect_kind(b.module, type, Kind::coop_matrix);
   const auto [pointer, layout, stride] = matrix_place(b, memory, false);
-  return checked_operands(b.module,
-                          b.emit(spv::OpCooperativeMatrixLoadKHR, type, {pointer, layout, stride, reads_operand(0)}));
+  return b.emit_checked(spv::OpCooperativeMatrixLoadKHR, type, {pointer, layout, stride, reads_operand(0)});
 }
 
 SPVDSL_INLINE void store_matrix(Builder& b, Value matrix, const MatrixMemory& memory) {
   expect_kind(b.module, b.module.type_id(matrix), Kind::coop_matrix);
   const auto [pointer, layout, stride] = matrix_place(b, memory, true);
-  checked_operands(b.module,
-                   b.emit(spv::OpCooperativeMatrixStoreKHR, {}, {pointer, matrix, layout, stride, writes_operand(0)}));
+  b.emit_checked(spv::OpCooperativeMatrixStoreKHR, {}, {pointer, matrix, layout, stride, writes_operand(0)});
 }
 
 SPVDSL_INLINE Value mul_add(Builder& b, Value left, Value right, Value addend, bool saturate) {
@@ -49,23 +34,13 @@ SPVDSL_INLINE Value mul_add(Builder& b, Value left, Value right, Value addend, b
   const TypeId types[] = {module.type_id(left), module.type_id(right), module.type_id(addend)};
   uint32_t flags = bit_if(saturate, spv::CooperativeMatrixOperandsSaturatingAccumulationKHRMask);
   for (uint32_t i = 0; i < 3; ++i) {
-    expect_use(module, types[i], static_cast<spv::CooperativeMatrixUse>(i));
+    expect_kind(module, types[i], Kind::coop_matrix);
     if (is_signed_integer(module[types[i]])) flags |= 1U << i;
   }
   if (is_signed_integer(module[types[2]])) flags |= spv::CooperativeMatrixOperandsMatrixResultSignedComponentsKHRMask;
-  const MatrixShape x = module.shape_of(types[0]);
-  const MatrixShape y = module.shape_of(types[1]);
-  const MatrixShape z = module.shape_of(types[2]);
-  if (!may_agree(module, x.columns, y.rows) || !may_agree(module, x.rows, z.rows) ||
-      !may_agree(module, y.columns, z.columns) || !may_agree(module, x.scope, z.scope) ||
-      !may_agree(module, y.scope, z.scope)) {
-    module.refuse("the shapes of " + module.name_of(types[0]) + " * " + module.name_of(types[1]) + " + " +
-                  module.name_of(types[2]) + " do not agree");
-  }
-  if (saturate && !module[types[2]].of_integers()) module.refuse("only integer matrices saturate");
   SmallList<Operand> operands{left, right, addend};
   if (flags != 0) operands.push_back(literal(flags));
-  return b.emit(spv::OpCooperativeMatrixMulAddKHR, types[2], operands);
+  return b.emit_checked(spv::OpCooperativeMatrixMulAddKHR, types[2], operands);
 }
 
 SPVDSL_INLINE Value matrix_length(Builder& b, TypeId type) {
@@ -78,43 +53,33 @@ SPVDSL_INLINE Value matrix_length(Builder& b, TypeId type) {
   return length;
 }
 
-inline void expect_signature(const Module& module, FunctionId id, TypeId result, List<TypeId> parameters,
-                             const char* role) {
+inline bool starts_with_parameters(const Module& module, FunctionId id, List<TypeId> parameters) {
   const Function function = module[id];
-  bool fits = function.result == result && function.parameter_count == parameters.size();
-  std::string wanted;
-  for (uint32_t i = 0; i < parameters.size(); ++i) {
+  bool fits = function.parameter_count >= parameters.size();
+  for (uint32_t i = 0; i < parameters.size(); ++i)
     fits = fits && module.type_id(function.parameter(i)) == parameters[i];
-    wanted.append(i == 0 ? "" : ", ") += module.name_of(parameters[i]);
-  }
-  if (!fits)
-    module.refuse(std::string(role) + " must take (" + wanted + ") by value and return " + module.name_of(result));
+  return fits;
 }
 
-inline bool reduces_to(Module& module, const MatrixShape& from, const MatrixShape& to, uint32_t mask) {
-  const auto halves = [&](Value whole, Value half) {
-    return !module.known(whole) || !module.known(half) || *module.known(whole) == 2 * *module.known(half);
-  };
-  switch (mask) {
-    case spv::CooperativeMatrixReduceRowMask: return may_agree(module, from.rows, to.rows);
-    case spv::CooperativeMatrixReduceColumnMask: return may_agree(module, from.columns, to.columns);
-    case spv::CooperativeMatrixReduce2x2Mask: return halves(from.rows, to.rows) && halves(from.columns, to.columns);
-    default: return mask == (uint32_t{spv::CooperativeMatrixReduceRowMask} | spv::CooperativeMatrixReduceColumnMask);
-  }
+SPVDSL_INLINE bool is_combiner(const Module& module, FunctionId function, TypeId element) {
+  return module[function].result == element && module[function].parameter_count == 2 &&
+         starts_with_parameters(module, function, {element, element});
+}
+
+SPVDSL_INLINE bool is_element_function(const Module& module, FunctionId function, TypeId element, size_t more) {
+  return module[function].result == element && module[function].parameter_count == 3 + more &&
+         starts_with_parameters(module, function, {uint_type, uint_type, element});
 }
 
 SPVDSL_INLINE Value reduce_matrix(Builder& b, TypeId type, Value matrix, uint32_t mask, FunctionId combine) {
   Module& module = b.module;
-  const TypeId from = module.type_id(matrix);
-  expect_use(module, from, spv::CooperativeMatrixUseMatrixAccumulatorKHR);
-  expect_use(module, type, spv::CooperativeMatrixUseMatrixAccumulatorKHR);
-  const TypeId element = module[from].element;
-  if (module[type].element != element || !may_agree(module, module.shape_of(from).scope, module.shape_of(type).scope) ||
-      !reduces_to(module, module.shape_of(from), module.shape_of(type), mask)) {
-    module.refuse("this reduction cannot make " + module.name_of(type) + " of " + module.name_of(from));
+  expect_kind(module, module.type_id(matrix), Kind::coop_matrix);
+  expect_kind(module, type, Kind::coop_matrix);
+  const TypeId element = module.type_of(matrix).element;
+  if (!is_combiner(module, combine, element)) {
+    module.refuse("the combining function must take two of " + module.name_of(element) + " by value, and return one");
   }
-  expect_signature(module, combine, element, {element, element}, "the combining function");
-  return b.emit(spv::OpCooperativeMatrixReduceNV, type, {matrix, literal(mask), combine});
+  return b.emit_checked(spv::OpCooperativeMatrixReduceNV, type, {matrix, literal(mask), combine});
 }
 
 SPVDSL_INLINE Value per_element(Builder& b, Value matrix, FunctionId function, Values extra) {
@@ -122,30 +87,28 @@ SPVDSL_INLINE Value per_element(Builder& b, Value matrix, FunctionId function, V
   const TypeId type = module.type_id(matrix);
   expect_kind(module, type, Kind::coop_matrix);
   const TypeId element = module[type].element;
-  SmallList<TypeId> parameters{uint_type, uint_type, element};
-  SmallList<Operand> operands{matrix, function};
-  for (const Value argument : extra) {
-    const bool is_matrix = module.type_of(argument).kind == Kind::coop_matrix;
-    if (is_matrix) b.expect(argument, type, "a further matrix");
-    parameters.push_back(is_matrix ? element : module.type_id(argument));
-    operands.push_back(argument);
+  if (!is_element_function(module, function, element, extra.size())) {
+    module.refuse(
+        "the per-element function must take a row, a column, an element and the further arguments by value, "
+        "and return " +
+        module.name_of(element));
   }
-  expect_signature(module, function, element, parameters, "the per-element function");
+  SmallList<Operand> operands{matrix, function};
+  for (uint32_t i = 0; i < extra.size(); ++i) {
+    // A further matrix is passed an element at a time.
+    const TypeId parameter = module.type_id(module[function].parameter(3 + i));
+    const bool is_matrix = module.type_of(extra[i]).kind == Kind::coop_matrix;
+    if (is_matrix && parameter != element) module.refuse("a further matrix needs a parameter of its element's type");
+    b.expect(extra[i], is_matrix ? type : parameter, is_matrix ? "a further matrix" : "a further argument");
+    operands.push_back(extra[i]);
+  }
   return b.emit(spv::OpCooperativeMatrixPerElementOpNV, type, operands);
 }
 
 SPVDSL_INLINE Value transpose_matrix(Builder& b, TypeId type, Value matrix) {
-  Module& module = b.module;
-  const TypeId from = module.type_id(matrix);
-  expect_use(module, from, spv::CooperativeMatrixUseMatrixAccumulatorKHR);
-  expect_use(module, type, spv::CooperativeMatrixUseMatrixBKHR);
-  const MatrixShape x = module.shape_of(from);
-  const MatrixShape y = module.shape_of(type);
-  if (module[from].element != module[type].element || !may_agree(module, x.scope, y.scope) ||
-      !may_agree(module, x.rows, y.columns) || !may_agree(module, x.columns, y.rows)) {
-    module.refuse(module.name_of(type) + " is not the transpose of " + module.name_of(from));
-  }
-  return b.emit(spv::OpCooperativeMatrixTransposeNV, type, {matrix});
+  expect_kind(b.module, b.module.type_id(matrix), Kind::coop_matrix);
+  expect_kind(b.module, type, Kind::coop_matrix);
+  return b.emit_checked(spv::OpCooperativeMatrixTransposeNV, type, {matrix});
 }
 
 inline Value addressing_rank(Builder& b, Value rank) {
@@ -155,7 +118,7 @@ inline Value addressing_rank(Builder& b, Value rank) {
   return checked;
 }
 
-inline uint32_t rank_of_addressing(const Module& module, TypeId type) {
+SPVDSL_INLINE uint32_t rank_of_addressing(const Module& module, TypeId type) {
   return static_cast<uint32_t>(module.bits_of(module.default_of(module.operands(type).value(0))));
 }
 
@@ -195,15 +158,20 @@ inline void expect_addressing(const Builder& b, Value addressing, bool is_view) 
   }
 }
 
+SPVDSL_INLINE bool sets_each_dimension(spv::Op op) {
+  return operation(op).group == Group::tensor_addressing && operation(op).takes(Role::arguments) &&
+         op != spv::OpTensorLayoutSetClampValueNV && op != spv::OpTensorViewSetClipNV;
+}
+
+SPVDSL_INLINE uint32_t count_of_settings(const Module& module, spv::Op setter, TypeId layout_or_view) {
+  if (!sets_each_dimension(setter)) return setter == spv::OpTensorViewSetClipNV ? 4 : 1;
+  return rank_of_addressing(module, layout_or_view) * (setter == spv::OpTensorLayoutSliceNV ? 2 : 1);
+}
+
 SPVDSL_INLINE Value set_addressing(Builder& b, spv::Op setter, Value layout_or_view, Values numbers) {
-  expect_addressing(b, layout_or_view,
-                    setter == spv::OpTensorViewSetDimensionNV || setter == spv::OpTensorViewSetStrideNV ||
-                        setter == spv::OpTensorViewSetClipNV);
+  expect_addressing(b, layout_or_view, operation(setter).result == Expect::tensor_view);
   const TypeId type = b.module.type_id(layout_or_view);
-  uint32_t count = rank_of_addressing(b.module, type);
-  if (setter == spv::OpTensorLayoutSliceNV) count *= 2;
-  if (setter == spv::OpTensorLayoutSetClampValueNV) count = 1;
-  if (setter == spv::OpTensorViewSetClipNV) count = 4;
+  const uint32_t count = count_of_settings(b.module, setter, type);
   if (numbers.size() != count) b.module.refuse("this takes " + std::to_string(count) + " numbers");
   SmallList<Operand> operands{layout_or_view};
   for (const Value number : numbers)
@@ -211,11 +179,16 @@ SPVDSL_INLINE Value set_addressing(Builder& b, spv::Op setter, Value layout_or_v
   return b.emit(setter, type, operands);
 }
 
-inline void expect_decoder(Module& module, FunctionId id, TypeId result, uint32_t rank) {
-  const TypeId block = module[id].parameter_count == 0 ? void_type : module.type_id(module[id].parameter(0));
-  if (!module[block].is_address()) module.refuse("a decode function takes a buffer reference first");
-  const TypeId coordinates = module.array(uint_type, rank);
-  expect_signature(module, id, result, {block, coordinates, coordinates}, "the decode function");
+SPVDSL_INLINE bool takes_block_and_coordinates(Module& module, FunctionId function, TypeId layout) {
+  if (module[function].parameter_count != 3) return false;
+  const TypeId block = module.type_id(module[function].parameter(0));
+  const TypeId coordinates = module.array(uint_type, rank_of_addressing(module, layout));
+  return module[block].is_address() && starts_with_parameters(module, function, {block, coordinates, coordinates});
+}
+
+SPVDSL_INLINE bool is_decoded_vector(const Module& module, TypeId result, TypeId element) {
+  const Type type = module[result];
+  return type.is_vector() && type.element == element && (type.length == 2 || type.length == 4 || type.length == 8);
 }
 
 inline SmallList<Operand> tensor_operands(Builder& b, Value matrix, const TensorMemory& memory, bool writes) {
@@ -237,18 +210,19 @@ SPVDSL_INLINE Value load_matrix(Builder& b, Value before, const TensorMemory& me
   Module& module = b.module;
   SmallList<Operand> operands = tensor_operands(b, before, memory, false);
   const TypeId element = module.type_of(before).element;
-  const uint32_t rank = rank_of_addressing(module, module.type_id(memory.layout));
-  if (memory.decode) {
-    expect_decoder(module, memory.decode, element, rank);
-    operands.push_back(memory.decode);
+  if (memory.decode && module[memory.decode].result != element) {
+    module.refuse("the decode function must return " + module.name_of(element));
   }
-  if (memory.decode_vector) {
-    const uint32_t length = module[module[memory.decode_vector].result].length;
-    if (!memory.decode || (length != 2 && length != 4 && length != 8)) {
-      module.refuse("a vector decode function returns 2, 4 or 8 elements, and comes with a scalar one");
+  if (memory.decode_vector &&
+      (!memory.decode || !is_decoded_vector(module, module[memory.decode_vector].result, element))) {
+    module.refuse("a vector decode function returns 2, 4 or 8 elements, and comes with a scalar one");
+  }
+  for (const FunctionId decode : {memory.decode, memory.decode_vector}) {
+    if (!decode) continue;
+    if (!takes_block_and_coordinates(module, decode, module.type_id(memory.layout))) {
+      module.refuse("a decode function takes a buffer reference, then two arrays with a uint for each dimension");
     }
-    expect_decoder(module, memory.decode_vector, module.vector(element, length), rank);
-    operands.push_back(memory.decode_vector);
+    operands.push_back(decode);
   }
   return b.emit(spv::OpCooperativeMatrixLoadTensorNV, module.type_id(before), operands);
 }

@@ -1,19 +1,9 @@
 #include "spvdsl/ir/build/builtins.hpp"
 #include "spvdsl/ir/build/cooperative.hpp"
-#include "spvdsl/ir/ops/cooperative_checks.hpp"
+#include "spvdsl/ir/build/cooperative_operands.hpp"
+#include "spvdsl/ir/ops/components.hpp"
 
 namespace spvdsl::detail::ir {
-
-struct ComponentRow {
-  Component component;
-  Scalar scalar;
-};
-
-inline constexpr ComponentRow integer_components[] = {
-    {Component::int8, Scalar::i8},        {Component::int16, Scalar::i16},  {Component::int32, Scalar::i32},
-    {Component::int64, Scalar::i64},      {Component::uint8, Scalar::u8},   {Component::uint16, Scalar::u16},
-    {Component::uint32, Scalar::u32},     {Component::uint64, Scalar::u64}, {Component::int8_packed, Scalar::i8},
-    {Component::uint8_packed, Scalar::u8}};
 
 SPVDSL_INLINE Component component_of(const Module& module, TypeId scalar) {
   const uint32_t floating = row_of(module[scalar].format).vulkan.component_type;
@@ -25,29 +15,11 @@ SPVDSL_INLINE Component component_of(const Module& module, TypeId scalar) {
 }
 
 SPVDSL_INLINE TypeId type_of(Module& module, Component component) {
-  for (const FloatRow& row : float_rows) {
-    const uint32_t floating = row.vulkan.component_type;
-    if (floating != no_enumerant && floating == static_cast<uint32_t>(component)) return module.floating(row.format);
-  }
-  for (const ComponentRow& row : integer_components) {
-    if (row.component == component) return type_of(module, row.scalar);
-  }
-  module.refuse(std::to_string(static_cast<uint32_t>(component)) + " is not an interpretation");
+  return type_of(module, scalar_of(module, component));
 }
 
-inline Value interpretation_operand(Builder& b, Value interpretation) {
-  const Value checked = static_operand(b, interpretation, "an interpretation");
-  if (const auto known = b.module.known(checked)) type_of(b.module, static_cast<Component>(*known));
-  return checked;
-}
-
-inline Value vector_layout_operand(Builder& b, Value layout) {
-  const Value checked = static_operand(b, layout, "a matrix's layout");
-  if (b.module.known(checked) > int64_t{spv::CooperativeVectorMatrixLayoutTrainingOptimalNV}) {
-    b.module.refuse("there is no such matrix layout");
-  }
-  return checked;
-}
+inline Value interpretation_operand(Builder& b, Value number) { return static_operand(b, number, "an interpretation"); }
+inline Value layout_operand(Builder& b, Value number) { return static_operand(b, number, "a matrix's layout"); }
 
 inline Value stride_operand(Builder& b, const Weights& weights) {
   if (weights.stride) return b.convert(integer_operand(b, weights.stride, "a stride"), uint_type);
@@ -60,8 +32,7 @@ inline Value stride_operand(Builder& b, const Weights& weights) {
 
 inline Value byte_offset(Builder& b, Value array, Value offset, Reach reach, bool writes) {
   expect_array(b, array, reach, writes);
-  const Type element = b.module[b.module[b.module.type_of(array).element].element];
-  if ((!element.is_scalar() && !element.is_vector()) || element.of_bools()) {
+  if (!is_array_of_numbers(b.module, b.module.type_of(array).element)) {
     b.module.refuse("a cooperative vector operation needs an array of numbers or vectors");
   }
   return integer_operand(b, offset, "an offset");
@@ -79,22 +50,6 @@ SPVDSL_INLINE void store_vector(Builder& b, Value vector, Value array, Value off
   b.emit(spv::OpCooperativeVectorStoreNV, {}, {array, bytes, vector, writes_operand(0)});
 }
 
-inline void check_product_shape(Module& module, TypeId result, TypeId input, Value interpretation, Value m, Value k) {
-  if (!may_agree(module, module.length_of(result), m))
-    module.refuse("M must be the length of " + module.name_of(result));
-  const auto known = module.known(interpretation);
-  const auto depth = module.known(k);
-  if (!known || !depth || module[input].extent) return;
-  const auto component = static_cast<Component>(*known);
-  const bool packed = component == Component::int8_packed || component == Component::uint8_packed;
-  if (packed && (!module[input].of_integers() || module[input].bits != 32)) {
-    module.refuse("a packed input holds 32-bit integers, unlike " + module.name_of(input));
-  }
-  if (packed ? module[input].length < (*depth + 3) / 4 : module[input].length != *depth) {
-    module.refuse("K is " + std::to_string(*depth) + ", which does not fit " + module.name_of(input));
-  }
-}
-
 SPVDSL_INLINE Value matrix_times_vector(Builder& b, TypeId result, Value input, Value input_interpretation,
                                         const Weights& weights, Value m, Value k, const Bias& bias) {
   Module& module = b.module;
@@ -107,7 +62,6 @@ SPVDSL_INLINE Value matrix_times_vector(Builder& b, TypeId result, Value input, 
   const Value read_as = interpretation_operand(b, input_interpretation);
   const Value rows = static_operand(b, m, "M");
   const Value depth = static_operand(b, k, "K");
-  check_product_shape(module, result, module.type_id(input), read_as, rows, depth);
   const Value transpose = weights.transpose ? weights.transpose : module.boolean(false);
   b.expect(transpose, bool_type, "'transpose'");
   if (!module.is_static(transpose)) module.refuse("'transpose' must be a constant");
@@ -119,13 +73,13 @@ SPVDSL_INLINE Value matrix_times_vector(Builder& b, TypeId result, Value input, 
     operands.append({bias.array, byte_offset(b, bias.array, bias.offset, Reach::buffers, false),
                      interpretation_operand(b, bias.interpretation)});
   }
-  operands.append({rows, depth, vector_layout_operand(b, weights.layout), transpose, stride_operand(b, weights)});
+  operands.append({rows, depth, layout_operand(b, weights.layout), transpose, stride_operand(b, weights)});
   const uint32_t flags =
       bit_if(is_signed_integer(module.type_of(input)), spv::CooperativeMatrixOperandsMatrixBSignedComponentsKHRMask) |
       bit_if(is_signed_integer(module[result]), spv::CooperativeMatrixOperandsMatrixResultSignedComponentsKHRMask);
   if (flags != 0) operands.push_back(literal(flags));
-  return b.emit(bias.array ? spv::OpCooperativeVectorMatrixMulAddNV : spv::OpCooperativeVectorMatrixMulNV, result,
-                operands);
+  return b.emit_checked(bias.array ? spv::OpCooperativeVectorMatrixMulAddNV : spv::OpCooperativeVectorMatrixMulNV,
+                        result, operands);
 }
 
 inline void expect_gradient(const Module& module, Value vector) {
@@ -138,13 +92,13 @@ inline void expect_gradient(const Module& module, Value vector) {
 SPVDSL_INLINE void outer_product_accumulate(Builder& b, Value column, Value row, const Weights& into) {
   expect_gradient(b.module, column);
   expect_gradient(b.module, row);
-  if (b.module.type_of(column).element != b.module.type_of(row).element) {
+  if (!have_outer_product(b.module, b.module.type_id(column), b.module.type_id(row))) {
     b.module.refuse("the vectors of an outer product must have one element type");
   }
-  b.emit(
+  b.emit_checked(
       spv::OpCooperativeVectorOuterProductAccumulateNV, {},
       {into.array, byte_offset(b, into.array, into.offset, Reach::buffers, true), column, row,
-       vector_layout_operand(b, into.layout), interpretation_operand(b, into.interpretation), stride_operand(b, into)});
+       layout_operand(b, into.layout), interpretation_operand(b, into.interpretation), stride_operand(b, into)});
 }
 
 SPVDSL_INLINE void reduce_sum_accumulate(Builder& b, Value vector, Value array, Value offset) {

@@ -1,7 +1,5 @@
 #include "spvdsl/ir/build/images.hpp"
 
-#include "spvdsl/ir/ops/operand_rules.hpp"
-
 namespace spvdsl::detail::ir {
 
 namespace images {
@@ -61,9 +59,8 @@ inline Texel look_up(Builder& b, spv::Op op, TypeId type, Value image, const Loo
   SmallList<Operand> operands{image, lookup.coordinates};
   if (const Value third = lookup.reference ? lookup.reference : lookup.component) operands.push_back(third);
   append_options(b.module, lookup, operands);
-  if (!lookup.sparse) return {checked_operands(b.module, b.emit(op, type, operands))};
-  const Value pair = b.emit(op, b.module.structure({.members = {{int_type}, {type}}}), operands);
-  checked_operands(b.module, pair);
+  if (!lookup.sparse) return {b.emit_checked(op, type, operands)};
+  const Value pair = b.emit_checked(op, b.module.structure({.members = {{int_type}, {type}}}), operands);
   return {b.extract(pair, 1), b.extract(pair, 0)};
 }
 

@@ -6,9 +6,8 @@ SPVDSL_INLINE Value integer_dot(Builder& b, Value left, Value right, Value accum
   Module& module = b.module;
   const Type x = module.type_of(left);
   const Type y = module.type_of(right);
-  const bool packed = x.kind == Kind::integer && x.bits == 32;
-  if (!x.of_integers() || !y.of_integers() || (!packed && !x.is_vector()) || x.kind != y.kind || x.bits != y.bits ||
-      x.length != y.length || x.extent != y.extent) {
+  const bool packed = x.is_scalar();
+  if (!have_integer_dot(module, module.type_id(left), module.type_id(right))) {
     module.refuse("no integer dot product takes " + module.name_of(module.type_id(left)) + " and " +
                   module.name_of(module.type_id(right)));
   }

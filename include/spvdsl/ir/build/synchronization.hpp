@@ -2,6 +2,7 @@
 #pragma once
 
 #include "spvdsl/ir/build/builder.hpp"
+#include "spvdsl/ir/ops/operation.hpp"
 
 namespace spvdsl::detail::ir {
 
@@ -9,6 +10,11 @@ namespace spvdsl::detail::ir {
 SPVDSL_INLINE const char* fault_in_scope(const Module& module, int64_t scope, bool of_execution);
 /// The same for the known storage semantics and semantics of an atomic or a barrier. Compare-and-swap has two pairs.
 SPVDSL_INLINE const char* fault_in_semantics(const Module& module, spv::Op op, Values pairs);
+
+/// How many values an atomic takes between its pointer and its scope.
+inline uint32_t count_of_atomic_values(spv::Op op) {
+  return bit_if(operation(op).takes(Role::value), 1) + bit_if(operation(op).takes(Role::comparator), 1);
+}
 
 /// `arguments` are as in GLSL: the pointer, the values, then optionally a scope and pairs of storage semantics and
 /// semantics. Gives the old value, or none for a store.

@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "spvdsl/ir/ops/operation.hpp"
+#include "spvdsl/ir/ops/type_rules.hpp"
 
 namespace spvdsl::detail::ir {
 
@@ -100,15 +100,12 @@ inline Value at_scope(Module& module, Operand scope, Value semantics) {
 SPVDSL_INLINE Value atomic(Builder& b, spv::Op op, Values arguments) {
   Module& module = b.module;
   const Type pointer = module.type_of(arguments[0]);
-  if (pointer.storage != spv::StorageClassStorageBuffer && pointer.storage != spv::StorageClassWorkgroup &&
-      pointer.storage != spv::StorageClassImage && !pointer.is_address()) {
-    module.refuse("an atomic needs a place in a buffer or in shared memory");
-  }
-  const bool reads = op != spv::OpAtomicStore;
-  const bool writes = op != spv::OpAtomicLoad;
-  if (writes && (pointer.access & access_read_only) != 0) module.refuse("this memory is read-only");
-  const bool compares = op == spv::OpAtomicCompareExchange;
-  const size_t value_count = (writes ? 1U : 0U) + (compares ? 1U : 0U);
+  if (!has_atomics(pointer.storage)) module.refuse("an atomic needs a place in a buffer or in shared memory");
+  const Operation& row = operation(op);
+  if (row.has(writes_memory) && (pointer.access & access_read_only) != 0) module.refuse("this memory is read-only");
+  const bool reads = row.has(reads_memory);
+  const bool compares = row.takes(Role::comparator);
+  const size_t value_count = count_of_atomic_values(op);
   const Values flags = arguments.from(1 + value_count);
 
   const Operand scope = flags.empty() ? default_scope : scope_of(module, op, flags[0]);

@@ -1,8 +1,10 @@
 #include "spvdsl/ir/build/tensors.hpp"
 
+#include "spvdsl/ir/ops/type_rules.hpp"
+
 namespace spvdsl::detail::ir {
 
-inline Type tensor_type(const Builder& b, Value tensor) {
+inline Type checked_tensor_type(const Builder& b, Value tensor) {
   const Type type = b.module.type_of(tensor);
   if (type.kind != Kind::tensor) b.refuse_type(tensor, "a tensor", "the first argument");
   return type;
@@ -10,27 +12,24 @@ inline Type tensor_type(const Builder& b, Value tensor) {
 
 inline void check_tensor_access(Builder& b, Value tensor, Value coordinates, TypeId data, Access forbidden) {
   Module& module = b.module;
-  const Type type = tensor_type(b, tensor);
+  const Type type = checked_tensor_type(b, tensor);
   b.expect(coordinates, module.array(uint_type, type.length), "the coordinates");
-  if (data != type.element && (module[data].kind != Kind::array || module[data].element != type.element)) {
+  if (!is_tensor_data(module, module.type_id(tensor), data)) {
     module.refuse("a tensor of " + module.name_of(type.element) + " cannot be accessed as " + module.name_of(data));
   }
   if (module[tensor].op() == spv::OpLoad &&
-      (module.type_of(module.operands(tensor).value(0)).access & forbidden) != 0) {
+      (module.type_of(input(module, tensor, Role::pointer)).access & forbidden) != 0) {
     module.refuse(forbidden == access_read_only ? "this tensor is read-only" : "this tensor is write-only");
   }
 }
 
 SPVDSL_INLINE Value tensor_size(Builder& b, Value tensor, Value dimension) {
   Module& module = b.module;
-  const uint32_t rank = tensor_type(b, tensor).length;
+  checked_tensor_type(b, tensor);
   if (!module.is_static(dimension) || module.type_of(dimension).kind != Kind::integer) {
     module.refuse("a tensor's dimension must be chosen by a constant integer");
   }
-  if (const auto known = module.known(dimension); known && (*known < 0 || *known >= rank)) {
-    module.refuse("a tensor of rank " + std::to_string(rank) + " has no dimension " + std::to_string(*known));
-  }
-  return b.emit(spv::OpTensorQuerySizeARM, uint_type, {tensor, b.convert(dimension, uint_type)});
+  return b.emit_checked(spv::OpTensorQuerySizeARM, uint_type, {tensor, b.convert(dimension, uint_type)});
 }
 
 SPVDSL_INLINE Value read_tensor(Builder& b, TypeId type, Value tensor, Value coordinates, Value outside,

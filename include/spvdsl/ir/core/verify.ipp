@@ -3,7 +3,8 @@
 #include <cstdlib>
 
 #include "spvdsl/ir/core/verify_phis.hpp"
-#include "spvdsl/ir/ops/opcodes.hpp"
+#include "spvdsl/ir/ops/operand_rules.hpp"
+#include "spvdsl/ir/ops/type_rules.hpp"
 
 namespace spvdsl::detail::ir {
 
@@ -18,6 +19,11 @@ class Verifier {
   void run() {
     // Handles first: all that follows trusts them.
     for (current_ = {1}; current_.index < module_.value_count(); ++current_.index) check_handles();
+    // What stands in no region is checked here, and so is what a walk of the regions would trust.
+    for (current_ = {1}; current_.index < module_.value_count(); ++current_.index) {
+      if (module_[current_].phase != Phase::run_time || operation_of(module_, current_).group == Group::control)
+        check_types();
+    }
     current_ = {};
     require(module_.header.entry && module_.header.entry.index < module_.function_count(), "there is no entry point");
     PhiCheck phis(module_);
@@ -53,6 +59,14 @@ class Verifier {
       require(static_cast<bool>(module_.type_id(operand.value())), "an operand has no result");
       require(module_[operand.value()].phase <= instruction.phase, "an operand is known later than the result");
     }
+  }
+
+  void check_types() const {
+    const std::string fault = fault_in_types(module_, current_);
+    require(fault.empty(), fault.c_str());
+    const Operation& row = operation_of(module_, current_);
+    require(module_[current_].phase != Phase::specialization || row.has(specializes) || row.group == Group::constant,
+            "SPIR-V cannot compute this from specialisation constants");
   }
 
   void check_function(const Function& function) {
@@ -100,8 +114,8 @@ class Verifier {
     }
     const spv::Op op = module_[id].op();
     if ((module_[id].marks & mark_opaque) == 0) {
-      check_memory(op, module_.operands(id), module_.type_id(id));
-      check_arithmetic(op, module_.operands(id), module_.type_id(id));
+      check_types();
+      check_operands(module_, id);
       check_control(op, module_.operands(id), region);
     }
     reveal(id, op == spv::OpVariable && module_.operands(id).empty() ? function_wide_ : scoped_);
@@ -110,7 +124,6 @@ class Verifier {
   void check_control(spv::Op op, OperandView with, RegionId region) {
     switch (op) {
       case spv::OpSelectionMerge:
-        require(module_.type_id(with.value(0)) == bool_type, "a condition is no bool");
         check_region(with[1].region(), Standing::open);
         return check_region(with[2].region(), Standing::open);
       case spv::OpLoopMerge:
@@ -118,9 +131,7 @@ class Verifier {
         check_region(with[0].region(), Standing::open_loop);
         check_region(with[1].region(), Standing::open);
         return loops_.pop_back();
-      case spv::OpSwitch:
-        require(module_.type_of(with.value(0)).kind == Kind::integer, "a selector is no integer");
-        return check_region(with[1].region(), Standing::open_switch);
+      case spv::OpSwitch: return check_region(with[1].region(), Standing::open_switch);
       case spv::OpLabel: return check_region(with[0].region(), Standing::open);
       case spv::OpBranch: {
         if (is_yield(module_, current_)) {
@@ -133,7 +144,6 @@ class Verifier {
                        "an exit names neither the innermost loop nor a switch around it");
       }
       case spv::OpBranchConditional:
-        require(module_.type_id(with.value(0)) == bool_type, "a condition is no bool");
         return require(!loops_.empty() && with[1].region() == loops_.back()[0] &&
                            (region == loops_.back()[0] ||
                             (region == loops_.back()[1] && module_[current_].next == yield_of(module_, region))),
@@ -145,75 +155,13 @@ class Verifier {
     }
   }
 
-  /// Qualifiers on pointers, and a matrix's layout, are no part of a SPIR-V type.
-  bool are_alike(TypeId first, TypeId second) const {
-    const Type a = module_[first];
-    const Type b = module_[second];
-    if (first == second || a.kind != b.kind) return first == second;
-    if (a.kind == Kind::matrix) return a.element == b.element && a.length == b.length;
-    return a.kind == Kind::pointer && a.storage == b.storage && are_alike(a.element, b.element);
-  }
-
   void check_call(OperandView with) const {
     const Function callee = module_[with[0].function()];
     require(with.size() == callee.parameter_count + 1, "a call has the wrong number of arguments");
     require(module_.type_id(current_) == callee.result, "a call's type is not its function's");
     for (uint32_t i = 0; i < callee.parameter_count; ++i) {
-      require(are_alike(module_.type_id(with.value(i + 1)), module_.type_id(callee.parameter(i))),
+      require(are_alike(module_, module_.type_id(with.value(i + 1)), module_.type_id(callee.parameter(i))),
               "an argument's type is not its parameter's");
-    }
-  }
-
-  TypeId pointee(Value pointer) const {
-    require(module_.type_of(pointer).kind == Kind::pointer, "a pointer is expected");
-    return module_.type_of(pointer).element;
-  }
-
-  void check_memory(spv::Op op, OperandView with, TypeId result) const {
-    if (op == spv::OpLoad) require(are_alike(pointee(with.value(0)), result), "a load changes the type");
-    if (op == spv::OpStore) {
-      require(are_alike(pointee(with.value(0)), module_.type_id(with.value(1))), "a store changes the type");
-    }
-    if (op == spv::OpVariable && !with.empty()) {
-      require(pointee(current_) == module_.type_id(with.value(0)), "an initial value is not of the variable's type");
-    }
-    if (op != spv::OpAccessChain) return;
-    require(with.size() == 2 && module_.type_of(with.value(1)).kind == Kind::integer, "an access takes one integer");
-    const TypeId whole = pointee(with.value(0));
-    const auto member = module_[whole].kind == Kind::structure ? module_.known(with.value(1)) : 0;
-    require(member && pointee(current_) == module_.part_type(whole, static_cast<uint32_t>(*member)),
-            "an access does not point to a part of the whole");
-  }
-
-  void check_arithmetic(spv::Op op, OperandView with, TypeId result) const {
-    const auto all_operands = [&](auto&& test) {
-      for (const Operand each : with) {
-        if (each.is_value() && !test(module_.type_id(each.value()))) return false;
-      }
-      return true;
-    };
-    const Type made = module_[result];
-    const auto has_its_shape = [&](TypeId id) {
-      return module_[id].is_scalar() == made.is_scalar() && module_[id].length == made.length;
-    };
-    if (within(op, spv::OpSNegate, spv::OpFMod) || within(op, spv::OpBitwiseOr, spv::OpNot)) {
-      // Integer instructions ignore signedness.
-      require(all_operands([&](TypeId id) {
-                return has_its_shape(id) && module_[id].scalar_kind == made.scalar_kind &&
-                       module_[id].bits == made.bits;
-              }),
-              "an operand is not of the result's type");
-    } else if (within(op, spv::OpIEqual, spv::OpFUnordGreaterThanEqual)) {
-      require(made.of_bools() && all_operands(has_its_shape), "a comparison does not give a bool for each component");
-    } else if (is_conversion(op)) {
-      require(all_operands(has_its_shape), "a conversion changes the shape");
-    } else if (op == spv::OpSelect) {
-      require(module_.type_of(with.value(0)).of_bools() && are_alike(module_.type_id(with.value(1)), result) &&
-                  are_alike(module_.type_id(with.value(2)), result),
-              "a selection's types do not agree");
-    } else if (op == spv::OpCompositeExtract && with.size() == 2) {
-      require(are_alike(module_.part_type(module_.type_id(with.value(0)), with[1].word), result),
-              "what is extracted is not of the part's type");
     }
   }
 

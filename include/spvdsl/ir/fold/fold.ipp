@@ -4,13 +4,16 @@
 
 namespace spvdsl::detail::ir {
 
+/// An operand of an instruction that is not made yet.
+inline Operand operand_in(spv::Op op, Operands operands, Role role) { return operands[position_of(op, role)]; }
+
 SPVDSL_INLINE Value known_part(Module& module, Value composite, uint32_t index) {
   const Instruction whole = module[composite];
   const Type type = module[whole.type];
   if (type.kind == Kind::coop_matrix && whole.op() != spv::OpCompositeConstructReplicateEXT) return {};
   switch (whole.op()) {
     case spv::OpConstantNull: return module.zero(module.part_type(whole.type, index));
-    case spv::OpCompositeConstructReplicateEXT: return module.operands(composite).value(0);
+    case spv::OpCompositeConstructReplicateEXT: return input(module, composite, Role::x);
     case spv::OpCompositeConstruct:
       return whole.operands.size == type.length ? module.operands(composite).value(index) : Value{};
     default: return {};
@@ -90,11 +93,13 @@ inline Value fold_bitcast(Module& module, TypeId type, Value x) {
 }
 
 inline Value fold_shuffle(Module& module, TypeId type, Operands operands) {
-  const uint32_t first_length = module.type_of(operands[0].value()).length;
+  const Value x = operand_in(spv::OpVectorShuffle, operands, Role::x).value();
+  const Value y = operand_in(spv::OpVectorShuffle, operands, Role::y).value();
+  const Operands components = operands.from(position_of(spv::OpVectorShuffle, Role::components));
+  const uint32_t first_length = module.type_of(x).length;
   return constant_from_parts(module, type, [&](uint32_t i) {
-    const uint32_t index = operands[2 + i].word;
-    return index < first_length ? known_part(module, operands[0].value(), index)
-                                : known_part(module, operands[1].value(), index - first_length);
+    const uint32_t index = components[i].word;
+    return index < first_length ? known_part(module, x, index) : known_part(module, y, index - first_length);
   });
 }
 
@@ -103,7 +108,7 @@ inline bool rounds_in_steps(spv::Op op, Operands operands) {
   if (op != spv::OpExtInst) {
     return op == spv::OpFMod || (operation(op).group == Group::linear_algebra && op != spv::OpOuterProduct);
   }
-  const uint32_t extended = operands[1].word;
+  const uint32_t extended = operand_in(op, operands, Role::instruction).word;
   return extended == GLSLstd450FMix || extended == GLSLstd450SmoothStep || extended == GLSLstd450Fma ||
          extended == GLSLstd450Determinant || extended == GLSLstd450MatrixInverse ||
          (extended >= GLSLstd450Length && extended <= GLSLstd450Refract);
@@ -117,7 +122,9 @@ SPVDSL_INLINE Value fold(Module& module, spv::Op op, TypeId type, Operands opera
   if (op == spv::OpCompositeConstruct || op == spv::OpCompositeConstructReplicateEXT) {
     return module.intern(op, type, operands, Phase::constant);
   }
-  if (op == spv::OpCompositeExtract) return known_part(module, operands[0].value(), operands[1].word);
+  if (op == spv::OpCompositeExtract)
+    return known_part(module, operand_in(op, operands, Role::composite).value(),
+                      operand_in(op, operands, Role::index).word);
   SmallList<Value> arguments;
   for (const Operand operand : operands) {
     if (!operand.is_value()) continue;
@@ -131,11 +138,12 @@ SPVDSL_INLINE Value fold(Module& module, spv::Op op, TypeId type, Operands opera
     case spv::OpVectorShuffle: return fold_shuffle(module, type, operands);
     case spv::OpCompositeInsert:
       return constant_from_parts(module, type, [&](uint32_t i) {
-        return i == operands[2].word ? arguments[0] : known_part(module, arguments[1], i);
+        return i == operand_in(op, operands, Role::part_index).word ? arguments[0]
+                                                                    : known_part(module, arguments[1], i);
       });
     case spv::OpExtInst: {
-      if (operands[0] != glsl_std_450) return {};
-      const auto extended = static_cast<GLSLstd450>(operands[1].word);
+      if (operand_in(op, operands, Role::set) != glsl_std_450) return {};
+      const auto extended = static_cast<GLSLstd450>(operand_in(op, operands, Role::instruction).word);
       const Value folded = fold_components(module, extended, type, arguments);
       return folded ? folded : fold_whole(module, extended, type, arguments);
     }

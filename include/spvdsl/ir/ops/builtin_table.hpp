@@ -1,8 +1,8 @@
 // Every built-in function that works on plain values: one row each, which the GLSL checker reads and the DSL names.
 #pragma once
 
-#include "spvdsl/ir/build/builder.hpp"
 #include "spvdsl/ir/ops/builtin_row.hpp"
+#include "spvdsl/ir/ops/operators.hpp"
 
 namespace spvdsl::detail::ir {
 namespace rows {

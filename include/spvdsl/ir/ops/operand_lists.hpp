@@ -15,6 +15,9 @@ constexpr OperandList one(E gives, E x, Check check = Check::none) { return {giv
 constexpr OperandList two(E gives, E x, E y, Check check = Check::none) {
   return {gives, {{R::x, x}, {R::y, y}}, check};
 }
+constexpr OperandList three(E gives, E first_two, E last) {
+  return {gives, {{R::x, first_two}, {R::y, first_two}, {R::arguments, last}}};
+}
 
 // clang-format off
 inline constexpr OperandList no_operands{E::nothing, {}};
@@ -47,13 +50,13 @@ constexpr OperandList atomic(E gives) {
   return {gives, {pointer(use_both), memory_scope, semantics, {R::value, E::pointee}}, Check::atomic};
 }
 inline constexpr OperandList integer_atomic = atomic(E::integer), float_atomic = atomic(E::floating);
-inline constexpr OperandList atomic_step{E::pointee, {pointer(use_both), memory_scope, semantics}};
+inline constexpr OperandList atomic_step{E::integer, {pointer(use_both), memory_scope, semantics}, Check::atomic};
 inline constexpr OperandList control_barrier{E::nothing, {execution_scope, memory_scope, semantics}};
 
 // Subgroups.
 inline constexpr OperandRule group_operation{R::group_operation, E::literal}, cluster_size = maybe(R::cluster_size, E::integer);
 constexpr OperandList across(E gives, E value) { return {gives, {execution_scope, {R::value, value}}}; }
-constexpr OperandList scan(E gives) { return {gives, {execution_scope, group_operation, {R::value, E::result_type}, cluster_size}}; }
+constexpr OperandList scan(E gives) { return {gives, {execution_scope, group_operation, {R::value, E::result_type}, cluster_size}, Check::cluster}; }
 inline constexpr OperandList from_lane{E::value, {execution_scope, {R::value, E::result_type}, {R::lane, E::integer}}};
 inline constexpr OperandList vote{E::boolean, {{R::value, E::boolean}}};
 
@@ -73,10 +76,10 @@ inline constexpr OperandRule input_interpretation{R::input_interpretation, E::in
 inline constexpr OperandRule rows{R::rows, E::integer}, columns{R::columns, E::integer};
 inline constexpr OperandRule tensor_layout{R::addressing, E::tensor_layout}, callee{R::callee, E::function};
 inline constexpr OperandList product{E::coop_vector, {vector, input_interpretation, array(use_read, R::weights), offset, interpretation,
-                                                      rows, columns, layout, transpose, stride, flags}};
+                                                      rows, columns, layout, transpose, stride, flags}, Check::weights};
 inline constexpr OperandList product_with_bias{E::coop_vector, {vector, input_interpretation, array(use_read, R::weights), offset, interpretation,
                                                                 array(use_read, R::bias), {R::bias_offset, E::integer}, {R::bias_interpretation, E::integer},
-                                                                rows, columns, layout, transpose, stride, flags}};
+                                                                rows, columns, layout, transpose, stride, flags}, Check::weights};
 inline constexpr OperandList layout_setter{E::tensor_layout, {{R::addressing, E::result_type}, many(R::arguments, E::integer)}};
 inline constexpr OperandList view_setter{E::tensor_view, {{R::addressing, E::result_type}, many(R::arguments, E::integer)}};
 

@@ -26,6 +26,9 @@ inline const Operation& operation_of(const Module& module, Value id) {
   return (module[id].marks & mark_opaque) != 0 ? operations::table[0] : operation(module[id].op());
 }
 
+/// The result and arguments of an instruction of GLSL.std.450.
+SPVDSL_INLINE OperandList extended_operands(GLSLstd450 instruction);
+
 /// As SPIR-V spells it, "Op" included; "Unknown" for a number that is no opcode.
 SPVDSL_INLINE std::string_view opcode_name(spv::Op op);
 

@@ -133,9 +133,10 @@ enum class Expect : uint8_t {
   pointee,
 };
 
-/// The part of a type rule that Expect cannot say. Each is a case in type_rules.ipp.
+/// The part of an operation's rule that Expect cannot say.
 enum class Check : uint8_t {
   none,
+  // Rules on types, in type_rules.ipp.
   initial_value,
   access,
   array_length,
@@ -151,7 +152,16 @@ enum class Check : uint8_t {
   product,
   pair,
   extended,
-  texel,
+  tensor_data,
+  texel,  // This one has a part in both files.
+  // Rules on constants and sizes, which specialising can still break, in operand_rules.ipp.
+  cluster,
+  matrix_memory,
+  matrix_product,
+  matrix_reduction,
+  matrix_transpose,
+  weights,
+  tensor_dimension,
 };
 
 enum class Presence : uint8_t { required, optional, repeated /* any number, none too */ };
@@ -177,6 +187,14 @@ struct OperandList {
   constexpr OperandList(Expect gives, std::initializer_list<OperandRule> takes, Check also = Check::none)
       : result(gives), check(also) {
     for (const OperandRule rule : takes) rules[count++] = rule;
+  }
+
+  constexpr List<OperandRule> operands() const { return {rules, count}; }
+  /// The last rule serves for all further operands.
+  constexpr OperandRule rule_at(uint32_t position) const { return rules[position < count ? position : count - 1]; }
+  constexpr bool takes_count(uint32_t given) const {
+    if (given < count) return rules[given].presence != Presence::required;
+    return given == count || (count != 0 && rules[count - 1].presence == Presence::repeated);
   }
 };
 
@@ -208,13 +226,11 @@ struct Operation : OperandList {
   /// A driver may fuse it with its neighbours, unless it is marked precise.
   constexpr bool can_contract() const { return is_in(Group::arithmetic, Group::linear_algebra); }
 
-  constexpr List<OperandRule> operands() const { return {rules, count}; }
-  /// The last rule serves for all further operands.
-  constexpr OperandRule rule_at(uint32_t position) const { return rules[position < count ? position : count - 1]; }
   constexpr bool has_result_width(uint32_t position) const {
     const Expect expect = rule_at(position).expect;
     return expect == Expect::result_type || expect == Expect::result_width || expect == Expect::result_scalar;
   }
+  constexpr bool takes(Role role) const { return position_of(role) != no_position; }
   constexpr uint32_t position_of(Role role) const {
     for (uint32_t i = 0; i < count; ++i) {
       if (rules[i].role == role) return i;

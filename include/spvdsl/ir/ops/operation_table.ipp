@@ -173,9 +173,9 @@ SPVDSL_INLINE constexpr Operation table[] = {
      {E::nothing, {{R::type, E::type}, {R::value, E::structure}}}, ends_region, spv::CapabilityAbortKHR},
     // Atomics and barriers.
     {spv::OpAtomicLoad, G::atomic,
-     {E::pointee, {pointer(use_read), memory_scope, semantics}}, reads_memory | orders_memory | varies},
+     {E::pointee, {pointer(use_read), memory_scope, semantics}, Check::atomic}, reads_memory | orders_memory | varies},
     {spv::OpAtomicStore, G::atomic,
-     {E::nothing, {pointer(use_write), memory_scope, semantics, {R::value, E::pointee}}},
+     {E::nothing, {pointer(use_write), memory_scope, semantics, {R::value, E::pointee}}, Check::atomic},
      writes_memory | orders_memory},
     {spv::OpAtomicExchange, G::atomic, atomic(E::numbers), updates},
     {spv::OpAtomicCompareExchange, G::atomic,
@@ -240,7 +240,7 @@ SPVDSL_INLINE constexpr Operation table[] = {
      from_lane, by_lane | partial, spv::CapabilityGroupNonUniformQuad},
     {spv::OpGroupNonUniformQuadSwap, G::subgroup, from_lane, by_lane | partial, spv::CapabilityGroupNonUniformQuad},
     {spv::OpGroupNonUniformRotateKHR, G::subgroup,
-     {E::value, {execution_scope, {R::value, E::result_type}, {R::lane, E::integer}, cluster_size}},
+     {E::value, {execution_scope, {R::value, E::result_type}, {R::lane, E::integer}, cluster_size}, Check::cluster},
      by_lane | partial, spv::CapabilityGroupNonUniformRotateKHR},
     {spv::OpGroupNonUniformIAdd, G::subgroup_arithmetic, scan(E::integers), by_lane, spv::CapabilityGroupNonUniform},
     {spv::OpGroupNonUniformIMul, G::subgroup_arithmetic, scan(E::integers), by_lane, spv::CapabilityGroupNonUniform},
@@ -318,7 +318,8 @@ SPVDSL_INLINE constexpr Operation table[] = {
     {spv::OpImageSparseFetch, G::image_access, fetch, reads_memory, spv::CapabilitySparseResidency},
     {spv::OpImageSparseRead, G::image_access, fetch, reads_memory, spv::CapabilitySparseResidency},
     {spv::OpImageWrite, G::image_access,
-     {E::nothing, {{R::image, E::image, use_write}, texel_coordinates, {R::value, E::numbers}, flags, options}},
+     {E::nothing, {{R::image, E::image, use_write}, texel_coordinates, {R::value, E::numbers}, flags, options},
+      Check::texel},
      writes_memory},
     {spv::OpImageSparseTexelsResident, G::image, one(E::boolean, E::integer), 0, spv::CapabilitySparseResidency},
     {spv::OpImageQuerySize, G::image, image_query, partial, spv::CapabilityImageQuery},
@@ -331,9 +332,9 @@ SPVDSL_INLINE constexpr Operation table[] = {
     // Cooperative matrices. Each invocation holds a different part of one.
     {spv::OpCooperativeMatrixLengthKHR, G::constant, {E::integer, {{R::type, E::type}}}},
     {spv::OpCooperativeMatrixLoadKHR, G::matrix_access,
-     {E::coop_matrix, {pointer(use_read), layout, stride, memory_access}}, reads_memory | by_lane},
+     {E::coop_matrix, {pointer(use_read), layout, stride, memory_access}, Check::matrix_memory}, reads_memory | by_lane},
     {spv::OpCooperativeMatrixStoreKHR, G::matrix_access,
-     {E::nothing, {pointer(use_write), {R::matrix, E::coop_matrix}, layout, stride, memory_access}},
+     {E::nothing, {pointer(use_write), {R::matrix, E::coop_matrix}, layout, stride, memory_access}, Check::matrix_memory},
      writes_memory | convergent},
     {spv::OpCooperativeMatrixLoadTensorNV, G::matrix_access,
      {E::coop_matrix, {pointer(use_read), {R::matrix, E::result_type}, tensor_layout, memory_access, flags, options}},
@@ -342,13 +343,16 @@ SPVDSL_INLINE constexpr Operation table[] = {
      {E::nothing, {pointer(use_write), {R::matrix, E::coop_matrix}, tensor_layout, memory_access, flags, options}},
      writes_memory | convergent, spv::CapabilityCooperativeMatrixTensorAddressingNV},
     {spv::OpCooperativeMatrixMulAddKHR, G::matrix,
-     {E::coop_matrix, {{R::x, E::coop_matrix}, {R::y, E::coop_matrix}, {R::addend, E::result_type}, flags}}, by_lane},
+     {E::coop_matrix, {{R::x, E::coop_matrix}, {R::y, E::coop_matrix}, {R::addend, E::result_type}, flags},
+      Check::matrix_product},
+     by_lane},
     {spv::OpCooperativeMatrixConvertNV, G::matrix,
      {E::coop_matrix, {{R::matrix, E::coop_matrix}}}, by_lane, spv::CapabilityCooperativeMatrixConversionsNV},
     {spv::OpCooperativeMatrixTransposeNV, G::matrix,
-     {E::coop_matrix, {{R::matrix, E::coop_matrix}}}, by_lane, spv::CapabilityCooperativeMatrixConversionsNV},
+     {E::coop_matrix, {{R::matrix, E::coop_matrix}}, Check::matrix_transpose},
+     by_lane, spv::CapabilityCooperativeMatrixConversionsNV},
     {spv::OpCooperativeMatrixReduceNV, G::matrix,
-     {E::coop_matrix, {{R::matrix, E::coop_matrix}, {R::flags, E::literal}, callee}},
+     {E::coop_matrix, {{R::matrix, E::coop_matrix}, {R::flags, E::literal}, callee}, Check::matrix_reduction},
      like_a_call, spv::CapabilityCooperativeMatrixReductionsNV},
     {spv::OpCooperativeMatrixPerElementOpNV, G::matrix,
      {E::coop_matrix, {{R::matrix, E::result_type}, callee, arguments}},
@@ -372,18 +376,21 @@ SPVDSL_INLINE constexpr Operation table[] = {
     {spv::OpCooperativeVectorMatrixMulAddNV, G::vector_access, product_with_bias, reads_memory},
     {spv::OpCooperativeVectorOuterProductAccumulateNV, G::vector_access,
      {E::nothing, {array(use_both), offset, {R::rows, E::coop_vector}, {R::columns, E::coop_vector},
-      layout, interpretation, stride}},
+      layout, interpretation, stride}, Check::weights},
      reads_memory | writes_memory, spv::CapabilityCooperativeVectorTrainingNV},
     {spv::OpCooperativeVectorReduceSumAccumulateNV, G::vector_access,
      {E::nothing, {array(use_both), offset, vector}},
      reads_memory | writes_memory, spv::CapabilityCooperativeVectorTrainingNV},
     // Tensors.
     {spv::OpTensorReadARM, G::tensor,
-     {E::value, {{R::tensor, E::tensor, use_read}, {R::coordinates, E::value}, flags, options}}, reads_memory},
+     {E::value, {{R::tensor, E::tensor, use_read}, {R::coordinates, E::value}, flags, options}, Check::tensor_data},
+     reads_memory},
     {spv::OpTensorWriteARM, G::tensor,
-     {E::nothing, {{R::tensor, E::tensor, use_write}, {R::coordinates, E::value}, {R::value, E::value}, flags}},
+     {E::nothing, {{R::tensor, E::tensor, use_write}, {R::coordinates, E::value}, {R::value, E::value}, flags},
+      Check::tensor_data},
      writes_memory},
-    {spv::OpTensorQuerySizeARM, G::tensor, {E::integer, {{R::tensor, E::tensor}, {R::dimension, E::integer}}}},
+    {spv::OpTensorQuerySizeARM, G::tensor,
+     {E::integer, {{R::tensor, E::tensor}, {R::dimension, E::integer}}, Check::tensor_dimension}},
     // Ray queries.
     {spv::OpRayQueryInitializeKHR, G::ray_query,
      {E::nothing, {changed_query, {R::scene, E::scene}, {R::flags, E::integer}, {R::cull_mask, E::integer},
@@ -448,6 +455,36 @@ SPVDSL_INLINE constexpr std::array<uint16_t, opcode_limit> row_of_opcode = index
 }  // namespace operations
 
 SPVDSL_INLINE List<Operation> all_operations() { return {operations::table + 1, std::size(operations::table) - 1}; }
+
+SPVDSL_INLINE OperandList extended_operands(GLSLstd450 instruction) {
+  using namespace operations;
+  // clang-format off
+  switch (instruction) {
+    case GLSLstd450SAbs: case GLSLstd450SSign: case GLSLstd450FindILsb: case GLSLstd450FindSMsb: case GLSLstd450FindUMsb:
+      return one_integer;
+    case GLSLstd450UMin: case GLSLstd450SMin: case GLSLstd450UMax: case GLSLstd450SMax: return two_integers;
+    case GLSLstd450UClamp: case GLSLstd450SClamp: return three(E::integers, E::result_width, E::result_width);
+    case GLSLstd450Atan2: case GLSLstd450Pow: case GLSLstd450FMin: case GLSLstd450FMax: case GLSLstd450NMin:
+    case GLSLstd450NMax: case GLSLstd450Step: case GLSLstd450Cross: case GLSLstd450Reflect: return two_floats;
+    case GLSLstd450FClamp: case GLSLstd450NClamp: case GLSLstd450FMix: case GLSLstd450SmoothStep: case GLSLstd450Fma:
+    case GLSLstd450FaceForward: return three(E::floats, E::result_type, E::result_type);
+    case GLSLstd450Refract: return three(E::floats, E::result_type, E::result_scalar);
+    case GLSLstd450Ldexp: return two(E::floats, E::result_type, E::shaped_integers);
+    case GLSLstd450ModfStruct: case GLSLstd450FrexpStruct: return one(E::structure, E::floats);
+    case GLSLstd450Determinant: return one(E::floating, E::matrix);
+    case GLSLstd450MatrixInverse: return one(E::matrix, E::result_type);
+    case GLSLstd450Length: return one(E::floating, E::floats);
+    case GLSLstd450Distance: return two(E::floating, E::floats, E::first_width);
+    case GLSLstd450PackSnorm4x8: case GLSLstd450PackUnorm4x8: case GLSLstd450PackSnorm2x16: case GLSLstd450PackUnorm2x16:
+    case GLSLstd450PackHalf2x16: return one(E::integer, E::floats);
+    case GLSLstd450UnpackSnorm4x8: case GLSLstd450UnpackUnorm4x8: case GLSLstd450UnpackSnorm2x16:
+    case GLSLstd450UnpackUnorm2x16: case GLSLstd450UnpackHalf2x16: return one(E::floats, E::integer);
+    case GLSLstd450PackDouble2x32: return one(E::floating, E::integers);
+    case GLSLstd450UnpackDouble2x32: return one(E::integers, E::floating);
+    default: return one_float;
+  }
+  // clang-format on
+}
 
 SPVDSL_INLINE std::string_view opcode_name(spv::Op op) {
   if (op == own::OpBoundsNote) return "OpBoundsNote";

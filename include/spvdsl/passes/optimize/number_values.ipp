@@ -94,7 +94,7 @@ class ValueNumbering {
 
   void check_constant_operands(Value id) {
     module_.place = module_.details(id).place;
-    ir::checked_operands(module_, id);
+    ir::check_operands(module_, id);
   }
 
   /// What an instruction gives for these constants; none if we do not compute that.

@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "spvdsl/ir/build/cooperative.hpp"
-#include "spvdsl/ir/build/tensors.hpp"
 #include "spvdsl/ir/core/layout.hpp"
 #include "spvdsl/ir/ops/opcodes.hpp"
 #include "spvdsl/ir/ops/operand_rules.hpp"
@@ -39,59 +38,15 @@ class Specialization final : public Rewriter {
     return made;
   }
 
-  Value rebuilt_product(Value old) {
-    const bool has_bias = in[old].op() == spv::OpCooperativeVectorMatrixMulAddNV;
-    ir::SmallList<Value, 16> all;
-    for (uint32_t i = 0; i < (has_bias ? 13 : 10); ++i) all.push_back(operand(old, i));
-    const Value* shape = &all[has_bias ? 8 : 5];
-    return ir::matrix_times_vector(b, type(in.type_id(old)), all[0], all[1],
-                                   {all[2], all[3], all[4], shape[2], shape[4], shape[3]}, shape[0], shape[1],
-                                   has_bias ? ir::Bias{all[5], all[6], all[7]} : ir::Bias{});
-  }
-
-  /// Shapes and sizes could not be judged while they were open, so the builder makes these anew. None for others.
-  Value rebuilt(Value old) {
-    const ir::OperandView with = in.operands(old);
-    switch (op_of(old)) {
-      case spv::OpCooperativeMatrixMulAddKHR: {
-        const bool saturates =
-            with.size() > 3 && (with[3].word & spv::CooperativeMatrixOperandsSaturatingAccumulationKHRMask) != 0;
-        return ir::mul_add(b, operand(old, 0), operand(old, 1), operand(old, 2), saturates);
-      }
-      case spv::OpCooperativeMatrixTransposeNV: return ir::transpose_matrix(b, type(in.type_id(old)), operand(old, 0));
-      case spv::OpCooperativeMatrixReduceNV: {
-        const TypeId result = type(in.type_id(old));
-        return ir::reduce_matrix(b, result, operand(old, 0), with[1].word, function(with[2].function()));
-      }
-      case spv::OpCooperativeVectorMatrixMulNV:
-      case spv::OpCooperativeVectorMatrixMulAddNV: return rebuilt_product(old);
-      case spv::OpCompositeConstruct: {
-        const TypeId result = type(in.type_id(old));
-        return in.type_of(old).extent && !out[result].extent ? b.construct(result, values(with)) : Value{};
-      }
-      case spv::OpTensorQuerySizeARM: return ir::tensor_size(b, operand(old, 0), operand(old, 1));
-      case spv::OpCooperativeVectorOuterProductAccumulateNV: {
-        const auto all = values(with);
-        ir::outer_product_accumulate(b, all[2], all[3], {all[0], all[1], all[5], all[4], all[6]});
-        return b.cursor.after;
-      }
-      default: return {};
-    }
-  }
-
   /// Whether an instruction lists a number for each dimension of this tensor layout or view.
   bool is_given_dimensions(TypeId addressing) const {
     return ir::any_instruction(in, [&](Value id) {
       const spv::Op op = in[id].op();
       if (op == spv::OpCooperativeMatrixLoadTensorNV) {
-        const ir::OperandView with = in.operands(id);
-        return in.type_id(with.value(2)) == addressing &&
-               (with[4].word & spv::TensorAddressingOperandsDecodeFuncMask) != 0;
+        return in.type_id(ir::input(in, id, ir::Role::addressing)) == addressing &&
+               (ir::flags_of(in, id) & spv::TensorAddressingOperandsDecodeFuncMask) != 0;
       }
-      return in.type_id(id) == addressing &&
-             (ir::within(op, spv::OpTensorLayoutSetDimensionNV, spv::OpTensorLayoutSliceNV) ||
-              ir::within(op, spv::OpTensorViewSetDimensionNV, spv::OpTensorViewSetStrideNV) ||
-              op == spv::OpTensorLayoutSetBlockSizeNV);
+      return in.type_id(id) == addressing && ir::sets_each_dimension(op);
     });
   }
 
@@ -118,9 +73,9 @@ class Specialization final : public Rewriter {
   void check_indices(Value old) {
     const bool is_sure = op_of(old) == spv::OpStore || in.header.language != spv::SourceLanguageUnknown;
     if (!is_sure || b.cursor.region != out[function(in.header.entry)].body) return;
-    for (Value step = in.operands(old).value(0); in[step].op() == spv::OpAccessChain;) {
-      const Value base = in.operands(step).value(0);
-      const Value index = in.operands(step).value(1);
+    for (Value step = ir::input(in, old, ir::Role::pointer); in[step].op() == spv::OpAccessChain;) {
+      const Value base = ir::input(in, step, ir::Role::pointer);
+      const Value index = ir::input(in, step, ir::Role::index);
       const ir::Type whole = in[in.type_of(base).element];
       step = base;
       if (!in.is_static(index) || (in.is_constant(index) && !whole.extent)) continue;
@@ -135,18 +90,19 @@ class Specialization final : public Rewriter {
 
   Value rewrite(Value old) override {
     if (op_of(old) == spv::OpLoad || op_of(old) == spv::OpStore) check_indices(old);
-    // Only the instructions of extensions have shapes, and their opcodes start here.
-    const bool may_have_been_open = op_of(old) >= spv::OpTensorQuerySizeARM || in.type_of(old).extent;
-    if (const Value made = may_have_been_open ? rebuilt(old) : Value{}) {
+    // The parts were listed for the default length, and the builder judges them for the one that is now fixed.
+    if (op_of(old) == spv::OpCompositeConstruct && in.type_of(old).extent && !out[type(in.type_id(old))].extent) {
+      const Value made = b.construct(type(in.type_id(old)), values(in.operands(old)));
       if (!out.is_static(made)) out.edit(made).marks |= in[old].marks;
       return made;
     }
     if (in[old].op() != spv::OpSpecConstant) {
       const Value made = copy(old);
-      return made && out[made].op() == op_of(old) ? ir::checked_operands(out, made) : made;
+      if (made && out[made].op() == op_of(old)) ir::check_operands(out, made);
+      return made;
     }
     for (const SpecValue& given : values_) {
-      if (given.id() == in.operands(old)[0].word) return constant_for(type(in.type_id(old)), given);
+      if (given.id() == ir::operand(in, old, ir::Role::spec_id).word) return constant_for(type(in.type_id(old)), given);
     }
     return fix_all_ ? value(in.default_of(old)).id() : copy(old);
   }
@@ -160,7 +116,8 @@ class Specialization final : public Rewriter {
 SPVDSL_INLINE ir::Module specialize(const ir::Module& module, ir::List<SpecValue> values, bool fix_all) {
   for (const SpecValue& given : values) {
     const auto has_id = [&](Value global) {
-      return module[global].op() == spv::OpSpecConstant && module.operands(global)[0].word == given.id();
+      return module[global].op() == spv::OpSpecConstant &&
+             ir::operand(module, global, ir::Role::spec_id).word == given.id();
     };
     if (std::none_of(module.globals.begin(), module.globals.end(), has_id)) {
       throw Error("the module has no specialisation constant " + std::to_string(given.id()));

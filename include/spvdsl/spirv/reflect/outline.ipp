@@ -241,7 +241,10 @@ class OutlineReader {
       }
       type = with_sign(type, (signs & spv::CooperativeMatrixOperandsMatrixResultSignedComponentsKHRMask) != 0);
     }
-    needs_.note_instruction(ir::checked_operands(module_, module_.add(in.op(), type, operands)), 0);
+    const ir::Value made = module_.add(in.op(), type, operands);
+    // The other rules look at operands and types that an outline leaves out.
+    if (ir::operation(in.op()).check == ir::Check::cluster) ir::check_operands(module_, made);
+    needs_.note_instruction(made, 0);
   }
 
   ir::Module& module_;

@@ -1,7 +1,7 @@
-// Checks that the cooperative matrix and vector operations share.
+// Checks and conversions of operands that the cooperative matrix and vector operations share.
 #pragma once
 
-#include "spvdsl/ir/build/builder.hpp"
+#include "spvdsl/ir/build/cooperative.hpp"
 
 namespace spvdsl::detail::ir {
 
@@ -14,13 +14,9 @@ inline void expect_kind(const Module& module, TypeId type, Kind kind) {
                 " is needed here, not " + module.name_of(type));
 }
 
-enum class Reach : uint8_t { buffers, buffers_and_shared };
-
 inline void expect_array(const Builder& b, Value array, Reach reach, bool writes) {
   const Type pointer = b.module.type_of(array);
-  const bool reached = pointer.storage == spv::StorageClassStorageBuffer || pointer.is_address() ||
-                       (reach == Reach::buffers_and_shared && pointer.storage == spv::StorageClassWorkgroup);
-  if (pointer.kind != Kind::pointer || !reached || !b.module[pointer.element].is_array()) {
+  if (!is_array_in(b.module, array, reach)) {
     b.module.refuse(reach == Reach::buffers ? "this needs an array in a buffer"
                                             : "this needs an array in a buffer or in shared memory");
   }
@@ -39,11 +35,6 @@ inline Value static_operand(Builder& b, Value number, std::string_view role) {
   const Value integer = integer_operand(b, number, role);
   return b.module.is_constant(integer) || b.module.type_of(integer).bits != 32 ? b.convert(integer, uint_type)
                                                                                : integer;
-}
-
-/// Numbers that wait on specialisation are judged then.
-inline bool may_agree(const Module& module, Value a, Value b) {
-  return !module.known(a) || !module.known(b) || module.known(a) == module.known(b);
 }
 
 inline bool is_signed_integer(const Type& type) { return type.of_integers() && type.is_signed; }
