@@ -11,7 +11,7 @@ namespace spvdsl::detail::ir::text {
 /// SPIR-V's name without "Op", except where the IR gives the opcode another meaning. "Op" and its number if it has
 /// none.
 inline std::string mnemonic(spv::Op op) {
-  switch (op) {
+  switch (static_cast<uint32_t>(op)) {
     case spv::OpSelectionMerge: return "If";
     case spv::OpLoopMerge: return "Loop";
     case spv::OpLabel: return "Case";
