@@ -82,8 +82,8 @@ class WithoutConversions final : public detail::passes::Rewriter {
  private:
   detail::ir::Value rewrite(detail::ir::Value old) override {
     if (op_of(old) != spv::OpFConvert || in.type_id(old) != detail::ir::float_type) return copy(old);
-    const detail::ir::Value narrow = in.operands(old).value(0);
-    return in[narrow].op() == spv::OpFConvert ? operand(narrow, 0).id() : copy(old);
+    const detail::ir::Value narrow = input(in, old, detail::ir::Role::x);
+    return in[narrow].op() == spv::OpFConvert ? operand(narrow, detail::ir::Role::x).id() : copy(old);
   }
 };
 

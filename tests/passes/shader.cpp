@@ -1,6 +1,6 @@
 #include "passes/shader.hpp"
 
-#include "spvdsl/passes/lower/lower.hpp"
+#include "spvdsl/passes/pipeline.hpp"
 #include "spvdsl/runtime.hpp"
 #include "support/device.hpp"
 
@@ -45,10 +45,7 @@ Module Shader::compile() const {
 std::vector<Memory> Shader::run(Route route, std::vector<Memory> buffers, unsigned groups, RunOptions options) const {
   Module module = compile();
   if (route == Route::lowered) options.lowering = Lowering::always;
-  if (route == Route::portable) {
-    detail::passes::LoweringReport report;
-    module = Module(detail::passes::lower(*module.ir(), Target::vulkan(1, 3).lowering("all"), {}, report));
-  }
+  if (route == Route::portable) module = lowered_for(Target::vulkan(1, 3).lowering("all"), module);
   std::vector<Buffer<std::byte>> on_device;
   on_device.reserve(buffers.size());
   std::vector<Argument> arguments;
@@ -59,6 +56,14 @@ std::vector<Memory> Shader::run(Route route, std::vector<Memory> buffers, unsign
   device().run(module, options, Groups(groups), arguments);
   for (size_t i = 0; i < buffers.size(); ++i) buffers[i].bytes = on_device[i].download();
   return buffers;
+}
+
+Module lowered_for(const Target& target, const Module& module) {
+  const EmitOptions options;
+  const detail::LaunchNeeds launch;
+  detail::passes::Compilation work(*module.ir(), target, options, launch);
+  detail::passes::lower(work);
+  return Module(std::move(work.edit()));
 }
 
 std::string listed(const std::vector<int>& numbers) {

@@ -36,6 +36,9 @@ class Shader {
   std::string defines_, body_;
 };
 
+/// The module after the stages of lowering, and no other.
+Module lowered_for(const Target& target, const Module& module);
+
 /// The numbers with commas between them.
 std::string listed(const std::vector<int>& numbers);
 

@@ -4,7 +4,6 @@
 #include <catch2/matchers/catch_matchers_string.hpp>
 
 #include "passes/shader.hpp"
-#include "spvdsl/passes/lower/lower.hpp"
 #include "spvdsl/runtime.hpp"
 #include "spvdsl/spirv/reflect.hpp"
 #include "support/device.hpp"
@@ -62,9 +61,7 @@ TEST_CASE("matrices lowered for a device are right at another subgroup size", "[
 }
 
 TEST_CASE("matrices lowered for any size are right in a workgroup smaller than a subgroup", "[subgroups]") {
-  detail::passes::LoweringReport report;
-  const Target anywhere = Target::vulkan(1, 3).lowering("all");
-  const Module lowered(detail::passes::lower(*square("gl_ScopeSubgroup", 4).ir(), anywhere, {}, report));
+  const Module lowered = lowered_for(Target::vulkan(1, 3).lowering("all"), square("gl_ScopeSubgroup", 4));
   Buffer buffer(device(), std::vector(128, 2.0F));
   device().run(lowered, Groups(1), {{0, buffer}});
   CHECK(buffer.slice(64, 64).download() == std::vector(64, 32.0F));

@@ -8,7 +8,9 @@ namespace spvdsl::detail::ir {
 /// operations. That is always a fault of a front end or a pass, never of a user's program.
 SPVDSL_INLINE void verify(const Module& module);
 
-/// The same, if the environment has SPVDSL_VERIFY. Called on what a front end, a rewriter and the last pass give.
+/// Whether the environment has SPVDSL_VERIFY.
+SPVDSL_INLINE bool is_verification_asked();
+/// Verifies if it has. Called on what a front end and a rewriter give.
 SPVDSL_INLINE void verify_if_asked(const Module& module);
 
 }  // namespace spvdsl::detail::ir

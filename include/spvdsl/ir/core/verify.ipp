@@ -177,9 +177,13 @@ class Verifier {
 
 SPVDSL_INLINE void verify(const Module& module) { Verifier(module).run(); }
 
-SPVDSL_INLINE void verify_if_asked(const Module& module) {
+SPVDSL_INLINE bool is_verification_asked() {
   static const bool asked = std::getenv("SPVDSL_VERIFY") != nullptr;
-  if (asked) verify(module);
+  return asked;
+}
+
+SPVDSL_INLINE void verify_if_asked(const Module& module) {
+  if (is_verification_asked()) verify(module);
 }
 
 }  // namespace spvdsl::detail::ir

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <vector>
+
+#include "spvdsl/passes/lower/memory/addressed_buffer.hpp"
+
+namespace spvdsl::detail {
+
+/// What only the runtime asks for.
+struct LaunchNeeds {
+  /// Constants that EmitOptions leaves open take their defaults, and ids that the module lacks are errors either way.
+  bool fix_all_constants = false;
+  /// Buffers that cannot be bound: too large, or not aligned for a descriptor.
+  std::vector<AddressedBuffer> by_address{};
+  /// Prints and assertions go to a log, and not to the validation layer.
+  bool log = false;
+  /// Indices are checked, and reported in the log.
+  bool checked = false;
+  /// Large constants go to a buffer. This needs `fix_all_constants`.
+  bool move_tables = false;
+  /// The driver has the fault that safety/guard_loads.hpp works round.
+  bool guard_address_loads = false;
+};
+
+}  // namespace spvdsl::detail

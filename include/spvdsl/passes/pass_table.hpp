@@ -1,0 +1,229 @@
+// Every pass that a compile can run, in order: when it runs, what it removes and what it may introduce.
+//
+// The order is checked below, when this file is compiled. Under SPVDSL_VERIFY each contract is checked after its pass.
+#pragma once
+
+#include "spvdsl/ir/ops/families.hpp"
+#include "spvdsl/ir/ops/opcodes.hpp"
+#include "spvdsl/passes/contract.hpp"
+#include "spvdsl/passes/lower/choices.hpp"
+#include "spvdsl/passes/lower/fit.hpp"
+#include "spvdsl/passes/lower/memory/buffer_addresses.hpp"
+#include "spvdsl/passes/lower/memory/constant_tables.hpp"
+#include "spvdsl/passes/lower/numeric/narrowing.hpp"
+#include "spvdsl/passes/lower/passes.hpp"
+#include "spvdsl/passes/optimize/simplify.hpp"
+#include "spvdsl/passes/optimize/specialize.hpp"
+#include "spvdsl/passes/pipeline.hpp"
+#include "spvdsl/passes/rewrite/rewriter.hpp"
+#include "spvdsl/passes/safety/guard_loads.hpp"
+#include "spvdsl/passes/safety/instrument.hpp"
+
+namespace spvdsl::detail::passes {
+
+struct Pass {
+  const char* name;
+  PassStage stage;
+  bool (*applies)(const Compilation&);
+  void (*run)(Compilation&);
+  Contract contract{};
+};
+
+namespace rows {
+
+using enum Feature;
+using enum PassStage;
+using Work = Compilation;
+
+// Sets that several contracts name.
+inline constexpr Features narrow_arithmetic{int8, int16, float16};
+inline constexpr Features integer_widths{int8, int16, int64};
+inline constexpr Features narrow_storage{
+    storage_buffer_8bit,  uniform_buffer_8bit,  push_constant_8bit,  workgroup_explicit_layout_8bit,
+    storage_buffer_16bit, uniform_buffer_16bit, push_constant_16bit, workgroup_explicit_layout_16bit};
+inline constexpr Features block_layouts{scalar_block_layout, uniform_buffer_standard_layout,
+                                        workgroup_explicit_layout_scalar};
+inline constexpr Features small_floats =
+    Features{Feature::bfloat16, bfloat16_dot_product, float8} | family::microscaling;
+/// What loads and stores need to be coherent at the scope that their memory asks for.
+inline constexpr Features coherence{memory_model_device_scope, subgroup_basic};
+/// What it can take to reach a buffer, or one of an array of them, through a new variable.
+inline constexpr Features new_buffers =
+    coherence | Features{storage_buffer_8bit, storage_buffer_16bit, buffer_array_dynamic_indexing,
+                         buffer_array_non_uniform_indexing};
+/// What the value of a specialisation constant can choose: a scope, or the length of an array in a block.
+inline constexpr Features chosen_by_constants =
+    coherence | block_layouts | Features{matrix_workgroup_scope, subgroup_clock, device_clock};
+/// Whatever copies a module folds it, and a constant of a narrow type needs that type's arithmetic. The builder writes
+/// a logical copy where a load or a store changes a value's layout.
+inline constexpr Usage by_rewriting{narrow_arithmetic, Construct::logical_copy};
+
+inline bool always(const Work&) { return true; }
+inline bool optimizes(const Work& work) { return work.options.optimize; }
+inline bool is_compute(const Work& work) { return work.module().header.stage == spv::ExecutionModelGLCompute; }
+
+inline void size_workgroup(Work& work) {
+  const uint32_t size = work.target.subgroup_size;
+  if (size == 0) throw Error("a workgroup measured in subgroups needs a target with a known subgroup size");
+  ir::Module& module = work.edit();
+  module.header.workgroup_size[0] = module.u32(std::exchange(module.header.subgroups, 0) * size);
+  module.header.subgroup_size = size;
+  module.header.full_subgroups = true;
+}
+
+inline void add_log(Work& work) {
+  const auto log = std::make_shared<KernelLog>();
+  work.replace(instrument(work.module(), work.launch.checked, *log));
+  if (!log->sites.empty()) work.log = log;
+}
+
+inline void move_tables(Work& work) {
+  const auto tables = std::make_shared<ConstantTables>();
+  work.replace(move_large_constants(work.module(), work.target.features, *tables));
+  if (!tables->words.empty()) work.tables = tables;
+}
+
+inline void cut_into_tiles(Work& work) {
+  work.lowered.add(matrix_flexible_dimensions);
+  work.replace(tile_matrices(work.module(), *tile_for(work.module(), work.target)));
+}
+
+inline void drop_dead_code(Work& work) { remove_dead_code(work.edit()); }
+
+/// For a pass that takes nothing but the module.
+template <ir::Module (*Rewrite)(const ir::Module&)>
+void rewrite_with(Work& work) {
+  work.replace(Rewrite(work.module()));
+}
+
+// clang-format off
+inline constexpr Pass pass_table[] = {
+    {"Size the workgroup", preparation,
+     [](const Work& work) { return work.module().header.subgroups != 0; },
+     size_workgroup,
+     {.removes = Construct::size_in_subgroups}},
+    {"Instrument", preparation,
+     [](const Work& work) {
+       return work.launch.log && is_compute(work) && (work.launch.checked || prints(work.module()));
+     },
+     add_log,
+     {.removes = {Construct::print, Construct::bounds_note}, .may_introduce = {by_rewriting, int64}}},
+    {"Remove bounds notes", preparation,
+     [](const Work& work) { return has_bounds_notes(work.module()); },
+     [](Work& work) { remove_bounds_notes(work.edit()); },
+     {.removes = Construct::bounds_note}},
+    {"Specialise", preparation,
+     [](const Work& work) {
+       return work.options.optimize || work.launch.fix_all_constants || !work.options.specialize.empty();
+     },
+     [](Work& work) {
+       const EmitOptions& options = work.options;
+       work.replace(specialize(work.module(), options.specialize, work.launch.fix_all_constants, options.optimize));
+     },
+     {.may_introduce = {by_rewriting, chosen_by_constants}}},
+    {"Remove dead code", preparation, optimizes, drop_dead_code},
+    {"Move tables", preparation,
+     [](const Work& work) { return work.launch.move_tables && is_compute(work) && has_large_constants(work.module()); },
+     move_tables,
+     {.may_introduce = by_rewriting}},
+
+    // A plain copy sheds the types and instructions that nothing uses, which must not sway the choices below.
+    {"Drop what is unused", before_lowering, always,
+     [](Work& work) { work.replace(Rewriter(work.module()).run()); },
+     {.may_introduce = by_rewriting}},
+
+    {"Lower tensors", lowering,
+     [](const Work& work) { return work.lacks({tensors}); },
+     rewrite_with<lower_tensors>,
+     {.removes = family::tensor, .may_introduce = {by_rewriting, new_buffers}}},
+    {"Split tensor accesses", lowering,
+     [](const Work& work) { return work.needs().has(tensors) && limits_tensor_accesses(work.target); },
+     [](Work& work) { work.replace(split_tensor_accesses(work.module(), work.target)); },
+     {.may_introduce = by_rewriting}},
+    {"Spread matrices", lowering, must_spread_matrices,
+     [](Work& work) { work.replace(spread_matrices(work.module(), work.target)); },
+     {.removes = family::matrix, .may_introduce = {by_rewriting, integer_widths, new_buffers, subgroup_shuffle}}},
+    {"Tile matrices", lowering,
+     [](const Work& work) { return work.needs().has(cooperative_matrix) && !matrices_fit(work.module(), work.target); },
+     cut_into_tiles,
+     {.may_introduce = by_rewriting}},
+    {"Lower cooperative vectors", lowering, must_lower_cooperative_vectors,
+     rewrite_with<lower_cooperative_vectors>,
+     {.removes = family::vector,
+      .may_introduce = {by_rewriting, integer_widths, float64, small_floats, new_buffers, long_vector,
+                        replicated_composites, integer_dot_product, family::float_atomics}}},
+    {"Lower hints", lowering,
+     [](const Work& work) { return work.lacks({expect_assume}); },
+     rewrite_with<lower_hints>,
+     {.removes = expect_assume, .may_introduce = by_rewriting}},
+    {"Lower integer dot products", lowering, must_lower_integer_dots,
+     rewrite_with<lower_integer_dots>,
+     {.removes = integer_dot_product, .may_introduce = by_rewriting}},
+    {"Lower small floats", lowering,
+     [](const Work& work) { return !((work.needs() & small_floats) - native_small_floats(work)).empty(); },
+     [](Work& work) { work.replace(lower_small_floats(work.module(), native_small_floats(work))); },
+     {.removes = small_floats, .may_introduce = {by_rewriting, narrow_storage, subgroup_extended_types}}},
+    {"Lower long vectors", lowering, must_lower_long_vectors,
+     rewrite_with<lower_long_vectors>,
+     {.removes = long_vector, .may_introduce = {by_rewriting, block_layouts}}},
+    {"Lower replication", lowering,
+     [](const Work& work) { return work.lacks({replicated_composites}); },
+     rewrite_with<lower_replication>,
+     {.removes = replicated_composites, .may_introduce = by_rewriting}},
+    {"Lower float atomics", lowering,
+     [](const Work& work) { return work.lacks(family::float_atomics); },
+     [](Work& work) { work.replace(lower_float_atomics(work.module(), work.target.features)); },
+     {.removes = family::float_atomics,
+      .may_introduce = {by_rewriting, integer_widths, buffer_int64_atomics, shared_int64_atomics}}},
+    {"Lower scalar layout", lowering,
+     [](const Work& work) { return work.lacks({scalar_block_layout}); },
+     rewrite_with<lower_scalar_layout>,
+     {.removes = scalar_block_layout,
+      .may_introduce = {by_rewriting, integer_widths, narrow_storage, uniform_buffer_standard_layout}}},
+    {"Reach buffers by address", lowering,
+     [](const Work& work) { return !work.launch.by_address.empty(); },
+     [](Work& work) { work.replace(reach_by_address(work.module(), work.launch.by_address)); },
+     {.may_introduce = {by_rewriting, buffer_device_address, int64, memory_model, coherence}}},
+    {"Lower wide indices", lowering,
+     [](const Work& work) { return work.lacks({indexing_64bit}); },
+     rewrite_with<lower_wide_indices>,
+     {.removes = indexing_64bit, .may_introduce = {by_rewriting, int64}}},
+
+    {"Promote variables", after_lowering, always, [](Work& work) { promote_variables(work.edit()); }},
+    {"Fold again", after_lowering, optimizes,
+     [](Work& work) { work.replace(specialize(work.module(), {}, false, true)); },
+     {.may_introduce = by_rewriting}},
+    {"Remove dead code again", after_lowering, optimizes, drop_dead_code},
+
+    {"Round before narrowing", finishing,
+     [](const Work& work) { return has_loose_narrowing(work.module(), work.needs()); },
+     rewrite_with<round_before_narrowing>,
+     {.may_introduce = by_rewriting}},
+    {"Guard loads", finishing,
+     [](const Work& work) { return work.launch.guard_address_loads && work.needs().has(buffer_device_address); },
+     [](Work& work) { work.replace(guard_address_loads(work.module(), work.target.features)); },
+     {.may_introduce = by_rewriting}},
+
+    {"Lower logical copies", emission,
+     [](const Work& work) { return work.target.spirv_minor < 4 && has_logical_copies(work.module()); },
+     rewrite_with<lower_logical_copies>,
+     {.removes = Construct::logical_copy, .may_introduce = narrow_arithmetic}},
+};
+// clang-format on
+
+constexpr bool has_stages_in_order() {
+  for (size_t i = 1; i < std::size(pass_table); ++i) {
+    if (pass_table[i].stage < pass_table[i - 1].stage) return false;
+  }
+  return true;
+}
+
+static_assert(has_stages_in_order(), "the rows must be listed in the order in which they run");
+static_assert(first_out_of_order(pass_table) == std::size(pass_table),
+              "a pass may introduce what only an earlier one removes");
+
+}  // namespace rows
+
+using rows::pass_table;
+
+}  // namespace spvdsl::detail::passes

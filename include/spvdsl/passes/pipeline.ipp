@@ -1,0 +1,50 @@
+#include "spvdsl/passes/pipeline.hpp"
+
+#include <utility>
+
+#include "spvdsl/ir/core/verify.hpp"
+#include "spvdsl/passes/pass_table.hpp"
+
+namespace spvdsl::detail::passes {
+
+inline void run_pass(const char* name, void (*run)(Compilation&), Contract contract, Compilation& work) {
+  if (!ir::is_verification_asked()) return run(work);
+  const Usage before = usage_of(work.module(), work.target);
+  run(work);
+  ir::verify(work.module());
+  check_contract(name, contract, before, work.module(), work.target);
+}
+
+// The rows are read at compile time, so a program holds no table of pointers for its loader to relocate.
+template <size_t Row>
+bool run_row(PassStage stage, Compilation& work) {
+  constexpr Pass pass = pass_table[Row];
+  if (pass.stage != stage || !pass.applies(work)) return false;
+  run_pass(pass.name, pass.run, pass.contract, work);
+  return true;
+}
+
+template <size_t... Row>
+bool run_rows(PassStage stage, Compilation& work, std::index_sequence<Row...>) {
+  bool any_ran = false;
+  ((any_ran |= run_row<Row>(stage, work)), ...);
+  return any_ran;
+}
+
+SPVDSL_INLINE bool run_stage(PassStage stage, Compilation& work) {
+  return run_rows(stage, work, std::make_index_sequence<std::size(pass_table)>());
+}
+
+SPVDSL_INLINE bool lower(Compilation& work) {
+  if (!may_need_lowering(work)) return false;
+  run_stage(PassStage::before_lowering, work);
+  refuse_what_cannot_be_lowered(work);
+  const Features before = work.needs();
+  work.full_subgroups = has_subgroup_matrices(work.module());
+  run_stage(PassStage::lowering, work);
+  for (const Family& each : families) work.lowered = work.lowered | ((before - work.needs()) & each.features);
+  run_stage(PassStage::after_lowering, work);
+  return true;
+}
+
+}  // namespace spvdsl::detail::passes
