@@ -12,7 +12,11 @@ namespace spvdsl::detail {
 inline spirv::Emitted emit(const passes::Compilation& work) {
   passes::Compilation last(work.module(), work.target, work.options, work.launch);
   passes::run_stage(passes::PassStage::emission, last);
-  return spirv::emit(last.module(), work.target, work.options.debug_info);
+  spirv::Emitted emitted = spirv::emit(last.module(), work.target, work.options.debug_info);
+  if (ir::is_verification_asked() && !are_same(emitted.needs, analysis::needs_of(last.module(), work.target))) {
+    throw Error("internal error: the analysis and the emitter disagree on what the module needs");
+  }
+  return emitted;
 }
 
 inline void check_version(const ir::Module& module, const analysis::VersionNeed& need, const Target& target) {

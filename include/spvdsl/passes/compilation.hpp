@@ -33,6 +33,9 @@ class Compilation {
   std::shared_ptr<const KernelLog> log;
   std::shared_ptr<const ConstantTables> tables;
 
+  /// The last value numbering dropped code that cannot run, and may have left types that nothing uses.
+  bool has_dropped_code = false;
+
   const ir::Module& module() const { return own_ ? *own_ : source_; }
   ir::Module& edit() {
     needs_.reset();
@@ -51,7 +54,10 @@ class Compilation {
   /// Spares the analysis when the module has just been emitted.
   void remember_needs(Features emitted) { needs_ = emitted; }
   /// Whether the module needs any of these that the target does not have.
-  bool lacks(Features some) const { return !((needs() & some) - target.features).empty(); }
+  bool lacks(Features some) const {
+    const Features missing = some - target.features;
+    return !missing.empty() && !(needs() & missing).empty();
+  }
 
  private:
   const ir::Module& source_;

@@ -60,6 +60,7 @@ inline constexpr Usage by_rewriting{narrow_arithmetic, Construct::logical_copy};
 
 inline bool always(const Work&) { return true; }
 inline bool optimizes(const Work& work) { return work.options.optimize; }
+inline bool lacks_replication(const Work& work) { return work.lacks({replicated_composites}); }
 inline bool is_compute(const Work& work) { return work.module().header.stage == spv::ExecutionModelGLCompute; }
 
 inline void size_workgroup(Work& work) {
@@ -88,12 +89,25 @@ inline void cut_into_tiles(Work& work) {
   work.replace(tile_matrices(work.module(), *tile_for(work.module(), work.target)));
 }
 
-inline void drop_dead_code(Work& work) { remove_dead_code(work.edit()); }
+inline void fold_and_share(Work& work) { work.has_dropped_code = number_values(work.edit()); }
 
-/// For a pass that takes nothing but the module.
+/// A cooperative type chooses the memory model even if nothing uses it.
+inline bool may_hold_unused_cooperative_types(const Work& work) {
+  return work.has_dropped_code &&
+         ir::any_type(work.module(), [](const ir::Type& type) { return type.is_cooperative(); });
+}
+
+inline void copy_used(Work& work) { work.replace(Rewriter(work.module()).run()); }
+
+// These two are for passes that take nothing but the module.
 template <ir::Module (*Rewrite)(const ir::Module&)>
 void rewrite_with(Work& work) {
   work.replace(Rewrite(work.module()));
+}
+
+template <void (*Edit)(ir::Module&)>
+void edit_with(Work& work) {
+  Edit(work.edit());
 }
 
 // clang-format off
@@ -113,24 +127,20 @@ inline constexpr Pass pass_table[] = {
      [](Work& work) { remove_bounds_notes(work.edit()); },
      {.removes = Construct::bounds_note}},
     {"Specialise", preparation,
-     [](const Work& work) {
-       return work.options.optimize || work.launch.fix_all_constants || !work.options.specialize.empty();
-     },
-     [](Work& work) {
-       const EmitOptions& options = work.options;
-       work.replace(specialize(work.module(), options.specialize, work.launch.fix_all_constants, options.optimize));
-     },
+     [](const Work& work) { return work.launch.fix_all_constants || !work.options.specialize.empty(); },
+     [](Work& work) { work.replace(specialize(work.module(), work.options.specialize, work.launch.fix_all_constants)); },
      {.may_introduce = {by_rewriting, chosen_by_constants}}},
-    {"Remove dead code", preparation, optimizes, drop_dead_code},
+    {"Promote variables", preparation, optimizes, edit_with<promote_variables>},
+    {"Number values", preparation, optimizes, fold_and_share, {.may_introduce = narrow_arithmetic}},
+    {"Remove dead code", preparation, optimizes, edit_with<remove_dead_code>},
+    {"Drop unused types", preparation, may_hold_unused_cooperative_types, copy_used, {.may_introduce = by_rewriting}},
     {"Move tables", preparation,
      [](const Work& work) { return work.launch.move_tables && is_compute(work) && has_large_constants(work.module()); },
      move_tables,
      {.may_introduce = by_rewriting}},
 
-    // A plain copy sheds the types and instructions that nothing uses, which must not sway the choices below.
-    {"Drop what is unused", before_lowering, always,
-     [](Work& work) { work.replace(Rewriter(work.module()).run()); },
-     {.may_introduce = by_rewriting}},
+    // Types and instructions that nothing uses must not sway the choices below.
+    {"Drop what is unused", before_lowering, always, copy_used, {.may_introduce = by_rewriting}},
 
     {"Lower tensors", lowering,
      [](const Work& work) { return work.lacks({tensors}); },
@@ -162,12 +172,12 @@ inline constexpr Pass pass_table[] = {
     {"Lower small floats", lowering,
      [](const Work& work) { return !((work.needs() & small_floats) - native_small_floats(work)).empty(); },
      [](Work& work) { work.replace(lower_small_floats(work.module(), native_small_floats(work))); },
-     {.removes = small_floats, .may_introduce = {by_rewriting, narrow_storage, subgroup_extended_types}}},
+     {.removes = small_floats,
+      .may_introduce = {by_rewriting, narrow_storage, subgroup_extended_types, replicated_composites}}},
     {"Lower long vectors", lowering, must_lower_long_vectors,
      rewrite_with<lower_long_vectors>,
      {.removes = long_vector, .may_introduce = {by_rewriting, block_layouts}}},
-    {"Lower replication", lowering,
-     [](const Work& work) { return work.lacks({replicated_composites}); },
+    {"Lower replication", lowering, lacks_replication,
      rewrite_with<lower_replication>,
      {.removes = replicated_composites, .may_introduce = by_rewriting}},
     {"Lower float atomics", lowering,
@@ -189,16 +199,19 @@ inline constexpr Pass pass_table[] = {
      rewrite_with<lower_wide_indices>,
      {.removes = indexing_64bit, .may_introduce = {by_rewriting, int64}}},
 
-    {"Promote variables", after_lowering, always, [](Work& work) { promote_variables(work.edit()); }},
-    {"Fold again", after_lowering, optimizes,
-     [](Work& work) { work.replace(specialize(work.module(), {}, false, true)); },
+    {"Promote variables again", after_lowering, always, edit_with<promote_variables>},
+    {"Number values again", after_lowering, optimizes, fold_and_share, {.may_introduce = narrow_arithmetic}},
+    {"Remove dead code again", after_lowering, optimizes, edit_with<remove_dead_code>},
+    {"Drop unused types again", after_lowering, may_hold_unused_cooperative_types, copy_used,
      {.may_introduce = by_rewriting}},
-    {"Remove dead code again", after_lowering, optimizes, drop_dead_code},
 
     {"Round before narrowing", finishing,
      [](const Work& work) { return has_loose_narrowing(work.module(), work.needs()); },
      rewrite_with<round_before_narrowing>,
-     {.may_introduce = by_rewriting}},
+     {.may_introduce = {by_rewriting, replicated_composites}}},
+    {"Lower replication again", finishing, lacks_replication,
+     rewrite_with<lower_replication>,
+     {.removes = replicated_composites, .may_introduce = by_rewriting}},
     {"Guard loads", finishing,
      [](const Work& work) { return work.launch.guard_address_loads && work.needs().has(buffer_device_address); },
      [](Work& work) { work.replace(guard_address_loads(work.module(), work.target.features)); },

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -21,5 +22,12 @@ struct Needs {
   std::vector<spv::Capability> capabilities;
   VersionNeed version;
 };
+
+/// The order of the capabilities does not count, nor which of several causes is given for the version.
+inline bool are_same(const Needs& a, const Needs& b) {
+  return a.features == b.features && a.version.minor == b.version.minor &&
+         std::is_permutation(a.capabilities.begin(), a.capabilities.end(), b.capabilities.begin(),
+                             b.capabilities.end());
+}
 
 }  // namespace spvdsl::detail::analysis
