@@ -78,7 +78,7 @@ TEST_CASE("processes that share a tuning file lose none of its entries") {
   for (int process = 0; process < processes; ++process) {
     if (children.emplace_back(fork()) != 0) continue;
     for (int job = 0; job < jobs; ++job) {
-      const detail::TuningEntry entry("device", std::to_string(process * jobs + job), {"a"});
+      const detail::runtime::TuningEntry entry("device", std::to_string(process * jobs + job), {"a"});
       detail::runtime::update_file(file, [&](std::string_view now) { return entry.text_with(now, {}); });
     }
     _exit(0);
