@@ -78,7 +78,7 @@ void check_access_kept(Checker& c, const Parameter& parameter, uint16_t access, 
 ir::Value pass_by_reference(Checker& c, const Parameter& parameter, const Expr& argument) {
   if (!argument.is_lvalue()) c.fail(argument.at, "a {} can be passed only as a variable", argument.type);
   if (argument.type != parameter.type) {
-    if (ir::image_in(c.module, innermost_element(c.module, parameter.type))->format != spv::ImageFormatUnknown) {
+    if (ir::image_in(c.module, ir::innermost(c.module, parameter.type))->format != spv::ImageFormatUnknown) {
       c.fail(argument.at, "this image's format differs from the parameter's");
     }
     c.passes_formats = true;

@@ -204,15 +204,13 @@ ir::Value construct_struct(Checker& c, ir::TypeId type, const Call& call) {
 /// To or from a buffer reference.
 ir::Value convert_reference(Checker& c, ir::TypeId type, const Call& call) {
   expect_arguments(c, call, 1);
-  ir::Value value = value_of(c, call[0]);
+  const ir::Value value = value_of(c, call[0]);
   const ir::TypeId other = c.module[type].is_address() ? call[0].type : type;
   if (other == c.module.vector(ir::uint_type, 2U)) {
     c.require(references_from_uvec2, call.at, "converting between a buffer reference and a uvec2");
   } else if (!c.module[other].is_address() && other != c.module.integer(64, false)) {
     fail_argument(c, type, call[0]);
   }
-  // A reference that was made from a number converts back to that same number, so a constant stays a constant.
-  if (c.module[value].op() == spv::OpConvertUToPtr) value = c.module.operands(value).value(0);
   return c.b.bitcast(value, type);
 }
 

@@ -128,13 +128,8 @@ std::string string_of(Checker& c, const Expr& e, std::string_view role) {
   return std::move(*text);
 }
 
-ir::TypeId innermost_element(const ir::Module& module, ir::TypeId type) {
-  while (module[type].is_array()) type = module[type].element;
-  return type;
-}
-
 bool is_handle(const ir::Module& module, ir::TypeId type) {
-  const ir::Type element = module[innermost_element(module, type)];
+  const ir::Type element = module[ir::innermost(module, type)];
   if (element.kind != ir::Kind::opaque) return element.kind == ir::Kind::tensor;
   return element.op() == spv::OpTypeImage || element.op() == spv::OpTypeSampledImage ||
          element.op() == spv::OpTypeSampler || element.op() == spv::OpTypeAccelerationStructureKHR;
@@ -142,7 +137,7 @@ bool is_handle(const ir::Module& module, ir::TypeId type) {
 
 bool is_uncopyable(const ir::Module& module, ir::TypeId type) {
   if ((module[type].contents & ir::holds_opaque) == 0) return false;
-  const ir::TypeId element = innermost_element(module, type);
+  const ir::TypeId element = ir::innermost(module, type);
   if (module[element].kind != ir::Kind::structure) {
     return is_handle(module, element) || module[element].op() == spv::OpTypeRayQueryKHR;
   }

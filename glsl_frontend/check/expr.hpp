@@ -5,6 +5,7 @@
 #include <span>
 
 #include "check/checker.hpp"
+#include "spvdsl/ir/ops/queries.hpp"
 
 namespace spvdsl::glsl::detail {
 
@@ -91,7 +92,6 @@ constexpr bool is_basic(const ir::Type& type) {
   return type.is_scalar() || type.is_vector() || type.kind == ir::Kind::matrix;
 }
 constexpr bool is_integer(const ir::Type& type) { return type.kind == ir::Kind::integer; }
-ir::TypeId innermost_element(const ir::Module& module, ir::TypeId type);
 /// An image, sampler, tensor or acceleration structure, or an array of them: what a descriptor binds.
 bool is_handle(const ir::Module& module, ir::TypeId type);
 /// A handle or a ray query, or something that holds one: it is passed by reference and never copied.

@@ -38,12 +38,12 @@ ir::FunctionId copy_function(ir::Module& module, Cloner& cloner, ir::FunctionId 
 
 /// The callee's parameter types with the formats of a call's arguments; empty if they have them already.
 std::vector<ir::TypeId> parameters_wanted(ir::Module& module, ir::Value call) {
-  const ir::Function callee = module[module.operands(call)[0].function()];
+  const ir::Function callee = module[ir::operand(module, call, ir::Role::callee).function()];
   std::vector<ir::TypeId> types;
   bool differ = false;
   for (uint32_t i = 0; i < callee.parameter_count; ++i) {
     ir::Type parameter = module.type_of(callee.parameter(i));
-    const ir::TypeId given = module.type_of(module.operands(call).value(i + 1)).element;
+    const ir::TypeId given = module.type_of(ir::operands_from(module, call, ir::Role::arguments).value(i)).element;
     const bool changes = parameter.storage == spv::StorageClassUniformConstant && parameter.element != given;
     parameter.element = given;
     types.push_back(changes ? module.intern(parameter) : module.type_id(callee.parameter(i)));
@@ -62,7 +62,7 @@ void give_parameters_formats(Checker& c) {
     if (module[call].op() != spv::OpFunctionCall || (module[call].marks & ir::mark_opaque) != 0) return;
     const std::vector<ir::TypeId> types = parameters_wanted(module, call);
     if (types.empty()) return;
-    const ir::FunctionId callee = module.operands(call)[0].function();
+    const ir::FunctionId callee = ir::operand(module, call, ir::Role::callee).function();
     std::vector<uint32_t> key{callee.index};
     for (const ir::TypeId type : types) key.push_back(type.index);
     ir::FunctionId& copy = copies[key];

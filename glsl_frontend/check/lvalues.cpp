@@ -33,7 +33,7 @@ void check_readable(Checker& c, const Expr& e) {
   if (e.deferred_id || (type.contents & ir::holds_runtime_array) != 0) {
     c.fail(e.at, "an array without a size cannot be used as a whole");
   }
-  const ir::TypeId element = innermost_element(c.module, e.type);
+  const ir::TypeId element = ir::innermost(c.module, e.type);
   if (c.module[element].kind == ir::Kind::structure && c.record(element).is_block) {
     c.fail(e.at, "{} is a block, and only its members can be used", subject_of(c, e));
   }
@@ -116,7 +116,7 @@ Expr swizzle(Checker& c, const Expr& base, const Token& field) {
 }
 
 bool is_descriptor_array(Checker& c, const Expr& e) {
-  const ir::TypeId element = innermost_element(c.module, e.type);
+  const ir::TypeId element = ir::innermost(c.module, e.type);
   if (!e.is_lvalue() || element == e.type) return false;
   const spv::StorageClass storage = c.module.type_of(e.id).storage;
   if (storage != spv::StorageClassUniform && storage != spv::StorageClassStorageBuffer) {
@@ -234,15 +234,15 @@ Expr loaded(Checker& c, const Expr& e) {
 
 void make_readable(Checker& c, const Expr& e) {
   if ((access_of(c, e) & ir::access_write_only) == 0) return;
-  for (ir::Value link = e.id;; link = c.module.operands(link).value(0)) {
+  for (ir::Value link = e.id;; link = ir::input(c.module, link, ir::Role::pointer)) {
     ir::Type pointer = c.module.type_of(link);
     pointer.access &= ~ir::access_write_only;
     if (!pointer.is_address() || c.module[link].op() == spv::OpAccessChain)
       c.module.edit(link).type = c.module.intern(pointer);
     if (c.module[link].op() != spv::OpAccessChain) return;
-    const ir::TypeId whole = c.module.type_of(c.module.operands(link).value(0)).element;
+    const ir::TypeId whole = c.module.type_of(ir::input(c.module, link, ir::Role::pointer)).element;
     if (c.module[whole].kind == ir::Kind::structure) {
-      const auto member = static_cast<uint32_t>(c.module.bits_of(c.module.operands(link).value(1)));
+      const auto member = static_cast<uint32_t>(c.module.bits_of(ir::input(c.module, link, ir::Role::index)));
       c.module.member(whole, member).access &= ~ir::access_write_only;
     }
   }

@@ -3,8 +3,7 @@
 
 #include "check/expressions.hpp"
 #include "check/unrounded.hpp"
-#include "spvdsl/ir/build/expr.hpp"
-#include "spvdsl/ir/core/layout.hpp"
+#include "spvdsl/ir/build/references.hpp"
 
 namespace spvdsl::glsl::detail {
 namespace {
@@ -79,28 +78,13 @@ ir::Value equality(Checker& c, Binary op, ir::Value a, ir::Value b) {
   return op == Binary::equal ? same : c.b.unary(ir::Unary::complement, same);
 }
 
-/// A block's size as a static int64_t. It grows with an array at the end that is specialised past its default length.
-ir::Expr grown_size_of(Checker& c, ir::TypeId laid) {
-  const ir::TypeId wide = c.module.integer(64, true);
-  const ir::Expr size(c.b, c.module.constant(wide, ir::size_of(c.module, laid)));
-  while (c.module[laid].kind == ir::Kind::structure && c.module[laid].length != 0) {
-    laid = ir::last_member(c.module, laid)->type;
-  }
-  const ir::Type last = c.module[laid];
-  if (last.kind != ir::Kind::array || !last.extent) return size;
-  const ir::Expr length = size.with(last.extent).to(wide);
-  const ir::Expr added = length - size.with(c.module.default_of(last.extent)).to(wide);
-  return size + (ir::choose(added > 0, added, added.like(0)) * last.stride);
-}
-
 ir::Value block_size(Checker& c, ir::TypeId reference, Location at) {
   c.require(reference_arithmetic, at, "arithmetic on a buffer reference");
   const ir::Type type = c.module[reference];
   if (c.record(type.element).fields.empty() || (c.module[type.element].contents & ir::holds_runtime_array) != 0) {
     c.fail(at, "{} has no fixed size, so a reference to it has no arithmetic", type.element);
   }
-  const ir::Expr size = grown_size_of(c, type.element);
-  return (size + (type.stride - 1)) / type.stride * type.stride;
+  return ir::stride_of_reference(c.b, reference);
 }
 
 ir::Value reference_operation(Checker& c, Binary op, Location at, ir::Value a, ir::Value b) {
@@ -129,15 +113,10 @@ bool is_cheap(const ir::Module& module, ir::RegionId region) {
   constexpr uint32_t most = 6;
   uint32_t count = 0;
   for (ir::Value id = module[region].first; id; id = module[id].next) {
-    const spv::Op op = module[id].op();
-    if (++count > most) return false;
-    if (op == spv::OpLoad) {
-      const ir::Value pointer = module.operands(id).value(0);
-      const bool is_local = module.type_of(pointer).storage == spv::StorageClassFunction;
-      if (!is_local || module[pointer].op() != spv::OpVariable || !is_basic(module.type_of(id))) return false;
-    } else if (op < spv::OpConvertFToU || op > spv::OpBitCount || (op >= spv::OpUDiv && op <= spv::OpFMod)) {
+    if (++count > most || !ir::is_harmless(module, id) || module.type_of(id).kind > ir::Kind::matrix) return false;
+    if (module[id].op() == spv::OpLoad &&
+        module.type_of(ir::input(module, id, ir::Role::pointer)).storage != spv::StorageClassFunction)
       return false;
-    }
   }
   return true;
 }
@@ -178,13 +157,7 @@ ir::Value offset_reference(Checker& c, ir::Value reference, ir::Value count, boo
   if (!is_integer(c.module.type_of(count))) c.fail(at, "a buffer reference is indexed by an integer");
   const ir::Value size = block_size(c, c.module.type_id(reference), at);
   const ir::Value bytes = c.b.binary(Binary::multiply, c.b.convert(count, c.module.type_id(size)), size);
-  const ir::Value step = backwards ? c.b.unary(ir::Unary::negate, bytes) : bytes;
-  if (c.module[reference].op() != spv::OpConvertUToPtr) return c.b.offset_address(reference, step);
-  // The arithmetic is done on the number that the reference was made from. So uint64_t(T(0ul) + 1), which the extension
-  // offers as sizeof, is a constant.
-  const ir::Value start = c.module.operands(reference).value(0);
-  return c.b.bitcast(c.b.binary(Binary::add, start, c.b.convert(step, c.module.type_id(start))),
-                     c.module.type_id(reference));
+  return c.b.offset_address(reference, backwards ? c.b.unary(ir::Unary::negate, bytes) : bytes);
 }
 
 Expr unary_operation(Checker& c, const Token& op, const Expr& operand) {

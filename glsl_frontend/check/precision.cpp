@@ -3,14 +3,13 @@
 
 #include "check/declarations.hpp"
 #include "spvdsl/ir/build/images.hpp"
-#include "spvdsl/ir/ops/opcodes.hpp"
 
 namespace spvdsl::glsl::detail {
 namespace {
 
 /// The type that a `precision` statement names to cover this one; none if it takes no precision.
 ir::TypeId precision_class(const ir::Module& module, ir::TypeId type) {
-  const ir::TypeId id = innermost_element(module, type);
+  const ir::TypeId id = ir::innermost(module, type);
   const ir::Type element = module[id];
   if (is_basic(element) && element.bits == 32) return element.of_floats() ? ir::float_type : ir::int_type;
   const bool is_image = element.op() == spv::OpTypeImage || element.op() == spv::OpTypeSampledImage;
@@ -38,11 +37,11 @@ struct Write {
 std::vector<Write> find_writes(const ir::Module& module) {
   std::vector<Write> writes;
   for (ir::Value id{1}; id.index < module.value_count(); ++id.index) {
-    const ir::OperandView operands = module.operands(id);
     if (module[id].op() == spv::OpStore)
       writes.push_back(
           {ir::root_of(module, ir::input(module, id, ir::Role::pointer)), ir::input(module, id, ir::Role::stored)});
-    if (module[id].op() == spv::OpVariable && !operands.empty()) writes.push_back({id, operands.value(0)});
+    if (module[id].op() == spv::OpVariable && ir::has_operand(module, id, ir::Role::initial))
+      writes.push_back({id, ir::input(module, id, ir::Role::initial)});
   }
   std::ranges::sort(writes, {}, [](const Write& write) { return write.variable.index; });
   return writes;

@@ -266,7 +266,7 @@ void define_record(Checker& c, ir::TypeId type, const std::vector<MemberDeclarat
   record.fields.reserve(members.size());
   for (const MemberDeclaration& member : members) {
     const Weight weight = weight_of(c, member.field.type);
-    const ir::TypeId element = innermost_element(c.module, member.field.type);
+    const ir::TypeId element = ir::innermost(c.module, member.field.type);
     record.fields.push_back(member.field);
     record.member_count += 1 + weight.members;
     record.scalar_count += weight.scalars;

@@ -12,7 +12,7 @@ constexpr uint16_t traits_of_values = trait_precise | trait_non_uniform;
 
 /// Memory qualifiers on a reference apply to what it points to.
 uint16_t access_allowed(const Checker& c, ir::TypeId type) {
-  return c.module[innermost_element(c.module, type)].is_address() ? any_access : 0;
+  return c.module[ir::innermost(c.module, type)].is_address() ? any_access : 0;
 }
 
 void declare_constant(Checker& c, const Declarator& declarator, ir::Value initial, Symbol& symbol) {
@@ -72,7 +72,7 @@ ir::Value plain_variable(Checker& c, const Declarator& declarator, ir::Value ini
   if (!is_uncopyable(c.module, declarator.type)) {
     return is_global ? private_variable(c, declarator, initial) : local_variable(c, declarator, initial);
   }
-  if (c.module[innermost_element(c.module, declarator.type)].op() != spv::OpTypeRayQueryKHR) {
+  if (c.module[ir::innermost(c.module, declarator.type)].op() != spv::OpTypeRayQueryKHR) {
     c.fail(name.location, "'{}' is of type {}, so it must be a uniform or a parameter", name.name, declarator.type);
   }
   // Functions take a ray query by reference, so all must be of one storage class.
@@ -250,7 +250,7 @@ void resize(Checker& c, SymbolId id, ir::TypeId type, Location at) {
 }
 
 void note_precise(Checker& c, ir::Value variable, ir::TypeId type, uint16_t traits) {
-  const ir::TypeId element = innermost_element(c.module, type);
+  const ir::TypeId element = ir::innermost(c.module, type);
   const bool in_part = c.module[element].kind == ir::Kind::structure && c.record(element).has_precise_member;
   if ((traits & trait_precise) != 0 || in_part) c.precise.push_back(variable);
 }

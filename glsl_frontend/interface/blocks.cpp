@@ -63,7 +63,7 @@ void check_member(Checker& c, const Qualifiers& block, MemberDeclaration& member
         assume_size(c, field.type, field.at, may_stay_open ? Unsized::stays_open : Unsized::by_constants);
   }
   if (is_varying(block.storage)) return;
-  const ir::TypeId element = innermost_element(c.module, field.type);
+  const ir::TypeId element = ir::innermost(c.module, field.type);
   if (c.module[element].is_vector() && c.module[element].extent) {
     c.fail(field.at, "a vector whose length is a specialization constant cannot be in a block");
   }
@@ -169,7 +169,7 @@ ir::TypeId open_reference(Checker& c, const Qualifiers& qualifiers, const Token&
 /// The size in bytes of the widest number in a type. References do not count, as glslang's own tests put them in blocks
 /// that are aligned to 4.
 uint32_t widest_number(Checker& c, ir::TypeId type) {
-  const ir::TypeId element = innermost_element(c.module, type);
+  const ir::TypeId element = ir::innermost(c.module, type);
   if (is_basic(c.module[element])) return c.module[element].of_bools() ? 4 : c.module[element].bits / 8U;
   uint32_t widest = 0;
   if (c.module[element].kind != ir::Kind::structure) return widest;

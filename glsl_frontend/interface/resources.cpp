@@ -13,7 +13,7 @@ enum ImageOperand : uint32_t { sampled_type = 0, dimensions = 1, sampled = 5, fo
 enum class HandleKind : uint8_t { other, storage_image, subpass_input, tensor };
 
 HandleKind kind_of(const ir::Module& module, ir::TypeId type) {
-  const ir::TypeId element = innermost_element(module, type);
+  const ir::TypeId element = ir::innermost(module, type);
   if (module[element].kind == ir::Kind::tensor) return HandleKind::tensor;
   if (module[element].op() != spv::OpTypeImage || module.operands(element)[sampled].word != 2) return HandleKind::other;
   const bool is_subpass = module.operands(element)[dimensions].word == spv::DimSubpassData;
@@ -72,7 +72,7 @@ ir::TypeId apply_format(Checker& c, ir::TypeId type, const Qualifiers& qualifier
   if (stated == nullptr) return type;
   if (kind != HandleKind::storage_image)
     c.fail(stated->at, "the format '{}' applies only to an image", stated->row->name);
-  const ir::TypeId image = innermost_element(c.module, type);
+  const ir::TypeId image = ir::innermost(c.module, type);
   if (c.module.operands(image)[sampled_type].type() != scalar_of_format(c.module, stated->row->name)) {
     c.fail(stated->at, "the format '{}' does not suit a {}", stated->row->name, image);
   }
@@ -83,7 +83,7 @@ ir::Value declare_handle(Checker& c, Declarator& declarator) {
   const Token& name = declarator.name;
   const Qualifiers& qualifiers = declarator.qualifiers;
   if (!is_handle(c.module, declarator.type) &&
-      c.module[innermost_element(c.module, declarator.type)].kind != ir::Kind::opaque) {
+      c.module[ir::innermost(c.module, declarator.type)].kind != ir::Kind::opaque) {
     c.fail(name.location, "in Vulkan, the uniform '{}' of type {} must be in a block", name.name, declarator.type);
   }
   check_qualifiers(c, qualifiers, {"this uniform", on_handle, 0, any_access});

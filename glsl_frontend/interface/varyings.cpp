@@ -39,7 +39,7 @@ uint64_t locations_in(const ir::Module& module, ir::TypeId id) {
 /// Why the stage's interface to the pipeline, or ESSL, does not take this type; null if it does.
 const char* shape_fault(const Checker& c, ir::TypeId id, bool is_output) {
   const ir::Type type = c.module[id];
-  const ir::TypeId innermost = innermost_element(c.module, id);
+  const ir::TypeId innermost = ir::innermost(c.module, id);
   const ir::Type element = c.module[innermost];
   const bool is_struct = element.kind == ir::Kind::structure;
   if (c.stage.peer(is_output) == Peer::vertex_buffers) {
@@ -78,7 +78,7 @@ void check_type(Checker& c, const Field& field, bool is_output) {
 }
 
 uint8_t components_of(Checker& c, ir::TypeId type, const LayoutItem* component) {
-  const ir::Type element = c.module[innermost_element(c.module, type)];
+  const ir::Type element = c.module[ir::innermost(c.module, type)];
   const bool is_simple = element.is_scalar() || element.is_vector();
   const uint32_t count = is_simple ? std::max(element.length, 1U) * (element.bits == 64 ? 2 : 1) : 4;
   if (component == nullptr) return count > 4 ? all_components : static_cast<uint8_t>((1U << count) - 1);
@@ -96,7 +96,7 @@ uint32_t place(Checker& c, const Field& field, const Qualifiers& qualifiers, boo
   const uint64_t count = locations_in(c.module, field.type);
   if (location + count > most_locations) c.fail(field.at, "locations must be below {}", most_locations);
   const LayoutItem* component = qualifiers.find(LayoutId::component);
-  const ir::TypeId element = innermost_element(c.module, field.type);
+  const ir::TypeId element = ir::innermost(c.module, field.type);
   Varying varying{
       field.at,
       is_output,
@@ -155,7 +155,7 @@ ir::Value variable_of(Checker& c, const Declarator& declarator) {
 }
 
 void locate_members(Checker& c, const Declarator& instance, const std::vector<MemberDeclaration>& members) {
-  const ir::TypeId block = innermost_element(c.module, instance.type);
+  const ir::TypeId block = ir::innermost(c.module, instance.type);
   if (located_type(c, instance) != block) {
     c.fail(instance.qualifiers.at, "the members of an array of blocks cannot have locations");
   }
@@ -203,7 +203,7 @@ ir::Value declare_varying(Checker& c, const Declarator& declarator) {
 }
 
 ir::Value declare_varying_block(Checker& c, const Declarator& instance, const std::vector<MemberDeclaration>& members) {
-  const ir::TypeId block = innermost_element(c.module, instance.type);
+  const ir::TypeId block = ir::innermost(c.module, instance.type);
   const bool is_output = instance.qualifiers.storage == Storage::out;
   const std::vector<uint32_t> offsets = capture_members(c, instance.qualifiers, members);
   bool members_located = false;

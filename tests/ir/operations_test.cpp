@@ -3,6 +3,7 @@
 #include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
+#include "spvdsl/ir/ops/queries.hpp"
 #include "spvdsl/ir/ops/type_rules.hpp"
 #include "spvdsl/ir/text/parse.hpp"
 
@@ -12,8 +13,8 @@ using Catch::Matchers::ContainsSubstring;
 namespace {
 
 /// Parses one line, in a function that has a value of each type to offer it.
-void parse_line(const std::string& line) {
-  parse(R"(
+Module parse_line(const std::string& line) {
+  return parse(R"(
     struct $Words "Words", block 1 {
       uint "first", offset 0
       runtime_array<uint, stride 4> "rest", offset 4
@@ -49,8 +50,7 @@ void parse_line(const std::string& line) {
       %tensor: TypeTensorARM<float, 1u> = Undef
       %where: array<uint, 1> = Undef
       %query: pointer<TypeRayQueryKHR<>, Function> = Variable
-  )" + line +
-        "\n}");
+  )" + line + "\n}");
 }
 
 }  // namespace
@@ -144,6 +144,25 @@ TEST_CASE("the verifier takes an instruction, and refuses it after one change") 
   CAPTURE(text, change);
   CHECK_NOTHROW(parse_line(with(text.substr(first + 1, last - first - 1))));
   CHECK_THROWS_WITH(parse_line(with(change)), ContainsSubstring(message));
+}
+
+TEST_CASE("only what has no effect and a defined result may run without its branch") {
+  const auto [line, harmless] = GENERATE(table<std::string, bool>({
+      {"%r: uint = IMul %u, %u", true},
+      {"%r: uint = UDiv %u, %u", false},
+      {"%r: uint = ShiftLeftLogical %u, 31u", true},
+      {"%r: uint = ShiftLeftLogical %u, 32u", false},
+      {"%r: uint = ShiftLeftLogical %u, %u", false},
+      {"%r: int = ConvertFToS %f", false},
+      {"%r: float = VectorExtractDynamic %f2, %u", false},
+      {"%r: uint = Load %private", true},
+      {"%p: pointer<uint, StorageBuffer> = AccessChain %words, %u\n%r: uint = Load %p", false},
+      {"%r: bool = GroupNonUniformAny 3u, %b", false},
+      {"Store %private, %u", false},
+  }));
+  CAPTURE(line);
+  const Module module = parse_line(line);
+  CHECK(is_harmless(module, module[module[module.header.entry].body].last) == harmless);
 }
 
 TEST_CASE("an instruction from a SPIR-V intrinsic is not judged, and is taken to have every effect") {

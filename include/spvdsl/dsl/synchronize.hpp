@@ -57,12 +57,12 @@ SPVDSL_BARRIER(subgroup_memory_barrier_image, "subgroupMemoryBarrierImage")
 
 /// Orders this invocation's accesses, and waits for no other.
 inline void memory_barrier(const MemoryOrder& order, SPVDSL_AT) {
-  call_barrier(detail::ir::builtin("memoryBarrier"), flags_of(order, at), at);
+  call_barrier(detail::ir::builtin("memoryBarrier"), detail::dsl::flags_of(order), at);
 }
 
 /// Waits for every invocation of the `execution` scope, and orders memory as `order` says.
 inline void control_barrier(Scope execution, const MemoryOrder& order, SPVDSL_AT) {
-  const auto [scope, storage, semantics] = flags_of(order, at);
+  const auto [scope, storage, semantics] = detail::dsl::flags_of(order);
   call_barrier(detail::ir::builtin("controlBarrier"), {static_cast<uint32_t>(execution), scope, storage, semantics},
                at);
 }
@@ -78,7 +78,7 @@ inline void control_barrier(Scope execution, const MemoryOrder& order, SPVDSL_AT
   template <class T>                                                                                             \
   Var<T> name(Var<T>& place, const detail::dsl::Operand<std::type_identity_t<T>>& x, const MemoryOrder& order) { \
     SPVDSL_ROWS(name, glsl, 5);                                                                                  \
-    return call_atomic(rows, handle_of(place), {x}, flags_of(order, x.at), x.at);                                \
+    return call_atomic(rows, handle_of(place), {x}, flags_of(order), x.at);                                      \
   }
 SPVDSL_ATOMIC(atomic_add, "atomicAdd")
 SPVDSL_ATOMIC(atomic_min, "atomicMin")
@@ -102,9 +102,9 @@ Var<T> atomic_comp_swap(Var<T>& place, const detail::dsl::Operand<std::type_iden
                         const detail::dsl::Operand<std::type_identity_t<T>>& desired, const MemoryOrder& order,
                         Semantics otherwise = Semantics::relaxed) {
   SPVDSL_ROWS(atomic_comp_swap, "atomicCompSwap", 8);
-  const auto equal = flags_of(order, expected.at);
+  const auto equal = flags_of(order);
   if ((order.semantics | Semantics::volatile_) == order.semantics) otherwise = otherwise | Semantics::volatile_;
-  const auto unequal = flags_of({order.scope, order.storage, otherwise}, expected.at);
+  const auto unequal = flags_of({order.scope, order.storage, otherwise});
   return call_atomic(rows, handle_of(place), {expected, desired},
                      {equal[0], equal[1], equal[2], unequal[1], unequal[2]}, expected.at);
 }
@@ -113,14 +113,14 @@ Var<T> atomic_comp_swap(Var<T>& place, const detail::dsl::Operand<std::type_iden
 template <class T>
 Var<T> atomic_load(const Var<T>& place, const MemoryOrder& order = {}, SPVDSL_AT) {
   SPVDSL_ROWS(atomic_load, "atomicLoad", 4);
-  return call_atomic(rows, handle_of(place), {}, flags_of(order, at), at);
+  return call_atomic(rows, handle_of(place), {}, flags_of(order), at);
 }
 /// Writes `place` in one piece.
 template <class T>
 void atomic_store(Var<T>& place, const detail::dsl::Operand<std::type_identity_t<T>>& x,
                   const MemoryOrder& order = {}) {
   SPVDSL_ROWS(atomic_store, "atomicStore", 5);
-  call_atomic(rows, handle_of(place), {x}, flags_of(order, x.at), x.at);
+  call_atomic(rows, handle_of(place), {x}, flags_of(order), x.at);
 }
 
 }  // namespace spvdsl

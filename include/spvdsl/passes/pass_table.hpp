@@ -4,7 +4,7 @@
 #pragma once
 
 #include "spvdsl/ir/ops/families.hpp"
-#include "spvdsl/ir/ops/opcodes.hpp"
+#include "spvdsl/ir/ops/queries.hpp"
 #include "spvdsl/passes/contract.hpp"
 #include "spvdsl/passes/lower/choices.hpp"
 #include "spvdsl/passes/lower/fit.hpp"

@@ -1,7 +1,7 @@
 // The rules for code. What an opcode always needs is in its row of the table of operations; the rules here are for
 // needs that depend on an instruction's operands.
 #include "spvdsl/analysis/features/requirements.hpp"
-#include "spvdsl/ir/ops/opcodes.hpp"
+#include "spvdsl/ir/ops/queries.hpp"
 
 namespace spvdsl::detail::analysis {
 

@@ -5,7 +5,7 @@
 
 #include "spvdsl/analysis/features/capability_table.hpp"
 #include "spvdsl/ir/core/layout.hpp"
-#include "spvdsl/ir/ops/opcodes.hpp"
+#include "spvdsl/ir/ops/queries.hpp"
 
 namespace spvdsl::detail::analysis {
 

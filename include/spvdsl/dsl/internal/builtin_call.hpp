@@ -22,8 +22,6 @@ SPVDSL_INLINE Handle call_atomic(ir::Overloads rows, const Handle& target, std::
 SPVDSL_INLINE void call_barrier(ir::Overloads rows, ir::List<uint32_t> flags, CallSite at);
 SPVDSL_INLINE Handle read_builtin(spv::BuiltIn which, const TypeInfo& type, CallSite at);
 SPVDSL_INLINE Handle read_workgroup_size(CallSite at);
-/// Makes the module use the Vulkan memory model.
-SPVDSL_INLINE void use_memory_model(CallSite at);
 
 constexpr unsigned shape_bits(const TypeInfo& type) {
   switch (type.kind) {

@@ -69,6 +69,4 @@ SPVDSL_INLINE Handle read_workgroup_size(CallSite at) {
   return t.variable(t.b.construct(t.module.vector(ir::uint_type, 3), size));
 }
 
-SPVDSL_INLINE void use_memory_model(CallSite at) { Trace::at(at).module.header.vulkan_memory_model = true; }
-
 }  // namespace spvdsl::detail::dsl

@@ -3,6 +3,7 @@
 #include "spvdsl/dsl/internal/same_code.hpp"
 #include "spvdsl/dsl/internal/trace.hpp"
 #include "spvdsl/ir/build/expr.hpp"
+#include "spvdsl/ir/ops/operation.hpp"
 #include "spvdsl/ir/ops/operation_row.hpp"
 
 namespace spvdsl::detail::dsl {
@@ -90,7 +91,7 @@ SPVDSL_INLINE Link record_case(const Link& previous, std::initializer_list<CaseL
                                Body body, CallSite at) {
   Trace& t = trace_of(previous, at);
   if (labels.size() == 0 && !is_default) t.module.refuse("case_ needs at least one label");
-  const ir::TypeId type = t.module.type_id(t.module.operands(previous.statement).value(0));
+  const ir::TypeId type = t.module.type_id(ir::input(t.module, previous.statement, ir::Role::selector));
   ir::SmallList<ir::Value> constants;
   for (const CaseLabel& label : labels) {
     const ir::Value constant = t.value(label, type);

@@ -67,7 +67,7 @@ class CallArguments {
   /// The index that chose a tensor from an array of them; none for any other variable or memory.
   ir::Value tensor_index(const Lvalue& root) const {
     const bool is_chosen = root.pointer && t_.module[root.pointer].op() == spv::OpAccessChain;
-    return is_chosen ? t_.module.operands(root.pointer).value(1) : ir::Value{};
+    return is_chosen ? ir::input(t_.module, root.pointer, ir::Role::index) : ir::Value{};
   }
 
   void pass_value(const CallArgument& argument) {
@@ -105,7 +105,8 @@ class CallArguments {
     if (twin.kind <= Lvalue::Kind::memory) {
       ir::Value pointer = next_parameter();
       if (const ir::Value index = tensor_index(twin)) {
-        pointer = t_.b.access(t_.module.operands(twin.pointer).value(0), t_.module.is_static(index) ? index : pointer);
+        pointer = t_.b.access(ir::input(t_.module, twin.pointer, ir::Role::pointer),
+                              t_.module.is_static(index) ? index : pointer);
         t_.module.edit(pointer).marks = t_.module[twin.pointer].marks;
       }
       return t_.add({.kind = twin.kind, .read_only = twin.read_only, .pointer = pointer}).lvalue;

@@ -2,7 +2,7 @@
 
 #include "spvdsl/dsl/internal/trace.hpp"
 #include "spvdsl/ir/build/debugging.hpp"
-#include "spvdsl/ir/ops/opcodes.hpp"
+#include "spvdsl/ir/ops/queries.hpp"
 
 namespace spvdsl::detail::dsl {
 
@@ -291,21 +291,13 @@ SPVDSL_INLINE OpenBranch::OpenBranch(const Arg& left, bool go_on_if) : go_on_if_
 
 SPVDSL_INLINE OpenBranch::~OpenBranch() { Trace::current()->abandon(scope_); }
 
-/// Whether it has a result for any operands, and no effect. Divisions, shifts and indexing do not.
-inline bool is_harmless(const ir::Module& module, ir::Value id) {
-  const spv::Op op = module[id].op();
-  if (op == spv::OpLoad) return module[module.operands(id).value(0)].op() == spv::OpVariable;
-  return ir::within(op, spv::OpSNegate, spv::OpFMul) || ir::within(op, spv::OpAny, spv::OpFUnordGreaterThanEqual) ||
-         ir::within(op, spv::OpBitwiseOr, spv::OpNot) || op == spv::OpCompositeExtract || op == spv::OpBitcast;
-}
-
 SPVDSL_INLINE Handle OpenBranch::close(const Arg& right) {
   Trace& t = Trace::at(right);
   const ir::Value second = t.value(right);
   const ir::RegionId recorded = t.scope().region;
   t.leave();
   bool needs_branch = false;
-  t.module.for_each(recorded, [&](ir::Value id) { needs_branch = needs_branch || !is_harmless(t.module, id); });
+  t.module.for_each(recorded, [&](ir::Value id) { needs_branch = needs_branch || !ir::is_harmless(t.module, id); });
   if (!needs_branch) {
     t.module.splice(recorded, {}, t.scope().region);
     t.b.cursor = t.b.end_of(t.scope().region);

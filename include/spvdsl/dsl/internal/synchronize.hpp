@@ -13,6 +13,6 @@ struct MemoryOrder;
 namespace spvdsl::detail::dsl {
 
 /// Scope, storage and semantics, as the built-in table takes them.
-SPVDSL_INLINE std::array<uint32_t, 3> flags_of(const MemoryOrder& order, CallSite at);
+SPVDSL_INLINE std::array<uint32_t, 3> flags_of(const MemoryOrder& order);
 
 }  // namespace spvdsl::detail::dsl

@@ -2,14 +2,11 @@
 
 namespace spvdsl::detail::dsl {
 
-SPVDSL_INLINE std::array<uint32_t, 3> flags_of(const MemoryOrder& order, CallSite at) {
-  constexpr Semantics of_the_model = Semantics::make_available | Semantics::make_visible | Semantics::volatile_;
-  const auto semantics = static_cast<uint32_t>(order.semantics);
-  if (order.scope == Scope::queue_family || (semantics & static_cast<uint32_t>(of_the_model)) != 0)
-    use_memory_model(at);
+SPVDSL_INLINE std::array<uint32_t, 3> flags_of(const MemoryOrder& order) {
   // A relaxed operation orders no memory, and Vulkan forbids it to name any kind of storage.
   const bool is_relaxed = (order.semantics | Semantics::volatile_) == Semantics::volatile_;
-  return {static_cast<uint32_t>(order.scope), is_relaxed ? 0 : static_cast<uint32_t>(order.storage), semantics};
+  return {static_cast<uint32_t>(order.scope), is_relaxed ? 0 : static_cast<uint32_t>(order.storage),
+          static_cast<uint32_t>(order.semantics)};
 }
 
 }  // namespace spvdsl::detail::dsl

@@ -2,6 +2,7 @@
 
 #include "spvdsl/dsl/internal/trace.hpp"
 #include "spvdsl/ir/build/tensors.hpp"
+#include "spvdsl/ir/ops/operation.hpp"
 
 namespace spvdsl::detail::dsl {
 
@@ -15,7 +16,8 @@ SPVDSL_INLINE Handle tensor_in(const Handle& array, const Arg& index) {
   const Handle chosen = element(array, index);
   Trace& t = Trace::at(index.at, array);
   const ir::Value pointer = t.address(chosen.lvalue);
-  if (!t.module.is_static(t.module.operands(pointer).value(1))) t.module.edit(pointer).marks |= ir::mark_non_uniform;
+  if (!t.module.is_static(ir::input(t.module, pointer, ir::Role::index)))
+    t.module.edit(pointer).marks |= ir::mark_non_uniform;
   return t.add({.kind = Lvalue::Kind::memory, .read_only = t.lvalues[array.lvalue].read_only, .pointer = pointer});
 }
 

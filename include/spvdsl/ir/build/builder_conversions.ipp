@@ -110,6 +110,10 @@ SPVDSL_INLINE Value Builder::convert_saturating(Value x, TypeId to) {
 
 SPVDSL_INLINE Value Builder::bitcast(Value x, TypeId to) {
   if (module.type_id(x) == to) return x;
+  // An address that was made from a number gives that number back. So a constant stays one, as GLSL's way to ask for a
+  // block's size needs: uint64_t(T(0ul) + 1).
+  if (module[x].op() == spv::OpConvertUToPtr && (module[x].marks & mark_opaque) == 0)
+    return bitcast(input(module, x, Role::x), to);
   const Type from = module.type_of(x);
   const Type target = module[to];
   if (!can_reinterpret(module, module.type_id(x), to)) {

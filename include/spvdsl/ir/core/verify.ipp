@@ -116,51 +116,55 @@ class Verifier {
     if ((module_[id].marks & mark_opaque) == 0) {
       check_types();
       check_operands(module_, id);
-      check_control(op, module_.operands(id), region);
+      check_control(op, region);
     }
     reveal(id, op == spv::OpVariable && module_.operands(id).empty() ? function_wide_ : scoped_);
   }
 
-  void check_control(spv::Op op, OperandView with, RegionId region) {
+  Operand given(Role role) const { return operand(module_, current_, role); }
+
+  void check_control(spv::Op op, RegionId region) {
+    const auto [first, second] = module_.regions_of(current_);
     switch (op) {
-      case spv::OpSelectionMerge:
-        check_region(with[1].region(), Standing::open);
-        return check_region(with[2].region(), Standing::open);
+      case spv::OpSelectionMerge: check_region(first, Standing::open); return check_region(second, Standing::open);
       case spv::OpLoopMerge:
-        loops_.push_back({with[0].region(), with[1].region()});
-        check_region(with[0].region(), Standing::open_loop);
-        check_region(with[1].region(), Standing::open);
+        loops_.push_back({first, second});
+        check_region(first, Standing::open_loop);
+        check_region(second, Standing::open);
         return loops_.pop_back();
-      case spv::OpSwitch: return check_region(with[1].region(), Standing::open_switch);
-      case spv::OpLabel: return check_region(with[0].region(), Standing::open);
+      case spv::OpSwitch: return check_region(first, Standing::open_switch);
+      case spv::OpLabel: return check_region(first, Standing::open);
       case spv::OpBranch: {
         if (is_yield(module_, current_)) {
           return require(target_of(module_, current_) == region && !module_[current_].next,
                          "a yield is not last in the region that it names");
         }
-        const Standing target = regions_[with[0].word];
-        return require(target == Standing::open_loop ? with[0].region() == loops_.back()[0]
-                                                     : target == Standing::open_switch && with[1].word == exit_break,
+        const Standing target = regions_[given(Role::target).word];
+        return require(target == Standing::open_loop
+                           ? given(Role::target).region() == loops_.back()[0]
+                           : target == Standing::open_switch && given(Role::exit).word == exit_break,
                        "an exit names neither the innermost loop nor a switch around it");
       }
       case spv::OpBranchConditional:
-        return require(!loops_.empty() && with[1].region() == loops_.back()[0] &&
+        return require(!loops_.empty() && given(Role::target).region() == loops_.back()[0] &&
                            (region == loops_.back()[0] ||
                             (region == loops_.back()[1] && module_[current_].next == yield_of(module_, region))),
                        "a test is neither directly in its loop's body nor last in its step");
       case spv::OpReturn: return require(result_ == void_type, "a return lacks its value");
-      case spv::OpReturnValue: return require(module_.type_id(with.value(0)) == result_, "the wrong type is returned");
-      case spv::OpFunctionCall: return check_call(with);
+      case spv::OpReturnValue:
+        return require(module_.type_id(given(Role::value).value()) == result_, "the wrong type is returned");
+      case spv::OpFunctionCall: return check_call();
       default: return;
     }
   }
 
-  void check_call(OperandView with) const {
-    const Function callee = module_[with[0].function()];
-    require(with.size() == callee.parameter_count + 1, "a call has the wrong number of arguments");
+  void check_call() const {
+    const OperandView arguments = operands_from(module_, current_, Role::arguments);
+    const Function callee = module_[given(Role::callee).function()];
+    require(arguments.size() == callee.parameter_count, "a call has the wrong number of arguments");
     require(module_.type_id(current_) == callee.result, "a call's type is not its function's");
     for (uint32_t i = 0; i < callee.parameter_count; ++i) {
-      require(are_alike(module_, module_.type_id(with.value(i + 1)), module_.type_id(callee.parameter(i))),
+      require(are_alike(module_, module_.type_id(arguments.value(i)), module_.type_id(callee.parameter(i))),
               "an argument's type is not its parameter's");
     }
   }

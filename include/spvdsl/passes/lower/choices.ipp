@@ -1,7 +1,7 @@
 #include "spvdsl/passes/lower/choices.hpp"
 
 #include "spvdsl/ir/ops/families.hpp"
-#include "spvdsl/ir/ops/opcodes.hpp"
+#include "spvdsl/ir/ops/queries.hpp"
 #include "spvdsl/passes/lower/fit.hpp"
 
 namespace spvdsl::detail::passes {

@@ -4,7 +4,7 @@
 #include <bit>
 
 #include "spvdsl/ir/build/cooperative.hpp"
-#include "spvdsl/ir/ops/opcodes.hpp"
+#include "spvdsl/ir/ops/queries.hpp"
 
 namespace spvdsl::detail::passes {
 

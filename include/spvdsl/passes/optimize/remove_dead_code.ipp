@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "spvdsl/ir/core/regions.hpp"
-#include "spvdsl/ir/ops/opcodes.hpp"
+#include "spvdsl/ir/ops/queries.hpp"
 #include "spvdsl/passes/optimize/simplify.hpp"
 
 namespace spvdsl::detail::passes {

@@ -5,8 +5,8 @@
 
 #include "spvdsl/ir/build/cooperative.hpp"
 #include "spvdsl/ir/core/layout.hpp"
-#include "spvdsl/ir/ops/opcodes.hpp"
 #include "spvdsl/ir/ops/operand_rules.hpp"
+#include "spvdsl/ir/ops/queries.hpp"
 #include "spvdsl/passes/rewrite/rewriter.hpp"
 
 namespace spvdsl::detail::passes {

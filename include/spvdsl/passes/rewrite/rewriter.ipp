@@ -5,7 +5,7 @@
 #include "spvdsl/ir/build/cooperative.hpp"
 #include "spvdsl/ir/core/verify.hpp"
 #include "spvdsl/ir/fold/fold.hpp"
-#include "spvdsl/ir/ops/opcodes.hpp"
+#include "spvdsl/ir/ops/queries.hpp"
 
 namespace spvdsl::detail::passes {
 

@@ -10,7 +10,7 @@
 
 #include "spvdsl/ir/build/cooperative.hpp"
 #include "spvdsl/ir/build/debugging.hpp"
-#include "spvdsl/ir/ops/opcodes.hpp"
+#include "spvdsl/ir/ops/queries.hpp"
 #include "spvdsl/passes/optimize/simplify.hpp"
 #include "spvdsl/passes/rewrite/idioms.hpp"
 #include "spvdsl/passes/safety/log_writer.hpp"

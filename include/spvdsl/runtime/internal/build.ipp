@@ -8,7 +8,7 @@
 
 #include "spvdsl/compiler/compile.hpp"
 #include "spvdsl/ir/ops/families.hpp"
-#include "spvdsl/ir/ops/opcodes.hpp"
+#include "spvdsl/ir/ops/queries.hpp"
 #include "spvdsl/passes/lower/fit.hpp"
 #include "spvdsl/runtime/internal/execution_modes.hpp"
 #include "spvdsl/runtime/internal/numbers.hpp"

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "spvdsl/ir/build/images.hpp"
-#include "spvdsl/ir/ops/opcodes.hpp"
+#include "spvdsl/ir/ops/queries.hpp"
 #include "spvdsl/spirv/emit/declarations.hpp"
 
 namespace spvdsl::detail::spirv {

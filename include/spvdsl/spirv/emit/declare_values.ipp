@@ -1,4 +1,4 @@
-#include "spvdsl/ir/ops/opcodes.hpp"
+#include "spvdsl/ir/ops/queries.hpp"
 #include "spvdsl/spirv/emit/declarations.hpp"
 
 namespace spvdsl::detail::spirv {

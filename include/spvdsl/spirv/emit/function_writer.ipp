@@ -4,7 +4,7 @@
 
 #include "spvdsl/ir/build/images.hpp"
 #include "spvdsl/ir/core/layout.hpp"
-#include "spvdsl/ir/ops/opcodes.hpp"
+#include "spvdsl/ir/ops/queries.hpp"
 #include "spvdsl/spirv/emit/float_rules.hpp"
 #include "spvdsl/spirv/emit/fused_products.hpp"
 

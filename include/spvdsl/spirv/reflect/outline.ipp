@@ -7,8 +7,8 @@
 #include "spvdsl/analysis/features/capability_table.hpp"
 #include "spvdsl/analysis/features/requirements.hpp"
 #include "spvdsl/ir/core/layout.hpp"
-#include "spvdsl/ir/ops/opcodes.hpp"
 #include "spvdsl/ir/ops/operand_rules.hpp"
+#include "spvdsl/ir/ops/queries.hpp"
 #include "spvdsl/spirv/instructions.hpp"
 #include "spvdsl/spirv/reflect/reflect_constants.hpp"
 

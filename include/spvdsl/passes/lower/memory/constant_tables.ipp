@@ -4,7 +4,7 @@
 #include <unordered_map>
 
 #include "spvdsl/ir/core/bindings.hpp"
-#include "spvdsl/ir/ops/opcodes.hpp"
+#include "spvdsl/ir/ops/queries.hpp"
 #include "spvdsl/passes/optimize/simplify.hpp"
 #include "spvdsl/passes/rewrite/inlining.hpp"
 #include "spvdsl/passes/rewrite/rewriter.hpp"

@@ -7,7 +7,7 @@
 #include <algorithm>
 
 #include "spvdsl/ir/core/layout.hpp"
-#include "spvdsl/ir/ops/opcodes.hpp"
+#include "spvdsl/ir/ops/queries.hpp"
 #include "spvdsl/passes/lower/memory/raw_memory.hpp"
 #include "spvdsl/passes/lower/passes.hpp"
 #include "spvdsl/passes/rewrite/retyping.hpp"

@@ -1,6 +1,6 @@
 // Lowers OpCopyLogical, which SPIR-V lacks before 1.4. It copies a value to a type that differs only in layout, so
 // taking the value apart and putting the parts together again as the other type gives the same result.
-#include "spvdsl/ir/ops/opcodes.hpp"
+#include "spvdsl/ir/ops/queries.hpp"
 #include "spvdsl/passes/lower/passes.hpp"
 #include "spvdsl/passes/rewrite/rewriter.hpp"
 

@@ -1,6 +1,6 @@
 #include "spvdsl/passes/lower/memory/raw_memory.hpp"
 
-#include "spvdsl/ir/ops/opcodes.hpp"
+#include "spvdsl/ir/ops/queries.hpp"
 
 namespace spvdsl::detail::passes {
 

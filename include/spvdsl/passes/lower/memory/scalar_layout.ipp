@@ -4,7 +4,7 @@
 // Scalar layout also lets a member lie in the padding at the end of a struct. That struct's wide scalars then become
 // arrays of narrower pieces, which lowers its alignment until it has no such padding.
 #include "spvdsl/ir/core/layout.hpp"
-#include "spvdsl/ir/ops/opcodes.hpp"
+#include "spvdsl/ir/ops/queries.hpp"
 #include "spvdsl/passes/lower/passes.hpp"
 #include "spvdsl/passes/rewrite/retyping.hpp"
 

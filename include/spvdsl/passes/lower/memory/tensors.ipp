@@ -5,7 +5,7 @@
 // read that is out of bounds gives the value asked for, or zero, and such a write does nothing.
 #include "spvdsl/ir/build/tensors.hpp"
 #include "spvdsl/ir/core/layout.hpp"
-#include "spvdsl/ir/ops/opcodes.hpp"
+#include "spvdsl/ir/ops/queries.hpp"
 #include "spvdsl/passes/lower/passes.hpp"
 #include "spvdsl/passes/rewrite/idioms.hpp"
 #include "spvdsl/passes/rewrite/inlining.hpp"

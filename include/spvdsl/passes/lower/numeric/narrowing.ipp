@@ -1,6 +1,6 @@
 #include "spvdsl/passes/lower/numeric/narrowing.hpp"
 
-#include "spvdsl/ir/ops/opcodes.hpp"
+#include "spvdsl/ir/ops/queries.hpp"
 #include "spvdsl/passes/lower/numeric/rounding.hpp"
 
 namespace spvdsl::detail::passes {
