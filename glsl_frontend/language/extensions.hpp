@@ -1,4 +1,5 @@
-// The extensions that #extension accepts. Each defines a macro of its own name. One row adds one.
+// The extensions that #extension accepts. Each defines a macro of its own name.
+// One that only brings built-in functions or a float type needs no row here: their own rows name it.
 #pragma once
 
 #include <array>
@@ -8,6 +9,7 @@
 #include <string_view>
 
 #include "source/names.hpp"
+#include "spvdsl/ir/ops/builtin_table.hpp"
 #include "spvdsl/numeric/float_format.hpp"
 
 namespace spvdsl::glsl::detail {
@@ -56,7 +58,6 @@ inline constexpr ExtensionRow listed_extensions[] = {
     {"GL_ARB_shader_atomic_counter_ops"},
     {"GL_ARB_shader_ballot"},
     {"GL_ARB_shader_bit_encoding"},
-    {"GL_ARB_shader_clock"},
     {"GL_ARB_shader_draw_parameters"},
     {"GL_ARB_shader_group_vote"},
     {"GL_ARB_shader_image_load_store"},
@@ -92,7 +93,6 @@ inline constexpr ExtensionRow listed_extensions[] = {
     {"GL_EXT_demote_to_helper_invocation"},
     {"GL_EXT_device_group"},
     {"GL_EXT_draw_instanced"},
-    {"GL_EXT_expect_assume"},
     {"GL_EXT_frag_depth"},
     {"GL_EXT_fragment_invocation_density"},
     {"GL_EXT_fragment_shader_barycentric"},
@@ -141,7 +141,6 @@ inline constexpr ExtensionRow listed_extensions[] = {
     {"GL_EXT_shader_io_blocks"},
     {"GL_EXT_shader_non_constant_global_initializers"},
     {"GL_EXT_shader_quad_control"},
-    {"GL_EXT_shader_realtime_clock"},
     {"GL_EXT_shader_subgroup_extended_types_float16", "GL_EXT_shader_explicit_arithmetic_types_float16"},
     {"GL_EXT_shader_subgroup_extended_types_int8", "GL_EXT_shader_explicit_arithmetic_types_int8"},
     {"GL_EXT_shader_subgroup_extended_types_int16", "GL_EXT_shader_explicit_arithmetic_types_int16"},
@@ -187,25 +186,39 @@ inline constexpr ExtensionRow listed_extensions[] = {
     {"GL_NV_shader_noperspective_interpolation"},
 };
 
-/// Visits the extensions above, then those that the table of float formats names.
-template <class Visit>
-constexpr void for_each_extension(Visit visit) {
-  for (const ExtensionRow& row : listed_extensions) visit(row);
-  for (const spvdsl::detail::FloatRow& row : spvdsl::detail::float_rows) {
-    if (row.glsl.extension[0] != 0) visit(ExtensionRow{row.glsl.extension});
-    if (row.glsl.tensor_extension[0] != 0) visit(ExtensionRow{row.glsl.tensor_extension});
-  }
-}
-
-inline constexpr size_t extension_count = [] {
+struct GatheredExtensions {
+  /// As many as an Extension can number.
+  std::array<ExtensionRow, 256> rows{};
   size_t count = 0;
-  for_each_extension([&](const ExtensionRow&) { ++count; });
-  return count;
+
+  constexpr void add(std::string_view name) {
+    for (size_t i = 0; i < count; ++i) {
+      if (rows[i].name == name) return;
+    }
+    rows[count++] = {name};
+  }
+};
+
+/// The extensions above, then those that the tables of float formats and of built-in functions name.
+inline constexpr GatheredExtensions gathered_extensions = [] {
+  GatheredExtensions all;
+  for (const ExtensionRow& row : listed_extensions) all.rows[all.count++] = row;
+  for (const spvdsl::detail::FloatRow& row : spvdsl::detail::float_rows) {
+    if (row.glsl.extension[0] != 0) all.add(row.glsl.extension);
+    if (row.glsl.tensor_extension[0] != 0) all.add(row.glsl.tensor_extension);
+  }
+  std::string_view previous;
+  for (const spvdsl::detail::ir::Builtin& row : spvdsl::detail::ir::builtin_table) {
+    // Neighbours mostly share theirs, and each search costs compile time.
+    if (!row.extension.empty() && row.extension != previous) all.add(previous = row.extension);
+  }
+  return all;
 }();
+
+inline constexpr size_t extension_count = gathered_extensions.count;
 inline constexpr auto extension_rows = [] {
   std::array<ExtensionRow, extension_count> rows{};
-  size_t count = 0;
-  for_each_extension([&](const ExtensionRow& row) { rows[count++] = row; });
+  for (size_t i = 0; i < extension_count; ++i) rows[i] = gathered_extensions.rows[i];
   return rows;
 }();
 inline constexpr NameIndex extension_index(extension_rows);

@@ -10,8 +10,14 @@
 namespace spvdsl {
 
 // New ones go at the end: tuning files hold these numbers.
+//
+// A feature that is one SPIR-V capability and one bit in a Vulkan struct of its own is all here, in a row of the form
+//   extension(name, (capability, SPIR-V extension, minor version that absorbed it, least minor version),
+//                   (Vulkan structure type, struct, member, Vulkan extension, further fields of FeatureStruct))
+// where all after either extension's name is optional. The others are only named here, and have their rows in
+// analysis/features/capability_table.hpp and runtime/internal/feature_table.hpp.
 // clang-format off
-#define SPVDSL_FEATURES(each) \
+#define SPVDSL_FEATURES(each, extension) \
   each(int8) \
   each(int16) \
   each(int64) \
@@ -66,11 +72,21 @@ namespace spvdsl {
   each(subgroup_extended_types) \
   each(subgroup_clock) \
   each(device_clock) \
-  each(integer_dot_product) \
-  each(expect_assume) \
-  each(replicated_composites) \
-  each(long_vector) \
-  each(indexing_64bit) \
+  extension(integer_dot_product, (CapabilityDotProduct, "SPV_KHR_integer_dot_product", 6), \
+            (SHADER_INTEGER_DOT_PRODUCT_FEATURES, ShaderIntegerDotProductFeatures, \
+             shaderIntegerDotProduct, "VK_KHR_shader_integer_dot_product", .core_from = 3)) \
+  extension(expect_assume, (CapabilityExpectAssumeKHR, "SPV_KHR_expect_assume"), \
+            (SHADER_EXPECT_ASSUME_FEATURES, ShaderExpectAssumeFeatures, \
+             shaderExpectAssume, "VK_KHR_shader_expect_assume", .core_from = 4)) \
+  extension(replicated_composites, (CapabilityReplicatedCompositesEXT, "SPV_EXT_replicated_composites"), \
+            (SHADER_REPLICATED_COMPOSITES_FEATURES_EXT, ShaderReplicatedCompositesFeaturesEXT, \
+             shaderReplicatedComposites, "VK_EXT_shader_replicated_composites")) \
+  extension(long_vector, (CapabilityLongVectorEXT, "SPV_EXT_long_vector", never_core, 3), \
+            (SHADER_LONG_VECTOR_FEATURES_EXT, ShaderLongVectorFeaturesEXT, \
+             longVector, "VK_EXT_shader_long_vector", .from = 2)) \
+  extension(indexing_64bit, (CapabilityShader64BitIndexingEXT, "SPV_EXT_shader_64bit_indexing"), \
+            (SHADER_64_BIT_INDEXING_FEATURES_EXT, Shader64BitIndexingFeaturesEXT, \
+             shader64BitIndexing, "VK_EXT_shader_64bit_indexing")) \
   each(bfloat16) \
   each(bfloat16_dot_product) \
   each(bfloat16_cooperative_matrix) \
@@ -105,14 +121,14 @@ namespace spvdsl {
 
 /// Something that a kernel may need and a device may lack. Most are one Vulkan feature bit.
 enum class Feature : uint8_t {
-#define SPVDSL_ENUMERATOR(name) name,
-  SPVDSL_FEATURES(SPVDSL_ENUMERATOR)
+#define SPVDSL_ENUMERATOR(name, ...) name,
+  SPVDSL_FEATURES(SPVDSL_ENUMERATOR, SPVDSL_ENUMERATOR)
 #undef SPVDSL_ENUMERATOR
 };
 
 /// The features are numbered from 0 up to this.
-#define SPVDSL_ONE_MORE(name) +1
-inline constexpr unsigned feature_count = 0 SPVDSL_FEATURES(SPVDSL_ONE_MORE);
+#define SPVDSL_ONE_MORE(...) +1
+inline constexpr unsigned feature_count = 0 SPVDSL_FEATURES(SPVDSL_ONE_MORE, SPVDSL_ONE_MORE);
 #undef SPVDSL_ONE_MORE
 
 /// A set of features. `|` is the union, `&` the intersection and `-` the difference.

@@ -42,7 +42,13 @@ inline constexpr const char* microscaling = "SPV_EXT_ocp_microscaling_types";
 inline constexpr const char* matrix2 = "SPV_NV_cooperative_matrix2";
 inline constexpr const char* indexing = "SPV_EXT_descriptor_indexing";
 inline constexpr const char* explicit_layout = "SPV_KHR_workgroup_memory_explicit_layout";
-inline constexpr const char* integer_dot = "SPV_KHR_integer_dot_product";
+
+// The rows of feature.hpp that name their capability.
+#define SPVDSL_NO_ROW(name)
+#define SPVDSL_FIELDS(...) __VA_ARGS__
+#define SPVDSL_ROW_OF(name, capability, ...) {capability, F::name, __VA_ARGS__},
+#define SPVDSL_ROW_WITH(...) SPVDSL_ROW_OF(__VA_ARGS__)
+#define SPVDSL_ROW(name, spirv, vulkan) SPVDSL_ROW_WITH(name, SPVDSL_FIELDS spirv)
 
 // A capability without a row needs nothing more.
 inline constexpr CapabilityRow capabilities[] = {
@@ -87,11 +93,6 @@ inline constexpr CapabilityRow capabilities[] = {
     {CapabilityQuadControlKHR, {}, "SPV_KHR_quad_control", never_core, 3},
     {CapabilityShaderClockKHR, {}, "SPV_KHR_shader_clock"},
 
-    {CapabilityDotProduct, F::integer_dot_product, integer_dot, 6},
-    {CapabilityExpectAssumeKHR, F::expect_assume, "SPV_KHR_expect_assume"},
-    {CapabilityReplicatedCompositesEXT, F::replicated_composites, "SPV_EXT_replicated_composites"},
-    {CapabilityLongVectorEXT, F::long_vector, "SPV_EXT_long_vector", never_core, 3},
-    {CapabilityShader64BitIndexingEXT, F::indexing_64bit, "SPV_EXT_shader_64bit_indexing"},
     {CapabilityBFloat16TypeKHR, F::bfloat16, "SPV_KHR_bfloat16"},
     {CapabilityBFloat16DotProductKHR, F::bfloat16_dot_product},
     {CapabilityBFloat16CooperativeMatrixKHR, F::bfloat16_cooperative_matrix},
@@ -142,7 +143,13 @@ inline constexpr CapabilityRow capabilities[] = {
     {CapabilityAbortKHR, {}, "SPV_KHR_abort"},
     {CapabilityInt64ImageEXT, {}, "SPV_EXT_shader_image_int64"},
     {CapabilitySplitBarrierINTEL, {}, "SPV_EXT_split_barrier"},
-};
+    SPVDSL_FEATURES(SPVDSL_NO_ROW, SPVDSL_ROW)};
+
+#undef SPVDSL_NO_ROW
+#undef SPVDSL_FIELDS
+#undef SPVDSL_ROW_OF
+#undef SPVDSL_ROW_WITH
+#undef SPVDSL_ROW
 
 inline constexpr NeedRow types[] = {
     only(OpTypeTensorLayoutNV, CapabilityTensorAddressingNV),

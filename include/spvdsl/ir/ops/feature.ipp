@@ -3,8 +3,8 @@
 namespace spvdsl {
 
 SPVDSL_INLINE std::string to_string(Feature feature) {
-#define SPVDSL_SPELLING(name) #name,
-  static constexpr const char* names[] = {SPVDSL_FEATURES(SPVDSL_SPELLING)};
+#define SPVDSL_SPELLING(name, ...) #name,
+  static constexpr const char* names[] = {SPVDSL_FEATURES(SPVDSL_SPELLING, SPVDSL_SPELLING)};
 #undef SPVDSL_SPELLING
   return names[static_cast<unsigned>(feature)];
 }

@@ -1,4 +1,4 @@
-// Where Vulkan keeps each feature. To use a new one, add its struct here.
+// Where Vulkan keeps each feature, but for those whose row in feature.hpp says so.
 #pragma once
 
 #include <cstddef>
@@ -51,6 +51,19 @@ struct DecodeVectorFeatures {
 #define SPVDSL_BIT(type, member) offsetof(VkPhysicalDevice##type, member)
 #define SPVDSL_CAPABILITY(type, member, capability) \
   FeatureBit { SPVDSL_BIT(type, member), {}, nullptr, spv::Capability##capability, #member }
+#define SPVDSL_NO_ROW(name)
+#define SPVDSL_STRUCT_OF(structure_type, of_struct, member, ...) \
+  {.type = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_##structure_type,   \
+   .bits = {{SPVDSL_BIT(of_struct, member)}},                    \
+   .extension = __VA_ARGS__}
+#define SPVDSL_ROW(name, spirv, vulkan) giving(name, SPVDSL_STRUCT_OF vulkan),
+#define SPVDSL_SECOND(first, second, ...) second,
+#define SPVDSL_SPIRV_EXTENSION(name, spirv, vulkan) SPVDSL_SECOND spirv
+
+inline FeatureStruct giving(Feature feature, FeatureStruct row) {
+  row.bits.front().feature = feature;
+  return row;
+}
 
 /// For structs that we never chain, but an application may.
 inline constexpr uint32_t adopted_only = 99;
@@ -268,21 +281,6 @@ inline const std::vector<FeatureStruct>& feature_table() {  // NOLINT(readabilit
     {.type = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_FLOAT_CONTROLS_2_FEATURES,
      .bits = {SPVDSL_CAPABILITY(ShaderFloatControls2Features, shaderFloatControls2, FloatControls2)},
      .extension = "VK_KHR_shader_float_controls2", .core_from = 4, .from = 2, .spirv = "SPV_KHR_float_controls2"},
-    {.type = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_INTEGER_DOT_PRODUCT_FEATURES,
-     .bits = {{SPVDSL_BIT(ShaderIntegerDotProductFeatures, shaderIntegerDotProduct), integer_dot_product}},
-     .extension = "VK_KHR_shader_integer_dot_product", .core_from = 3},
-    {.type = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_EXPECT_ASSUME_FEATURES,
-     .bits = {{SPVDSL_BIT(ShaderExpectAssumeFeatures, shaderExpectAssume), expect_assume}},
-     .extension = "VK_KHR_shader_expect_assume", .core_from = 4},
-    {.type = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_REPLICATED_COMPOSITES_FEATURES_EXT,
-     .bits = {{SPVDSL_BIT(ShaderReplicatedCompositesFeaturesEXT, shaderReplicatedComposites), replicated_composites}},
-     .extension = "VK_EXT_shader_replicated_composites"},
-    {.type = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_LONG_VECTOR_FEATURES_EXT,
-     .bits = {{SPVDSL_BIT(ShaderLongVectorFeaturesEXT, longVector), long_vector}},
-     .extension = "VK_EXT_shader_long_vector", .from = 2},
-    {.type = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_64_BIT_INDEXING_FEATURES_EXT,
-     .bits = {{SPVDSL_BIT(Shader64BitIndexingFeaturesEXT, shader64BitIndexing), indexing_64bit}},
-     .extension = "VK_EXT_shader_64bit_indexing"},
     {.type = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_BFLOAT16_FEATURES_KHR,
      .bits = {{SPVDSL_BIT(ShaderBfloat16FeaturesKHR, shaderBFloat16Type), bfloat16},
               {SPVDSL_BIT(ShaderBfloat16FeaturesKHR, shaderBFloat16DotProduct), bfloat16_dot_product},
@@ -323,41 +321,44 @@ inline const std::vector<FeatureStruct>& feature_table() {  // NOLINT(readabilit
               {SPVDSL_BIT(TensorFeaturesARM, shaderStorageTensorArrayDynamicIndexing), tensor_array_dynamic_indexing},
               {SPVDSL_BIT(TensorFeaturesARM, shaderStorageTensorArrayNonUniformIndexing), tensor_array_non_uniform_indexing}},
      .extension = "VK_ARM_tensors", .from = 3},
+    SPVDSL_FEATURES(SPVDSL_NO_ROW, SPVDSL_ROW)
       // clang-format on
   };
   return table;
 }
 
+/// SPIR-V extensions that every device has, or whose use shows in the features that a module needs.
+inline constexpr std::string_view accounted_spirv_extensions[] = {
+    "SPV_KHR_storage_buffer_storage_class",
+    "SPV_KHR_16bit_storage",
+    "SPV_KHR_8bit_storage",
+    "SPV_KHR_device_group",
+    "SPV_KHR_physical_storage_buffer",
+    "SPV_KHR_vulkan_memory_model",
+    "SPV_KHR_workgroup_memory_explicit_layout",
+    "SPV_KHR_subgroup_rotate",
+    "SPV_KHR_shader_clock",
+    "SPV_KHR_bfloat16",
+    "SPV_KHR_cooperative_matrix",
+    "SPV_EXT_shader_atomic_float_add",
+    "SPV_EXT_shader_atomic_float16_add",
+    "SPV_EXT_shader_atomic_float_min_max",
+    "SPV_EXT_float8",
+    "SPV_EXT_ocp_microscaling_types",
+    "SPV_NV_cooperative_matrix2",
+    "SPV_NV_cooperative_matrix_decode_vector",
+    "SPV_NV_tensor_addressing",
+    "SPV_NV_cooperative_vector",
+    "SPV_ARM_tensors",
+    SPVDSL_FEATURES(SPVDSL_NO_ROW, SPVDSL_SPIRV_EXTENSION)};
+
 #undef SPVDSL_BIT
 #undef SPVDSL_CAPABILITY
-
-/// SPIR-V extensions that every device has, or whose use shows in the features that a module needs.
-inline constexpr std::string_view accounted_spirv_extensions[] = {"SPV_KHR_storage_buffer_storage_class",
-                                                                  "SPV_KHR_16bit_storage",
-                                                                  "SPV_KHR_8bit_storage",
-                                                                  "SPV_KHR_device_group",
-                                                                  "SPV_KHR_physical_storage_buffer",
-                                                                  "SPV_KHR_vulkan_memory_model",
-                                                                  "SPV_KHR_workgroup_memory_explicit_layout",
-                                                                  "SPV_KHR_subgroup_rotate",
-                                                                  "SPV_KHR_shader_clock",
-                                                                  "SPV_KHR_integer_dot_product",
-                                                                  "SPV_KHR_expect_assume",
-                                                                  "SPV_KHR_bfloat16",
-                                                                  "SPV_KHR_cooperative_matrix",
-                                                                  "SPV_EXT_shader_atomic_float_add",
-                                                                  "SPV_EXT_shader_atomic_float16_add",
-                                                                  "SPV_EXT_shader_atomic_float_min_max",
-                                                                  "SPV_EXT_replicated_composites",
-                                                                  "SPV_EXT_long_vector",
-                                                                  "SPV_EXT_shader_64bit_indexing",
-                                                                  "SPV_EXT_float8",
-                                                                  "SPV_EXT_ocp_microscaling_types",
-                                                                  "SPV_NV_cooperative_matrix2",
-                                                                  "SPV_NV_cooperative_matrix_decode_vector",
-                                                                  "SPV_NV_tensor_addressing",
-                                                                  "SPV_NV_cooperative_vector",
-                                                                  "SPV_ARM_tensors"};
+#undef SPVDSL_NO_ROW
+#undef SPVDSL_STRUCT_OF
+#undef SPVDSL_ROW
+#undef SPVDSL_SECOND
+#undef SPVDSL_SPIRV_EXTENSION
 
 struct PromotedExtension {
   std::string_view spirv;
