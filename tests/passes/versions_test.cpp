@@ -43,7 +43,7 @@ TEST_CASE("every version of SPIR-V gets a valid module, with only the capabiliti
 TEST_CASE("a cooperative matrix changes how an earlier coherent access is spelt") {
   Shader shader(R"(
     layout(binding = 0) coherent buffer Data { float x; };
-    void main() { x = 1; if (MATRIX) x = coopmat<float, gl_ScopeSubgroup, 8, 8, gl_MatrixUseA>(x)[0]; })");
+    void main() { x = 1; if (MATRIX) x = (-coopmat<float, gl_ScopeSubgroup, 8, 8, gl_MatrixUseA>(x))[0]; })");
   const bool has_matrix = GENERATE(false, true);
   shader.define("MATRIX", has_matrix ? "true" : "false");
   const auto words = shader.compile().spirv(Target::vulkan(1, 3), {.optimize = true});

@@ -34,7 +34,6 @@ class Rewriter {
   SPVDSL_INLINE TypeId type(TypeId old);
   SPVDSL_INLINE Expr value(Value old);
   SPVDSL_INLINE ir::FunctionId function(ir::FunctionId old);
-  Expr operand(Value old, uint32_t i) { return value(in.operands(old).value(i)); }
   Expr operand(Value old, Role role) { return value(ir::input(in, old, role)); }
   SPVDSL_INLINE ir::SmallList<ir::Operand> operands(ir::OperandView old);
 
