@@ -1,9 +1,8 @@
 #include <catch2/catch_test_macros.hpp>
-#include <cstdlib>
 #include <iostream>
-#include <sstream>
 
 #include "random/comparison.hpp"
+#include "random/seeds.hpp"
 #include "support/device.hpp"
 
 using namespace spvdsl;
@@ -37,9 +36,6 @@ TEST_CASE("random programs give the same results from glslc and from us, with an
 }
 
 TEST_CASE("the same for the seeds in SPVDSL_SEEDS, without the validation layer", "[.long]") {
-  const char* range = std::getenv("SPVDSL_SEEDS");
-  uint64_t first = 0, count = 0;
-  INFO("SPVDSL_SEEDS must be 'FIRST COUNT'");
-  REQUIRE((range != nullptr && std::istringstream(range) >> first >> count));
+  const auto [first, count] = chosen_seeds();
   compare(Device({.cache_folder = ""}), first, count);
 }

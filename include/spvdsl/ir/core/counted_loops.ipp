@@ -1,29 +1,9 @@
 // A loop counts if its first test compares a carried value with a fixed bound, and each pass adds a fixed step to that
 // value. A loop that counts by other means says so in a counter note.
 #include "spvdsl/ir/core/regions.hpp"
+#include "spvdsl/ir/ops/orderings.hpp"
 
 namespace spvdsl::detail::ir {
-
-/// How one of the eight ordered comparisons of integers reads its operands.
-struct Ordering {
-  spv::Op op, mirrored;
-  bool is_signed, is_upward, is_strict;
-};
-
-inline std::optional<Ordering> ordering_of(spv::Op compare) {
-  static constexpr Ordering all[] = {{spv::OpULessThan, spv::OpUGreaterThan, false, true, true},
-                                     {spv::OpSLessThan, spv::OpSGreaterThan, true, true, true},
-                                     {spv::OpULessThanEqual, spv::OpUGreaterThanEqual, false, true, false},
-                                     {spv::OpSLessThanEqual, spv::OpSGreaterThanEqual, true, true, false},
-                                     {spv::OpUGreaterThan, spv::OpULessThan, false, false, true},
-                                     {spv::OpSGreaterThan, spv::OpSLessThan, true, false, true},
-                                     {spv::OpUGreaterThanEqual, spv::OpULessThanEqual, false, false, false},
-                                     {spv::OpSGreaterThanEqual, spv::OpSLessThanEqual, true, false, false}};
-  for (const Ordering& each : all) {
-    if (each.op == compare) return each;
-  }
-  return std::nullopt;
-}
 
 /// A counter's course, with its values renumbered from 0 to `top` in the order that it meets them.
 struct CounterCourse {
