@@ -7,6 +7,7 @@
 #include <set>
 
 #include "kernels.hpp"
+#include "spvdsl/spvdsl.hpp"
 #include "support/device.hpp"
 #include "support/process.hpp"
 
@@ -176,6 +177,46 @@ TEST_CASE("without a check, candidates that disagree are refused") {
     CHECK_THROWS_WITH(tune(gpu, "job", {b, a}, {.progress = {}, .file = ""}), ContainsSubstring("disagree"));
     CHECK(y.download() == before);
   }
+}
+
+TEST_CASE("a candidate that skips work cannot win by results that were there before") {
+  const Device& gpu = test::device();
+  Buffer y(gpu, std::vector(8, 3.0F));
+  Image<float, 1> image(gpu, {8}, std::vector(8, 3.0F));
+  const Kernel bound({.workgroup = {1}}, [](Span<float> to) { to[group_id().x] = 3; });
+  const Kernel by_address({.workgroup = {1}}, [](Ptr<float> to) { to[group_id().x] = 3; });
+  const Kernel to_image({.workgroup = {1}}, [](ImageSpan<float, 1> to) { to.write(group_id().x, 3.0F); });
+  const int way = GENERATE(0, 1, 2);
+  const auto storing = [&](uint32_t count) {
+    return Candidate{std::to_string(count), [&, count](Stream& s) {
+                       if (way == 0) s.run(bound, Groups(count), y);
+                       if (way == 1) s.run(by_address, Groups(count), y);
+                       if (way == 2) s.run(to_image, Groups(count), image);
+                     }};
+  };
+  CHECK_THROWS_WITH(tune(gpu, "job", {storing(8), storing(1)}, {.progress = {}, .file = ""}),
+                    ContainsSubstring("disagree"));
+
+  const auto is_right = [&] { return y.download() == std::vector(8, 3.0F) && image.download() == y.download(); };
+  const TuneOptions checked{.check = is_right, .progress = {}, .file = ""};
+  const Tuned tuned = tune(gpu, "job", {storing(0), storing(1), storing(8), storing(2)}, checked);
+  CHECK(tuned.index == 2);
+  CHECK(std::ranges::count(tuned.trials, Trial::Outcome::wrong, &Trial::outcome) == 3);
+  // A job may leave part of an output as it is.
+  CHECK(tune(gpu, "job", {storing(4)}, checked).trials[0].outcome == Trial::Outcome::timed);
+  CHECK(is_right());
+}
+
+TEST_CASE("the tuner never spoils what a candidate reads through an address") {
+  const Device& gpu = test::device();
+  Buffer y(gpu, std::vector(8, 1U));
+  const Kernel doubling({.workgroup = {1}}, [](Ptr<uint32_t> v) {
+    assert_(v[group_id().x] == 1U);
+    v[group_id().x] *= 2U;
+  });
+  const auto record = [&](Stream& s) { s.run(doubling, Groups(8), y); };
+  const Tuned tuned = tune(gpu, "job", {{"a", record}, {"b", record}}, {.progress = {}, .file = ""});
+  CHECK(std::ranges::count(tuned.trials, Trial::Outcome::timed, &Trial::outcome) == 2);
 }
 
 TEST_CASE("without a check, candidates may add in other orders and have scratch of their own") {

@@ -12,6 +12,9 @@ struct AddressOrigins {
   std::vector<uint32_t> push_constants;
   /// Some come from elsewhere, such as a table in memory or a constant, or could not be traced.
   bool has_others = false;
+  /// The same two, for the addresses that it reads through.
+  std::vector<uint32_t> read_push_constants;
+  bool reads_others = false;
 };
 
 AddressOrigins address_origins(std::span<const uint32_t> words);

@@ -6,6 +6,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "spvdsl/ir/ops/operation.hpp"
 #include "spvdsl/spirv/instructions.hpp"
 
 namespace spvdsl::detail::runtime {
@@ -13,6 +14,7 @@ namespace spvdsl::detail::runtime {
 class AddressTracer {
  public:
   void read(InstructionReader in) {
+    note_reads(in);
     bool has_result = false, has_type = false;
     spv::HasResultAndType(in.op(), &has_result, &has_type);
     if (!has_type) return read_untyped(in);
@@ -34,16 +36,8 @@ class AddressTracer {
       }
     }
     AddressOrigins origins;
-    std::set<uint32_t> seen;
-    while (!addresses_.empty()) {
-      const uint32_t id = addresses_.back();
-      addresses_.pop_back();
-      if (!seen.insert(id).second) continue;
-      const Node& node = values_[id];
-      if (node.origin == Origin::push_constant) origins.push_constants.push_back(node.number);
-      origins.has_others |= node.origin == Origin::unknown || node.origin == Origin::offset;
-      addresses_.insert(addresses_.end(), node.sources.begin(), node.sources.end());
-    }
+    origins.has_others = trace_back(addresses_, origins.push_constants);
+    origins.reads_others = trace_back(read_addresses_, origins.read_push_constants);
     return origins;
   }
 
@@ -66,6 +60,32 @@ class AddressTracer {
     spv::StorageClass storage;
     uint32_t pointee;
   };
+
+  /// Lists the push constants that the addresses come from. Says whether some come from elsewhere.
+  bool trace_back(std::vector<uint32_t> waiting, std::vector<uint32_t>& push_constants) {
+    bool has_others = false;
+    std::set<uint32_t> seen;
+    while (!waiting.empty()) {
+      const uint32_t id = waiting.back();
+      waiting.pop_back();
+      if (!seen.insert(id).second) continue;
+      const Node& node = values_[id];
+      if (node.origin == Origin::push_constant) push_constants.push_back(node.number);
+      has_others |= node.origin == Origin::unknown || node.origin == Origin::offset;
+      waiting.insert(waiting.end(), node.sources.begin(), node.sources.end());
+    }
+    return has_others;
+  }
+
+  /// A literal may be taken for an address here, which only makes more memory count as read.
+  void note_reads(InstructionReader in) {
+    if (function_ == 0 || !ir::operation(in.op()).has(ir::reads_memory)) return;
+    while (!in.done()) {
+      const auto found = values_.find(in.word());
+      if (found != values_.end() && found->second.storage == spv::StorageClassPhysicalStorageBuffer)
+        read_addresses_.push_back(found->first);
+    }
+  }
 
   bool is_local(uint32_t pointer) {
     const spv::StorageClass storage = values_[pointer].storage;
@@ -172,7 +192,7 @@ class AddressTracer {
   std::map<std::pair<uint32_t, uint32_t>, uint32_t> offsets_;  // by struct and member
   std::unordered_map<uint32_t, std::vector<uint32_t>> parameters_;
   std::vector<std::pair<uint32_t, std::vector<uint32_t>>> calls_;
-  std::vector<uint32_t> addresses_;
+  std::vector<uint32_t> addresses_, read_addresses_;
   uint32_t function_ = 0;
 };
 

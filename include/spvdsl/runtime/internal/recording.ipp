@@ -50,7 +50,7 @@ void Recording::barrier(VkPipelineStageFlags before, VkPipelineStageFlags after)
 void Recording::use(const std::shared_ptr<const ImageStorage>& image, bool writes) {
   hold(image);
   touch(image->range(), writes);
-  if (writes && journal_ != nullptr) journal_->images.push_back(image);
+  if (journal_ != nullptr) (writes ? journal_->images : journal_->read_images).push_back(image);
 }
 
 void Recording::use_everything() {

@@ -9,6 +9,15 @@
 
 namespace spvdsl::detail::runtime {
 
+/// The contents of some memory, on the host.
+std::vector<std::byte> bytes_of(DeviceState& device, const Slice& slice);
+std::vector<std::byte> bytes_of(DeviceState& device, const std::shared_ptr<const ImageStorage>& image);
+
+/// Fills memory with the complement of these bytes.
+void write_complement(DeviceState& device, const Slice& slice, std::vector<std::byte> bytes);
+void write_complement(DeviceState& device, const std::shared_ptr<const ImageStorage>& image,
+                      std::vector<std::byte> bytes);
+
 /// A candidate's commands, which can be run and then undone, so that memory is left as it was.
 class Rehearsal {
  public:
@@ -23,6 +32,10 @@ class Rehearsal {
   void prepare();
   /// Times one run between `before` and `after`, and puts back what was there, also if one of them throws.
   double run(const std::function<void()>& before = {}, const std::function<void()>& after = {});
+  /// Whether the commands write some memory that they never read.
+  bool has_pure_outputs() const;
+  /// Complements every bit of that memory. As `before`, it keeps results that were already there from looking right.
+  void spoil_pure_outputs() const;
 
  private:
   void undo() { device_.queue.wait(*device_.queue.submit({undo_})); }

@@ -22,6 +22,30 @@ inline std::vector<Slice> merged(std::vector<Slice> slices) {
   return result;
 }
 
+std::vector<std::byte> bytes_of(DeviceState& device, const Slice& slice) {
+  std::vector<std::byte> bytes(slice.size);
+  download(device, slice, bytes.data());
+  return bytes;
+}
+
+std::vector<std::byte> bytes_of(DeviceState& device, const std::shared_ptr<const ImageStorage>& image) {
+  const Slice staging = allocate(device.context, image->bytes(), MemoryUse::staging);
+  device.queue.execute([&](Recording& commands) { commands.copy(image, staging); });
+  return bytes_of(device, staging);
+}
+
+void write_complement(DeviceState& device, const Slice& slice, std::vector<std::byte> bytes) {
+  for (std::byte& byte : bytes) byte = ~byte;
+  upload(device, slice, bytes.data());
+}
+
+void write_complement(DeviceState& device, const std::shared_ptr<const ImageStorage>& image,
+                      std::vector<std::byte> bytes) {
+  const Slice staging = allocate(device.context, image->bytes(), MemoryUse::staging);
+  write_complement(device, staging, std::move(bytes));
+  device.queue.execute([&](Recording& commands) { commands.copy(staging, image); });
+}
+
 Rehearsal::Rehearsal(const Device& device, const Candidate& candidate)
     : device_(*Access::state(device)), stream_(device) {
   Access::state(stream_)->journal = &journal_;
@@ -46,6 +70,19 @@ void Rehearsal::prepare() {
     for (const auto& image : journal_.images) save(image, image->bytes());
   });
   undo_->end();
+}
+
+bool Rehearsal::has_pure_outputs() const {
+  const auto is_pure = [&](const auto& output) { return journal_.never_reads(output); };
+  return std::ranges::any_of(journal_.slices, is_pure) || std::ranges::any_of(journal_.images, is_pure);
+}
+
+void Rehearsal::spoil_pure_outputs() const {
+  const auto spoil = [&](const auto& output) {
+    if (journal_.never_reads(output)) write_complement(device_, output, bytes_of(device_, output));
+  };
+  std::ranges::for_each(journal_.slices, spoil);
+  std::ranges::for_each(journal_.images, spoil);
 }
 
 double Rehearsal::run(const std::function<void()>& before, const std::function<void()>& after) {

@@ -105,19 +105,17 @@ Results::Results(Rehearsal& rehearsal) : device_(rehearsal.device()) {
 /// If a buffer already holds the right result, a candidate that skips some work looks right. So each output that the
 /// candidate never reads is filled with the complement of its result, and the candidate runs again.
 void Results::find_what_is_left_alone(Rehearsal& rehearsal) {
+  if (!rehearsal.has_pure_outputs()) return;
   const Journal& journal = rehearsal.journal();
   std::vector<size_t> unread;
-  for (size_t i = 0; i < journal.slices.size(); ++i) {
-    const auto overlaps = [&](const Slice& read) { return range_of(read).overlaps(range_of(journal.slices[i])); };
-    if (std::ranges::none_of(journal.reads, overlaps)) unread.push_back(i);
-  }
-  if (unread.empty()) return;
   const auto spoil = [&] {
-    for (const size_t i : unread) {
-      std::vector<std::byte> opposite = written_[i].bytes;
-      for (std::byte& byte : opposite) byte = ~byte;
-      upload(device_, journal.slices[i], opposite.data());
-    }
+    size_t i = 0;
+    const auto spoil_next = [&](const auto& output) {
+      if (journal.never_reads(output)) write_complement(device_, output, written_[unread.emplace_back(i)].bytes);
+      ++i;
+    };
+    std::ranges::for_each(journal.slices, spoil_next);
+    std::ranges::for_each(journal.images, spoil_next);
   };
   rehearsal.run(spoil, [&] {
     for (const size_t i : unread) {
@@ -130,14 +128,10 @@ void Results::find_what_is_left_alone(Rehearsal& rehearsal) {
 }
 
 Results::Contents Results::as_now(const MemoryRange& range, Byte fate) const {
-  Contents contents{range, std::vector<std::byte>(range.size), std::vector(range.size, fate)};
-  Slice from{range.storage.lock(), range.offset, range.size};
-  if (const auto image = range.image.lock()) {
-    from = allocate(device_.context, range.size, MemoryUse::staging);
-    device_.queue.execute([&](Recording& commands) { commands.copy(image, from); });
-  }
-  download(device_, from, contents.bytes.data());
-  return contents;
+  const auto image = range.image.lock();
+  return {range,
+          image ? bytes_of(device_, image) : bytes_of(device_, Slice{range.storage.lock(), range.offset, range.size}),
+          std::vector(range.size, fate)};
 }
 
 Results::Contents Results::after_run(const MemoryRange& range) const {

@@ -37,16 +37,20 @@ std::optional<std::string> reason_to_skip(const Step& step) {
   }
 }
 
-inline bool passes_check(Rehearsal& rehearsal, const TuneOptions& options) {
+inline bool passes_check(Rehearsal& rehearsal, const TuneOptions& options, const std::function<void()>& before = {}) {
   bool is_right = true;
-  rehearsal.run({}, [&] { is_right = !options.check || options.check(); });
+  rehearsal.run(before, [&] { is_right = !options.check || options.check(); });
   return is_right;
 }
+
+/// What a passed check shows. A candidate that skips work passes too, if its outputs hold the right values already.
+enum class Proof : uint8_t { none, from_spoiled_outputs, only_from_old_outputs };
 
 struct Attempt {
   Trial trial;
   std::string fingerprint{};
   std::optional<Results> results{};
+  Proof proof = Proof::none;
 };
 
 inline Attempt try_candidate(const Device& device, const Candidate& candidate, const TuneOptions& options, double best,
@@ -58,10 +62,15 @@ inline Attempt try_candidate(const Device& device, const Candidate& candidate, c
   }
   try {
     Attempt attempt{{candidate.name}, fingerprint_of(*rehearsal)};
+    const bool spoils = options.check && rehearsal->has_pure_outputs();
     if (keeps_results) {
       attempt.results.emplace(*rehearsal);
+    } else if (spoils && passes_check(*rehearsal, options, [&] { rehearsal->spoil_pure_outputs(); })) {
+      attempt.proof = Proof::from_spoiled_outputs;
     } else if (!passes_check(*rehearsal, options)) {
       return {{candidate.name, Trial::Outcome::wrong, 0, "its results fail the check"}};
+    } else if (spoils || (rehearsal->journal().slices.empty() && rehearsal->journal().images.empty())) {
+      attempt.proof = Proof::only_from_old_outputs;
     }
     double& seconds = attempt.trial.seconds;
     seconds = rehearsal->run();
@@ -86,29 +95,50 @@ std::vector<std::string> names_of(const std::vector<Candidate>& candidates) {
   return names;
 }
 
-Winner time_candidates(const Device& device, const std::vector<Candidate>& candidates, const TuneOptions& options) {
-  Winner winner{{.index = candidates.size(), .seconds = std::numeric_limits<double>::infinity()}};
-  Tuned& tuned = winner.tuned;
-  std::optional<Attempt> first;  // the first candidate that ran to its end
-  std::string reasons;
-  for (const Candidate& candidate : candidates) {
-    Attempt attempt = try_candidate(device, candidate, options, tuned.seconds, !options.check && candidates.size() > 1);
-    if (const auto difference =
-            first && attempt.results ? first->results->difference_from(*attempt.results) : std::nullopt) {
-      throw Error("the candidates '" + first->trial.name + "' and '" + candidate.name + "' disagree: " + *difference +
-                  ". Give TuneOptions a check, which says whether results are right");
-    }
-    const Trial& trial = tuned.trials.emplace_back(attempt.trial);
-    if (options.progress) options.progress(trial, tuned.trials.size(), candidates.size());
-    reasons += "\n  " + trial.name + ": " + trial.reason;
-    if (trial.outcome == Trial::Outcome::timed && trial.seconds < tuned.seconds) {
-      tuned.index = tuned.trials.size() - 1;
-      tuned.seconds = trial.seconds;
-      winner.fingerprint = attempt.fingerprint;
-    }
-    if (!first && attempt.results) first.emplace(std::move(attempt));
+/// A job may keep part of an output on purpose. So old contents count against a candidate only if another needs none.
+inline void reject_those_that_need_old_outputs(std::vector<Attempt>& attempts) {
+  if (std::ranges::count(attempts, Proof::from_spoiled_outputs, &Attempt::proof) == 0) return;
+  for (Attempt& each : attempts) {
+    if (each.proof != Proof::only_from_old_outputs) continue;
+    each.trial = {each.trial.name, Trial::Outcome::wrong, 0,
+                  "it passes the check only with what its outputs held before"};
   }
-  if (tuned.index == candidates.size()) throw Error("no candidate can run and give right results:" + reasons);
+}
+
+inline double seconds_of(const Attempt& attempt) {
+  return attempt.trial.outcome == Trial::Outcome::timed ? attempt.trial.seconds
+                                                        : std::numeric_limits<double>::infinity();
+}
+
+Winner time_candidates(const Device& device, const std::vector<Candidate>& candidates, const TuneOptions& options) {
+  Winner winner{{.seconds = std::numeric_limits<double>::infinity()}};
+  Tuned& tuned = winner.tuned;
+  std::vector<Attempt> attempts;
+  std::optional<size_t> first;  // the first candidate that ran to its end
+  for (const Candidate& candidate : candidates) {
+    Attempt& attempt = attempts.emplace_back(
+        try_candidate(device, candidate, options, tuned.seconds, !options.check && candidates.size() > 1));
+    if (first && attempt.results) {
+      if (const auto difference = attempts[*first].results->difference_from(*attempt.results)) {
+        throw Error("the candidates '" + candidates[*first].name + "' and '" + candidate.name +
+                    "' disagree: " + *difference + ". Give TuneOptions a check, which says whether results are right");
+      }
+      attempt.results.reset();
+    }
+    if (attempt.results) first = attempts.size() - 1;
+    reject_those_that_need_old_outputs(attempts);
+    if (options.progress) options.progress(attempt.trial, attempts.size(), candidates.size());
+    tuned.index = static_cast<size_t>(std::ranges::min_element(attempts, {}, seconds_of) - attempts.begin());
+    tuned.seconds = seconds_of(attempts[tuned.index]);
+  }
+  std::string reasons;
+  for (const Attempt& each : attempts) {
+    tuned.trials.push_back(each.trial);
+    reasons += "\n  " + each.trial.name + ": " + each.trial.reason;
+  }
+  if (tuned.trials[tuned.index].outcome != Trial::Outcome::timed)
+    throw Error("no candidate can run and give right results:" + reasons);
+  winner.fingerprint = attempts[tuned.index].fingerprint;
   return winner;
 }
 
