@@ -92,6 +92,9 @@ TEST_CASE("layouts: a buffer whose elements the kernel would misread is refused"
   CHECK_THAT(refusal<Body>("Body b;"), ContainsSubstring("'pos' is at byte 16 in the kernel, and Body::pos at byte 4"));
   CHECK_THAT(refusal<Body>("float m; vec3 p;"), ContainsSubstring("'p' is at byte 16"));
   CHECK_THAT(refusal<Pair>("float b, a;"), ContainsSubstring("'b' is at byte 0"));
+  CHECK_THAT(refusal<Pair>("float b, other;"), ContainsSubstring("'b' is at byte 0"));
+  CHECK_THAT(refusal<float>("float v[];", "std140"), ContainsSubstring("stride"));
+  CHECK_THAT(refusal<vec2>("vec2 v[4];", "std140"), ContainsSubstring("stride"));
   CHECK_THAT(refusal<Pair>("Pair p[];", "std140"), ContainsSubstring("stride"));
   CHECK_THAT(refusal<Scene>("vec4 light; Body bodies[2];"), ContainsSubstring("stride of 'bodies'"));
   CHECK_THAT(refusal<Push>("float x[];"), ContainsSubstring("at byte 4, 'x' has a float"));

@@ -104,7 +104,8 @@ class LayoutComparison {
     // A block of one member is only a wrapper, whose name may be anything.
     if (declared.members.size() < 2) return nullptr;
     if (std::ranges::all_of(declared.members, is_named)) return &*named(declared.members[index]);
-    return std::ranges::equal(members, declared.members, is_alike) ? &members[index] : nullptr;
+    if (!std::ranges::equal(members, declared.members, is_alike)) return nullptr;
+    return is_named(declared.members[index]) ? &*named(declared.members[index]) : &members[index];
   }
 
   Mismatch compare_struct(const Reflection::Type& declared, uint64_t at) const {

@@ -102,6 +102,11 @@ class ArgumentMatcher {
     const Reflection::Type& array = type(block.members[0].type);
     if (array.kind != Kind::array && array.kind != Kind::runtime_array) return true;
     const bool is_scalar = host.size * 8 == host.width;
+    // A host value of the element's size is one element, so the kernel must not skip any.
+    const Reflection::Type& element = type(array.element);
+    const uint64_t element_bits =
+        element.kind == Kind::vector ? type(element.element).width * element.count : element.width;
+    if (host.size * 8 == element_bits && array.stride != host.size) return false;
     return components_agree(host, array.element) &&
            (is_scalar || array.stride % host.size == 0 || host.size % array.stride == 0);
   }
