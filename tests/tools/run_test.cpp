@@ -203,6 +203,15 @@ TEST_CASE_METHOD(Kernels, "without a grid, spvdsl run refuses what one workgroup
     CHECK_THAT(refusal({"step.comp", "-DI=" + index, "y=out.npy:" + y, "n=" + n}), ContainsSubstring("add --threads"));
   }
   CHECK(!has("out.npy"));
+
+  kernel("count", R"(layout(local_size_x = 4) in;
+    layout(constant_id = 0) const uint N = 4;
+    layout(binding = 0) buffer Y { uint count; };
+    layout(binding = 1) uniform P { float scale; uint n; } p;
+    void main() { if (gl_GlobalInvocationID.x < max(N, p.n)) atomicAdd(count, 1u); })");
+  CHECK_THAT(output({"count.comp", "count=0", "p=0.5,4"}), ContainsSubstring("4"));
+  CHECK_THAT(refusal({"count.comp", "count=0", "p=0.5,1000"}), ContainsSubstring("--threads 1000"));
+  CHECK_THAT(refusal({"count.comp", "count=0", "p=0.5,4", "--spec", "N=99"}), ContainsSubstring("--threads 99"));
 }
 
 TEST_CASE_METHOD(Kernels, "a wrong argument is named, beside the kernel's interface") {

@@ -1,6 +1,7 @@
 #include "bound.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 
 #include "spvdsl/error.hpp"
@@ -116,6 +117,12 @@ bool Bound::is_written(const Parameter& parameter) const {
       parameters_, [&](const Parameter& view) { return view.slot() == parameter.slot() && view.binding->writable; });
 }
 
+void Bound::count_as_work(const SpecValue& number) {
+  const double size = number.real();
+  if (size > 0 && size == std::floor(size))
+    largest_count = std::max(largest_count, static_cast<uint64_t>(std::min<double>(size, UINT32_MAX)));
+}
+
 Contents Bound::read(const Given& given, const Layout& layout, bool is_raw) {
   const uint64_t most_bytes = device_.info().limits.buffer_bytes;
   Array array = is_raw              ? given.read(nullptr, most_bytes)
@@ -124,12 +131,10 @@ Contents Bound::read(const Given& given, const Layout& layout, bool is_raw) {
   const bool by_value = !is_raw && (!layout.is_mixed() || holds_numbers(given, *array.type, layout));
   if (!by_value) layout.require_room(array.bytes.size());
   largest_count = std::max<uint64_t>(largest_count, by_value ? array.count() : array.bytes.size());
-  // Up to four integers may be sizes or a number of samples, so they count toward the work that the grid must cover.
-  for (size_t i = 0;
-       !layout.is_open() && array.count() <= 4 && array.type->kind != Scalar::floating && i < array.count(); ++i) {
-    if (const SpecValue number = load_number(*array.type, array.at(i)); number.real() > 0)
-      largest_count = std::max(largest_count, number.whole());
-  }
+  // A few integers, or any of a struct's numbers, may be sizes or a number of samples, which the grid must cover.
+  const bool may_hold_sizes = layout.is_mixed() || (array.count() <= 4 && array.type->kind != Scalar::floating);
+  for (size_t i = 0; !layout.is_open() && may_hold_sizes && i < array.count(); ++i)
+    count_as_work(load_number(*array.type, array.at(i)));
   return {std::move(array), by_value ? std::optional(layout) : std::nullopt};
 }
 

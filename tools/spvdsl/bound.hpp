@@ -42,6 +42,8 @@ class Bound {
   std::vector<Argument> arguments;
   /// The most numbers in an argument, or the largest integer that is given as a value, whichever is more.
   uint64_t largest_count = 0;
+  /// Raises `largest_count` to a number, if that is whole.
+  void count_as_work(const SpecValue& number);
 
  private:
   /// A block that is given member by member.

@@ -168,6 +168,7 @@ void run_kernel(const RunCommand& command) {
   interface = device.reflect(kernel, options);
   Bound bound =
       showing_interface<Error>(*interface, [&] { return Bound(device, *interface, command.arguments, command.raw); });
+  for (const SpecValue& value : options.specialize) bound.count_as_work(value);
   check_destinations(bound.resources, loaded.files);
   if (command.groups.empty() && command.threads.empty())
     require_one_group_suffices(loaded.words(), interface->entry_points.at(0).workgroup_size, bound.largest_count);
