@@ -213,3 +213,12 @@ TEST_CASE("round, tanh, min, max and atan give what <cmath> gives where GLSL lea
     }
   });
 }
+
+TEST_CASE("a dot product keeps a NaN that meets a constant zero") {
+  const Floats got = transform(Floats{INFINITY, 1, 0}, [](Span<float> v) {
+    const Float infinity = v[0];
+    v[0] = Float(isnan(dot(Vec2(infinity, v[1]), Vec2(0, 1))));
+    v[2] = Float(isnan(dot(Vec<float, 8>(infinity), Vec<float, 8>(0))));
+  });
+  CHECK(got == Floats{1, 1, 1});
+}

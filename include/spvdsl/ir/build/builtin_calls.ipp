@@ -113,7 +113,7 @@ inline Value multiply_components(Builder& b, Value x, Value y) {
 }
 
 inline Value dot_product(Builder& b, TypeId type, Value x, Value y) {
-  if (!b.module.type_of(x).is_scalar()) return b.compute(spv::OpDot, type, {x, y});
+  if (!b.module.type_of(x).is_scalar()) return dot_of_vectors(b, x, y);
   if (!b.module[type].of_small_floats()) return b.binary(Binary::multiply, x, y);
   const Expr wide = Expr(b, x).to(float_type);
   return (wide * Expr(b, y).to(float_type)).to(type);

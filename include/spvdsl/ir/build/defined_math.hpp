@@ -8,6 +8,10 @@ namespace spvdsl::detail::ir {
 /// The result of an instruction of GLSL.std.450 on floats of one type. None if the instruction serves as it is.
 SPVDSL_INLINE Value as_in_cmath(Builder& b, GLSLstd450 op, Values arguments);
 
+/// The dot product of two vectors of floats. Unless the rules are fast, a short one is written out: Mesa drops from an
+/// OpDot each term with a factor of zero, though the other may be NaN.
+SPVDSL_INLINE Value dot_of_vectors(Builder& b, Value x, Value y);
+
 }  // namespace spvdsl::detail::ir
 
 #ifndef SPVDSL_COMPILED

@@ -87,4 +87,17 @@ SPVDSL_INLINE Value as_in_cmath(Builder& b, GLSLstd450 op, Values arguments) {
   }
 }
 
+SPVDSL_INLINE Value dot_of_vectors(Builder& b, Value x, Value y) {
+  const Type type = b.module.type_of(x);
+  if (b.module.header.float_rules == FloatRules::fast || type.is_long_vector() || type.of_small_floats())
+    return b.compute(spv::OpDot, type.element, {x, y});
+  const auto product = [&](uint32_t i) {
+    const Expr factor = Expr(b, x)[i];
+    return factor * Expr(b, y)[i];
+  };
+  Expr sum = product(0);
+  for (uint32_t i = 1; i < type.length; ++i) sum = sum + product(i);
+  return sum;
+}
+
 }  // namespace spvdsl::detail::ir

@@ -1,6 +1,7 @@
 // Small pieces of recorded code that several passes share.
 #pragma once
 
+#include "spvdsl/ir/build/defined_math.hpp"
 #include "spvdsl/passes/rewrite/rewriter.hpp"
 
 namespace spvdsl::detail::passes {
@@ -85,7 +86,7 @@ inline Expr component(Expr x, uint32_t i) { return x.type().is_scalar() ? x : x[
 /// The dot product of two vectors or two scalars. bfloat16 has no multiplication, so two scalars of it give a float.
 inline Expr float_dot(Expr x, Expr y) {
   if (x.type().is_scalar()) return x.type().of_small_floats() ? x.to(ir::float_type) * y.to(ir::float_type) : x * y;
-  return x.with(x.builder().compute(spv::OpDot, x.type().element, {x.id(), y.id()}));
+  return x.with(ir::dot_of_vectors(x.builder(), x, y));
 }
 
 }  // namespace spvdsl::detail::passes
