@@ -82,6 +82,7 @@ const Case statements[] = {
     {"KernelFamily([](Keyed<Keyed<const float*>>) { return 1; })({});", "KernelFamily([](Keyed<Keyed<float (*)(float)>>) { return 1; })({});", "cannot hold"},
     {"KernelFamily([](Keyed<std::optional<std::string_view>>) { return 1; })({});", "KernelFamily([](Keyed<std::optional<std::string>>) { return 1; })({});", "cannot hold"},
     {"KernelFamily([](Keyed<std::array<std::string_view, 2>>) { return 1; })({});", "KernelFamily([](Keyed<std::array<vec2, 2>>) { return 1; })({});", "cannot hold"},
+    {"for_(UInt(9), UInt(0), UInt8(1) - 2, [] {});", "for_(Int(9), Int(0), UInt8(1) - 2, [] {});", "step may be negative"},
     {"KernelFamily([](Keyed<std::shared_ptr<int>>) { return 1; })({});", "KernelFamily([](Keyed<std::shared_ptr<const int>>) { return 1; })({});", "cannot hold"},
     {"KernelFamily([](std::vector<Keyed<std::string_view>>) { return 1; })({});", "KernelFamily([](std::vector<Keyed<std::vector<half>>>) { return 1; })({});", "cannot hold"},
     {"KernelFamily([](std::pair<int, std::string_view>) { return 1; })({});", "KernelFamily([](std::pair<int, std::string>) { return 1; })({});", "cannot hold"},

@@ -149,3 +149,15 @@ TEST_CASE("a view of a view is checked in a Function against its own extent at e
                     ContainsSubstring("index 3 is out of range for a length of 2"));
   CHECK(all.download() == values);
 }
+
+TEST_CASE("a constant reference into a read-only span sees what another argument writes") {
+  const Function store_then_read = [](Int& to, const Int& from) -> Int {
+    to = 7;
+    return from;
+  };
+  const Kernel kernel(
+      {}, [&](Span<int> written, Span<const int> same) { written[1] = store_then_read(written[0], same[0]); });
+  Buffer<int> both(device(), 2);
+  device().run(kernel, Groups(1), both, both);
+  CHECK(both.download() == Ints{7, 7});
+}

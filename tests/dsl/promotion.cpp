@@ -125,6 +125,31 @@ TEST_CASE("vectors of narrow integers are promoted as their components are") {
         Ints{1 - 60, -7, (1 * -2) + (-1 * 2) + (-6 * -1) + (-5 * 1), 0x03020709, 1, 128, 0xf2 - 9, 0xc9 + 99 - 256});
 }
 
+TEST_CASE("the bits of a promoted integer are not cut short") {
+  CHECK(transform(Floats{0x3f80, 0x4000, 40}, [](Span<float> v) {
+          const Vec<uint16_t, 2> brain_floats{UInt16(v[0]), UInt16(v[1])};
+          const Vec2 decoded = bitcast<float>(brain_floats << 16);
+          v[0] = decoded.x;
+          v[1] = decoded.y;
+          v[2] = Float(unpack<uint16_t>(uint64_t{1} << UInt(v[2])).z);
+        }) == Floats{1, 2, 256});
+}
+
+TEST_CASE("a promoted integer converts back when a Function returns it early") {
+  const Function mask = [](const UInt& n) -> UInt {
+    return_if(n < 32, (1 << n) - 1);
+    return ~0U;
+  };
+  const Function next = [](const UInt8& byte) -> UInt8 {
+    if_(byte > 3, [&] { return_(byte + 1); });
+    return byte - 1;
+  };
+  CHECK(transform(Words{3, 255}, [&](Span<uint32_t> v) {
+          v[0] = mask(v[0]);
+          v[1] = UInt(next(UInt8(v[1])));
+        }) == Words{7, 0});
+}
+
 TEST_CASE("narrow integers of one type stay in it") {
   CHECK(transform(Ints{200, 0}, [](Span<int> v) {
           const UInt8 byte(v[0]);

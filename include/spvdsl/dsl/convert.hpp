@@ -48,18 +48,22 @@ auto unpack(const Var<Bits>& bits, SPVDSL_AT) {
   return bitcast<vec<T, total_bits<Bits> / bit_width_of<T>>>(bits, at);
 }
 
-/// These three read a promoted integer in the narrow type that it came from, so `pack(bytes & 15)` is one word.
+/// These three read a promoted integer in the 8- or 16-bit type that it came from, so `pack(bytes & 15)` is one word.
+/// But `bitcast<float>(shorts << 16)` gives a float for each component.
 template <class U, class Source, class T>
-  requires(detail::dsl::total_bits<U> == 8 * sizeof(Source) ||
-           detail::dsl::total_bits<U> == detail::dsl::total_bits<detail::dsl::WithScalar<T, Source>>)
+  requires(detail::dsl::WidenedFrom<Source, T> && !std::is_same_v<U, float> &&
+           (detail::dsl::total_bits<U> == 8 * sizeof(Source) ||
+            detail::dsl::total_bits<U> == detail::dsl::total_bits<detail::dsl::WithScalar<T, Source>>))
 auto bitcast(const detail::dsl::Promoted<Source, T>& x, SPVDSL_AT) {
   return bitcast<U>(unpromoted(x, at), at);
 }
 template <class Source, class T, uint32_t N>
+  requires detail::dsl::WidenedFrom<Source, T>
 auto pack(const detail::dsl::Promoted<Source, vec<T, N>>& v, SPVDSL_AT) {
   return pack(unpromoted(v, at), at);
 }
 template <class T, class Source, class Bits>
+  requires detail::dsl::WidenedFrom<Source, Bits>
 auto unpack(const detail::dsl::Promoted<Source, Bits>& bits, SPVDSL_AT) {
   return unpack<T>(unpromoted(bits, at), at);
 }

@@ -135,6 +135,11 @@ auto index_type() {
   }
 }
 
+template <class Step>
+inline constexpr bool is_signed_narrow_result = false;
+template <class Source>
+inline constexpr bool is_signed_narrow_result<Promoted<Source, int32_t>> = sizeof(Source) < 4;
+
 /// What an arm of select() gives: itself, or its result if it is a lambda.
 template <class Arm>
 struct ArmValue {
@@ -155,10 +160,13 @@ Handle evaluate_arm(const Arm& arm, CallSite at) {
   }
 }
 
-/// A value to return: it takes the result type of the Function being traced.
+/// A value to return: it takes the result type of the Function being traced. A promoted integer names, as its `type`,
+/// the scalar that it may convert back to.
 template <class U>
 Arg returned(const U& value, CallSite at) {
-  return operand<std::conditional_t<std::is_enum_v<U>, int64_t, HeldBy<U>>>(value, at);
+  Arg result = operand<std::conditional_t<std::is_enum_v<U>, int64_t, HeldBy<U>>>(value, at);
+  if constexpr (is_promoted<U>) result.type = &type_info<typename U::SpvdslSource>;
+  return result;
 }
 
 }  // namespace spvdsl::detail::dsl

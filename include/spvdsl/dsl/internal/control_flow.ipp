@@ -270,7 +270,11 @@ inline void record_return(Trace& t, const Arg* result) {
     return t.b.return_();
   }
   if (result == nullptr) t.module.refuse("return_ needs a value in this Function");
-  const ir::Value value = type ? t.value(*result, type) : t.value(*result);
+  const bool converts_back = type && result->is_traced() && result->type != nullptr && t.module[type].of_integers() &&
+                             t.host.plain(*result->type) == t.module.scalar_of(type);
+  const ir::Value value = converts_back ? t.b.convert_scalars(t.value(*result), t.module.scalar_of(type))
+                          : type        ? t.value(*result, type)
+                                        : t.value(*result);
   t.module.edit(function).result = t.module.type_id(value);
   t.b.return_(value);
 }

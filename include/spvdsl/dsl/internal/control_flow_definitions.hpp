@@ -11,6 +11,8 @@ void for_(const Begin& begin, const End& end, const Step& step, F&& body, LoopOp
   using namespace detail::dsl;
   using T = std::remove_pointer_t<decltype(index_type<std::remove_cvref_t<F>, Begin, End, Step>())>;
   static_assert(is_integer<T>, "spvdsl: for_ counts with integers");
+  static_assert(!(is_signed_narrow_result<Step> && std::is_unsigned_v<T> && AnyTraced<Begin, End>),
+                "spvdsl: this step may be negative, and the index is unsigned; convert the step or the bounds");
   using Bounds = Common<Begin, End, Step>;
   using Counter = typename Bounds::template Result<T>;
   constexpr bool takes_index = std::is_invocable_v<F&, Counter>;

@@ -58,7 +58,11 @@ class CallArguments {
 
   bool may_change(const CallArgument& argument) const {
     const uint32_t root = root_of(argument);
-    if (t_.lvalues[root].kind == Lvalue::Kind::memory) return !t_.lvalues[root].read_only;
+    if (const Lvalue& whole = t_.lvalues[root]; whole.kind == Lvalue::Kind::memory) {
+      // A buffer that is read-only here may be written through another argument.
+      const ir::Type pointer = t_.module.type_of(whole.pointer);
+      return !whole.read_only || pointer.storage == spv::StorageClassStorageBuffer || pointer.is_address();
+    }
     return std::ranges::any_of(arguments_, [&](const CallArgument& other) {
       return other.passing == Passing::place && root_of(other) == root;
     });

@@ -238,6 +238,10 @@ Promoted<Source, T> operator~(const Promoted<Source, T>& x) {
   return Promoted<Source, T>(unary(ir::Unary::complement, Arg::traced(handle_of(x), last_call_site())));
 }
 
+/// Whether T is what C++ promotes Source to, as opposed to a type that the program chose, as in `uint64_t{1} << n`.
+template <class Source, class T>
+concept WidenedFrom = sizeof(Source) < 4 && sizeof(ScalarOf<T>) == 4;
+
 /// Converts a promoted integer back, for functions that read its bits. So pack() sees `bytes & 15` as bytes.
 template <class Source, class T>
 Var<WithScalar<T, Source>> unpromoted(const Promoted<Source, T>& x, CallSite at) {

@@ -15,7 +15,7 @@ SPVDSL_INLINE std::string to_string(CallSite place) {
 
 [[noreturn]] inline void refuse_size(const ir::Module& module, uint32_t limit, const char* what) {
   module.refuse("the kernel passes the limit of " + std::to_string(limit) + what +
-                "; a C++ loop unrolls, where for_ does not");
+                "; a C++ loop unrolls, where for_ does not, and a Function is traced at each call");
 }
 
 SPVDSL_INLINE Trace::Trace(CallSite place)
