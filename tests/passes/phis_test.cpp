@@ -256,6 +256,9 @@ TEST_CASE("lowered types are carried round loops and out of branches", "[regions
       vector<float, 9> wide = vector<float, 9>(2);
       coopvecNV<float, 5> v = coopvecNV<float, 5>(3);
       floate4m3_t small = floate4m3_t(1.0);
+      vector<float, 9> unset_at_first;
+      if (count > 0) unset_at_first = wide;
+      wide = unset_at_first;
       for (int i = 0; i < count; ++i) {
         if (i == 1) continue;
         m = m + m;

@@ -490,6 +490,7 @@ SPVDSL_INLINE std::string_view opcode_name(spv::Op op) {
   if (op == own::OpBoundsNote) return "OpBoundsNote";
   if (op == own::OpPrint) return "OpPrint";
   if (op == own::OpFailure) return "OpFailure";
+  if (op == own::OpCounterNote) return "OpCounterNote";
   if (op == own::OpInterpolate) return "OpInterpolate";
   return op == newer::OpBitcastExtract ? "OpBitcastExtract" : spv::OpToString(op);
 }

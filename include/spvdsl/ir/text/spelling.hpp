@@ -11,13 +11,12 @@ namespace spvdsl::detail::ir::text {
 /// SPIR-V's name without "Op", except where the IR gives the opcode another meaning. "Op" and its number if it has
 /// none.
 inline std::string mnemonic(spv::Op op) {
-  switch (static_cast<uint32_t>(op)) {
+  switch (op) {
     case spv::OpSelectionMerge: return "If";
     case spv::OpLoopMerge: return "Loop";
     case spv::OpLabel: return "Case";
     case spv::OpBranch: return "Exit";
     case spv::OpBranchConditional: return "ExitUnless";
-    case own::OpCounterNote: return "CounterNote";
     default: break;
   }
   const std::string_view name = opcode_name(op);

@@ -1,6 +1,6 @@
 // Copies a module through a builder, so that what has become constant folds and dead branches are left behind.
 // A pass overrides the hooks for the types and instructions that it replaces. Only what is in use is copied.
-// Control flow and phis never come to the hooks: a phi takes the rewritten type, and is passed the rewritten values.
+// Control flow, phis and undefined values never come to the hooks: they take the rewritten types and values.
 #pragma once
 
 #include <vector>

@@ -14,6 +14,7 @@ SPVDSL_INLINE void Rewriter::copy_region(ir::RegionId old, Value end) {
     b.marks = in[id].marks & (ir::mark_precise | ir::mark_relaxed);
     switch (op_of(id)) {
       case spv::OpPhi: break;
+      case spv::OpUndef: values_[id.index] = b.emit(spv::OpUndef, type(in.type_id(id)), {}); break;
       case spv::OpSelectionMerge: copy_branch(id); break;
       case spv::OpLoopMerge: copy_loop(id); break;
       case spv::OpSwitch: copy_switch(id); break;

@@ -62,6 +62,8 @@ class FunctionWriter {
   SPVDSL_INLINE void write_test(ir::Value id);
   SPVDSL_INLINE void write_variable(ir::Value id);
   SPVDSL_INLINE void write_instruction(ir::Value id, Id result);
+  SPVDSL_INLINE void write_values_only(ir::Value id);
+  SPVDSL_INLINE void annotate_result(ir::Value id, Id result);
   /// Says whether the sum has a fused product, and so was written.
   SPVDSL_INLINE bool write_fused_sum(ir::Value sum);
   SPVDSL_INLINE Id write_chain(ir::Value pointer);

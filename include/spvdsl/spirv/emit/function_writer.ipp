@@ -1,6 +1,7 @@
 #include "spvdsl/spirv/emit/function_writer.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "spvdsl/ir/build/images.hpp"
 #include "spvdsl/ir/core/layout.hpp"
@@ -73,16 +74,27 @@ SPVDSL_INLINE ir::Value FunctionWriter::write_region(ir::RegionId region) {
   if (++depth_ > deepest) module_.refuse("control flow can be nested at most 1023 deep", declared_.needs.place);
   const ir::Value yield = ir::yield_of(module_, region);
   for (ir::Value id = module_[region].first; id != yield && block_ != 0; id = module_[id].next) {
-    // A chain is written where it is used, and a phi with its block.
-    const spv::Op op = module_[id].op();
-    const bool is_written_elsewhere = op == spv::OpAccessChain || op == spv::OpPhi || op == ir::own::OpCounterNote;
-    if (is_written_elsewhere && (module_[id].marks & ir::mark_opaque) == 0) continue;
+    if (module_[id].op() == spv::OpAccessChain && (module_[id].marks & ir::mark_opaque) == 0) continue;
     declared_.needs.place = module_.details(id).place;
     if (debug_info_) write_line(declared_.needs.place);
     write_statement(id);
   }
   --depth_;
   return yield;
+}
+
+/// Most instructions take at most three values and are written as they stand, which is worth a shorter path.
+inline bool takes_only_values(const ir::Module& module, ir::Value id, const ir::Operation& row) {
+  if (row.op() == spv::OpLoad || row.op() == spv::OpStore)
+    return module.type_of(ir::input(module, id, ir::Role::pointer)).storage == spv::StorageClassFunction;
+  if (row.group != ir::Group::arithmetic && row.group != ir::Group::comparison && row.group != ir::Group::logic &&
+      row.group != ir::Group::shift && row.group != ir::Group::conversion) {
+    return false;
+  }
+  for (const ir::Operand operand : module.operands(id)) {
+    if (!operand.is_value()) return false;
+  }
+  return module.operands(id).size() <= 3;
 }
 
 SPVDSL_INLINE void FunctionWriter::write_statement(ir::Value id) {
@@ -97,10 +109,40 @@ SPVDSL_INLINE void FunctionWriter::write_statement(ir::Value id) {
       Exits& exits = exits_[ir::target_of(module_, id).index];
       return flow_to(ir::kind_of_exit(module_, id) == ir::exit_break ? exits.merge : exits.onward, id);
     }
-    default:
-      if (!is_fused_product_.empty() && (is_fused_product_[id.index] || write_fused_sum(id))) return;
-      write_instruction(id, instruction.type ? declared_.define(id) : 0);
-      if (declared_.needs.ends_block(instruction.op())) block_ = 0;
+    default: break;
+  }
+  if (!is_fused_product_.empty() && (is_fused_product_[id.index] || write_fused_sum(id))) return;
+  const ir::Operation& row = ir::operation_of(module_, id);
+  if (takes_only_values(module_, id, row)) return write_values_only(id);
+  // A phi is written with its block.
+  if (row.op() == spv::OpPhi || row.op() == ir::own::OpCounterNote) return;
+  write_instruction(id, instruction.type ? declared_.define(id) : 0);
+  if (declared_.needs.ends_block(instruction.op())) block_ = 0;
+}
+
+SPVDSL_INLINE void FunctionWriter::write_values_only(ir::Value id) {
+  const ir::Instruction instruction = module_[id];
+  const Id result = instruction.type ? declared_.define(id) : 0;
+  unsigned contents = module_[instruction.type].contents;
+  std::array<uint32_t, 5> words{};
+  size_t size = 0;
+  if (result != 0) {
+    words[size++] = declared_.id(instruction.type);
+    words[size++] = result;
+  }
+  for (const ir::Operand operand : module_.operands(id)) {
+    contents |= module_.type_of(operand.value()).contents;
+    words[size++] = use(operand.value());
+  }
+  declared_.needs.note_instruction(id, contents);
+  code_.add(instruction.op(), {words.data(), size});
+  if (result != 0) annotate_result(id, result);
+}
+
+SPVDSL_INLINE void FunctionWriter::annotate_result(ir::Value id, Id result) {
+  declared_.annotate(result, id);
+  if (module_.header.float_rules != FloatRules::fast && module_.type_of(id).of_floats()) {
+    write_float_rule(declared_, has_float_controls2_, id, result);
   }
 }
 
@@ -260,11 +302,7 @@ SPVDSL_INLINE void FunctionWriter::write_instruction(ir::Value id, Id result) {
   declared_.needs.note_instruction(id, contents);
   code_.add(ir::operation_of(module_, id).has(ir::emitted_as_extended) ? spv::OpExtInst : op, words);
   if (code_.overflowed) module_.refuse("an instruction can have at most 65532 operands", declared_.needs.place);
-  if (result == 0) return;
-  declared_.annotate(result, id);
-  if (module_.header.float_rules != FloatRules::fast && module_[instruction.type].of_floats()) {
-    write_float_rule(declared_, has_float_controls2_, id, result);
-  }
+  if (result != 0) annotate_result(id, result);
 }
 
 }  // namespace spvdsl::detail::spirv
