@@ -226,10 +226,6 @@ struct Operation : OperandList {
   /// A driver may fuse it with its neighbours, unless it is marked precise.
   constexpr bool can_contract() const { return is_in(Group::arithmetic, Group::linear_algebra); }
 
-  constexpr bool has_result_width(uint32_t position) const {
-    const Expect expect = rule_at(position).expect;
-    return expect == Expect::result_type || expect == Expect::result_width || expect == Expect::result_scalar;
-  }
   constexpr bool takes(Role role) const { return position_of(role) != no_position; }
   constexpr uint32_t position_of(Role role) const {
     for (uint32_t i = 0; i < count; ++i) {
