@@ -39,7 +39,7 @@ class NeedFinder {
   }
 
  private:
-  /// A value that follows from a matrix's length can be both declared and computed in code.
+  /// A value can be both declared and used in code. One that follows from a matrix's length is then computed there.
   enum Seen : uint8_t { seen_declared = 1, seen_in_code = 2 };
 
   bool is_new(ir::Value value, Seen how) {
@@ -137,7 +137,7 @@ class NeedFinder {
       if (is_chain(id)) continue;
       needs_.place = module_.details(id).place;
       const bool goes_on = visit_statement(id);
-      visit_pending();
+      if (!pending_.empty()) visit_pending();
       if (!goes_on) return false;
     }
     return true;
@@ -216,9 +216,8 @@ class NeedFinder {
     }
     if (op == spv::OpCompositeConstructReplicateEXT) needs_.note_splat(id);
     needs_.note_instruction(id, contents);
-    if (!instruction.type) return;
-    visit_annotations(id);
-    needs_.note_rounding(id);
+    if (instruction.type && (instruction.marks != 0 || module_.details(id).decorations)) visit_annotations(id);
+    if (op == spv::OpFConvert) needs_.note_rounding(id);
   }
 
   bool is_chain(ir::Value id) const {
@@ -232,14 +231,18 @@ class NeedFinder {
   }
 
   void use(ir::Value value) {
+    if (is_new(value, seen_in_code)) visit_first_use(value);
+  }
+
+  void visit_first_use(ir::Value value) {
     const ir::Instruction instruction = module_[value];
     if ((instruction.marks & ir::mark_device_sized) != 0) {
-      if (is_new(value, seen_in_code)) visit_instruction(value);
+      visit_instruction(value);
     } else if (instruction.phase != ir::Phase::run_time) {
       declare(value);
     } else if (is_chain(value)) {
-      if (is_new(value, seen_in_code)) visit_chain(value);
-    } else if (instruction.op() == spv::OpVariable && is_new(value, seen_in_code)) {
+      visit_chain(value);
+    } else if (instruction.op() == spv::OpVariable) {
       needs_.note_local(value);
       declare(instruction.type);
       visit_annotations(value);

@@ -7,6 +7,7 @@
 
 #include "spvdsl/analysis/features.hpp"
 #include "spvdsl/emit_options.hpp"
+#include "spvdsl/passes/contract.hpp"
 #include "spvdsl/passes/launch_needs.hpp"
 
 namespace spvdsl::detail {
@@ -38,31 +39,48 @@ class Compilation {
 
   const ir::Module& module() const { return own_ ? *own_ : source_; }
   ir::Module& edit() {
-    needs_.reset();
+    is_exact_ = false;
     return own_ ? *own_ : own_.emplace(source_);
   }
   void replace(ir::Module&& rewritten) {
-    needs_.reset();
+    is_exact_ = false;
     own_ = std::move(rewritten);
   }
 
-  /// The features that the module needs. They are worked out when first asked for after a change.
-  Features needs() const {
-    if (!needs_) needs_ = analysis::needs_of(module(), target).features;
-    return *needs_;
+  /// Which of these features the module needs. The analysis runs only if the contracts of the passes since it last ran
+  /// leave that in doubt.
+  Features needs_among(Features some) const {
+    if (!is_exact_ && !(may_need_ & some).empty()) {
+      may_need_ = analysis::needs_of(module(), target).features;
+      is_exact_ = true;
+    }
+    return may_need_ & some;
   }
-  /// Spares the analysis when the module has just been emitted.
-  void remember_needs(Features emitted) { needs_ = emitted; }
+  bool needs(Feature feature) const { return !needs_among({feature}).empty(); }
   /// Whether the module needs any of these that the target does not have.
-  bool lacks(Features some) const {
-    const Features missing = some - target.features;
-    return !missing.empty() && !(needs() & missing).empty();
+  bool lacks(Features some) const { return !needs_among(some - target.features).empty(); }
+  /// All that the module needs, and perhaps more. It never runs the analysis.
+  Features may_need() const { return may_need_; }
+
+  /// Spares the analysis when the module has just been emitted.
+  void remember_needs(Features emitted) {
+    may_need_ = emitted;
+    is_exact_ = true;
+  }
+  /// Call it after each pass.
+  void rely_on(const Contract& contract) {
+    if (is_exact_) return;
+    may_need_ = (may_need_ | contract.may_introduce.features) - (contract.removes.features - target.features);
   }
 
  private:
+  static constexpr Features everything = Features::all();
+
   const ir::Module& source_;
   std::optional<ir::Module> own_;
-  mutable std::optional<Features> needs_;
+  mutable Features may_need_ = everything;
+  /// The module needs all of `may_need_`.
+  mutable bool is_exact_ = false;
 };
 
 }  // namespace passes

@@ -1,6 +1,7 @@
 // Every pass that a compile can run, in order: when it runs, what it removes and what it may introduce.
 //
 // The order is checked below, when this file is compiled. Under SPVDSL_VERIFY each contract is checked after its pass.
+// The contracts also tell later rows what the module cannot need, which spares most runs of the analysis.
 #pragma once
 
 #include "spvdsl/ir/ops/families.hpp"
@@ -123,7 +124,7 @@ inline constexpr Pass pass_table[] = {
      add_log,
      {.removes = {Construct::print, Construct::bounds_note}, .may_introduce = {by_rewriting, int64}}},
     {"Remove bounds notes", preparation,
-     [](const Work& work) { return has_bounds_notes(work.module()); },
+     [](const Work& work) { return ir::has_instruction(work.module(), ir::own::OpBoundsNote); },
      [](Work& work) { remove_bounds_notes(work.edit()); },
      {.removes = Construct::bounds_note}},
     {"Specialise", preparation,
@@ -147,14 +148,14 @@ inline constexpr Pass pass_table[] = {
      rewrite_with<lower_tensors>,
      {.removes = family::tensor, .may_introduce = {by_rewriting, new_buffers}}},
     {"Split tensor accesses", lowering,
-     [](const Work& work) { return work.needs().has(tensors) && limits_tensor_accesses(work.target); },
+     [](const Work& work) { return limits_tensor_accesses(work.target) && work.needs(tensors); },
      [](Work& work) { work.replace(split_tensor_accesses(work.module(), work.target)); },
      {.may_introduce = by_rewriting}},
     {"Spread matrices", lowering, must_spread_matrices,
      [](Work& work) { work.replace(spread_matrices(work.module(), work.target)); },
      {.removes = family::matrix, .may_introduce = {by_rewriting, integer_widths, new_buffers, subgroup_shuffle}}},
     {"Tile matrices", lowering,
-     [](const Work& work) { return work.needs().has(cooperative_matrix) && !matrices_fit(work.module(), work.target); },
+     [](const Work& work) { return work.needs(cooperative_matrix) && !matrices_fit(work.module(), work.target); },
      cut_into_tiles,
      {.may_introduce = by_rewriting}},
     {"Lower cooperative vectors", lowering, must_lower_cooperative_vectors,
@@ -170,7 +171,7 @@ inline constexpr Pass pass_table[] = {
      rewrite_with<lower_integer_dots>,
      {.removes = integer_dot_product, .may_introduce = by_rewriting}},
     {"Lower small floats", lowering,
-     [](const Work& work) { return !((work.needs() & small_floats) - native_small_floats(work)).empty(); },
+     [](const Work& work) { return !work.needs_among(small_floats - native_small_floats(work)).empty(); },
      [](Work& work) { work.replace(lower_small_floats(work.module(), native_small_floats(work))); },
      {.removes = small_floats,
       .may_introduce = {by_rewriting, narrow_storage, subgroup_extended_types, replicated_composites}}},
@@ -206,19 +207,21 @@ inline constexpr Pass pass_table[] = {
      {.may_introduce = by_rewriting}},
 
     {"Round before narrowing", finishing,
-     [](const Work& work) { return has_loose_narrowing(work.module(), work.needs()); },
+     [](const Work& work) { return has_loose_narrowing(work.module(), work.may_need()); },
      rewrite_with<round_before_narrowing>,
      {.may_introduce = {by_rewriting, replicated_composites}}},
     {"Lower replication again", finishing, lacks_replication,
      rewrite_with<lower_replication>,
      {.removes = replicated_composites, .may_introduce = by_rewriting}},
     {"Guard loads", finishing,
-     [](const Work& work) { return work.launch.guard_address_loads && work.needs().has(buffer_device_address); },
+     [](const Work& work) { return work.launch.guard_address_loads && work.may_need().has(buffer_device_address); },
      [](Work& work) { work.replace(guard_address_loads(work.module(), work.target.features)); },
      {.may_introduce = by_rewriting}},
 
     {"Lower logical copies", emission,
-     [](const Work& work) { return work.target.spirv_minor < 4 && has_logical_copies(work.module()); },
+     [](const Work& work) {
+       return work.target.spirv_minor < 4 && ir::has_instruction(work.module(), spv::OpCopyLogical);
+     },
      rewrite_with<lower_logical_copies>,
      {.removes = Construct::logical_copy, .may_introduce = narrow_arithmetic}},
 };

@@ -8,9 +8,11 @@
 namespace spvdsl::detail::passes {
 
 inline void run_pass(const char* name, void (*run)(Compilation&), Contract contract, Compilation& work) {
-  if (!ir::is_verification_asked()) return run(work);
-  const Usage before = usage_of(work.module(), work.target);
+  const bool verifies = ir::is_verification_asked();
+  const Usage before = verifies ? usage_of(work.module(), work.target) : Usage();
   run(work);
+  work.rely_on(contract);
+  if (!verifies) return;
   ir::verify(work.module());
   check_contract(name, contract, before, work.module(), work.target);
 }
@@ -39,10 +41,12 @@ SPVDSL_INLINE bool lower(Compilation& work) {
   if (!may_need_lowering(work)) return false;
   run_stage(PassStage::before_lowering, work);
   refuse_what_cannot_be_lowered(work);
-  const Features before = work.needs();
+  Features lowerable;
+  for (const Family& each : families) lowerable = lowerable | each.features;
+  const Features before = work.needs_among(lowerable);
   work.full_subgroups = has_subgroup_matrices(work.module());
   run_stage(PassStage::lowering, work);
-  for (const Family& each : families) work.lowered = work.lowered | ((before - work.needs()) & each.features);
+  work.lowered = work.lowered | (before - work.needs_among(before));
   run_stage(PassStage::after_lowering, work);
   return true;
 }

@@ -23,6 +23,17 @@ constexpr bool is_seen_by_others(const ir::Type& pointer) {
          pointer.storage == spv::StorageClassUniform || pointer.is_address();
 }
 
+/// Whether an instruction is sure to need nothing, as most are: it moves or computes bools, and 32- or 64-bit numbers.
+/// `contents` is what the types of its result and operands hold.
+inline bool is_plain(spv::Op op, unsigned contents) {
+  using enum ir::Group;
+  if ((contents & ~unsigned{ir::holds_bool}) != 0) return false;
+  if (op == spv::OpLoad || op == spv::OpStore) return true;
+  const ir::Operation& row = ir::operation(op);
+  return row.is_in(composite, conversion, cast, arithmetic, linear_algebra, comparison, logic, shift, bits, extended) &&
+         row.capability == spv::CapabilityShader;
+}
+
 /// The execution mode that states a module's FloatRules for one float type.
 enum class FloatMode : uint8_t { none, fast_math_default, keep_special_values };
 
@@ -60,9 +71,9 @@ class Requirements : public Needs {
   // Code.
   SPVDSL_INLINE void note_signature(ir::FunctionId id);
   void note_local(ir::Value variable) { need_arithmetic(module_[module_.type_of(variable).element].contents); }
-  /// `contents` is what the types of its result and operands hold.
+  /// `contents` is as for is_plain.
   void note_instruction(ir::Value id, unsigned contents) {
-    if ((contents & ~unsigned{ir::holds_bool}) != 0 || !needs_nothing(module_[id].op())) note_operation(id, contents);
+    if (!is_plain(module_[id].op(), contents)) note_operation(id, contents);
   }
   /// `pointer` ends a run of access chains that starts by indexing `root` with `first_index`.
   SPVDSL_INLINE void note_access_chain(ir::Value pointer, ir::Value root, ir::Value first_index);
@@ -83,15 +94,6 @@ class Requirements : public Needs {
   SPVDSL_INLINE void finish();
 
  private:
-  /// Whether an instruction on bools and 32- or 64-bit numbers can skip the rules, as most can.
-  static bool needs_nothing(spv::Op op) {
-    using enum ir::Group;
-    const ir::Operation& row = ir::operation(op);
-    return row.is_in(memory, composite, conversion, cast, arithmetic, linear_algebra, comparison, logic, shift, bits,
-                     extended) &&
-           row.capability == spv::CapabilityShader && op != spv::OpArrayLength;
-  }
-
   SPVDSL_INLINE void need_version(uint32_t minor, std::string_view cause);
   SPVDSL_INLINE void need_scope(uint32_t scope);
   SPVDSL_INLINE void need_from(ir::List<NeedRow> rows, uint32_t enumerant);

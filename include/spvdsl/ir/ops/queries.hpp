@@ -46,6 +46,14 @@ bool any_instruction(const Module& module, Test&& test) {
   return false;
 }
 
+/// The same for one opcode, and quicker.
+inline bool has_instruction(const Module& module, spv::Op op) {
+  for (Value id{1}; id.index < module.value_count(); ++id.index) {
+    if (module[id].op() == op && (module[id].marks & mark_opaque) == 0) return true;
+  }
+  return false;
+}
+
 template <class Test>
 bool any_type(const Module& module, Test&& test) {
   for (TypeId id{1}; id.index < module.type_count(); ++id.index) {

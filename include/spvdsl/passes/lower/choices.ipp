@@ -8,7 +8,8 @@ namespace spvdsl::detail::passes {
 
 SPVDSL_INLINE bool may_need_lowering(const Compilation& work) {
   const Target& target = work.target;
-  const Features needs = work.needs();
+  constexpr Features every = Features::all();
+  const Features needs = work.needs_among(every);
   return !(needs - target.features).empty() || !work.launch.by_address.empty() ||
          (needs.has(Feature::cooperative_matrix) && !target.matrices.empty()) ||
          (needs.has(Feature::cooperative_vector) && !target.vectors.empty()) ||
@@ -48,7 +49,7 @@ inline bool loses_arrays(const Compilation& work, ir::Group access) {
 // The host makes a tensor before any kernel is known, so on one device all tensors are native or none is.
 inline void require_fitting_tensors(const Compilation& work) {
   const Target& target = work.target;
-  if (!work.needs().has(Feature::tensors) || !target.features.has(Feature::tensors)) return;
+  if (!work.needs(Feature::tensors) || !target.features.has(Feature::tensors)) return;
   const auto is_too_high = [&](const ir::Type& type) {
     return type.kind == ir::Kind::tensor && type.length > target.max_tensor_rank;
   };
@@ -69,7 +70,7 @@ inline void require_whole_subgroups(const ir::Module& module, uint32_t subgroup_
 
 SPVDSL_INLINE void refuse_what_cannot_be_lowered(const Compilation& work) {
   require_fitting_tensors(work);
-  if (work.needs().has(Feature::cooperative_matrix)) require_whole_subgroups(work.module(), work.target.subgroup_size);
+  if (work.needs(Feature::cooperative_matrix)) require_whole_subgroups(work.module(), work.target.subgroup_size);
 }
 
 SPVDSL_INLINE bool has_subgroup_matrices(const ir::Module& module) {
@@ -88,18 +89,18 @@ inline bool is_sized_by_matrices(const ir::Module& module) {
 
 SPVDSL_INLINE bool must_spread_matrices(const Compilation& work) {
   const ir::Module& module = work.module();
-  if ((work.needs() & family::matrix).empty()) return false;
+  if (work.needs_among(family::matrix).empty()) return false;
   if (work.lacks(family::matrix) || loses_elements(work, ir::Kind::coop_matrix) ||
       loses_arrays(work, ir::Group::matrix_access) || (!work.target.matrices.empty() && is_sized_by_matrices(module))) {
     return true;
   }
   if (matrices_fit(module, work.target)) return false;
   // Tiling knows only the operations of KHR_cooperative_matrix.
-  return !(work.needs() & family::matrix2).empty() || !tile_for(module, work.target);
+  return !work.needs_among(family::matrix2).empty() || !tile_for(module, work.target);
 }
 
 SPVDSL_INLINE bool must_lower_cooperative_vectors(const Compilation& work) {
-  if (!work.needs().has(Feature::cooperative_vector)) return false;
+  if (!work.needs(Feature::cooperative_vector)) return false;
   if (!work.lacks(family::vector) && !loses_elements(work, ir::Kind::coop_vector) &&
       !loses_arrays(work, ir::Group::vector_access) && cooperative_vectors_fit(work.module(), work.target)) {
     return false;

@@ -24,7 +24,6 @@ SPVDSL_INLINE ir::Module lower_scalar_layout(const ir::Module& module);
 SPVDSL_INLINE ir::Module lower_wide_indices(const ir::Module& module);
 SPVDSL_INLINE ir::Module lower_hints(const ir::Module& module);
 SPVDSL_INLINE ir::Module lower_replication(const ir::Module& module);
-SPVDSL_INLINE bool has_logical_copies(const ir::Module& module);
 SPVDSL_INLINE ir::Module lower_logical_copies(const ir::Module& module);
 
 }  // namespace spvdsl::detail::passes

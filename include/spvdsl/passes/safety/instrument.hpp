@@ -13,7 +13,6 @@ SPVDSL_INLINE bool prints(const ir::Module& module);
 SPVDSL_INLINE ir::Module instrument(const ir::Module& module, bool checked, KernelLog& log);
 
 /// Bounds notes cannot be emitted, so a module that is not instrumented must lose them.
-SPVDSL_INLINE bool has_bounds_notes(const ir::Module& module);
 SPVDSL_INLINE void remove_bounds_notes(ir::Module& module);
 
 }  // namespace spvdsl::detail::passes

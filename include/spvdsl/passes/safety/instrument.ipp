@@ -205,10 +205,6 @@ SPVDSL_INLINE ir::Module instrument(const ir::Module& module, bool checked, Kern
   return Instrumentation(module, checked, log).run();
 }
 
-SPVDSL_INLINE bool has_bounds_notes(const ir::Module& module) {
-  return ir::any_instruction(module, [&](Value id) { return ir::is_bounds_note(module, id); });
-}
-
 SPVDSL_INLINE void remove_bounds_notes(ir::Module& module) {
   for (Value id{1}; id.index < module.value_count(); ++id.index) {
     const ir::OperandView operands = module.operands(id);

@@ -294,13 +294,16 @@ SPVDSL_INLINE void FunctionWriter::write_instruction(ir::Value id, Id result) {
   if ((op == spv::OpLoad || op == spv::OpStore) && (instruction.marks & ir::mark_opaque) == 0) {
     append_memory_operands(words, operands.value(0), op == spv::OpStore, false);
   }
-  if ((op == spv::OpImage || op == spv::OpSampledImage) && ir::is_texel_buffer(module_, instruction.type)) {
-    op = spv::OpCopyObject;
-    words = {words[0], words[1], words[2]};
+  if (!analysis::is_plain(op, contents)) {
+    declared_.needs.note_instruction(id, contents);
+    if ((op == spv::OpImage || op == spv::OpSampledImage) && ir::is_texel_buffer(module_, instruction.type)) {
+      op = spv::OpCopyObject;
+      words = {words[0], words[1], words[2]};
+    }
+    if (op == spv::OpKill && declared_.minor >= 6) op = spv::OpDemoteToHelperInvocation;
+    if (ir::operation_of(module_, id).has(ir::emitted_as_extended)) op = spv::OpExtInst;
   }
-  if (op == spv::OpKill && declared_.minor >= 6) op = spv::OpDemoteToHelperInvocation;
-  declared_.needs.note_instruction(id, contents);
-  code_.add(ir::operation_of(module_, id).has(ir::emitted_as_extended) ? spv::OpExtInst : op, words);
+  code_.add(op, words);
   if (code_.overflowed) module_.refuse("an instruction can have at most 65532 operands", declared_.needs.place);
   if (result != 0) annotate_result(id, result);
 }

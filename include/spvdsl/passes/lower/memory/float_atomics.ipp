@@ -94,8 +94,8 @@ class FloatAtomicLowering final : public Rewriter {
 
   /// A helper invocation's atomics do nothing, so its swap might never succeed.
   Expr is_helper() {
-    const auto demotes = [&](Value id) { return in[id].op() == spv::OpDemoteToHelperInvocation; };
-    if (ir::any_instruction(in, demotes)) return expr(b.emit(spv::OpIsHelperInvocationEXT, ir::bool_type, {}));
+    if (ir::has_instruction(in, spv::OpDemoteToHelperInvocation))
+      return expr(b.emit(spv::OpIsHelperInvocationEXT, ir::bool_type, {}));
     return expr(b.builtin_input(spv::BuiltInHelperInvocation, ir::bool_type)).load();
   }
 

@@ -1,14 +1,9 @@
 // Lowers OpCopyLogical, which SPIR-V lacks before 1.4. It copies a value to a type that differs only in layout, so
 // taking the value apart and putting the parts together again as the other type gives the same result.
-#include "spvdsl/ir/ops/queries.hpp"
 #include "spvdsl/passes/lower/passes.hpp"
 #include "spvdsl/passes/rewrite/rewriter.hpp"
 
 namespace spvdsl::detail::passes {
-
-SPVDSL_INLINE bool has_logical_copies(const ir::Module& module) {
-  return ir::any_instruction(module, [&](Value id) { return module[id].op() == spv::OpCopyLogical; });
-}
 
 SPVDSL_INLINE ir::Module lower_logical_copies(const ir::Module& module) {
   struct Lowering final : Rewriter {

@@ -9,7 +9,7 @@
 
 namespace spvdsl::detail::passes {
 
-/// Whether the module has a conversion whose rounding a driver could choose. `needs` are the module's features, which
+/// Whether the module has a conversion whose rounding a driver could choose. `needs` include the module's features, and
 /// spare most modules the search.
 SPVDSL_INLINE bool has_loose_narrowing(const ir::Module& module, Features needs);
 SPVDSL_INLINE ir::Module round_before_narrowing(const ir::Module& module);
