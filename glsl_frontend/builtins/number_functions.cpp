@@ -7,11 +7,15 @@
 namespace spvdsl::glsl::detail {
 namespace {
 
-using spvdsl::FloatFormat;
-
 constexpr Since integer_dot = with({"GL_EXT_integer_dot_product"});
-constexpr Since fp8{0, 0,
-                    since::values_of(FloatFormat::e4m3).extensions | since::values_of(FloatFormat::e5m2).extensions};
+constexpr Since fp8 = [] {
+  Since any{};
+  for (const auto& row : spvdsl::detail::float_rows) {
+    if (row.kind == spvdsl::detail::FloatKind::fp8)
+      any.extensions = any.extensions | since::values_of(row.format).extensions;
+  }
+  return any;
+}();
 
 enum DotVariant : uint32_t { packed = 1, accumulates = 2 };
 

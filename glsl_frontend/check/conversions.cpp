@@ -7,8 +7,6 @@
 namespace spvdsl::glsl::detail {
 namespace {
 
-using spvdsl::FloatFormat;
-
 constexpr Since sized_types{0, 0,
                             since::int8_arithmetic.extensions | since::int16_arithmetic.extensions |
                                 since::half_arithmetic.extensions | since::sized_int32.extensions |

@@ -102,7 +102,6 @@ ir::Operand parse_type_operand(Checker& c) {
 
 /// SPIR-V forbids declaring a number type twice, so one that the IR knows must be that very type.
 ir::TypeId known_type(Checker& c, spv::Op op, const RawOperands& operands) {
-  using spvdsl::FloatFormat;
   const uint32_t bits = operands.empty() ? 0 : operands[0].word;
   const bool is_wide = bits == 16 || bits == 32 || bits == 64;
   if (op == spv::OpTypeBool) return ir::bool_type;

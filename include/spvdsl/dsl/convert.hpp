@@ -16,7 +16,7 @@ Var<detail::dsl::WithScalar<T, U>> cast(const Var<T>& x, SPVDSL_AT) {
 template <class U, class T>
 Var<detail::dsl::WithScalar<T, U>> saturate_cast(const Var<T>& x, SPVDSL_AT) {
   using namespace detail::dsl;
-  static_assert(is_one_of<U, e4m3, e5m2>, "spvdsl: on the device, only conversions to e4m3 and e5m2 saturate");
+  static_assert(is_fp8<U>, "spvdsl: on the device, only conversions to e4m3 and e5m2 saturate");
   static_assert(!is_microscaling<ScalarOf<T>>, "spvdsl: widen a microscaling type before saturate_cast");
   require_conversion<WithScalar<T, U>, T>();
   return convert_saturating(type_info<WithScalar<T, U>>, operand<T>(x, at));

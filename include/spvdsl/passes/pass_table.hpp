@@ -44,8 +44,8 @@ inline constexpr Features narrow_storage{
     storage_buffer_16bit, uniform_buffer_16bit, push_constant_16bit, workgroup_explicit_layout_16bit};
 inline constexpr Features block_layouts{scalar_block_layout, uniform_buffer_standard_layout,
                                         workgroup_explicit_layout_scalar};
-inline constexpr Features small_floats =
-    Features{Feature::bfloat16, bfloat16_dot_product, float8} | family::microscaling;
+inline constexpr Features small_floats = family::of_formats(FloatKind::bfloat) | family::of_formats(FloatKind::fp8) |
+                                         family::microscaling | Features{bfloat16_dot_product};
 /// What loads and stores need to be coherent at the scope that their memory asks for.
 inline constexpr Features coherence{memory_model_device_scope, subgroup_basic};
 /// What it can take to reach a buffer, or one of an array of them, through a new variable.

@@ -28,6 +28,10 @@ template <class T>
 inline constexpr bool is_microscaling = false;
 template <FloatFormat Format>
 inline constexpr bool is_microscaling<SmallFloat<Format>> = row_of(Format).kind == FloatKind::microscaling;
+template <class T>
+inline constexpr bool is_fp8 = false;
+template <FloatFormat Format>
+inline constexpr bool is_fp8<SmallFloat<Format>> = row_of(Format).kind == FloatKind::fp8;
 
 template <class T>
 inline constexpr bool lacks_arithmetic = false;

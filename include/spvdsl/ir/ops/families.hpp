@@ -17,15 +17,18 @@ inline constexpr Features matrix =
     matrix2 | Features{cooperative_matrix, bfloat16_cooperative_matrix, float8_cooperative_matrix};
 inline constexpr Features vector{cooperative_vector, cooperative_vector_training};
 inline constexpr Features tensor{tensors, tensor_array_dynamic_indexing, tensor_array_non_uniform_indexing};
-inline constexpr Features brain_float{Feature::bfloat16, bfloat16_dot_product, bfloat16_cooperative_matrix};
-inline constexpr Features fp8{float8, float8_cooperative_matrix};
-inline constexpr Features microscaling = [] {
+
+constexpr Features of_formats(FloatKind kind) {
   Features each;
   for (const FloatRow& row : float_rows) {
-    if (row.kind == FloatKind::microscaling) each.add(row.feature);
+    if (row.kind == kind) each.add(row.feature);
   }
   return each;
-}();
+}
+inline constexpr Features brain_float =
+    of_formats(FloatKind::bfloat) | Features{bfloat16_dot_product, bfloat16_cooperative_matrix};
+inline constexpr Features fp8 = of_formats(FloatKind::fp8) | Features{float8_cooperative_matrix};
+inline constexpr Features microscaling = of_formats(FloatKind::microscaling);
 inline constexpr Features float_atomics = [] {
   Features each;
   for (auto i = static_cast<unsigned>(buffer_float16_atomics); i < static_cast<unsigned>(subgroup_basic); ++i) {

@@ -1,5 +1,6 @@
 #include "spvdsl/passes/lower/numeric/narrowing.hpp"
 
+#include "spvdsl/ir/ops/families.hpp"
 #include "spvdsl/ir/ops/queries.hpp"
 #include "spvdsl/passes/lower/numeric/rounding.hpp"
 
@@ -55,7 +56,7 @@ class NarrowingRounder final : public Rewriter {
 };
 
 SPVDSL_INLINE bool has_loose_narrowing(const ir::Module& module, Features needs) {
-  return !(needs & Features{Feature::float64, Feature::bfloat16, Feature::float8}).empty() &&
+  return !(needs & (Features{Feature::float64} | family::brain_float | family::fp8)).empty() &&
          ir::any_instruction(module, [&](Value id) { return is_loose_narrowing(module, id); });
 }
 
