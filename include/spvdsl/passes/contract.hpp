@@ -47,13 +47,12 @@ struct Contract {
 /// there is none. Such a pass could leave a module that the target cannot run.
 template <class Pass, size_t Count>
 constexpr size_t first_out_of_order(const Pass (&passes)[Count]) {
+  Usage removed_after[Count];
+  for (size_t i = Count - 1; i > 0; --i) removed_after[i - 1] = {removed_after[i], passes[i].contract.removes};
+  Usage removed_so_far;
   for (size_t i = 0; i < Count; ++i) {
-    Usage earlier, later;
-    for (size_t j = 0; j < Count; ++j) {
-      Usage& removed = j <= i ? earlier : later;
-      removed = {removed, passes[j].contract.removes};
-    }
-    if (!passes[i].contract.may_introduce.within(earlier).without(later).empty()) return i;
+    removed_so_far = {removed_so_far, passes[i].contract.removes};
+    if (!passes[i].contract.may_introduce.within(removed_so_far).without(removed_after[i]).empty()) return i;
   }
   return Count;
 }

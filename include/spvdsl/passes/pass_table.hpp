@@ -227,6 +227,8 @@ inline constexpr Pass pass_table[] = {
 };
 // clang-format on
 
+// The library always builds this way, so users of the headers alone need not spend compile time on the checks.
+#ifdef SPVDSL_COMPILED
 constexpr bool has_stages_in_order() {
   for (size_t i = 1; i < std::size(pass_table); ++i) {
     if (pass_table[i].stage < pass_table[i - 1].stage) return false;
@@ -237,6 +239,7 @@ constexpr bool has_stages_in_order() {
 static_assert(has_stages_in_order(), "the rows must be listed in the order in which they run");
 static_assert(first_out_of_order(pass_table) == std::size(pass_table),
               "a pass may introduce what only an earlier one removes");
+#endif
 
 }  // namespace rows
 

@@ -8,8 +8,7 @@ namespace spvdsl::detail::passes {
 
 SPVDSL_INLINE bool may_need_lowering(const Compilation& work) {
   const Target& target = work.target;
-  constexpr Features every = Features::all();
-  const Features needs = work.needs_among(every);
+  const Features needs = work.needs_among(work.may_need());
   return !(needs - target.features).empty() || !work.launch.by_address.empty() ||
          (needs.has(Feature::cooperative_matrix) && !target.matrices.empty()) ||
          (needs.has(Feature::cooperative_vector) && !target.vectors.empty()) ||

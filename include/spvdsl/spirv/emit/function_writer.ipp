@@ -229,7 +229,6 @@ SPVDSL_INLINE Id FunctionWriter::write_chain(ir::Value pointer) {
 SPVDSL_INLINE void FunctionWriter::append_memory_operands(WordList& words, ir::Value pointer, bool writes,
                                                           bool always) {
   const ir::Type type = module_.type_of(pointer);
-  if (type.storage == spv::StorageClassFunction && !always) return;
   const bool is_shared = analysis::is_seen_by_others(type);
   const bool by_model = is_shared && declared_.needs.vulkan_memory_model;
   const uint32_t scope = declared_.needs.note_memory_access(type);
@@ -292,7 +291,11 @@ SPVDSL_INLINE void FunctionWriter::write_instruction(ir::Value id, Id result) {
     }
   }
   if ((op == spv::OpLoad || op == spv::OpStore) && (instruction.marks & ir::mark_opaque) == 0) {
-    append_memory_operands(words, operands.value(0), op == spv::OpStore, false);
+    // Most accesses are to local variables, which have no memory operands.
+    const ir::Value pointer = operands.value(ir::fixed_position(ir::Role::pointer));
+    if (module_.type_of(pointer).storage != spv::StorageClassFunction) {
+      append_memory_operands(words, pointer, op == spv::OpStore, false);
+    }
   }
   if (!analysis::is_plain(op, contents)) {
     declared_.needs.note_instruction(id, contents);
