@@ -260,6 +260,7 @@ class Module {
   void walk(RegionId region, Visit&& visit) const {
     for (Value id = (*this)[region].first; id; id = (*this)[id].next) {
       visit(id);
+      if (type_id(id)) continue;  // What has a result owns no region.
       for (const RegionId inner : regions_of(id)) {
         if (inner) walk(inner, visit);
       }

@@ -21,6 +21,7 @@ class VariablePromotion {
       for (ir::Pool<uint32_t>* each : {&stored_, &changed_}) each->reserve(64);
       arrivals_.reserve(64);
       snapshots_.reserve(256);
+      operands_.reserve(16);
     }
     cells_.assign(survey_.cell_count(), {});
     stored_.clear();
@@ -105,11 +106,10 @@ class VariablePromotion {
     cells_[cell] = value ? value : undefined(pointee(pointer));
   }
 
-  /// Does what an instruction does to a promoted variable, at the cursor. Says whether it was such an instruction.
+  /// Does at the cursor what a variable, an access, a load or a store does, if it is promoted. Says whether it is.
   bool interpret(Value id) {
     const spv::Op op = module_[id].op();
     if (op == spv::OpAccessChain) return is_promoted(id);
-    if (op != spv::OpVariable && op != spv::OpLoad && op != spv::OpStore) return false;
     const ir::OperandView with = module_.operands(id);
     if ((module_[id].marks & ir::mark_opaque) != 0) return false;
     const Value pointer = op == spv::OpVariable ? id : ir::input(module_, id, ir::Role::pointer);
@@ -154,17 +154,18 @@ class VariablePromotion {
 
   /// Adds the values of the cells in `changed_` to those that an arrival passes.
   void pass(const Arrival& arrival) {
-    ir::SmallList<ir::Operand, 16> operands;
+    operands_.clear();
     if (arrival.exit) {
-      for (const ir::Operand each : module_.operands(arrival.exit)) operands.push_back(each);
+      for (const ir::Operand each : module_.operands(arrival.exit)) operands_.push_back(each);
     } else if (arrival.region) {
-      operands.append({arrival.region, ir::literal(ir::exit_yield)});
+      operands_.push_back(arrival.region);
+      operands_.push_back(ir::literal(ir::exit_yield));
     } else {
       return;
     }
-    for (const uint32_t i : changed_) operands.push_back(snapshots_[arrival.values + i]);
-    if (arrival.exit) return module_.set_operands(arrival.exit, operands);
-    module_.insert(arrival.region, module_[arrival.region].last, module_.add(spv::OpBranch, {}, operands));
+    for (const uint32_t i : changed_) operands_.push_back(snapshots_[arrival.values + i]);
+    if (arrival.exit) return module_.set_operands(arrival.exit, operands_);
+    module_.insert(arrival.region, module_[arrival.region].last, module_.add(spv::OpBranch, {}, operands_));
   }
 
   /// Sets the cells to what they hold where the arrivals meet, with new phis at `at`. `before` are values visible
@@ -254,26 +255,38 @@ class VariablePromotion {
     meet(construct, construct.at_end, before, {around, ir::last_of_construct(module_, id)});
   }
 
+  void note_exit(Value id) {
+    Construct& left = constructs_[ir::target_of(module_, id).index];
+    if (left.cells.size == 0 || ir::is_yield(module_, id)) return;
+    arrive(ir::kind_of_exit(module_, id) == ir::exit_break ? left.at_end : left.at_next, id, {}, snapshot(left));
+  }
+
   void promote(ir::RegionId region) {
-    for (Value after; const Value id = module_.following(region, after);) {
-      const ir::OperandView with = module_.operands(id);
-      for (uint32_t i = 0; i < with.size(); ++i) {
-        if (with[i].is_value() && replacements_[with[i].word]) module_.set_operand(id, i, replacements_[with[i].word]);
+    Value after;
+    for (Value id = module_[region].first; id; id = module_[id].next) {
+      uint32_t position = 0;
+      for (const ir::Operand each : module_.operands(id)) {
+        if (each.is_value() && replacements_[each.word]) module_.set_operand(id, position, replacements_[each.word]);
+        ++position;
       }
-      b_.cursor = {region, after};
-      if (interpret(id)) {
-        after = b_.cursor.after;
-        module_.remove_following(region, after);
-        continue;
+      switch (module_[id].op()) {
+        case spv::OpVariable:
+        case spv::OpAccessChain:
+        case spv::OpLoad:
+        case spv::OpStore:
+          b_.cursor = {region, after};
+          if (!interpret(id)) break;
+          after = b_.cursor.after;
+          module_.remove_following(region, after);
+          continue;
+        case spv::OpSelectionMerge:
+        case spv::OpLoopMerge:
+        case spv::OpSwitch: promote_construct(id, region); break;
+        case spv::OpBranch:
+        case spv::OpBranchConditional: note_exit(id); break;
+        default: break;
       }
       after = id;
-      if (ir::is_construct(module_, id)) {
-        promote_construct(id, region);
-      } else if (ir::is_exit_or_test(module_, id) && !ir::is_yield(module_, id)) {
-        Construct& left = constructs_[ir::target_of(module_, id).index];
-        const bool breaks = ir::kind_of_exit(module_, id) == ir::exit_break;
-        if (left.cells.size != 0) arrive(breaks ? left.at_end : left.at_next, id, {}, snapshot(left));
-      }
     }
   }
 
@@ -290,6 +303,7 @@ class VariablePromotion {
   std::vector<Arrival> arrivals_;
   /// Which of a construct's cells got phis at the latest meeting.
   ir::Pool<uint32_t> changed_;
+  ir::Pool<ir::Operand> operands_;
 };
 
 SPVDSL_INLINE void promote_variables(ir::Module& module) {

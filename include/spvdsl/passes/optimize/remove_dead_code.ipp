@@ -14,15 +14,14 @@ class DeadCodeRemoval {
   explicit DeadCodeRemoval(ir::Module& module) : module_(module), finder_(module), states_(module.value_count()) {
     links_.reserve(256);
     links_.push_back({});
-    waiting_.reserve(256);
+    edges_.reserve(32);
   }
 
   void run(ir::RegionId body) {
     edges_.clear();
     survey(body, {});
-    while (!waiting_.empty()) {
-      const ir::Value id = waiting_.back();
-      waiting_.pop_back();
+    while (const ir::Value id = waiting_) {
+      waiting_ = states_[id.index].next_waiting;
       keep_what_is_needed_by(id);
     }
     drop_unneeded_operands();
@@ -35,6 +34,7 @@ class DeadCodeRemoval {
     ir::Value branch;
     /// Its latest entry in `links_`.
     uint32_t needs = 0;
+    ir::Value next_waiting;
     bool is_needed = false;
   };
   /// A list of what a value needs besides its operands.
@@ -44,8 +44,8 @@ class DeadCodeRemoval {
   };
 
   void keep(ir::Value id) {
-    if (!std::exchange(states_[id.index].is_needed, true) && module_[id].phase == ir::Phase::run_time)
-      waiting_.push_back(id);
+    State& state = states_[id.index];
+    if (!std::exchange(state.is_needed, true)) state.next_waiting = std::exchange(waiting_, id);
   }
 
   void add_need(ir::Value of, ir::Value needed) {
@@ -94,10 +94,15 @@ class DeadCodeRemoval {
     const State state = states_[id.index];
     if (state.branch) keep(state.branch);
     for (uint32_t link = state.needs; link != 0; link = links_[link].previous) keep(links_[link].needed);
-    const ir::OperandView with = module_.operands(id);
-    const bool passes_values = ir::is_construct(module_, id) || ir::is_exit_or_test(module_, id);
-    for (uint32_t i = passes_values ? ir::first_passed(module_, id) : with.size(); i-- > 0;) {
-      if (with[i].is_value()) keep(with.value(i));
+    const bool passes_values =
+        !module_.type_id(id) && (ir::is_construct(module_, id) || ir::is_exit_or_test(module_, id));
+    // What such an instruction needs for itself, it lists first.
+    for (const ir::Operand each : module_.operands(id)) {
+      if (each.is_value()) {
+        keep(each.value());
+      } else if (passes_values) {
+        return;
+      }
     }
   }
 
@@ -123,10 +128,11 @@ class DeadCodeRemoval {
         module_.remove_following(region, after);
         continue;
       }
+      after = id;
+      if (module_.type_id(id)) continue;
       const auto [first, second] = module_.regions_of(id);
       if (first) sweep(first);
       if (second) sweep(second);
-      after = id;
     }
   }
 
@@ -135,7 +141,8 @@ class DeadCodeRemoval {
   std::vector<State> states_;
   std::vector<Link> links_;
   std::vector<ir::Edge> edges_;
-  std::vector<ir::Value> waiting_;
+  /// The first of the needed values whose own needs are still to be kept.
+  ir::Value waiting_;
 };
 
 SPVDSL_INLINE void remove_dead_code(ir::Module& module) {

@@ -191,9 +191,9 @@ class VariableSurvey {
       for (const ir::Operand each : module_.operands(id)) {
         if (each.is_value() && targets_[each.word].variable != 0) follow_use(id, op, each.value());
       }
-      if (op == spv::OpVariable) {
-        declare(id, region);
-      } else if (ir::is_construct(module_, id)) {
+      if (op == spv::OpVariable) declare(id, region);
+      if (module_.type_id(id)) return;
+      if (ir::is_construct(module_, id)) {
         survey_construct(id);
       } else if (ir::is_exit_or_test(module_, id) && !ir::is_yield(module_, id)) {
         ++regions_[ir::target_of(module_, id).index].exits;
