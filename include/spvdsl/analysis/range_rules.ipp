@@ -43,7 +43,7 @@ SPVDSL_INLINE Interval Ranges::evaluate(ir::Value id, uint32_t component) const 
   if (sources_.has_sources(id)) return merged(id, component);
   if (const std::optional<Relation> relation = relation_of(module_, id)) return compared(id, *relation, component);
   const ir::Operation& operation = ir::operation_of(module_, id);
-  switch (operation.op()) {
+  switch (static_cast<uint32_t>(operation.op())) {
     case spv::OpConstant: return Interval::exactly(anything.bits(), module_.bits_of(id));
     case spv::OpConstantNull: return Interval::exactly(anything.bits(), 0);
     case spv::OpLoad: return loaded(id, component);
