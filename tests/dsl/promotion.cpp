@@ -55,7 +55,7 @@ void check_narrow_type() {
 
     auto wide = a + 1;
     wide *= 1000, keep(wide);
-    wide = b, ++wide, keep(wide);
+    wide = b, ++wide, keep(wide);  // NOLINT(bugprone-signed-char-misuse): the sign is meant to extend.
   });
 }
 

@@ -172,3 +172,48 @@ TEST_CASE("a vector made of a vector and a scalar is a valid constant once both 
   const Memory after = shader.run(Route::device_choice, {Memory(scalars::i32, {0, 0, 0, 0, 0, 0, 0, 0})})[0];
   CHECK(after.bytes == Memory(scalars::i32, {1, 2, 3, 4, 0, 4, 3, 2}).bytes);
 }
+
+TEST_CASE("a long computation on a specialisation constant stays code, and so has no limit on its depth") {
+  std::string steps;
+  uint32_t expected = 2;
+  for (int i = 0; i < 300; ++i, expected = (expected * 3) + 1) steps += "x = x * 3u + 1u;";
+  const Shader shader(R"(
+    #extension GL_EXT_expect_assume : require
+    layout(constant_id = 0) const uint N = 2u;
+    layout(binding = 0) buffer Data { uint result; };
+    void main() { uint x = N; )" +
+                      steps + " result = expectEXT(x, 1u); }");
+  const auto words = shader.compile().spirv(Target::vulkan(1, 3).lowering("all"), {.optimize = true});
+  require_valid(words);
+  CHECK_THAT(disassemble(words), !ContainsSubstring("OpSpecConstantOp"));
+  Buffer<uint32_t> result(device(), 1);
+  device().run(Precompiled(words), Groups(1), {{0, result}});
+  CHECK(result.download()[0] == expected);
+}
+
+TEST_CASE("the optimiser refuses a bad constant only in a loop that can run") {
+  const auto storing = [](const std::string& count) {
+    return Shader(R"(
+      #extension GL_KHR_cooperative_matrix : require
+      #extension GL_KHR_memory_scope_semantics : require
+      layout(local_size_x = 32) in;
+      layout(binding = 0) buffer Data { float data[]; };
+      #define Tile coopmat<float, gl_ScopeSubgroup, 16, 16, gl_MatrixUseAccumulator>
+      void main() {
+        uint stride = 0u, count = )" +
+                  count + R"(;
+        for (uint i = 0u; i < count; ++i) coopMatStore(Tile(1.0), data, 0, stride, gl_CooperativeMatrixLayoutRowMajor);
+      })");
+  };
+  CHECK_THAT(optimized(storing("0u")), !ContainsSubstring("OpCooperativeMatrixStoreKHR"));
+  CHECK_THROWS_WITH(optimized(storing("1u")), ContainsSubstring("a stride of 0"));
+}
+
+TEST_CASE("an unused read of a volatile image stays") {
+  const Shader shader(R"(
+    #pragma use_vulkan_memory_model
+    #extension GL_KHR_memory_scope_semantics : require
+    layout(binding = 0, r32ui) volatile uniform uimage2D flags;
+    void main() { imageLoad(flags, ivec2(0)); })");
+  CHECK_THAT(optimized(shader), ContainsSubstring("OpImageRead"));
+}

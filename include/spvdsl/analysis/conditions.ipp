@@ -33,6 +33,8 @@ SPVDSL_INLINE Conditions::Conditions(const ir::Module& module)
 }
 
 SPVDSL_INLINE Facts Conditions::with(Facts facts, Relation relation) {
+  // Each use of an undefined value may see another number.
+  if (module_[relation.left].op() == spv::OpUndef || module_[relation.right].op() == spv::OpUndef) return facts;
   is_named_[relation.left.index] = is_named_[relation.right.index] = 1;
   links_.push_back({relation, facts});
   return {static_cast<uint32_t>(links_.size() - 1)};

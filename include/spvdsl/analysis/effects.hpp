@@ -16,10 +16,10 @@ SPVDSL_INLINE ir::Value origin_of(const ir::Module& module, ir::Value pointer);
 SPVDSL_INLINE bool may_overlap(const ir::Module& module, ir::Value origin, ir::Value other);
 
 struct Footprint {
-  /// The ir::Trait bits of all its operations, leaving out those of control flow.
+  /// The ir::Trait bits of all its operations, leaving out those of jumps and constructs.
   unsigned traits = 0;
-  /// It may discard, demote or terminate the invocation.
-  bool ends_invocation = false;
+  /// It holds a SPIR-V intrinsic, which may touch any memory.
+  bool is_opaque = false;
   /// Origins, each once.
   std::vector<ir::Value> reads, writes;
 };

@@ -87,7 +87,7 @@ SPVDSL_INLINE Effects::Effects(const ir::Module& module) : module_(module), func
 SPVDSL_INLINE void Effects::add_call(Footprint& to, ir::Value call, ir::FunctionId callee) const {
   const Footprint& inner = of(callee);
   to.traits |= inner.traits;
-  to.ends_invocation = to.ends_invocation || inner.ends_invocation;
+  to.is_opaque = to.is_opaque || inner.is_opaque;
   // What a function does through a parameter, its caller does through the argument.
   const auto in_caller = [&](ir::Value origin) {
     const uint32_t position = origin.index - module_[callee].first_parameter.index;
@@ -101,23 +101,12 @@ SPVDSL_INLINE void Effects::add_call(Footprint& to, ir::Value call, ir::Function
 SPVDSL_INLINE void Effects::add(Footprint& to, ir::Value instruction) const {
   const ir::Operation& operation = ir::operation_of(module_, instruction);
   const ir::OperandView operands = module_.operands(instruction);
-  switch (operation.op()) {
-    case spv::OpFunctionCall:
-      return add_call(to, instruction, ir::operand(module_, instruction, ir::Role::callee).function());
-    case spv::OpKill:
-    case spv::OpDemoteToHelperInvocation:
-    case spv::OpTerminateInvocation:
-    case spv::OpAbortKHR:
-      to.ends_invocation = true;
-      to.traits |= ir::has_side_effect;
-      return;
-    case spv::OpVariable:
-      if (!operands.empty()) to.writes.push_back(instruction);
-      return;
-    default: break;
-  }
-  if (operation.group == ir::Group::control) return;
-  to.traits |= operation.traits;
+  if (operation.op() == spv::OpFunctionCall)
+    return add_call(to, instruction, ir::operand(module_, instruction, ir::Role::callee).function());
+  if (operation.group == ir::Group::control && !operation.has(ir::ends_invocation)) return;
+  if (operation.op() == spv::OpVariable && !operands.empty()) to.writes.push_back(instruction);
+  to.is_opaque = to.is_opaque || operation.group == ir::Group::unknown;
+  to.traits |= operation.traits & ~unsigned{ir::ends_region};
   for (uint32_t i = 0; i < operands.size(); ++i) {
     if (operands[i].kind == ir::Operand::Kind::function) add_call(to, instruction, operands[i].function());
     const ir::MemoryUse use = operation.rule_at(i).use;
@@ -150,11 +139,11 @@ inline bool overlaps_any(const ir::Module& module, const std::vector<ir::Value>&
 }
 
 SPVDSL_INLINE bool Effects::may_read(const Footprint& code, ir::Value pointer) const {
-  return overlaps_any(module_, code.reads, pointer);
+  return code.is_opaque || overlaps_any(module_, code.reads, pointer);
 }
 
 SPVDSL_INLINE bool Effects::may_write(const Footprint& code, ir::Value pointer) const {
-  return overlaps_any(module_, code.writes, pointer);
+  return code.is_opaque || overlaps_any(module_, code.writes, pointer);
 }
 
 }  // namespace spvdsl::detail::analysis

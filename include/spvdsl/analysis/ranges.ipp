@@ -93,7 +93,7 @@ SPVDSL_INLINE bool Ranges::follows(Facts facts, const Relation& relation, unsign
   const auto [left, right, order, is_signed] = relation;
   if (order == Order::greater || order == Order::greater_equal)
     return follows(facts, {right, left, mirrored(order), is_signed}, depth);
-  if (left == right) return implies(Order::equal, order);
+  if (left == right) return module_[left].op() != spv::OpUndef && implies(Order::equal, order);
   const Interval lefts = given(facts, left, 0);
   if (lefts.where(negated(order), is_signed, given(facts, right, 0)).is_empty()) return true;
 

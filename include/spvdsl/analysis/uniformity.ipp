@@ -158,11 +158,8 @@ class UniformitySolver {
       case spv::OpBranchConditional: return leave_target(id, scope_of(id, ir::Role::condition));
       case spv::OpReturn:
       case spv::OpReturnValue: return narrow(functions_[function_.index].returned, leave(0));
-      case spv::OpKill:
-      case spv::OpDemoteToHelperInvocation:
-      case spv::OpTerminateInvocation:
-      case spv::OpAbortKHR: return end_invocation(Across::dispatch);
       default:
+        if (ir::operation_of(module_, id).has(ir::ends_invocation)) return end_invocation(Across::dispatch);
         compute(id);
         follow_calls(id);
         follow_writes(id);
@@ -176,7 +173,8 @@ class UniformitySolver {
       const bool is_direct = ir::operation_of(module_, id).op() == spv::OpFunctionCall;
       narrow(callee.entered, is_direct ? control_[id.index] : Across::nothing);
       narrow(values_[id.index], callee.returned);
-      if (effects_.of(operand.function()).ends_invocation) end_invocation(is_direct ? callee.ended : Across::nothing);
+      if ((effects_.of(operand.function()).traits & ir::ends_invocation) != 0)
+        end_invocation(is_direct ? callee.ended : Across::nothing);
     }
   }
 

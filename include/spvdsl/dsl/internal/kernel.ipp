@@ -2,6 +2,7 @@
 
 #include "spvdsl/dsl/internal/resources.hpp"
 #include "spvdsl/ir/core/layout.hpp"
+#include "spvdsl/ir/ops/operand_rules.hpp"
 #include "spvdsl/passes/optimize/simplify.hpp"
 
 namespace spvdsl::detail {
@@ -78,10 +79,10 @@ inline ir::SmallList<Handle> declare_parameters(Trace& t, Signature signature,
 
 inline void apply_options(Trace& t, const KernelOptions& options) {
   const auto [x, y, z] = options.workgroup;
-  if (x == 0 || y == 0 || z == 0) t.module.refuse("a workgroup needs at least one invocation in each dimension");
+  t.module.header.workgroup_size = {t.module.u32(x), t.module.u32(y), t.module.u32(z)};
+  if (const char* fault = ir::fault_in_workgroup(t.module)) t.module.refuse(fault);
   if (options.subgroups != 0 && (x != 1 || y != 1 || z != 1))
     t.module.refuse("give `workgroup` or `subgroups`, not both");
-  t.module.header.workgroup_size = {t.module.u32(x), t.module.u32(y), t.module.u32(z)};
   t.module.header.subgroups = options.subgroups;
   t.module.header.indexing_64bit = options.indexing_64bit;
   t.module.header.float_rules = options.float_rules;

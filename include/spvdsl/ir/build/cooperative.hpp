@@ -61,6 +61,14 @@ SPVDSL_INLINE Value reduce_matrix(Builder& b, TypeId type, Value matrix, uint32_
 SPVDSL_INLINE Value per_element(Builder& b, Value matrix, FunctionId function, Values extra = {});
 SPVDSL_INLINE Value transpose_matrix(Builder& b, TypeId type, Value matrix);
 
+/// The operands of a layout's type or a view's. Only a layout has a clamp mode, and only a view has the last two.
+struct AddressingType {
+  Value rank{}, clamp_mode{}, has_dimensions{};
+  SmallList<Value> permutation{};
+};
+
+SPVDSL_INLINE AddressingType addressing_type(const Module& module, TypeId layout_or_view);
+
 /// Every argument is static.
 SPVDSL_INLINE TypeId tensor_layout_type(Module& module, Value rank, Value clamp_mode);
 SPVDSL_INLINE TypeId tensor_view_type(Module& module, Value rank, Value has_dimensions, Values permutation);

@@ -118,8 +118,17 @@ inline Value addressing_rank(Builder& b, Value rank) {
   return checked;
 }
 
+SPVDSL_INLINE AddressingType addressing_type(const Module& module, TypeId layout_or_view) {
+  const OperandView with = module.operands(layout_or_view);
+  if (module[layout_or_view].op() == spv::OpTypeTensorLayoutNV)
+    return {.rank = with.value(0), .clamp_mode = with.value(1)};
+  AddressingType view{.rank = with.value(0), .has_dimensions = with.value(1)};
+  for (const Operand each : with.from(2)) view.permutation.push_back(each.value());
+  return view;
+}
+
 SPVDSL_INLINE uint32_t rank_of_addressing(const Module& module, TypeId type) {
-  return static_cast<uint32_t>(module.bits_of(module.default_of(module.operands(type).value(0))));
+  return static_cast<uint32_t>(module.bits_of(module.default_of(addressing_type(module, type).rank)));
 }
 
 SPVDSL_INLINE TypeId tensor_layout_type(Module& module, Value rank, Value clamp_mode) {

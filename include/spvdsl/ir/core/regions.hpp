@@ -48,12 +48,10 @@ inline SmallList<Value> parameters_of(const Module& module, RegionId region) {
 }
 
 /// The region that an exit or a test names.
-inline RegionId target_of(const Module& module, Value exit) {
-  return module.operands(exit)[module[exit].op() == spv::OpBranch ? 0 : 1].region();
-}
+inline RegionId target_of(const Module& module, Value exit) { return operand(module, exit, Role::target).region(); }
 /// A test counts as a break.
 inline Exit kind_of_exit(const Module& module, Value exit) {
-  return module[exit].op() == spv::OpBranch ? static_cast<Exit>(module.operands(exit)[1].word) : exit_break;
+  return module[exit].op() == spv::OpBranch ? static_cast<Exit>(operand(module, exit, Role::exit).word) : exit_break;
 }
 inline bool is_exit_or_test(const Module& module, Value id) {
   return module[id].op() == spv::OpBranch || module[id].op() == spv::OpBranchConditional;

@@ -5,7 +5,6 @@
 namespace spvdsl::detail::ir {
 
 /// An operand of an instruction that is not made yet.
-inline Operand operand_in(spv::Op op, Operands operands, Role role) { return operands[position_of(op, role)]; }
 
 SPVDSL_INLINE Value known_part(Module& module, Value composite, uint32_t index) {
   const Instruction whole = module[composite];
@@ -108,17 +107,42 @@ inline bool rounds_in_steps(spv::Op op, Operands operands) {
   if (op != spv::OpExtInst) {
     return op == spv::OpFMod || (operation(op).group == Group::linear_algebra && op != spv::OpOuterProduct);
   }
-  const uint32_t extended = operand_in(op, operands, Role::instruction).word;
-  return extended == GLSLstd450FMix || extended == GLSLstd450SmoothStep || extended == GLSLstd450Fma ||
-         extended == GLSLstd450Determinant || extended == GLSLstd450MatrixInverse ||
-         (extended >= GLSLstd450Length && extended <= GLSLstd450Refract);
+  switch (operand_in(op, operands, Role::instruction).word) {
+    case GLSLstd450FMix:
+    case GLSLstd450SmoothStep:
+    case GLSLstd450Fma:
+    case GLSLstd450Determinant:
+    case GLSLstd450MatrixInverse:
+    case GLSLstd450Length:
+    case GLSLstd450Distance:
+    case GLSLstd450Cross:
+    case GLSLstd450Normalize:
+    case GLSLstd450FaceForward:
+    case GLSLstd450Reflect:
+    case GLSLstd450Refract: return true;
+    default: return false;
+  }
 }
 
 inline bool is_foldable(const Type& type) {
   return type.is_scalar() || ((type.is_vector() || type.kind == Kind::matrix) && !type.extent);
 }
 
+/// A constant vector lists its scalars, though an instruction may make one of smaller vectors.
+inline Value fold_joined_vectors(Module& module, TypeId type, Operands parts) {
+  SmallList<Value> scalars;
+  for (const Operand part : parts) {
+    const Type shape = module.type_of(part.value());
+    if (shape.is_scalar()) scalars.push_back(part.value());
+    for (uint32_t i = 0; shape.is_vector() && i < shape.length; ++i)
+      scalars.push_back(known_part(module, part.value(), i));
+  }
+  return constant_from_parts(module, type, [&](uint32_t i) { return scalars[i]; });
+}
+
 SPVDSL_INLINE Value fold(Module& module, spv::Op op, TypeId type, Operands operands) {
+  if (op == spv::OpCompositeConstruct && module[type].is_vector() && operands.size() < module[type].length)
+    return fold_joined_vectors(module, type, operands);
   if (op == spv::OpCompositeConstruct || op == spv::OpCompositeConstructReplicateEXT) {
     return module.intern(op, type, operands, Phase::constant);
   }

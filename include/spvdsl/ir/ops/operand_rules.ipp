@@ -171,7 +171,7 @@ class OperandRules {
 
 SPVDSL_INLINE void check_operands(const Module& module, Value instruction) {
   const Check check = operation_of(module, instruction).check;
-  if (check >= Check::texel) OperandRules(module, instruction).apply(check);
+  if (check != Check::none) OperandRules(module, instruction).apply(check);
 }
 
 SPVDSL_INLINE const char* fault_in_workgroup(const Module& module) {

@@ -47,6 +47,9 @@ inline Operand operand(const Module& module, Value id, Role role) {
 }
 inline Value input(const Module& module, Value id, Role role) { return operand(module, id, role).value(); }
 
+/// The same for an instruction that is still to be made.
+inline Operand operand_in(spv::Op op, Operands operands, Role role) { return operands[position_of(op, role)]; }
+
 /// A literal that may be left out, which then counts as 0.
 inline uint32_t flags_of(const Module& module, Value id) {
   return has_operand(module, id, Role::flags) ? operand(module, id, Role::flags).word : 0;

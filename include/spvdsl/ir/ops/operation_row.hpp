@@ -78,6 +78,8 @@ enum Trait : uint16_t {
   specializes = 1024,
   /// It is written to SPIR-V as an OpExtInst.
   emitted_as_extended = 2048,
+  /// It terminates the invocation, or makes it a helper.
+  ends_invocation = 4096,
 
   any_effect = writes_memory | orders_memory | has_side_effect | ends_region,
 };

@@ -31,6 +31,11 @@ inline Feature float_atomic_feature(const Module& module, spv::Op op, const Type
   return static_cast<Feature>(first + (3 * width) + (op == spv::OpAtomicFAddEXT ? 1 : min_max));
 }
 
+/// An index that has become a constant may be out of range, in code that will not run. Passes then use 0 instead.
+inline bool is_in_range(const Type& whole, int64_t index) {
+  return index >= 0 && (whole.length == 0 || index < whole.length);
+}
+
 /// The variable, parameter or address that a pointer was derived from.
 inline Value root_of(const Module& module, Value pointer) {
   while (module[pointer].op() == spv::OpAccessChain) pointer = input(module, pointer, Role::pointer);

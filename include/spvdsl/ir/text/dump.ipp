@@ -21,7 +21,8 @@ class Writer {
     const std::string settings = header();
     std::string functions;
     for (const FunctionId id : module_.reachable_functions()) functions += function(id);
-    for (size_t i = 0; i < pointees_.size(); ++i) type(pointees_[i]);
+    // Naming one may add more to the list.
+    for (size_t done = 0; done < pointees_.size();) type(pointees_[done++]);
     return definitions_ + settings + functions + "entry " + name(module_.header.entry) + '\n';
   }
 

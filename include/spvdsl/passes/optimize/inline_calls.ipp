@@ -38,9 +38,8 @@ class CallInlining {
   bool ends_invocation(const ir::Function& function) const {
     bool ends = false;
     module_.walk(function.body, [&](Value id) {
-      const spv::Op op = module_[id].op();
-      const bool stays_within = op == spv::OpBranch || op == spv::OpReturn || op == spv::OpReturnValue;
-      ends = ends || op == spv::OpKill || (ir::operation(op).has(ir::ends_region) && !stays_within);
+      const ir::Operation& row = ir::operation_of(module_, id);
+      ends = ends || row.has(ir::ends_invocation) || row.op() == spv::OpUnreachable;
     });
     return ends;
   }

@@ -4,6 +4,7 @@
 
 #include "spvdsl/ir/fold/fold.hpp"
 #include "spvdsl/ir/ops/operand_rules.hpp"
+#include "spvdsl/ir/ops/queries.hpp"
 #include "spvdsl/passes/optimize/simplify.hpp"
 #include "spvdsl/passes/optimize/value_table.hpp"
 #include "spvdsl/passes/rewrite/pruning.hpp"
@@ -39,6 +40,14 @@ class ValueNumbering {
     table_.shrink_to(outer);
   }
 
+  /// This waits until the end, since a loop is found to be dead only after its body has been visited.
+  void check_constant_operands() {
+    for (const ir::Value id : to_check_) {
+      module_.place = module_.details(id).place;
+      ir::check_operands(module_, id);
+    }
+  }
+
  private:
   using Value = ir::Value;
   using Role = ir::Role;
@@ -61,8 +70,7 @@ class ValueNumbering {
   /// The value that can stand for an instruction; none if it must stay.
   Value simplified(Value id, const ir::Operation& row, bool is_constant) {
     if (!ir::is_repeatable(module_, id)) {
-      if (row.op() != spv::OpLoad && row.op() != spv::OpStore && row.group != ir::Group::unknown)
-        check_constant_operands(id);
+      if (row.check != ir::Check::none) to_check_.push_back(id);
       return {};
     }
     if (module_.details(id).decorations) return {};
@@ -92,21 +100,10 @@ class ValueNumbering {
     return table_.find_or_add(id);
   }
 
-  void check_constant_operands(Value id) {
-    module_.place = module_.details(id).place;
-    ir::check_operands(module_, id);
-  }
-
   /// What an instruction gives for these constants; none if we do not compute that.
   Value folded(Value id, ir::Operands with) {
     const ir::Instruction instruction = module_[id];
     if ((instruction.marks & ir::mark_saturated) != 0) return {};
-    // A constant vector lists its scalars, though an instruction may make one of smaller vectors.
-    if (instruction.op() == spv::OpCompositeConstruct && with.size() < module_[instruction.type].length) {
-      ir::SmallList<Value> parts;
-      for (const ir::Operand part : with) parts.push_back(part.value());
-      return ir::Builder(module_).construct(instruction.type, parts);
-    }
     return ir::fold(module_, instruction.op(), instruction.type, with);
   }
 
@@ -124,11 +121,9 @@ class ValueNumbering {
     return (module_[whole].marks & ir::mark_opaque) == 0 ? ir::known_part(module_, whole, index) : Value{};
   }
 
-  /// An index that has become a constant may be out of range, in code that will not run.
   void keep_index_in_range(Value id) {
-    const int64_t index = module_.known(input(id, Role::index)).value_or(0);
-    const uint32_t length = module_[module_.type_of(input(id, Role::pointer)).element].length;
-    if (index < 0 || (length != 0 && index >= length))
+    const ir::Type whole = module_[module_.type_of(input(id, Role::pointer)).element];
+    if (!ir::is_in_range(whole, module_.known(input(id, Role::index)).value_or(0)))
       module_.set_operand(id, ir::position_of(spv::OpAccessChain, Role::index), module_.u32(0));
   }
 
@@ -147,8 +142,10 @@ class ValueNumbering {
       prune_branch(module_, at, module_.known(input(id, Role::condition)) != 0);
       return false;
     }
+    const size_t checks_before = to_check_.size();
     visit(first);
     if (const Value test = is_loop ? failing_first_test(id) : Value{}) {
+      to_check_.resize(checks_before);
       prune_loop(module_, at, test);
       return false;
     }
@@ -208,13 +205,14 @@ class ValueNumbering {
 
   ir::Module& module_;
   ValueTable table_;
-  std::vector<Value> replacements_;
+  std::vector<Value> replacements_, to_check_;
 };
 
 SPVDSL_INLINE bool number_values(ir::Module& module) {
   const ir::Place place = module.place;
   ValueNumbering numbering(module);
   for (const ir::FunctionId function : module.reachable_functions()) numbering.visit(module[function].body);
+  numbering.check_constant_operands();
   module.place = place;
   return numbering.has_dropped_code;
 }

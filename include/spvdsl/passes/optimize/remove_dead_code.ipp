@@ -55,6 +55,7 @@ class DeadCodeRemoval {
   bool reads_volatile(ir::Value id) const {
     for (const ir::Operand each : module_.operands(id)) {
       if (each.is_value() && (module_.type_of(each.value()).access & ir::access_volatile) != 0) return true;
+      if (each.kind == ir::Operand::Kind::texel_access && (each.word & ir::access_volatile) != 0) return true;
     }
     return false;
   }

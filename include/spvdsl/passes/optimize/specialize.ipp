@@ -58,14 +58,17 @@ class Specialization final : public Rewriter {
     }
     const spv::Op op = in[old].op();
     if (op != spv::OpTypeTensorLayoutNV && op != spv::OpTypeTensorViewNV) return copy_type(old);
-    const auto with = values(in.operands(old));
-    const auto rank = in.known(in.default_of(in.operands(old).value(0)));
-    if (out.known(out.default_of(with[0])) != rank && is_given_dimensions(old)) {
+    ir::AddressingType made = ir::addressing_type(in, old);
+    const auto rank = in.known(in.default_of(made.rank));
+    made.rank = value(made.rank);
+    if (out.known(out.default_of(made.rank)) != rank && is_given_dimensions(old)) {
       out.refuse("this tensor layout or view is given " + std::to_string(rank.value_or(0)) +
                  " dimensions, and cannot be specialised to another number");
     }
-    if (op == spv::OpTypeTensorLayoutNV) return ir::tensor_layout_type(out, with[0], with[1]);
-    return ir::tensor_view_type(out, with[0], with[1], ir::Values(with.begin() + 2, with.size() - 2));
+    if (op == spv::OpTypeTensorLayoutNV) return ir::tensor_layout_type(out, made.rank, value(made.clamp_mode));
+    made.has_dimensions = value(made.has_dimensions);
+    for (Value& each : made.permutation) each = value(each);
+    return ir::tensor_view_type(out, made.rank, made.has_dimensions, made.permutation);
   }
 
   /// A literal index past the end is refused. One that specialising puts there may be in code that will not run, so it

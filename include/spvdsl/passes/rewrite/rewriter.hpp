@@ -92,7 +92,7 @@ class Rewriter {
   SPVDSL_INLINE Value copy_static(Value old);
   SPVDSL_INLINE Value copy_variable(Value old);
   SPVDSL_INLINE Value copy_operation(Value old);
-  SPVDSL_INLINE bool needs_its_guard(Value old, spv::Op op, ir::Operands with) const;
+  SPVDSL_INLINE bool stays_in_code(Value old, ir::Operands with) const;
   SPVDSL_INLINE bool has_ended() const;
 
   std::vector<TypeId> types_;

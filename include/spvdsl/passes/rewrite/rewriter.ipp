@@ -126,7 +126,7 @@ SPVDSL_INLINE uint32_t Rewriter::fixed(Value old, std::string_view role) const {
   for (size_t i = 0; i < seen.size(); ++i) {
     const Value each = seen[i];
     if (in[each].op() == spv::OpSpecConstant) {
-      names.append(names.empty() ? "" : ", ") += std::to_string(in.operands(each)[0].word);
+      names.append(names.empty() ? "" : ", ") += std::to_string(ir::operand(in, each, Role::spec_id).word);
       if (in.details(each).name) names += " ('" + std::string(in[in.details(each).name]) + "')";
     }
     for (const ir::Operand part : in.operands(each)) {
@@ -173,11 +173,11 @@ SPVDSL_INLINE TypeId Rewriter::copy_type(TypeId old) {
   ir::Type made = in[old];
   if (made.kind == ir::Kind::structure) return copy_struct(old);
   made.element = type(made.element);
-  const auto with = operands(in.operands(old));
   if (made.kind == ir::Kind::coop_matrix) {
-    return out.coop_matrix(made.element, {with[1].value(), with[2].value(), with[3].value(), with[4].value()});
+    const auto [scope, rows, columns, use] = in.shape_of(old);
+    return out.coop_matrix(made.element, {value(scope), value(rows), value(columns), value(use)});
   }
-  if (!made.extent) return out.intern(made, with);
+  if (!made.extent) return out.intern(made, operands(in.operands(old)));
   const Value length = value(made.extent);
 
   if (made.kind == ir::Kind::array) return out.array(made.element, length, made.stride);
@@ -208,8 +208,10 @@ SPVDSL_INLINE Value Rewriter::copy_static(Value old) {
   switch (in[old].op()) {
     case spv::OpConstant: return out.constant(made, in.bits_of(old));
     case spv::OpConstantNull: return out.zero(made);
-    case spv::OpCooperativeMatrixLengthKHR: return ir::matrix_length(b, type(in.operands(old)[0].type()));
-    default: return b.spec_constant(in.operands(old)[0].word, value(in.default_of(old)), in[in.details(old).name]);
+    case spv::OpCooperativeMatrixLengthKHR: return ir::matrix_length(b, type(ir::operand(in, old, Role::type).type()));
+    default:
+      return b.spec_constant(ir::operand(in, old, Role::spec_id).word, value(in.default_of(old)),
+                             in[in.details(old).name]);
   }
 }
 
@@ -218,17 +220,14 @@ SPVDSL_INLINE Value Rewriter::copy_operation(Value old) {
   return copy_as(old, in[old].op(), type(in.type_id(old)), with);
 }
 
-inline bool is_in_range(const ir::Type& whole, int64_t index) {
-  return index >= 0 && (whole.length == 0 || index < whole.length);
-}
-
 SPVDSL_INLINE Expr Rewriter::index_into(TypeId whole, Expr index) {
   return is_in_range(out[whole], index.known().value_or(0)) ? index : u32(0);
 }
 
-// As a specialisation constant, a division would leave the code, and with it the branch that guards it.
-SPVDSL_INLINE bool Rewriter::needs_its_guard(Value old, spv::Op op, ir::Operands with) const {
-  if (in[old].phase != ir::Phase::run_time || !ir::operation(op).has(ir::partial)) return false;
+// Code on specialisation constants stays code. As a constant, a division would escape the branch that guards it, and a
+// long chain would pass the limit on depth.
+SPVDSL_INLINE bool Rewriter::stays_in_code(Value old, ir::Operands with) const {
+  if (in[old].phase != ir::Phase::run_time) return false;
   ir::Phase latest = ir::Phase::constant;
   for (const ir::Operand each : with) {
     if (each.is_value()) latest = (std::max)(latest, out[each.value()].phase);
@@ -238,24 +237,19 @@ SPVDSL_INLINE bool Rewriter::needs_its_guard(Value old, spv::Op op, ir::Operands
 
 SPVDSL_INLINE Value Rewriter::copy_as(Value old, spv::Op op, TypeId result, ir::Operands with) {
   const bool may_fold = (in[old].marks & (ir::mark_opaque | ir::mark_saturated)) == 0;
+  const auto given = [&](Role role) { return ir::operand_in(op, with, role); };
   if (may_fold && op == spv::OpCompositeExtract) {
-    const Value whole = with[0].value();
-    if (!is_in_range(out.type_of(whole), with[1].word)) return b.extract(whole, 0);
-    if (const Value part = ir::known_part(out, with[0].value(), with[1].word)) return part;
+    const Value whole = given(Role::composite).value();
+    if (!is_in_range(out.type_of(whole), given(Role::index).word)) return b.extract(whole, 0);
+    if (const Value part = ir::known_part(out, whole, given(Role::index).word)) return part;
   }
-  if (may_fold && op == spv::OpCompositeInsert && !is_in_range(out[result], with[2].word)) return with[1].value();
-  if (may_fold && op == spv::OpSelect && out.known(with[0].value()))
-    return b.select(with[0].value(), with[1].value(), with[2].value());
-  if (may_fold && op == spv::OpCompositeConstructReplicateEXT) return b.splat(result, with[0].value());
-  // A vector made of smaller ones must list its scalars, should they all have become constant.
-  if (may_fold && op == spv::OpCompositeConstruct && out[result].is_vector() && with.size() < out[result].length &&
-      std::ranges::all_of(with, [&](ir::Operand part) { return out.is_static(part.value()); })) {
-    ir::SmallList<Value> parts;
-    for (const ir::Operand part : with) parts.push_back(part.value());
-    return b.construct(result, parts);
-  }
+  if (may_fold && op == spv::OpCompositeInsert && !is_in_range(out[result], given(Role::part_index).word))
+    return given(Role::whole).value();
+  if (may_fold && op == spv::OpSelect && out.known(given(Role::condition).value()))
+    return b.select(given(Role::condition).value(), given(Role::if_true).value(), given(Role::if_false).value());
+  if (may_fold && op == spv::OpCompositeConstructReplicateEXT) return b.splat(result, given(Role::x).value());
   const uint32_t first_new = out.value_count();
-  const bool computes = may_fold && result && ir::operation(op).is_pure() && !needs_its_guard(old, op, with);
+  const bool computes = may_fold && result && ir::operation(op).is_pure() && !stays_in_code(old, with);
   const Value made = computes ? b.compute(op, result, with) : b.emit(op, result, with);
   if (made.index >= first_new && !out.is_constant(made)) copy_details(old, made);
   if (out[made].phase == ir::Phase::run_time) out.edit(made).marks &= static_cast<uint8_t>(~ir::mark_device_sized);

@@ -149,9 +149,8 @@ SPVDSL_INLINE void FunctionWriter::annotate_result(ir::Value id, Id result) {
 SPVDSL_INLINE bool FunctionWriter::write_fused_sum(ir::Value sum) {
   const spv::Op op = module_[sum].op();
   if (op != spv::OpFAdd && op != spv::OpFSub) return false;
-  const ir::OperandView terms = module_.operands(sum);
-  const bool product_is_first = is_fused_product_[terms[0].word];
-  const ir::Value product = terms.value(product_is_first ? 0 : 1);
+  const bool product_is_first = is_fused_product_[ir::input(module_, sum, ir::Role::x).index];
+  const ir::Value product = ir::input(module_, sum, product_is_first ? ir::Role::x : ir::Role::y);
   if (!is_fused_product_[product.index]) return false;
 
   const Id type = declared_.id(module_.type_id(sum));
@@ -160,9 +159,9 @@ SPVDSL_INLINE bool FunctionWriter::write_fused_sum(ir::Value sum) {
     code_.add(step, {type, result}, operands);
     return result;
   };
-  Id factor = use(module_.operands(product).value(0));
-  Id other_factor = use(module_.operands(product).value(1));
-  Id addend = use(terms.value(product_is_first ? 1 : 0));
+  Id factor = use(ir::input(module_, product, ir::Role::x));
+  Id other_factor = use(ir::input(module_, product, ir::Role::y));
+  Id addend = use(ir::input(module_, sum, product_is_first ? ir::Role::y : ir::Role::x));
   if (module_[product].op() == spv::OpVectorTimesScalar) {
     other_factor = write(spv::OpCompositeConstruct, std::vector(module_.type_of(sum).length, other_factor));
   }
@@ -213,9 +212,9 @@ SPVDSL_INLINE Id FunctionWriter::write_chain(ir::Value pointer) {
   ir::Value root = pointer;
   ir::Value first_index;
   while (module_[root].op() == spv::OpAccessChain && (module_[root].marks & ir::mark_opaque) == 0) {
-    first_index = module_.operands(root).value(1);
+    first_index = ir::input(module_, root, ir::Role::index);
     words.push_back(use(first_index));
-    root = module_.operands(root).value(0);
+    root = ir::input(module_, root, ir::Role::pointer);
   }
   words.push_back(use(root));
   std::reverse(words.begin(), words.end());

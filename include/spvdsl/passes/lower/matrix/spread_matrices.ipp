@@ -73,7 +73,7 @@ class MatrixSpreading final : public Rewriter {
   Team team_for(TypeId old) { return {b, team_shape(old), scratch_}; }
   bool is_matrix(Value old) const { return in.type_of(old).kind == ir::Kind::coop_matrix; }
   uint32_t rank_of(TypeId addressing) const {
-    return fixed(addressing_type(in, addressing).rank, "a number of dimensions");
+    return fixed(ir::addressing_type(in, addressing).rank, "a number of dimensions");
   }
 
   TypeId rewrite_type(TypeId old) override {
@@ -266,11 +266,11 @@ class MatrixSpreading final : public Rewriter {
     const TypeId layout = in.type_id(ir::input(in, old, Role::addressing));
     TensorAccess access{
         operand(old, Role::addressing), rank_of(layout),
-        static_cast<spv::TensorClampMode>(fixed(addressing_type(in, layout).clamp_mode, "a clamp mode"))};
+        static_cast<spv::TensorClampMode>(fixed(ir::addressing_type(in, layout).clamp_mode, "a clamp mode"))};
     access.writes = writes;
     if ((ir::flags_of(in, old) & spv::TensorAddressingOperandsTensorViewMask) == 0) return access;
     // The view is the first of the options.
-    const AddressingType view = addressing_type(in, in.type_id(ir::input(in, old, Role::options)));
+    const ir::AddressingType view = ir::addressing_type(in, in.type_id(ir::input(in, old, Role::options)));
     access.view = operand(old, Role::options);
     access.view_has_dimensions = fixed(view.has_dimensions, "whether a view has dimensions") != 0;
     for (const Value each : view.permutation) access.permutation.push_back(fixed(each, "a permutation"));

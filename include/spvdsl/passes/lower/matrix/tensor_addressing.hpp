@@ -6,14 +6,6 @@
 
 namespace spvdsl::detail::passes {
 
-/// The operands of a layout's type or a view's. Only a layout has a clamp mode, and only a view has the last two.
-struct AddressingType {
-  Value rank{}, clamp_mode{}, has_dimensions{};
-  ir::SmallList<Value> permutation{};
-};
-
-SPVDSL_INLINE AddressingType addressing_type(const ir::Module& module, TypeId layout_or_view);
-
 /// The length of the array that stands for a layout or view.
 constexpr uint32_t addressing_length(bool is_view, uint32_t rank) { return is_view ? (2 * rank) + 4 : (5 * rank) + 1; }
 

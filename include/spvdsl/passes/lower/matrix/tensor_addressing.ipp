@@ -21,15 +21,6 @@ inline Numbers packed_strides(const Numbers& sizes) {
   return strides;
 }
 
-SPVDSL_INLINE AddressingType addressing_type(const ir::Module& module, TypeId layout_or_view) {
-  const ir::OperandView with = module.operands(layout_or_view);
-  if (module[layout_or_view].op() == spv::OpTypeTensorLayoutNV)
-    return {.rank = with.value(0), .clamp_mode = with.value(1)};
-  AddressingType view{.rank = with.value(0), .has_dimensions = with.value(1)};
-  for (const ir::Operand each : with.from(2)) view.permutation.push_back(each.value());
-  return view;
-}
-
 SPVDSL_INLINE Expr initial_addressing(ir::Builder& b, bool is_view, uint32_t rank) {
   const uint32_t length = addressing_length(is_view, rank);
   std::vector<Value> fields(length, b.module.u32(0));
