@@ -249,8 +249,7 @@ TEST_CASE("a loop nest of depth d runs its innermost body d + 1 times, and recor
   CHECK(count(words, spv::OpFMul) == 1);
   CHECK(count(words, spv::OpFunction) == 2);
   CHECK(count(words, spv::OpSpecConstant) == 1);
-  CHECK(count(words, spv::OpVariable) == 3);  // the buffer, scratch and table
-  CHECK(count(words, spv::OpPhi) == 3);       // the counters
+  CHECK(count(words, spv::OpVariable) == 6);  // the buffer, scratch, table and three counters
 }
 
 TEST_CASE("a Function is called, can return early, and changes what its references name") {

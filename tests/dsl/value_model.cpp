@@ -118,8 +118,7 @@ TEST_CASE("a subexpression is recorded once, and temporaries are not variables")
     for_(0, 4, [&](Int i) { v[i] += product; });
   }));
   CHECK(count(words, spv::OpFMul) == 1);
-  CHECK(count(words, spv::OpVariable) == 1);  // the buffer
-  CHECK(count(words, spv::OpPhi) == 1);       // the loop's counter
+  CHECK(count(words, spv::OpVariable) == 2);  // the buffer and the loop's counter
 }
 
 TEST_CASE("a value used outside its body, kernel or thread is an error that names both places") {

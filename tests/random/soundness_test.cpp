@@ -66,7 +66,7 @@ TEST_CASE("the analyses hold for traced loops that end at the limits of their ty
     for_(lane, 40U, lane + 5, [&](UInt i) { sum += i * 2; });
     words[lane] = sum;
   });
-  const detail::ir::Module& module = *kernel.module().ir();
+  const detail::ir::Module module = promoted(kernel.module());
   const Observation seen = observe(test::device(), module, claims_about(module), 1, 1);
   CHECK(seen.contradictions == std::vector<std::string>{});
   CHECK(seen.ranges_tested > 10);

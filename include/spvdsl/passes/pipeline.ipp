@@ -13,7 +13,7 @@ inline void run_pass(const char* name, void (*run)(Compilation&), Contract contr
   run(work);
   work.rely_on(contract);
   if (!verifies) return;
-  ir::verify(work.module());
+  ir::verify(work.module(), ir::ConstantOperands::unchecked);
   check_contract(name, contract, before, work.module(), work.target);
 }
 

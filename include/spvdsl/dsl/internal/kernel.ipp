@@ -100,7 +100,7 @@ inline ir::Module trace_kernel(const KernelOptions& options, Signature signature
     t.move_to(t.spoiled);
     t.module.refuse("an exception left a traced body half recorded, and was caught inside the kernel");
   }
-  passes::promote_variables(t.module);
+  passes::promote_unchanged_variables(t.module);
   passes::remove_dead_code(t.module);
   return std::move(t.module);
 }

@@ -54,15 +54,15 @@ class SameCode {
 
  private:
   bool instructions(ir::Value a, ir::Value b) {
-    const ir::OperandView ours = module_.operands(a);
-    const ir::OperandView theirs = module_.operands(b);
+    const ir::Operands ours = module_.operand_list(a);
+    const ir::Operands theirs = module_.operand_list(b);
     if (module_[a].code != module_[b].code || module_[a].type != module_[b].type ||
         module_[a].marks != module_[b].marks || ours.size() != theirs.size()) {
       return false;
     }
     values_[b.index - second_run_.values] = a;
     for (uint32_t i = 0; i < ours.size(); ++i) {
-      if (!operands(ours[i], theirs[i])) return false;
+      if (ours[i] != theirs[i] && !operands(ours[i], theirs[i])) return false;
     }
     return true;
   }

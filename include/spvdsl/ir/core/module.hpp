@@ -156,6 +156,11 @@ class Module {
   TypeId type_id(Value id) const { return instructions_[id.index].type; }
   Type type_of(Value id) const { return (*this)[type_id(id)]; }
   OperandView operands(Value id) const { return {operands_, instructions_[id.index].operands}; }
+  /// Quicker to read, but it lasts only until the module next gains an operand.
+  Operands operand_list(Value id) const {
+    const Slice slice = instructions_[id.index].operands;
+    return {operands_.data() + slice.first, slice.size};
+  }
   void set_operand(Value id, uint32_t i, Operand operand) { operands_[(*this)[id].operands.first + i] = operand; }
   /// The operands lie outside the module.
   void set_operands(Value id, Operands operands) { edit(id).operands = store(operands); }
@@ -167,7 +172,7 @@ class Module {
   const Details& details(Value id) const { return details_[id.index]; }
   Details& details(Value id) { return details_[id.index]; }
   /// Adds an instruction that stands in no region yet.
-  Value add(spv::Op op, TypeId type, Operands operands, Phase phase = Phase::run_time) {
+  SPVDSL_HOT Value add(spv::Op op, TypeId type, Operands operands, Phase phase = Phase::run_time) {
     const Slice stored = store(operands);
     *instructions_.extend(1) = {static_cast<uint16_t>(op), phase, 0, type, stored, {}};
     *details_.extend(1) = {place, {}, {}};
@@ -268,7 +273,7 @@ class Module {
   }
 
   /// The regions that an instruction owns, then none.
-  std::array<RegionId, 2> regions_of(Value id) const {
+  SPVDSL_HOT std::array<RegionId, 2> regions_of(Value id) const {
     const OperandView with = operands(id);
     switch ((*this)[id].op()) {
       case spv::OpSelectionMerge: return {with[1].region(), with[2].region()};
@@ -283,7 +288,7 @@ class Module {
   SPVDSL_INLINE std::vector<FunctionId> reachable_functions() const;
 
  private:
-  Slice store(Operands operands) {
+  SPVDSL_HOT Slice store(Operands operands) {
     const Slice slice{static_cast<uint32_t>(operands_.size()), static_cast<uint32_t>(operands.size())};
     Operand* const room = operands_.extend(operands.size());
     if (operands.size() > 2) {

@@ -54,7 +54,7 @@ class Pool {
   }
 
   SPVDSL_COLD void grow(size_t least) {
-    const size_t room = (std::max)(least, 2 * room_);
+    const size_t room = (std::max)({least, 2 * room_, 512 / sizeof(T)});
     void* const moved = std::realloc(data_, room * sizeof(T));
     if (moved == nullptr) throw std::bad_alloc();
     data_ = static_cast<T*>(moved);

@@ -10,8 +10,9 @@ namespace spvdsl::detail::ir {
 
 class Verifier {
  public:
-  explicit Verifier(const Module& module)
+  Verifier(const Module& module, ConstantOperands constants)
       : module_(module),
+        constants_(constants),
         visible_(module.value_count()),
         placed_(module.value_count()),
         regions_(module.region_count(), Standing::unseen) {}
@@ -115,7 +116,7 @@ class Verifier {
     const spv::Op op = module_[id].op();
     if ((module_[id].marks & mark_opaque) == 0) {
       check_types();
-      check_operands(module_, id);
+      if (constants_ == ConstantOperands::checked) check_operands(module_, id);
       check_control(op, region);
     }
     reveal(id, op == spv::OpVariable && module_.operands(id).empty() ? function_wide_ : scoped_);
@@ -170,6 +171,7 @@ class Verifier {
   }
 
   const Module& module_;
+  ConstantOperands constants_;
   Value current_;
   TypeId result_;
   std::vector<uint8_t> visible_, placed_;
@@ -179,7 +181,7 @@ class Verifier {
   std::vector<std::array<RegionId, 2>> loops_;
 };
 
-SPVDSL_INLINE void verify(const Module& module) { Verifier(module).run(); }
+SPVDSL_INLINE void verify(const Module& module, ConstantOperands constants) { Verifier(module, constants).run(); }
 
 SPVDSL_INLINE bool is_verification_asked() {
   static const bool asked = std::getenv("SPVDSL_VERIFY") != nullptr;

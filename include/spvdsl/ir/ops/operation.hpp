@@ -33,7 +33,7 @@ SPVDSL_INLINE OperandList extended_operands(GLSLstd450 instruction);
 SPVDSL_INLINE std::string_view opcode_name(spv::Op op);
 
 /// The operation must have this role.
-inline uint32_t position_of(spv::Op op, Role role) {
+SPVDSL_HOT uint32_t position_of(spv::Op op, Role role) {
   return fixed_position(role) != no_position ? fixed_position(role) : operation(op).position_of(role);
 }
 
@@ -42,10 +42,10 @@ inline bool has_operand(const Module& module, Value id, Role role) {
 }
 
 /// These two need the operand to be there.
-inline Operand operand(const Module& module, Value id, Role role) {
+SPVDSL_HOT Operand operand(const Module& module, Value id, Role role) {
   return module.operands(id)[position_of(module[id].op(), role)];
 }
-inline Value input(const Module& module, Value id, Role role) { return operand(module, id, role).value(); }
+SPVDSL_HOT Value input(const Module& module, Value id, Role role) { return operand(module, id, role).value(); }
 
 /// The same for an instruction that is still to be made.
 inline Operand operand_in(spv::Op op, Operands operands, Role role) { return operands[position_of(op, role)]; }

@@ -120,10 +120,13 @@ constexpr uint32_t fixed_position(Role role) {
     case Role::initial:
     case Role::pointer:
     case Role::spec_id:
+    case Role::selector:
     case Role::set: return 0;
     case Role::y:
     case Role::index:
     case Role::stored:
+    case Role::exit:
+    case Role::is_default:
     case Role::instruction: return 1;
     default: return no_position;
   }

@@ -56,13 +56,13 @@ class ValueNumbering {
 
   /// Says whether all its values are constants now.
   bool replace_operands(Value id) {
-    const ir::OperandView with = module_.operands(id);
+    const ir::Operands with = module_.operand_list(id);
     bool is_constant = true;
     for (uint32_t i = 0; i < with.size(); ++i) {
       if (!with[i].is_value()) continue;
       if (with[i].word < replacements_.size() && replacements_[with[i].word])
         module_.set_operand(id, i, replacements_[with[i].word]);
-      is_constant = is_constant && module_.is_constant(with.value(i));
+      is_constant = is_constant && module_.is_constant(with[i].value());
     }
     return is_constant;
   }

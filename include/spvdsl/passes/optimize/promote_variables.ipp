@@ -11,22 +11,20 @@ namespace spvdsl::detail::passes {
 
 class VariablePromotion {
  public:
-  explicit VariablePromotion(ir::Module& module) : module_(module), b_(module), survey_(module) {}
+  VariablePromotion(ir::Module& module, bool follows_stores)
+      : module_(module), b_(module), survey_(module, follows_stores) {}
 
   void run(ir::RegionId body) {
     if (!survey_.run(body)) return;
     if (replacements_.empty()) {
       replacements_.resize(module_.value_count());
       constructs_.resize(module_.region_count());
-      for (ir::Pool<uint32_t>* each : {&stored_, &changed_}) each->reserve(64);
-      arrivals_.reserve(64);
-      snapshots_.reserve(256);
-      operands_.reserve(16);
     }
     cells_.assign(survey_.cell_count(), {});
     stored_.clear();
     snapshots_.clear();
-    arrivals_.assign(1, {});
+    arrivals_.clear();
+    arrivals_.push_back({});
     promote(body);
   }
 
@@ -265,7 +263,7 @@ class VariablePromotion {
     Value after;
     for (Value id = module_[region].first; id; id = module_[id].next) {
       uint32_t position = 0;
-      for (const ir::Operand each : module_.operands(id)) {
+      for (const ir::Operand each : module_.operand_list(id)) {
         if (each.is_value() && replacements_[each.word]) module_.set_operand(id, position, replacements_[each.word]);
         ++position;
       }
@@ -300,17 +298,20 @@ class VariablePromotion {
   std::vector<Value> cells_;
   ir::Pool<uint32_t> stored_;
   ir::Pool<Value> snapshots_;
-  std::vector<Arrival> arrivals_;
+  ir::Pool<Arrival> arrivals_;
   /// Which of a construct's cells got phis at the latest meeting.
   ir::Pool<uint32_t> changed_;
   ir::Pool<ir::Operand> operands_;
 };
 
-SPVDSL_INLINE void promote_variables(ir::Module& module) {
+inline void promote_in_every_function(ir::Module& module, bool follows_stores) {
   const ir::Place place = module.place;
-  VariablePromotion promotion(module);
+  VariablePromotion promotion(module, follows_stores);
   for (uint32_t i = 1; i < module.function_count(); ++i) promotion.run(module[ir::FunctionId{i}].body);
   module.place = place;
 }
+
+SPVDSL_INLINE void promote_variables(ir::Module& module) { promote_in_every_function(module, true); }
+SPVDSL_INLINE void promote_unchanged_variables(ir::Module& module) { promote_in_every_function(module, false); }
 
 }  // namespace spvdsl::detail::passes

@@ -53,7 +53,7 @@ class DeadCodeRemoval {
   }
 
   bool reads_volatile(ir::Value id) const {
-    for (const ir::Operand each : module_.operands(id)) {
+    for (const ir::Operand each : module_.operand_list(id)) {
       if (each.is_value() && (module_.type_of(each.value()).access & ir::access_volatile) != 0) return true;
       if (each.kind == ir::Operand::Kind::texel_access && (each.word & ir::access_volatile) != 0) return true;
     }
@@ -98,7 +98,7 @@ class DeadCodeRemoval {
     const bool passes_values =
         !module_.type_id(id) && (ir::is_construct(module_, id) || ir::is_exit_or_test(module_, id));
     // What such an instruction needs for itself, it lists first.
-    for (const ir::Operand each : module_.operands(id)) {
+    for (const ir::Operand each : module_.operand_list(id)) {
       if (each.is_value()) {
         keep(each.value());
       } else if (passes_values) {

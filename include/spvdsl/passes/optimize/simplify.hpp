@@ -1,4 +1,4 @@
-// Passes that simplify a module in place. `-O` runs these three, in this order.
+// Passes that simplify a module in place. `-O` promotes, numbers and removes dead code, in this order.
 #pragma once
 
 #include "spvdsl/ir/core/module.hpp"
@@ -10,6 +10,9 @@ namespace spvdsl::detail::passes {
 /// time, passed to anything but a load or a store, marked or decorated, or used outside its region. So does one that
 /// would need a phi, and is larger than that or holds an address or an opaque type. It may leave unused phis.
 SPVDSL_INLINE void promote_variables(ir::Module& module);
+
+/// The same for just the variables that keep their initial value. That needs no phi, and so costs less.
+SPVDSL_INLINE void promote_unchanged_variables(ir::Module& module);
 
 /// Folds constants, and lets each repeatable instruction share the result of an equal one that is visible to it. Drops
 /// the branches and cases that a constant rules out, and loops whose first test fails. Nothing is moved, and arithmetic

@@ -30,8 +30,12 @@ class VariableSurvey {
     uint32_t cell = 0;
   };
 
-  explicit VariableSurvey(const ir::Module& module)
-      : module_(module), targets_(module.value_count()), regions_(module.region_count()), leaves_(module.type_count()) {
+  VariableSurvey(const ir::Module& module, bool follows_stores)
+      : module_(module),
+        follows_stores_(follows_stores),
+        targets_(module.value_count()),
+        regions_(module.region_count()),
+        leaves_(module.type_count()) {
     variables_.reserve(64);
     cells_.reserve(128);
     stores_.reserve(128);
@@ -164,10 +168,10 @@ class VariableSurvey {
   void follow_use(ir::Value id, spv::Op op, ir::Value pointer) {
     Variable& variable = variables_[targets_[pointer.index].variable];
     if (variable.stays) return;
-    const bool is_understood =
-        regions_[variable.region.index].is_open &&
-        ((op == spv::OpLoad && module_[id].marks == 0) || (op == spv::OpStore && follow_store(pointer, variable)) ||
-         (op == spv::OpAccessChain && follow_access(id, pointer)));
+    const bool is_understood = regions_[variable.region.index].is_open &&
+                               ((op == spv::OpLoad && module_[id].marks == 0) ||
+                                (op == spv::OpStore && follows_stores_ && follow_store(pointer, variable)) ||
+                                (op == spv::OpAccessChain && follow_access(id, pointer)));
     variable.stays = !is_understood;
   }
 
@@ -188,7 +192,7 @@ class VariableSurvey {
     regions_[region.index].is_open = true;
     module_.for_each(region, [&](ir::Value id) {
       const spv::Op op = (module_[id].marks & ir::mark_opaque) != 0 ? spv::OpNop : module_[id].op();
-      for (const ir::Operand each : module_.operands(id)) {
+      for (const ir::Operand each : module_.operand_list(id)) {
         if (each.is_value() && targets_[each.word].variable != 0) follow_use(id, op, each.value());
       }
       if (op == spv::OpVariable) declare(id, region);
@@ -203,6 +207,7 @@ class VariableSurvey {
   }
 
   const ir::Module& module_;
+  bool follows_stores_;
   std::vector<Target> targets_;
   std::vector<RegionState> regions_;
   std::vector<uint8_t> leaves_;

@@ -83,7 +83,7 @@ class FunctionWriter {
   ir::Pool<uint32_t> arrivals_;
   std::vector<Placed> placed_;
   /// By value; empty where fusing is forbidden, or left to the driver.
-  std::vector<bool> is_fused_product_;
+  std::vector<uint8_t> is_fused_product_;
   /// The open block; 0 after a terminator.
   Id block_ = 0;
   unsigned depth_ = 0;

@@ -91,7 +91,7 @@ inline bool takes_only_values(const ir::Module& module, ir::Value id, const ir::
       row.group != ir::Group::shift && row.group != ir::Group::conversion) {
     return false;
   }
-  for (const ir::Operand operand : module.operands(id)) {
+  for (const ir::Operand operand : module.operand_list(id)) {
     if (!operand.is_value()) return false;
   }
   return module.operands(id).size() <= 3;
@@ -111,7 +111,10 @@ SPVDSL_INLINE void FunctionWriter::write_statement(ir::Value id) {
     }
     default: break;
   }
-  if (!is_fused_product_.empty() && (is_fused_product_[id.index] || write_fused_sum(id))) return;
+  if (!is_fused_product_.empty()) {
+    const bool is_sum = instruction.op() == spv::OpFAdd || instruction.op() == spv::OpFSub;
+    if (is_sum ? write_fused_sum(id) : is_fused_product_[id.index] != 0) return;
+  }
   const ir::Operation& row = ir::operation_of(module_, id);
   if (takes_only_values(module_, id, row)) return write_values_only(id);
   // A phi is written with its block.
@@ -148,10 +151,9 @@ SPVDSL_INLINE void FunctionWriter::annotate_result(ir::Value id, Id result) {
 
 SPVDSL_INLINE bool FunctionWriter::write_fused_sum(ir::Value sum) {
   const spv::Op op = module_[sum].op();
-  if (op != spv::OpFAdd && op != spv::OpFSub) return false;
-  const bool product_is_first = is_fused_product_[ir::input(module_, sum, ir::Role::x).index];
+  const bool product_is_first = is_fused_product_[ir::input(module_, sum, ir::Role::x).index] != 0;
   const ir::Value product = ir::input(module_, sum, product_is_first ? ir::Role::x : ir::Role::y);
-  if (!is_fused_product_[product.index]) return false;
+  if (is_fused_product_[product.index] == 0) return false;
 
   const Id type = declared_.id(module_.type_id(sum));
   const auto write = [&](spv::Op step, Words operands) {

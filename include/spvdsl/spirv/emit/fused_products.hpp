@@ -8,26 +8,29 @@
 
 namespace spvdsl::detail::spirv {
 
-/// For each value, whether it is a product that is written as part of the sum that uses it.
-inline std::vector<bool> find_fused_products(const ir::Module& module) {
-  std::vector<uint32_t> uses(module.value_count());
-  std::vector<ir::Value> sums;
+/// For each value, whether it is a product that is written as part of the sum that uses it. Empty if none is.
+inline std::vector<uint8_t> find_fused_products(const ir::Module& module) {
+  // Each use shifts in a one, so the count cannot wrap.
+  std::vector<uint8_t> uses(module.value_count());
+  ir::SmallList<ir::Value, 16> sums;
   for (ir::FunctionId function{1}; function.index < module.function_count(); ++function.index) {
-    module.walk(module[function].body, [&](ir::Value id) {
-      for (const ir::Operand operand : module.operands(id)) {
-        if (operand.is_value()) ++uses[operand.word];
+    module.walk(module[function].body, [&, counts = uses.data()](ir::Value id) {
+      const ir::Instruction instruction = module[id];
+      for (const ir::Operand operand : module.operand_list(id)) {
+        if (operand.is_value()) counts[operand.word] = static_cast<uint8_t>(counts[operand.word] << 1U | 1U);
       }
-      if (module[id].op() == spv::OpFAdd || module[id].op() == spv::OpFSub) sums.push_back(id);
+      if (instruction.op() == spv::OpFAdd || instruction.op() == spv::OpFSub) sums.push_back(id);
     });
   }
-  std::vector<bool> is_fused(module.value_count());
+  std::vector<uint8_t> is_fused;
   for (const ir::Value sum : sums) {
     const ir::Type type = module.type_of(sum);
     if (type.is_cooperative() || type.extent) continue;
     for (const ir::Operand term : module.operands(sum)) {
       const spv::Op op = module[term.value()].op();
       if (uses[term.word] != 1 || (op != spv::OpFMul && op != spv::OpVectorTimesScalar)) continue;
-      is_fused[term.word] = true;
+      is_fused.resize(module.value_count());
+      is_fused[term.word] = 1;
       break;
     }
   }
