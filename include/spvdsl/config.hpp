@@ -9,13 +9,14 @@
 #endif
 
 // SPVDSL_COLD is for the rare branch of a hot function, which is then small enough to inline. SPVDSL_HOT is for an
-// accessor that comes to a few instructions, but only once it is inlined.
+// accessor that comes to a few instructions, but only once it is inlined. Header-only users are spared the compile
+// time.
 #ifdef __GNUC__
 #define SPVDSL_COLD [[gnu::noinline]]
 #else
 #define SPVDSL_COLD
 #endif
-#if defined(__GNUC__) && defined(__OPTIMIZE__)
+#if defined(__GNUC__) && defined(__OPTIMIZE__) && defined(SPVDSL_COMPILED)
 #define SPVDSL_HOT [[gnu::always_inline]] inline
 #else
 #define SPVDSL_HOT inline

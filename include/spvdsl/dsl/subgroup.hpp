@@ -64,11 +64,11 @@ SPVDSL_BUILTIN_1(subgroup_exclusive_xor, "subgroupExclusiveXor", T)
 
 /// The second argument is an invocation's index, a distance, a mask, or the size of a cluster. That size is constant.
 #define SPVDSL_WITH_LANE(name, glsl)                                                     \
-  template <detail::dsl::Traced X>                                                       \
-  auto name(const X& x, const detail::dsl::IntegerAs<uint32_t>& lane) {                  \
-    using T = detail::dsl::HeldBy<X>;                                                    \
+  template <detail::dsl::Traced Given>                                                   \
+  auto name(const Given& x, const detail::dsl::IntegerAs<uint32_t>& lane) {              \
+    using T = detail::dsl::HeldBy<Given>;                                                \
     SPVDSL_ROWS(name, glsl, 2);                                                          \
-    using Result = typename Common<X>::template Result<T>;                               \
+    using Result = typename Common<Given>::template Result<T>;                           \
     return Result(call_builtin(rows, 1, {operand<T>(x, lane.at), lane}, lane.at).value); \
   }
 SPVDSL_WITH_LANE(subgroup_broadcast, "subgroupBroadcast")

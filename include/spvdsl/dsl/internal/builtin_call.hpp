@@ -79,11 +79,11 @@ struct IntegerAs : Arg {
   static_assert(takes(rows, arity, type_info<T>), "spvdsl: " #name "() does not take this type")
 
 #define SPVDSL_BUILTIN_1(name, glsl, ...)                                \
-  template <detail::dsl::Traced X>                                       \
-  auto(name)(const X& x, SPVDSL_AT) {                                    \
-    using T = detail::dsl::HeldBy<X>;                                    \
+  template <detail::dsl::Traced Given>                                   \
+  auto(name)(const Given& x, SPVDSL_AT) {                                \
+    using T = detail::dsl::HeldBy<Given>;                                \
     SPVDSL_ROWS(name, glsl, 1);                                          \
-    using Result = typename Common<X>::template Result<__VA_ARGS__>;     \
+    using Result = typename Common<Given>::template Result<__VA_ARGS__>; \
     return Result(call_builtin(rows, 1, {operand<T>(x, at)}, at).value); \
   }
 

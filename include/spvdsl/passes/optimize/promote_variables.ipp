@@ -14,18 +14,22 @@ class VariablePromotion {
   VariablePromotion(ir::Module& module, bool follows_stores)
       : module_(module), b_(module), survey_(module, follows_stores) {}
 
+  /// Without `MakesPhis`, a program that only traces does not compile the code for control flow.
+  template <bool MakesPhis>
   void run(ir::RegionId body) {
     if (!survey_.run(body)) return;
     if (replacements_.empty()) {
       replacements_.resize(module_.value_count());
-      constructs_.resize(module_.region_count());
+      if constexpr (MakesPhis) constructs_.resize(module_.region_count());
     }
     cells_.assign(survey_.cell_count(), {});
-    stored_.clear();
-    snapshots_.clear();
-    arrivals_.clear();
-    arrivals_.push_back({});
-    promote(body);
+    if constexpr (MakesPhis) {
+      stored_.clear();
+      snapshots_.clear();
+      arrivals_.clear();
+      arrivals_.push_back({});
+    }
+    promote<MakesPhis>(body);
   }
 
  private:
@@ -259,6 +263,7 @@ class VariablePromotion {
     arrive(ir::kind_of_exit(module_, id) == ir::exit_break ? left.at_end : left.at_next, id, {}, snapshot(left));
   }
 
+  template <bool MakesPhis = true>
   void promote(ir::RegionId region) {
     Value after;
     for (Value id = module_[region].first; id; id = module_[id].next) {
@@ -277,14 +282,18 @@ class VariablePromotion {
           after = b_.cursor.after;
           module_.remove_following(region, after);
           continue;
-        case spv::OpSelectionMerge:
-        case spv::OpLoopMerge:
-        case spv::OpSwitch: promote_construct(id, region); break;
-        case spv::OpBranch:
-        case spv::OpBranchConditional: note_exit(id); break;
         default: break;
       }
       after = id;
+      if (module_.type_id(id)) continue;  // What has a result neither jumps nor owns a region.
+      if constexpr (MakesPhis) {
+        if (ir::is_construct(module_, id)) promote_construct(id, region);
+        if (ir::is_exit_or_test(module_, id)) note_exit(id);
+      } else {
+        for (const ir::RegionId inner : module_.regions_of(id)) {
+          if (inner) promote<false>(inner);
+        }
+      }
     }
   }
 
@@ -304,14 +313,15 @@ class VariablePromotion {
   ir::Pool<ir::Operand> operands_;
 };
 
-inline void promote_in_every_function(ir::Module& module, bool follows_stores) {
+template <bool MakesPhis>
+void promote_in_every_function(ir::Module& module) {
   const ir::Place place = module.place;
-  VariablePromotion promotion(module, follows_stores);
-  for (uint32_t i = 1; i < module.function_count(); ++i) promotion.run(module[ir::FunctionId{i}].body);
+  VariablePromotion promotion(module, MakesPhis);
+  for (uint32_t i = 1; i < module.function_count(); ++i) promotion.run<MakesPhis>(module[ir::FunctionId{i}].body);
   module.place = place;
 }
 
-SPVDSL_INLINE void promote_variables(ir::Module& module) { promote_in_every_function(module, true); }
-SPVDSL_INLINE void promote_unchanged_variables(ir::Module& module) { promote_in_every_function(module, false); }
+SPVDSL_INLINE void promote_variables(ir::Module& module) { promote_in_every_function<true>(module); }
+SPVDSL_INLINE void promote_unchanged_variables(ir::Module& module) { promote_in_every_function<false>(module); }
 
 }  // namespace spvdsl::detail::passes
