@@ -134,7 +134,8 @@ TEST_CASE("a GLSL loop counts once it is promoted, if its bound and step cannot 
 TEST_CASE("for_ keeps its bounds and step, and never wraps", "[regions]") {
   const auto loop_of = [](auto begin, auto end, auto step) {
     const Kernel kernel({}, [&](Span<int> v) { for_(begin(v), end(v), step(v), [&](auto i) { v[0] += Int(i); }); });
-    const ir::Module& module = *kernel.module().ir();
+    ir::Module module = *kernel.module().ir();
+    passes::promote_variables(module);
     const auto counter = ir::counter_of(module, first_loop(module));
     REQUIRE(counter);
     CHECK(!counter->may_wrap);

@@ -234,10 +234,11 @@ SPVDSL_INLINE void record_for(const Arg& begin, const Arg& end, const Arg& step,
   const ir::Value first = t.value(begin);
   const Counting count = counting(t, t.value(end), step);
   const ir::Value counter = t.b.variable(t.module.type_id(first), first);
-  // Where the next index could wrap, each pass ends by testing its own. The index still moves by a plain addition, so
-  // drivers can count the passes. A note keeps the end and the step for our own analyses.
-  const bool tests_last = count.may_wrap();
-  const ir::Value last_step = tests_last ? count.last_step() : ir::Value{};
+  // Where the next index could wrap, the last pass steps to the end instead. But a driver counts passes only of a plain
+  // addition, so if it will know the end, each pass tests its own index last. A note tells our analyses of either.
+  const bool may_wrap = count.may_wrap();
+  const bool tests_last = may_wrap && t.module.is_static(count.end);
+  const ir::Value last_step = may_wrap ? count.last_step() : ir::Value{};
   ir::Loop loop;
   if (tests_last) {
     t.b.inside(t.b.branch(count.is_before(first, count.end)).then, [&] { loop = begin_loop(t, options); });
@@ -255,9 +256,11 @@ SPVDSL_INLINE void record_for(const Arg& begin, const Arg& end, const Arg& step,
   record_passes(t, loop.body, pass, end.at);
   t.b.inside(loop.continuing, [&] {
     const ir::Value i = t.b.load(counter);
-    if (tests_last) t.b.emit(ir::own::OpCounterNote, {}, {i, count.end, count.step, ir::literal(count.comparison())});
-    t.b.store(counter, t.b.binary(ir::Binary::add, i, count.step));
-    if (tests_last) t.b.leave_unless(count.is_before(i, last_step), loop.body);
+    if (may_wrap) t.b.emit(ir::own::OpCounterNote, {}, {i, count.end, count.step, ir::literal(count.comparison())});
+    const ir::Value next = t.b.binary(ir::Binary::add, i, count.step);
+    const ir::Value has_next = may_wrap ? count.is_before(i, last_step) : ir::Value{};
+    t.b.store(counter, may_wrap && !tests_last ? t.b.select(has_next, next, count.end) : next);
+    if (tests_last) t.b.leave_unless(has_next, loop.body);
   });
 }
 

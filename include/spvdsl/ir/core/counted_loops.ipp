@@ -79,7 +79,8 @@ class CounterSearch {
                    .end = input(module_, note, Role::end),
                    .step = input(module_, note, Role::step),
                    .compare = static_cast<spv::Op>(operand(module_, note, Role::comparison).word),
-                   .may_wrap = false};
+                   .may_wrap = false,
+                   .test = first_test()};
   }
 
   /// None if a pass can go round it.
