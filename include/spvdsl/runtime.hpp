@@ -23,6 +23,7 @@
 #include "spvdsl/runtime/internal/adopt.ipp"
 #include "spvdsl/runtime/internal/aliases.ipp"
 #include "spvdsl/runtime/internal/allocator.ipp"
+#include "spvdsl/runtime/internal/branch_depth.ipp"
 #include "spvdsl/runtime/internal/buffer.ipp"
 #include "spvdsl/runtime/internal/build.ipp"
 #include "spvdsl/runtime/internal/describe.ipp"

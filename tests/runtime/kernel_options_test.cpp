@@ -164,3 +164,24 @@ TEST_CASE("full subgroups need a workgroup that fills them") {
   CHECK_THROWS_WITH(gpu.prepare(count, {.specialize = {{0, size + 1}}, .full_subgroups = true}),
                     ContainsSubstring("multiple of the subgroup size"));
 }
+
+TEST_CASE("a long chain of branches gives right results, or is refused where the driver would get it wrong") {
+  const auto outcome = [](uint32_t arms, const std::string& around_call) {
+    std::string chain;
+    for (uint32_t i = 0; i < arms; ++i) chain += "if (x == " + std::to_string(i) + "u) y[l] += 1000u; else ";
+    const Module module = test::shader(
+        "layout(local_size_x = 4) in; layout(binding = 0) buffer Y { uint y[]; }; void f(uint l, uint x) { " + chain +
+        "; } void main() { uint l = gl_LocalInvocationID.x; " + around_call + " f(l, y[l]); }");
+    Buffer y(test::device(), std::vector<uint32_t>{0, arms - 2, arms - 1, arms});
+    try {
+      test::device().run(module, Groups(1), {{"y", y}});
+    } catch (const Error& error) {
+      return std::string(error.what()).find("branches nest") != std::string::npos ? "refused" : "failed";
+    }
+    return y.download() == std::vector<uint32_t>{1000, arms + 998, arms + 999, arms} ? "right" : "wrong";
+  };
+  const bool is_lavapipe = test::device().info().name.starts_with("llvmpipe");
+  CHECK(std::string(outcome(80, "")) == "right");
+  CHECK(std::string(outcome(100, "")) == (is_lavapipe ? "refused" : "right"));
+  CHECK(std::string(outcome(80, "if (y[l] < 999u)")) == (is_lavapipe ? "refused" : "right"));
+}

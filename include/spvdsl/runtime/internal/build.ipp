@@ -10,6 +10,7 @@
 #include "spvdsl/ir/ops/families.hpp"
 #include "spvdsl/ir/ops/queries.hpp"
 #include "spvdsl/passes/lower/fit.hpp"
+#include "spvdsl/runtime/internal/branch_depth.hpp"
 #include "spvdsl/runtime/internal/execution_modes.hpp"
 #include "spvdsl/runtime/internal/numbers.hpp"
 #include "spvdsl/spirv/reflect/outline.hpp"
@@ -174,6 +175,15 @@ inline Built build_precompiled(const BuildSettings& settings, const std::vector<
   return {std::move(source)};
 }
 
+inline void require_shallow_branches(const PhysicalDevice& device, std::span<const uint32_t> words) {
+  if (device.max_branch_depth == 0) return;
+  if (const uint32_t depth = branch_depth(words); depth > device.max_branch_depth) {
+    throw Error("this kernel's branches nest " + std::to_string(depth) + " deep, and " + device.info.name +
+                " gives wrong results past " + std::to_string(device.max_branch_depth) +
+                ". Each 'else if' is a level: write a long chain as a switch");
+  }
+}
+
 Built build(const BuildSettings& settings, const Code& code, const RunOptions& options,
             const ResourceNeeds& resources) {
   const PhysicalDevice& device = settings.device;
@@ -183,6 +193,7 @@ Built build(const BuildSettings& settings, const Code& code, const RunOptions& o
   Built built = code.is_precompiled ? build_precompiled(settings, code.words(), options)
                                     : build_module(settings, code.module(), options, resources);
   PipelineSource& source = built.source;
+  require_shallow_branches(device, source.words);
   source.full_subgroups |= options.full_subgroups;
   // A kernel that does not use subgroups leaves their size to the driver, which may know a faster one.
   if (!source.full_subgroups && !source.needs.has(Feature::subgroup_basic) && options.subgroup_size == 0) {

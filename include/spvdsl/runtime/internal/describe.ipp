@@ -290,6 +290,8 @@ class Describer {
     // Each descriptor set is a memory mapping, and lavapipe crashes when it passes Linux's limit of 65,530 mappings.
     device_.max_descriptor_sets = 30000;
     device_.loads_while_inactive = true;
+    // Its stack of execution masks has this many entries, and it ignores the conditions that do not fit.
+    device_.max_branch_depth = 80;
     remove({matrix_reductions});                        // wrong by row or column, from 16 by 16 up
     if (target_.subgroup_size != 8) remove_matrices();  // their multiply-add crashes
     if (target_.subgroup_size > 16) {                   // it reports more, but runs 16 lanes
