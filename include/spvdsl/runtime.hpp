@@ -45,6 +45,7 @@
 #include "spvdsl/runtime/internal/named_arguments.ipp"
 #include "spvdsl/runtime/internal/pipeline.ipp"
 #include "spvdsl/runtime/internal/pipeline_cache.ipp"
+#include "spvdsl/runtime/internal/pipeline_statistics.ipp"
 #include "spvdsl/runtime/internal/pools.ipp"
 #include "spvdsl/runtime/internal/queue.ipp"
 #include "spvdsl/runtime/internal/recording.ipp"

@@ -378,3 +378,31 @@ TEST_CASE("float controls differ by width only as far as the device can set them
              ContainsSubstring("RoundingModeRTE 16") && ContainsSubstring("RoundingModeRTE 32"));
   fresh_controls();
 }
+
+TEST_CASE("prepare gives the driver's statistics, which a launch does not ask for") {
+  mock::Controls& controls = fresh_controls();
+  CHECK(mock_gpu().prepare(add_size()).statistics.empty());
+  CHECK(!controls.keeps_statistics);
+
+  controls.programs_per_pipeline = 1;
+  const Device gpu = mock_gpu();
+  if (GENERATE(false, true)) {
+    Buffer<int32_t> values(gpu, 1), other(gpu, 1);
+    gpu.run(add_size(), Groups(1), other, values);
+    CHECK(!controls.keeps_statistics);
+  }
+  std::vector<std::tuple<std::string, double, std::string>> got;
+  for (const PipelineStatistic& each : gpu.prepare(add_size()).statistics)
+    got.emplace_back(each.name, each.value, each.text);
+  CHECK(got == decltype(got){{"Slack", -3, "-3"},
+                             {"Hash", 0x1p64, "18446744073709551615"},
+                             {"Occupancy", 0.75, "0.75"},
+                             {"Spills", 1, "true"}});
+  CHECK(gpu.prepare(add_size()).statistics.at(0).description == "Spare registers");
+
+  controls.programs_per_pipeline = 2;
+  const KernelReport two = mock_gpu().prepare(add_size());
+  CHECK(two.statistics.at(4).name == "Wide: Slack");
+  CHECK(two.statistics.at(4).value == -2);
+  fresh_controls();
+}

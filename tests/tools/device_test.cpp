@@ -2,6 +2,7 @@
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
+#include "project.hpp"
 #include "spvdsl/glsl.hpp"
 #include "support/device.hpp"
 #include "support/paths.hpp"
@@ -23,6 +24,25 @@ TEST_CASE("spvdsl devices lists each device and what it lowers") {
   CHECK(result.status == 0);
   CHECK_THAT(result.out,
              ContainsSubstring(test::device().info().name) && ContainsSubstring("integer-dot             lowered"));
+}
+
+TEST_CASE("spvdsl stats says what became of a kernel") {
+  const test::Project project({"spvdsl", "stats"});
+  project.folder.write("dot.comp", R"(#version 460
+    #extension GL_EXT_integer_dot_product : require
+    layout(local_size_x = WIDTH) in;
+    layout(constant_id = 0) const uint tile = 2;
+    layout(binding = 0) buffer Data { uint values[]; };
+    shared uint sums[tile];
+    void main() {
+      sums[values[0]] = dotPacked4x8EXT(values[1], values[2]);
+      barrier();
+      values[3] = sums[values[4]];
+    })");
+  const std::string text = project.output({"dot.comp", "-DWIDTH=16", "--spec", "tile=100", "--lower", "integer-dot"});
+  CHECK_THAT(text, ContainsSubstring(test::device().info().name) && ContainsSubstring("  16 by 1 by 1\n") &&
+                       ContainsSubstring("  400 bytes\n"));
+  CHECK_THAT(text.substr(text.find("\nlowered")), ContainsSubstring("integer_dot_product"));
 }
 
 TEST_CASE("no loader, no driver and a wrong setting are each explained") {

@@ -1,16 +1,14 @@
 #include <algorithm>
 #include <cstdio>
-#include <cstring>
 #include <filesystem>
-#include <functional>
 #include <set>
 
 #include "bound.hpp"
 #include "commands.hpp"
 #include "default_grid.hpp"
+#include "kernel_file.hpp"
 #include "npy.hpp"
 #include "spvdsl/error.hpp"
-#include "spvdsl/glsl.hpp"
 #include "spvdsl/runtime/stream.hpp"
 #include "tools/common/files.hpp"
 #include "tools/common/parsing.hpp"
@@ -19,41 +17,6 @@
 namespace spvdsl::tool {
 
 namespace {
-
-struct Loaded {
-  AnyKernel kernel;
-  bool is_spirv;
-  std::vector<std::string> files;
-  /// As it was written, with nothing lowered.
-  std::function<std::vector<uint32_t>()> words;
-};
-
-Loaded load_kernel(const RunCommand& command) {
-  std::string bytes;
-  try {
-    bytes = read_input(command.kernel);
-  } catch (const Error& error) {
-    throw Error(command.kernel + ": " + error.what());
-  }
-  if (bytes.starts_with("\x03\x02\x23\x07") || command.kernel.ends_with(".spv")) {
-    if (bytes.empty() || bytes.size() % sizeof(uint32_t) != 0) throw Error(command.kernel + " is not whole SPIR-V");
-    if (!command.defines.empty() || !command.lower.empty())
-      throw Error("-D and --lower need GLSL, and the kernel is SPIR-V");
-    std::vector<uint32_t> words(bytes.size() / sizeof(uint32_t));
-    std::memcpy(words.data(), bytes.data(), bytes.size());
-    return {Precompiled(words), true, {command.kernel}, [words] { return words; }};
-  }
-  glsl::Options options{.name = command.kernel, .include_dirs = command.include_dirs};
-  if (!command.kernel.ends_with(".vert") && !command.kernel.ends_with(".frag")) options.stage = glsl::Stage::compute;
-  for (const std::string& define : command.defines) {
-    const auto [name, value] = name_and_value(define);
-    options.defines.push_back({std::string(name), std::string(value)});
-  }
-  const glsl::Result<Module> result = glsl::try_compile(std::move(bytes), options);
-  std::fputs(glsl::to_string(result.diagnostics).c_str(), stderr);
-  if (!result.value) throw Error(command.kernel + " does not compile");
-  return {*result.value, false, result.files, [module = *result.value] { return module.spirv(Target::vulkan(1, 4)); }};
-}
 
 Grid grid_of(const RunCommand& command) {
   if (command.threads.empty() && command.groups.empty()) return Groups(1);
@@ -67,16 +30,6 @@ Grid grid_of(const RunCommand& command) {
   }
   if (by_threads) return Threads(counts[0], counts[1], counts[2]);
   return Groups(counts[0], counts[1], counts[2]);
-}
-
-SpecValue spec_value(const Reflection& kernel, const std::string& text) {
-  const auto [name, value] = name_and_value(text);
-  for (const Reflection::SpecConstant& constant : kernel.spec_constants) {
-    if (name.empty() || (name != constant.name && name != std::to_string(constant.id))) continue;
-    if (const std::optional<SpecValue> parsed = parse_value(constant.id, value)) return *parsed;
-    throw Error("--spec " + text + ": the value must be a number, true or false");
-  }
-  throw Error("--spec " + text + ": the kernel has no such constant");
 }
 
 /// Adds the kernel's interface to the message of an error of this type.
@@ -152,13 +105,11 @@ void run_kernel(const RunCommand& command) {
   const Grid grid = grid_of(command);
   const Loaded loaded = load_kernel(command);
   const AnyKernel& kernel = loaded.kernel;
-  Target kept;
-  for (const std::string& family : command.lower) kept = kept.lowering(family);
   bool is_timing = false;
   const auto print_line = [&](std::string_view line) {
     if (!is_timing) std::puts(std::string(line).c_str());
   };
-  const Device device({.name = command.device, .masked = Features::all() - kept.features, .on_print = print_line});
+  const Device device({.name = command.device, .masked = masked_by(command), .on_print = print_line});
 
   RunOptions options{.subgroup_size = command.subgroup_size};
   std::shared_ptr<const Reflection> interface = device.reflect(kernel, options);

@@ -61,7 +61,7 @@ class Device {
     run(kernel, RunOptions{}, grid, arguments);
   }
 
-  /// Compiles ahead of the first launch, and says what runs natively and what is lowered.
+  /// Compiles ahead of the first launch, and says what runs natively, what is lowered and what the driver made.
   KernelReport prepare(const AnyKernel& kernel, const RunOptions& options = {}) const;
   /// The same for many, on `threads` threads: by default, one for each core. If some fail, the rest are still
   /// compiled, and the first one's error is thrown.

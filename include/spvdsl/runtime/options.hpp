@@ -142,6 +142,16 @@ struct RunOptions {
   friend bool operator==(const RunOptions&, const RunOptions&) = default;
 };
 
+/// One figure that the driver's compiler gives for a kernel. Each driver has its own names.
+struct PipelineStatistic {
+  std::string name;
+  std::string description;
+  /// 1 or 0 for a truth.
+  double value = 0;
+  /// The same, with all the digits of a 64-bit integer.
+  std::string text;
+};
+
 /// What became of a kernel on one device.
 struct KernelReport {
   /// The features of the device that it uses.
@@ -151,6 +161,8 @@ struct KernelReport {
   std::array<uint32_t, 3> workgroup_size{};
   uint64_t shared_bytes = 0;
   std::vector<uint32_t> spirv;
+  /// Instructions, registers, spills and the like. Empty unless the device has VK_KHR_pipeline_executable_properties.
+  std::vector<PipelineStatistic> statistics{};
 };
 
 }  // namespace spvdsl

@@ -24,12 +24,15 @@ struct Controls {
   bool buffers_can_be_imported = true;
   /// VkShaderFloatControlsIndependence, for rounding: 0 sets only 32 bits apart, 1 all widths and 2 none.
   uint32_t rounding_independence = 1;
+  /// If not 0, it offers statistics, and says that it makes this many programs of each pipeline.
+  uint32_t programs_per_pipeline = 0;
 
   int live_objects = 0;
   std::vector<std::string> labels;
   /// Of the last pipeline.
   uint32_t required_subgroup_size = 0;
   bool full_subgroups = false;
+  bool keeps_statistics = false;
   /// What the last pipeline cache was made from. The driver's own data is a header and then "compiled".
   std::string cache_data;
 };

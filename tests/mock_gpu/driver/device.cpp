@@ -8,10 +8,14 @@
 namespace mock {
 namespace {
 
-constexpr const char* added_extensions[] = {
-    "VK_ARM_tensors",           "VK_NV_cooperative_vector",  "VK_KHR_shader_bfloat16",
-    "VK_EXT_shader_float8",     "VK_EXT_shader_long_vector", "VK_EXT_shader_64bit_indexing",
-    "VK_KHR_portability_subset"};
+constexpr const char* added_extensions[] = {"VK_ARM_tensors",
+                                            "VK_NV_cooperative_vector",
+                                            "VK_KHR_shader_bfloat16",
+                                            "VK_EXT_shader_float8",
+                                            "VK_EXT_shader_long_vector",
+                                            "VK_EXT_shader_64bit_indexing",
+                                            "VK_KHR_portability_subset",
+                                            "VK_KHR_pipeline_executable_properties"};
 
 constexpr const char* hidden_extensions[] = {"VK_EXT_robustness2", "VK_KHR_robustness2", "VK_EXT_memory_budget"};
 
@@ -38,7 +42,9 @@ void get_features(VkPhysicalDevice device, VkPhysicalDeviceFeatures2* features) 
       {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_BFLOAT16_FEATURES_KHR, 2},
       {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_FLOAT8_FEATURES_EXT, 1},
       {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_LONG_VECTOR_FEATURES_EXT, 1},
-      {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_64_BIT_INDEXING_FEATURES_EXT, 1}};
+      {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_64_BIT_INDEXING_FEATURES_EXT, 1},
+      {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PIPELINE_EXECUTABLE_PROPERTIES_FEATURES_KHR,
+       mock_controls.programs_per_pipeline != 0 ? 1U : 0U}};
   for (const auto& [type, count] : booleans) {
     with<VkBaseOutStructure>(
         features, type, [&](auto& header) { std::fill_n(reinterpret_cast<VkBool32*>(&header + 1), count, VK_TRUE); });

@@ -37,6 +37,7 @@ VkResult create_pipelines(VkDevice device, VkPipelineCache cache, uint32_t count
                           const VkComputePipelineCreateInfo* info, const VkAllocationCallbacks* allocator,
                           VkPipeline* pipelines) {
   mock_controls.full_subgroups = (info->stage.flags & VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT) != 0;
+  mock_controls.keeps_statistics = (info->flags & VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR) != 0;
   mock_controls.required_subgroup_size = 0;
   with<VkPipelineShaderStageRequiredSubgroupSizeCreateInfo>(
       info->stage.pNext, VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO,
@@ -60,6 +61,30 @@ VkResult get_cache_data(VkDevice device, VkPipelineCache cache, size_t* size, vo
   return REAL(vkGetPipelineCacheData)(device, cache, &header, data);
 }
 
+VkResult list_programs(VkDevice /*device*/, const VkPipelineInfoKHR* /*pipeline*/, uint32_t* count,
+                       VkPipelineExecutablePropertiesKHR* out) {
+  const std::vector<VkPipelineExecutablePropertiesKHR> both = {
+      {VK_STRUCTURE_TYPE_PIPELINE_EXECUTABLE_PROPERTIES_KHR, nullptr, VK_SHADER_STAGE_COMPUTE_BIT, "Narrow", "", 8},
+      {VK_STRUCTURE_TYPE_PIPELINE_EXECUTABLE_PROPERTIES_KHR, nullptr, VK_SHADER_STAGE_COMPUTE_BIT, "Wide", "", 16}};
+  return give(std::vector(both.begin(), both.begin() + mock_controls.programs_per_pipeline), count, out);
+}
+
+VkResult list_statistics(VkDevice /*device*/, const VkPipelineExecutableInfoKHR* program, uint32_t* count,
+                         VkPipelineExecutableStatisticKHR* out) {
+  constexpr VkStructureType type = VK_STRUCTURE_TYPE_PIPELINE_EXECUTABLE_STATISTIC_KHR;
+  const std::vector<VkPipelineExecutableStatisticKHR> all = {
+      {type,
+       nullptr,
+       "Slack",
+       "Spare registers",
+       VK_PIPELINE_EXECUTABLE_STATISTIC_FORMAT_INT64_KHR,
+       {.i64 = int64_t{program->executableIndex} - 3}},
+      {type, nullptr, "Hash", "", VK_PIPELINE_EXECUTABLE_STATISTIC_FORMAT_UINT64_KHR, {.u64 = UINT64_MAX}},
+      {type, nullptr, "Occupancy", "", VK_PIPELINE_EXECUTABLE_STATISTIC_FORMAT_FLOAT64_KHR, {.f64 = 0.75}},
+      {type, nullptr, "Spills", "", VK_PIPELINE_EXECUTABLE_STATISTIC_FORMAT_BOOL32_KHR, {.b32 = VK_TRUE}}};
+  return give(all, count, out);
+}
+
 VkResult name_object(VkDevice /*device*/, const VkDebugUtilsObjectNameInfoEXT* info) {
   if (info->objectType == VK_OBJECT_TYPE_PIPELINE)
     mock_controls.labels.push_back(std::string("pipeline ") + info->pObjectName);
@@ -76,6 +101,8 @@ const Replacements pipelines_functions({
     {"vkCreateComputePipelines", create_pipelines},
     {"vkCreatePipelineCache", create_cache},
     {"vkGetPipelineCacheData", get_cache_data},
+    {"vkGetPipelineExecutablePropertiesKHR", list_programs},
+    {"vkGetPipelineExecutableStatisticsKHR", list_statistics},
     {"vkSetDebugUtilsObjectNameEXT", name_object},
     {"vkCmdBeginDebugUtilsLabelEXT", begin_label},
 });

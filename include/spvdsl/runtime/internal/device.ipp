@@ -58,9 +58,9 @@ KernelReport Device::prepare(const AnyKernel& kernel, const RunOptions& options)
   using namespace detail::runtime;
   const Variant& variant = state_->cache.variant(Access::state(kernel), options, {});
   Pipeline& pipeline = *variant.pipeline;
-  pipeline.create(state_->cache.works(), options.name);
-  return {pipeline.source().needs, variant.facts.lowered, pipeline.interface().workgroup_size,
-          pipeline.interface().shared_bytes, pipeline.source().words};
+  std::vector<PipelineStatistic> statistics = pipeline.create_and_describe(state_->cache.works(), options.name);
+  return {pipeline.source().needs,           variant.facts.lowered,   pipeline.interface().workgroup_size,
+          pipeline.interface().shared_bytes, pipeline.source().words, std::move(statistics)};
 }
 
 std::vector<KernelReport> Device::prepare_all(const std::vector<Preparation>& kernels, unsigned threads) const {

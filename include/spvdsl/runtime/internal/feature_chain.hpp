@@ -21,6 +21,7 @@ struct Extras {
   bool full_subgroups = false;
   bool null_descriptor = false;
   bool pipeline_robustness = false;
+  bool pipeline_statistics = false;
   bool memory_budget = false;
   bool host_memory_import = false;
   bool float_controls = false;

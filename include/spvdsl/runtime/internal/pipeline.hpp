@@ -3,6 +3,7 @@
 #include <atomic>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 #include "spvdsl/runtime/internal/disk_cache.hpp"
@@ -26,6 +27,7 @@ class Pipeline final : public Resource {
     std::vector<VkDescriptorSetLayout> set_layouts;
     VkPipelineLayout layout = VK_NULL_HANDLE;
     VkPipeline pipeline = VK_NULL_HANDLE;
+    bool keeps_statistics = false;
     Cleanup cleanup;
   };
 
@@ -36,12 +38,14 @@ class Pipeline final : public Resource {
 
   /// Does nothing once it has succeeded. Any thread may call it. Profilers get the name that it is first given.
   void create(PipelineWorks& works, const std::string& name) {
-    if (!is_created_.load(std::memory_order_acquire)) create_once(works, name);
+    if (!is_created_.load(std::memory_order_acquire)) create_once(works, name, false);
   }
+  /// The same, and gives the driver's statistics. A launch does not ask for those, since that may slow the driver.
+  std::vector<PipelineStatistic> create_and_describe(PipelineWorks& works, const std::string& name);
   const Handles& handles() const { return *handles_; }
 
  private:
-  void create_once(PipelineWorks& works, const std::string& name);
+  void create_once(PipelineWorks& works, const std::string& name, bool keeps_statistics);
   void create_layout(Handles& made) const;
   void create_pipeline(Handles& made, VkPipelineCache cache) const;
   void create_with_disk(Handles& made, PipelineWorks& works) const;
@@ -53,6 +57,7 @@ class Pipeline final : public Resource {
   std::mutex mutex_;
   std::atomic<bool> is_created_ = false;
   std::unique_ptr<Handles> handles_;
+  std::optional<std::vector<PipelineStatistic>> statistics_;
 };
 
 }  // namespace spvdsl::detail::runtime

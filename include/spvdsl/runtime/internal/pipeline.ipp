@@ -3,6 +3,8 @@
 #include <bit>
 #include <cstddef>
 
+#include "spvdsl/runtime/internal/pipeline_statistics.hpp"
+
 namespace spvdsl::detail::runtime {
 
 Pipeline::Pipeline(std::shared_ptr<Context> context, PipelineSource source)
@@ -11,11 +13,12 @@ Pipeline::Pipeline(std::shared_ptr<Context> context, PipelineSource source)
       source_(std::move(source)),
       interface_(device_.physical(), source_) {}
 
-void Pipeline::create_once(PipelineWorks& works, const std::string& name) {
+void Pipeline::create_once(PipelineWorks& works, const std::string& name, bool keeps_statistics) {
   const std::scoped_lock lock(mutex_);
   if (handles_) return;
   if (works.on_module) works.on_module(source_.words);
   auto made = std::make_unique<Handles>();
+  made->keeps_statistics = keeps_statistics;
   create_layout(*made);
   if (works.disk.is_on()) {
     create_with_disk(*made, works);
@@ -26,6 +29,21 @@ void Pipeline::create_once(PipelineWorks& works, const std::string& name) {
   ++works.created;
   handles_ = std::move(made);
   is_created_.store(true, std::memory_order_release);
+}
+
+std::vector<PipelineStatistic> Pipeline::create_and_describe(PipelineWorks& works, const std::string& name) {
+  const bool has_statistics = device_.extras().pipeline_statistics;
+  create_once(works, name, has_statistics);
+  if (!has_statistics) return {};
+  const std::scoped_lock lock(mutex_);
+  if (statistics_) return *statistics_;
+  if (handles_->keeps_statistics) return statistics_.emplace(statistics_of(device_, handles_->pipeline));
+  // A launch made it first, so the driver must compile it once more.
+  Handles again;
+  again.layout = handles_->layout;
+  again.keeps_statistics = true;
+  create_pipeline(again, VK_NULL_HANDLE);
+  return statistics_.emplace(statistics_of(device_, again.pipeline));
 }
 
 void Pipeline::create_layout(Handles& made) const {
@@ -79,6 +97,7 @@ void Pipeline::create_pipeline(Handles& made, VkPipelineCache cache) const {
                                              .pName = interface_.entry_point.c_str(),
                                              .pSpecializationInfo = entries.empty() ? nullptr : &constants},
                                    .layout = made.layout};
+  if (made.keeps_statistics) info.flags = VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR;
   VkPipelineShaderStageRequiredSubgroupSizeCreateInfo required{
       VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO, nullptr, source_.subgroup_size};
   // Requiring the only size that there is would gain nothing, and bring a limit on the number of subgroups.
@@ -95,7 +114,7 @@ void Pipeline::create_pipeline(Handles& made, VkPipelineCache cache) const {
 
 void Pipeline::create_with_disk(Handles& made, PipelineWorks& works) const {
   const VolkDeviceTable& vk = device_.vk();
-  const uint32_t options[] = {source_.subgroup_size, source_.full_subgroups, source_.robust};
+  const uint32_t options[] = {source_.subgroup_size, source_.full_subgroups, source_.robust, made.keeps_statistics};
   const uint64_t key =
       hash_bytes({std::as_bytes(std::span(device_.physical().driver_identity)), std::as_bytes(std::span(options)),
                   std::as_bytes(std::span(source_.constants)), std::as_bytes(std::span(source_.words))});
