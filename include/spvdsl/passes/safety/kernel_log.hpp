@@ -31,6 +31,10 @@ struct KernelLog {
   /// Stands in place of the first record that did not fit.
   static constexpr uint32_t end_of_records = ~0U;
 
+  /// A failure whose format starts with this mark is a whole message, with no place or invocation added. Further marks
+  /// set off a list of texts after it, and each %s shows the text whose number is its value.
+  static constexpr char list_mark = '\x1e';
+
   /// A scalar, or the components of a vector or a matrix.
   struct Field {
     enum class Kind : uint8_t { sint, uint, real };

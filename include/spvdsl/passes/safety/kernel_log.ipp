@@ -92,6 +92,26 @@ inline std::string text_of(const KernelLog::Site& site, Record record) {
   return text;
 }
 
+/// See KernelLog::list_mark. Every value of such a site is one word.
+inline std::string whole_message(const KernelLog::Site& site, Record record) {
+  std::vector<std::string_view> parts;
+  for (std::string_view rest = site.format; !rest.empty(); rest.remove_prefix(parts.back().size() + 1)) {
+    parts.push_back(rest.substr(1, rest.find(KernelLog::list_mark, 1) - 1));
+  }
+  std::string text;
+  Record values = record.subspan(KernelLog::record_start);
+  for (size_t at = 0; at < parts[0].size(); ++at) {
+    if (parts[0][at] != '%' || values.empty()) {
+      text += parts[0][at];
+      continue;
+    }
+    const bool is_listed = parts[0].substr(++at).starts_with('s') && values[0] < parts.size() - 1;
+    text += is_listed ? std::string(parts[values[0] + 1]) : std::to_string(values[0]);
+    values = values.subspan(1);
+  }
+  return text;
+}
+
 /// A kernel that writes out of bounds can reach the log, so nothing in it is trusted.
 inline Record record_at(const KernelLog& log, Record words) {
   if (words[0] >= log.sites.size() || log.sites[words[0]].record_words > words.size()) {
@@ -127,6 +147,7 @@ SPVDSL_INLINE void KernelLog::read(std::span<const uint32_t> words,
   if (words[failures] == 0) return;
   const logging::Record record = logging::record_at(*this, words.subspan(counter_count));
   const Site& site = sites[record[0]];
+  if (site.format.starts_with(list_mark)) throw KernelFault(logging::whole_message(site, record));
   throw KernelFault(site.place + ": " + logging::text_of(site, record) + ", in invocation (" +
                     std::to_string(record[1]) + ", " + std::to_string(record[2]) + ", " + std::to_string(record[3]) +
                     ")" + (words[failures] > 1 ? "; " + std::to_string(words[failures]) + " failures in all" : ""));
