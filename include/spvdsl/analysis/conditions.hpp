@@ -39,16 +39,23 @@ class Conditions {
   /// facts are looked at, which keeps a kernel with thousands of early exits from taking quadratic time.
   template <class Visit>
   void for_each_about(ir::Value value, Facts facts, Visit&& visit) const {
-    constexpr unsigned most_facts = 128;
     if (is_named_[value.index] == 0) return;
-    for (unsigned seen = 0; facts && seen < most_facts; facts = links_[facts.index].earlier, ++seen) {
-      const Relation& each = links_[facts.index].relation;
+    for_each(facts, [&](const Relation& each) {
       if (each.left == value) visit(each);
       if (each.right == value) visit(Relation{value, each.left, mirrored(each.order), each.is_signed});
-    }
+    });
+  }
+
+  /// Likewise on each relation as it is.
+  template <class Visit>
+  void for_each(Facts facts, Visit&& visit) const {
+    for (unsigned seen = 0; facts && seen < most_facts; facts = links_[facts.index].earlier, ++seen)
+      visit(links_[facts.index].relation);
   }
 
  private:
+  static constexpr unsigned most_facts = 128;
+
   struct Link {
     Relation relation;
     Facts earlier;

@@ -4,6 +4,7 @@
 // value.
 #pragma once
 
+#include <compare>
 #include <cstdint>
 
 #include "spvdsl/config.hpp"
@@ -64,7 +65,8 @@ class Interval {
   SPVDSL_INLINE Interval smaller(const Interval& other, bool is_signed) const;
   SPVDSL_INLINE Interval larger(const Interval& other, bool is_signed) const;
 
-  friend bool operator==(const Interval&, const Interval&) = default;
+  /// An order for sorting, with no meaning.
+  friend auto operator<=>(const Interval&, const Interval&) = default;
 
  private:
   SPVDSL_INLINE static Interval starting_at(unsigned bits, uint64_t first, uint64_t span);

@@ -128,6 +128,8 @@ SPVDSL_INLINE Interval Interval::times(const Interval& other) const {
 
 SPVDSL_INLINE Interval Interval::divided_by(const Interval& other, bool is_signed) const {
   if (is_signed ? other.signed_min() <= 0 : other.unsigned_min() == 0) return all(bits_);
+  if (other.is_exact() && std::has_single_bit(other.first_) && (!is_signed || signed_min() >= 0))
+    return shifted_right(exactly(bits_, other.zeros_), false);
   if (!is_signed) return between(bits_, unsigned_min() / other.unsigned_max(), unsigned_max() / other.unsigned_min());
   const int64_t low = signed_min() / (signed_min() < 0 ? other.signed_min() : other.signed_max());
   const int64_t high = signed_max() / (signed_max() < 0 ? other.signed_max() : other.signed_min());
@@ -138,6 +140,7 @@ SPVDSL_INLINE Interval Interval::divided_by(const Interval& other, bool is_signe
 SPVDSL_INLINE Interval Interval::remainder(const Interval& other, bool is_signed) const {
   if (other.unsigned_min() == 0 || (is_signed && (signed_min() < 0 || other.signed_min() < 0))) return all(bits_);
   if (unsigned_max() < other.unsigned_min()) return *this;
+  if (is_exact() && other.is_exact()) return exactly(bits_, first_ % other.first_);
   return between(bits_, 0, (std::min)(unsigned_max(), other.unsigned_max() - 1))
       .aligned((std::min)(zeros_, other.zeros_));
 }

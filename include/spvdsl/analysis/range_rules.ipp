@@ -18,19 +18,22 @@ inline uint64_t largest_workgroup_size(const ir::Module& module, uint32_t axis) 
   return size ? static_cast<uint64_t>(module.known(size).value_or(beyond_any_device)) : 1;
 }
 
-inline Interval built_in_range(const ir::Module& module, uint32_t built_in, uint32_t component) {
+SPVDSL_INLINE Interval built_in_range(const ir::Module& module, uint32_t built_in, uint32_t component) {
   constexpr uint64_t largest_subgroup = 128;
   uint64_t invocations = 1;
   for (uint32_t axis = 0; axis < 3; ++axis) invocations *= largest_workgroup_size(module, axis);
   invocations = (std::min<uint64_t>)(invocations, UINT32_MAX);
   const uint64_t lanes = module.header.subgroup_size != 0 ? module.header.subgroup_size : largest_subgroup;
+  // Only full subgroups are sure to be as few as they can be.
+  const bool is_packed = module.header.full_subgroups && module.header.subgroup_size != 0 && invocations >= lanes;
+  const uint64_t subgroups = is_packed ? (invocations + lanes - 1) / lanes : invocations;
   switch (built_in) {
     case spv::BuiltInLocalInvocationId: return Interval::between(32, 0, largest_workgroup_size(module, component) - 1);
-    case spv::BuiltInLocalInvocationIndex:
-    case spv::BuiltInSubgroupId: return Interval::between(32, 0, invocations - 1);
-    case spv::BuiltInNumSubgroups: return Interval::between(32, 1, invocations);
+    case spv::BuiltInLocalInvocationIndex: return Interval::between(32, 0, invocations - 1);
+    case spv::BuiltInSubgroupId: return Interval::between(32, 0, subgroups - 1);
+    case spv::BuiltInNumSubgroups: return Interval::between(32, 1, subgroups);
     case spv::BuiltInSubgroupLocalInvocationId: return Interval::between(32, 0, lanes - 1);
-    case spv::BuiltInSubgroupSize: return Interval::between(32, 1, lanes);
+    case spv::BuiltInSubgroupSize: return Interval::between(32, is_packed ? lanes : 1, lanes);
     case spv::BuiltInNumWorkgroups: return Interval::between(32, 1, UINT32_MAX);
     default: return Interval::all(32);
   }

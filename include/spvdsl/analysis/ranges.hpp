@@ -13,6 +13,9 @@
 
 namespace spvdsl::detail::analysis {
 
+/// What a component of a built-in input can be in any launch.
+SPVDSL_INLINE Interval built_in_range(const ir::Module& module, uint32_t built_in, uint32_t component);
+
 class Ranges {
  public:
   SPVDSL_INLINE explicit Ranges(const ir::Module& module);
@@ -28,6 +31,9 @@ class Ranges {
   bool proves(ir::Value instruction, const Relation& relation) const {
     return follows(conditions_.before(instruction), relation, 0);
   }
+
+  const Conditions& conditions() const { return conditions_; }
+  const Sources& sources() const { return sources_; }
 
  private:
   enum class Step : uint8_t { join, widen, give_up, narrow };
