@@ -1,4 +1,4 @@
-// print, assertions and checked mode.
+// print, assertions and checks.
 #include "dsl/helpers.hpp"
 #include "spvdsl/glsl.hpp"
 #include "spvdsl/runtime.hpp"
@@ -124,7 +124,7 @@ TEST_CASE("a failed assertion names its line, its values and the invocation, aft
   CHECK(outcome_of(body, {1, 2, 5, 3}, {.workgroup = {4}}).fault.empty());
 }
 
-TEST_CASE("checked mode names the line, the index and the length, and drops the write") {
+TEST_CASE("a fault names the line, the index and the length, and drops the write") {
   const int line = __LINE__ + 2;
   const auto body = [](Span<int> v) {
     auto& element = v[v[0]];
@@ -132,13 +132,13 @@ TEST_CASE("checked mode names the line, the index and the length, and drops the 
     element = nine;
   };
   const int index = GENERATE(3, -1, 1 << 30);
-  const Outcome outcome = outcome_of(body, {index, 0, 0}, {}, {.checked = true});
+  const Outcome outcome = outcome_of(body, {index, 0, 0});
   CHECK(outcome.fault == line_of(line) + ": index " + std::to_string(index) +
                              " is out of range for a length of 3, in invocation (0, 0, 0)");
   CHECK(outcome.values == Ints{index, 0, 0});
 }
 
-TEST_CASE("checked mode knows the length of everything that is indexed") {
+TEST_CASE("the checks know the length of everything that is indexed") {
   // Each is right while v[0] is 3, and wrong at 4.
   const Body bodies[] = {
       [](Span<int> v) { Shared<int>(Spec<uint32_t>(0, 4))[v[0]] = 1; },
@@ -155,30 +155,28 @@ TEST_CASE("checked mode knows the length of everything that is indexed") {
     CAPTURE(&body - bodies);
     Ints values(16);
     values[0] = 3;
-    const Outcome right = outcome_of(body, values, {}, {.checked = true});
+    const Outcome right = outcome_of(body, values);
     CHECK(right.fault.empty());
     CHECK(right.values == transform(values, body));
     values[0] = 4;
-    CHECK_THAT(outcome_of(body, values, {}, {.checked = true}).fault,
-               ContainsSubstring(__FILE__) && ContainsSubstring("is out of range"));
+    CHECK_THAT(outcome_of(body, values).fault, ContainsSubstring(__FILE__) && ContainsSubstring("is out of range"));
   }
 }
 
-TEST_CASE("checked mode follows a span at an address") {
+TEST_CASE("the checks follow a span at an address") {
   Buffer values(device(), Ints{1, 2, 3});
   const Kernel kernel({}, [](Ptr<int> first, UInt i) { Span<int>(first, 2)[i] += 1; });
-  device().run(kernel, {.checked = true}, Groups(1), values, 1);
+  device().run(kernel, Groups(1), values, 1);
   for (const uint32_t index : {2U, 1U << 30}) {
-    CHECK_THROWS_WITH(device().run(kernel, {.checked = true}, Groups(1), values, index),
-                      ContainsSubstring("for a length of 2"));
+    CHECK_THROWS_WITH(device().run(kernel, Groups(1), values, index), ContainsSubstring("for a length of 2"));
   }
   CHECK(values.download() == Ints{1, 3, 3});
 }
 
-TEST_CASE("checked mode finds the last element of a cooperative matrix or vector") {
+TEST_CASE("the checks find the last element of a cooperative matrix or vector") {
   const auto matrix = [](Span<int> v) { Accumulator<int, 8, 8>(1).store(v, 8, UInt(v[0])); };
   const auto vector = [](Span<int> v) { CoopVec<int, 8>(1).store(v, UInt(v[0]) * 8); };
-  const RunOptions options = {.lowering = GENERATE(Lowering::where_needed, Lowering::always), .checked = true};
+  const RunOptions options = {.lowering = GENERATE(Lowering::where_needed, Lowering::always)};
   const auto fault = [&](const Body& body, int first) {
     Ints values(72);
     values[0] = first;
@@ -190,20 +188,19 @@ TEST_CASE("checked mode finds the last element of a cooperative matrix or vector
   CHECK_THAT(fault(vector, 9), ContainsSubstring("index 79 is out of range for a length of 72"));
 }
 
-TEST_CASE("checked mode keeps a subspan within the one that it was cut from") {
+TEST_CASE("the checks keep a subspan within the one that it was cut from") {
   const Body bodies[] = {
       [](Span<int> v) { v.first(4).subspan(v[0])[0] = 1; },
       [](Span<int> v) { v.first(4).subspan(2, 6).subspan(0, 6)[v[0] - 2] = 1; },
       [](Span<int> v) { v.subspan(3, 3).last(v[0])[0] = 1; },
   };
   for (const Body& body : bodies) {
-    CHECK(outcome_of(body, {3, 0, 0, 0, 0, 0, 0, 0}, {}, {.checked = true}).values[3] == 1);
-    CHECK_THAT(outcome_of(body, {5, 0, 0, 0, 0, 0, 0, 0}, {}, {.checked = true}).fault,
-               ContainsSubstring("out of range"));
+    CHECK(outcome_of(body, {3, 0, 0, 0, 0, 0, 0, 0}).values[3] == 1);
+    CHECK_THAT(outcome_of(body, {5, 0, 0, 0, 0, 0, 0, 0}).fault, ContainsSubstring("out of range"));
   }
 }
 
-TEST_CASE("checked mode finds cooperative accesses that are misaligned, and weights that are too short") {
+TEST_CASE("the checks find cooperative accesses that are misaligned, and weights that are too short") {
   const Kernel kernel({.subgroups = 1}, [](Span<half> v, UVec4 at, UVec2 strides) {
     CoopVec<half, 12> x;
     x.load(v, at.x);
@@ -213,9 +210,7 @@ TEST_CASE("checked mode finds cooperative accesses that are misaligned, and weig
     Accumulator<half, 8, 8>().store(v, at.w, strides.y);
   });
   Buffer<half> values(device(), 128);
-  const auto run = [&](uvec4 at, uvec2 strides) {
-    device().run(kernel, {.checked = true}, Groups(1), values, at, strides);
-  };
+  const auto run = [&](uvec4 at, uvec2 strides) { device().run(kernel, Groups(1), values, at, strides); };
   run({8, 64, 120, 8}, {16, 8});
   CHECK_THROWS_WITH(run({12, 0, 0, 8}, {16, 8}), ContainsSubstring("offset is 24 bytes, and must be a multiple of 16"));
   CHECK_THROWS_WITH(run({0, 8, 0, 8}, {16, 8}), ContainsSubstring("must be a multiple of 64"));
@@ -226,14 +221,66 @@ TEST_CASE("checked mode finds cooperative accesses that are misaligned, and weig
   CHECK_THROWS_WITH(run({0, 0, 0, 8}, {16, 9}), ContainsSubstring("stride is 18 bytes"));
 }
 
+TEST_CASE("a stride so large that the last element's index wraps is a fault") {
+  const auto store = [](Span<int> v) { Accumulator<int, 8, 8>(1).store(v, 0, UInt(v[0])); };
+  Ints values(72);
+  values[0] = 613'566'760;  // Seven times this is 2^32 + 24.
+  CHECK_THAT(outcome_of(store, values, {.subgroups = 1}).fault, ContainsSubstring("out of range"));
+}
+
+TEST_CASE("the checks follow a tensor layout to the last element that is accessed") {
+  const Kernel kernel({.subgroups = 1}, [](UInt rows, UInt row, Span<const float> in, Span<float> out) {
+    const auto whole = TensorLayout<2>(Clamp::constant).dimensions({rows, 10});
+    const Function slice_at([](decltype(whole) all, UInt first) { return all.slice({first, 0}, {8, 8}); });
+    Accumulator<float, 8, 8> tile;
+    tile.load(in, 0, slice_at(whole, row));
+    tile.store(out, 0, TensorLayout<2>().dimensions({8, 8}));
+  });
+  const Buffer in(device(), std::vector<float>(118, 1));
+  Buffer<float> out(device(), 64);
+  // The tile ends two columns before the tensor does, and clamping covers the rows past it.
+  device().run(kernel, Groups(1), 12, 8, in, out);
+  CHECK(out.download()[31] == 1);
+  CHECK(out.download()[32] == 0);
+  device().run(kernel, Groups(1), 100, 4, in, out);
+  CHECK_THROWS_WITH(device().run(kernel, Groups(1), 100, 5, in, out),
+                    ContainsSubstring("index 127 is out of range for a length of 118"));
+  CHECK_THROWS_WITH(device().run(kernel, Groups(1), 12, 0, in, out.slice(0, 63)),
+                    ContainsSubstring("index 63 is out of range for a length of 63"));
+}
+
+TEST_CASE("the checks find the end of the memory that training adds to") {
+  const Kernel kernel({}, [](Span<float> weights, Span<float> bias) {
+    const CoopVec<float, 4> ones(1);
+    outer_product_accumulate(MatrixView<float, 4, 4>(weights, 0, Layout::row_major, 8), ones, ones);
+    reduce_sum_accumulate(VectorView<float, 4>(bias, 0), ones);
+  });
+  const auto run = [&](size_t weights, size_t bias) {
+    device().run(kernel, Groups(1), Buffer<float>(device(), weights), Buffer<float>(device(), bias));
+  };
+  run(28, 4);
+  CHECK_THROWS_WITH(run(27, 4), ContainsSubstring("index 27 is out of range for a length of 27"));
+  CHECK_THROWS_WITH(run(28, 3), ContainsSubstring("index 3 is out of range for a length of 3"));
+}
+
+TEST_CASE("an assertion and a bad index in one invocation report the earlier of the two") {
+  const auto guards = [](Span<int> v) {
+    assert_(v[0] < 2, "too far");
+    v[v[0]] = 1;
+  };
+  const auto follows = [](Span<int> v) { assert_(v[v[0]] == 1, "not one"); };
+  CHECK_THAT(outcome_of(guards, {5, 0}).fault, ContainsSubstring("too far") && !ContainsSubstring("in all"));
+  CHECK_THAT(outcome_of(follows, {5, 0}).fault, ContainsSubstring("index 5"));
+}
+
 TEST_CASE("GLSL is checked too, and an access that a condition guards is not reported") {
   const auto kernel = shader(R"(shared int grid[2][3];
     void main() {
       v[1] = v[0] < v.length() ? v[v[0]] : 5;
       grid[1][v[0]] = 1;
     })");
-  CHECK(outcome_of(kernel, {1, 0}, {.checked = true}).fault.empty());
-  const Outcome outcome = outcome_of(kernel, {3, 0}, {.checked = true});
+  CHECK(outcome_of(kernel, {1, 0}).fault.empty());
+  const Outcome outcome = outcome_of(kernel, {3, 0});
   CHECK(outcome.fault == "test.comp:8: index 3 is out of range for a length of 3, in invocation (0, 0, 0)");
   CHECK(outcome.values == Ints{3, 5});
 }
@@ -261,7 +308,7 @@ TEST_CASE("a stream prints on each replay, and a slice is checked against its ow
   stream.run(count_up, Groups(1), 0, whole).run(count_up, Groups(1), 0, slice);
   for (int replay = 0; replay < 2; ++replay) stream.submit().wait();
   CHECK(lines == Lines{"11", "21", "12", "22"});
-  CHECK_THROWS_WITH(gpu.run(count_up, {.checked = true}, Groups(1), 2, slice),
+  CHECK_THROWS_WITH(gpu.run(count_up, Groups(1), 2, slice),
                     ContainsSubstring("index 2 is out of range for a length of 2"));
   CHECK(whole.download() == Ints{12, 22, 30, 40});
 }

@@ -83,11 +83,45 @@ constexpr std::pair<std::string_view, std::string_view> loops[] = {
     {"{ uint N = 0u; do {", "} while (++N < (V & 3u)); }"},
 };
 
+// What kernels do with their sizes. Each is a line with a P, which stands for the number of a probe.
+constexpr std::string_view probes[] = {
+    "PR@OB@E(P, E)",
+    "PR@OB@E(P, V)",
+    "PR@OB@E(P, V * n + V)",
+    "PR@OB@E(P, L * K + L + K)",
+    "if (C) PR@OB@E(P, V + K)",
+    "{ uint x = L, y = L; if (x + y O n) PR@OB@E(P, L * m + x + y) }",
+    "{ uint x = L; if (x * K + K O m) PR@OB@E(P, x * K + K) }",
+    "{ uint x = L, y = L; if (x O y) PR@OB@E(P, x - y + K) }",
+    "{ int x = int(L) - 3; if (x O 0 && x O int(n)) PR@OB@E(P, uint(x) + K) }",
+    "{ uint x = L, y = x & K; PR@OB@E(P, (x - y) * K + y) }",
+    "{ uvec2 p = uvec2(L, L); if (all(lessThan(p, uvec2(n, m)))) PR@OB@E(P, p.y * n + p.x) }",
+    "{ uvec2 p = uvec2(L, L); if (!any(greaterThan(p, uvec2(n, m)))) PR@OB@E(P, p.y * n + p.x) }",
+    "{ uint x = L; if (x < n && given[x & 63u] != 0u) PR@OB@E(P, x) }",
+    "{ uint x = L; if (x > m || given[x & 63u] == 0u) {} else PR@OB@E(P, x) }",
+    "{ uint x = L & 15u, left = min(n - x, K); for (uint i = L; i < (left & 31u) * 2u; ++i) PR@OB@E(P, x * 2u + i) }",
+    "for (uint x = 0u; x < n; x += 8u) { uint left = min(n - x, K); for (uint i = 0u; i O left && i < 9u; ++i) "
+    "PR@OB@E(P, x + i) }",
+    "for (uint x = 0u; x < n; x += 4u) { uint left = min(n - x, K); for (uint i = 0u; i < left * 3u; ++i) PR@OB@E(P, x "
+    "* 3u + i) }",
+    "for (uint i = L & 7u, at = L; i < m; i += K + 1u, at += n) PR@OB@E(P, at + K)",
+    "for (int i = int(n), at = 99; i >= int(K); i -= int(K) + 1, at -= 3) PR@OB@E(P, uint(at - i))",
+    "for (int i = int(m) - 1; i >= -int(K & 1u); --i) PR@OB@E(P, uint(i))",
+    "for (uint i = gl_GlobalInvocationID.x; i <= n; i += gl_@NumWorkGroups.x * 8u) PR@OB@E(P, i)",
+    "for (uint i = n; i > 0u; i /= 2u) PR@OB@E(P, i + L)",
+    "for (uint i = 1u; i < m; i <<= 1) PR@OB@E(P, i * 2u - K)",
+    "{ const uint table[4] = {3u, 9u, 1u, 40u}; PR@OB@E(P, table[L & K & 3u] + L) }",
+};
+
 class IndexProgramWriter {
  public:
-  explicit IndexProgramWriter(uint64_t seed) : dice_(seed) {}
+  IndexProgramWriter(uint64_t seed, bool has_probes) : dice_(seed), has_probes_(has_probes) {
+    if (has_probes) line("layout(push_constant) uniform Sizes { uint n, m; };\nDEFINITIONS");
+  }
 
-  std::string write() && {
+  unsigned probe_count() const { return probes_; }
+
+  std::string write() {
     for (unsigned count = dice_.below(3); count > 0; --count) {
       variables_ = writable_ = {"a", "b"};
       line("uint f" + std::to_string(functions_) + "(uint a, inout uint b) {");
@@ -106,6 +140,19 @@ class IndexProgramWriter {
  private:
   void line(const std::string& text) { text_ += text + '\n'; }
 
+  /// What subgroups do may change with the code around it, so a probed program has none.
+  template <size_t Count>
+  std::string_view any_of(const std::string_view (&patterns)[Count]) {
+    std::string_view chosen = dice_.any(patterns);
+    while (has_probes_ && chosen.find("ubgroup") != std::string_view::npos) chosen = dice_.any(patterns);
+    return chosen;
+  }
+
+  void probe() {
+    std::string pattern(any_of(probes));
+    line(filled(pattern.replace(pattern.find("(P,") + 1, 1, std::to_string(probes_++)), 1));
+  }
+
   std::string filled(std::string_view pattern, unsigned depth = 2, const std::string& counter = "") {
     std::string text;
     for (size_t i = 0; i < pattern.size(); ++i) {
@@ -113,7 +160,7 @@ class IndexProgramWriter {
         case '@': text += pattern[++i]; break;
         case 'E': text += expression(dice_.below(depth + 1)); break;
         case 'L': text += expression(0); break;
-        case 'C': text += depth == 0 ? filled("V O K") : filled(dice_.any(conditions), depth - 1); break;
+        case 'C': text += depth == 0 ? filled("V O K") : filled(any_of(conditions), depth - 1); break;
         case 'V': text += variables_.empty() ? "1u" : dice_.any(variables_); break;
         case 'K': text += std::to_string(dice_.any({0, 1, 1, 2, 3, 4, 7, 8, 12})) + "u"; break;
         case 'O': text += dice_.any({"<", "<", "<=", ">", ">=", "==", "!="}); break;
@@ -125,8 +172,9 @@ class IndexProgramWriter {
   }
 
   std::string expression(unsigned depth) {
-    if (depth > 0) return filled(dice_.any(operations), depth - 1);
-    return dice_.one_in(variables_.size() < 3 ? 2 : 10) ? std::string(dice_.any(built_ins)) : filled(dice_.any(leaves));
+    if (depth > 0) return filled(any_of(operations), depth - 1);
+    if (has_probes_ && dice_.one_in(3)) return std::string(dice_.one_in(2) ? any_of(built_ins) : dice_.any({"n", "m"}));
+    return dice_.one_in(variables_.size() < 3 ? 2 : 10) ? std::string(any_of(built_ins)) : filled(dice_.any(leaves));
   }
 
   void declare() {
@@ -150,6 +198,7 @@ class IndexProgramWriter {
   }
 
   void statement(unsigned nesting) {
+    if (has_probes_ && probes_ < 16) probe();
     if (budget_ > 0) --budget_;
     const unsigned roll = dice_.below(budget_ > 0 && nesting < 3 ? 16 : 9);
     const std::string target = dice_.one_in(8) ? "kept" : dice_.any(writable_);
@@ -200,14 +249,21 @@ class IndexProgramWriter {
   }
 
   Dice dice_;
+  bool has_probes_;
   std::string text_{index_head};
   std::vector<std::string> variables_, writable_;
   std::vector<std::string_view> jumps_;
-  unsigned names_ = 0, functions_ = 0, budget_ = 0;
+  unsigned names_ = 0, functions_ = 0, budget_ = 0, probes_ = 0;
 };
 
 }  // namespace
 
-std::string make_index_program(uint64_t seed) { return IndexProgramWriter(seed).write(); }
+std::string make_index_program(uint64_t seed) { return IndexProgramWriter(seed, false).write(); }
+
+ProbedProgram make_probed_program(uint64_t seed) {
+  IndexProgramWriter writer(seed, true);
+  std::string text = writer.write();
+  return {std::move(text), writer.probe_count()};
+}
 
 }  // namespace spvdsl::test::random

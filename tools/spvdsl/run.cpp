@@ -124,8 +124,9 @@ void run_kernel(const RunCommand& command) {
   if (command.groups.empty() && command.threads.empty())
     require_one_group_suffices(loaded.words(), interface->entry_points.at(0).workgroup_size, bound.largest_count);
 
-  RunOptions guarded = options;
-  guarded.checked = !command.unchecked && !loaded.is_spirv;
+  RunOptions usual = options;
+  usual.checked = !command.unchecked && !loaded.is_spirv;
+  RunOptions guarded = usual;
   guarded.robust = !command.unchecked && loaded.is_spirv && device.info().robust_kernels;
   showing_interface<KernelFault>(*interface, [&] { device.run(kernel, guarded, grid, bound.arguments); });
   const bool has_destination =
@@ -135,7 +136,7 @@ void run_kernel(const RunCommand& command) {
   if (command.time) {
     is_timing = true;
     Stream stream(device);
-    print_time(stream.run(kernel, options, grid, bound.arguments), bound.resources);
+    print_time(stream.run(kernel, usual, grid, bound.arguments), bound.resources);
   }
 }
 

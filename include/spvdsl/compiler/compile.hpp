@@ -15,6 +15,9 @@ namespace spvdsl::detail {
 
 struct ConstantTables;
 struct KernelLog;
+namespace passes {
+struct CheckPlan;
+}
 
 struct Compiled {
   std::vector<uint32_t> words;
@@ -28,6 +31,8 @@ struct Compiled {
   std::shared_ptr<const KernelLog> log{};
   /// If not null, the words have one more buffer, which holds these constants.
   std::shared_ptr<const ConstantTables> tables{};
+  /// If not null, the words leave out checks that the host must make for each launch.
+  std::shared_ptr<const passes::CheckPlan> checks{};
 };
 
 /// Runs the table of passes and emits. Throws Error, naming the features, if the target lacks some that cannot

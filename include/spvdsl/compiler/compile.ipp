@@ -50,7 +50,8 @@ SPVDSL_INLINE Compiled compile(const ir::Module& module, const Target& target, c
           .lowered = work.lowered,
           .full_subgroups = work.full_subgroups || emitted.needs.features.has(Feature::cooperative_matrix),
           .log = std::move(work.log),
-          .tables = std::move(work.tables)};
+          .tables = std::move(work.tables),
+          .checks = std::move(work.checks)};
 }
 
 }  // namespace spvdsl::detail

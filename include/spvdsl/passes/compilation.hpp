@@ -17,6 +17,8 @@ struct KernelLog;
 
 namespace passes {
 
+struct CheckPlan;
+
 class Compilation {
  public:
   /// All four must outlive it. The source is copied only if a pass edits it in place.
@@ -33,6 +35,7 @@ class Compilation {
   bool full_subgroups = false;
   std::shared_ptr<const KernelLog> log;
   std::shared_ptr<const ConstantTables> tables;
+  std::shared_ptr<const CheckPlan> checks;
 
   /// The last value numbering dropped code that cannot run, and may have left types that nothing uses.
   bool has_dropped_code = false;

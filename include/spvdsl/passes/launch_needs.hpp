@@ -16,6 +16,8 @@ struct LaunchNeeds {
   bool log = false;
   /// Indices are checked, and reported in the log.
   bool checked = false;
+  /// The checks of CheckPlan::on_host that the device must make too.
+  std::vector<uint32_t> unproven_checks{};
   /// Large constants go to a buffer. This needs `fix_all_constants`.
   bool move_tables = false;
   /// The driver has the fault that safety/guard_loads.hpp works round.

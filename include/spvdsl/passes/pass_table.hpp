@@ -73,10 +73,10 @@ inline void size_workgroup(Work& work) {
   module.header.full_subgroups = true;
 }
 
-inline void add_log(Work& work) {
-  const auto log = std::make_shared<KernelLog>();
-  work.replace(instrument(work.module(), work.launch.checked, *log));
-  if (!log->sites.empty()) work.log = log;
+inline bool is_checked(const Work& work) { return work.launch.checked && is_compute(work); }
+
+inline void fix_constants(Work& work) {
+  work.replace(specialize(work.module(), work.options.specialize, work.launch.fix_all_constants, is_checked(work)));
 }
 
 inline void move_tables(Work& work) {
@@ -117,20 +117,18 @@ inline constexpr Pass pass_table[] = {
      [](const Work& work) { return work.module().header.subgroups != 0; },
      size_workgroup,
      {.removes = Construct::size_in_subgroups}},
-    {"Instrument", preparation,
-     [](const Work& work) {
-       return work.launch.log && is_compute(work) && (work.launch.checked || prints(work.module()));
-     },
-     add_log,
-     {.removes = {Construct::print, Construct::bounds_note}, .may_introduce = {by_rewriting, int64}}},
     {"Remove bounds notes", preparation,
-     [](const Work& work) { return ir::has_instruction(work.module(), ir::own::OpBoundsNote); },
+     [](const Work& work) { return !is_checked(work) && ir::has_instruction(work.module(), ir::own::OpBoundsNote); },
      [](Work& work) { remove_bounds_notes(work.edit()); },
      {.removes = Construct::bounds_note}},
     {"Specialise", preparation,
      [](const Work& work) { return work.launch.fix_all_constants || !work.options.specialize.empty(); },
-     [](Work& work) { work.replace(specialize(work.module(), work.options.specialize, work.launch.fix_all_constants)); },
-     {.may_introduce = {by_rewriting, chosen_by_constants}}},
+     fix_constants,
+     {.may_introduce = {by_rewriting, chosen_by_constants, Construct::bounds_note}}},
+    {"Instrument", preparation,
+     [](const Work& work) { return is_checked(work) || (work.launch.log && is_compute(work) && prints(work.module())); },
+     instrument,
+     {.removes = {Construct::print, Construct::bounds_note}, .may_introduce = {by_rewriting, int64}}},
     {"Promote variables", preparation, optimizes, edit_with<promote_variables>},
     {"Number values", preparation, optimizes, fold_and_share, {.may_introduce = narrow_arithmetic}},
     {"Remove dead code", preparation, optimizes, edit_with<remove_dead_code>},

@@ -44,6 +44,8 @@ struct DeviceOptions {
   std::function<void(std::string_view message)> on_validation_message{};
   /// If set, it sees each module before the driver does. If it throws, the launch throws the same.
   std::function<void(std::span<const uint32_t> spirv)> on_module{};
+  /// For launches whose RunOptions do not set it. SPVDSL_CHECKED=0 turns it off, and =1 checks every launch.
+  bool checked = true;
 };
 
 /// Vulkan's kinds of physical device.
@@ -131,8 +133,9 @@ struct RunOptions {
   bool full_subgroups = false;
   /// Past the end of a buffer, reads give zero and writes are dropped.
   bool robust = false;
-  /// An index out of range is reported, with its place. SPVDSL_CHECKED=1 turns this on for every launch.
-  bool checked = false;
+  /// An access out of range is not made, and the launch throws KernelFault. If it is not set, DeviceOptions::checked
+  /// holds, except for robust launches and precompiled SPIR-V.
+  std::optional<bool> checked{};
   FloatControls floats{};
   /// As EmitOptions::optimize.
   bool optimize = true;

@@ -61,7 +61,7 @@ VulkanBuffer vulkan_buffer(const Buffer<T>& buffer) {
 /// Owns what some recorded commands use. Keep it until their command buffer has run for the last time.
 class [[nodiscard]] RecordedCommands {
  public:
-  /// Call it when a run has finished, to print what kernels printed and throw for a failed assertion.
+  /// Call it when a run has finished, to print what kernels printed and throw for a fault.
   void report() const;
 
  private:

@@ -25,8 +25,8 @@ inline bool is_print(const Module& module, Value id) {
          (module[id].marks & mark_opaque) == 0;
 }
 
-/// `position`, with a note for checked mode that it is element `index` of a view of `length` elements. Compiling
-/// removes every such note before any other pass runs.
+/// `position`, with a note for the checks that it is element `index` of a view of `length` elements. Compiling
+/// removes every such note before it optimises.
 inline Value with_bounds_note(Builder& b, Value position, Value index, Value length) {
   return b.emit(own::OpBoundsNote, b.module.type_id(position), {position, index, length});
 }

@@ -8,7 +8,7 @@ namespace spvdsl::detail::ir {
 
 /// Opcodes of the IR alone, with numbers that SPIR-V does not use.
 namespace own {
-/// Gives `position`, and tells checked mode that it is element `index` of a view of `length` elements.
+/// Gives `position`, and tells the checks that it is element `index` of a view of `length` elements.
 inline constexpr auto OpBoundsNote = static_cast<spv::Op>(4000);
 /// A debug print, and one that reports a failed assertion.
 inline constexpr auto OpPrint = static_cast<spv::Op>(4001);

@@ -7,8 +7,10 @@
 namespace spvdsl::detail::passes {
 
 /// With `fix_all`, constants that are given no value take their defaults. Throws at an id that the module lacks, and at
-/// a value that does not fit its constant.
-SPVDSL_INLINE ir::Module specialize(const ir::Module& module, ir::List<SpecValue> values, bool fix_all);
+/// a value that does not fit its constant. With `is_checked`, an index that has become out of range is left for the
+/// checks to report.
+SPVDSL_INLINE ir::Module specialize(const ir::Module& module, ir::List<SpecValue> values, bool fix_all,
+                                    bool is_checked = false);
 
 }  // namespace spvdsl::detail::passes
 

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "spvdsl/ir/build/cooperative.hpp"
+#include "spvdsl/ir/build/debugging.hpp"
 #include "spvdsl/ir/core/layout.hpp"
 #include "spvdsl/ir/ops/operand_rules.hpp"
 #include "spvdsl/ir/ops/queries.hpp"
@@ -13,8 +14,8 @@ namespace spvdsl::detail::passes {
 
 class Specialization final : public Rewriter {
  public:
-  Specialization(const ir::Module& source, ir::List<SpecValue> values, bool fix_all)
-      : Rewriter(source), values_(values), fix_all_(fix_all) {}
+  Specialization(const ir::Module& source, ir::List<SpecValue> values, bool fix_all, bool is_checked)
+      : Rewriter(source), values_(values), fix_all_(fix_all), is_checked_(is_checked) {}
 
   ir::Module run_and_check() {
     ir::Module result = run();
@@ -91,7 +92,19 @@ class Specialization final : public Rewriter {
     }
   }
 
+  /// A copy would use 0 for an index that has become a constant out of range. This hides it behind a note instead, so
+  /// that it is checked where it runs. None for any other instruction.
+  Value with_bad_index(Value old) {
+    const bool is_chain = op_of(old) == spv::OpAccessChain;
+    if (!is_chain && op_of(old) != spv::OpVectorExtractDynamic) return {};
+    const Expr whole = operand(old, is_chain ? Role::pointer : Role::composite), index = operand(old, Role::index);
+    if (ir::is_in_range(is_chain ? out[whole.type().element] : whole.type(), index.known().value_or(0))) return {};
+    return whole[ir::with_bounds_note(b, index, u32(0), u32(1))];
+  }
+
   Value rewrite(Value old) override {
+    if (const Value made = is_checked_ && in[old].phase == ir::Phase::run_time ? with_bad_index(old) : Value{})
+      return made;
     if (op_of(old) == spv::OpLoad || op_of(old) == spv::OpStore) check_indices(old);
     // The parts were listed for the default length, and the builder judges them for the one that is now fixed.
     if (op_of(old) == spv::OpCompositeConstruct && in.type_of(old).extent && !out[type(in.type_id(old))].extent) {
@@ -111,12 +124,13 @@ class Specialization final : public Rewriter {
   }
 
   ir::List<SpecValue> values_;
-  bool fix_all_;
+  bool fix_all_, is_checked_;
   /// Laid types of `out` whose size may have changed, and where each was first used.
   std::vector<std::pair<TypeId, ir::Place>> resized_;
 };
 
-SPVDSL_INLINE ir::Module specialize(const ir::Module& module, ir::List<SpecValue> values, bool fix_all) {
+SPVDSL_INLINE ir::Module specialize(const ir::Module& module, ir::List<SpecValue> values, bool fix_all,
+                                    bool is_checked) {
   for (const SpecValue& given : values) {
     const auto has_id = [&](Value global) {
       return module[global].op() == spv::OpSpecConstant &&
@@ -126,7 +140,7 @@ SPVDSL_INLINE ir::Module specialize(const ir::Module& module, ir::List<SpecValue
       throw Error("the module has no specialisation constant " + std::to_string(given.id()));
     }
   }
-  return Specialization(module, values, fix_all).run_and_check();
+  return Specialization(module, values, fix_all, is_checked).run_and_check();
 }
 
 }  // namespace spvdsl::detail::passes

@@ -1,18 +1,18 @@
-// Makes a kernel report to the host through a storage buffer, which needs no layer and no extension.
+// Makes a kernel check its accesses, and report to the host through a storage buffer. That needs no layer and no
+// extension.
 #pragma once
 
-#include "spvdsl/ir/core/module.hpp"
-#include "spvdsl/passes/safety/kernel_log.hpp"
+#include "spvdsl/passes/compilation.hpp"
 
 namespace spvdsl::detail::passes {
 
 SPVDSL_INLINE bool prints(const ir::Module& module);
 
-/// Turns each debug print into a record in the log that it describes in `log`. With `checked`, an index out of range
-/// is recorded as a failure, and a write through it does nothing.
-SPVDSL_INLINE ir::Module instrument(const ir::Module& module, bool checked, KernelLog& log);
+/// Turns each debug print into a record in the compilation's log. In a checked launch, an access that is out of range
+/// is recorded as a failure too, and is not made. The module must be specialised, and not yet optimised.
+SPVDSL_INLINE void instrument(Compilation& work);
 
-/// Bounds notes cannot be emitted, so a module that is not instrumented must lose them.
+/// Bounds notes cannot be emitted, so a module that is not checked must lose them.
 SPVDSL_INLINE void remove_bounds_notes(ir::Module& module);
 
 }  // namespace spvdsl::detail::passes

@@ -1,122 +1,151 @@
-// Turns prints and assertions into records in a log and, in checked mode, checks every index and cooperative access.
-// A kernel that stays in bounds computes what it did before.
+// A checked kernel is rewritten twice. The first copy is a survey, with every check, for plan_checks to analyse. The
+// second has only the checks that the device must make, and most kernels have none.
 //
 // A bad index is replaced by 0, so that the pointer is valid, and writes through that pointer are skipped. Nothing
-// returns early, so barriers are still reached. Plain loads go ahead: under a branch, lavapipe would drop the
-// replacement as redundant, and then load from a uniform address although no invocation took the branch.
+// returns early, so barriers are still reached. The survey does the same, so what is proved of it holds after a fault
+// too.
 #include "spvdsl/passes/safety/instrument.hpp"
 
+#include <algorithm>
+#include <memory>
 #include <vector>
 
-#include "spvdsl/ir/build/cooperative.hpp"
-#include "spvdsl/ir/build/debugging.hpp"
 #include "spvdsl/ir/ops/queries.hpp"
+#include "spvdsl/passes/lower/choices.hpp"
 #include "spvdsl/passes/optimize/simplify.hpp"
-#include "spvdsl/passes/rewrite/idioms.hpp"
-#include "spvdsl/passes/safety/log_writer.hpp"
+#include "spvdsl/passes/rewrite/inlining.hpp"
+#include "spvdsl/passes/safety/checks/access_demands.hpp"
+#include "spvdsl/passes/safety/checks/check_plan.hpp"
+#include "spvdsl/passes/safety/checks/fault_state.hpp"
+#include "spvdsl/passes/safety/checks/survey.hpp"
 
 namespace spvdsl::detail::passes {
 
 class Instrumentation : public Rewriter {
  public:
-  Instrumentation(const ir::Module& source, bool checked, KernelLog& log)
-      : Rewriter(source), checked_(checked), log_(b, log), in_range_(source.value_count()) {}
+  /// Makes the survey.
+  Instrumentation(const ir::Module& source, LoopWatches watches)
+      : Rewriter(source), watches_(watches), survey_(std::in_place, *this) {}
+
+  /// `checks` is in order. A launch that is not checked has none, and keeps all its assertions.
+  Instrumentation(const ir::Module& source, LoopWatches watches, const LaunchNeeds& launch,
+                  std::span<const uint32_t> checks, KernelLog& log)
+      : Rewriter(source), watches_(watches), launch_(&launch), checks_(checks), log_(std::in_place, b, log) {
+    const auto is_access = [&](uint32_t check) { return !ir::is_print(in, {check}); };
+    if (std::ranges::any_of(checks, is_access)) faults_.emplace(b, *log_, watches.waits_for_others);
+    follows_layouts_ = std::ranges::any_of(checks, [&](uint32_t check) { return is_through_layout({check}); });
+  }
 
  private:
+  ir::FunctionId rewrite_program() override {
+    const ir::FunctionId kernel = copy_program();
+    if (survey_) survey_->finish(kernel);
+    return faults_ ? faults_->finish(kernel) : kernel;
+  }
+
+  bool is_through_layout(Value old) const {
+    return group_of(old) == Group::matrix_access && ir::has_operand(in, old, Role::addressing);
+  }
+  bool is_checked(Value old) const { return survey_ || std::ranges::binary_search(checks_, old.index); }
+
   Value rewrite(Value old) override {
-    if (ir::is_print(in, old)) {
-      log_.write(in[old].op() == ir::own::OpFailure, in[ir::Text{ir::operand(in, old, Role::format).word}],
-                 values(ir::operands_from(in, old, Role::arguments)));
-      return {};
-    }
-    if (ir::is_bounds_note(in, old)) return checked_ ? position_in_view(old) : operand(old, Role::position);
-    if (!checked_ || in[old].phase != ir::Phase::run_time) return copy(old);
-    switch (const spv::Op op = op_of(old)) {
-      case spv::OpAccessChain: return access(old);
-      case spv::OpVectorExtractDynamic: return component(old);
-      case spv::OpCooperativeMatrixLoadKHR: return matrix_access(old, in.type_id(old));
-      case spv::OpCooperativeMatrixStoreKHR: return matrix_access(old, in.type_id(ir::input(in, old, Role::matrix)));
-      case spv::OpCooperativeVectorLoadNV: return vector_access(old, in.type_id(old));
-      case spv::OpCooperativeVectorStoreNV: return vector_access(old, in.type_id(ir::input(in, old, Role::vector)));
-      case spv::OpCooperativeVectorMatrixMulNV:
-      case spv::OpCooperativeVectorMatrixMulAddNV: return product(old);
-      case spv::OpCooperativeVectorOuterProductAccumulateNV:
-      case spv::OpCooperativeVectorReduceSumAccumulateNV:
-        return copy_if(check_multiple(operand(old, Role::offset), u32(16), "offset"), old);
-      default:
-        return op == spv::OpStore || group_of(old) == Group::atomic ? copy_if(in_range(old, Role::pointer), old)
-                                                                    : copy(old);
-    }
-  }
-
-  /// Whether all indices behind an operand, which is a pointer or a position, were in range.
-  Expr in_range(Value old, Role role) {
-    const Value known = in_range_[ir::input(in, old, role).index];
-    return expr(known ? known : out.boolean(true));
-  }
-
-  Expr check(Expr index, Expr length) {
-    const TypeId common = out.integer(index.type().bits == 64 ? 64 : length.type().bits, false);
-    const Expr unsigned_index = index.to(common);
-    const Expr ok = unsigned_index < length.to(common);
-    when(~ok, [&] { log_.write(true, "index %d is out of range for a length of %u", {as_written(index), length}); });
-    return ok;
-  }
-
-  Expr check_multiple(Expr bytes, Expr alignment, const std::string& what) {
-    const Expr ok = equal(bytes % alignment.to(bytes.type_id()), 0);
-    when(~ok,
-         [&] { log_.write(true, "the " + what + " is %u bytes, and must be a multiple of %u", {bytes, alignment}); });
-    return ok;
-  }
-
-  /// The C++ front end casts every index to unsigned. A report shows it from before the cast, so that -1 reads as -1.
-  Expr as_written(Expr index) {
-    if (out[index.id()].op() != spv::OpBitcast) return index;
-    const Expr source = expr(ir::input(out, index, Role::x));
-    return source.type().kind == ir::Kind::integer ? source : index;
-  }
-
-  /// None for a struct, for an array behind a device address, and for an unsized array of resources.
-  Value length_of(Expr pointer) {
-    const TypeId whole = pointer.type().element;
-    switch (out[whole].kind) {
-      case ir::Kind::structure: return {};
-      case ir::Kind::coop_matrix: return ir::matrix_length(b, whole);
-      case ir::Kind::runtime_array:
-        if (pointer.type().is_address() || out[pointer.id()].op() != spv::OpAccessChain) return {};
-        return b.array_length(pointer, out.header.indexing_64bit ? 64 : 32);
-      default: return out.length_of(whole);
-    }
-  }
-
-  Expr check_in(Expr pointer, Expr index) {
-    const Value length = length_of(pointer);
-    return length ? check(index, expr(length)) : expr(out.boolean(true));
-  }
-
-  Expr position_in_view(Value old) {
-    const Expr position = operand(old, Role::position);
-    const Expr index = operand(old, Role::index);
-    const Expr ok = check(index, operand(old, Role::length));
-    in_range_[old.index] = ok;
-    return choose(ok, position, position - index.to(position.type_id()));
-  }
-
-  Value access(Value old) {
-    const Expr base = operand(old, Role::pointer);
-    const Expr index = operand(old, Role::index);
-    const Expr ok = check_in(base, index);
-    in_range_[old.index] = both(both(in_range(old, Role::pointer), in_range(old, Role::index)), ok);
-    const Value made = b.access(base, ok.known() == 1 ? index : choose(ok, index, index.like(0)));
-    out.edit(made).marks |= in[old].marks;
+    if (ir::is_print(in, old)) return print(old);
+    if (op_of(old) == spv::OpFunctionCall) return call(old);
+    const Value made = survey_ && survey_->makes_local(old)   ? survey_->local_for(old)
+                       : in[old].phase == ir::Phase::run_time ? with_checks(old)
+                                                              : copy(old);
+    if (follows_layouts_) tensors_.follow(old, made);
     return made;
   }
 
-  Value component(Value old) {
-    const Expr vector = operand(old, Role::composite);
-    const Expr index = operand(old, Role::index);
-    return b.extract(vector, choose(check(index, expr(out.length_of(vector.type_id()))), index, index.like(0)));
+  Value print(Value old) {
+    const bool is_failure = in[old].op() == ir::own::OpFailure;
+    if (survey_) {
+      if (is_failure) survey_->note(old, out.boolean(false));
+    } else if (!is_failure || !launch_->checked || is_checked(old)) {
+      if (is_failure && faults_) faults_->yield_to_assertion();
+      log_->write(is_failure, in[ir::Text{ir::operand(in, old, Role::format).word}],
+                  values(ir::operands_from(in, old, Role::arguments)));
+    }
+    return {};
+  }
+
+  Value call(Value old) {
+    const ir::FunctionId callee = ir::operand(in, old, Role::callee).function();
+    const auto arguments = values(ir::operands_from(in, old, Role::arguments));
+    if (callee == watches_.function) {
+      if (survey_) return survey_->unknown_bool();
+      return faults_ ? faults_->watch(static_cast<Watch>(out.bits_of(arguments[0]))).id() : out.boolean(true);
+    }
+    const bool inlines = (survey_ && survey_->inlines()) || (follows_layouts_ && tensors_.passes_addressing(old));
+    return inlines ? inline_call(*this, callee, arguments) : copy(old);
+  }
+
+  /// Whether all that the instruction itself demands holds.
+  Expr check(Value old) {
+    Expr all = expr(out.boolean(true));
+    if (!is_checked(old)) return all;
+    for (const Demand& demand : demands_.of(old)) {
+      if (faults_) faults_->remember_unless(demand);
+      if (survey_ && demand.holds.known() != 1) survey_->note(old, demand.holds);
+      all = both(all, demand.holds);
+    }
+    return all;
+  }
+
+  /// Whether all indices behind the instruction's operands, which may be pointers or positions, were in range.
+  Expr operands_in_range(Value old) {
+    Expr all = expr(out.boolean(true));
+    for (const ir::Operand each : in.operands(old)) {
+      if (!each.is_value() || !in_range_[each.word]) continue;
+      if (op_of(old) == spv::OpAccessChain || in.type_of(each.value()).kind == ir::Kind::pointer)
+        all = both(all, expr(in_range_[each.word]));
+    }
+    return all;
+  }
+
+  Value with_checks(Value old) {
+    const Expr ok = check(old);
+    const auto index_or_zero = [&] {
+      const Expr index = operand(old, Role::index);
+      return ok.known() == 1 ? index : choose(ok, index, index.like(0));
+    };
+    if (ir::is_bounds_note(in, old)) {
+      const Expr position = operand(old, Role::position);
+      in_range_[old.index] = ok;
+      return ok.known() == 1 ? position
+                             : choose(ok, position, position - operand(old, Role::index).to(position.type_id()));
+    }
+    const spv::Op op = op_of(old);
+    if (op == spv::OpAccessChain) {
+      in_range_[old.index] = both(operands_in_range(old), ok);
+      const Expr base = operand(old, Role::pointer);
+      const Value made = b.access(base, index_into(base.type().element, index_or_zero()));
+      out.edit(made).marks |= in[old].marks;
+      return made;
+    }
+    if (op == spv::OpVectorExtractDynamic) {
+      const Expr vector = operand(old, Role::composite);
+      const Value made = b.extract(vector, index_into(vector.type_id(), index_or_zero()));
+      if (!out.is_static(made) && made.index + 1 == out.value_count()) out.edit(made).marks |= in[old].marks;
+      return made;
+    }
+    const Group group = group_of(old);
+    const bool is_skipped_if_bad = op == spv::OpStore || group == Group::atomic || group == Group::matrix_access ||
+                                   group == Group::vector_access || (op == spv::OpLoad && may_have_no_element(old));
+    return is_skipped_if_bad ? copy_if(both(operands_in_range(old), ok), old) : copy(old);
+  }
+
+  /// A descriptor covers element 0 even of an empty buffer. An address may lead nowhere.
+  bool may_have_no_element(Value load) const {
+    const Value pointer = ir::input(in, load, Role::pointer);
+    if (in.type_of(pointer).is_address()) return true;
+    if (survey_ || in.type_of(pointer).storage != spv::StorageClassStorageBuffer) return false;
+    const ir::Decorations decorations = in.details(ir::root_of(in, pointer)).decorations;
+    return std::ranges::any_of(launch_->by_address, [&](const AddressedBuffer& each) {
+      return each.set == in.find_decoration(decorations, spv::DecorationDescriptorSet).value_or(0) &&
+             each.binding == in.find_decoration(decorations, spv::DecorationBinding);
+    });
   }
 
   Value copy_if(Expr ok, Value old) {
@@ -126,83 +155,67 @@ class Instrumentation : public Rewriter {
       when(ok, [&] { copy(old); });
       return {};
     }
-
-    return guarded(ok, expr(b.zero(result)), [&] { return expr(copy(old)); });
+    // No variable can hold a type with a layout.
+    const TypeId kept =
+        out[result].is_cooperative() || out[result].kind <= ir::Kind::matrix ? result : out.plain(result);
+    return b.relayout(guarded(ok, expr(b.zero(kept)), [&] { return expr(b.relayout(copy(old), kept)); }), result);
   }
 
-  uint32_t element_bytes(Expr array) const {
-    const ir::Type whole = out[array.type().element];
-    const ir::Type element = out[whole.element];
-    return whole.stride != 0 ? whole.stride : element.bits / 8U * (element.is_vector() ? element.length : 1);
-  }
-
-  /// The pointer to the first element has been checked already. This checks the last element, and the alignment.
-  Value matrix_access(Value old, TypeId old_matrix) {
-    const Value first = ir::input(in, old, Role::pointer);
-    if (op_of(first) != spv::OpAccessChain) return copy(old);
-    const Expr array = operand(first, Role::pointer);
-    const Expr start = operand(first, Role::index);
-    const ir::MatrixShape shape = out.shape_of(type(old_matrix));
-    const Expr by_rows = equal(operand(old, Role::layout), 0);
-    const Expr rows = expr(shape.rows).to(start.type_id());
-    const Expr columns = expr(shape.columns).to(start.type_id());
-    const Expr stride = operand(old, Role::stride).to(start.type_id());
-    const Expr last_run = start + (choose(by_rows, rows, columns) - 1) * stride;
-    const Expr run_bytes = choose(by_rows, columns, rows) * (in[old_matrix].bits / 8U);
-    Expr ok = both(in_range(old, Role::pointer), check_in(array, last_run + (run_bytes - 1) / element_bytes(array)));
-    const Expr alignment = choose(run_bytes < 16, run_bytes, run_bytes.like(16));
-    ok = both(ok, check_multiple(start * element_bytes(array), alignment, "offset"));
-    return copy_if(both(ok, check_multiple(stride * element_bytes(array), alignment, "stride")), old);
-  }
-
-  Value vector_access(Value old, TypeId old_vector) {
-    const Expr bytes = expr(out.length_of(type(old_vector))) * (in[old_vector].bits / 8U);
-    return copy_if(check_bytes(old, Role::pointer, Role::offset, bytes, 16), old);
-  }
-
-  /// Checks that the offset is aligned, and that the array has this many bytes from there on.
-  Expr check_bytes(Value old, Role array_role, Role offset_role, Expr bytes, uint32_t alignment) {
-    const Expr array = operand(old, array_role);
-    const Expr offset = operand(old, offset_role);
-    const Expr fits = check_in(array, (offset + bytes.to(offset.type_id()) - 1) / element_bytes(array));
-    return both(both(in_range(old, array_role), fits), check_multiple(offset, u32(alignment), "offset"));
-  }
-
-  /// The size of one element. An interpretation that is still a specialisation constant counts as the smallest, a byte.
-  uint32_t interpreted_bytes(Value old, Role interpretation) {
-    const auto known = operand(old, interpretation).known();
-    return known ? out[ir::type_of(out, static_cast<Component>(*known))].bits / 8U : 1;
-  }
-
-  /// Only the driver knows the size of an optimal layout, so the check asks only for room for every element.
-  Value product(Value old) {
-    const auto number = [&](Role role) { return operand(old, role).to(ir::uint_type); };
-    const Expr rows = number(Role::rows), depth = number(Role::columns), layout = number(Role::layout);
-    const Expr by_rows = equal(layout, u32(spv::CooperativeVectorMatrixLayoutRowMajorNV));
-    const Expr line = choose(by_rows, depth, rows) * interpreted_bytes(old, Role::interpretation);
-    const Expr is_plain = layout <= u32(spv::CooperativeVectorMatrixLayoutColumnMajorNV);
-    const Expr stride = number(Role::stride);
-    const Expr last_line = (choose(by_rows, rows, depth) - 1) * choose(is_plain, stride, line);
-    Expr ok = check_bytes(old, Role::weights, Role::offset, last_line + line, 64);
-    ok = both(ok, check_multiple(choose(is_plain, stride, u32(0)), u32(16), "stride"));
-    if (ir::has_operand(in, old, Role::bias))
-      ok = both(ok, check_bytes(old, Role::bias, Role::bias_offset,
-                                rows * interpreted_bytes(old, Role::bias_interpretation), 16));
-    return copy_if(ok, old);
-  }
-
-  bool checked_;
-  LogWriter log_;
+  LoopWatches watches_;
+  std::optional<Survey> survey_;
+  const LaunchNeeds* launch_ = nullptr;
+  std::span<const uint32_t> checks_;
+  std::optional<LogWriter> log_;
+  std::optional<FaultState> faults_;
+  bool follows_layouts_ = true;
+  TensorReach tensors_{*this, survey_.has_value()};
+  AccessDemands demands_{*this, tensors_};
   /// For a pointer or a position of `in`, a bool of `out`; none where it is certain.
-  std::vector<Value> in_range_;
+  std::vector<Value> in_range_ = std::vector<Value>(in.value_count());
 };
 
 SPVDSL_INLINE bool prints(const ir::Module& module) {
   return ir::any_instruction(module, [&](Value id) { return ir::is_print(module, id); });
 }
 
-SPVDSL_INLINE ir::Module instrument(const ir::Module& module, bool checked, KernelLog& log) {
-  return Instrumentation(module, checked, log).run();
+inline CheckPlan plan_for(const Compilation& work, const ir::Module& watched, LoopWatches watches) {
+  try {
+    ir::Module survey = Instrumentation(watched, watches).run();
+    if (has_subgroup_matrices(survey) && work.target.subgroup_size_is_certain) {
+      survey.header.subgroup_size = work.target.subgroup_size;
+      survey.header.full_subgroups = true;
+    }
+    return plan_checks(std::move(survey));
+  } catch (const ir::Refusal&) {
+    // Inlining or unrolling made an operand a constant that is not allowed, perhaps in code that never runs.
+    CheckPlan all;
+    for (uint32_t check = 1; check < watched.value_count(); ++check) all.on_device.push_back(check);
+    return all;
+  }
+}
+
+SPVDSL_INLINE void instrument(Compilation& work) {
+  const auto log = std::make_shared<KernelLog>();
+  const auto rewrite = [&](const ir::Module& source, LoopWatches watches, std::span<const uint32_t> checks) {
+    ir::Module made = Instrumentation(source, watches, work.launch, checks, *log).run();
+    remove_dead_code(made);
+    work.replace(std::move(made));
+    if (!log->sites.empty()) work.log = log;
+  };
+  if (!work.launch.checked) return rewrite(work.module(), {}, {});
+
+  ir::Module watched = work.module();
+  const LoopWatches watches = watch_loops(watched);
+  CheckPlan plan = plan_for(work, watched, watches);
+  std::vector<uint32_t> checks = plan.on_device;
+  checks.insert(checks.end(), work.launch.unproven_checks.begin(), work.launch.unproven_checks.end());
+  std::ranges::sort(checks);
+  if (!plan.on_host.empty()) work.checks = std::make_shared<const CheckPlan>(std::move(plan));
+  if (std::ranges::any_of(checks, [&](uint32_t check) { return !ir::is_print(watched, {check}); })) {
+    rewrite(watched, watches, checks);
+  } else if (prints(work.module()) || ir::has_instruction(work.module(), ir::own::OpBoundsNote)) {
+    rewrite(work.module(), {}, checks);
+  }
 }
 
 SPVDSL_INLINE void remove_bounds_notes(ir::Module& module) {

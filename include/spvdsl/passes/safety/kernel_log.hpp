@@ -1,6 +1,6 @@
 // What a kernel tells the host: printed lines, failed assertions and bad indices. They travel in one storage buffer:
 //
-//   header   three counters: words printed, lines dropped, failures
+//   header   four counters: words printed, lines dropped, failures, and a workgroup that is stopping after one
 //   failure  the record of the first failure
 //   prints   records, one after another
 //
@@ -20,7 +20,7 @@
 namespace spvdsl::detail {
 
 struct KernelLog {
-  enum Counter : uint32_t { words_printed, lines_dropped, failures, counter_count };
+  enum Counter : uint32_t { words_printed, lines_dropped, failures, stopping_workgroup, counter_count };
   static constexpr uint32_t most_bytes = 1U << 20U;
   static constexpr uint32_t header_bytes = 4 * counter_count;
   /// The words of a record before its values.
@@ -57,8 +57,12 @@ struct KernelLog {
   std::vector<Site> sites;
   /// False if all of its sites are failures.
   bool has_prints = false;
+  /// In words.
+  uint32_t longest_failure = 0;
 
-  uint32_t bytes() const { return has_prints ? most_bytes : 4 * prints_start; }
+  uint32_t bytes() const { return has_prints ? most_bytes : 4 * (counter_count + longest_failure); }
+  /// Whether it fits in a slot, which costs a dispatch next to nothing.
+  bool is_small() const { return bytes() <= 256; }
 
   /// Hands each line to `print`, or to standard output if that is empty, an invocation at a time. Then throws
   /// KernelFault if anything failed.

@@ -115,12 +115,13 @@ inline std::string whole_message(const KernelLog::Site& site, Record record) {
 /// A kernel that writes out of bounds can reach the log, so nothing in it is trusted.
 inline Record record_at(const KernelLog& log, Record words) {
   if (words[0] >= log.sites.size() || log.sites[words[0]].record_words > words.size()) {
-    throw KernelFault("the kernel's log was overwritten; checked mode finds writes that are out of bounds");
+    throw KernelFault("the kernel's log was overwritten; a checked launch finds writes that are out of bounds");
   }
   return words.first(log.sites[words[0]].record_words);
 }
 
 inline std::vector<Record> printed_records(const KernelLog& log, Record words) {
+  if (!log.has_prints) return {};
   Record rest = words.subspan(KernelLog::prints_start);
   rest = rest.first(std::min<size_t>(words[KernelLog::words_printed], rest.size()));
   std::vector<Record> records;

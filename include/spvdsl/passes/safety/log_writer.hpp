@@ -18,19 +18,44 @@ class LogWriter {
  public:
   LogWriter(ir::Builder& builder, KernelLog& log) : b_(builder), module_(builder.module), log_(log) {}
 
+  /// The words of a record, without the invocation's id: the number of a site, then its values.
+  using Entry = std::vector<ir::Value>;
+
   void write(bool is_failure, std::string_view format, ir::Values values) {
-    const Expr id = Expr(b_, b_.builtin_input(spv::BuiltInGlobalInvocationId, module_.vector(ir::uint_type, 3))).load();
-    std::vector<ir::Value> record{u32(static_cast<uint32_t>(log_.sites.size())), id[0U], id[1U], id[2U]};
-    std::vector<Field> fields;
-    for (const ir::Value value : values) fields.push_back(append(record, Expr(b_, value)));
-    const auto length = static_cast<uint32_t>(record.size());
-    if (length > KernelLog::longest_record) module_.refuse("this prints too many values at once");
-    const std::string place = std::string(module_[module_.place.file]) + ":" + std::to_string(module_.place.line);
-    log_.sites.push_back({std::string(format), std::move(fields), place, length});
     log_.has_prints |= !is_failure;
+    write(is_failure, describe(format, values));
+  }
+
+  /// Adds a site at the current place, for a record that is written later. The format has a conversion for each
+  /// integer, and nothing else with a percent sign. Constants go into it, and take no room in the record.
+  Entry describe_failure(std::string format, ir::Values integers) {
+    ir::SmallList<ir::Value> varying;
+    size_t at = 0;
+    for (const ir::Value each : integers) {
+      at = format.find('%', at);
+      if (const auto known = module_.known(each)) {
+        format.replace(
+            at, 2, module_.type_of(each).is_signed ? std::to_string(*known) : std::to_string(module_.bits_of(each)));
+      } else {
+        varying.push_back(each);
+        ++at;
+      }
+    }
+    return describe(format, varying);
+  }
+
+  void write(bool is_failure, Entry record) {
+    const Expr id = Expr(b_, b_.builtin_input(spv::BuiltInGlobalInvocationId, module_.vector(ir::uint_type, 3))).load();
+    record.insert(record.begin() + 1, {id[0U], id[1U], id[2U]});
+    const auto length = static_cast<uint32_t>(record.size());
+    if (is_failure) log_.longest_failure = (std::max)(log_.longest_failure, length);
     const ir::Value words = b_.construct(module_.array(ir::uint_type, length), record);
     b_.call(writer(is_failure, module_.type_id(words)), {words});
   }
+
+  /// A pointer to it.
+  Expr counter(KernelLog::Counter which) { return word(u32(which)); }
+  Expr has_no_failures() { return equal(count(KernelLog::failures, 0), 0); }
 
  private:
   struct Writer {
@@ -40,6 +65,17 @@ class LogWriter {
   };
 
   Expr u32(uint32_t number) { return {b_, module_.u32(number)}; }
+
+  Entry describe(std::string_view format, ir::Values values) {
+    Entry entry{u32(static_cast<uint32_t>(log_.sites.size()))};
+    std::vector<Field> fields;
+    for (const ir::Value value : values) fields.push_back(append(entry, Expr(b_, value)));
+    const auto length = static_cast<uint32_t>(entry.size()) - 1 + KernelLog::record_start;
+    if (length > KernelLog::longest_record) module_.refuse("this prints too many values at once");
+    const std::string place = std::string(module_[module_.place.file]) + ":" + std::to_string(module_.place.line);
+    log_.sites.push_back({std::string(format), std::move(fields), place, length});
+    return entry;
+  }
 
   Field append(std::vector<ir::Value>& record, Expr value) {
     if (value.type().is_address()) value = value.with(b_.bitcast(value, module_.integer(64, false)));

@@ -52,6 +52,8 @@ class Allocation {
   std::byte* mapped() const;
   /// Whether the host caches it. Reading memory that it does not cache is very slow.
   bool is_cached() const;
+  /// The bytes that it counts for in a MemoryBudget.
+  uint64_t device_bytes() const;
   /// Where memory is not coherent, these pass the host's writes to the device, and the device's to the host.
   void flush(uint64_t offset, uint64_t size) const;
   void invalidate(uint64_t offset, uint64_t size) const;

@@ -90,6 +90,15 @@ std::byte* Allocation::mapped() const {
   return static_cast<std::byte*>(allocation_info(allocator_, handle_).pMappedData);
 }
 
+uint64_t Allocation::device_bytes() const {
+  VmaAllocationInfo info{};
+  vmaGetAllocationInfo(allocator_, handle_, &info);
+  const VkPhysicalDeviceMemoryProperties* memory = nullptr;
+  vmaGetMemoryProperties(allocator_, &memory);
+  const VkMemoryHeap& heap = memory->memoryHeaps[memory->memoryTypes[info.memoryType].heapIndex];
+  return (heap.flags & VK_MEMORY_HEAP_DEVICE_LOCAL_BIT) != 0 ? info.size : 0;
+}
+
 bool Allocation::is_cached() const {
   VkMemoryPropertyFlags flags = 0;
   vmaGetAllocationMemoryProperties(allocator_, handle_, &flags);

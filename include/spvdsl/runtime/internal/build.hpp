@@ -6,6 +6,7 @@
 
 #include "spvdsl/passes/lower/memory/addressed_buffer.hpp"
 #include "spvdsl/passes/lower/memory/constant_tables.hpp"
+#include "spvdsl/passes/safety/checks/check_plan.hpp"
 #include "spvdsl/passes/safety/kernel_log.hpp"
 #include "spvdsl/runtime/any_kernel.hpp"
 #include "spvdsl/runtime/internal/aliases.hpp"
@@ -21,7 +22,10 @@ struct BuildSettings {
   Target target;  // without the masked features
   Features masked;
   Lowering lowering;
+  /// For launches whose options do not say.
   bool checked;
+  /// SPVDSL_CHECKED=1 overrules those that do.
+  bool always_checked;
 };
 
 /// What a launch's resources decide about its kernel.
@@ -30,6 +34,8 @@ struct ResourceNeeds {
   /// The device has native tensors, but one of this launch's tensors is not native.
   bool lowered_tensors = false;
   Aliases aliases{};
+  /// As in LaunchNeeds.
+  std::vector<uint32_t> unproven_checks{};
 
   friend bool operator==(const ResourceNeeds&, const ResourceNeeds&) = default;
 };
@@ -42,6 +48,7 @@ struct BuildFacts {
   std::shared_ptr<const ConstantTables> tables{};
   /// The bindings that can never be reached by address: coherent ones, on a device without the Vulkan memory model.
   std::vector<Aliases::Binding> must_bind{};
+  std::shared_ptr<const passes::CheckPlan> checks{};
 };
 
 struct Built {

@@ -34,7 +34,8 @@ BuildSettings::BuildSettings(const PhysicalDevice& physical, const DeviceOptions
       target(physical.target),
       masked(options.masked),
       lowering(options.lowering),
-      checked(environment("SPVDSL_CHECKED") == "1") {
+      checked(options.checked && environment("SPVDSL_CHECKED") != "0"),
+      always_checked(environment("SPVDSL_CHECKED") == "1") {
   target.features = target.features - options.masked;
   std::istringstream names(environment("SPVDSL_LOWER"));
   for (std::string name; std::getline(names, name, ',');) target = target.lowering(name);
@@ -97,13 +98,15 @@ inline Built build_module(const BuildSettings& settings, const ir::Module& modul
   target.subgroup_size = subgroup_size_for(settings.device, module, options);
   target.subgroup_size_is_certain = true;
 
-  Compiled compiled = compile(module, target, {.optimize = options.optimize, .specialize = options.specialize},
-                              {.fix_all_constants = true,
-                               .by_address = resources.by_address,
-                               .log = true,
-                               .checked = options.checked || settings.checked,
-                               .move_tables = true,
-                               .guard_address_loads = settings.device.loads_while_inactive});
+  Compiled compiled =
+      compile(module, target, {.optimize = options.optimize, .specialize = options.specialize},
+              {.fix_all_constants = true,
+               .by_address = resources.by_address,
+               .log = true,
+               .checked = options.checked.value_or(settings.checked && !options.robust) || settings.always_checked,
+               .unproven_checks = resources.unproven_checks,
+               .move_tables = true,
+               .guard_address_loads = settings.device.loads_while_inactive});
   if (lowering == Lowering::never && !compiled.lowered.empty()) {
     throw Error("lowering is forbidden, and the device cannot run this kernel's " + to_string(compiled.lowered));
   }
@@ -115,7 +118,7 @@ inline Built build_module(const BuildSettings& settings, const ir::Module& modul
            .subgroup_size = target.subgroup_size,
            .full_subgroups = compiled.full_subgroups || module.header.subgroups != 0},
           {compiled.lowered, can_address, std::move(compiled.log), std::move(compiled.tables),
-           bindings_without_address(module, target.features)}};
+           bindings_without_address(module, target.features), std::move(compiled.checks)}};
 }
 
 inline std::vector<SpecConstant> constants_for(const Reflection& module, const std::vector<SpecValue>& values) {
@@ -154,7 +157,7 @@ inline uint32_t precompiled_subgroup_size(const PhysicalDevice& device, const Re
 
 inline Built build_precompiled(const BuildSettings& settings, const std::vector<uint32_t>& words,
                                const RunOptions& options) {
-  if (options.checked) throw Error("precompiled SPIR-V cannot be checked");
+  if (options.checked == true) throw Error("precompiled SPIR-V cannot be checked");
   PipelineSource source{.words = words, .constants = constants_for(reflect(words), options.specialize)};
   const std::vector<SpecBits> values = spec_bits(source.constants);
   const Reflection module = reflect(words, values);
@@ -200,6 +203,7 @@ Built build(const BuildSettings& settings, const Code& code, const RunOptions& o
     source.subgroup_size = 0;
   }
   source.robust = options.robust;
+  if (built.facts.log && built.facts.log->is_small()) source.slot_binding = built.facts.log->binding;
   add_execution_modes(source, options.floats, device);
   return built;
 }

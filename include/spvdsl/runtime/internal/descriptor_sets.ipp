@@ -39,8 +39,9 @@ void DescriptorSets::trim() {
 void DescriptorSets::add_pool(uint32_t capacity) {
   std::vector<VkDescriptorPoolSize> sizes;
   for (const VkDescriptorType type :
-       {VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, VK_DESCRIPTOR_TYPE_STORAGE_IMAGE,
-        VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE, VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER, VK_DESCRIPTOR_TYPE_SAMPLER}) {
+       {VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC, VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER,
+        VK_DESCRIPTOR_TYPE_STORAGE_IMAGE, VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE, VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER,
+        VK_DESCRIPTOR_TYPE_SAMPLER}) {
     sizes.push_back({type, capacity});
   }
   if (device_.has(Feature::tensors)) sizes.push_back({VK_DESCRIPTOR_TYPE_TENSOR_ARM, capacity});
@@ -89,7 +90,7 @@ void DescriptorSets::write(const Pipeline& pipeline, const Written& written) con
                                     .dstBinding = descriptor.binding,
                                     .dstArrayElement = descriptor.element,
                                     .descriptorCount = 1,
-                                    .descriptorType = descriptor.type,
+                                    .descriptorType = descriptor.vulkan_type(),
                                     .pImageInfo = &image,
                                     .pBufferInfo = &buffer};
     device_.vk().vkUpdateDescriptorSets(device_.handle(), 1, &info, 0, nullptr);

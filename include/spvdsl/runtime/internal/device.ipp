@@ -34,8 +34,13 @@ std::vector<DeviceInfo> Device::list() {
 
 const DeviceInfo& Device::info() const { return state_->context->device.physical().info; }
 const Target& Device::target() const { return state_->cache.settings().target; }
-MemoryBudget Device::memory() const { return state_->context->allocator.budget(); }
 DeviceStatistics Device::statistics() const { return state_->cache.statistics(); }
+
+MemoryBudget Device::memory() const {
+  MemoryBudget budget = state_->context->allocator.budget();
+  budget.allocated -= (std::min)(budget.allocated, state_->fault_blocks->idle_device_bytes());
+  return budget;
+}
 
 std::shared_ptr<const Reflection> Device::reflect(const AnyKernel& kernel, const RunOptions& options) const {
   return state_->cache.declared_interface(detail::runtime::Access::state(kernel), options.specialize);

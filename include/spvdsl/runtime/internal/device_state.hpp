@@ -14,6 +14,7 @@ struct DeviceState {
   std::shared_ptr<Context> context;
   MemoryUse kernel_memory;
   PipelineCache cache;
+  std::shared_ptr<FaultBlocks> fault_blocks = std::make_shared<FaultBlocks>();
   Queue queue;
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -28,6 +29,8 @@ struct PipelineSource {
   uint32_t subgroup_size = 0;
   bool full_subgroups = false;
   bool robust = false;
+  /// The binding in set 0 of a small log, which is bound at a dynamic offset.
+  std::optional<uint32_t> slot_binding{};
 
   friend bool operator==(const PipelineSource&, const PipelineSource&) = default;
 };
@@ -45,6 +48,9 @@ struct Descriptor {
   /// An array has a Descriptor for each element.
   uint32_t element = 0;
   uint32_t count = 1;
+  bool is_slot = false;
+
+  VkDescriptorType vulkan_type() const { return is_slot ? VK_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC : type; }
 };
 
 struct Interface {

@@ -186,6 +186,7 @@ Interface::Interface(const PhysicalDevice& device, const PipelineSource& source)
     push_bytes = (std::max)(push_bytes, static_cast<uint32_t>(bytes));
   }
   descriptors = descriptors_of(module, source.needs);
+  for (Descriptor& each : descriptors) each.is_slot = each.set == 0 && each.binding == source.slot_binding;
   read_instructions(source.words, [&](const auto& each) { measures_buffers |= each.op() == spv::OpArrayLength; });
 
   check_workgroup(device, *this, source.needs);

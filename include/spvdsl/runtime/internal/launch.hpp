@@ -35,7 +35,7 @@ class Launcher {
   struct Bound {
     const Descriptor* descriptor;
     const PlacedOperand* given = nullptr;  // none for the log and the constant tables
-    const Slice* slice = nullptr;
+    const Slice* slice = nullptr;          // none for an image, a sampler and a slot
     uint64_t range = 0;
     DescriptorValue value{};
   };
@@ -60,7 +60,11 @@ class Launcher {
   [[noreturn]] void refuse(const PlacedOperand& placed, const std::string& why) const;
   bool inspect_operands();
   bool count_groups(const Interface& kernel);
-  void gather_push_constants(const Interface& kernel);
+  void gather_push_constants(size_t size);
+
+  // In launch_checks.ipp.
+  uint64_t number_for(const analysis::LaunchInput& input, const Interface& kernel);
+  const Variant& with_needed_checks(const Variant& hopeful);
 
   const Slice& uploaded_tables(const Variant& plain) const;
   void route(const Variant& plain, Bound& bound);
@@ -87,6 +91,7 @@ class Launcher {
   ResourceNeeds needs_;
   std::array<uint32_t, 3> groups_{};
   std::vector<std::byte> push_constants_;
+  std::vector<uint64_t> numbers_;
   std::vector<Bound> bound_;
   std::list<StandIn> stand_ins_;
   std::vector<Extent> extents_;

@@ -27,11 +27,13 @@ void Launcher::record(DeviceState& device, Recording& commands, const Launch& la
   needs_.aliases.bindings.clear();
   needs_.aliases.addresses = false;
   needs_.lowered_tensors = inspect_operands();
+  needs_.unproven_checks.clear();
 
-  const Variant& plain = device.cache.variant(launch.code, launch.options, needs_);
+  const Variant& hopeful = device.cache.variant(launch.code, launch.options, needs_);
+  gather_push_constants(hopeful.pipeline->interface().push_bytes);
+  if (!count_groups(hopeful.pipeline->interface())) return;
+  const Variant& plain = with_needed_checks(hopeful);
   const Interface& kernel = plain.pipeline->interface();
-  gather_push_constants(kernel);
-  if (!count_groups(kernel)) return;
   bound_.reserve(kernel.descriptors.size());
   for (const Descriptor& descriptor : kernel.descriptors) route(plain, bound_.emplace_back(Bound{&descriptor}));
   has_unseen_addresses_ = plain.addresses && follows_unseen_addresses(*plain.addresses);
@@ -78,8 +80,8 @@ bool Launcher::count_groups(const Interface& kernel) {
   return groups_[0] != 0 && groups_[1] != 0 && groups_[2] != 0;
 }
 
-void Launcher::gather_push_constants(const Interface& kernel) {
-  push_constants_.assign(kernel.push_bytes, {});
+void Launcher::gather_push_constants(size_t size) {
+  push_constants_.assign(size, {});
   for (const PlacedOperand& placed : launch_->operands) {
     uint64_t bits = 0;
     std::span<const std::byte> bytes = std::as_bytes(std::span(&bits, 1));
@@ -109,6 +111,7 @@ void Launcher::gather_push_constants(const Interface& kernel) {
 
 void Launcher::note_uses() {
   for (const Bound& bound : bound_) {
+    if (bound.descriptor->is_slot) continue;
     if (bound.slice != nullptr) {
       commands_->use(*bound.slice, bound.range, bound.descriptor->writes);
     } else if (const auto* image = std::get_if<ImageOperand>(&bound.given->operand)) {

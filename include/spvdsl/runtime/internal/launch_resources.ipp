@@ -43,6 +43,10 @@ const Slice& Launcher::uploaded_tables(const Variant& plain) const {
 
 void Launcher::route(const Variant& plain, Bound& bound) {
   const Descriptor& descriptor = *bound.descriptor;
+  if (descriptor.is_slot) {
+    bound.value = commands_->open_slot(device_->fault_blocks, plain.facts.log, launch_->options.name);
+    return;
+  }
   if (const auto& log = plain.facts.log; log && descriptor.set == 0 && descriptor.binding == log->binding) {
     log_ = commands_->open_log(log, launch_->options.name);
     return route_buffer(plain, bound, log_);

@@ -53,7 +53,7 @@ void Pipeline::create_layout(Handles& made) const {
     std::vector<VkDescriptorSetLayoutBinding> bindings;
     for (const Descriptor& each : descriptors) {
       if (each.set == set && each.element == 0)
-        bindings.push_back({each.binding, each.type, each.count, VK_SHADER_STAGE_COMPUTE_BIT});
+        bindings.push_back({each.binding, each.vulkan_type(), each.count, VK_SHADER_STAGE_COMPUTE_BIT});
     }
     const VkDescriptorSetLayoutCreateInfo info{.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
                                                .bindingCount = static_cast<uint32_t>(bindings.size()),

@@ -9,6 +9,7 @@
 
 #include "spvdsl/runtime/internal/address_origins.hpp"
 #include "spvdsl/runtime/internal/build.hpp"
+#include "spvdsl/runtime/internal/launch_checks.hpp"
 #include "spvdsl/runtime/internal/pipeline.hpp"
 #include "spvdsl/runtime/internal/storage.hpp"
 
@@ -30,6 +31,8 @@ struct Variant {
   std::shared_ptr<Pipeline> pipeline;
   /// Null unless `facts` has tables.
   std::unique_ptr<UploadedTables> tables;
+  /// Null unless the host makes checks for each launch.
+  std::unique_ptr<LaunchChecks> checks;
 };
 
 /// Finds a variant by the kernel's identity, and a pipeline by its words, so that a kernel traced again costs the

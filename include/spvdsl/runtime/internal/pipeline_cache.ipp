@@ -32,9 +32,11 @@ const Variant& PipelineCache::variant(const Code& code, const RunOptions& option
   std::optional<AddressOrigins> addresses;
   if (built.source.needs.has(Feature::buffer_device_address)) addresses = address_origins(built.source.words);
   auto tables = built.facts.tables ? std::make_unique<UploadedTables>() : nullptr;
-  auto made = std::make_unique<const Variant>(Variant{options, resources, std::move(built.facts), std::move(addresses),
-                                                      pipeline(std::move(built.source)), std::move(tables)});
-  ++compiled_;
+  auto checks = built.facts.checks ? std::make_unique<LaunchChecks>(built.facts.checks) : nullptr;
+  auto made =
+      std::make_unique<const Variant>(Variant{options, resources, std::move(built.facts), std::move(addresses),
+                                              pipeline(std::move(built.source)), std::move(tables), std::move(checks)});
+  if (resources.unproven_checks.empty()) ++compiled_;
 
   lock.lock();
   if (made->tables) sweep();  // The tables of dropped kernels still hold device memory.

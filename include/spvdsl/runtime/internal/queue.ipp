@@ -20,13 +20,23 @@ void Pending::finish(const std::function<void(std::string_view)>& print, const s
   SpoiledMemory& spoiled = context_->spoiled;
   for (const auto& recording : std::exchange(recordings_, {})) {
     if (loss) break;
+    // A later replay may be writing the slot. It is then blamed for the fault too, as either may have made it.
+    const bool has_failed_slot = recording->slots_.has_failed();
+    if (has_failed_slot) recording->runs_alone_ = true;
+    const bool is_last_run = recording->runs_in_flight_ == 1;
+    if (has_failed_slot && !is_last_run) context_->device.wait_idle();
     // A dispatch counts as reading its log, so marking the log as spoiled also spoils all that the dispatch writes.
-    for (const Recording::Failure& failure : recording->read_logs(print)) {
+    const std::vector<Recording::Failure> failures =
+        has_failed_slot || !recording->logs_.empty() ? recording->read_logs(print) : std::vector<Recording::Failure>();
+    for (const Recording::Failure& failure : failures) {
       faults_.push_back(std::make_shared<Fault>(failure.error));
       if (!failure.log.empty()) spoiled.add(faults_.back(), failure.log);
     }
     spoiled.follow(recording->touches_);
+    for (const Recording::Failure& failure : failures) spoiled.forget(failure.log);
     for (const Recording::Log& log : recording->logs_) spoiled.forget(range_of(log.buffer));
+    if (has_failed_slot && is_last_run) recording->slots_.clear_failures();
+    --recording->runs_in_flight_;
   }
   lease_.reset();
   is_finished_ = true;
@@ -57,6 +67,7 @@ std::shared_ptr<Pending> Queue::submit(Recordings recordings) {
   for (const auto& recording : recordings) {
     // A replay would empty the logs of a run that has not been read yet.
     if (!recording->logs_.empty()) wait_for(*recording->logs_.front().buffer.storage);
+    if (recording->runs_alone_) wait_for(*recording->slots_.last_block().storage);
     buffers.push_back(recording->commands());
   }
   auto work = std::make_shared<Pending>(context_, std::move(recordings));
@@ -82,6 +93,7 @@ std::shared_ptr<Pending> Queue::submit(Recordings recordings) {
   work->serial_ = ++last_serial_;
   for (const auto& recording : work->recordings_) {
     for (const auto& resource : recording->held_) resource->used_by_.store(last_serial_, std::memory_order_release);
+    ++recording->runs_in_flight_;
     if (recording->uses_everything_) last_to_use_everything_ = last_serial_;
   }
   if (work->lease_) last_to_follow_addresses_ = last_serial_;

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "spvdsl/passes/safety/kernel_log.hpp"
+#include "spvdsl/runtime/internal/fault_slots.hpp"
 #include "spvdsl/runtime/internal/journal.hpp"
 #include "spvdsl/runtime/internal/storage.hpp"
 
@@ -30,6 +31,7 @@ class Recording {
     std::exception_ptr error;
     /// The log in which the failure was recorded.
     ByteRange log{};
+    size_t order = 0;
   };
 
   Recording(std::shared_ptr<Context> context, Runs runs);
@@ -37,7 +39,7 @@ class Recording {
   Recording(std::shared_ptr<Context> context, VkCommandBuffer commands);
   Recording(const Recording&) = delete;
   Recording& operator=(const Recording&) = delete;
-  ~Recording() { space_->descriptor_sets().trim(); }
+  ~Recording();
 
   VkCommandBuffer commands() const { return commands_; }
   size_t barriers() const { return barriers_; }
@@ -83,10 +85,13 @@ class Recording {
   Slice stage(std::span<const std::byte> bytes);
   /// A log for the next dispatch to write to, emptied each time that the commands run.
   Slice open_log(const std::shared_ptr<const KernelLog>& log, const std::string& dispatch_name);
+  /// The same for a small log. The next bind() gives the pipeline its place within the descriptor.
+  DescriptorValue open_slot(const std::shared_ptr<FaultBlocks>& spare, const std::shared_ptr<const KernelLog>& log,
+                            const std::string& dispatch_name);
   /// When the commands have run: prints what they printed, and gives their failures in order.
   std::vector<Failure> read_logs(const std::function<void(std::string_view)>& print) const;
 
-  /// `values` has one entry for each of the pipeline's descriptors.
+  /// `values` has one entry for each of the pipeline's descriptors. It declares the use of a slot.
   void bind(const Pipeline& pipeline, std::span<const DescriptorValue> values);
 
  private:
@@ -97,6 +102,7 @@ class Recording {
     std::shared_ptr<const KernelLog> format;
     Slice buffer;
     std::string name;
+    size_t order;
     bool has_other_names = false;
   };
 
@@ -122,6 +128,12 @@ class Recording {
   Slice spare_staging_;
   std::vector<std::shared_ptr<const Resource>> held_;
   std::vector<Log> logs_;
+  FaultSlots slots_;
+  /// Replays overlap until a slot holds a fault. Then each waits for those before it, so that slots can be cleared.
+  std::atomic<bool> runs_alone_ = false;
+  std::atomic<uint32_t> runs_in_flight_ = 0;
+  /// For an application's command buffer.
+  mutable bool was_read_ = false;
   std::optional<AddressLeases::Lease> lease_;
   Journal* journal_ = nullptr;
 };

@@ -36,6 +36,12 @@ Recording::Recording(std::shared_ptr<Context> context, VkCommandBuffer commands)
   barrier(all_stages, our_stages);
 }
 
+Recording::~Recording() {
+  space_->descriptor_sets().trim();
+  if (!is_borrowed_ || was_read_ || !slots_.has_failed()) return;
+  for (const Failure& failure : read_logs([](std::string_view) {})) const Fault unreported(failure.error);
+}
+
 void Recording::end() {
   barrier(our_stages, all_stages | VK_PIPELINE_STAGE_HOST_BIT);
   if (!is_borrowed_) check(vk_.vkEndCommandBuffer(commands_), "record commands");
@@ -174,25 +180,42 @@ Slice Recording::open_log(const std::shared_ptr<const KernelLog>& log, const std
   }
   Slice buffer = allocate(context_, log->bytes(), MemoryUse::coherent);
   zero(buffer.part(0, KernelLog::header_bytes));
-  logs_.push_back({log, buffer, dispatch_name});
+  logs_.push_back({log, buffer, dispatch_name, logs_.size() + slots_.all().size()});
   return buffer;
+}
+
+DescriptorValue Recording::open_slot(const std::shared_ptr<FaultBlocks>& spare,
+                                     const std::shared_ptr<const KernelLog>& log, const std::string& dispatch_name) {
+  const FaultSlots::Slot& slot = slots_.open(context_, spare, log, dispatch_name, logs_.size() + slots_.all().size());
+  hold(slots_.last_block().storage);
+  // The host cannot clear slots between the runs of an application's command buffer, since it does not see them.
+  if (is_borrowed_ && slot.offset == 0) zero(slots_.last_block());
+  return {slot.block->id(), slot.block->handle(), 0, log->bytes()};
 }
 
 std::vector<Recording::Failure> Recording::read_logs(const std::function<void(std::string_view)>& print) const {
   std::vector<Failure> failures;
+  const auto read = [&](const KernelLog& format, std::span<const uint32_t> words, const std::string& who,
+                        Failure found) {
+    try {
+      format.read(words, print);
+    } catch (const KernelFault& fault) {
+      found.error = std::make_exception_ptr(KernelFault(who + (who.empty() ? "" : ": ") + fault.what()));
+      failures.push_back(found);
+    } catch (...) {  // from `print`
+      failures.push_back({std::current_exception(), {}, found.order});
+    }
+  };
   for (const Log& log : logs_) {
     const auto* words = reinterpret_cast<const uint32_t*>(log.buffer.storage->mapped());
-    try {
-      log.format->read({words, log.buffer.size / sizeof(uint32_t)}, print);
-    } catch (const KernelFault& fault) {
-      const std::string who = log.name + (log.has_other_names ? " or a later dispatch: " : ": ");
-      failures.push_back(
-          {log.name.empty() ? std::current_exception() : std::make_exception_ptr(KernelFault(who + fault.what())),
-           range_of(log.buffer)});
-    } catch (...) {  // from `print`
-      failures.push_back({std::current_exception()});
-    }
+    const std::string who = log.name + (log.has_other_names && !log.name.empty() ? " or a later dispatch" : "");
+    read(*log.format, {words, log.buffer.size / sizeof(uint32_t)}, who, {{}, range_of(log.buffer), log.order});
   }
+  for (const FaultSlots::Slot& slot : slots_.all()) {
+    if (slot.has_failed()) read(*slot.format, slot.words(), slot.name, {{}, slot.range(), slot.order});
+  }
+  std::ranges::sort(failures, {}, &Failure::order);
+  if (is_borrowed_) was_read_ = true;
   return failures;
 }
 
@@ -202,8 +225,10 @@ void Recording::bind(const Pipeline& pipeline, std::span<const DescriptorValue> 
   if (std::exchange(bound_, &pipeline) != &pipeline) vk_.vkCmdBindPipeline(commands_, compute, handles.pipeline);
   if (values.empty()) return;
   const std::span<const VkDescriptorSet> sets = space_->descriptor_sets().find(pipeline, values);
-  vk_.vkCmdBindDescriptorSets(commands_, compute, handles.layout, 0, static_cast<uint32_t>(sets.size()), sets.data(), 0,
-                              nullptr);
+  const uint32_t* slot = pipeline.source().slot_binding ? &slots_.all().back().offset : nullptr;
+  vk_.vkCmdBindDescriptorSets(commands_, compute, handles.layout, 0, static_cast<uint32_t>(sets.size()), sets.data(),
+                              slot != nullptr ? 1 : 0, slot);
+  if (slot != nullptr) touch(slots_.all().back().range(), true);
 }
 
 }  // namespace spvdsl::detail::runtime

@@ -25,6 +25,7 @@ class Storage final : public Resource {
 
   VkBuffer handle() const { return handle_; }
   VkDeviceMemory memory() const { return allocation_->memory(); }
+  uint64_t device_bytes() const { return allocation_->device_bytes(); }
   uint64_t capacity() const { return capacity_; }
   VkBufferUsageFlags usage() const { return usage_; }
   ByteRange range(uint64_t offset, uint64_t size) const { return ByteRange::in(object_, base_ + offset, size); }

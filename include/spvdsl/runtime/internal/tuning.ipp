@@ -167,7 +167,7 @@ std::string tuning_identity(const Device& device) {
   for (unsigned i = 0; i < features_in_format; ++i)
     features += settings.target.features.has(static_cast<Feature>(i)) ? '1' : '0';
   return device.info().name + ", " + device.info().driver + ", features " + features +
-         policies[static_cast<size_t>(settings.lowering)] + (settings.checked ? ", checked" : "");
+         policies[static_cast<size_t>(settings.lowering)] + (settings.always_checked ? ", checked" : "");
 }
 
 std::string tuning_file(const Device& device, const TuneOptions& options) {

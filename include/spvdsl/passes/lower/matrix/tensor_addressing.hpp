@@ -23,6 +23,13 @@ struct TensorAccess {
   bool writes = false;
 };
 
+/// What a layout says of one dimension.
+struct TensorAxis {
+  Expr block_size, size, stride, offset, span;
+};
+
+SPVDSL_INLINE TensorAxis axis_of(const TensorAccess& access, uint32_t dimension);
+
 struct TensorPosition {
   /// False where the view clips the element, and where it is outside a tensor that clamps to a constant.
   Expr in_view, in_tensor;

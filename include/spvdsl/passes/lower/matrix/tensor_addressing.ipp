@@ -146,6 +146,11 @@ SPVDSL_INLINE TensorPosition locate(const TensorAccess& access, Expr row, Expr c
   return place;
 }
 
+SPVDSL_INLINE TensorAxis axis_of(const TensorAccess& access, uint32_t dimension) {
+  const auto field = [&](LayoutField which) { return access.layout[(which * access.rank) + dimension]; };
+  return {field(block_sizes), field(tensor_sizes), field(tensor_strides), field(slice_offsets), field(slice_spans)};
+}
+
 SPVDSL_INLINE Expr clamp_bits(const TensorAccess& access) { return access.layout[clamp_value * access.rank]; }
 
 }  // namespace spvdsl::detail::passes
