@@ -29,7 +29,7 @@ class SourceError : public Error {
   uint32_t column;   ///< From 1; 0 if it is not known, as in a C++ kernel.
 };
 
-/// An assertion in a kernel failed, or checked mode found an index out of range. The device is still usable.
+/// An assertion in a kernel failed, or an access was out of range. The device is still usable.
 class KernelFault : public Error {
  public:
   using Error::Error;
