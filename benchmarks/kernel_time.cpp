@@ -1,12 +1,10 @@
 // How long kernels run: ours, from GLSL and from C++, beside the GLSL through libshaderc with -O.
-#include <sstream>
-
 #include "matmul.hpp"
 #include "peer_compiler.hpp"
 #include "quantised_matvec.hpp"
 #include "race.hpp"
 #include "spvdsl/glsl.hpp"
-#include "support/process.hpp"
+#include "workloads.hpp"
 
 namespace spvdsl::bench {
 namespace {
@@ -31,31 +29,11 @@ class KernelRatios {
   int count_ = 0;
 };
 
-/// From TYPE:COUNT, where the type is f16, f32 or u32, after "out-" if the kernel only writes it.
-Buffer<std::byte> buffer_for(const Device& gpu, const std::string& description) {
-  const size_t count = std::stoul(description.substr(description.find(':') + 1));
-  if (description.find("f16") != std::string::npos) return Buffer(gpu, random_reals<half>(count)).as<std::byte>();
-  if (description.find("f32") != std::string::npos) return Buffer(gpu, random_reals<float>(count)).as<std::byte>();
-  std::vector<uint32_t> words(count);
-  std::ranges::generate(words, std::mt19937(1));
-  return Buffer(gpu, words).as<std::byte>();
-}
-
 Measured time_shader(const Device& gpu, const std::filesystem::path& path) {
-  // Each starts with "// run: GROUPS", and a description of each binding.
-  const std::string source = test::read_file(path);
-  std::istringstream line(source.substr(0, source.find('\n')));
-  std::string word;
-  uint32_t groups = 0;
-  line >> word >> word >> groups;
-  std::vector<Buffer<std::byte>> buffers;
-  while (line >> word) buffers.push_back(buffer_for(gpu, word));
-  std::vector<Argument> arguments;
-  for (Buffer<std::byte>& buffer : buffers) arguments.emplace_back(static_cast<int>(arguments.size()), buffer);
-
+  ShaderLaunch launch(gpu, path);
   Race race(gpu);
-  race.ours().run(glsl::compile_file(path), Groups(groups), arguments);
-  race.peer().run(Precompiled(peer_compile(source, true, path)), Groups(groups), arguments);
+  race.ours().run(glsl::compile_file(path), Groups(launch.groups), launch.arguments());
+  race.peer().run(Precompiled(peer_compile(launch.source, true, path)), Groups(launch.groups), launch.arguments());
   return race.run(40);
 }
 

@@ -178,6 +178,39 @@ const Benchmark dispatches("dispatch", [] {
   ours.require_same_result(peer);
 });
 
+const Benchmark checked_dispatches("dispatch-checked", [] {
+  constexpr int count = 1000;
+  Launches ours;
+  HandWritten peer(ours.gpu.info().name);
+  peer.load(peer_compile(saxpy_source(0), true));
+  const auto compare = [&](const std::string& what, const auto& kernel) {
+    Stream stream(ours.gpu);
+    uint32_t step = 0;
+    const auto record = [&] {
+      stream.clear();
+      for (int i = 0; i < count; ++i)
+        stream.run(kernel, Groups(1), ++step, ours.buffers[i % 2], ours.buffers[1 - i % 2]);
+    };
+    const auto run = [&] {
+      record();
+      stream.submit().wait();
+    };
+    const auto each = [](Measured whole) { return Measured{whole.ours / count, whole.peer / count}; };
+    report(what, each(in_turns(100, run, [&] { peer.run(count, 1e-6F); })), at_most(1.2));
+    report("  of which recording", each(in_turns(200, record, [&] { peer.record(count, 1e-6F); })));
+  };
+  compare("A dispatch whose new value the host must check",
+          Kernel({.workgroup = {saxpy_width}}, [](UInt step, Span<const float> x, Span<float> y) {
+            UInt i = global_id().x;
+            if_(i < y.size(), [&] { y[i] += 1e-6F * x[(i + step) % saxpy_width]; });
+          }));
+  compare("A dispatch with a check on the device",
+          Kernel({.workgroup = {saxpy_width}}, [](UInt /*step*/, Span<const float> x, Span<float> y) {
+            UInt i = global_id().x;
+            if_(i < y.size(), [&] { y[i] += 1e-6F * x[UInt(x[i])]; });
+          }));
+});
+
 const Benchmark first_result("first-result", [] {
   setenv("MESA_SHADER_CACHE_DISABLE", "true", 1);
   setenv("__GL_SHADER_DISK_CACHE", "0", 1);
