@@ -75,6 +75,10 @@ struct Target {
   bool float_controls2 = false;
   /// Failing that, the widths of float for which the module can ask to keep NaN, infinity and -0: any of 16 | 32 | 64.
   uint32_t special_value_widths = 0;
+  /// Whether a pipeline can be promised full subgroups. If not, lowered matrices emulate theirs in the workgroup.
+  bool full_subgroups = true;
+  /// Lowered matrices use what a kernel leaves of this much shared memory. 0 stands for the 16 KiB of every device.
+  uint32_t max_shared_bytes = 0;
 
   /// The newest SPIR-V of a Vulkan version, with every feature, so that nothing is lowered unasked.
   static SPVDSL_INLINE Target vulkan(uint32_t major_version, uint32_t minor_version);

@@ -1,4 +1,4 @@
-// The map from a lowered matrix's elements to invocations, at sizes that no device here has.
+// The map from a lowered matrix's elements to invocations, for many more shapes than the other tests can run.
 #include "spvdsl/passes/lower/matrix/matrix_grid.hpp"
 
 #include <catch2/catch_test_macros.hpp>
@@ -9,29 +9,18 @@ using namespace spvdsl::detail::passes;
 
 namespace {
 
-/// Whether the elements fill exactly the first `length` slots of each invocation, and lie where loops over slots and
-/// the multiply's shuffles expect them.
-bool is_sound(uint32_t size, uint32_t width_limit, uint32_t height, uint32_t width) {
-  const uint32_t columns = grid_width_for(width_limit, size);
-  const Grid<uint32_t> grid{size / columns, columns};
-  const uint32_t capacity = slots_for(size, width_limit, height, width);
-  // Code for an unknown size reserves what a subgroup of 4 needs.
-  if (capacity > slots_for(4, width_limit, height, width)) return false;
-  std::vector<int> holders(size_t{size} * capacity);
-  for (uint32_t i = 0; i < height * width; ++i) {
-    const uint32_t row = i / width, column = i % width;
-    const uint32_t owner = grid.invocation(row, column), slot = grid.slot(row, column, width);
-    const uint32_t across = grid.slot_columns(width);
-    if (owner >= size || slot >= capacity || (slot / across * grid.rows) + grid.row_of(owner) != row ||
-        (slot % across * grid.columns) + grid.column_of(owner) != column) {
+/// Whether each position has a slot of its own, a lane's positions fill its first slots, and runs are neighbours that
+/// start on a multiple of their length.
+bool is_sound(const Axis& axis) {
+  std::vector<uint32_t> held(axis.lanes);
+  for (uint32_t at = 0; at < axis.length; ++at) {
+    const uint32_t lane = axis.lane_of(at), slot = axis.slot_of(at);
+    if (lane >= axis.lanes || slot >= axis.slots() || slot != held[lane]++ || axis.position(slot, lane) != at ||
+        at % axis.run != slot % axis.run || at - axis.first(slot) > axis.reach()) {
       return false;
     }
-    ++holders[(owner * capacity) + slot];
   }
-  for (uint32_t i = 0; i < holders.size(); ++i) {
-    if (holders[i] != (i % capacity < grid.length(i / capacity, height, width) ? 1 : 0)) return false;
-  }
-  return true;
+  return axis.slots() % axis.run == 0;
 }
 
 }  // namespace
@@ -42,9 +31,15 @@ TEST_CASE("each element has one slot of one invocation, at every group size") {
   for (const uint32_t height : {1, 2, 3, 7, 8, 12, 16, 17, 32, 64, 100}) {
     for (const uint32_t width : {1, 2, 3, 4, 6, 8, 12, 16, 32, 40, 64}) {
       // Another matrix of the module may narrow the grid.
-      for (uint32_t limit = grid_width_for(widest_grid, width); limit != 0; limit /= 2) {
+      for (uint32_t limit = power_of_two_in(widest_grid, width); limit != 0; limit /= 2) {
         CAPTURE(size, height, width, limit);
-        REQUIRE(is_sound(size, limit, height, width));
+        const Grid grid(size, limit);
+        REQUIRE(grid.rows * grid.columns == size);
+        REQUIRE(is_sound(grid.down(height)));
+        REQUIRE(is_sound(grid.across(width)));
+        REQUIRE(!grid.across(width).is_ragged());
+        // An array that a matrix's length sizes has what a subgroup of 4 needs.
+        REQUIRE(grid.slots(height, width) <= Grid(4, limit).slots(height, width));
       }
     }
   }

@@ -37,6 +37,9 @@ void main() {
   coopMatLoad(x, shared_a, A_PLACE);
   coopMatLoad(y, b, B_PLACE);
   coopMatLoad(z, shared_c, C_PLACE);
+#if EXCHANGED
+  barrier();  // The product can no longer read its factors from memory.
+#endif
   z = coopMatMulAdd(x, y, z, OPERANDS);
   barrier();
   coopMatStore(z, shared_c, C_PLACE);
@@ -55,6 +58,7 @@ struct Product {
   Types types;
   int m, n, k;
   int workgroup = 0;  // 0 for subgroup scope
+  Subgroups emulated{};
 };
 
 void define_placement(Shader& shader, Dice& dice, const std::string& name, const StoredMatrix& place) {
@@ -67,10 +71,11 @@ void define_placement(Shader& shader, Dice& dice, const std::string& name, const
 
 /// Gives the shader that it ran.
 Shader check_product(Dice& dice, const Product& product, Route route, const RunOptions& options = {}) {
-  const auto& [types, m, n, k, workgroup] = product;
+  const auto& [types, m, n, k, workgroup, emulated] = product;
   const StoredMatrix a(dice, types.a, m, k), b(dice, types.b, k, n), c(dice, types.c, m, n);
   Shader shader(multiply_source);
   shader.define("M", m).define("N", n).define("K", k).define("STAGED", dice.between(0, 1));
+  shader.define("EXCHANGED", emulated.exchange != Exchange::usual || dice.toss() ? 1 : 0).emulate(emulated);
   shader.define("SCOPE", workgroup != 0 ? "gl_ScopeWorkgroup" : "gl_ScopeSubgroup");
   shader.define("THREADS", "SUBGROUP * " + std::to_string(std::max(workgroup, 1)));
   shader.define("OPERANDS", types.saturating ? "gl_MatrixOperandsSaturatingAccumulation" : "0");
@@ -110,6 +115,20 @@ TEST_CASE("lowered matrix products agree with the host over shapes, types, layou
   const Route route = dice.among({Route::lowered, Route::portable});
   CAPTURE(seed, route);
   check_product(dice, product, route);
+}
+
+TEST_CASE("lowered matrix products agree with the host in subgroups of 32, 64 and 128", "[slow]") {
+  using enum Exchange;
+  const unsigned seed = GENERATE(range(0U, seeds(18)));
+  Dice dice(1000 + seed);
+  const Exchange exchanges[] = {usual, usual, usual, no_room, no_shuffles_or_room, no_full_subgroups};
+  const Subgroups subgroups{32U << (seed % 3), exchanges[seed / 3 % 6]};
+  const auto side = [&] { return dice.among({3, 4, 8, 12, 16, 16, 16, 16, 32}); };
+  // Each emulated shuffle takes two barriers, which lavapipe is slow to compile.
+  const int depth = subgroups.exchange == no_room ? 4 : side();
+  const Product product{all_types[(seed + (seed / 9)) % all_types.size()], side(), side(), depth, 0, subgroups};
+  CAPTURE(seed, subgroups.size, subgroups.exchange);
+  check_product(dice, product, Route::emulated);
 }
 
 TEST_CASE("products of shapes that the device has, or can tile, agree with the host", "[slow]") {

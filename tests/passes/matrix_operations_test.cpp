@@ -17,7 +17,12 @@ class Operation {
       : dice(seed),
         rows(multiple * dice.among({1, 3, 4, 8, 10, 16})),
         columns(multiple * dice.among({1, 2, 6, 8, 16})),
-        values(dice.numbers(rows * columns, -20, 20)) {}
+        values(dice.numbers(rows * columns, -20, 20)) {
+    if (seed / 4 % 2 == 0) return;
+    // Each emulated shuffle takes two barriers, which lavapipe is slow to compile.
+    const Exchange scarce = rows * columns <= 64 ? Exchange::no_room : Exchange::no_shuffles_or_room;
+    emulated = {32U << (seed % 3), dice.among({Exchange::usual, scarce})};
+  }
 
   double at(int row, int column) const { return values.at((row * columns) + column); }
 
@@ -44,9 +49,11 @@ class Operation {
     shader.define("THREADS", "SUBGROUP * " + std::to_string(std::max(subgroups, 1)));
     shader.define("R", rows).define("C", columns).define("H", height).define("W", width);
     shader.define("STRIDE(width)", "((width + 3) / 4 * 4)").define("STATEMENTS", statements);
-    const Route route = dice.among({Route::lowered, Route::portable, Route::device_choice});
+    Route route = dice.among({Route::lowered, Route::portable, Route::device_choice});
+    if (emulated.size != 0) route = Route::emulated;
+    shader.emulate(emulated);
     INFO(shader.text());
-    CAPTURE(route);
+    CAPTURE(route, emulated.size, emulated.exchange);
     const Memory given = laid_out(rows, columns, [&](int row, int column) { return at(row, column); });
     const Memory wanted = laid_out(height, width, expected);
     const Memory blank(static_cast<int>(wanted.bytes.size()) - 1);
@@ -56,6 +63,8 @@ class Operation {
   Dice dice;
   int rows, columns;
   std::vector<double> values;
+  /// Every other four seeds run in subgroups of 32, 64 and 128.
+  Subgroups emulated{};
 
  private:
   static Memory laid_out(int height, int width, const std::function<double(int, int)>& element) {
@@ -71,7 +80,7 @@ class Operation {
 }  // namespace
 
 TEST_CASE("reductions combine rows, columns, both, or squares of four", "[subgroups][slow]") {
-  const unsigned seed = GENERATE(range(0U, seeds(12)));
+  const unsigned seed = GENERATE(range(0U, seeds(16)));
   CAPTURE(seed);
   const int mask = 1 + static_cast<int>(seed % 4);
   const bool by_rows = mask == 1 || mask == 3, by_columns = mask == 2 || mask == 3, by_squares = mask == 4;
@@ -91,13 +100,13 @@ TEST_CASE("reductions combine rows, columns, both, or squares of four", "[subgro
 }
 
 TEST_CASE("a transpose swaps rows and columns", "[subgroups]") {
-  Operation op(GENERATE(range(100U, 100 + seeds(4))), 1);
+  Operation op(GENERATE(range(96U, 96 + seeds(8))), 1);
   op.check("Matrix(float, C, R, B) result; coopMatTransposeNV(result, m);", op.columns, op.rows,
            [&](int row, int column) { return op.at(column, row); });
 }
 
 TEST_CASE("a per-element call gets each element's place, and its match in other matrices", "[subgroups]") {
-  Operation op(GENERATE(range(200U, 200 + seeds(3))), 1);
+  Operation op(GENERATE(range(202U, 202 + seeds(5))), 1);
   op.check(
       "Accumulator(R, C) marked; coopMatPerElementNV(marked, m, mark, m + Accumulator(R, C)(1), 3.0);"
       "Matrix(float, R, C, A) result = Matrix(float, R, C, A)(marked);",
@@ -108,7 +117,7 @@ TEST_CASE("a per-element call gets each element's place, and its match in other 
 }
 
 TEST_CASE("the invocations' elements together are the matrix, each once", "[subgroups]") {
-  Operation op(GENERATE(range(300U, 300 + seeds(4))), 1);
+  Operation op(GENERATE(range(297U, 297 + seeds(6))), 1);
   const double total = std::accumulate(op.values.begin(), op.values.end(), 0.0);
   op.check(
       "total = count = 0; barrier(); atomicAdd(count, m.length());"

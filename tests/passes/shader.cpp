@@ -1,10 +1,27 @@
 #include "passes/shader.hpp"
 
+#include "spvdsl/passes/lower/matrix/emulated_subgroups.hpp"
 #include "spvdsl/passes/pipeline.hpp"
 #include "spvdsl/runtime.hpp"
 #include "support/device.hpp"
 
 namespace spvdsl::test {
+
+namespace {
+
+/// The code that a device with these subgroups would get, made to run on any other.
+Module lowered_and_emulated(const Module& module, Subgroups subgroups) {
+  using enum Exchange;
+  Target target = Target::vulkan(1, 3).lowering("all");
+  target.subgroup_size = subgroups.size;
+  target.full_subgroups = subgroups.exchange != no_full_subgroups;
+  if (subgroups.exchange == no_room || subgroups.exchange == no_shuffles_or_room) target.max_shared_bytes = 1;
+  if (subgroups.exchange >= no_shuffles) target.features = target.features - Features{Feature::subgroup_shuffle};
+  const Module lowered = lowered_for(target, module);
+  return Module(detail::passes::emulate_subgroups(*lowered.ir(), subgroups.size));
+}
+
+}  // namespace
 
 Shader& Shader::define(const std::string& name, const std::string& text) {
   defines_ += "#define " + name + " " + text + "\n";
@@ -38,7 +55,8 @@ Module Shader::compile() const {
                                 "EXT_shader_atomic_float2"}) {
     source.append("#extension GL_").append(extension).append(" : require\n");
   }
-  source += "#define SUBGROUP " + std::to_string(device().target().subgroup_size) + "\n";
+  source += "#define SUBGROUP " +
+            std::to_string(emulated_.size != 0 ? emulated_.size : device().target().subgroup_size) + "\n";
   return glsl::compile(source + text());
 }
 
@@ -46,6 +64,7 @@ std::vector<Memory> Shader::run(Route route, std::vector<Memory> buffers, unsign
   Module module = compile();
   if (route == Route::lowered) options.lowering = Lowering::always;
   if (route == Route::portable) module = lowered_for(Target::vulkan(1, 3).lowering("all"), module);
+  if (route == Route::emulated) module = lowered_and_emulated(module, emulated_);
   std::vector<Buffer<std::byte>> on_device;
   on_device.reserve(buffers.size());
   std::vector<Argument> arguments;
@@ -64,6 +83,12 @@ Module lowered_for(const Target& target, const Module& module) {
   detail::passes::Compilation work(*module.ir(), target, options, launch);
   detail::passes::lower(work);
   return Module(std::move(work.edit()));
+}
+
+int count_of(const std::vector<uint32_t>& words, uint32_t opcode) {
+  int count = 0;
+  for (size_t at = 5; at < words.size(); at += words[at] >> 16U) count += (words[at] & 0xffffU) == opcode ? 1 : 0;
+  return count;
 }
 
 std::string listed(const std::vector<int>& numbers) {

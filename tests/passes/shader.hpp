@@ -14,6 +14,15 @@ enum class Route : uint8_t {
   device_choice,  // Native where the device has it.
   lowered,        // For the device's subgroup size.
   portable,       // As `--lower=all` does, for no subgroup size in particular.
+  emulated,       // For the subgroups of Shader::emulate, which are then emulated in the workgroup.
+};
+
+/// What a target offers its lowered matrices for exchanging elements.
+enum class Exchange : uint8_t { usual, no_room, no_shuffles, no_shuffles_or_room, no_full_subgroups };
+
+struct Subgroups {
+  uint32_t size;
+  Exchange exchange;
 };
 
 class Shader {
@@ -24,9 +33,14 @@ class Shader {
   Shader& define(const std::string& name, int64_t number) { return define(name, std::to_string(number)); }
   Shader& define(const std::string& name, const Scalar& type) { return define(name, type.glsl); }
 
+  Shader& emulate(Subgroups subgroups) {
+    emulated_ = subgroups;
+    return *this;
+  }
+
   /// Without the extension lines, for a failure's message.
   std::string text() const { return defines_ + body_; }
-  /// SUBGROUP is the device's subgroup size.
+  /// SUBGROUP is the device's subgroup size, or the emulated one.
   Module compile() const;
 
   /// Runs it on buffers at bindings 0 onwards, and gives them back.
@@ -34,10 +48,14 @@ class Shader {
 
  private:
   std::string defines_, body_;
+  Subgroups emulated_{};
 };
 
 /// The module after the stages of lowering, and no other.
 Module lowered_for(const Target& target, const Module& module);
+
+/// How many instructions of a SPIR-V module have this opcode.
+int count_of(const std::vector<uint32_t>& words, uint32_t opcode);
 
 /// The numbers with commas between them.
 std::string listed(const std::vector<int>& numbers);

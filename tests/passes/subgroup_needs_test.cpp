@@ -22,6 +22,7 @@ Module square(const char* scope, int width, int height = 1) {
     layout(binding = 0) buffer B { float v[]; };
     #define Matrix(use) coopmat<float, SCOPE, 8, 8, use>
     void main() {
+      if (SCOPE == gl_ScopeSubgroup && gl_SubgroupID != 0) return;
       Matrix(gl_MatrixUseA) a;
       Matrix(gl_MatrixUseB) b;
       coopMatLoad(a, v, 0, 8, gl_CooperativeMatrixLayoutRowMajor);
@@ -94,4 +95,23 @@ TEST_CASE("matrices of workgroup scope are native only in a power of two of whol
   target.matrices = {{8, 8, 8, real, real, real, real, false, true, static_cast<uint32_t>(width * height)}};
   CAPTURE(width, height);
   CHECK(declares(square("gl_ScopeWorkgroup", width, height).spirv(target), "SPV_KHR_cooperative_matrix") == is_native);
+}
+
+TEST_CASE("a subgroup passes barriers that the others skip") {
+  const Shader shader(R"(
+    layout(local_size_x = 4 * SUBGROUP) in;
+    layout(binding = 0) buffer Data { uint data[]; };
+    void main() {
+      if (gl_SubgroupID == 1) {
+        if (data[0] == 1) {
+          for (uint i = 1; i < 5; ++i) {
+            if (subgroupElect()) data[i] = data[i - 1] + 1;
+            subgroupBarrier();
+            controlBarrier(gl_ScopeSubgroup, gl_ScopeSubgroup, 0, 0);
+          }
+        }
+      }
+    })");
+  const Memory after = shader.run(Route::device_choice, {Memory(scalars::u32, {1, 0, 0, 0, 0})})[0];
+  CHECK(after.numbers(scalars::u32, 5) == std::vector<double>{1, 2, 3, 4, 5});
 }

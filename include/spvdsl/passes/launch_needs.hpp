@@ -22,6 +22,8 @@ struct LaunchNeeds {
   bool move_tables = false;
   /// The driver has the fault that safety/guard_loads.hpp works round.
   bool guard_address_loads = false;
+  /// The same for safety/subgroup_barriers.hpp.
+  bool relax_subgroup_barriers = false;
 };
 
 }  // namespace spvdsl::detail

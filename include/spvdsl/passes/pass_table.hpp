@@ -19,6 +19,8 @@
 #include "spvdsl/passes/rewrite/rewriter.hpp"
 #include "spvdsl/passes/safety/guard_loads.hpp"
 #include "spvdsl/passes/safety/instrument.hpp"
+#include "spvdsl/passes/safety/kernel_log.hpp"
+#include "spvdsl/passes/safety/subgroup_barriers.hpp"
 
 namespace spvdsl::detail::passes {
 
@@ -70,7 +72,7 @@ inline void size_workgroup(Work& work) {
   ir::Module& module = work.edit();
   module.header.workgroup_size[0] = module.u32(std::exchange(module.header.subgroups, 0) * size);
   module.header.subgroup_size = size;
-  module.header.full_subgroups = true;
+  work.full_subgroups = module.header.full_subgroups = true;
 }
 
 inline bool is_checked(const Work& work) { return work.launch.checked && is_compute(work); }
@@ -83,6 +85,11 @@ inline void move_tables(Work& work) {
   const auto tables = std::make_shared<ConstantTables>();
   work.replace(move_large_constants(work.module(), work.target.features, *tables));
   if (!tables->words.empty()) work.tables = tables;
+}
+
+inline void spread(Work& work) {
+  work.replace(spread_matrices(work.module(), work.target, work.log ? std::optional(work.log->binding) : std::nullopt));
+  work.full_subgroups = work.module().header.full_subgroups;
 }
 
 inline void cut_into_tiles(Work& work) {
@@ -150,7 +157,7 @@ inline constexpr Pass pass_table[] = {
      [](Work& work) { work.replace(split_tensor_accesses(work.module(), work.target)); },
      {.may_introduce = by_rewriting}},
     {"Spread matrices", lowering, must_spread_matrices,
-     [](Work& work) { work.replace(spread_matrices(work.module(), work.target)); },
+     spread,
      {.removes = family::matrix, .may_introduce = {by_rewriting, integer_widths, new_buffers, subgroup_shuffle}}},
     {"Tile matrices", lowering,
      [](const Work& work) { return work.needs(cooperative_matrix) && !matrices_fit(work.module(), work.target); },
@@ -215,6 +222,12 @@ inline constexpr Pass pass_table[] = {
      [](const Work& work) { return work.launch.guard_address_loads && work.may_need().has(buffer_device_address); },
      [](Work& work) { work.replace(guard_address_loads(work.module(), work.target.features)); },
      {.may_introduce = by_rewriting}},
+    {"Relax subgroup barriers", finishing,
+     [](const Work& work) {
+       return work.launch.relax_subgroup_barriers && work.may_need().has(subgroup_basic) &&
+              has_subgroup_barriers(work.module());
+     },
+     edit_with<relax_subgroup_barriers>},
 
     {"Lower logical copies", emission,
      [](const Work& work) {

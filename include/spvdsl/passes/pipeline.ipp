@@ -44,7 +44,7 @@ SPVDSL_INLINE bool lower(Compilation& work) {
   Features lowerable;
   for (const Family& each : families) lowerable = lowerable | each.features;
   const Features before = work.needs_among(lowerable);
-  work.full_subgroups = has_subgroup_matrices(work.module());
+  work.full_subgroups = work.full_subgroups || has_subgroup_matrices(work.module());
   run_stage(PassStage::lowering, work);
   work.lowered = work.lowered | (before - work.needs_among(before));
   run_stage(PassStage::after_lowering, work);

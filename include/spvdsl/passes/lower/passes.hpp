@@ -2,6 +2,8 @@
 // exact. Specialisation constants that shape a lowered type must have been fixed.
 #pragma once
 
+#include <optional>
+
 #include "spvdsl/ir/core/module.hpp"
 #include "spvdsl/target.hpp"
 
@@ -10,7 +12,9 @@ namespace spvdsl::detail::passes {
 SPVDSL_INLINE ir::Module lower_tensors(const ir::Module& module);
 /// For native tensors: splits accesses that are longer than the target allows.
 SPVDSL_INLINE ir::Module split_tensor_accesses(const ir::Module& module, const Target& target);
-SPVDSL_INLINE ir::Module spread_matrices(const ir::Module& module, const Target& target);
+/// `log_binding` is that of the module's KernelLog, if it has one.
+SPVDSL_INLINE ir::Module spread_matrices(const ir::Module& module, const Target& target,
+                                         std::optional<uint32_t> log_binding);
 /// Makes each matrix an array of native ones of this shape.
 SPVDSL_INLINE ir::Module tile_matrices(const ir::Module& module, const MatrixSupport& tile);
 SPVDSL_INLINE ir::Module lower_cooperative_vectors(const ir::Module& module);

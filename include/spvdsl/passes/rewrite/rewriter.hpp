@@ -62,6 +62,16 @@ class Rewriter {
 
   /// Each call makes new copies of the entry point and all that it calls.
   SPVDSL_INLINE ir::FunctionId copy_program();
+  /// The next copy of the program rewrites these types anew, with the constants and globals that have them.
+  template <class Test>
+  void forget_types(Test&& is_chosen) {
+    for (TypeId old{1}; old.index < types_.size(); ++old.index) {
+      if (is_chosen(old)) types_[old.index] = {};
+    }
+    for (Value old{1}; old.index < values_.size(); ++old.index) {
+      if (in.type_id(old) && is_chosen(in.type_id(old))) values_[old.index] = {};
+    }
+  }
   SPVDSL_INLINE TypeId copy_type(TypeId old);
   SPVDSL_INLINE Value copy(Value old);
   /// A copy with another opcode, type or operands, which keeps the marks and decorations.

@@ -106,7 +106,8 @@ inline Built build_module(const BuildSettings& settings, const ir::Module& modul
                .checked = options.checked.value_or(settings.checked && !options.robust) || settings.always_checked,
                .unproven_checks = resources.unproven_checks,
                .move_tables = true,
-               .guard_address_loads = settings.device.loads_while_inactive});
+               .guard_address_loads = settings.device.loads_while_inactive,
+               .relax_subgroup_barriers = settings.device.abandons_waiting_subgroups});
   if (lowering == Lowering::never && !compiled.lowered.empty()) {
     throw Error("lowering is forbidden, and the device cannot run this kernel's " + to_string(compiled.lowered));
   }
@@ -116,7 +117,7 @@ inline Built build_module(const BuildSettings& settings, const ir::Module& modul
   return {{.words = std::move(compiled.words),
            .needs = compiled.needs,
            .subgroup_size = target.subgroup_size,
-           .full_subgroups = compiled.full_subgroups || module.header.subgroups != 0},
+           .full_subgroups = compiled.full_subgroups},
           {compiled.lowered, can_address, std::move(compiled.log), std::move(compiled.tables),
            bindings_without_address(module, target.features), std::move(compiled.checks)}};
 }

@@ -27,6 +27,8 @@ struct PhysicalDevice {
   size_t max_descriptor_sets = SIZE_MAX;
   /// Whether the driver needs passes/safety/guard_loads.hpp.
   bool loads_while_inactive = false;
+  /// The driver has the fault that passes/safety/subgroup_barriers.hpp works round.
+  bool abandons_waiting_subgroups = false;
   /// How deep branches may nest before the driver gets them wrong; 0 for no known limit.
   uint32_t max_branch_depth = 0;
   /// The valid bits of the queue's timestamps; 0 if it has none.

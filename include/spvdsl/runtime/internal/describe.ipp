@@ -90,7 +90,7 @@ class Describer {
     std::ranges::copy(from.maxComputeWorkGroupCount, limits.group_count.begin());
     std::ranges::copy(from.maxComputeWorkGroupSize, limits.workgroup_size.begin());
     limits.workgroup_invocations = from.maxComputeWorkGroupInvocations;
-    limits.shared_bytes = from.maxComputeSharedMemorySize;
+    target_.max_shared_bytes = limits.shared_bytes = from.maxComputeSharedMemorySize;
     limits.push_constant_bytes = from.maxPushConstantsSize;
     limits.storage_binding_bytes = from.maxStorageBufferRange;
     limits.storage_binding_alignment = static_cast<uint32_t>(from.minStorageBufferOffsetAlignment);
@@ -121,6 +121,7 @@ class Describer {
         target_.features.add(feature);
     }
     target_.subgroup_size_is_certain = false;
+    target_.full_subgroups = target_.spirv_minor >= 6 || device_.features->extras().full_subgroups;
     if (device_.features->allows("SPV_KHR_maximal_reconvergence")) {
       target_.reconvergence = Reconvergence::maximal;
     } else if (device_.features->allows("SPV_KHR_subgroup_uniform_control_flow")) {
@@ -158,8 +159,7 @@ class Describer {
       if (each.scope == VK_SCOPE_SUBGROUP_KHR) add_matrix(each, {each.MSize, each.NSize, each.KSize});
     }
     if (has(Feature::matrix_flexible_dimensions) || has(Feature::matrix_workgroup_scope)) describe_flexible_matrices();
-    const bool fills_subgroups = target_.spirv_minor >= 6 || device_.features->extras().full_subgroups;
-    if (target_.matrices.empty() || !in_compute(stages.cooperativeMatrixSupportedStages) || !fills_subgroups) {
+    if (target_.matrices.empty() || !in_compute(stages.cooperativeMatrixSupportedStages) || !target_.full_subgroups) {
       remove_matrices();
     }
   }
@@ -290,6 +290,7 @@ class Describer {
     // Each descriptor set is a memory mapping, and lavapipe crashes when it passes Linux's limit of 65,530 mappings.
     device_.max_descriptor_sets = 30000;
     device_.loads_while_inactive = true;
+    device_.abandons_waiting_subgroups = true;
     // Its stack of execution masks has this many entries, and it ignores the conditions that do not fit.
     device_.max_branch_depth = 80;
     remove({matrix_reductions});                        // wrong by row or column, from 16 by 16 up

@@ -1,11 +1,12 @@
-// The operations on spread matrices that need other invocations' elements.
+// Transposes and reductions of spread matrices, which need other invocations' elements.
 #pragma once
+
+#include <algorithm>
+#include <utility>
 
 #include "spvdsl/passes/lower/matrix/matrix_team.hpp"
 
 namespace spvdsl::detail::passes {
-
-inline uint32_t known_side(Expr side) { return static_cast<uint32_t>(*side.known()); }
 
 /// Builds a matrix by calling `element(cell)` for each of this invocation's elements.
 template <class Element>
@@ -13,134 +14,150 @@ Share generate(const Team& team, TypeId scalar, uint32_t height, uint32_t width,
   const Share result = team.new_share(scalar, height, width);
   team.each_cell(result, [&](const Cell& cell) {
     const Expr made = element(cell);
-    result.slots[cell.slot].store(made);
+    result[cell].store(made);
   });
   return result;
 }
 
 inline Share converted(const Team& team, const Share& share, TypeId scalar) {
-  return generate(team, scalar, known_side(share.height), known_side(share.width),
-                  [&](const Cell& cell) { return share.slots[cell.slot].load().to(scalar); });
-}
-
-inline void add_product(Expr sum, Expr x, Expr y) {
-  const Expr before = sum.load();
-  sum.store(x.type().of_floats() ? extended(GLSLstd450Fma, x, y, before) : (x * y) + before);
-}
-
-/// Adds a * b to `sums`; all three hold one type. An invocation fetches its columns of a band of b's rows, then takes
-/// each row of its sums through the whole band, so that few sums are in use at once.
-inline void accumulate_product(const Team& team, const Share& a, const Share& b, const Share& sums) {
-  const Grid<Expr>& grid = team.grid;
-  const TypeId scalar = team.b.module[sums.slots.type().element].element;
-  const bool unroll_slots = team.unrolls(uint64_t{known_side(sums.height)} * known_side(sums.width), 128);
-  const bool unroll_depth =
-      team.unrolls(uint64_t{known_side(sums.height)} * known_side(sums.width) * known_side(a.width), 2048);
-  const Expr across = grid.slot_columns(sums.width);
-  const Expr band_of_b = local(team.b, team.b.module.array(scalar, known_side(grid.columns * across)));
-  repeat(grid.slot_columns(a.width), unroll_depth, [&](Expr step) {
-    const Band depth{step * grid.columns, grid.columns};
-    team.look_at({{a, {team.u32(0), a.height}, depth}, {b, depth, {team.u32(0), b.width}}}, [&](const auto& windows) {
-      repeat(depth.count * across, unroll_slots, [&](Expr at) {
-        const Expr fetched =
-            team.read_in_own_column(windows[1], depth.first + (at / across), at % across * grid.columns);
-        band_of_b[at].store(fetched);
-      });
-      repeat(grid.slot_rows(sums.height), unroll_slots, [&](Expr i) {
-        repeat(depth.count, unroll_slots, [&](Expr k) {
-          const Expr factor = team.read_in_own_row(windows[0], i * grid.rows, depth.first + k);
-          repeat(across, unroll_slots, [&](Expr j) {
-            add_product(sums.slots[(i * across) + j], factor, band_of_b[(k * across) + j].load());
-          });
-        });
-      });
-    });
-  });
-}
-
-inline Share transposed(const Team& team, const Share& source, TypeId scalar) {
-  return generate(team, scalar, known_side(source.width), known_side(source.height), [&](const Cell& cell) {
-    const Band rows{cell.first_column, team.grid.columns};
-    const Band columns{cell.first_row, team.grid.rows};
-    Expr element;
-    team.look_at({{source, rows, columns}},
-                 [&](const auto& windows) { element = team.read(windows[0], cell.column, cell.row, rows, columns); });
-    return element;
-  });
+  if (share.scalar() == scalar) return share;
+  return generate(team, scalar, share.height(), share.width(),
+                  [&](const Cell& cell) { return share[cell].load().to(scalar); });
 }
 
 /// Combines `count` terms. A user's function has no known identity, so the first term starts the result.
 template <class Combine, class Term>
-Expr combine_all(Expr count, Combine&& combine, Term&& term) {
-  const Expr total = spill(term(count.like(0)));
-  repeat(count - 1, true, [&](Expr i) {
+Expr combine_all(const Team& team, uint32_t count, Unroll how, Combine&& combine, Term&& term) {
+  const Expr total = spill(term(team.u32(0)));
+  team.each(count - 1, how, [&](Expr i) {
     const Expr next = term(i + 1);
     total.store(combine(total.load(), next));
   });
   return total.load();
 }
 
-// In each reduction, invocations combine their own elements and then, all in the same order, each other's results.
+/// The row and column of an element.
+using Coordinates = std::pair<Expr, Expr>;
 
-template <class Combine>
-Share reduce_rows(const Team& team, const Share& source, TypeId scalar, uint32_t width, Combine&& combine) {
-  const Grid<Expr>& grid = team.grid;
-  const Expr across = grid.slot_columns(source.width);
-  const Share result = team.new_share(scalar, known_side(source.height), width);
-  const Share partial{local(team.b, team.b.module.array(scalar, 1)), grid.rows, grid.columns};
-  repeat(grid.slot_rows(source.height),
-         team.unrolls(uint64_t{known_side(source.height)} * known_side(source.width), 128), [&](Expr i) {
-           partial.slots[0U].store(
-               combine_all(across, combine, [&](Expr j) { return source.slots[(i * across) + j].load(); }));
-           team.look_at({{partial, {team.u32(0), grid.rows}, {team.u32(0), grid.columns}}}, [&](const auto& windows) {
-             const Expr total = combine_all(grid.columns, combine,
-                                            [&](Expr k) { return team.read_in_own_row(windows[0], team.u32(0), k); });
-             const Expr result_across = grid.slot_columns(result.width);
-             repeat(result_across, true, [&](Expr j) { result.slots[(i * result_across) + j].store(total); });
-           });
-         });
-  return result;
+/// The element of `source` at `place(row, column)`, where those are of a cell of `result`. In a shuffle all invocations
+/// offer the same slot, so each slot that one of them wants is shuffled in turn.
+template <class Locate>
+Expr shuffled_element(const Team& team, const Share& source, const Share& result, const Cell& cell, Locate&& place) {
+  const auto wanted_by = [&](Expr row_lane, Expr column_lane) {
+    const Expr row = result.rows.axis.position(cell.down, row_lane);
+    const Coordinates at = place(row, result.columns.axis.position(cell.across, column_lane));
+    const Expr down = least(at.first, team.u32(source.height() - 1));
+    return Coordinates(down, least(at.second, team.u32(source.width() - 1)));
+  };
+  const auto slot_at = [&](const Coordinates& at) {
+    return source.slot_of({source.rows.axis.slot_of(at.first), source.columns.axis.slot_of(at.second)});
+  };
+  const Coordinates own = wanted_by(result.rows.lane, result.columns.lane);
+  const Expr own_slot = slot_at(own);
+  const Expr row_lane = source.rows.axis.lane_of(own.first), column_lane = source.columns.axis.lane_of(own.second);
+  const Expr found = local(team.b, source.scalar(), team.b.module.zero(source.scalar()));
+  const auto offer = [&](Expr slot) {
+    const Expr theirs = team.shuffle(source.slots[slot].load(), row_lane, column_lane);
+    const Expr is_it = equal(slot, own_slot);
+    found.store(choose(is_it, theirs, found.load()));
+  };
+  if (source.slot_count() <= team.shape.size) {
+    team.each(source.slot_count(), team.unrolling(source), offer);
+  } else {
+    team.each(team.shape.size, Unroll::by_driver, [&](Expr invocation) {
+      const Expr row = invocation / team.grid.columns;
+      offer(slot_at(wanted_by(row, invocation % team.grid.columns)));
+    });
+  }
+  return found.load();
 }
 
-template <class Combine>
-Share reduce_columns(const Team& team, const Share& source, TypeId scalar, uint32_t height, Combine&& combine) {
-  const Grid<Expr>& grid = team.grid;
-  const Expr across = grid.slot_columns(source.width);
-  const Share result = team.new_share(scalar, height, known_side(source.width));
-  const Share partial{local(team.b, team.b.module.array(scalar, 1)), grid.rows, grid.columns};
-  repeat(across, team.unrolls(uint64_t{known_side(source.height)} * known_side(source.width), 128), [&](Expr j) {
-    const Expr own = partial.slots[0U];
-    own.store(source.slots[j].load());
-    repeat(grid.slot_rows(source.height) - 1, true, [&](Expr below) {
-      const Expr i = below + 1;
-      when(team.has_row(source, (i * grid.rows) + team.own_row), [&] {
-        const Expr next = source.slots[(i * across) + j].load();
-        own.store(combine(own.load(), next));
+/// Builds a matrix each of whose elements combines `terms` of `source`. `place(row, column, term)` says where those
+/// are. The terms of one element lie in one of the source's groups of `rows_together` rows.
+template <class Locate, class Combine>
+Share rearranged(const Team& team, const Share& source, uint32_t height, uint32_t width, uint32_t terms,
+                 uint32_t rows_together, Locate&& place, Combine&& combine) {
+  const TypeId scalar = source.scalar();
+  const Share result = team.new_share(scalar, height, width);
+  const uint32_t group = rows_together * source.width();
+  const bool through_memory = team.uses_memory_for(scalar, group);
+  const uint32_t rows = rows_together * team.parts_at_once(scalar, group, source.height() / rows_together);
+  const bool has_bands = rows != source.height();
+  if (has_bands) result.slots.store(team.b.module.zero(result.slots.type().element));
+  team.each(source.height() / rows, Unroll::never, [&](Expr band) {
+    std::vector<Window> windows{{source, false, {band * rows, rows}}};
+    team.look_at(windows, through_memory, [&] {
+      team.each_cell(result, [&](const Cell& cell) {
+        const Expr row = result.rows.position(cell.down), column = result.columns.position(cell.across);
+        const auto term = [&](Expr i) {
+          const auto place_of_term = [&](Expr down, Expr across) { return place(down, across, i); };
+          if (!through_memory) return shuffled_element(team, source, result, cell, place_of_term);
+          const Coordinates at = place_of_term(row, column);
+          return team.read_any(windows[0], at.first, at.second);
+        };
+        const Expr made = combine_all(team, terms, team.unrolling(result), combine, term);
+        if (!has_bands) return result[cell].store(made);
+        const Expr is_in_band = place(row, column, team.u32(0)).first - windows[0].band.first < rows;
+        const Expr chosen = choose(is_in_band, made, result[cell].load());
+        result[cell].store(chosen);
       });
-    });
-    team.look_at({{partial, {team.u32(0), grid.rows}, {team.u32(0), grid.columns}}}, [&](const auto& windows) {
-      const Expr total = combine_all(least(grid.rows, source.height), combine,
-                                     [&](Expr k) { return team.read_in_own_column(windows[0], k, team.u32(0)); });
-      repeat(grid.slot_rows(result.height), true, [&](Expr i) { result.slots[(i * across) + j].store(total); });
     });
   });
   return result;
 }
 
+inline Share transposed(const Team& team, const Share& source) {
+  const auto place = [](Expr row, Expr column, Expr) { return Coordinates(column, row); };
+  return rearranged(team, source, source.width(), source.height(), 1, 1, place, [](Expr only, Expr) { return only; });
+}
+
 template <class Combine>
-Share reduce_quads(const Team& team, const Share& source, TypeId scalar, Combine&& combine) {
-  return generate(team, scalar, known_side(source.height) / 2, known_side(source.width) / 2, [&](const Cell& cell) {
-    const Band rows{cell.first_row * 2, team.grid.rows * 2};
-    const Band columns{cell.first_column * 2, team.grid.columns * 2};
-    Expr element;
-    team.look_at({{source, rows, columns}}, [&](const auto& windows) {
-      element = combine_all(team.u32(4), combine, [&](Expr corner) {
-        const Expr row = (cell.row * 2) + (corner / 2);
-        return team.read(windows[0], row, (cell.column * 2) + (corner % 2), rows, columns);
+Share reduce_quads(const Team& team, const Share& source, Combine&& combine) {
+  const auto place = [](Expr row, Expr column, Expr corner) {
+    const Expr down = (row * 2) + (corner / 2);
+    return Coordinates(down, (column * 2) + (corner % 2));
+  };
+  return rearranged(team, source, source.height() / 2, source.width() / 2, 4, 2, place, combine);
+}
+
+/// Combines the elements of each row, or else of each column, and gives the result `length` times. Invocations combine
+/// their own elements and then, all in the same order, each other's results.
+template <class Combine>
+Share reduce_lines(const Team& team, const Share& source, bool by_rows, uint32_t length, Combine&& combine) {
+  const TypeId scalar = source.scalar();
+  const Side &kept = by_rows ? source.rows : source.columns, &reduced = by_rows ? source.columns : source.rows;
+  const auto new_share = [&](uint32_t lines, uint32_t along) {
+    return by_rows ? team.new_share(scalar, lines, along) : team.new_share(scalar, along, lines);
+  };
+  const auto cell = [&](Expr line, Expr along) { return by_rows ? Cell{line, along} : Cell{along, line}; };
+  const Share result = new_share(kept.axis.length, length);
+  const Unroll how = (std::min)(team.unrolling(source), team.unrolling(result));
+  const uint32_t at_once = team.parts_at_once(scalar, team.shape.size, kept.axis.slots());
+  team.each(kept.axis.slots() / at_once, how, [&](Expr turn) {
+    const Share partial = new_share(at_once * kept.axis.lanes, reduced.axis.lanes);
+    team.each(at_once, how, [&](Expr i) {
+      const Expr line = (turn * at_once) + i;
+      const Expr own = spill(source[cell(line, team.u32(0))].load());
+      team.each(reduced.axis.slots() - 1, how, [&](Expr before) {
+        when(reduced.has(before + 1), [&] {
+          const Expr next = source[cell(line, before + 1)].load();
+          own.store(combine(own.load(), next));
+        });
+      });
+      const Expr total = own.load();
+      partial[cell(i, team.u32(0))].store(total);
+    });
+    std::vector<Window> windows{{partial, by_rows, {team.u32(0), reduced.axis.lanes}}};
+    team.look_at(windows, team.uses_memory_for(scalar, team.shape.size), [&] {
+      team.each(at_once, how, [&](Expr i) {
+        const Expr total = combine_all(team, (std::min)(reduced.axis.lanes, reduced.axis.length), how, combine,
+                                       [&](Expr lane) { return team.read_own(windows[0], lane, i); });
+        team.each((by_rows ? result.columns : result.rows).axis.slots(), how,
+                  [&](Expr along) { result[cell((turn * at_once) + i, along)].store(total); });
       });
     });
-    return element;
   });
+  return result;
 }
 
 }  // namespace spvdsl::detail::passes

@@ -1,5 +1,5 @@
-// The invocations that share a lowered matrix, and how they see each other's elements: a subgroup by shuffles, a
-// workgroup through shared memory.
+// The invocations that share a lowered matrix, and how they see each other's elements: through shared memory where
+// they have room in it, and else by shuffles.
 #pragma once
 
 #include <vector>
@@ -9,109 +9,170 @@
 
 namespace spvdsl::detail::passes {
 
-/// One invocation's share of a matrix: a variable that holds its slots.
-struct Share {
-  Expr slots;
-  Expr height, width;
+/// A matrix's rows or columns, as one invocation holds them.
+struct Side {
+  Axis axis;
+  Expr lane;
+
+  Expr position(Expr slot) const { return axis.position(slot, lane); }
+  /// Whether a slot is in the matrix. It is the constant true unless the side is ragged.
+  Expr has(Expr slot) const {
+    const bool is_sure = !axis.is_ragged() || slot.known().value_or(axis.slots()) + 1 < axis.slots();
+    return is_sure ? lane.with(lane.module().boolean(true)) : position(slot) < axis.length;
+  }
+  /// origin() + step(slot) is the slot's position, or 0 if that is beyond the matrix. All slots share the origin, and a
+  /// step is mostly a constant, which a driver folds into the access.
+  Expr origin() const { return axis.is_ragged() ? lane.like(0) : lane * axis.run; }
+  Expr step(Expr slot) const {
+    return axis.is_ragged() ? choose(has(slot), position(slot), lane.like(0)) : axis.first(slot);
+  }
 };
 
-/// One of an invocation's elements. Its row and column differ between invocations; the rest does not.
+/// One of an invocation's elements, by its slot among the rows and among the columns. That is the same in all
+/// invocations.
 struct Cell {
-  Expr slot, row, column;
-  /// Where the grid's first invocation has its element in this slot.
-  Expr first_row, first_column;
+  Expr down, across;
 };
 
-/// A range of rows or columns that is the same in all invocations. It starts on a multiple of its count, or of the
-/// grid's side.
+/// One invocation's share of a matrix.
+struct Share {
+  /// A variable that holds the slots, row after row.
+  Expr slots;
+  Side rows, columns;
+
+  uint32_t height() const { return rows.axis.length; }
+  uint32_t width() const { return columns.axis.length; }
+  uint32_t slot_count() const { return rows.axis.slots() * columns.axis.slots(); }
+  TypeId scalar() const { return slots.module()[slots.type().element].element; }
+  Expr slot_of(const Cell& cell) const { return (cell.down * columns.axis.slots()) + cell.across; }
+  Expr operator[](const Cell& cell) const { return slots[slot_of(cell)]; }
+};
+
+/// Consecutive rows or columns of a matrix, the same in all invocations.
 struct Band {
-  Expr first, count;
+  Expr first;
+  uint32_t count;
 };
 
-/// The shared arrays that workgroups exchange values through. Each grows to the largest need.
+/// A band of a matrix that every invocation may read for a while.
+struct Window {
+  Share share;
+  /// Whether the band is of columns, and not of rows.
+  bool of_columns;
+  Band band;
+  /// Where the band was copied to, a row or column after another. None if it is read by shuffles.
+  Expr scratch{}, start{};
+
+  const Side& cut() const { return of_columns ? share.columns : share.rows; }
+  const Side& whole() const { return of_columns ? share.rows : share.columns; }
+};
+
+/// The shared array through which teams exchange values. It grows to the largest need.
 class Scratch {
  public:
-  SPVDSL_INLINE Expr reserve(ir::Builder& b, TypeId word, uint32_t length);
+  /// Gives the array, once each of `teams` has this many words in it.
+  SPVDSL_INLINE Expr reserve(ir::Builder& b, uint32_t words, uint32_t teams);
+  /// Where the words of the invocation's subgroup start.
+  SPVDSL_INLINE Expr start_of_subgroup(ir::Builder& b);
+  /// The code that follows is for another size of team, and never runs together with the code before.
+  void start_anew() {
+    words_each_ = 0;
+    starts_.clear();
+  }
 
  private:
-  std::vector<Value> arrays_;
+  Value array_;
+  uint32_t words_each_ = 0;
+  /// Multiplications by `words_each_`, which must follow it as it grows.
+  std::vector<Value> starts_;
 };
 
 struct TeamShape {
   bool is_workgroup = false;
   uint32_t size = 0;
-  /// Shares have the slots that a team of this size needs, so that code for several sizes agrees on their types.
-  uint32_t smallest_size = 0;
   uint32_t width_limit = widest_grid;
+  /// How many such teams a workgroup holds, and how many words of shared memory each should keep within.
+  uint32_t count = 1, room = 0;
+  /// Without shuffles, a team takes more than its room if it must.
+  bool can_shuffle = false;
+  /// The most multiply-adds of an invocation for which a loop over a product's depth is unrolled.
+  uint32_t most_unrolled_products = 2048;
+  /// Short loops are written out, where they would otherwise be left for the driver to unroll.
+  bool writes_out_loops = false;
+  /// The team is the lanes of one vector, so to keep order it need not wait.
+  bool is_in_step = false;
 
-  uint32_t capacity(uint32_t height, uint32_t width) const {
-    return slots_for(smallest_size, width_limit, height, width);
-  }
+  Grid grid() const { return {size, width_limit}; }
 };
+
+enum class Unroll : uint8_t { never, by_driver, here };
 
 class Team {
  public:
   /// Records, at the cursor, what finds this invocation's place.
-  SPVDSL_INLINE Team(ir::Builder& builder, const TeamShape& shape, Scratch& scratch);
+  SPVDSL_INLINE Team(ir::Builder& builder, const TeamShape& of_shape, Scratch& scratch);
 
   ir::Builder& b;
-  Grid<Expr> grid;
-  Expr invocation, own_row, own_column;
+  const TeamShape shape;
+  const Grid grid;
 
   Expr u32(uint32_t number) const { return {b, b.module.u32(number)}; }
-  /// Whether this much work on slots is little enough to unroll. `work` is for the whole team.
-  bool unrolls(uint64_t work, uint32_t limit) const { return work <= uint64_t{limit} * shape_.size; }
+  /// `slots` may be none, for a share that is only a shape.
+  Share share(Expr slots, uint32_t height, uint32_t width) const {
+    return {slots, {grid.down(height), own_row_}, {grid.across(width), own_column_}};
+  }
   SPVDSL_INLINE Share new_share(TypeId scalar, uint32_t height, uint32_t width) const;
-  /// Whether a row is in the matrix. It is the constant true if the grid's height divides the matrix's.
-  SPVDSL_INLINE Expr has_row(const Share& share, Expr row) const;
+  /// How many elements of such a matrix this invocation holds.
   SPVDSL_INLINE Expr length(uint32_t height, uint32_t width) const;
   /// Waits for the team, and orders its accesses to shared memory.
   SPVDSL_INLINE void wait() const;
+  /// Keeps the team's accesses to buffers and shared memory in the order of the program.
+  SPVDSL_INLINE void keep_order() const;
 
+  /// Drivers keep slots in registers only if the loops over them unroll. Too many would not fit there anyway.
+  Unroll unrolling(const Share& share) const {
+    if (share.slot_count() > 128) return Unroll::never;
+    return shape.writes_out_loops && share.slot_count() <= 32 ? Unroll::here : Unroll::by_driver;
+  }
+  /// Calls `body` with each uint below `count`.
+  template <class Body>
+  void each(uint32_t count, Unroll how, Body&& body) const {
+    if (how != Unroll::here) return repeat(u32(count), how == Unroll::by_driver, body);
+    for (uint32_t i = 0; i < count; ++i) body(u32(i));
+  }
   /// Calls `body(cell)` for each slot, those beyond the matrix too, in all invocations alike.
   template <class Body>
   void each_cell(const Share& share, Body&& body) const {
-    const bool unroll =
-        unrolls(static_cast<uint64_t>(share.height.known().value_or(1) * share.width.known().value_or(1)), 128);
-    const Expr across = grid.slot_columns(share.width);
-    repeat(grid.slot_rows(share.height), unroll, [&](Expr i) {
-      repeat(across, unroll, [&](Expr j) {
-        const Expr first_row = i * grid.rows;
-        const Expr first_column = j * grid.columns;
-        body(Cell{(i * across) + j, first_row + own_row, first_column + own_column, first_row, first_column});
-      });
+    each(share.rows.axis.slots(), unrolling(share), [&](Expr down) {
+      each(share.columns.axis.slots(), unrolling(share), [&](Expr across) { body(Cell{down, across}); });
     });
   }
 
-  /// A part of a matrix that every invocation may read until the next wait().
-  struct Window {
-    Share share;
-    Band rows, columns;
-    /// For a workgroup: where the part was copied to.
-    Expr scratch{}, start{};
-  };
+  /// Whether an exchange that needs at least this many elements at once goes through shared memory.
+  SPVDSL_INLINE bool uses_memory_for(TypeId scalar, uint32_t elements) const;
+  /// How many of `count` parts, each of this many elements, to exchange at once. It divides `count`.
+  SPVDSL_INLINE uint32_t parts_at_once(TypeId scalar, uint32_t elements, uint32_t count) const;
 
-  /// Opens windows, in all invocations alike. `body` reads them.
+  /// Opens windows while `body` reads them, in all invocations alike.
   template <class Body>
-  void look_at(ir::SmallList<Window, 2> windows, Body&& body) const {
-    if (shape_.is_workgroup) publish(windows);
-    body(windows);
-    if (shape_.is_workgroup) wait();
+  void look_at(std::vector<Window>& windows, bool through_memory, Body&& body) const {
+    if (through_memory) publish(windows);
+    body();
+    if (through_memory) wait();
   }
 
-  /// An element of a window. Every invocation asks for one in `rows` and `columns`. Beyond the matrix it is undefined.
-  SPVDSL_INLINE Expr read(const Window& window, Expr row, Expr column, const Band& rows, const Band& columns) const;
-  /// The element in one's own row or column, which for a narrow grid needs no other invocation.
-  SPVDSL_INLINE Expr read_in_own_row(const Window& window, Expr first_row, Expr column) const;
-  SPVDSL_INLINE Expr read_in_own_column(const Window& window, Expr row, Expr first_column) const;
+  /// The element at a position in the band, and in one of this invocation's own slots of the other side. All
+  /// invocations ask for the same.
+  SPVDSL_INLINE Expr read_own(const Window& window, Expr position, Expr slot) const;
+  /// Any element of a window in memory. Beyond the window it is undefined.
+  SPVDSL_INLINE Expr read_any(const Window& window, Expr in_band, Expr along) const;
+  /// The `x` of the invocation at a row and column of the grid.
+  SPVDSL_INLINE Expr shuffle(Expr x, Expr row, Expr column) const;
 
  private:
-  SPVDSL_INLINE void publish(ir::SmallList<Window, 2>& windows) const;
-  SPVDSL_INLINE Expr shuffle(Expr x, Expr from) const;
-  template <class Body>
-  void each_slot_in(const Share& share, const Band& rows, const Band& columns, Body&& body) const;
+  SPVDSL_INLINE void publish(std::vector<Window>& windows) const;
 
-  TeamShape shape_;
+  Expr own_row_, own_column_;
   Scratch& scratch_;
 };
 

@@ -7,9 +7,17 @@
 #include <algorithm>
 #include <bit>
 
+#include "spvdsl/analysis/uniformity.hpp"
+#include "spvdsl/ir/build/cooperative.hpp"
+#include "spvdsl/ir/core/verify.hpp"
 #include "spvdsl/passes/lower/fit.hpp"
 #include "spvdsl/passes/lower/matrix/decoding.hpp"
+#include "spvdsl/passes/lower/matrix/emulated_subgroups.hpp"
+#include "spvdsl/passes/lower/matrix/exposed_matrices.hpp"
 #include "spvdsl/passes/lower/matrix/matrix_algebra.hpp"
+#include "spvdsl/passes/lower/matrix/matrix_products.hpp"
+#include "spvdsl/passes/lower/matrix/product_plan.hpp"
+#include "spvdsl/passes/lower/matrix/team_shapes.hpp"
 #include "spvdsl/passes/lower/matrix/tensor_addressing.hpp"
 #include "spvdsl/passes/lower/passes.hpp"
 
@@ -17,34 +25,21 @@ namespace spvdsl::detail::passes {
 
 class MatrixSpreading final : public Rewriter {
  public:
-  MatrixSpreading(const ir::Module& source, const Target& target) : Rewriter(source) {
-    const uint32_t certain_size = target.subgroup_size_is_certain ? target.subgroup_size : in.header.subgroup_size;
-    subgroup_.size = subgroup_.smallest_size = certain_size != 0 ? certain_size : smallest_subgroup;
-    bool shuffles = false;
-    workgroup_.is_workgroup = true;
-    for (const TypeId matrix : matrix_types(in)) {
-      const Sides sides = sides_of(matrix);
-      TeamShape& team = sides.in_workgroup ? workgroup_ : subgroup_;
-      team.width_limit = grid_width_for(team.width_limit, sides.width);
-      if (sides.in_workgroup) team.size = team.smallest_size = workgroup_size();
-      shuffles = shuffles || !sides.in_workgroup;
-    }
-    if (!shuffles) return;
-    serves_any_subgroup_ = certain_size == 0;
-    out.header.subgroup_size = certain_size;
+  MatrixSpreading(const ir::Module& source, const ProductPlan& plan, const Target& target)
+      : Rewriter(source), plan_(plan), shapes_(*this, target), workgroup_(shapes_.of_workgroup()) {
+    if (!shapes_.has_subgroup_matrices) return;
+    smallest_ = subgroup_ =
+        shapes_.of_subgroup(shapes_.subgroup_size != 0 ? shapes_.subgroup_size : TeamShapes::smallest_subgroup);
+    if (shapes_.is_emulated) return;
+    out.header.subgroup_size = shapes_.subgroup_size;
     out.header.full_subgroups = true;
     ask_to_reconverge(target.reconvergence);
   }
 
+  ir::Module spread() { return shapes_.is_emulated ? emulate_subgroups(run(), shapes_.subgroup_size) : run(); }
+
  private:
-  static constexpr uint32_t smallest_subgroup = 4, largest_subgroup = 128;
-
-  struct Sides {
-    uint32_t height, width;
-    bool in_workgroup;
-  };
-
-  // A shuffle reads nothing from an invocation that is still in a branch, and Vulkan by itself promises that they meet
+  // An exchange misses an invocation that is still in a branch, and Vulkan by itself promises that they meet
   // again only where the whole workgroup does.
   void ask_to_reconverge(Reconvergence offered) {
     if (offered == Reconvergence::none) return;
@@ -54,23 +49,12 @@ class MatrixSpreading final : public Rewriter {
     if (std::ranges::count(modes, mode, &ir::ExecutionMode::mode) == 0) modes.push_back({mode});
   }
 
-  Sides sides_of(TypeId old) const {
-    const ir::MatrixShape shape = in.shape_of(old);
-    const auto number = [&](Value each) {
-      return in.is_constant(each) ? fixed(each, {}) : fixed(each, "the shape of " + in.name_of(old));
-    };
-    return {number(shape.rows), number(shape.columns), number(shape.scope) == spv::ScopeWorkgroup};
-  }
-
-  uint32_t workgroup_size() const {
-    uint32_t size = 1;
-    for (const Value side : in.header.workgroup_size)
-      size *= side ? fixed(side, "the size of a workgroup that shares a matrix") : 1;
-    return size;
-  }
-
+  MatrixSides sides_of(TypeId old) const { return matrix_sides(*this, old); }
   const TeamShape& team_shape(TypeId old) const { return sides_of(old).in_workgroup ? workgroup_ : subgroup_; }
-  Team team_for(TypeId old) { return {b, team_shape(old), scratch_}; }
+  Team team_for(TypeId old) {
+    const TeamShape& shape = team_shape(old);
+    return {b, shape, shape.is_workgroup ? workgroup_scratch_ : subgroup_scratch_};
+  }
   bool is_matrix(Value old) const { return in.type_of(old).kind == ir::Kind::coop_matrix; }
   uint32_t rank_of(TypeId addressing) const {
     return fixed(ir::addressing_type(in, addressing).rank, "a number of dimensions");
@@ -82,33 +66,26 @@ class MatrixSpreading final : public Rewriter {
       return out.array(ir::uint_type, addressing_length(source.op() == spv::OpTypeTensorViewNV, rank_of(old)));
     }
     if (source.kind != ir::Kind::coop_matrix) return aliases_.without_restrict(copy_type(old));
-    const Sides sides = sides_of(old);
-    return out.array(type(source.element), team_shape(old).capacity(sides.height, sides.width));
-  }
-
-  /// The most invocations that can share a matrix. In a workgroup that is smaller than a subgroup, that is all of them.
-  uint32_t largest_team() const {
-    uint64_t invocations = 1;
-    for (const Value side : in.header.workgroup_size) {
-      invocations *= side ? std::min<uint64_t>(in.known(side).value_or(largest_subgroup), largest_subgroup) : 1;
-    }
-    const bool is_a_size = std::has_single_bit(invocations) && invocations >= smallest_subgroup;
-    return is_a_size && invocations < largest_subgroup ? static_cast<uint32_t>(invocations) : largest_subgroup;
+    const MatrixSides sides = sides_of(old);
+    return out.array(type(source.element), team_shape(old).grid().slots(sides.height, sides.width));
   }
 
   // Slots stay in registers only if the loops over them have literal bounds, and not every driver folds the subgroup
   // size before it unrolls. So where the size is not known, the whole program is copied once for each possible size,
   // and the entry point chooses a copy.
   ir::FunctionId rewrite_program() override {
-    if (!serves_any_subgroup_) return copy_program();
+    if (!shapes_.has_subgroup_matrices || shapes_.subgroup_size != 0) return copy_program();
     const ir::FunctionId entry = out.add_function("main", ir::void_type, {});
     b.cursor = b.end_of(out[entry].body);
-    const uint32_t largest = largest_team();
+    const uint32_t largest = shapes_.largest_team();
     const Expr size = expr(b.load(b.builtin_input(spv::BuiltInSubgroupSize, ir::uint_type)));
-    const ir::RegionId cases = b.switch_on(largest < largest_subgroup ? least(size, u32(largest)) : size);
-    for (; subgroup_.size <= largest; subgroup_.size *= 2) {
+    const ir::RegionId cases = b.switch_on(largest < TeamShapes::largest_subgroup ? least(size, u32(largest)) : size);
+    for (uint32_t each = smallest_.size; each <= largest; each *= 2) {
+      subgroup_ = shapes_.of_subgroup(each);
+      subgroup_scratch_.start_anew();
+      if (each != smallest_.size) forget_types([&](TypeId old) { return involves_matrices(in, old); });
       const ir::FunctionId version = copy_program();
-      b.inside(b.add_case(cases, {out.u32(subgroup_.size)}, false), [&] {
+      b.inside(b.add_case(cases, {out.u32(each)}, false), [&] {
         b.call(version, {});
         b.leave(cases);
       });
@@ -116,16 +93,22 @@ class MatrixSpreading final : public Rewriter {
     return entry;
   }
 
-  Share share_of(Value old) {
-    const Sides sides = sides_of(in.type_id(old));
-    return {spill(value(old)), u32(sides.height), u32(sides.width)};
+  /// A share with the shape of a matrix, and no slots.
+  Share shape_of(const Team& team, Value old) const {
+    const MatrixSides sides = sides_of(in.type_id(old));
+    return team.share({}, sides.height, sides.width);
   }
-  Share share_at(Value old, Role role) { return share_of(ir::input(in, old, role)); }
+  Share share_of(const Team& team, Value old) {
+    Share share = shape_of(team, old);
+    share.slots = spill(value(old));
+    return share;
+  }
+  Share share_at(const Team& team, Value old, Role role) { return share_of(team, ir::input(in, old, role)); }
 
   /// Builds the matrix that `old` gives, by calling `element(cell)` for each of this invocation's elements.
   template <class Element>
   Value result_of(Value old, const Team& team, Element&& element) {
-    const Sides sides = sides_of(in.type_id(old));
+    const MatrixSides sides = sides_of(in.type_id(old));
     return generate(team, type(in.type_of(old).element), sides.height, sides.width, element).slots.load();
   }
 
@@ -159,106 +142,156 @@ class MatrixSpreading final : public Rewriter {
     const spv::Op product = out[scalar].of_floats() ? spv::OpFMul : spv::OpIMul;
     const spv::Op op = in[old].op() == spv::OpMatrixTimesScalar ? product : in[old].op();
     const auto spilled = spilled_operands(old);
-    return result_of(old, team_for(in.type_id(old)), [&](const Cell& cell) {
-      return expr(copy_as(old, op, scalar, in_slot(old, spilled, cell.slot)));
+    const Team team = team_for(in.type_id(old));
+    const Share shape = shape_of(team, old);
+    return result_of(old, team, [&](const Cell& cell) {
+      return expr(copy_as(old, op, scalar, in_slot(old, spilled, shape.slot_of(cell))));
     });
   }
 
   Value per_element(Value old) {
     const Team team = team_for(in.type_id(old));
     const auto spilled = spilled_operands(old);
-    const Share source = share_at(old, Role::matrix);
+    const Share shape = shape_of(team, old);
     const auto at = [&](Role role) { return ir::position_of(spv::OpCooperativeMatrixPerElementOpNV, role); };
     return result_of(old, team, [&](const Cell& cell) {
-      const auto with = in_slot(old, spilled, cell.slot);
+      const auto with = in_slot(old, spilled, shape.slot_of(cell));
       const Expr element = expr(with[at(Role::matrix)].value());
-      ir::SmallList<Value> arguments{cell.row, cell.column, element};
+      ir::SmallList<Value> arguments{shape.rows.position(cell.down), shape.columns.position(cell.across), element};
       for (size_t i = at(Role::arguments); i < with.size(); ++i) arguments.push_back(with[i].value());
       // The function may write to memory, so it is called only for elements that exist.
-      return guarded(team.has_row(source, cell.row), element,
+      return guarded(shape.rows.has(cell.down), element,
                      [&] { return expr(b.call(with[at(Role::callee)].function(), arguments)); });
     });
   }
 
+  /// For the waits of the ProductPlan. An emulated subgroup cannot wait by itself, and a kernel with no race needs
+  /// none.
+  void wait_if_able(const Team& team, Value old) {
+    if (shapes_.is_emulated && !team.shape.is_workgroup) {
+      if (!uniformity_) uniformity_.emplace(in);
+      if (uniformity_->of_control(old) < analysis::Across::workgroup) return;
+    }
+    team.keep_order();
+  }
+
+  Factor factor_for(const Team& team, Value old, bool is_left, const std::optional<LateLoad>& late, TypeId work) {
+    if (!late) return {is_left, converted(team, share_of(team, old), work)};
+    const Expr condition = late->condition ? value(late->condition) : expr(out.boolean(true));
+    return {is_left, shape_of(team, old), strided_matrix(late->load, old), late->loads_if ? condition : ~condition};
+  }
+
+  /// Makes all of a group's products, and gives their sums.
+  std::vector<Share> multiply(const Team& team, const ProductGroup& group) {
+    const TypeId work = working_type(out, type(in.type_of(group.members[0].product).element));
+    std::vector<Factor> factors;
+    std::vector<Value> sources;
+    const auto factor_at = [&](Value product, Role role, const std::optional<LateLoad>& late) {
+      const Value old = ir::input(in, product, role);
+      const auto position = static_cast<size_t>(std::ranges::find(sources, old) - sources.begin());
+      if (position == sources.size())
+        factors.push_back(factor_for(team, sources.emplace_back(old), role == Role::x, late, work));
+      return position;
+    };
+    std::vector<Product> products;
+    std::vector<Share> sums;
+    for (const auto& [product, left, right] : group.members) {
+      Share start = shape_of(team, product);
+      if (is_saturating(in, product)) {
+        start.slots = spill(expr(out.zero(out.array(work, start.slot_count()))));
+      } else {
+        start = converted(team, share_at(team, product, Role::addend), work);
+      }
+      products.push_back(
+          {factor_at(product, Role::x, left), factor_at(product, Role::y, right), sums.emplace_back(start)});
+    }
+    accumulate_products(team, factors, products);
+    return sums;
+  }
+
   Value mul_add(Value old) {
     const Team team = team_for(in.type_id(old));
-    const TypeId scalar = type(in.type_of(old).element);
-    const TypeId work = working_type(out, scalar);
-    const bool saturates = is_saturating(in, old);
-    const Share left = converted(team, share_at(old, Role::x), work);
-    const Share right = converted(team, share_at(old, Role::y), work);
-    const Share addend = share_at(old, Role::addend);
-    const Share sums = generate(team, work, known_side(addend.height), known_side(addend.width), [&](const Cell& cell) {
-      return saturates ? expr(out.zero(work)) : addend.slots[cell.slot].load().to(work);
-    });
-    accumulate_product(team, left, right, sums);
+    const ProductGroup& group = plan_.group_of(old);
+    const auto position = std::ranges::find(group.members, old, &ProductGroup::Member::product) - group.members.begin();
+    if (plan_.waits_before(old)) wait_if_able(team, old);
+    if (position == 0) sums_ = multiply(team, group);
+    if (plan_.waits_after(old)) wait_if_able(team, old);
+    const Share& sums = sums_[static_cast<size_t>(position)];
+    if (!is_saturating(in, old)) return converted(team, sums, type(in.type_of(old).element)).slots.load();
+    const Share addend = share_at(team, old, Role::addend);
     return result_of(old, team, [&](const Cell& cell) {
-      const Expr sum = sums.slots[cell.slot].load();
-      return saturates ? saturating_add(addend.slots[cell.slot].load(), sum) : sum.to(scalar);
+      const Expr sum = sums[cell].load();
+      return saturating_add(addend[cell].load(), sum);
     });
   }
 
   Value reduce(Value old) {
     const Team team = team_for(in.type_id(old));
-    const Sides sides = sides_of(in.type_id(old));
-    const TypeId scalar = type(in.type_of(old).element);
+    const MatrixSides sides = sides_of(in.type_id(old));
     const uint32_t mask = ir::operand(in, old, Role::flags).word;
     const ir::FunctionId combiner = function(ir::operand(in, old, Role::callee).function());
     const auto combine = [&](Expr x, Expr y) { return expr(b.call(combiner, {x, y})); };
-    Share share = share_at(old, Role::matrix);
-    if (mask == spv::CooperativeMatrixReduce2x2Mask) share = reduce_quads(team, share, scalar, combine);
+    Share share = share_at(team, old, Role::matrix);
+    if (mask == spv::CooperativeMatrixReduce2x2Mask) share = reduce_quads(team, share, combine);
     // For the whole matrix, columns of equal row totals are combined in turn.
     if ((mask & spv::CooperativeMatrixReduceRowMask) != 0)
-      share = reduce_rows(team, share, scalar, sides.width, combine);
+      share = reduce_lines(team, share, true, sides.width, combine);
     if ((mask & spv::CooperativeMatrixReduceColumnMask) != 0)
-      share = reduce_columns(team, share, scalar, sides.height, combine);
-    if (share.height.known() != sides.height || share.width.known() != sides.width) {
+      share = reduce_lines(team, share, false, sides.height, combine);
+    if (share.height() != sides.height || share.width() != sides.width)
       out.refuse("this reduction cannot make " + in.name_of(in.type_id(old)));
-    }
     return share.slots.load();
   }
 
   /// `place(cell)` gives whether to store an element, and at which byte.
   template <class Locate>
   void store_elements(const Team& team, const Share& share, const RawMemory& memory, Locate&& place) {
-    const TypeId scalar = out[share.slots.type().element].element;
-    const uint32_t sharers = memory.sharers(scalar);
+    const uint32_t sharers = memory.sharers(share.scalar());
     repeat(u32(sharers), false, [&](Expr turn) {
       team.each_cell(share, [&](const Cell& cell) {
         const std::pair<Expr, Expr> found = place(cell);
-        Expr stores = both(found.first, team.has_row(share, cell.row));
+        Expr stores = both(found.first, share.rows.has(cell.down));
         if (sharers > 1)
-          stores = both(stores, equal(memory.position(found.second) / bytes_of(out[scalar]) % sharers, turn));
-        when(stores, [&] { memory.store(share.slots[cell.slot].load(), found.second); });
+          stores = both(stores, equal(memory.position(found.second) / bytes_of(out[share.scalar()]) % sharers, turn));
+        when(stores, [&] { memory.store(share[cell].load(), found.second); });
       });
       if (sharers > 1) team.wait();
     });
   }
 
-  /// Loads if `matrix` is the instruction itself, and stores otherwise.
-  Value strided_access(Value old, Value matrix) {
-    const bool loads = matrix == old;
-    const uint32_t layout = fixed(ir::input(in, old, Role::layout), "a matrix's layout");
+  /// Where a load or a store finds a matrix.
+  StridedMatrix strided_matrix(Value access, Value matrix) {
+    const uint32_t layout = fixed(ir::input(in, access, Role::layout), "a matrix's layout");
     if (layout > spv::CooperativeMatrixLayoutColumnMajorKHR)
-      out.refuse("only row-major and column-major matrices can be lowered");
-    const Expr pointer = operand(old, Role::pointer);
+      out.refuse("only row-major and column-major matrices can be lowered", in.details(access).place);
+    const bool by_rows = layout == spv::CooperativeMatrixLayoutRowMajorKHR;
+    const MatrixSides sides = sides_of(in.type_id(matrix));
+    const Expr pointer = operand(access, Role::pointer);
+    const ir::Place here = std::exchange(out.place, in.details(access).place);
     const RawMemory memory(aliases_, pointer);
-    const Expr stride = operand(old, Role::stride).to(ir::uint_type) * bytes_of(out[pointer.type().element]);
-    const TypeId scalar = type(in.type_of(matrix).element);
-    const auto offset = [&](Expr row, Expr column) {
-      const Expr line = (layout == spv::CooperativeMatrixLayoutRowMajorKHR ? row : column) * stride;
-      return line + ((layout == spv::CooperativeMatrixLayoutRowMajorKHR ? column : row) * bytes_of(out[scalar]));
-    };
-    const Team team = team_for(in.type_id(matrix));
-    if (!loads) {
-      store_elements(team, share_of(matrix), memory, [&](const Cell& cell) {
-        return std::pair(expr(out.boolean(true)), offset(cell.row, cell.column));
-      });
-      return {};
-    }
-    const Share shape{{}, u32(sides_of(in.type_id(old)).height), {}};
-    return result_of(old, team, [&](const Cell& cell) {
-      return memory.load(scalar, offset(choose(team.has_row(shape, cell.row), cell.row, u32(0)), cell.column));
+    out.place = here;
+    const Expr stride = operand(access, Role::stride).to(ir::uint_type) * bytes_of(out[pointer.type().element]);
+    return {memory, type(in.type_of(matrix).element), by_rows, by_rows ? sides.width : sides.height, stride};
+  }
+
+  Value load_strided(Value old) {
+    if (plan_.is_unneeded(old)) return out.zero(type(in.type_id(old)));
+    const MatrixSides sides = sides_of(in.type_id(old));
+    const StridedMatrix matrix = strided_matrix(old, old);
+    return load_share(team_for(in.type_id(old)), matrix, sides.height, sides.width).slots.load();
+  }
+
+  void store_strided(Value old) {
+    const Value stored = ir::input(in, old, Role::matrix);
+    const StridedMatrix matrix = strided_matrix(old, stored);
+    const Team team = team_for(in.type_id(stored));
+    const Share share = share_of(team, stored);
+    if (plan_.waits_before(old)) wait_if_able(team, old);
+    if (store_share_in_runs(team, matrix, share)) return;
+    store_elements(team, share, matrix.memory, [&](const Cell& cell) {
+      const Expr row = share.rows.position(cell.down), column = share.columns.position(cell.across);
+      return std::pair(expr(out.boolean(true)),
+                       matrix.by_rows ? matrix.offset_of(row, column) : matrix.offset_of(column, row));
     });
   }
 
@@ -280,16 +313,21 @@ class MatrixSpreading final : public Rewriter {
     return access;
   }
 
+  TensorPosition locate_cell(const TensorAccess& access, const Share& share, const Cell& cell) {
+    const Expr row = share.rows.position(cell.down);
+    return locate(access, row, share.columns.position(cell.across), u32(share.width()));
+  }
+
   Value load_tensor(Value old) {
     const TensorAccess access = tensor_access(old, false);
     const bool decodes = (ir::flags_of(in, old) & spv::TensorAddressingOperandsDecodeFuncMask) != 0;
     const RawMemory memory(aliases_, operand(old, Role::pointer));
     const TypeId scalar = type(in.type_of(old).element);
     const Expr outside = clamp_bits(access).to(out.integer(out[scalar].bits, false)).as(scalar);
-    const Share before = share_at(old, Role::matrix);
     const Team team = team_for(in.type_id(old));
+    const Share before = share_at(team, old, Role::matrix);
     return result_of(old, team, [&](const Cell& cell) {
-      const TensorPosition place = locate(access, cell.row, cell.column, before.width);
+      const TensorPosition place = locate_cell(access, before, cell);
       const auto element = [&] {
         if (!decodes) return memory.load(scalar, place.index * bytes_of(out[scalar]));
         const TypeId coordinates = out.array(ir::uint_type, access.rank);
@@ -299,8 +337,8 @@ class MatrixSpreading final : public Rewriter {
         return decoder_.decode(function.function(), memory, place.index, block,
                                b.construct(coordinates, place.within_block));
       };
-      const Expr loads = both(place.in_view, team.has_row(before, cell.row));
-      return guarded(loads, before.slots[cell.slot].load(), [&] { return guarded(place.in_tensor, outside, element); });
+      const Expr loads = both(place.in_view, before.rows.has(cell.down));
+      return guarded(loads, before[cell].load(), [&] { return guarded(place.in_tensor, outside, element); });
     });
   }
 
@@ -308,28 +346,31 @@ class MatrixSpreading final : public Rewriter {
     const TensorAccess access = tensor_access(old, true);
     const RawMemory memory(aliases_, operand(old, Role::pointer));
     const Value matrix = ir::input(in, old, Role::matrix);
-    const Share share = share_of(matrix);
-    store_elements(team_for(in.type_id(matrix)), share, memory, [&](const Cell& cell) {
-      const TensorPosition place = locate(access, cell.row, cell.column, share.width);
+    const Team team = team_for(in.type_id(matrix));
+    const Share share = share_of(team, matrix);
+    if (plan_.waits_before(old)) wait_if_able(team, old);
+    store_elements(team, share, memory, [&](const Cell& cell) {
+      const TensorPosition place = locate_cell(access, share, cell);
       const Expr stores = both(place.in_view, place.in_tensor);
       return std::pair(stores, place.index * (in.type_of(matrix).bits / 8U));
     });
   }
 
   Value length(TypeId old) {
-    const Sides sides = sides_of(old);
-    const TeamShape& shape = team_shape(old);
-    if (!b.cursor.region || is_making_type()) return u32(shape.capacity(sides.height, sides.width));
-    const uint32_t slots = slots_for(shape.size, shape.width_limit, sides.height, sides.width);
-    return slots * shape.size == sides.height * sides.width ? u32(slots)
-                                                            : team_for(old).length(sides.height, sides.width);
+    const MatrixSides sides = sides_of(old);
+    // What sizes a type is shared by the copies for all subgroup sizes.
+    if (!b.cursor.region || is_making_type())
+      return u32((sides.in_workgroup ? workgroup_ : smallest_).grid().slots(sides.height, sides.width));
+    const Grid grid = team_shape(old).grid();
+    return grid.down(sides.height).is_ragged() ? team_for(old).length(sides.height, sides.width)
+                                               : u32(grid.slots(sides.height, sides.width));
   }
 
   Value rewrite(Value old) override {
     const spv::Op op = op_of(old);
     switch (op) {
-      case spv::OpCooperativeMatrixLoadKHR: return strided_access(old, old);
-      case spv::OpCooperativeMatrixStoreKHR: return strided_access(old, ir::input(in, old, Role::matrix));
+      case spv::OpCooperativeMatrixLoadKHR: return load_strided(old);
+      case spv::OpCooperativeMatrixStoreKHR: store_strided(old); return {};
       case spv::OpCooperativeMatrixMulAddKHR: return mul_add(old);
       case spv::OpCooperativeMatrixLengthKHR: return length(ir::operand(in, old, Role::type).type());
       case spv::OpCooperativeMatrixConvertNV: return operand(old, Role::matrix);
@@ -337,7 +378,7 @@ class MatrixSpreading final : public Rewriter {
       case spv::OpCooperativeMatrixPerElementOpNV: return per_element(old);
       case spv::OpCooperativeMatrixTransposeNV: {
         const Team team = team_for(in.type_id(old));
-        return transposed(team, share_at(old, Role::matrix), type(in.type_of(old).element)).slots.load();
+        return transposed(team, share_at(team, old, Role::matrix)).slots.load();
       }
       case spv::OpCooperativeMatrixLoadTensorNV: return load_tensor(old);
       case spv::OpCooperativeMatrixStoreTensorNV: store_tensor(old); return {};
@@ -357,15 +398,25 @@ class MatrixSpreading final : public Rewriter {
     return decoded ? *decoded : copy(old);
   }
 
-  TeamShape subgroup_, workgroup_;
-  bool serves_any_subgroup_ = false;
-  Scratch scratch_;
+  const ProductPlan& plan_;
+  const TeamShapes shapes_;
+  /// `subgroup_` is for the copy that is being made, and `smallest_` for the first.
+  TeamShape workgroup_, subgroup_, smallest_;
+  Scratch workgroup_scratch_, subgroup_scratch_;
+  /// Those of the latest group of products.
+  std::vector<Share> sums_;
+  std::optional<analysis::Uniformity> uniformity_;
   BufferAliases aliases_{b};
   BlockDecoder decoder_{*this};
 };
 
-SPVDSL_INLINE ir::Module spread_matrices(const ir::Module& module, const Target& target) {
-  return MatrixSpreading(module, target).run();
+SPVDSL_INLINE ir::Module spread_matrices(const ir::Module& module, const Target& target,
+                                         std::optional<uint32_t> log_binding) {
+  ir::Module exposed = module;
+  expose_matrices(exposed);
+  const ProductPlan plan(exposed, log_binding);
+  ir::verify_if_asked(exposed);
+  return MatrixSpreading(exposed, plan, target).spread();
 }
 
 }  // namespace spvdsl::detail::passes

@@ -2,11 +2,15 @@
 // device address through a cast. Shared memory cannot be aliased portably, so there bits are shifted and masked.
 #pragma once
 
+#include <bit>
 #include <vector>
 
 #include "spvdsl/passes/rewrite/idioms.hpp"
 
 namespace spvdsl::detail::passes {
+
+/// The bytes that a scalar or vector takes.
+inline uint32_t bytes_of(const ir::Type& type) { return type.bits / 8U * (type.is_scalar() ? 1 : type.length); }
 
 /// Makes the further variables through which a pass reaches a buffer as other types.
 class BufferAliases {
@@ -44,7 +48,9 @@ class RawMemory {
   /// Moves the start by an integer of 32 or 64 bits.
   SPVDSL_INLINE void advance(Expr bytes);
   /// Whether runs of 16 bytes can be read at once: true unless the start is known not to be aligned for it.
-  SPVDSL_INLINE bool reads_quads() const;
+  bool reads_quads() const { return !unit_ && alignment() == 16; }
+  /// Up to 16 bytes, as far as the start's constant terms allow. The kernel vouches for the others.
+  SPVDSL_INLINE uint32_t alignment() const;
 
   /// `type` is a number or, outside shared memory, a uvec4.
   SPVDSL_INLINE Expr load(TypeId type, Expr offset) const;
@@ -55,6 +61,15 @@ class RawMemory {
   SPVDSL_INLINE Expr pointer(TypeId type, Expr offset) const;
   /// The offset from the start of the buffer or array, modulo 2^32.
   SPVDSL_INLINE Expr position(Expr offset) const;
+
+  // The whole buffer or array, as runs of some power of two of bytes. A run is made of pieces: uints in a buffer, and
+  // in shared memory the array's own scalars.
+  uint32_t piece_bytes() const { return unit_ ? bytes_of(start_.module()[unit_]) : 4; }
+  /// The index of the run at the start.
+  Expr runs_before(uint32_t bytes) const { return start_ >> std::countr_zero(bytes); }
+  SPVDSL_INLINE ir::SmallList<Expr, 16> load_run(Expr run, uint32_t bytes) const;
+  /// The pieces may be of any type of the right size.
+  SPVDSL_INLINE void store_run(Expr run, ir::List<Expr> pieces) const;
 
  private:
   SPVDSL_INLINE Expr index(Expr offset, uint32_t size) const;
@@ -68,9 +83,6 @@ class RawMemory {
   /// In shared memory, the scalar that the array is made of.
   TypeId unit_;
 };
-
-/// The bytes that a scalar or vector takes.
-inline uint32_t bytes_of(const ir::Type& type) { return type.bits / 8U * (type.is_scalar() ? 1 : type.length); }
 
 /// How far a part of a laid type lies from its start. `index` is a uint of 32 or 64 bits.
 SPVDSL_INLINE Expr offset_of_part(TypeId whole, Expr index);

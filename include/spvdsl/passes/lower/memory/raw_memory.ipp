@@ -1,5 +1,6 @@
 #include "spvdsl/passes/lower/memory/raw_memory.hpp"
 
+#include "spvdsl/ir/core/layout.hpp"
 #include "spvdsl/ir/ops/queries.hpp"
 
 namespace spvdsl::detail::passes {
@@ -104,16 +105,14 @@ SPVDSL_INLINE void RawMemory::advance(Expr bytes) {
   start_ = start_.to(wider) + bytes.to(wider);
 }
 
-SPVDSL_INLINE bool RawMemory::reads_quads() const {
-  if (unit_) return false;
-  // The start is a sum. Its constant terms tell whether the array is aligned, and the kernel vouches for the others.
+SPVDSL_INLINE uint32_t RawMemory::alignment() const {
   int64_t constant = 0;
   const ir::Module& module = start_.module();
   Value rest = start_;
   for (; module[rest].op() == spv::OpIAdd; rest = ir::input(module, rest, Role::x)) {
     constant += module.known(ir::input(module, rest, Role::y)).value_or(0);
   }
-  return (constant + module.known(rest).value_or(0)) % 16 == 0;
+  return ir::alignment_after(16, static_cast<uint64_t>(constant + module.known(rest).value_or(0)));
 }
 
 SPVDSL_INLINE Expr RawMemory::position(Expr offset) const { return start_.to(ir::uint_type) + offset; }
@@ -185,6 +184,38 @@ SPVDSL_INLINE void RawMemory::store(Expr value, Expr offset) const {
   for (uint32_t i = 0; i < bits / unit_bits; ++i) {
     const Expr part = (word >> (i * unit_bits)).to(unit).as(unit_);
     shared_unit(first + i).store(part);
+  }
+}
+
+SPVDSL_INLINE ir::SmallList<Expr, 16> RawMemory::load_run(Expr run, uint32_t bytes) const {
+  ir::Module& module = run.module();
+  const uint32_t count = bytes / piece_bytes();
+  ir::SmallList<Expr, 16> pieces;
+  const auto take = [&](Expr loaded) {
+    for (uint32_t i = 0; i < bytes_of(loaded.type()) / piece_bytes(); ++i) pieces.push_back(component(loaded, i));
+  };
+  if (!unit_) {
+    take(aliases_->view(whole_, vector_or_scalar(module, ir::uint_type, count), access_)[run].load());
+    return pieces;
+  }
+  const uint32_t element_bytes = bytes_of(module[module[whole_.type().element].element]);
+  const bool in_elements = bytes % element_bytes == 0;
+  const uint32_t loads = in_elements ? bytes / element_bytes : count;
+  const Expr first = run * loads;
+  for (uint32_t i = 0; i < loads; ++i) take((in_elements ? whole_[first + i] : shared_unit(first + i)).load());
+  return pieces;
+}
+
+SPVDSL_INLINE void RawMemory::store_run(Expr run, ir::List<Expr> pieces) const {
+  const auto count = static_cast<uint32_t>(pieces.size());
+  if (!unit_) {
+    const Expr words = gather(run.builder(), count, [&](uint32_t i) { return pieces[i].as(ir::uint_type); });
+    return aliases_->view(whole_, words.type_id(), access_)[run].store(words);
+  }
+  const Expr first = run * count;
+  for (uint32_t i = 0; i < count; ++i) {
+    const Expr unit = pieces[i].as(unit_);
+    shared_unit(first + i).store(unit);
   }
 }
 
