@@ -108,6 +108,10 @@ constexpr std::string_view probes[] = {
     "for (int i = int(n), at = 99; i >= int(K); i -= int(K) + 1, at -= 3) PR@OB@E(P, uint(at - i))",
     "for (int i = int(m) - 1; i >= -int(K & 1u); --i) PR@OB@E(P, uint(i))",
     "for (uint i = gl_GlobalInvocationID.x; i <= n; i += gl_@NumWorkGroups.x * 8u) PR@OB@E(P, i)",
+    "{ uint end = given[K] + L % 5u, at = given[L & 7u]; for (uint i = L & 15u; i < end; i += K + 1u) PR@OB@E(P, at + "
+    "i * K) }",
+    "{ int end = int(given[K]); for (int i = int(L & 7u); i <= end; ++i) PR@OB@E(P, uint(i * 2) + "
+    "gl_GlobalInvocationID.x) }",
     "for (uint i = n; i > 0u; i /= 2u) PR@OB@E(P, i + L)",
     "for (uint i = 1u; i < m; i <<= 1) PR@OB@E(P, i * 2u - K)",
     "{ const uint table[4] = {3u, 9u, 1u, 40u}; PR@OB@E(P, table[L & K & 3u] + L) }",

@@ -173,6 +173,32 @@ TEST_CASE("checks: a fault ends the loops that it would send spinning") {
              ContainsSubstring("is out of range for a length of 2"));
 }
 
+TEST_CASE("checks: one before a loop stands for all its passes, and names the first bad index") {
+  const Device& gpu = test::device();
+  const auto [loop, length] = GENERATE(
+      std::pair("for (uint i = x[0]; i < x[1]; ++i) y[i] = 1u;", 14U),
+      std::pair("for (int i = int(x[0]); i <= int(x[1]); i += 4) y[2 * i + int(LOCAL)] = 1u;", 30U),
+      std::pair("uint first = x[0] * n; for (uint i = 0u; i < m; i += 2u) y[first + i * 3u] = 1u;", 22U),
+      std::pair("uint at = 0u; while (at < n) at += 2u; for (uint i = x[0]; i < x[1]; ++i) y[at + i] = 1u;", 18U),
+      std::pair("for (uint i = x[0]; i < x[1]; ++i) { if (i > 9u) continue; y[i] = 1u; }", 10U),
+      std::pair("for (uint i = x[0]; i < x[1]; ++i) { y[i] = 1u; if (i == 6u) break; }", 7U));
+  // A bound that is read once counts. One that is read in each pass does not.
+  std::string text = loop;
+  if (const size_t at = text.find("x[1]"); at != std::string::npos && GENERATE(false, true))
+    text = "uint end = x[1]; " + text.replace(at, 4, "end");
+  CAPTURE(text);
+  const Module kernel = kernel_of("void main() {" + text + "}");
+  Buffer<uint32_t> y(gpu, 64);
+  const auto run = [&](const Words& x, size_t size) {
+    return fault_of(gpu, kernel, Groups(1), 3, 5, {gpu, x}, y.slice(0, size));
+  };
+  CHECK_THAT(run({3, 14}, length - 1), ContainsSubstring("index " + std::to_string(length - 1) + " is out of range"));
+  CHECK(y.slice(length - 1, 8).download() == Words(8));
+  CHECK(run({3, 14}, length).empty());
+  CHECK(y.download()[length - 1] == 1);
+  if (text.find("< m") == std::string::npos) CHECK(run({99, 5}, 1).empty());
+}
+
 TEST_CASE("checks: long loops that watch for faults run to their end without one") {
   const Device& gpu = test::device();
   const Module kernel = kernel_of(R"(shared uint left;

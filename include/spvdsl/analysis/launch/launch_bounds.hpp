@@ -70,7 +70,7 @@ class LaunchBounds {
   Formula& formula_;
   Ranges ranges_{module_};
   Loops loops_{module_};
-  Terms terms_{module_, ranges_.sources()};
+  Terms terms_{module_, &ranges_.sources()};
   Premises premises_{module_, ranges_.conditions(), ranges_.sources()};
   FixedMemory memory_{module_};
   std::map<std::array<uint32_t, 3>, Node> nodes_, regrouped_;

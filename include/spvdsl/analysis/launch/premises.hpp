@@ -27,7 +27,7 @@ class Premises {
   using Id = uint32_t;
 
   Premises(const ir::Module& module, const Conditions& conditions, const Sources& sources)
-      : module_(module), conditions_(conditions), sources_(sources), terms_(module, sources) {}
+      : module_(module), conditions_(conditions), sources_(sources), terms_(module, &sources) {}
 
   /// The reference lasts as long as this does.
   const std::vector<Premise>& operator[](Id id) const { return lists_.at(id); }

@@ -52,7 +52,8 @@ class Terms {
   using Role = ir::Role;
 
  public:
-  Terms(const ir::Module& module, const Sources& sources) : module_(module), sources_(sources) {}
+  /// With `sources`, it also looks through a phi that has only one. The term may then lie where code cannot use it.
+  explicit Terms(const ir::Module& module, const Sources* sources = nullptr) : module_(module), sources_(sources) {}
 
   /// Looks through copies, changes of sign, and the making and taking apart of vectors.
   Term of(ir::Value value, uint32_t component = 0) const {
@@ -94,10 +95,10 @@ class Terms {
     return sum;
   }
 
-  /// Whether it is the first phi of a loop's body, or one after it.
+  /// Whether it is the first phi of a loop's body, or one after it. It needs the sources.
   bool is_carried(ir::Value value) const {
-    return ir::is_phi(module_, value) && !sources_.of(value).empty() &&
-           module_[sources_.of(value)[0].passed_by].op() == spv::OpLoopMerge;
+    return ir::is_phi(module_, value) && !sources_->of(value).empty() &&
+           module_[sources_->of(value)[0].passed_by].op() == spv::OpLoopMerge;
   }
 
  private:
@@ -147,8 +148,8 @@ class Terms {
         if (!module_.type_of(input(Role::composite)).is_vector()) break;
         return Term{input(Role::composite), ir::operand(module_, value, Role::index).word};
       case spv::OpPhi:
-        if (sources_.of(value).size() != 1 || is_carried(value)) break;
-        return Term{sources_.of(value)[0].value, component};
+        if (sources_ == nullptr || sources_->of(value).size() != 1 || is_carried(value)) break;
+        return Term{sources_->of(value)[0].value, component};
       default: break;
     }
     return std::nullopt;
@@ -179,7 +180,7 @@ class Terms {
   }
 
   const ir::Module& module_;
-  const Sources& sources_;
+  const Sources* sources_;
 };
 
 }  // namespace spvdsl::detail::analysis

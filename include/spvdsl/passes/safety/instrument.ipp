@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <set>
 #include <vector>
 
 #include "spvdsl/ir/ops/queries.hpp"
@@ -17,6 +18,7 @@
 #include "spvdsl/passes/safety/checks/access_demands.hpp"
 #include "spvdsl/passes/safety/checks/check_plan.hpp"
 #include "spvdsl/passes/safety/checks/fault_state.hpp"
+#include "spvdsl/passes/safety/checks/hoisting.hpp"
 #include "spvdsl/passes/safety/checks/survey.hpp"
 
 namespace spvdsl::detail::passes {
@@ -73,18 +75,30 @@ class Instrumentation : public Rewriter {
   Value call(Value old) {
     const ir::FunctionId callee = ir::operand(in, old, Role::callee).function();
     const auto arguments = values(ir::operands_from(in, old, Role::arguments));
-    if (callee == watches_.function) {
-      if (survey_) return survey_->unknown_bool();
-      return faults_ ? faults_->watch(static_cast<Watch>(out.bits_of(arguments[0]))).id() : out.boolean(true);
-    }
+    if (callee == watches_.function)
+      return watch(static_cast<Watch>(out.bits_of(arguments[0])), {static_cast<uint32_t>(out.bits_of(arguments[1]))});
     const bool inlines = (survey_ && survey_->inlines()) || (follows_layouts_ && tensors_.passes_addressing(old));
     return inlines ? inline_call(*this, callee, arguments) : copy(old);
+  }
+
+  Value watch(Watch kind, Value loop) {
+    if (survey_) return survey_->unknown_bool();
+    if (!faults_) return out.boolean(true);
+    if (kind == Watch::entrance) {
+      if (!hoisting_) hoisting_.emplace(*this, demands_);
+      const auto remember = [&](const Demand& demand) { faults_->remember_unless(demand); };
+      if (hoisting_->hoist_from(loop, [&](Value each) { return is_checked(each); }, remember))
+        hoisted_from_.insert(loop.index);
+      return out.boolean(true);
+    }
+    if (kind != Watch::hoisted_faults) return faults_->watch(kind);
+    return hoisted_from_.contains(loop.index) ? faults_->watch(Watch::own_faults).id() : out.boolean(true);
   }
 
   /// Whether all that the instruction itself demands holds.
   Expr check(Value old) {
     Expr all = expr(out.boolean(true));
-    if (!is_checked(old)) return all;
+    if (!is_checked(old) || (hoisting_ && hoisting_->is_hoisted(old))) return all;
     for (const Demand& demand : demands_.of(old)) {
       if (faults_) faults_->remember_unless(demand);
       if (survey_ && demand.holds.known() != 1) survey_->note(old, demand.holds);
@@ -170,6 +184,8 @@ class Instrumentation : public Rewriter {
   bool follows_layouts_ = true;
   TensorReach tensors_{*this, survey_.has_value()};
   AccessDemands demands_{*this, tensors_};
+  std::optional<Hoisting> hoisting_;
+  std::set<uint32_t> hoisted_from_;
   /// For a pointer or a position of `in`, a bool of `out`; none where it is certain.
   std::vector<Value> in_range_ = std::vector<Value>(in.value_count());
 };
@@ -212,6 +228,7 @@ SPVDSL_INLINE void instrument(Compilation& work) {
   std::ranges::sort(checks);
   if (!plan.on_host.empty()) work.checks = std::make_shared<const CheckPlan>(std::move(plan));
   if (std::ranges::any_of(checks, [&](uint32_t check) { return !ir::is_print(watched, {check}); })) {
+    promote_variables(watched);
     rewrite(watched, watches, checks);
   } else if (prints(work.module()) || ir::has_instruction(work.module(), ir::own::OpBoundsNote)) {
     rewrite(work.module(), {}, checks);

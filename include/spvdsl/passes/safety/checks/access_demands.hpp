@@ -39,9 +39,6 @@ class AccessDemands {
     return demands_;
   }
 
- private:
-  Expr length_of(TypeId old) { return pass_.expr(out_.length_of(pass_.type(old))).to(ir::uint_type); }
-
   /// None for a struct, for an array behind a device address, and for an unsized array of resources.
   Value length_at(Expr pointer) {
     const TypeId whole = pointer.type().element;
@@ -54,6 +51,9 @@ class AccessDemands {
       default: return out_.length_of(whole);
     }
   }
+
+ private:
+  Expr length_of(TypeId old) { return pass_.expr(out_.length_of(pass_.type(old))).to(ir::uint_type); }
 
   void element(Expr array, Expr index) {
     if (const Value length = length_at(array)) demands_.push_back(demand_index(index, pass_.expr(length)));

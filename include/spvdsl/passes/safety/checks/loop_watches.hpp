@@ -5,8 +5,12 @@
 
 namespace spvdsl::detail::passes {
 
-/// The argument of such a call.
+/// The first argument of such a call. The second is the loop's number.
 enum class Watch : uint8_t {
+  /// Stands before a counted loop, where checks may be hoisted to.
+  entrance,
+  /// Is `own_faults` if any were, and true if not.
+  hoisted_faults,
   /// These give whether the loop may go on: by this invocation's faults, or by those of any.
   own_faults,
   all_faults,

@@ -1,6 +1,7 @@
 #include "spvdsl/passes/safety/checks/loop_watches.hpp"
 
 #include <algorithm>
+#include <map>
 #include <set>
 #include <vector>
 
@@ -20,9 +21,8 @@ class LoopWatcher {
 
   LoopWatches run() {
     const ir::Place place = module_.place;
-    for (const analysis::Loop& loop : loops_.all()) {
-      if (!ends_by_itself(loop)) watch(loop);
-    }
+    for (const ir::FunctionId function : module_.reachable_functions()) find_entrances(module_[function].body);
+    for (const analysis::Loop& loop : loops_.all()) watch(loop);
     module_.place = place;
     return watches_;
   }
@@ -31,6 +31,17 @@ class LoopWatcher {
   static ir::Module promoted(ir::Module module) {
     promote_variables(module);
     return module;
+  }
+
+  void find_entrances(ir::RegionId region) {
+    Value previous;
+    module_.for_each(region, [&](Value id) {
+      if (module_[id].op() == spv::OpLoopMerge) entrances_[id.index] = {region, previous};
+      for (const ir::RegionId inner : module_.regions_of(id)) {
+        if (inner) find_entrances(inner);
+      }
+      previous = id;
+    });
   }
 
   /// Whether memory may decide the value. A phi that picks among values counts, since memory may make the choice.
@@ -116,12 +127,12 @@ class LoopWatcher {
            (module_.type_of(ir::input(module_, id, Role::pointer)).access & is_shared_out) != 0;
   }
 
-  Value call(Watch kind) {
+  Value call(Watch kind, Value loop) {
     if (!watches_.function) {
-      watches_.function = module_.add_function("watch", ir::bool_type, {ir::uint_type});
+      watches_.function = module_.add_function("watch", ir::bool_type, {ir::uint_type, ir::uint_type});
       b_.inside(module_[watches_.function].body, [&] { b_.return_(module_.boolean(true)); });
     }
-    return b_.call(watches_.function, {module_.u32(static_cast<uint32_t>(kind))});
+    return b_.call(watches_.function, {module_.u32(static_cast<uint32_t>(kind)), module_.u32(loop.index)});
   }
 
   /// After the loop's first test, which analyses read its counter from, unless a pass can go round that.
@@ -138,29 +149,36 @@ class LoopWatcher {
   }
 
   void watch(const analysis::Loop& loop) {
-    const ir::RegionId body = module_.regions_of(loop.instruction)[0];
+    if (loop.trip_count) return;
+    const Value id = loop.instruction;
+    const ir::RegionId body = module_.regions_of(id)[0];
     std::vector<ir::Cursor> barriers;
-    bool waits = false;
-    for_each_within(loop.instruction, [&](ir::RegionId region, Value id) {
-      if (joins_workgroup(id)) barriers.push_back({region, id});
-      waits |= reads_from_others(id);
+    bool waits = false, prints = false;
+    for_each_within(id, [&](ir::RegionId region, Value each) {
+      if (joins_workgroup(each)) barriers.push_back({region, each});
+      waits |= !loop.counter && reads_from_others(each);
+      prints |= ir::is_print(module_, each);
     });
+    // What a loop prints before its fault may be what explains it.
+    const bool may_hoist = loop.counter && loop.exits.size() == 1 && barriers.empty() && !prints;
     // A loop that counts will end, so only the cheapest watch is worth its cost.
-    if (loop.counter && !barriers.empty()) return;
-    waits = waits && !loop.counter;
+    const bool may_spin = !ends_by_itself(loop) && (!loop.counter || barriers.empty());
+    if (!may_hoist && !may_spin) return;
     watches_.waits_for_others |= waits;
 
-    module_.place = module_.details(loop.instruction).place;
+    module_.place = module_.details(id).place;
+    b_.cursor = entrances_.at(id.index);
+    if (may_hoist) call(Watch::entrance, id);
     b_.cursor = {body, place_for_test(body)};
     ir::SmallList<Value> results;
-    for (const Value phi : ir::results_of(module_, loop.instruction))
+    for (const Value phi : ir::results_of(module_, id))
       results.push_back(b_.emit(spv::OpUndef, module_.type_id(phi), {}));
-    const Watch alone = waits ? Watch::all_faults : Watch::own_faults;
-    b_.leave_unless(call(barriers.empty() ? alone : Watch::agreement), body, results);
+    const Watch alone = waits ? Watch::all_faults : may_spin ? Watch::own_faults : Watch::hoisted_faults;
+    b_.leave_unless(call(barriers.empty() ? alone : Watch::agreement, id), body, results);
     for (const ir::Cursor after : barriers) {
       b_.cursor = after;
       if (agreeing_.insert(after.after.index).second)
-        call(waits ? Watch::agree_on_all_faults : Watch::agree_on_own_faults);
+        call(waits ? Watch::agree_on_all_faults : Watch::agree_on_own_faults, id);
       if (after.region == body) break;  // Every pass gets here.
     }
   }
@@ -170,6 +188,7 @@ class LoopWatcher {
   const ir::Module seen_;
   const analysis::Loops loops_{seen_};
   const analysis::Sources sources_{seen_};
+  std::map<uint32_t, ir::Cursor> entrances_;
   std::set<uint32_t> agreeing_;
   LoopWatches watches_;
 };
