@@ -268,3 +268,10 @@ TEST_CASE("checks: replays that overlap report a fault, and are sound again once
   stream.submit();
   CHECK_NOTHROW(stream.submit().wait());
 }
+
+TEST_CASE("checks: an index in a global variable is not taken for its initial value") {
+  const Device& gpu = test::device();
+  const Module kernel = kernel_of("uint k = 0; void main() { k = x[0] + 100; y[k] = 1; }");
+  CHECK_THAT(fault_of(gpu, kernel, Groups(1), 0, 0, Buffer<uint32_t>(gpu, 4), Buffer<uint32_t>(gpu, 4)),
+             ContainsSubstring("index 100 is out of range"));
+}

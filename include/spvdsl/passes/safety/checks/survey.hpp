@@ -1,6 +1,7 @@
 // What makes a copy of a kernel fit for analysis: one function, with local variables only, and a note for each check.
 #pragma once
 
+#include <map>
 #include <vector>
 
 #include "spvdsl/ir/build/debugging.hpp"
@@ -42,11 +43,13 @@ class Survey {
            (pointer.access & ir::access_read_only) == 0 && (in[pointer.element].contents & ir::holds_opaque) == 0;
   }
 
+  /// The Rewriter asks at every use, since a global has become code.
   Value local_for(Value old) {
+    if (const auto known = local_of_.find(old.index); known != local_of_.end()) return known->second;
     const Value initial = pass_.in.operands(old).empty() ? Value{} : pass_.operand(old, Role::initial).id();
     Value made;
     pass_.b.inside(locals_, [&] { made = pass_.b.variable(pass_.type(pass_.in.type_of(old).element), initial); });
-    return made;
+    return local_of_[old.index] = made;
   }
 
   void note(Value check, Value passes) { ir::print(pass_.b, ir::own::OpFailure, {}, {pass_.u32(check.index), passes}); }
@@ -61,6 +64,7 @@ class Survey {
  private:
   Rewriter& pass_;
   ir::RegionId locals_ = pass_.out.add_region();
+  std::map<uint32_t, Value> local_of_;
   Value unknown_;
   bool inlines_ = false, has_callbacks_ = false;
 };
