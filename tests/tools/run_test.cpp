@@ -242,6 +242,11 @@ TEST_CASE_METHOD(Kernels, "a wrong argument is named, beside the kernel's interf
   CHECK(!has("out.npy"));
 }
 
+TEST_CASE_METHOD(Kernels, "spvdsl run --sanitize reports a race") {
+  kernel("count", "layout(binding = 0) buffer B { int count; };\nvoid main() { ++count; }");
+  CHECK_THAT(refusal({"count.comp", "count=0", "--groups", "2", "--sanitize"}), ContainsSubstring("data race"));
+}
+
 TEST_CASE_METHOD(Kernels, "spvdsl run abridges what it prints unasked, and timing leaves results alone") {
   CHECK(output({"keep.comp", "-DT=int", "data=i32[2000]"}) == "data = i32[2000]\n0 0 0 0 ... 0 0 0 0\n");
   CHECK(output({"keep.comp", "-DT=int", "data=-:i32[2000]"}).size() > 4000);

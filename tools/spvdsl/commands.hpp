@@ -24,6 +24,7 @@ struct RunCommand : KernelCommand {
   std::string groups;
   std::string threads;
   std::vector<std::string> raw;
+  bool sanitize = false;
   bool time = false;
 };
 

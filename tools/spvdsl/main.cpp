@@ -53,6 +53,8 @@ void add_run(CLI::App& app, RunCommand& command) {
       ->option_text("X[,Y[,Z]]")
       ->excludes(groups);
   add_list(run, "--raw", command.raw, "NAME", "Pass this argument's bytes as they are");
+  run.add_flag("--sanitize", command.sanitize, "Find races, unwritten shared memory and the like")
+      ->excludes("--unchecked");
   run.add_flag("--time", command.time, "Then time the kernel on the device");
   run.footer(argument_help);
   run.callback([&] { run_kernel(command); });

@@ -127,6 +127,7 @@ void run_kernel(const RunCommand& command) {
   RunOptions usual = options;
   usual.checked = !command.unchecked && !loaded.is_spirv;
   RunOptions guarded = usual;
+  guarded.sanitize = command.sanitize;
   guarded.robust = !command.unchecked && loaded.is_spirv && device.info().robust_kernels;
   showing_interface<KernelFault>(*interface, [&] { device.run(kernel, guarded, grid, bound.arguments); });
   const bool has_destination =

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <functional>
 #include <vector>
 
+#include "spvdsl/ir/core/module.hpp"
 #include "spvdsl/passes/lower/memory/addressed_buffer.hpp"
 
 namespace spvdsl::detail {
@@ -24,6 +26,8 @@ struct LaunchNeeds {
   bool guard_address_loads = false;
   /// The same for safety/subgroup_barriers.hpp.
   bool relax_subgroup_barriers = false;
+  /// The sanitizer's pass, if it is to run. The runtime brings it, so that programs that only trace do not compile it.
+  std::function<ir::Module(const ir::Module&)> sanitize{};
 };
 
 }  // namespace spvdsl::detail

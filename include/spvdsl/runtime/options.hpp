@@ -136,6 +136,9 @@ struct RunOptions {
   /// An access out of range is not made, and the launch throws KernelFault. If it is not set, DeviceOptions::checked
   /// holds, except for robust launches and precompiled SPIR-V.
   std::optional<bool> checked{};
+  /// Races, reads of unwritten shared memory, divergent barriers and stray addresses are reported, and indices are
+  /// checked. It is slow. SPVDSL_SANITIZE=1 turns this on for every launch that is not of precompiled SPIR-V.
+  bool sanitize = false;
   FloatControls floats{};
   /// As EmitOptions::optimize.
   bool optimize = true;

@@ -8,6 +8,7 @@
 #include "spvdsl/passes/lower/memory/constant_tables.hpp"
 #include "spvdsl/passes/safety/checks/check_plan.hpp"
 #include "spvdsl/passes/safety/kernel_log.hpp"
+#include "spvdsl/passes/safety/sanitizer/shadow_plan.hpp"
 #include "spvdsl/runtime/any_kernel.hpp"
 #include "spvdsl/runtime/internal/aliases.hpp"
 #include "spvdsl/runtime/internal/interface.hpp"
@@ -26,6 +27,7 @@ struct BuildSettings {
   bool checked;
   /// SPVDSL_CHECKED=1 overrules those that do.
   bool always_checked;
+  bool sanitize;
 };
 
 /// What a launch's resources decide about its kernel.
@@ -36,6 +38,8 @@ struct ResourceNeeds {
   Aliases aliases{};
   /// As in LaunchNeeds.
   std::vector<uint32_t> unproven_checks{};
+  /// The launch is sanitized, and two of its buffers share memory.
+  bool sanitizes_overlaps = false;
 
   friend bool operator==(const ResourceNeeds&, const ResourceNeeds&) = default;
 };
@@ -49,6 +53,7 @@ struct BuildFacts {
   /// The bindings that can never be reached by address: coherent ones, on a device without the Vulkan memory model.
   std::vector<Aliases::Binding> must_bind{};
   std::shared_ptr<const passes::CheckPlan> checks{};
+  std::shared_ptr<const ShadowPlan> shadow{};
 };
 
 struct Built {

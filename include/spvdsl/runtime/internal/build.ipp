@@ -10,6 +10,7 @@
 #include "spvdsl/ir/ops/families.hpp"
 #include "spvdsl/ir/ops/queries.hpp"
 #include "spvdsl/passes/lower/fit.hpp"
+#include "spvdsl/passes/safety/sanitizer/sanitize.hpp"
 #include "spvdsl/runtime/internal/branch_depth.hpp"
 #include "spvdsl/runtime/internal/execution_modes.hpp"
 #include "spvdsl/runtime/internal/numbers.hpp"
@@ -35,7 +36,8 @@ BuildSettings::BuildSettings(const PhysicalDevice& physical, const DeviceOptions
       masked(options.masked),
       lowering(options.lowering),
       checked(options.checked && environment("SPVDSL_CHECKED") != "0"),
-      always_checked(environment("SPVDSL_CHECKED") == "1") {
+      always_checked(environment("SPVDSL_CHECKED") == "1"),
+      sanitize(environment("SPVDSL_SANITIZE") == "1") {
   target.features = target.features - options.masked;
   std::istringstream names(environment("SPVDSL_LOWER"));
   for (std::string name; std::getline(names, name, ',');) target = target.lowering(name);
@@ -98,16 +100,24 @@ inline Built build_module(const BuildSettings& settings, const ir::Module& modul
   target.subgroup_size = subgroup_size_for(settings.device, module, options);
   target.subgroup_size_is_certain = true;
 
-  Compiled compiled =
-      compile(module, target, {.optimize = options.optimize, .specialize = options.specialize},
-              {.fix_all_constants = true,
-               .by_address = resources.by_address,
-               .log = true,
-               .checked = options.checked.value_or(settings.checked && !options.robust) || settings.always_checked,
-               .unproven_checks = resources.unproven_checks,
-               .move_tables = true,
-               .guard_address_loads = settings.device.loads_while_inactive,
-               .relax_subgroup_barriers = settings.device.abandons_waiting_subgroups});
+  const auto shadow = options.sanitize || settings.sanitize ? std::make_shared<ShadowPlan>() : nullptr;
+  std::function<ir::Module(const ir::Module&)> sanitize;
+  if (shadow) {
+    sanitize = [&](const ir::Module& source) {
+      return passes::sanitize(source, {options.specialize, resources.sanitizes_overlaps}, *shadow);
+    };
+  }
+  Compiled compiled = compile(
+      module, target, {.optimize = options.optimize, .specialize = options.specialize},
+      {.fix_all_constants = true,
+       .by_address = resources.by_address,
+       .log = true,
+       .checked = options.checked.value_or(settings.checked && !options.robust) || settings.always_checked || shadow,
+       .unproven_checks = resources.unproven_checks,
+       .move_tables = true,
+       .guard_address_loads = settings.device.loads_while_inactive,
+       .relax_subgroup_barriers = settings.device.abandons_waiting_subgroups,
+       .sanitize = sanitize});
   if (lowering == Lowering::never && !compiled.lowered.empty()) {
     throw Error("lowering is forbidden, and the device cannot run this kernel's " + to_string(compiled.lowered));
   }
@@ -119,7 +129,7 @@ inline Built build_module(const BuildSettings& settings, const ir::Module& modul
            .subgroup_size = target.subgroup_size,
            .full_subgroups = compiled.full_subgroups},
           {compiled.lowered, can_address, std::move(compiled.log), std::move(compiled.tables),
-           bindings_without_address(module, target.features), std::move(compiled.checks)}};
+           bindings_without_address(module, target.features), std::move(compiled.checks), shadow}};
 }
 
 inline std::vector<SpecConstant> constants_for(const Reflection& module, const std::vector<SpecValue>& values) {
@@ -159,6 +169,7 @@ inline uint32_t precompiled_subgroup_size(const PhysicalDevice& device, const Re
 inline Built build_precompiled(const BuildSettings& settings, const std::vector<uint32_t>& words,
                                const RunOptions& options) {
   if (options.checked == true) throw Error("precompiled SPIR-V cannot be checked");
+  if (options.sanitize) throw Error("precompiled SPIR-V cannot be sanitized");
   PipelineSource source{.words = words, .constants = constants_for(reflect(words), options.specialize)};
   const std::vector<SpecBits> values = spec_bits(source.constants);
   const Reflection module = reflect(words, values);

@@ -3,6 +3,7 @@
 #include "spvdsl/runtime/internal/address_leases.hpp"
 #include "spvdsl/runtime/internal/allocator.hpp"
 #include "spvdsl/runtime/internal/faults.hpp"
+#include "spvdsl/runtime/internal/live_addresses.hpp"
 #include "spvdsl/runtime/internal/pools.hpp"
 
 namespace spvdsl::detail::runtime {
@@ -19,6 +20,7 @@ struct Context {
   Spares<Fence> fences{device};
   Samplers samplers{device};
   AddressLeases leases;
+  LiveAddresses live_addresses;
   SpoiledMemory spoiled;
 };
 

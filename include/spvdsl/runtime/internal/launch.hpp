@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "spvdsl/runtime/internal/device_state.hpp"
+#include "spvdsl/runtime/internal/shadow_layout.hpp"
 
 namespace spvdsl::detail::runtime {
 
@@ -80,6 +81,10 @@ class Launcher {
   void note_alias(const Variant& plain, const Extent& extent);
   void check_stand_ins() const;
 
+  bool sanitizes_overlapping_buffers() const;
+  SanitizedDispatch describe_for_sanitizer(const Variant& plain) const;
+  void route_shadow(const Variant& plain, Bound& bound);
+
   void note_uses();
   void note_unseen_addresses();
   void bind(const Pipeline& pipeline);
@@ -98,6 +103,7 @@ class Launcher {
   /// The kernel follows addresses other than those of the Buffers that it is given.
   bool has_unseen_addresses_ = false;
   Slice log_;
+  Slice shadow_;
   std::vector<DescriptorValue> values_;
 };
 

@@ -16,6 +16,7 @@ void Launcher::record(DeviceState& device, Recording& commands, const Launch& la
     Launcher& launcher;
     ~Release() {
       launcher.stand_ins_.clear();
+      launcher.shadow_ = {};
       launcher.log_ = {};
     }
   } const release{*this};
@@ -28,6 +29,7 @@ void Launcher::record(DeviceState& device, Recording& commands, const Launch& la
   needs_.aliases.addresses = false;
   needs_.lowered_tensors = inspect_operands();
   needs_.unproven_checks.clear();
+  needs_.sanitizes_overlaps = sanitizes_overlapping_buffers();
 
   const Variant& hopeful = device.cache.variant(launch.code, launch.options, needs_);
   gather_push_constants(hopeful.pipeline->interface().push_bytes);

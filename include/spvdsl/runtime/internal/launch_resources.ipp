@@ -54,6 +54,9 @@ void Launcher::route(const Variant& plain, Bound& bound) {
   if (const auto& tables = plain.facts.tables; tables && descriptor.set == 0 && descriptor.binding == tables->binding) {
     return route_buffer(plain, bound, uploaded_tables(plain));
   }
+  if (const auto& shadow = plain.facts.shadow; shadow && descriptor.set == 0 && descriptor.binding == shadow->binding) {
+    return route_shadow(plain, bound);
+  }
   const auto given = std::ranges::find_if(launch_->operands, [&](const PlacedOperand& each) {
     return each.binding == descriptor.binding && each.set == descriptor.set && is_resource(each.operand);
   });

@@ -61,7 +61,8 @@ class Recording {
   void use(const Slice& slice, uint64_t reach, bool writes) {
     hold(slice.storage);
     touch(slice.storage->range(slice.offset, reach), writes);
-    if (journal_ != nullptr) (writes ? journal_->slices : journal_->reads).push_back(slice);
+    if (journal_ == nullptr || slice.storage == scratch_.storage) return;
+    (writes ? journal_->slices : journal_->reads).push_back(slice);
   }
   void use(const Slice& slice, bool writes) { use(slice, slice.size, writes); }
   void use(const std::shared_ptr<const ImageStorage>& image, bool writes);
@@ -83,6 +84,8 @@ class Recording {
 
   /// A copy of the bytes, which the device may read, aligned for any descriptor.
   Slice stage(std::span<const std::byte> bytes);
+  /// Memory for the next dispatch alone, with undefined contents. Dispatches take turns at it.
+  Slice scratch(uint64_t bytes);
   /// A log for the next dispatch to write to, emptied each time that the commands run.
   Slice open_log(const std::shared_ptr<const KernelLog>& log, const std::string& dispatch_name);
   /// The same for a small log. The next bind() gives the pipeline its place within the descriptor.
@@ -126,6 +129,7 @@ class Recording {
   bool uses_everything_ = false;
   const Pipeline* bound_ = nullptr;
   Slice spare_staging_;
+  Slice scratch_;
   std::vector<std::shared_ptr<const Resource>> held_;
   std::vector<Log> logs_;
   FaultSlots slots_;

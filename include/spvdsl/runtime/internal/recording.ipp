@@ -163,6 +163,11 @@ Slice Recording::stage(std::span<const std::byte> bytes) {
   return staged;
 }
 
+Slice Recording::scratch(uint64_t bytes) {
+  if (bytes > scratch_.size) scratch_ = allocate(context_, bytes, MemoryUse::device);
+  return scratch_.part(0, bytes);
+}
+
 Slice Recording::open_log(const std::shared_ptr<const KernelLog>& log, const std::string& dispatch_name) {
   // Past this many, a kernel's dispatches of one name share a log, and their lines may come out of order.
   constexpr size_t most_separate = 64;

@@ -33,6 +33,7 @@ class Storage final : public Resource {
   uint64_t address() const { return address_; }
   /// The same, for an address that leaves the runtime.
   uint64_t take_address() const {
+    if (!is_address_taken()) context_->live_addresses.add(id(), {address_, range(0, capacity_ - padding_)});
     context_->leases.note_address_taken(*this);
     return address_;
   }
@@ -61,6 +62,7 @@ class Storage final : public Resource {
   std::shared_ptr<Context> context_;
   VkBuffer handle_ = VK_NULL_HANDLE;
   uint64_t capacity_;
+  uint64_t padding_ = 0;
   VkBufferUsageFlags usage_ = 0;
   uint64_t address_ = 0;
   // Where its bytes lie in the ordering that ByteRange uses. Imported memory is ordered by host address, since two
@@ -79,9 +81,12 @@ template <class... Arguments>
 std::shared_ptr<const Storage> make_storage(const std::shared_ptr<Context>& context, Arguments... arguments) {
   auto owned = std::make_shared<const Storage>(context, arguments...);
   const Storage* storage = owned.get();
-  return {storage, [owned = std::move(owned), &leases = context->leases](const Storage*) mutable {
+  return {storage, [owned = std::move(owned), &leases = context->leases,
+                    &live = context->live_addresses](const Storage*) mutable {
             const auto last = std::move(owned);
-            if (last->is_address_taken()) leases.inherit(last);
+            if (!last->is_address_taken()) return;
+            live.remove(last->id());
+            leases.inherit(last);
           }};
 }
 

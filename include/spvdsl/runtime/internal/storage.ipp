@@ -19,6 +19,7 @@ inline void require_buffer_size(const LogicalDevice& device, uint64_t size) {
 Storage::Storage(std::shared_ptr<Context> context, uint64_t size, MemoryUse use, const VkMemoryRequirements* alias)
     : context_(std::move(context)),
       capacity_(size == 0 ? 16 : round_up(size, 16)),
+      padding_(capacity_ - size),
       is_for_host_(use == MemoryUse::coherent) {
   require_buffer_size(context_->device, size);
   VkMemoryRequirements needs = create_buffer(nullptr);

@@ -14,6 +14,7 @@ class AccessDemands {
 
   /// Records the code that tests an instruction of the pass's source. Most have no demands.
   Demands of(Value old) {
+    if ((in_[old].marks & ir::mark_in_range) != 0) return {};
     demands_.clear();
     const auto stored = [&](Role role) { return in_.type_id(ir::input(in_, old, role)); };
     if (ir::is_bounds_note(in_, old))
