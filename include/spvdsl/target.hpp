@@ -77,15 +77,19 @@ struct Target {
   uint32_t special_value_widths = 0;
   /// Whether a pipeline can be promised full subgroups. If not, lowered matrices emulate theirs in the workgroup.
   bool full_subgroups = true;
-  /// Lowered matrices use what a kernel leaves of this much shared memory. 0 stands for the 16 KiB of every device.
+  /// The shared memory that lowered code must fit in. 0 stands for the 16 KiB of every device.
   uint32_t max_shared_bytes = 0;
+  /// False for a driver that cannot hold long unrolled code. No loop then asks to be unrolled.
+  bool unrolls_loops = true;
 
   /// The newest SPIR-V of a Vulkan version, with every feature, so that nothing is lowered unasked.
   static SPVDSL_INLINE Target vulkan(uint32_t major_version, uint32_t minor_version);
 
-  /// The names that lowering() takes, besides "all".
+  /// The names that lowering() takes, besides "all" and "optional".
   static SPVDSL_INLINE std::vector<std::string_view> families();
-  /// This target without the features of one family, or of "all", so that they are lowered. Throws on another name.
+  /// This target without the features of one family, so that they are lowered. "all" stands for the extensions'
+  /// families, and "optional" for those and the narrow types, wide integers and subgroup operations. Throws on another
+  /// name.
   SPVDSL_INLINE Target lowering(std::string_view family) const;
 };
 

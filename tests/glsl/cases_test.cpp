@@ -99,6 +99,7 @@ TEST_CASE("the machine-learning cases are valid as written, and give their value
   test::require_valid(shader.spirv(Target::vulkan(1, 3)));
   CHECK(results_of(shader, {.lowering = Lowering::always, .optimize = false}) == expected);
   CHECK(results_of(shader, {.lowering = Lowering::always}) == expected);
+  CHECK(results_of(shader, {.masked = Features::all() - Target{}.lowering("optional").features}) == expected);
   // The cases ask more than Vulkan promises of a native device; lavapipe gives it.
   if (test::device().info().kind == DeviceKind::cpu) CHECK(results_of(shader) == expected);
 }

@@ -91,6 +91,12 @@ int count_of(const std::vector<uint32_t>& words, uint32_t opcode) {
   return count;
 }
 
+Features features_of(std::initializer_list<const char*> families) {
+  Target rest;
+  for (const char* family : families) rest = rest.lowering(family);
+  return Features::all() - rest.features;
+}
+
 std::string listed(const std::vector<int>& numbers) {
   std::string text;
   for (const int number : numbers) text.append(text.empty() ? "" : ", ") += std::to_string(number);

@@ -57,6 +57,9 @@ Module lowered_for(const Target& target, const Module& module);
 /// How many instructions of a SPIR-V module have this opcode.
 int count_of(const std::vector<uint32_t>& words, uint32_t opcode);
 
+/// The features of these families, for RunOptions::masked.
+Features features_of(std::initializer_list<const char*> families);
+
 /// The numbers with commas between them.
 std::string listed(const std::vector<int>& numbers);
 

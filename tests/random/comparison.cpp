@@ -6,6 +6,7 @@
 #include <stdexcept>
 
 #include "random/types.hpp"
+#include "spvdsl/compiler/compile.hpp"
 #include "spvdsl/glsl.hpp"
 #include "spvdsl/ir/core/verify.hpp"
 #include "spvdsl/passes/optimize/expand.hpp"
@@ -120,10 +121,17 @@ std::vector<Disagreement> compare_hashes(std::span<const Program> programs, cons
   return found;
 }
 
-std::vector<Disagreement> run_together(const Device& device, std::span<const Program> programs) {
-  const std::string source = shader_of(programs);
+std::vector<SpecValue> constants_of(std::span<const Program> programs) {
   std::vector<SpecValue> constants;
   for (const Program& each : programs) constants.insert(constants.end(), each.constants.begin(), each.constants.end());
+  return constants;
+}
+
+}  // namespace
+
+std::vector<Disagreement> compare_compilers(const Device& device, std::span<const Program> programs) {
+  const std::string source = shader_of(programs);
+  const std::vector<SpecValue> constants = constants_of(programs);
   const Target target = Target::vulkan(1, 1 + programs.front().seed / most_programs % 2);
   const char* step = "our compile";
   try {
@@ -147,17 +155,46 @@ std::vector<Disagreement> run_together(const Device& device, std::span<const Pro
   }
 }
 
-}  // namespace
+std::vector<Disagreement> compare_lowerings(const Device& device, std::span<const Program> programs) {
+  const std::vector<std::vector<const char*>> choices = {
+      {"optional"},       {"float16", "int8", "int16"}, {"narrow-storage", "int64"}, {"float16"},
+      {"int16", "int64"}, {"int8", "narrow-storage"},   {"int16", "narrow-storage"}};
+  const uint64_t batch = programs.front().seed / lowered_together;
+  Target target = Target::vulkan(1, 1 + (batch / 2 % 2));
+  const char* step = "our compile";
+  try {
+    const Module module = glsl::compile(shader_of(programs));
+    const EmitOptions options{.optimize = batch % 2 == 0, .specialize = constants_of(programs)};
+    // Lowering asks for the values of some constants, so those that are not given are fixed too.
+    const auto hashes = [&] {
+      const Words words = detail::compile(*module.ir(), target, options, {.fix_all_constants = true}).words;
+      return hashes_from(device, words, programs.size(), {});
+    };
+    step = "native";
+    const Words native = hashes();
+    step = "lowering";
+    for (const char* family : choices[batch % choices.size()]) target = target.lowering(family);
+    const Words lowered = hashes();
+    std::vector<Disagreement> found;
+    for (size_t i = 0; i < programs.size(); ++i) {
+      const auto part = [&](const Words& all) { return std::span(all).subspan(i * lanes, lanes); };
+      if (!std::ranges::equal(part(native), part(lowered))) found.push_back({"lowered differs", "", {programs[i]}});
+    }
+    return found;
+  } catch (const std::runtime_error& error) {
+    return {{std::string(step) + " failed", error.what() + std::string("\n"), {programs.begin(), programs.end()}}};
+  }
+}
 
-std::vector<Disagreement> disagreements(const Device& device, std::span<const Program> programs) {
-  std::vector<Disagreement> whole = run_together(device, programs);
+std::vector<Disagreement> disagreements(Comparison compare, const Device& device, std::span<const Program> programs) {
+  std::vector<Disagreement> whole = compare(device, programs);
   if (whole.empty() || whole[0].programs.size() == 1) return whole;
-  std::vector<Disagreement> halves = disagreements(device, programs.first(programs.size() / 2));
-  std::ranges::move(disagreements(device, programs.subspan(programs.size() / 2)), std::back_inserter(halves));
+  std::vector<Disagreement> halves = disagreements(compare, device, programs.first(programs.size() / 2));
+  std::ranges::move(disagreements(compare, device, programs.subspan(programs.size() / 2)), std::back_inserter(halves));
   return halves.empty() ? whole : halves;
 }
 
-Disagreement reduced(const Device& device, Disagreement found) {
+Disagreement reduced(Comparison compare, const Device& device, Disagreement found) {
   // Any mistake makes our compile fail, so there would be no telling the first from a new one.
   if (found.kind == "our compile failed" || found.programs.size() > 1) return found;
   for (size_t first = found.programs[0].lines.size(); first-- > 0;) {
@@ -165,7 +202,7 @@ Disagreement reduced(const Device& device, Disagreement found) {
     const size_t end = end_of_statement(smaller.lines, first);
     if (end == first) continue;
     smaller.lines.erase(smaller.lines.begin() + first, smaller.lines.begin() + end);
-    const std::vector<Disagreement> again = run_together(device, {&smaller, 1});
+    const std::vector<Disagreement> again = compare(device, {&smaller, 1});
     if (!again.empty() && again[0].kind == found.kind) found = again[0];
   }
   return found;

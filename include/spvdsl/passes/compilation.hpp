@@ -73,7 +73,8 @@ class Compilation {
   /// Call it after each pass.
   void rely_on(const Contract& contract) {
     if (is_exact_) return;
-    may_need_ = (may_need_ | contract.may_introduce.features) - (contract.removes.features - target.features);
+    const Features gained = contract.may_introduce.features | (contract.may_use & target.features);
+    may_need_ = (may_need_ | gained) - (contract.removes.features - target.features);
   }
 
  private:

@@ -39,8 +39,10 @@ struct Usage {
 struct Contract {
   /// After the pass, the module has none of these constructs, and needs none of these features that the target lacks.
   Usage removes{};
-  /// The module gains nothing else.
+  /// The module gains nothing but these two.
   Usage may_introduce{};
+  /// Only those of them that the target has.
+  Features may_use{};
 };
 
 /// The first of some passes that may introduce what an earlier one removes and no later one does; their number if

@@ -48,7 +48,7 @@ SPVDSL_INLINE void check_contract(std::string_view pass, Contract contract, Usag
   };
   const Usage usage = usage_of(after, target);
   require_none(usage.within(contract.removes).without(target.features | stated_features(after, target)), "left ");
-  require_none(usage.without({before, contract.may_introduce}), "introduced ");
+  require_none(usage.without({before, contract.may_introduce, contract.may_use & target.features}), "introduced ");
 }
 
 }  // namespace spvdsl::detail::passes

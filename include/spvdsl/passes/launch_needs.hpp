@@ -14,6 +14,8 @@ struct LaunchNeeds {
   bool fix_all_constants = false;
   /// Buffers that cannot be bound: too large, or not aligned for a descriptor.
   std::vector<AddressedBuffer> by_address{};
+  /// Buffers that are bound past their end, to the end of a word.
+  std::vector<RaggedBuffer> ragged{};
   /// Prints and assertions go to a log, and not to the validation layer.
   bool log = false;
   /// Indices are checked, and reported in the log.

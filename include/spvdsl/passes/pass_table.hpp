@@ -11,8 +11,11 @@
 #include "spvdsl/passes/lower/fit.hpp"
 #include "spvdsl/passes/lower/memory/buffer_addresses.hpp"
 #include "spvdsl/passes/lower/memory/constant_tables.hpp"
+#include "spvdsl/passes/lower/memory/ragged_buffers.hpp"
 #include "spvdsl/passes/lower/numeric/narrowing.hpp"
 #include "spvdsl/passes/lower/passes.hpp"
+#include "spvdsl/passes/lower/subgroup/subgroup_operations.hpp"
+#include "spvdsl/passes/lower/widths.hpp"
 #include "spvdsl/passes/optimize/simplify.hpp"
 #include "spvdsl/passes/optimize/specialize.hpp"
 #include "spvdsl/passes/pipeline.hpp"
@@ -20,6 +23,7 @@
 #include "spvdsl/passes/safety/guard_loads.hpp"
 #include "spvdsl/passes/safety/instrument.hpp"
 #include "spvdsl/passes/safety/kernel_log.hpp"
+#include "spvdsl/passes/safety/rolled_loops.hpp"
 #include "spvdsl/passes/safety/subgroup_barriers.hpp"
 
 namespace spvdsl::detail::passes {
@@ -41,25 +45,25 @@ using Work = Compilation;
 // Sets that several contracts name.
 inline constexpr Features narrow_arithmetic{int8, int16, float16};
 inline constexpr Features integer_widths{int8, int16, int64};
-inline constexpr Features narrow_storage{
-    storage_buffer_8bit,  uniform_buffer_8bit,  push_constant_8bit,  workgroup_explicit_layout_8bit,
-    storage_buffer_16bit, uniform_buffer_16bit, push_constant_16bit, workgroup_explicit_layout_16bit};
+using family::narrow_storage;
 inline constexpr Features block_layouts{scalar_block_layout, uniform_buffer_standard_layout,
                                         workgroup_explicit_layout_scalar};
 inline constexpr Features small_floats = family::of_formats(FloatKind::bfloat) | family::of_formats(FloatKind::fp8) |
                                          family::microscaling | Features{bfloat16_dot_product};
 /// What loads and stores need to be coherent at the scope that their memory asks for.
 inline constexpr Features coherence{memory_model_device_scope, subgroup_basic};
-/// What it can take to reach a buffer, or one of an array of them, through a new variable.
-inline constexpr Features new_buffers =
-    coherence | Features{storage_buffer_8bit, storage_buffer_16bit, buffer_array_dynamic_indexing,
-                         buffer_array_non_uniform_indexing};
+/// What it can take to reach a buffer, or one of an array of them, through a new variable: of words, or of any type.
+inline constexpr Features new_word_buffers =
+    coherence | Features{buffer_array_dynamic_indexing, buffer_array_non_uniform_indexing};
+inline constexpr Features new_buffers = new_word_buffers | Features{storage_buffer_8bit, storage_buffer_16bit};
 /// What the value of a specialisation constant can choose: a scope, or the length of an array in a block.
 inline constexpr Features chosen_by_constants =
     coherence | block_layouts | Features{matrix_workgroup_scope, subgroup_clock, device_clock};
 /// Whatever copies a module folds it, and a constant of a narrow type needs that type's arithmetic. The builder writes
 /// a logical copy where a load or a store changes a value's layout.
 inline constexpr Usage by_rewriting{narrow_arithmetic, Construct::logical_copy};
+/// The same once narrow values have been lowered, which leaves nothing to fold in the types that the target lacks.
+inline constexpr Contract late_rewriting{.may_introduce = Construct::logical_copy, .may_use = narrow_arithmetic};
 
 inline bool always(const Work&) { return true; }
 inline bool optimizes(const Work& work) { return work.options.optimize; }
@@ -95,6 +99,20 @@ inline void spread(Work& work) {
 inline void cut_into_tiles(Work& work) {
   work.lowered.add(matrix_flexible_dimensions);
   work.replace(tile_matrices(work.module(), *tile_for(work.module(), work.target)));
+}
+
+inline Features usable(const Work& work) { return with_their_widths(work.target.features); }
+inline bool cannot_use(const Work& work, Features some) { return !work.needs_among(some - usable(work)).empty(); }
+
+inline bool must_lower_subgroups(const Work& work) {
+  return work.target.features.has(subgroup_basic) && work.needs(subgroup_basic) &&
+         (work.lacks(family::subgroup_operations) || has_subgroup_types_to_lower(work.module(), work.target.features));
+}
+
+/// A value that is only stored so far may yet fold to a constant, so any narrow type counts, whatever its use.
+inline bool must_lower_narrow_values(const Work& work) {
+  const unsigned lacking = lacking_in_arithmetic(work.target.features);
+  return ir::any_type(work.module(), [&](const ir::Type& type) { return (type.contents & lacking) != 0; });
 }
 
 inline void fold_and_share(Work& work) { work.has_dropped_code = number_values(work.edit()); }
@@ -191,8 +209,8 @@ inline constexpr Pass pass_table[] = {
      rewrite_with<lower_replication>,
      {.removes = replicated_composites, .may_introduce = by_rewriting}},
     {"Lower float atomics", lowering,
-     [](const Work& work) { return work.lacks(family::float_atomics); },
-     [](Work& work) { work.replace(lower_float_atomics(work.module(), work.target.features)); },
+     [](const Work& work) { return cannot_use(work, family::float_atomics); },
+     [](Work& work) { work.replace(lower_float_atomics(work.module(), usable(work))); },
      {.removes = family::float_atomics,
       .may_introduce = {by_rewriting, integer_widths, buffer_int64_atomics, shared_int64_atomics}}},
     {"Lower scalar layout", lowering,
@@ -204,28 +222,51 @@ inline constexpr Pass pass_table[] = {
      [](const Work& work) { return !work.launch.by_address.empty(); },
      [](Work& work) { work.replace(reach_by_address(work.module(), work.launch.by_address)); },
      {.may_introduce = {by_rewriting, buffer_device_address, int64, memory_model, coherence}}},
+    {"Measure ragged buffers", lowering,
+     [](const Work& work) { return !work.launch.ragged.empty(); },
+     [](Work& work) { work.replace(measure_ragged_buffers(work.module(), work.launch.ragged)); },
+     {.may_introduce = {by_rewriting, new_word_buffers}}},
     {"Lower wide indices", lowering,
-     [](const Work& work) { return work.lacks({indexing_64bit}); },
+     [](const Work& work) { return cannot_use(work, {indexing_64bit}); },
      rewrite_with<lower_wide_indices>,
      {.removes = indexing_64bit, .may_introduce = {by_rewriting, int64}}},
+    {"Lower subgroup operations", lowering, must_lower_subgroups,
+     [](Work& work) { work.replace(lower_subgroup_operations(work.module(), work.target.features)); },
+     {.removes = {family::subgroup_operations, subgroup_extended_types},
+      .may_introduce = by_rewriting,
+      .may_use = {subgroup_shuffle, subgroup_ballot}}},
+    {"Declare memory as words", lowering,
+     [](const Work& work) { return has_memory_for_words(work.module(), work.target); },
+     [](Work& work) { work.replace(lower_to_words(work.module(), work.target)); },
+     {.removes = {narrow_storage, uniform_buffer_standard_layout, buffer_int64_atomics, shared_int64_atomics},
+      .may_introduce = {by_rewriting, integer_widths, new_word_buffers}}},
+    {"Lower wide integers", lowering,
+     [](const Work& work) { return work.lacks({int64}); },
+     rewrite_with<lower_wide_integers>,
+     {.removes = int64, .may_introduce = by_rewriting}},
+    {"Lower narrow values", lowering, must_lower_narrow_values,
+     [](Work& work) { work.replace(lower_narrow_values(work.module(), work.target.features)); },
+     {.removes = narrow_arithmetic, .may_introduce = Construct::logical_copy, .may_use = narrow_arithmetic}},
 
     {"Promote variables again", after_lowering, always, edit_with<promote_variables>},
-    {"Number values again", after_lowering, optimizes, fold_and_share, {.may_introduce = narrow_arithmetic}},
+    {"Number values again", after_lowering, optimizes, fold_and_share, {.may_use = narrow_arithmetic}},
     {"Remove dead code again", after_lowering, optimizes, edit_with<remove_dead_code>},
-    {"Drop unused types again", after_lowering, may_hold_unused_cooperative_types, copy_used,
-     {.may_introduce = by_rewriting}},
+    {"Drop unused types again", after_lowering, may_hold_unused_cooperative_types, copy_used, late_rewriting},
 
     {"Round before narrowing", finishing,
      [](const Work& work) { return has_loose_narrowing(work.module(), work.may_need()); },
      rewrite_with<round_before_narrowing>,
-     {.may_introduce = {by_rewriting, replicated_composites}}},
+     {.may_introduce = {Construct::logical_copy, replicated_composites}, .may_use = narrow_arithmetic}},
     {"Lower replication again", finishing, lacks_replication,
      rewrite_with<lower_replication>,
-     {.removes = replicated_composites, .may_introduce = by_rewriting}},
+     {.removes = replicated_composites, .may_introduce = Construct::logical_copy, .may_use = narrow_arithmetic}},
+    {"Keep loops rolled", finishing,
+     [](const Work& work) { return !work.target.unrolls_loops && has_loops_to_unroll(work.module()); },
+     edit_with<keep_loops_rolled>},
     {"Guard loads", finishing,
      [](const Work& work) { return work.launch.guard_address_loads && work.may_need().has(buffer_device_address); },
      [](Work& work) { work.replace(guard_address_loads(work.module(), work.target.features)); },
-     {.may_introduce = by_rewriting}},
+     late_rewriting},
     {"Relax subgroup barriers", finishing,
      [](const Work& work) {
        return work.launch.relax_subgroup_barriers && work.may_need().has(subgroup_basic) &&
@@ -238,7 +279,7 @@ inline constexpr Pass pass_table[] = {
        return work.target.spirv_minor < 4 && ir::has_instruction(work.module(), spv::OpCopyLogical);
      },
      rewrite_with<lower_logical_copies>,
-     {.removes = Construct::logical_copy, .may_introduce = narrow_arithmetic}},
+     {.removes = Construct::logical_copy, .may_use = narrow_arithmetic}},
 };
 // clang-format on
 

@@ -42,7 +42,10 @@ SPVDSL_INLINE bool lower(Compilation& work) {
   run_stage(PassStage::before_lowering, work);
   refuse_what_cannot_be_lowered(work);
   Features lowerable;
-  for (const Family& each : families) lowerable = lowerable | each.features;
+  for (const Family& each : families) {
+    // Other lowerings may end the need for a common feature, which has not thereby been lowered.
+    lowerable = lowerable | (each.is_common ? each.features - work.target.features : each.features);
+  }
   const Features before = work.needs_among(lowerable);
   work.full_subgroups = work.full_subgroups || has_subgroup_matrices(work.module());
   run_stage(PassStage::lowering, work);

@@ -36,11 +36,21 @@ inline constexpr Features float_atomics = [] {
   }
   return each;
 }();
+
+inline constexpr Features integers_64bit{int64, buffer_int64_atomics, shared_int64_atomics};
+inline constexpr Features narrow_storage{
+    storage_buffer_8bit,  uniform_buffer_8bit,  push_constant_8bit,  workgroup_explicit_layout_8bit,
+    storage_buffer_16bit, uniform_buffer_16bit, push_constant_16bit, workgroup_explicit_layout_16bit};
+inline constexpr Features subgroup_operations{
+    subgroup_vote,      subgroup_arithmetic, subgroup_ballot, subgroup_shuffle,          subgroup_shuffle_relative,
+    subgroup_clustered, subgroup_quad,       subgroup_rotate, subgroup_rotate_clustered, subgroup_broadcast_dynamic_id};
 }  // namespace family
 
 struct Family {
   std::string_view name;
   Features features;
+  /// Nearly every device has it, and lowering it only costs time, so "all" leaves it alone.
+  bool is_common = false;
 };
 
 inline constexpr Family families[] = {
@@ -58,6 +68,14 @@ inline constexpr Family families[] = {
     {"scalar-layout", {Feature::scalar_block_layout}},
     {"64bit-indexing", {Feature::indexing_64bit}},
     {"replicated-composites", {Feature::replicated_composites}},
+    {"float16", {Feature::float16}, true},
+    {"int8", {Feature::int8}, true},
+    {"int16", {Feature::int16}, true},
+    {"int64", family::integers_64bit, true},
+    {"narrow-storage", family::narrow_storage, true},
+    {"uniform-layout", {Feature::uniform_buffer_standard_layout}, true},
+    {"subgroup-types", {Feature::subgroup_extended_types}, true},
+    {"subgroup-operations", family::subgroup_operations, true},
 };
 
 }  // namespace spvdsl::detail

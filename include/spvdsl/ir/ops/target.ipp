@@ -26,9 +26,11 @@ SPVDSL_INLINE std::vector<std::string_view> Target::families() {
 
 SPVDSL_INLINE Target Target::lowering(std::string_view family) const {
   Features removed;
-  std::string known = "all";
+  std::string known = "all, optional";
   for (const detail::Family& each : detail::families) {
-    if (family == "all" || family == each.name) removed = removed | each.features;
+    if (family == "optional" || (family == "all" && !each.is_common) || family == each.name) {
+      removed = removed | each.features;
+    }
     known.append(", ").append(each.name);
   }
   if (removed.empty()) throw Error("cannot lower '" + std::string(family) + "': choose from " + known);

@@ -3,25 +3,28 @@
 #include "spvdsl/ir/ops/families.hpp"
 #include "spvdsl/ir/ops/queries.hpp"
 #include "spvdsl/passes/lower/fit.hpp"
+#include "spvdsl/passes/lower/widths.hpp"
 
 namespace spvdsl::detail::passes {
 
 SPVDSL_INLINE bool may_need_lowering(const Compilation& work) {
   const Target& target = work.target;
   const Features needs = work.needs_among(work.may_need());
-  return !(needs - target.features).empty() || !work.launch.by_address.empty() ||
+  return !(needs - target.features).empty() || !work.launch.by_address.empty() || !work.launch.ragged.empty() ||
          (needs.has(Feature::cooperative_matrix) && !target.matrices.empty()) ||
          (needs.has(Feature::cooperative_vector) && !target.vectors.empty()) ||
          (needs.has(Feature::long_vector) && target.max_long_vector_length != 0) ||
          (needs.has(Feature::tensors) && (limits_tensor_accesses(target) || target.max_tensor_rank != 0));
 }
 
-/// Whether some type of this kind has elements that will be lowered to integers.
+/// Whether some type of this kind has elements that will be lowered to another type.
 inline bool loses_elements(const Compilation& work, ir::Kind kind) {
   const ir::Module& module = work.module();
   return ir::any_type(module, [&](const ir::Type& type) {
-    return type.kind == kind && module[type.element].of_small_floats() &&
-           !work.target.features.has(feature_of(module[type.element].format));
+    const ir::Type element = module[type.element];
+    const Features native = with_their_widths(work.target.features);
+    return type.kind == kind &&
+           (element.of_small_floats() ? !native.has(feature_of(element.format)) : changes_width(element, native));
   });
 }
 
@@ -39,7 +42,8 @@ inline bool loses_arrays(const Compilation& work, ir::Group access) {
     for (const ir::Operand each : module.operands(id)) {
       if (!each.is_value()) continue;
       const ir::Type type = module.type_of(each.value());
-      if (type.kind == ir::Kind::pointer && changes(type)) return true;
+      if (type.kind != ir::Kind::pointer) continue;
+      if (changes(type) || may_lose_its_type(module, each.value(), work.target.features)) return true;
     }
     return false;
   });
@@ -112,14 +116,19 @@ SPVDSL_INLINE bool must_lower_cooperative_vectors(const Compilation& work) {
   return true;
 }
 
-// A native dot product cannot take the array that a long vector becomes.
+// A native dot product cannot take the array that a long vector becomes, nor integers that are held in another width.
 SPVDSL_INLINE bool must_lower_integer_dots(const Compilation& work) {
   const ir::Module& module = work.module();
   const auto is_long_dot = [&](ir::Value id) {
     return ir::operation_of(module, id).group == ir::Group::integer_dot &&
            module.type_of(ir::input(module, id, ir::Role::x)).is_long_vector();
   };
-  return work.lacks({Feature::integer_dot_product}) ||
+  const auto is_of_lowered_type = [&](ir::Value id) {
+    return ir::operation_of(module, id).group == ir::Group::integer_dot &&
+           (changes_width(module.type_of(id), work.target.features) ||
+            changes_width(module.type_of(ir::input(module, id, ir::Role::x)), work.target.features));
+  };
+  return work.lacks({Feature::integer_dot_product}) || ir::any_instruction(module, is_of_lowered_type) ||
          (must_lower_long_vectors(work) && ir::any_instruction(module, is_long_dot));
 }
 
@@ -130,13 +139,23 @@ SPVDSL_INLINE bool must_lower_long_vectors(const Compilation& work) {
     const uint64_t length = type.extent ? module.bits_of(module.default_of(type.extent)) : type.length;
     return type.is_long_vector() && length > longest;
   };
+  // The lowerings of other widths take vectors a component at a time.
+  const Features widths{Feature::int8, Feature::int16, Feature::int64, Feature::float16};
+  const auto is_odd_width = [](const ir::Type& type) {
+    return type.is_scalar() && !type.of_bools() && type.bits != 32;
+  };
+  if (!(widths - work.target.features).empty() && work.needs(Feature::long_vector) &&
+      ir::any_type(module, is_odd_width)) {
+    return true;
+  }
   return work.lacks({Feature::long_vector}) || (longest != 0 && ir::any_type(module, is_too_long));
 }
 
 // A lowered long vector is cast a few components at a time, which vectors of fp4 and fp6 do not allow.
 SPVDSL_INLINE Features native_small_floats(const Compilation& work) {
   const Features sub_byte{Feature::float4, Feature::float6};
-  return must_lower_long_vectors(work) ? work.target.features - sub_byte : work.target.features;
+  const Features native = with_their_widths(work.target.features);
+  return must_lower_long_vectors(work) ? native - sub_byte : native;
 }
 
 }  // namespace spvdsl::detail::passes

@@ -33,6 +33,7 @@ struct BuildSettings {
 /// What a launch's resources decide about its kernel.
 struct ResourceNeeds {
   std::vector<AddressedBuffer> by_address{};
+  std::vector<RaggedBuffer> ragged{};
   /// The device has native tensors, but one of this launch's tensors is not native.
   bool lowered_tensors = false;
   Aliases aliases{};

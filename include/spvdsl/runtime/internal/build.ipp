@@ -111,6 +111,7 @@ inline Built build_module(const BuildSettings& settings, const ir::Module& modul
       module, target, {.optimize = options.optimize, .specialize = options.specialize},
       {.fix_all_constants = true,
        .by_address = resources.by_address,
+       .ragged = resources.ragged,
        .log = true,
        .checked = options.checked.value_or(settings.checked && !options.robust) || settings.always_checked || shadow,
        .unproven_checks = resources.unproven_checks,

@@ -282,6 +282,7 @@ class Describer {
     const auto driver = query<VkPhysicalDeviceDriverProperties>(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES);
     device_.info.driver = std::string(driver.driverName) + ' ' + driver.driverInfo;
     if (driver.driverID == VK_DRIVER_ID_MESA_LLVMPIPE) remove_lavapipe_faults();
+    if (driver.driverID == VK_DRIVER_ID_GOOGLE_SWIFTSHADER) target_.unrolls_loops = false;
   }
 
   /// What lavapipe 26.2 advertises and gets wrong.

@@ -25,6 +25,7 @@ void Launcher::record(DeviceState& device, Recording& commands, const Launch& la
   launch_ = &launch;
   bound_.clear();
   needs_.by_address.clear();
+  needs_.ragged.clear();
   needs_.aliases.bindings.clear();
   needs_.aliases.addresses = false;
   needs_.lowered_tensors = inspect_operands();
@@ -41,7 +42,7 @@ void Launcher::record(DeviceState& device, Recording& commands, const Launch& la
   has_unseen_addresses_ = plain.addresses && follows_unseen_addresses(*plain.addresses);
   find_overlaps(plain);
 
-  const bool is_plain = needs_.by_address.empty() && needs_.aliases.empty();
+  const bool is_plain = needs_.by_address.empty() && needs_.ragged.empty() && needs_.aliases.empty();
   const Variant& chosen = is_plain ? plain : device.cache.variant(launch.code, launch.options, needs_);
   chosen.pipeline->create(device.cache.works(), launch.options.name);
   commands.hold(chosen.pipeline);

@@ -104,8 +104,13 @@ void Launcher::route_buffer(const Variant& plain, Bound& bound, const Slice& sli
     obstacle = "is empty (nullDescriptor)";
   } else if (bound.range > limits.maxStorageBufferRange) {
     obstacle = "is too large (maxStorageBufferRange)";
-  } else if (!is_uniform && bound.range != slice.size && plain.pipeline->interface().measures_buffers) {
-    obstacle = "ends inside a word that lowered code reads whole";
+  }
+  // The kernel must be told of the rest of a word that is bound, or it would count that in the buffer's length.
+  if (!is_uniform && bound.range != slice.size && plain.pipeline->interface().measures_buffers) {
+    const RaggedBuffer ragged{descriptor.set, descriptor.binding, descriptor.element,
+                              static_cast<uint32_t>(bound.range - slice.size)};
+    if (launch_->code.is_precompiled) obstacle = "ends inside a word that lowered code reads whole";
+    if (std::ranges::count(needs_.ragged, ragged) == 0) needs_.ragged.push_back(ragged);
   }
   const uint64_t alignment =
       std::max<uint64_t>(descriptor.alignment,

@@ -17,4 +17,15 @@ struct AddressedBuffer {
   friend bool operator==(const AddressedBuffer&, const AddressedBuffer&) = default;
 };
 
+/// A storage buffer whose binding has a few bytes more than it does.
+struct RaggedBuffer {
+  uint32_t set = 0;
+  uint32_t binding = 0;
+  /// In an array of buffers.
+  uint32_t element = 0;
+  uint32_t spare = 0;
+
+  friend bool operator==(const RaggedBuffer&, const RaggedBuffer&) = default;
+};
+
 }  // namespace spvdsl::detail

@@ -21,6 +21,28 @@ inline Expr shift_to_nearest_even(Expr bits, Expr count) {
   return (bits + below_half + ((bits >> count) & 1)) >> count;
 }
 
+/// The nearest values of a narrower format, ties to even, as floats. What is beyond the largest becomes infinity.
+inline Expr nearest_in(FloatFormat format, Expr real) {
+  using namespace binary32;
+  const FloatLayout layout = layout_of(format);
+  const auto bits_of_code = [&](uint64_t code) {
+    return static_cast<uint32_t>(encode_float(FloatFormat::float32, decode_float(format, code)));
+  };
+  const Expr bits = real.as(ir::uint_type);
+  const Expr size = bits & magnitude;
+  const uint32_t dropped = mantissa_bits - layout.mantissa_bits;
+  Expr rounded = shift_to_nearest_even(size, size.like(dropped)) << dropped;
+  if (layout.bias != bias) {
+    const double step = decode_float(format, 1);
+    const Expr subnormal = extended(GLSLstd450RoundEven, size.as(ir::float_type) * (1 / step)) * step;
+    const Expr is_subnormal = size < bits_of_code(1U << layout.mantissa_bits);
+    rounded = choose(is_subnormal, subnormal.as(ir::uint_type), rounded);
+    rounded = choose(rounded > bits_of_code(layout.largest), size.like(infinity), rounded);
+  }
+  rounded = rounded | (bits & ~magnitude);
+  return choose(size > infinity, bits, rounded).as(ir::float_type);
+}
+
 /// One double as a float, rounded to odd. It works on bits, since a conversion might flush a result that is subnormal.
 inline Expr odd_float_of_double(Expr x) {
   using namespace binary32;
