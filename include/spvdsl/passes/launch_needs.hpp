@@ -22,6 +22,8 @@ struct LaunchNeeds {
   bool checked = false;
   /// The checks of CheckPlan::on_host that the device must make too.
   std::vector<uint32_t> unproven_checks{};
+  /// The checks must add no shared memory.
+  bool shared_is_full = false;
   /// Large constants go to a buffer. This needs `fix_all_constants`.
   bool move_tables = false;
   /// The driver has the fault that safety/guard_loads.hpp works round.

@@ -23,8 +23,10 @@
 #include "spvdsl/passes/safety/guard_loads.hpp"
 #include "spvdsl/passes/safety/instrument.hpp"
 #include "spvdsl/passes/safety/kernel_log.hpp"
+#include "spvdsl/passes/safety/missed_barriers.hpp"
 #include "spvdsl/passes/safety/rolled_loops.hpp"
 #include "spvdsl/passes/safety/subgroup_barriers.hpp"
+#include "spvdsl/passes/safety/zero_steps.hpp"
 
 namespace spvdsl::detail::passes {
 
@@ -83,6 +85,10 @@ inline bool is_checked(const Work& work) { return work.launch.checked && is_comp
 
 inline void fix_constants(Work& work) {
   work.replace(specialize(work.module(), work.options.specialize, work.launch.fix_all_constants, is_checked(work)));
+}
+
+inline void replace_if_changed(Work& work, std::optional<ir::Module> changed) {
+  if (changed) work.replace(std::move(*changed));
 }
 
 inline void move_tables(Work& work) {
@@ -154,6 +160,13 @@ inline constexpr Pass pass_table[] = {
      [](const Work& work) { return work.launch.fix_all_constants || !work.options.specialize.empty(); },
      fix_constants,
      {.may_introduce = {by_rewriting, chosen_by_constants, Construct::bounds_note}}},
+    {"Check barriers", preparation,
+     [](const Work& work) { return is_checked(work) && !work.launch.sanitize; },
+     [](Work& work) { replace_if_changed(work, check_barriers(work.module(), work.launch.shared_is_full)); },
+     {.may_introduce = {narrow_arithmetic, Construct::print}}},
+    {"Check steps", preparation, is_checked,
+     [](Work& work) { replace_if_changed(work, check_steps(work.module())); },
+     {.may_introduce = {narrow_arithmetic, Construct::print}}},
     {"Instrument", preparation,
      [](const Work& work) { return is_checked(work) || (work.launch.log && is_compute(work) && prints(work.module())); },
      instrument,

@@ -90,6 +90,17 @@ inline std::vector<Aliases::Binding> bindings_without_address(const ir::Module& 
   return bindings;
 }
 
+/// The check of barriers takes a few bytes of shared memory. Only the finished module shows whether they are free.
+inline Compiled compile_to_fit(const PhysicalDevice& device, const ir::Module& module, const Target& target,
+                               const EmitOptions& options, LaunchNeeds launch) {
+  Compiled compiled = compile(module, target, options, launch);
+  if (!launch.checked || launch.sanitize || !ir::has_instruction(module, spv::OpControlBarrier)) return compiled;
+  const uint32_t reserved = compiled.needs.has(Feature::matrix_workgroup_scope) ? device.reserved_shared_bytes : 0;
+  launch.shared_is_full = reflect(compiled.words).shared_bytes + reserved > device.info.limits.shared_bytes;
+  if (launch.shared_is_full) compiled = compile(module, target, options, launch);
+  return compiled;
+}
+
 inline Built build_module(const BuildSettings& settings, const ir::Module& module, const RunOptions& options,
                           const ResourceNeeds& resources) {
   const Lowering lowering = options.lowering.value_or(settings.lowering);
@@ -107,8 +118,8 @@ inline Built build_module(const BuildSettings& settings, const ir::Module& modul
       return passes::sanitize(source, {options.specialize, resources.sanitizes_overlaps}, *shadow);
     };
   }
-  Compiled compiled = compile(
-      module, target, {.optimize = options.optimize, .specialize = options.specialize},
+  Compiled compiled = compile_to_fit(
+      settings.device, module, target, {.optimize = options.optimize, .specialize = options.specialize},
       {.fix_all_constants = true,
        .by_address = resources.by_address,
        .ragged = resources.ragged,
