@@ -20,7 +20,7 @@ struct LoopOptions {
 template <class F>
 detail::dsl::IfChain if_(const detail::dsl::Condition& condition, F&& body) {
   using namespace detail::dsl;
-  return IfChain(record_if(condition, {[&] { run_body(body); }, captures_nothing<F>}));
+  return IfChain(record_if(condition, {[&] { run_body(body); }, closure_of(body)}));
 }
 
 /// Runs the case whose label equals the selector, as in `switch_(x).case_(0, f).case_({1, 2}, g).default_(h)`. Labels
@@ -44,13 +44,14 @@ void for_(const Begin& begin, const End& end, F&& body, LoopOptions options = {}
   for_(begin, end, 1, body, options, at);
 }
 
-/// The condition is a lambda, tested before each pass.
+/// The condition is a lambda, tested before each pass. Throws if nothing in the loop can change it or leave the loop.
 template <class C, class F>
 void while_(C&& condition, F&& body, LoopOptions options = {}, SPVDSL_AT) {
   using namespace detail::dsl;
   static_assert(std::is_invocable_v<C&>, "spvdsl: the condition of while_ is a lambda: [&] { return i < n; }");
   if constexpr (std::is_invocable_v<C&>) {
-    record_while([&] { return copy(operand<bool>(condition(), at)); }, [&] { run_body(body); }, options, at);
+    record_while({[&] { return copy(operand<bool>(condition(), at)); }, closure_of(condition)},
+                 {[&] { run_body(body); }, closure_of(body)}, options, at);
   }
 }
 
@@ -79,17 +80,16 @@ inline void continue_if(const detail::dsl::Condition& condition) {
 inline void return_if(const detail::dsl::Condition& condition) {
   record_jump(detail::dsl::Jump::leave_function, &condition, nullptr, condition.at);
 }
-/// return_(value), if the condition is true. The value is evaluated either way.
+/// return_(value), if the condition is true. The value is treated as an arm of select() is.
 template <class U>
-void return_if(const detail::dsl::Condition& condition, const U& value) {
-  const auto result = detail::dsl::returned(value, condition.at);
-  record_jump(detail::dsl::Jump::leave_function, &condition, &result, condition.at);
+void return_if(const detail::dsl::Condition& condition, U&& value) {
+  record_return_if(condition, detail::dsl::returned(value, condition.at), std::is_lvalue_reference_v<U>);
 }
 
-/// `condition ? a : b`, by component if the condition is a vector. An arm given as a lambda is evaluated only when it
-/// is chosen.
+/// `condition ? a : b`, by component if the condition is a vector. An arm reads its elements only when it is
+/// chosen, so `select(i < n, 2 * x[i], 0)` is safe. Its effects happen either way, unless it is given as a lambda.
 template <detail::dsl::ValueLike C, class A, class B>
-auto select(const C& condition, const A& a, const B& b, SPVDSL_AT);
+auto select(const C& condition, A&& a, B&& b, SPVDSL_AT);
 
 }  // namespace spvdsl
 

@@ -23,7 +23,9 @@ class Function<R(P...)> {
   template <class F>
     requires(!std::is_same_v<F, Function> && std::is_invocable_v<const F&, P...>)
   Function(F body)
-      : body_(std::make_shared<const F>(std::move(body))), invoke_([](const void* f, const Handle* parameters) {
+      : body_(std::make_shared<const F>(std::move(body))),
+        closure_(detail::dsl::closure_of(*static_cast<const F*>(body_.get()))),
+        invoke_([](const void* f, const Handle* parameters) {
           return detail::dsl::invoke_traced<R, P...>(*static_cast<const F*>(f), parameters,
                                                      std::index_sequence_for<P...>{});
         }) {}
@@ -31,13 +33,14 @@ class Function<R(P...)> {
   /// Records a call in the kernel being traced. A Function cannot recurse.
   auto operator()(const detail::dsl::ParameterFor<P>&... arguments, SPVDSL_AT) const {
     [[maybe_unused]] const Handle result = detail::dsl::record_call(
-        body_, [&](const Handle* parameters) { return invoke_(body_.get(), parameters); },
+        body_, {[&](const Handle* parameters) { return invoke_(body_.get(), parameters); }, closure_},
         detail::dsl::result_info<R>(), {arguments...}, at);
     if constexpr (!std::is_void_v<R>) return Var<detail::dsl::HeldBy<R>>(result);
   }
 
  private:
   std::shared_ptr<const void> body_;
+  detail::dsl::Closure closure_;
   Handle (*invoke_)(const void*, const Handle*);
 };
 

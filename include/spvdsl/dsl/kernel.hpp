@@ -20,8 +20,9 @@ struct KernelOptions {
   uint32_t subgroups = 0;
   /// Lets indices and offsets reach past 4 GiB in a buffer.
   bool indexing_64bit = false;
-  /// Runs each loop's body a second time while tracing, to catch host state that changes from pass to pass. Turn it
-  /// off for bodies that consume host state on purpose.
+  /// Catches host variables that a traced body changes: each loop's body runs a second time while tracing, and the
+  /// whole lambda runs again if a body captures one of its host variables. Turn it off for a kernel that consumes host
+  /// state on purpose.
   bool retrace_loops = true;
   /// Whether the driver may fuse or reassociate floating-point operations.
   FloatRules float_rules = FloatRules::standard;
@@ -43,7 +44,7 @@ class Kernel<void(P...)> : public detail::KernelBase {
             [&](const detail::dsl::Handle* parameters) {
               detail::dsl::run_kernel_body<P...>(body, parameters, std::index_sequence_for<P...>{});
             },
-            at) {}
+            detail::dsl::closure_of(body), at) {}
 
   /// Gives a compiled module a signature. Throws unless its bindings, in order, and its push constants, in order, have
   /// these types and the host's offsets.

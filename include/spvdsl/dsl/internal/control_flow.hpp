@@ -4,6 +4,7 @@
 #include <initializer_list>
 
 #include "spvdsl/dsl/internal/callback.hpp"
+#include "spvdsl/dsl/internal/closure.hpp"
 #include "spvdsl/dsl/internal/promotion.hpp"
 
 namespace spvdsl {
@@ -14,7 +15,16 @@ namespace spvdsl::detail::dsl {
 
 struct Body {
   Callback<void()> run;
-  bool captures_nothing;
+  Closure closure;
+};
+
+/// An arm of select(), or the condition of while_.
+struct Producer {
+  Callback<Handle()> run;
+  Closure closure{};
+  bool is_lambda = true;
+  /// It was given as a C++ lvalue.
+  bool has_name = false;
 };
 
 template <class F, class... P>
@@ -23,9 +33,6 @@ void run_body(F& body, P&&... arguments) {
                 "spvdsl: a body cannot return a value; return_(value) leaves a Function, select() chooses a value");
   body(static_cast<P&&>(arguments)...);
 }
-
-template <class F>
-inline constexpr bool captures_nothing = std::is_empty_v<std::remove_reference_t<F>>;
 
 using Condition = Operand<bool>;
 
@@ -57,6 +64,11 @@ struct CaseLabel : Arg {
   }
 };
 
+/// Whether only a value of this type can tell its extents.
+constexpr bool is_open_type(const TypeInfo& type) {
+  return type.kind == TypeKind::opaque || type.count == dynamic || type.rows == dynamic;
+}
+
 enum class Jump { break_loop, continue_loop, leave_function };
 
 SPVDSL_INLINE Link record_if(const Arg& condition, Body body);
@@ -65,13 +77,14 @@ SPVDSL_INLINE void record_else(const Link& previous, Body body, CallSite at);
 SPVDSL_INLINE Link record_switch(const Arg& selector);
 SPVDSL_INLINE Link record_case(const Link& previous, std::initializer_list<CaseLabel> labels, bool is_default,
                                Body body, CallSite at);
-SPVDSL_INLINE void record_while(Callback<Handle()> condition, Callback<void()> body, LoopOptions options, CallSite at);
+SPVDSL_INLINE void record_while(Producer condition, Body body, LoopOptions options, CallSite at);
 SPVDSL_INLINE void record_for(const Arg& begin, const Arg& end, const Arg& step, Callback<void(const Handle&)> body,
-                              bool captures_nothing, LoopOptions options);
+                              Closure closure, LoopOptions options);
 /// `condition` and `result` may be null.
 SPVDSL_INLINE void record_jump(Jump jump, const Arg* condition, const Arg* result, CallSite at);
-SPVDSL_INLINE Handle record_select(const Arg& condition, const Arg& a, const Arg& b);
-SPVDSL_INLINE Handle record_lazy_select(const Arg& condition, Callback<Handle()> a, Callback<Handle()> b);
+SPVDSL_INLINE void record_return_if(const Arg& condition, const Arg& result, bool has_name);
+SPVDSL_INLINE Handle record_select(const Arg& condition, const Arg& a, bool a_has_name, const Arg& b, bool b_has_name);
+SPVDSL_INLINE Handle record_lazy_select(const Arg& condition, const TypeInfo& result_type, Producer a, Producer b);
 
 class IfChain {
  public:
@@ -81,11 +94,11 @@ class IfChain {
   /// The condition is evaluated only when no earlier branch was taken.
   template <class F>
   IfChain else_if(const Condition& condition, F&& body) && {
-    return IfChain(record_else_if(link_, condition, {[&] { run_body(body); }, captures_nothing<F>}));
+    return IfChain(record_else_if(link_, condition, {[&] { run_body(body); }, closure_of(body)}));
   }
   template <class F>
   void else_(F&& body, CallSite at = CallSite::current()) && {
-    record_else(link_, {[&] { run_body(body); }, captures_nothing<F>}, at);
+    record_else(link_, {[&] { run_body(body); }, closure_of(body)}, at);
   }
 
  private:
@@ -99,7 +112,7 @@ class SwitchChain {
 
   template <class F>
   SwitchChain case_(std::initializer_list<CaseLabel> labels, F&& body, CallSite at = CallSite::current()) && {
-    return SwitchChain(record_case(link_, labels, false, {[&] { run_body(body); }, captures_nothing<F>}, at));
+    return SwitchChain(record_case(link_, labels, false, {[&] { run_body(body); }, closure_of(body)}, at));
   }
   template <class F>
   SwitchChain case_(const CaseLabel& label, F&& body) && {
@@ -107,7 +120,7 @@ class SwitchChain {
   }
   template <class F>
   void default_(F&& body, CallSite at = CallSite::current()) && {
-    record_case(link_, {}, true, {[&] { run_body(body); }, captures_nothing<F>}, at);
+    record_case(link_, {}, true, {[&] { run_body(body); }, closure_of(body)}, at);
   }
 
  private:
@@ -158,6 +171,13 @@ Handle evaluate_arm(const Arm& arm, CallSite at) {
   } else {
     return copy(Arms::take(arm, at));
   }
+}
+
+/// `Given` is the type that select() deduced for the arm.
+template <class Given, class Evaluate>
+Producer producer_of(const std::remove_reference_t<Given>& arm, const Evaluate& evaluate) {
+  constexpr bool is_lambda = std::is_invocable_v<decltype(arm)>;
+  return {evaluate, is_lambda ? closure_of(arm) : Closure{}, is_lambda, std::is_lvalue_reference_v<Given>};
 }
 
 /// A value to return: it takes the result type of the Function being traced. A promoted integer names, as its `type`,

@@ -1,5 +1,6 @@
 #include "spvdsl/dsl/control_flow.hpp"
 
+#include "spvdsl/dsl/internal/host_changes.hpp"
 #include "spvdsl/dsl/internal/same_code.hpp"
 #include "spvdsl/dsl/internal/trace.hpp"
 #include "spvdsl/ir/build/expr.hpp"
@@ -16,9 +17,12 @@ inline void refuse_if_idle(Trace& t, bool captures_nothing, ir::Value last_befor
 }
 
 inline void run_checked(Trace& t, Body body, CallSite at) {
+  BodyRun run(t, at);
+  if (!run.is_wanted()) return;
   const ir::Value last_before = t.b.cursor.after;
   body.run();
-  refuse_if_idle(t, body.captures_nothing, last_before, at);
+  refuse_if_idle(t, body.closure.captures_nothing, last_before, at);
+  run.end({body.closure});
 }
 
 inline Link link_after(Trace& t, ir::RegionId rest, uint32_t depth) {
@@ -142,13 +146,17 @@ inline void record_passes(Trace& t, ir::RegionId body, Callback<void()> pass, Ca
   t.move_to(at);
 }
 
-SPVDSL_INLINE void record_while(Callback<Handle()> condition, Callback<void()> body, LoopOptions options, CallSite at) {
+SPVDSL_INLINE void record_while(Producer condition, Body body, LoopOptions options, CallSite at) {
   Trace& t = Trace::at(at);
   const ir::Loop loop = begin_loop(t, options);
   const auto pass = [&] {
-    t.b.leave_unless(t.read(condition()), loop.body);
-    body();
+    BodyRun run(t, at);
+    if (!run.is_wanted()) return;
+    t.b.leave_unless(t.read(condition.run()), loop.body);
+    body.run();
+    run.end({condition.closure, body.closure});
   };
+  t.has_while = true;
   record_passes(t, loop.body, pass, at);
 }
 
@@ -229,7 +237,7 @@ inline Counting counting(Trace& t, ir::Value end, const Arg& step) {
 }
 
 SPVDSL_INLINE void record_for(const Arg& begin, const Arg& end, const Arg& step, Callback<void(const Handle&)> body,
-                              bool captures_nothing, LoopOptions options) {
+                              Closure closure, LoopOptions options) {
   Trace& t = Trace::at(end);
   const ir::Value first = t.value(begin);
   const Counting count = counting(t, t.value(end), step);
@@ -249,9 +257,7 @@ SPVDSL_INLINE void record_for(const Arg& begin, const Arg& end, const Arg& step,
     t.move_to(end.at);
     const ir::Value i = t.b.load(counter);
     if (!tests_last) t.b.leave_unless(count.is_before(i, count.end), loop.body);
-    const ir::Value last_before = t.b.cursor.after;
-    body(t.variable(i));
-    refuse_if_idle(t, captures_nothing, last_before, end.at);
+    run_checked(t, {[&] { body(t.variable(i)); }, closure}, end.at);
   };
   record_passes(t, loop.body, pass, end.at);
   t.b.inside(loop.continuing, [&] {
@@ -297,11 +303,41 @@ SPVDSL_INLINE void record_jump(Jump jump, const Arg* condition, const Arg* resul
   t.inside(t.b.branch(t.value(*condition)).then, go);
 }
 
+/// Lets guard_arms move the reads behind a value that is wanted only where `mask` is `truth`.
+inline ir::Value marked_as_arm(Trace& t, ir::Value value, ir::Value mask, bool truth) {
+  const ir::Type type = t.module.type_of(value);
+  const bool can_be_held = type.kind != ir::Kind::coop_matrix && (type.contents & ir::holds_opaque) == 0;
+  if (t.module.is_static(value) || t.module.is_constant(mask) || !can_be_held) return value;
+  t.arm_marks.push_back({t.b.emit(spv::OpSelect, t.module.type_id(value), {mask, value, value}), truth});
+  return t.arm_marks.back().instruction;
+}
+
+/// Whether an arm is a user's variable, or a fixed part of one. That was read where it was given its value.
+inline bool is_named_variable(const Trace& t, const Arg& arm, bool has_name) {
+  if (!has_name || !arm.is_traced()) return false;
+  const Lvalue* at = &t.lvalues[t.check(arm)];
+  while (at->kind > Lvalue::Kind::memory && !at->value) at = &t.lvalues[at->parent];
+  return at->kind == Lvalue::Kind::variable;
+}
+
+inline ir::Value value_of_arm(Trace& t, const Arg& arm, bool has_name, ir::Value mask, bool truth) {
+  const ir::Value value = t.value(arm);
+  return is_named_variable(t, arm, has_name) ? value : marked_as_arm(t, value, mask, truth);
+}
+
+SPVDSL_INLINE void record_return_if(const Arg& condition, const Arg& result, bool has_name) {
+  Trace& t = Trace::at(condition);
+  const ir::Value test = t.value(condition);
+  Arg guarded = result;
+  if (result.is_traced() && !has_name) guarded.handle = t.variable(marked_as_arm(t, t.value(result), test, true));
+  t.inside(t.b.branch(test).then, [&] { record_return(t, &guarded); });
+}
+
 /// Host numbers and scalars take the type of the broadest operand.
-SPVDSL_INLINE Handle record_select(const Arg& condition, const Arg& a, const Arg& b) {
+SPVDSL_INLINE Handle record_select(const Arg& condition, const Arg& a, bool a_has_name, const Arg& b, bool b_has_name) {
   Trace& t = Trace::at(condition);
   const ir::Value mask = t.value(condition);
-  ir::Value arms[] = {t.value(a), t.value(b)};
+  ir::Value arms[] = {value_of_arm(t, a, a_has_name, mask, true), value_of_arm(t, b, b_has_name, mask, false)};
   ir::TypeId type = t.module.type_id(arms[t.module.type_of(arms[0]).is_scalar() ? 1 : 0]);
   if (t.module[type].is_scalar()) type = t.module.with_scalar(t.module.type_id(mask), type);
   for (ir::Value& arm : arms) {
@@ -310,15 +346,35 @@ SPVDSL_INLINE Handle record_select(const Arg& condition, const Arg& a, const Arg
   return t.variable(t.b.select(mask, arms[0], arms[1]));
 }
 
-SPVDSL_INLINE Handle record_lazy_select(const Arg& condition, Callback<Handle()> a, Callback<Handle()> b) {
+/// A run that only checks is never compiled. There the lambda's value is an effect, which is left out if the lambda is
+/// skipped, and the select gets the same stand-in either way.
+inline ir::Value value_of_lambda(Trace& t, Producer arm, const TypeInfo& type, CallSite at) {
+  BodyRun run(t, at);
+  ir::Value value;
+  const bool can_be_skipped = !is_open_type(type);
+  if (run.is_wanted()) {
+    value = t.read(arm.run());
+    if (t.watch != nullptr) t.b.emit(spv::OpNop, {}, {value});
+    run.end({can_be_skipped ? arm.closure : Closure{}});
+  }
+  return t.watch != nullptr && can_be_skipped ? t.b.emit(spv::OpUndef, t.host.plain(type), {}) : value;
+}
+
+SPVDSL_INLINE Handle record_lazy_select(const Arg& condition, const TypeInfo& result_type, Producer a, Producer b) {
   Trace& t = Trace::at(condition);
   const ir::Value test = t.value(condition);
   // The arms are traced first, since they decide the type of the result variable, which is declared before the branch.
   const ir::RegionId regions[] = {t.module.add_region(), t.module.add_region()};
   ir::Value arms[2];
-  t.inside(regions[0], [&] { arms[0] = t.read(a()); });
-  t.inside(regions[1], [&] { arms[1] = t.read(b()); });
-  t.move_to(condition.at);
+  for (int i = 0; i < 2; ++i) {
+    const Producer& arm = i == 0 ? a : b;
+    t.inside(regions[i],
+             [&] { arms[i] = arm.is_lambda ? value_of_lambda(t, arm, result_type, condition.at) : t.read(arm.run()); });
+    t.move_to(condition.at);
+    // Such an arm was computed before the call.
+    if (!arm.is_lambda && !arm.has_name && !t.module[regions[i]].first)
+      arms[i] = marked_as_arm(t, arms[i], test, i == 0);
+  }
   const ir::TypeId type = t.module.type_id(arms[t.module.type_of(arms[0]).is_scalar() ? 1 : 0]);
   const ir::Value result = t.b.variable(type);
   const ir::Branch branch = t.b.branch(test);

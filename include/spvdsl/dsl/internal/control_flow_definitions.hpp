@@ -28,13 +28,16 @@ void for_(const Begin& begin, const End& end, const Step& step, F&& body, LoopOp
     };
     const Arg stride = Traced<Step> ? Bounds::template take<T>(step, at) : Offset(step, at);
     const Arg first = Bounds::template take<T>(begin, at);
-    record_for(first, Bounds::template take<T>(end, at), stride, pass, captures_nothing<F>, options);
+    record_for(first, Bounds::template take<T>(end, at), stride, pass, closure_of(body), options);
   }
 }
 
-template <detail::dsl::ValueLike C, class A, class B>
-auto select(const C& condition, const A& a, const B& b, detail::dsl::CallSite at) {
+template <detail::dsl::ValueLike C, class GivenA, class GivenB>
+auto select(const C& condition, GivenA&& a, GivenB&& b, detail::dsl::CallSite at) {
   using namespace detail::dsl;
+  using A = std::remove_cvref_t<GivenA>;
+  using B = std::remove_cvref_t<GivenB>;
+  constexpr bool a_has_name = std::is_lvalue_reference_v<GivenA>, b_has_name = std::is_lvalue_reference_v<GivenB>;
   using Mask = HeldBy<C>;
   using ValueA = typename ArmValue<A>::Type;
   using ValueB = typename ArmValue<B>::Type;
@@ -48,14 +51,14 @@ auto select(const C& condition, const A& a, const B& b, detail::dsl::CallSite at
     static_assert(ValueLike<A> || !std::is_invocable_v<const A&>, "spvdsl: a vector condition needs both arms' values");
     const Arg first = Arms::template take<T>(a, at);
     return typename Arms::template Result<T>(
-        record_select(operand<Mask>(condition, at), first, Arms::template take<T>(b, at)));
+        record_select(operand<Mask>(condition, at), first, a_has_name, Arms::template take<T>(b, at), b_has_name));
   } else if constexpr (std::is_invocable_v<const A&> || std::is_invocable_v<const B&>) {
-    return Result(record_lazy_select(
-        operand<bool>(condition, at), [&] { return evaluate_arm<Arms>(a, at); },
-        [&] { return evaluate_arm<Arms>(b, at); }));
+    return Result(record_lazy_select(operand<bool>(condition, at), type_info<typename Arms::Type>,
+                                     producer_of<GivenA>(a, [&] { return evaluate_arm<Arms>(a, at); }),
+                                     producer_of<GivenB>(b, [&] { return evaluate_arm<Arms>(b, at); })));
   } else {
     const Arg first = Arms::take(a, at);
-    return Result(record_select(operand<bool>(condition, at), first, Arms::take(b, at)));
+    return Result(record_select(operand<bool>(condition, at), first, a_has_name, Arms::take(b, at), b_has_name));
   }
 }
 

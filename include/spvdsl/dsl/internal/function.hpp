@@ -25,7 +25,10 @@ struct CallArgument {
 };
 
 /// Runs a body on the handles of its parameters, and gives the handle of its result, if it has one.
-using FunctionBody = Callback<Handle(const Handle*)>;
+struct FunctionBody {
+  Callback<Handle(const Handle*)> run;
+  Closure closure;
+};
 
 /// Traces `body` as a function and calls it, or calls an earlier one of that `identity` which has the same code.
 SPVDSL_INLINE Handle record_call(const std::shared_ptr<const void>& identity, FunctionBody body, const TypeInfo* result,

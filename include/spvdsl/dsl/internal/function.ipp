@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "spvdsl/dsl/internal/host_changes.hpp"
 #include "spvdsl/dsl/internal/trace.hpp"
 #include "spvdsl/ir/build/debugging.hpp"
 
@@ -19,7 +20,7 @@ class CallArguments {
       if (argument.passing == Passing::value) pass_value(argument);
     }
     for (const CallArgument& argument : arguments_) {
-      if (argument.passing == Passing::place) pass_place(t.check(argument.value.handle));
+      if (argument.passing == Passing::place) pass_place(t.check(argument.value));
     }
   }
 
@@ -54,7 +55,7 @@ class CallArguments {
     uint32_t outside, inside;
   };
 
-  uint32_t root_of(const CallArgument& argument) const { return t_.root(t_.check(argument.value.handle)); }
+  uint32_t root_of(const CallArgument& argument) const { return t_.root(t_.check(argument.value)); }
 
   bool may_change(const CallArgument& argument) const {
     const uint32_t root = root_of(argument);
@@ -135,19 +136,32 @@ class CallArguments {
   std::vector<PassedLvalue> places_;
 };
 
+inline bool can_return_early(const ir::Module& module, ir::RegionId body) {
+  bool found = false;
+  module.walk(body, [&](ir::Value id) {
+    found |= module[id].op() == spv::OpReturn || (module[id].op() == spv::OpReturnValue && id != module[body].last);
+  });
+  return found;
+}
+
 inline ir::FunctionId trace_function(Trace& t, FunctionBody body, const TypeInfo* result, CallArguments& arguments) {
   ir::SmallList<ir::TypeId> types;
   for (const ir::Value value : arguments.values()) types.push_back(t.module.type_id(value));
   const ir::FunctionId function = t.module.add_function({}, ir::void_type, types);
-  if (result != nullptr) {
-    const bool is_open = result->kind == TypeKind::opaque || result->count == dynamic || result->rows == dynamic;
-    t.module.edit(function).result = is_open ? ir::TypeId{} : t.host.plain(*result);
-  }
+  const bool is_open = result != nullptr && is_open_type(*result);
+  if (result != nullptr) t.module.edit(function).result = is_open ? ir::TypeId{} : t.host.plain(*result);
   const auto run = [&] {
-    const Handle returned = body(arguments.bind(function).data());
-    if (result == nullptr) return;
-    const Arg value = Arg::traced(returned, t.place());
-    record_jump(Jump::leave_function, nullptr, &value, value.at);
+    const ir::SmallList<Handle> parameters = arguments.bind(function);
+    BodyRun body_run(t, t.place());
+    if (!body_run.is_wanted()) return;
+    const Handle returned = body.run(parameters.data());
+    if (result != nullptr) {
+      const Arg value = Arg::traced(returned, t.place());
+      record_jump(Jump::leave_function, nullptr, &value, value.at);
+    }
+    // A body that always runs to its end changes host variables just as the same C++ would.
+    const bool may_mislead = body.closure.size != 0 && !is_open && can_return_early(t.module, t.module[function].body);
+    body_run.end({may_mislead ? body.closure : Closure{}});
   };
   t.inside(t.module[function].body, run, {}, function);
   return function;

@@ -53,7 +53,10 @@ struct Arg {
 
   bool is_traced() const { return source == Source::traced; }
 
-  static Arg traced(const Handle& handle, CallSite at) { return {Source::traced, handle, nullptr, {}, at}; }
+  /// `whole` keeps the address of the handle, which is that of the user's object: see Trace::objects.
+  static Arg traced(const Handle& handle, CallSite at) {
+    return {Source::traced, handle, nullptr, {.whole = reinterpret_cast<uintptr_t>(&handle)}, at};
+  }
   static Arg host(const TypeInfo& type, const void* bytes, CallSite at) {
     return {Source::bytes, {}, &type, {bytes}, at};
   }

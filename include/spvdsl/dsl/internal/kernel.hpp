@@ -45,7 +45,7 @@ class KernelBase {
 
  protected:
   SPVDSL_INLINE KernelBase(const KernelOptions& options, dsl::Signature signature,
-                           dsl::Callback<void(const dsl::Handle*)> body, dsl::CallSite at);
+                           dsl::Callback<void(const dsl::Handle*)> body, dsl::Closure closure, dsl::CallSite at);
   SPVDSL_INLINE KernelBase(Module module, dsl::Signature signature);
 
  private:

@@ -1,9 +1,11 @@
 #include "spvdsl/dsl/kernel.hpp"
 
+#include "spvdsl/dsl/internal/host_changes.hpp"
 #include "spvdsl/dsl/internal/resources.hpp"
 #include "spvdsl/ir/core/layout.hpp"
 #include "spvdsl/ir/ops/operand_rules.hpp"
 #include "spvdsl/passes/optimize/simplify.hpp"
+#include "spvdsl/passes/safety/endless_loops.hpp"
 
 namespace spvdsl::detail {
 namespace dsl {
@@ -86,29 +88,45 @@ inline void apply_options(Trace& t, const KernelOptions& options) {
   t.module.header.subgroups = options.subgroups;
   t.module.header.indexing_64bit = options.indexing_64bit;
   t.module.header.float_rules = options.float_rules;
-  t.retrace_loops = options.retrace_loops;
+  t.retrace_loops = options.retrace_loops && t.watch == nullptr;
+}
+
+inline void guard_arms(Trace& t) {
+  std::vector<ir::Value> assigned;
+  for (const Lvalue& each : t.lvalues) {
+    if (each.assigned && each.kind == Lvalue::Kind::variable) assigned.push_back(each.pointer);
+  }
+  passes::guard_arms(t.module, std::move(t.arm_marks), assigned);
 }
 
 inline ir::Module trace_kernel(const KernelOptions& options, Signature signature, Callback<void(const Handle*)> body,
-                               std::vector<ArgumentBinding>& arguments, CallSite at) {
+                               Closure closure, std::vector<ArgumentBinding>& arguments, CallSite at) {
+  const auto record = [&](Trace& t) {
+    apply_options(t, options);
+    t.kernel_closure = closure;
+    arguments = bindings_in_order(t, signature);
+    const ir::FunctionId entry = t.module.header.entry = t.module.add_function("main", ir::void_type, {});
+    t.inside(t.module[entry].body, [&] { body(declare_parameters(t, signature, arguments).data()); }, {}, entry);
+    if (t.spoiled.file != nullptr) {
+      t.move_to(t.spoiled);
+      t.module.refuse("an exception left a traced body half recorded, and was caught inside the kernel");
+    }
+  };
   Trace t(at);
-  apply_options(t, options);
-  arguments = bindings_in_order(t, signature);
-  const ir::FunctionId entry = t.module.header.entry = t.module.add_function("main", ir::void_type, {});
-  t.inside(t.module[entry].body, [&] { body(declare_parameters(t, signature, arguments).data()); }, {}, entry);
-  if (t.spoiled.file != nullptr) {
-    t.move_to(t.spoiled);
-    t.module.refuse("an exception left a traced body half recorded, and was caught inside the kernel");
-  }
+  record(t);
+  if (t.has_suspect_body) refuse_host_changes(record, at);
   passes::promote_unchanged_variables(t.module);
   passes::remove_dead_code(t.module);
+  if (!t.arm_marks.empty()) guard_arms(t);
+  if (t.has_while) passes::refuse_endless_loops(t.module);
   return std::move(t.module);
 }
 
 }  // namespace dsl
 
 SPVDSL_INLINE KernelBase::KernelBase(const KernelOptions& options, dsl::Signature signature,
-                                     dsl::Callback<void(const dsl::Handle*)> body, dsl::CallSite at)
-    : module_(dsl::trace_kernel(options, signature, body, bindings_, at)) {}
+                                     dsl::Callback<void(const dsl::Handle*)> body, dsl::Closure closure,
+                                     dsl::CallSite at)
+    : module_(dsl::trace_kernel(options, signature, body, closure, bindings_, at)) {}
 
 }  // namespace spvdsl::detail

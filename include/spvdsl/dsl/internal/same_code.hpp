@@ -62,9 +62,14 @@ class SameCode {
     }
     values_[b.index - second_run_.values] = a;
     for (uint32_t i = 0; i < ours.size(); ++i) {
-      if (ours[i] != theirs[i] && !operands(ours[i], theirs[i])) return false;
+      if (ours[i] != theirs[i] && !are_known_twins(ours[i], theirs[i]) && !operands(ours[i], theirs[i])) return false;
     }
     return true;
+  }
+
+  /// Most operands that differ are these, which need no call.
+  bool are_known_twins(ir::Operand a, ir::Operand b) const {
+    return b.is_value() && b.word >= second_run_.values && a == ir::Operand(values_[b.word - second_run_.values]);
   }
 
   bool operands(ir::Operand a, ir::Operand b) {

@@ -11,9 +11,11 @@
 #include <string>
 #include <vector>
 
+#include "spvdsl/dsl/internal/closure.hpp"
 #include "spvdsl/dsl/internal/host_data.hpp"
 #include "spvdsl/dsl/internal/same_code.hpp"
 #include "spvdsl/ir/build/cooperative.hpp"
+#include "spvdsl/passes/safety/guard_arms.hpp"
 
 namespace spvdsl::detail::dsl {
 
@@ -90,6 +92,7 @@ struct TracedFunction {
   ir::FunctionId function;
 };
 
+class BodyWatch;
 class Trace;
 inline thread_local Trace* innermost_trace = nullptr;
 
@@ -120,16 +123,19 @@ class Trace {
   // Lvalues.
   /// Adds an lvalue to the current scope, or to the one that is visible everywhere.
   SPVDSL_INLINE Handle add(Lvalue lvalue, bool everywhere = false);
-  Handle variable(ir::Value initial) { return add({.value = initial}); }
+  SPVDSL_INLINE Handle variable(ir::Value initial);
   Handle handle(uint32_t lvalue) const { return {id_, lvalue, place_.line, place_.file}; }
   /// Refuses a handle that may not be used here.
-  uint32_t check(const Handle& handle) const {
-    if (handle.trace != id_ || lvalues[handle.lvalue].scope != scope_index) check_elsewhere(handle);
-    return handle.lvalue;
-  }
+  uint32_t check(const Handle& handle) const { return check(handle, reinterpret_cast<uintptr_t>(&handle)); }
+  uint32_t check(const Arg& traced) const { return check(traced.handle, static_cast<uintptr_t>(traced.whole)); }
   bool owns(const Handle& handle) const { return handle.trace == id_; }
   SPVDSL_INLINE ir::TypeId type_of(uint32_t lvalue);
-  SPVDSL_INLINE ir::Value read(uint32_t lvalue);
+  ir::Value read(uint32_t lvalue) {
+    // Most reads are of a result that was just made.
+    const Lvalue& at = lvalues[lvalue];
+    const bool is_fresh = at.kind == Lvalue::Kind::variable && at.scope == scope_index && !at.assigned && at.value;
+    return is_fresh ? at.value : read_any(lvalue);
+  }
   ir::Value read(const Handle& handle) { return read(check(handle)); }
   SPVDSL_INLINE void write(uint32_t lvalue, ir::Value value);
   SPVDSL_INLINE ir::Value address(uint32_t lvalue);
@@ -195,6 +201,19 @@ class Trace {
   /// Loads with a lower index may have been moved into a branch, so later reads must not reuse them.
   uint32_t first_shared_load = 0;
   bool retrace_loops = true;
+  bool has_while = false;
+  std::vector<passes::ArmMark> arm_marks;
+  // For host_changes.hpp.
+  /// The address of the traced object behind each use.
+  mutable ir::Pool<uintptr_t> objects;
+  Closure kernel_closure;
+  bool has_suspect_body = false;
+  /// Null but in a run that only checks.
+  BodyWatch* watch = nullptr;
+  /// Only such a run lists these: the variables and memory that were assigned, and the lvalues that were used of those
+  /// that are visible everywhere.
+  std::vector<uint32_t> assigned_lvalues;
+  mutable std::vector<uint32_t> used_everywhere;
   /// Where an exception left a body; the file is null if none did.
   CallSite spoiled{};
 
@@ -205,9 +224,15 @@ class Trace {
     ir::Text text;
   };
 
+  uint32_t check(const Handle& handle, uintptr_t object) const {
+    objects.push_back(object);
+    if (handle.trace != id_ || lvalues[handle.lvalue].scope != scope_index) check_elsewhere(handle);
+    return handle.lvalue;
+  }
   [[noreturn]] static SPVDSL_INLINE void refuse_to_record(CallSite place, const Handle& used);
   SPVDSL_INLINE bool move_to_file(const char* name);
   SPVDSL_INLINE void check_elsewhere(const Handle& handle) const;
+  SPVDSL_INLINE ir::Value read_any(uint32_t lvalue);
   SPVDSL_INLINE bool keeps_initial_value(uint32_t lvalue) const;
   SPVDSL_INLINE ir::Value initial_value(uint32_t lvalue);
   SPVDSL_INLINE ir::Value declare(uint32_t variable);

@@ -21,6 +21,7 @@ SPVDSL_INLINE std::string to_string(CallSite place) {
 SPVDSL_INLINE Trace::Trace(CallSite place)
     : id_(traces_begun.fetch_add(1, std::memory_order_relaxed) + 1), outer_(innermost_trace) {
   lvalues.reserve(256);
+  objects.reserve(512);
   scopes.reserve(32);
   index_places.reserve(32);
   index_places.emplace_back();
@@ -60,6 +61,16 @@ SPVDSL_INLINE Handle Trace::add(Lvalue lvalue, bool everywhere) {
   return handle(static_cast<uint32_t>(lvalues.size() - 1));
 }
 
+SPVDSL_INLINE Handle Trace::variable(ir::Value initial) {
+  const auto index = static_cast<uint32_t>(lvalues.size());
+  if (index == max_lvalues) refuse_size(module, max_lvalues, " traced values");
+  Lvalue& made = lvalues.emplace_back();
+  made.scope = scope_index;
+  made.value = initial;
+  made.declared = b.cursor;
+  return handle(index);
+}
+
 SPVDSL_INLINE void Trace::check_elsewhere(const Handle& handle) const {
   const auto refuse = [&](const char* why) {
     module.refuse("the value made at " + to_string({handle.file, handle.line}) + why);
@@ -71,6 +82,7 @@ SPVDSL_INLINE void Trace::check_elsewhere(const Handle& handle) const {
   if (home != 0 && scopes[home].function != scope().function) {
     refuse(" is outside this function; pass it as an argument");
   }
+  if (watch != nullptr && home == 0) used_everywhere.push_back(handle.lvalue);
 }
 
 SPVDSL_INLINE uint32_t Trace::root(uint32_t lvalue) const {
@@ -118,7 +130,7 @@ SPVDSL_INLINE ir::Value Trace::load(uint32_t variable) {
   return at.count = b.load(address(variable));
 }
 
-SPVDSL_INLINE ir::Value Trace::read(uint32_t lvalue) {
+SPVDSL_INLINE ir::Value Trace::read_any(uint32_t lvalue) {
   if (keeps_initial_value(lvalue)) return initial_value(lvalue);
   if (lvalues[lvalue].kind == Lvalue::Kind::variable) return load(lvalue);
   const Lvalue at = lvalues[lvalue];
@@ -131,6 +143,7 @@ SPVDSL_INLINE void Trace::note_write(uint32_t lvalue) {
   Lvalue& whole = lvalues[root(lvalue)];
   if (whole.read_only) module.refuse("a uniform, a specialisation constant or a constant table cannot be assigned");
   if (whole.frozen) module.refuse("this variable has served as a size inside a loop, so it cannot be assigned");
+  if (watch != nullptr) assigned_lvalues.push_back(root(lvalue));
   whole.assigned = true;
   whole.count = {};
   if (whole.kind == Lvalue::Kind::memory) ++writes;
@@ -171,7 +184,7 @@ SPVDSL_INLINE ir::Value Trace::address(uint32_t lvalue) {
 }
 
 SPVDSL_INLINE ir::Value Trace::value(const Arg& operand) {
-  if (operand.is_traced()) return read(operand.handle);
+  if (operand.is_traced()) return read(check(operand));
   if (operand.source == Arg::Source::bytes) return host.constant(*operand.type, operand.bytes);
   return host.number(operand, host.plain(*operand.type));
 }
@@ -212,7 +225,7 @@ SPVDSL_INLINE ir::Value Trace::add_indices(ir::Value first, ir::Value second) {
 SPVDSL_INLINE ir::Value Trace::static_value(const Arg& operand, const char* role) {
   ir::Value given;
   if (operand.is_traced()) {
-    const uint32_t lvalue = check(operand.handle);
+    const uint32_t lvalue = check(operand);
     Lvalue& at = lvalues[lvalue];
     if (at.kind == Lvalue::Kind::variable && !at.assigned && at.value) {
       at.frozen = at.frozen || !keeps_initial_value(lvalue);
@@ -287,7 +300,9 @@ SPVDSL_INLINE void* Trace::allocate(size_t size) {
 
 SPVDSL_INLINE const Declared* Trace::find_declared(Declared::Kind kind, uint32_t key) const {
   for (const Declared& each : declared) {
-    if (each.kind == kind && each.key == key) return &each;
+    if (each.kind != kind || each.key != key) continue;
+    if (watch != nullptr) used_everywhere.push_back(each.lvalue);
+    return &each;
   }
   return nullptr;
 }

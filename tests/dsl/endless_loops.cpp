@@ -1,0 +1,149 @@
+// Loops whose condition cannot change, and steps of 0.
+#include "dsl/helpers.hpp"
+#include "spvdsl/glsl.hpp"
+#include "spvdsl/passes/safety/zero_steps.hpp"
+
+using namespace spvdsl;
+using namespace spvdsl::test;
+
+namespace {
+
+using KernelBody = std::function<void(Span<int>)>;
+
+/// The buffer after a checked launch, as text, or else the fault.
+std::string outcome(const Kernel<void(Span<int>)>& kernel, const Ints& values) {
+  Buffer buffer(device(), values);
+  try {
+    device().run(kernel, {.checked = true}, Groups(1), buffer);
+  } catch (const KernelFault& fault) {
+    return fault.what();
+  }
+  return std::to_string(buffer.download().back());
+}
+
+/// The statements stand on line 5, with `first`, `end` and `step` from the buffer. `sum` is the result.
+Kernel<void(Span<int>)> shader(const std::string& statements) {
+  return Kernel<void(Span<int>)>(
+      glsl::compile("#version 460\nlayout(binding = 0) buffer B { int v[]; };\n"
+                    "void main() {\nint first = v[0], end = v[1], step = v[2], sum = 0;\n" +
+                    statements + "\nv[3] = sum; }"));
+}
+
+bool is_checked(const detail::KernelBase& kernel) {
+  return detail::passes::check_steps(*kernel.module().ir()).has_value();
+}
+
+}  // namespace
+
+TEST_CASE("a loop whose condition nothing in it can change is refused") {
+  const Function positive = [](Int x) { return x > 0; };
+  const KernelBody endless[] = {
+      [](Span<int> v) {
+        const Bool large = v[0] > 1;
+        while_([&] { return large; }, [&] { v[0] /= 2; });
+      },
+      [](Span<int> v) {
+        Int i, other;
+        i = v[0];
+        while_([&] { return i < 9 && other + v[0] != 3; }, [&] { print("{}", i); });
+      },
+      [](Span<int> v) {
+        Int i;
+        while_([&] { return i < 9; }, [&] { for_(0, 4, [&](Int k) { break_if(v[k] == 0); }); });
+      },
+      [&](Span<int> v) {
+        const Int n = v[0];
+        while_([&] { return positive(n); }, [&] { v[0] -= 1; });
+      },
+      [](Span<int> v) { while_([] { return true; }, [&] { v[0] += 1; }); },
+      [](Span<int> v) {
+        const Bool done = v[0] > 9;
+        while_([] { return true; }, [&] { v[0] += 1, break_if(done); });
+      },
+  };
+  for (const KernelBody& body : endless) CHECK_THAT(trace_error(body), ContainsSubstring("cannot end"));
+  const int line = __LINE__ + 2;
+  const auto reads_another_buffer = [](Span<const int> n, Span<int> v) {
+    while_([&] { return n[0] > 0; }, [&] { ++v[0]; });
+  };
+  CHECK_THROWS_WITH(Kernel({}, reads_another_buffer), ContainsSubstring(line_of(line)));
+}
+
+TEST_CASE("a loop that has a way to end is not refused") {
+  const Function halve = [](Int& x) { x /= 2; };
+  const Function first = [](Span<int> v) -> Int { return v[0]; };
+  const KernelBody ending[] = {
+      [](Span<int> v) {
+        const Bool large = v[0] > 1;
+        while_([&] { return large; }, [&] { v[0] /= 2, break_if(v[0] < 2); });
+      },
+      [](Span<int> v) { while_([] { return true; }, [&] { v[0] /= 2, return_if(v[0] < 2); }); },
+      [](Span<int> v) {
+        const Bool large = v[0] > 1;
+        while_([&] { return large; }, [&] { v[0] = 1, break_(); });
+      },
+      [&](Span<int> v) {
+        Int x = v[0];
+        while_([&] { return x > 1; }, [&] { halve(x); });
+        v[0] = x;
+      },
+      [&](Span<int> v) { while_([&] { return first(v) > 1; }, [&] { halve(v[0]); }); },
+      [](Span<int> v) {
+        Int i;
+        while_([&] { return v[0] > 0 && (v[0] >> i) > 1; }, [&] { ++i; });
+        v[0] = v[0] >> i;
+      },
+      [](Span<int> v) {
+        Int none = 0;
+        while_([] { return false; }, [&] { v[0] = 0; });
+        while_([&] { return none > 0; }, [&] { v[0] = 0; });
+        none = 1;
+        v[0] = none;
+      },
+  };
+  for (const KernelBody& body : ending) CHECK(transform(Ints{8}, body) == Ints{1});
+
+  const KernelBody waiting[] = {
+      [](Span<int> v) { while_([&] { return atomic_add(v[0], 0) == 0; }, [] {}); },
+      [](Span<int> v) { while_([&] { return coherent(v)[0] == 0; }, [] {}); },
+      [](Span<int> v) { while_([&] { return v[0] == 0; }, [] { workgroup_barrier(); }); },
+      [](Span<int>) { while_([] { return !subgroup_elect(); }, [] {}); },
+  };
+  for (const KernelBody& body : waiting) CHECK(trace_error(body) == "it traced without an error");
+}
+
+TEST_CASE("a step of 0 in for_ is a fault with its line") {
+  const int line = __LINE__ + 2;
+  const Kernel<void(Span<int>)> kernels[] = {
+      {{}, [](Span<int> v) { for_(v[0], v[1], v[2], [&](Int i) { v[3] += i; }); }},
+      {{}, [](Span<int> v) { for_(v[0], 7, v[2], [&](Int i) { v[3] += i; }); }},
+      {{}, [](Span<int> v) { for_(UInt(v[0]), UInt(v[1]), UInt(v[2]), [&](UInt i) { v[3] += Int(i); }); }},
+  };
+  for (int i = 0; i < 3; ++i) {
+    CHECK(outcome(kernels[i], {1, 7, 2, 0}) == "9");
+    CHECK(outcome(kernels[i], {7, 7, 0, 0}) == "0");
+    CHECK_THAT(outcome(kernels[i], {1, 7, 0, 0}), ContainsSubstring(line_of(line + i)) && ContainsSubstring("step"));
+  }
+}
+
+TEST_CASE("a step of 0 in a GLSL loop is a fault, unless the loop can end without its counter") {
+  for (const char* loop :
+       {"for (int i = first; i < end; i += step) sum += i;", "for (int i = first; i <= end - 1; i += step) sum += i;",
+        "for (int i = end - 2; i >= first; i -= step + step - step) sum += i;",
+        "for (int i = first; i < end; i += step) { if (i == 6) break; sum += i; }"}) {
+    CAPTURE(loop);
+    const auto kernel = shader(loop);
+    CHECK(outcome(kernel, {1, 7, 2, 0}) == "9");
+    CHECK(outcome(kernel, {9, 7, 0, 0}) == "0");
+    CHECK_THAT(outcome(kernel, {1, 7, 0, 0}), ContainsSubstring(":5: the step"));
+  }
+  CHECK(outcome(shader("for (int i = first; i < end; i += step) { if (i == 6) break; ++sum; }"), {6, 7, 0, 0}) == "0");
+  CHECK(outcome(shader("for (int i = first; i < end; i += step) { if (++sum == 4) break; }"), {1, 7, 0, 0}) == "4");
+}
+
+TEST_CASE("a step that cannot be 0 is not checked") {
+  CHECK(is_checked(shader("for (int i = first; i < end; i += step) sum += i;")));
+  CHECK(!is_checked(shader("for (int i = first; i < end; i += 4) sum += i;")));
+  CHECK(!is_checked(shader("if (step > 0) for (int i = first; i < end; i += step) sum += i;")));
+  CHECK(!is_checked(Kernel({}, [](Span<int> v) { for_(0, v[0], max(v[1], 1), [&](Int i) { v[i] = 0; }); })));
+}
