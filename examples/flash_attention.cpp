@@ -1,6 +1,6 @@
 // Attention that never stores its matrix of scores. Each invocation owns a query, the workgroup walks the keys a block
-// at a time, and the softmax is rescaled as its maximum grows. The head size and the mask are host values, so a query
-// and its output stay in registers, and a kernel without a mask has no code for one.
+// at a time, and the softmax is rescaled as its maximum grows. The head size and the mask are host values, so a query's
+// output stays in registers, and a kernel without a mask has no code for one. The query itself would not fit there too.
 #include "common.hpp"
 
 using namespace spvdsl;
@@ -14,12 +14,13 @@ auto make_attention(uint32_t head_size, bool causal) {
   const uint32_t width = head_size / 4;
   return Kernel({.workgroup = {queries_per_group}}, [&](UInt length, Span<const vec4> q, Span<const vec4> k,
                                                         Span<const vec4> v, Span<vec4> out) {
-    Shared<vec4> keys(keys_per_block * width), values(keys_per_block * width);
+    Shared<vec4> queries(queries_per_group * width), keys(keys_per_block * width), values(keys_per_block * width);
     UInt head = group_id().y * length * width;
     UInt row = min(global_id().x, length - 1);  // spare invocations help to load, and must reach the barriers
 
-    std::vector<Vec4> query, output(width);
-    for (uint32_t i = 0; i < width; ++i) query.push_back(q[head + row * width + i] / std::sqrt(head_size));
+    const auto own = [&](uint32_t i) { return i * queries_per_group + local_id().x; };
+    for (uint32_t i = 0; i < width; ++i) queries[own(i)] = q[head + row * width + i] / std::sqrt(head_size);
+    std::vector<Vec4> output(width);
     Float largest = -1e30, total = 0;
 
     UInt end = causal ? min(length, (group_id().x + 1) * queries_per_group) : length;
@@ -33,7 +34,7 @@ auto make_attention(uint32_t head_size, bool causal) {
       for_(0, count, [&](UInt key) {
         if (causal) break_if(first + key > row);
         Float score = 0;
-        for (uint32_t i = 0; i < width; ++i) score += dot(query[i], keys[key * width + i]);
+        for (uint32_t i = 0; i < width; ++i) score += dot(queries[own(i)], keys[key * width + i]);
         Float fade = exp(min(largest - score, 0));
         largest = max(largest, score);
         Float weight = exp(score - largest);

@@ -67,10 +67,11 @@ void learn(UInt step_number, Span<const vec3> target, Span<const half> weights, 
   CoopVec<half, outputs> error;
   for (int c = 0; c < 3; ++c) error[c] = y[c] - Half(target[pixel][c]);
   const auto slope = [](const auto& h) { return min(h * 1024, 1); };  // 1 where the unit is active, else 0
-  const CoopVec<half, hidden> error2 = (transposed(network.matrix<2>()) * error) * slope(h2);
-  const CoopVec<half, hidden> error1 = (transposed(network.matrix<1>()) * error2) * slope(h1);
+  // Each layer's values are finished with before the next one's are made, so that all fit in registers.
   accumulate<2>(third, bias_gradients, error, h2);
+  const CoopVec<half, hidden> error2 = (transposed(network.matrix<2>()) * error) * slope(h2);
   accumulate<1>(second, bias_gradients, error2, h1);
+  const CoopVec<half, hidden> error1 = (transposed(network.matrix<1>()) * error2) * slope(h1);
   accumulate<0>(first, bias_gradients, error1, x);
 }
 

@@ -81,6 +81,8 @@ struct Target {
   uint32_t max_shared_bytes = 0;
   /// False for a driver that cannot hold long unrolled code. No loop then asks to be unrolled.
   bool unrolls_loops = true;
+  /// Whether the device says that its dot products of packed bytes are fast. Lowered matrices of bytes then use them.
+  bool accelerated_integer_dot = false;
 
   /// The newest SPIR-V of a Vulkan version, with every feature, so that nothing is lowered unasked.
   static SPVDSL_INLINE Target vulkan(uint32_t major_version, uint32_t minor_version);

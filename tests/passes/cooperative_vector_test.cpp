@@ -93,7 +93,9 @@ TEST_CASE("lowered matrix-vector products agree with the host over shapes, layou
     const double used = std::clamp(std::nearbyint(x), low, low + 255);
     for (int row = 0; row < m; ++row) expected[i / k][row] += weights[(row * k) + (i % k)] * used;
   }
-  const Memory after = shader.run(Route::lowered, {place.holding(weights), Memory(sums.type, biases), vectors})[2];
+  // Code for no device in particular is a GPU's, which walks its vectors in another way.
+  const Route route = GENERATE(Route::lowered, Route::portable);
+  const Memory after = shader.run(route, {place.holding(weights), Memory(sums.type, biases), vectors})[2];
   std::vector<std::vector<double>> results(invocations);
   for (int i = 0; i < invocations * m; ++i)
     results[i / m].push_back(after.get(sums.type, (2048 * (i / m)) + (i % m * sums.type.bytes)));
@@ -126,7 +128,8 @@ TEST_CASE("training accumulations from many invocations all arrive") {
   shader.define("LAYOUT", optimal ? 3 : plain_layout).define("STRIDE", optimal ? 0 : place.stride);
   INFO(shader.text());
   auto matrix = dice.numbers(m * n, -9, 9), totals = dice.numbers(n, -9, 9);
-  const auto after = shader.run(Route::lowered, {place.holding(matrix), Memory(sums.type, totals)}, 8);
+  const Route route = GENERATE(Route::lowered, Route::portable);
+  const auto after = shader.run(route, {place.holding(matrix), Memory(sums.type, totals)}, 8);
   for (int id = 0; id < 16 * 8; ++id) {
     for (int i = 0; i < m * n; ++i) matrix[i] += (id + (i / n)) % 3 * ((id * (i % n) % 5) - 1);
     for (int i = 0; i < n; ++i) totals[i] += (id * i % 5) - 1;

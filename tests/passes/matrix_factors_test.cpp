@@ -129,6 +129,40 @@ TEST_CASE("a factor survives a write through another binding of its buffer") {
   CHECK(tile_of(after, 1) == tiles.sum_of({{0, 0}}));
 }
 
+TEST_CASE("matrices are right in buffers that start anywhere, and in arrays that do") {
+  const Module module = Shader(R"(
+    layout(local_size_x = SUBGROUP) in;
+    struct Padded { float16_t padding, tile[64]; };
+    layout(binding = 0) buffer Left { float16_t left[]; };
+    layout(binding = 1) buffer Right { Padded right[]; };
+    layout(binding = 2) buffer Made { float16_t made[]; };
+    #define Matrix(USE) coopmat<float16_t, gl_ScopeSubgroup, 8, 8, gl_MatrixUse##USE>
+    void main() {
+      Matrix(A) a;
+      Matrix(B) b;
+      coopMatLoad(a, left, 0, 8, gl_CooperativeMatrixLayoutRowMajor);
+      coopMatLoad(b, right[gl_NumWorkGroups.x].tile, 0, 8, gl_CooperativeMatrixLayoutColumnMajor);
+      coopMatStore(coopMatMulAdd(a, b, Matrix(Accumulator)(0)), made, 64, 8, gl_CooperativeMatrixLayoutRowMajor);
+    })")
+                            .compile();
+  // An argument that overlaps another is bound from before its start, and any other is reached by its address.
+  const auto [skipped, made_from] =
+      GENERATE(table<size_t, size_t>({{0, 8}, {2, 8}, {4, 8}, {0, 128}, {1, 128}, {2, 128}, {4, 128}}));
+  CAPTURE(skipped, made_from);
+  const Tiles tiles;
+  const size_t start = 2 * skipped;
+  Memory data(1024), padded(260);
+  for (int i = 0; i < 64; ++i) {
+    data.set(scalars::f16, static_cast<int>(start) + (2 * i), tiles.left[i]);
+    padded.set(scalars::f16, 132 + (2 * i), tiles.right[(i % 8 * 8) + (i / 8)]);
+  }
+  Buffer both(device(), data.bytes), right(device(), padded.bytes);
+  auto left = both.slice(start, 128), made = both.slice(start + (2 * made_from), 256);
+  device().run(module, {.lowering = Lowering::always}, Groups(1), {{0, left}, {1, right}, {2, made}});
+  data.bytes = made.slice(128, 128).download();
+  CHECK(data.numbers(scalars::f16, 64) == tiles.sum_of({{0, 0}}));
+}
+
 TEST_CASE("a product may be stored over its own factor, and loaded as the next one's") {
   // Lavapipe runs each of its own subgroups to the next barrier, so an emulated one shows a wait that is missing.
   const char* const overwrite = GENERATE("coopMatStore(c, right, TILE(0));",

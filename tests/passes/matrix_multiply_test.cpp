@@ -84,7 +84,9 @@ Shader check_product(Dice& dice, const Product& product, Route route, const RunO
   define_placement(shader, dice, "C", c);
   INFO(shader.text());
 
-  const int most = types.a.kind == Scalar::real ? 3 : 127;
+  const int most = types.a.kind == Scalar::real                                             ? 3
+                   : types.a.kind == Scalar::unsigned_whole && types.b.kind == types.a.kind ? 255
+                                                                                            : 127;
   const auto left = dice.numbers(m * k, types.a.lowest(most), most);
   const auto right = dice.numbers(k * n, types.b.lowest(most), most);
   auto sums = dice.numbers(m * n, types.c.lowest(9), 9);
@@ -129,6 +131,16 @@ TEST_CASE("lowered matrix products agree with the host in subgroups of 32, 64 an
   const Product product{all_types[(seed + (seed / 9)) % all_types.size()], side(), side(), depth, 0, subgroups};
   CAPTURE(seed, subgroups.size, subgroups.exchange);
   check_product(dice, product, Route::emulated);
+}
+
+TEST_CASE("lowered products of bytes use dot products where those are fast", "[subgroups]") {
+  const unsigned seed = GENERATE(range(0U, seeds(10)));
+  Dice dice(2000 + seed);
+  const Types types[] = {{i8, i8, i32}, {u8, u8, u32}, {i8, u8, i32}, {u8, i8, i32}, {i8, i8, i32, true}};
+  const Product product{types[seed % 5], dice.among({3, 8, 16}), dice.among({4, 8, 16}), dice.among({4, 12, 32})};
+  CAPTURE(seed);
+  const Shader shader = check_product(dice, product, Route::dotted);
+  CHECK(lowered_for(dotted_target(), shader.compile()).dump().find("Dot") != std::string::npos);
 }
 
 TEST_CASE("products of shapes that the device has, or can tile, agree with the host", "[slow]") {

@@ -64,7 +64,10 @@ std::vector<Memory> Shader::run(Route route, std::vector<Memory> buffers, unsign
   Module module = compile();
   if (route == Route::lowered) options.lowering = Lowering::always;
   if (route == Route::portable) module = lowered_for(Target::vulkan(1, 3).lowering("all"), module);
+  if (route == Route::dotted) module = lowered_for(dotted_target(), module);
   if (route == Route::emulated) module = lowered_and_emulated(module, emulated_);
+  // Checks come before lowering, so a module that is lowered already cannot get them.
+  if (route >= Route::portable) options.checked = false;
   std::vector<Buffer<std::byte>> on_device;
   on_device.reserve(buffers.size());
   std::vector<Argument> arguments;
@@ -75,6 +78,12 @@ std::vector<Memory> Shader::run(Route route, std::vector<Memory> buffers, unsign
   device().run(module, options, Groups(groups), arguments);
   for (size_t i = 0; i < buffers.size(); ++i) buffers[i].bytes = on_device[i].download();
   return buffers;
+}
+
+Target dotted_target() {
+  Target target = Target::vulkan(1, 3).lowering("cooperative-matrix");
+  target.accelerated_integer_dot = true;
+  return target;
 }
 
 Module lowered_for(const Target& target, const Module& module) {

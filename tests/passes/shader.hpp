@@ -14,6 +14,7 @@ enum class Route : uint8_t {
   device_choice,  // Native where the device has it.
   lowered,        // For the device's subgroup size.
   portable,       // As `--lower=all` does, for no subgroup size in particular.
+  dotted,         // The same, but with integer dot products, which count as fast.
   emulated,       // For the subgroups of Shader::emulate, which are then emulated in the workgroup.
 };
 
@@ -50,6 +51,8 @@ class Shader {
   std::string defines_, body_;
   Subgroups emulated_{};
 };
+
+Target dotted_target();
 
 /// The module after the stages of lowering, and no other.
 Module lowered_for(const Target& target, const Module& module);

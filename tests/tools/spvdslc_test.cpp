@@ -87,6 +87,15 @@ TEST_CASE_METHOD(Shaders, "spvdslc's flags reach the module") {
                "layout(binding = 0) buffer B { int a, b; };\nvoid main() { a = dotPacked4x8EXT(a, b); }");
   CHECK_THAT(listing({"dot.comp", "--target-env=vulkan1.3"}), ContainsSubstring("OpSDot"));
   CHECK_THAT(listing({"dot.comp", "--target-env=vulkan1.3", "--lower=all"}), !ContainsSubstring("OpSDot"));
+
+  folder.write("tile.comp",
+               "#version 460\n#extension GL_KHR_cooperative_matrix : require\n"
+               "#extension GL_KHR_memory_scope_semantics : require\n"
+               "layout(local_size_x = 64) in; layout(binding = 0) buffer B { int length; };\n"
+               "void main() { coopmat<float, gl_ScopeSubgroup, 8, 8, gl_MatrixUseA> m; length = m.length(); }");
+  CHECK_THAT(listing({"tile.comp", "--target-env=vulkan1.3", "--lower=all"}), ContainsSubstring("OpSwitch"));
+  CHECK_THAT(listing({"tile.comp", "--target-env=vulkan1.3", "--lower=all", "--subgroup-size=32"}),
+             !ContainsSubstring("OpSwitch"));
 }
 
 TEST_CASE_METHOD(Shaders, "spvdslc's text formats hold the module's words") {
@@ -208,6 +217,7 @@ TEST_CASE_METHOD(Shaders, "spvdslc refuses a command line by naming what is wron
       {"-std=450x", "450x"},
       {"-mfmt=hex", "hex"},
       {"--lower=nothing", "nothing"},
+      {"--subgroup-size=48", "a power of two"},
       {"--spec=3", "ID=VALUE"},
       {"--spec=9=1", "9"},
       {"-o", "a value must follow"},

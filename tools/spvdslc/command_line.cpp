@@ -1,6 +1,7 @@
 #include "command_line.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "device_target.hpp"
 #include "tools/common/parsing.hpp"
@@ -17,6 +18,7 @@ struct State : CommandLine {
   uint32_t vulkan_minor = 0;
   std::optional<uint32_t> spirv_minor;
   std::vector<std::string> lowered;
+  uint32_t certain_subgroup_size = 0;
   bool language_is_given = false;
   bool for_device = false;
   bool quiet = false;
@@ -72,6 +74,13 @@ void add_define(State& state, string_view value) {
 
 void add_lowered(State& state, string_view value) {
   for (const string_view family : split(value, ',')) state.lowered.emplace_back(family);
+}
+
+void set_subgroup_size(State& state, string_view value) {
+  const uint32_t size = parse<uint32_t>(value).value_or(0);
+  if (!std::has_single_bit(size) || size > 128)
+    refuse("unsupported --subgroup-size", value, "use a power of two up to 128");
+  state.certain_subgroup_size = size;
 }
 
 void add_spec(State& state, string_view value) {
@@ -131,6 +140,7 @@ constexpr Flag flags[] = {
     {"--device", "", "Rather than --target-env: this machine's device, lowering what it lacks",
      [](State& s, string_view) { s.for_device = true; }},
     {"--lower=", "NAME,...", "Rewrite these features, or all, into plain SPIR-V", add_lowered},
+    {"--subgroup-size=", "N", "Lower matrices for this subgroup size alone", set_subgroup_size},
     {"--spec", "ID=VALUE", "Fix a specialisation constant", add_spec},
     {"-O", "", "Fold constants and remove dead code", [](State& s, string_view) { s.emit.optimize = true; }},
     {"-Os", "", "The same as -O", [](State& s, string_view) { s.emit.optimize = true; }},
@@ -200,6 +210,10 @@ CommandLine read_command_line(std::span<const char* const> arguments) {
 
   state.target = state.for_device ? device_target() : Target::vulkan(1, state.vulkan_minor);
   state.target.spirv_minor = state.spirv_minor.value_or(state.target.spirv_minor);
+  if (state.certain_subgroup_size != 0) {
+    state.target.subgroup_size = state.certain_subgroup_size;
+    state.target.subgroup_size_is_certain = true;
+  }
   for (const std::string& family : state.lowered) state.target = state.target.lowering(family);
   if (state.strict) state.options.warnings = glsl::Warnings::as_errors;
   if (state.quiet || state.action >= Action::preprocess) state.options.warnings = glsl::Warnings::ignore;

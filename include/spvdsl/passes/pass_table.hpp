@@ -4,6 +4,7 @@
 // The contracts also tell later rows what the module cannot need, which spares most runs of the analysis.
 #pragma once
 
+#include "spvdsl/ir/core/layout.hpp"
 #include "spvdsl/ir/ops/families.hpp"
 #include "spvdsl/ir/ops/queries.hpp"
 #include "spvdsl/passes/contract.hpp"
@@ -98,7 +99,11 @@ inline void move_tables(Work& work) {
 }
 
 inline void spread(Work& work) {
-  work.replace(spread_matrices(work.module(), work.target, work.log ? std::optional(work.log->binding) : std::nullopt));
+  LaunchBuffers buffers;
+  if (work.log) buffers.log_binding = work.log->binding;
+  for (const AddressedBuffer& each : work.launch.by_address)
+    buffers.alignment = ir::alignment_after(buffers.alignment, each.shift != 0 ? each.shift : each.alignment);
+  work.replace(spread_matrices(work.module(), work.target, buffers));
   work.full_subgroups = work.module().header.full_subgroups;
 }
 
@@ -193,13 +198,14 @@ inline constexpr Pass pass_table[] = {
      {.may_introduce = by_rewriting}},
     {"Spread matrices", lowering, must_spread_matrices,
      spread,
-     {.removes = family::matrix, .may_introduce = {by_rewriting, integer_widths, new_buffers, subgroup_shuffle}}},
+     {.removes = family::matrix,
+      .may_introduce = {by_rewriting, integer_widths, new_buffers, subgroup_shuffle, integer_dot_product}}},
     {"Tile matrices", lowering,
      [](const Work& work) { return work.needs(cooperative_matrix) && !matrices_fit(work.module(), work.target); },
      cut_into_tiles,
      {.may_introduce = by_rewriting}},
     {"Lower cooperative vectors", lowering, must_lower_cooperative_vectors,
-     rewrite_with<lower_cooperative_vectors>,
+     [](Work& work) { work.replace(lower_cooperative_vectors(work.module(), work.target)); },
      {.removes = family::vector,
       .may_introduce = {by_rewriting, integer_widths, float64, small_floats, new_buffers, long_vector,
                         replicated_composites, integer_dot_product, family::float_atomics}}},

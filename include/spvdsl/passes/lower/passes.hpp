@@ -9,15 +9,21 @@
 
 namespace spvdsl::detail::passes {
 
+/// What a launch knows of its buffers.
+struct LaunchBuffers {
+  /// That of the module's KernelLog, which no argument can share.
+  std::optional<uint32_t> log_binding{};
+  /// All start on a multiple of this many bytes.
+  uint32_t alignment = 16;
+};
+
 SPVDSL_INLINE ir::Module lower_tensors(const ir::Module& module);
 /// For native tensors: splits accesses that are longer than the target allows.
 SPVDSL_INLINE ir::Module split_tensor_accesses(const ir::Module& module, const Target& target);
-/// `log_binding` is that of the module's KernelLog, if it has one.
-SPVDSL_INLINE ir::Module spread_matrices(const ir::Module& module, const Target& target,
-                                         std::optional<uint32_t> log_binding);
+SPVDSL_INLINE ir::Module spread_matrices(const ir::Module& module, const Target& target, const LaunchBuffers& buffers);
 /// Makes each matrix an array of native ones of this shape.
 SPVDSL_INLINE ir::Module tile_matrices(const ir::Module& module, const MatrixSupport& tile);
-SPVDSL_INLINE ir::Module lower_cooperative_vectors(const ir::Module& module);
+SPVDSL_INLINE ir::Module lower_cooperative_vectors(const ir::Module& module, const Target& target);
 SPVDSL_INLINE ir::Module lower_integer_dots(const ir::Module& module);
 /// Lowers the formats whose features are not among `native`.
 SPVDSL_INLINE ir::Module lower_small_floats(const ir::Module& module, Features native);

@@ -220,6 +220,7 @@ class Describer {
       const auto dot = query<VkPhysicalDeviceShaderIntegerDotProductProperties>(
           VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_INTEGER_DOT_PRODUCT_PROPERTIES);
       device_.info.accelerated_integer_dot = dot.integerDotProduct4x8BitPackedSignedAccelerated != VK_FALSE;
+      target_.accelerated_integer_dot = device_.info.accelerated_integer_dot;
     }
     if (has(Feature::long_vector)) {
       const auto vectors = query<VkPhysicalDeviceShaderLongVectorPropertiesEXT>(

@@ -4,6 +4,8 @@
 //
 // Weights are read 16 bytes at a time, which their required alignment allows, and products are summed in at least 32
 // bits. Both "optimal" layouts are row-major here, with each row padded to 16 bytes.
+#include <algorithm>
+
 #include "spvdsl/ir/build/cooperative.hpp"
 #include "spvdsl/ir/build/integer_dot.hpp"
 #include "spvdsl/ir/core/layout.hpp"
@@ -29,8 +31,10 @@ void read_line(const Line& line, Expr offset, bool unroll, Body&& body) {
   const uint32_t size = module[line.scalar].bits / 8U;
   const uint32_t per_quad = 16 / size;
   const uint32_t quads = line.aligned && size <= 4 ? line.length / per_quad : 0;
+  const Expr start = quads != 0 ? line.memory.runs_before(16) : offset;
+  const Expr first_quad = quads != 0 ? start + (offset >> 4).to(start.type_id()) : offset;
   repeat(offset.like(quads), unroll, [&](Expr q) {
-    const Expr quad = line.memory.load(module.vector(ir::uint_type, 4), offset + (q * 16));
+    const auto quad = line.memory.load_run(first_quad + q.to(start.type_id()), 16);
     for (uint32_t run = 0; run < per_quad / 4; ++run) {
       const Expr words = gather(b, size, [&](uint32_t i) { return quad[(run * size) + i]; });
       body((q * per_quad) + (4 * run), words.with(b.bitcast(words, module.vector(line.scalar, 4))));
@@ -56,6 +60,27 @@ inline void add_run(Expr variable, Expr first, Expr run) {
   }
 }
 
+/// Calls `body(index, element)` with a pointer to each element of a vector variable, in a loop that is not unrolled. A
+/// GPU keeps a variable in registers only if its indices are constants. So each pass takes the first `group` elements,
+/// and then moves them to the end.
+template <class Body>
+void rotate_through(Expr variable, uint32_t group, Body&& body) {
+  ir::Builder& b = variable.builder();
+  const uint32_t length = b.module[variable.type().element].length;
+  repeat(variable.with(b.module.u32(length / group)), false, [&](Expr pass) {
+    const Expr first = pass * group;
+    const Expr before = variable.load();
+    ir::SmallList<Value, 32> after;
+    for (uint32_t i = group; i < length; ++i) after.push_back(before[i]);
+    for (uint32_t i = 0; i < group; ++i) {
+      const Expr element = spill(before[i]);
+      body(first + i, element);
+      after.push_back(element.load());
+    }
+    variable.store(b.construct(before.type_id(), after));
+  });
+}
+
 /// Converts an input to the type that its interpretation names. Conversions to integers saturate, and round to even.
 inline Expr interpreted(Expr x, TypeId scalar) {
   const ir::Type to = x.module()[scalar];
@@ -73,7 +98,8 @@ inline Expr interpreted(Expr x, TypeId scalar) {
 
 class CooperativeVectorLowering final : public Rewriter {
  public:
-  using Rewriter::Rewriter;
+  CooperativeVectorLowering(const ir::Module& source, const Target& target)
+      : Rewriter(source), is_for_cpu_(target.subgroup_size != 0 && target.subgroup_size <= 8) {}
 
  private:
   /// Unrolling larger products gains no speed on lavapipe, and costs it seconds of compiling.
@@ -127,9 +153,29 @@ class CooperativeVectorLowering final : public Rewriter {
 
   /// Calls `body(index, element)` on each element of a vector.
   template <class Body>
-  void each_element(Expr vector, Body&& body) {
+  void each_element(Expr vector, bool unroll_on_cpu, Body&& body) {
+    const uint32_t length = vector.type().length;
+    const bool is_short = length <= 64;
+    if (is_short && !is_for_cpu_) {
+      // A lowered atomic is a loop, and drivers do not unroll a loop that holds another.
+      for (uint32_t i = 0; i < length; ++i) body(u32(i), vector[i]);
+      return;
+    }
     const Expr elements = spill(vector);
-    repeat(u32(vector.type().length), vector.type().length <= 64, [&](Expr i) { body(i, elements[i].load()); });
+    repeat(u32(length), is_short && unroll_on_cpu, [&](Expr i) { body(i, elements[i].load()); });
+  }
+
+  /// Calls `body(index, element)` with a pointer to each element of a vector variable. `work` is for one element.
+  template <class Body>
+  void walk(Expr variable, uint32_t work, Body&& body) {
+    constexpr uint32_t most_in_registers = 128, most_in_a_pass = 128;
+    const uint32_t length = out[variable.type().element].length;
+    const bool unrolls = uint64_t{length} * work <= most_unrolled;
+    if (unrolls || is_for_cpu_ || length > most_in_registers)
+      return repeat(u32(length), unrolls, [&](Expr i) { body(i, variable[i]); });
+    uint32_t group = std::clamp(most_in_a_pass / work, 1U, length);
+    while (length % group != 0) --group;
+    rotate_through(variable, group, body);
   }
 
   /// The input's K elements, in the type that its interpretation names.
@@ -176,7 +222,7 @@ class CooperativeVectorLowering final : public Rewriter {
       out.refuse("M and K do not fit the vectors' lengths");
     const bool stays_in_bytes =
         lines.by_rows && out[work].of_integers() && input.type().of_integers() && out[weight].of_integers();
-    input = spill(stays_in_bytes ? input : input.to(work));
+    input = spill(stays_in_bytes || !lines.by_rows ? input : input.to(work));
 
     const Expr sums = has_bias
                           ? read_vector(memory_at(old, Role::bias, Role::bias_offset),
@@ -186,8 +232,8 @@ class CooperativeVectorLowering final : public Rewriter {
     const Line line{memory, weight, lines.by_rows ? depth : rows,
                     memory.reads_quads() && lines.stride.known().value_or(0) % 16 == 0};
     const bool unroll_line = line.length <= 256;
-    repeat(u32(lines.by_rows ? rows : depth), uint64_t{rows} * depth <= most_unrolled, [&](Expr i) {
-      const Expr own = spill((lines.by_rows ? sums : input)[i].load());
+    walk(lines.by_rows ? sums : input, line.length, [&](Expr i, Expr element) {
+      const Expr own = spill(element.load().to(work));
       read_line(line, i * lines.stride, unroll_line, [&](Expr first, Expr weights) {
         if (lines.by_rows) {
           const Expr sum = products(weights, run_at(input, first, weights), work);
@@ -197,7 +243,7 @@ class CooperativeVectorLowering final : public Rewriter {
           add_run(sums, first, wide * own.load());
         }
       });
-      if (lines.by_rows) sums[i].store(own.load());
+      if (lines.by_rows) element.store(own.load());
     });
     return b.convert(sums.load(), result);
   }
@@ -213,18 +259,18 @@ class CooperativeVectorLowering final : public Rewriter {
     if (!out[scalar].of_floats() || out[scalar].of_small_floats())
       out.refuse("an outer product accumulates into halves or floats");
     const TypeId work = working_type(out, scalar);
-    const Expr column = operand(old, Role::rows).to(work);
-    const Expr row = operand(old, Role::columns).to(work);
+    const Expr column = operand(old, Role::rows);
+    const Expr row = operand(old, Role::columns);
     const Arrangement lines = arrangement(fixed_operand(old, Role::layout, "a matrix's layout"), false,
                                           operand(old, Role::stride), column.type().length, row.type().length, scalar);
     const Expr outer = spill(lines.by_rows ? column : row);
-    const Expr inner = spill(lines.by_rows ? row : column);
-    // Each step may hold a loop of its own, so unrolling would only bloat.
-    repeat(u32(out[outer.type().element].length), false, [&](Expr i) {
-      const Expr factor = outer[i].load();
+    const Expr inner = lines.by_rows ? row : column;
+    // Each addition may be a loop of its own, so one line counts as too much to unroll.
+    walk(outer, most_unrolled + 1, [&](Expr i, Expr left) {
+      const Expr factor = left.load().to(work);
       const Expr start = i * lines.stride;
-      repeat(u32(out[inner.type().element].length), false, [&](Expr j) {
-        const Expr product = (factor * inner[j].load()).to(scalar);
+      each_element(inner, false, [&](Expr j, Expr right) {
+        const Expr product = (factor * right.to(work)).to(scalar);
         add_atomically(memory, start + (j * (out[scalar].bits / 8U)), product);
       });
     });
@@ -239,7 +285,7 @@ class CooperativeVectorLowering final : public Rewriter {
       case spv::OpCooperativeVectorStoreNV:
       case spv::OpCooperativeVectorReduceSumAccumulateNV: {
         const RawMemory memory = memory_at(old);
-        each_element(operand(old, Role::vector), [&](Expr i, Expr element) {
+        each_element(operand(old, Role::vector), true, [&](Expr i, Expr element) {
           const Expr offset = i * bytes_of(element.type());
           in[old].op() == spv::OpCooperativeVectorStoreNV ? memory.store(element, offset)
                                                           : add_atomically(memory, offset, element);
@@ -253,11 +299,13 @@ class CooperativeVectorLowering final : public Rewriter {
     }
   }
 
+  /// Subgroups this small are a CPU's, which indexes a variable as cheaply as it moves one.
+  bool is_for_cpu_;
   BufferAliases aliases_{b};
 };
 
-SPVDSL_INLINE ir::Module lower_cooperative_vectors(const ir::Module& module) {
-  return CooperativeVectorLowering(module).run();
+SPVDSL_INLINE ir::Module lower_cooperative_vectors(const ir::Module& module, const Target& target) {
+  return CooperativeVectorLowering(module, target).run();
 }
 
 }  // namespace spvdsl::detail::passes

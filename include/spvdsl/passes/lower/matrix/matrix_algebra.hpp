@@ -150,8 +150,10 @@ Share reduce_lines(const Team& team, const Share& source, bool by_rows, uint32_t
     std::vector<Window> windows{{partial, by_rows, {team.u32(0), reduced.axis.lanes}}};
     team.look_at(windows, team.uses_memory_for(scalar, team.shape.size), [&] {
       team.each(at_once, how, [&](Expr i) {
-        const Expr total = combine_all(team, (std::min)(reduced.axis.lanes, reduced.axis.length), how, combine,
-                                       [&](Expr lane) { return team.read_own(windows[0], lane, i); });
+        const Elements terms =
+            team.read_own(windows[0], team.u32(0), (std::min)(reduced.axis.lanes, reduced.axis.length), i);
+        Expr total = terms[0];
+        for (size_t k = 1; k < terms.size(); ++k) total = combine(total, terms[k]);
         team.each((by_rows ? result.columns : result.rows).axis.slots(), how,
                   [&](Expr along) { result[cell((turn * at_once) + i, along)].store(total); });
       });

@@ -15,7 +15,7 @@ namespace spvdsl::detail::passes {
 
 struct Factor {
   bool is_left;
-  /// Its slots hold the type of the sums. It has none if the factor lies in memory.
+  /// It has no slots if the factor lies in memory.
   Share share;
   std::optional<StridedMatrix> in_memory{};
   /// A factor in memory is read only if this holds, and is zero if not.
@@ -23,6 +23,7 @@ struct Factor {
 
   /// The side that it has in common with the sums.
   const Side& lines() const { return is_left ? share.rows : share.columns; }
+  TypeId scalar() const { return in_memory ? in_memory->scalar : share.scalar(); }
   uint32_t depth() const { return is_left ? share.width() : share.height(); }
 };
 

@@ -54,36 +54,38 @@ struct Band {
   uint32_t count;
 };
 
+using Elements = ir::SmallList<Expr, 16>;
+
 /// A band of a matrix that every invocation may read for a while.
 struct Window {
   Share share;
   /// Whether the band is of columns, and not of rows.
   bool of_columns;
   Band band;
-  /// Where the band was copied to, a row or column after another. None if it is read by shuffles.
+  /// The array that the band was copied to, and its first uvec4 there. None if it is read by shuffles.
   Expr scratch{}, start{};
 
   const Side& cut() const { return of_columns ? share.columns : share.rows; }
   const Side& whole() const { return of_columns ? share.rows : share.columns; }
 };
 
-/// The shared array through which teams exchange values. It grows to the largest need.
+/// The shared array of uvec4 through which teams exchange values. It grows to the largest need.
 class Scratch {
  public:
-  /// Gives the array, once each of `teams` has this many words in it.
-  SPVDSL_INLINE Expr reserve(ir::Builder& b, uint32_t words, uint32_t teams);
-  /// Where the words of the invocation's subgroup start.
+  /// Gives the array, once each of `teams` has this many elements in it.
+  SPVDSL_INLINE Expr reserve(ir::Builder& b, uint32_t quads, uint32_t teams);
+  /// Where the elements of the invocation's subgroup start.
   SPVDSL_INLINE Expr start_of_subgroup(ir::Builder& b);
   /// The code that follows is for another size of team, and never runs together with the code before.
   void start_anew() {
-    words_each_ = 0;
+    quads_each_ = 0;
     starts_.clear();
   }
 
  private:
   Value array_;
-  uint32_t words_each_ = 0;
-  /// Multiplications by `words_each_`, which must follow it as it grows.
+  uint32_t quads_each_ = 0;
+  /// Multiplications by `quads_each_`, which must follow it as it grows.
   std::vector<Value> starts_;
 };
 
@@ -95,8 +97,8 @@ struct TeamShape {
   uint32_t count = 1, room = 0;
   /// Without shuffles, a team takes more than its room if it must.
   bool can_shuffle = false;
-  /// The most multiply-adds of an invocation for which a loop over a product's depth is unrolled.
-  uint32_t most_unrolled_products = 2048;
+  /// The target has dot products of packed bytes, and they are fast.
+  bool has_integer_dot = false;
   /// Short loops are written out, where they would otherwise be left for the driver to unroll.
   bool writes_out_loops = false;
   /// The team is the lanes of one vector, so to keep order it need not wait.
@@ -148,6 +150,7 @@ class Team {
     });
   }
 
+  SPVDSL_INLINE bool has_room_for(TypeId scalar, uint32_t elements) const;
   /// Whether an exchange that needs at least this many elements at once goes through shared memory.
   SPVDSL_INLINE bool uses_memory_for(TypeId scalar, uint32_t elements) const;
   /// How many of `count` parts, each of this many elements, to exchange at once. It divides `count`.
@@ -161,9 +164,9 @@ class Team {
     if (through_memory) wait();
   }
 
-  /// The element at a position in the band, and in one of this invocation's own slots of the other side. All
-  /// invocations ask for the same.
-  SPVDSL_INLINE Expr read_own(const Window& window, Expr position, Expr slot) const;
+  /// The `count` elements from a position in the band on, in one of this invocation's own slots of the other side. All
+  /// invocations ask for the same. The distance from the band's start is a multiple of `count`.
+  SPVDSL_INLINE Elements read_own(const Window& window, Expr position, uint32_t count, Expr slot) const;
   /// Any element of a window in memory. Beyond the window it is undefined.
   SPVDSL_INLINE Expr read_any(const Window& window, Expr in_band, Expr along) const;
   /// The `x` of the invocation at a row and column of the grid.

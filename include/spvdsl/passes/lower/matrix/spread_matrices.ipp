@@ -2,6 +2,8 @@
 // becomes an array of the elements that it holds, and matrix_grid.hpp says which those are. SPIR-V leaves that choice
 // to the driver, so any choice is correct.
 //
+// product_plan.hpp says where products find their factors, and team_shapes.hpp how invocations exchange elements.
+//
 // Element access and arithmetic stay within the invocation, and so may run under divergent control flow. Products are
 // summed in at least 32 bits and rounded once, and only the addition of C saturates.
 #include <algorithm>
@@ -25,8 +27,12 @@ namespace spvdsl::detail::passes {
 
 class MatrixSpreading final : public Rewriter {
  public:
-  MatrixSpreading(const ir::Module& source, const ProductPlan& plan, const Target& target)
-      : Rewriter(source), plan_(plan), shapes_(*this, target), workgroup_(shapes_.of_workgroup()) {
+  MatrixSpreading(const ir::Module& source, const ProductPlan& plan, const Target& target, uint32_t buffer_alignment)
+      : Rewriter(source),
+        plan_(plan),
+        buffer_alignment_(buffer_alignment),
+        shapes_(*this, target),
+        workgroup_(shapes_.of_workgroup()) {
     if (!shapes_.has_subgroup_matrices) return;
     smallest_ = subgroup_ =
         shapes_.of_subgroup(shapes_.subgroup_size != 0 ? shapes_.subgroup_size : TeamShapes::smallest_subgroup);
@@ -175,8 +181,8 @@ class MatrixSpreading final : public Rewriter {
     team.keep_order();
   }
 
-  Factor factor_for(const Team& team, Value old, bool is_left, const std::optional<LateLoad>& late, TypeId work) {
-    if (!late) return {is_left, converted(team, share_of(team, old), work)};
+  Factor factor_for(const Team& team, Value old, bool is_left, const std::optional<LateLoad>& late) {
+    if (!late) return {is_left, share_of(team, old)};
     const Expr condition = late->condition ? value(late->condition) : expr(out.boolean(true));
     return {is_left, shape_of(team, old), strided_matrix(late->load, old), late->loads_if ? condition : ~condition};
   }
@@ -190,7 +196,7 @@ class MatrixSpreading final : public Rewriter {
       const Value old = ir::input(in, product, role);
       const auto position = static_cast<size_t>(std::ranges::find(sources, old) - sources.begin());
       if (position == sources.size())
-        factors.push_back(factor_for(team, sources.emplace_back(old), role == Role::x, late, work));
+        factors.push_back(factor_for(team, sources.emplace_back(old), role == Role::x, late));
       return position;
     };
     std::vector<Product> products;
@@ -268,8 +274,9 @@ class MatrixSpreading final : public Rewriter {
     const MatrixSides sides = sides_of(in.type_id(matrix));
     const Expr pointer = operand(access, Role::pointer);
     const ir::Place here = std::exchange(out.place, in.details(access).place);
-    const RawMemory memory(aliases_, pointer);
+    RawMemory memory(aliases_, pointer);
     out.place = here;
+    memory.limit_alignment(buffer_alignment_);
     const Expr stride = operand(access, Role::stride).to(ir::uint_type) * bytes_of(out[pointer.type().element]);
     return {memory, type(in.type_of(matrix).element), by_rows, by_rows ? sides.width : sides.height, stride};
   }
@@ -399,6 +406,7 @@ class MatrixSpreading final : public Rewriter {
   }
 
   const ProductPlan& plan_;
+  const uint32_t buffer_alignment_;
   const TeamShapes shapes_;
   /// `subgroup_` is for the copy that is being made, and `smallest_` for the first.
   TeamShape workgroup_, subgroup_, smallest_;
@@ -410,13 +418,12 @@ class MatrixSpreading final : public Rewriter {
   BlockDecoder decoder_{*this};
 };
 
-SPVDSL_INLINE ir::Module spread_matrices(const ir::Module& module, const Target& target,
-                                         std::optional<uint32_t> log_binding) {
+SPVDSL_INLINE ir::Module spread_matrices(const ir::Module& module, const Target& target, const LaunchBuffers& buffers) {
   ir::Module exposed = module;
   expose_matrices(exposed);
-  const ProductPlan plan(exposed, log_binding);
+  const ProductPlan plan(exposed, buffers.log_binding);
   ir::verify_if_asked(exposed);
-  return MatrixSpreading(exposed, plan, target).spread();
+  return MatrixSpreading(exposed, plan, target, buffers.alignment).spread();
 }
 
 }  // namespace spvdsl::detail::passes

@@ -7,8 +7,6 @@
 
 namespace spvdsl::detail::passes {
 
-using Elements = ir::SmallList<Expr, 16>;
-
 struct StridedMatrix {
   RawMemory memory;
   TypeId scalar;

@@ -35,7 +35,7 @@ class TeamShapes {
  private:
   SPVDSL_INLINE uint32_t size_to_emulate(const Rewriter& pass, const Target& target) const;
 
-  bool has_workgroup_matrices_ = false, can_shuffle_ = false;
+  bool has_workgroup_matrices_ = false, can_shuffle_ = false, has_integer_dot_ = false;
   /// 0 if a specialisation constant decides it, or the stage has no workgroups.
   uint32_t invocations_ = 0;
   /// The words of shared memory that the teams of each scope may have.

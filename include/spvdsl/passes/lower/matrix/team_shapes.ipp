@@ -110,6 +110,7 @@ SPVDSL_INLINE TeamShapes::TeamShapes(const Rewriter& pass, const Target& target)
   const bool has_workgroups = module.header.stage == spv::ExecutionModelGLCompute;
   const bool has_subgroups = target.full_subgroups && target.features.has(Feature::subgroup_basic);
   can_shuffle_ = !has_workgroups || (has_subgroups && target.features.has(Feature::subgroup_shuffle));
+  has_integer_dot_ = target.accelerated_integer_dot && target.features.has(Feature::integer_dot_product);
   invocations_ = has_workgroups || has_workgroup_matrices_ ? 1 : 0;
   for (const Value side : module.header.workgroup_size) {
     if (!side) continue;
@@ -152,6 +153,7 @@ SPVDSL_INLINE TeamShape TeamShapes::of_workgroup() const {
           .size = invocations_,
           .width_limit = workgroup_width_,
           .room = (std::min)(free_words_, scratch_words_each * (std::max)(invocations_, 64U)),
+          .has_integer_dot = has_integer_dot_,
           .writes_out_loops = invocations_ >= smallest_gpu_team};
 }
 
@@ -161,6 +163,7 @@ SPVDSL_INLINE TeamShape TeamShapes::of_subgroup(uint32_t size) const {
                   .width_limit = subgroup_width_,
                   .count = (std::max)((invocations_ + size - 1) / size, 1U),
                   .can_shuffle = can_shuffle_ && !is_emulated,
+                  .has_integer_dot = has_integer_dot_,
                   .writes_out_loops = size >= smallest_gpu_team,
                   .is_in_step = !is_emulated && size < smallest_gpu_team};
   shape.room = (std::min)(free_words_ / shape.count / 4 * 4, scratch_words_each * size);

@@ -2,6 +2,7 @@
 // device address through a cast. Shared memory cannot be aliased portably, so there bits are shifted and masked.
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <vector>
 
@@ -51,6 +52,10 @@ class RawMemory {
   bool reads_quads() const { return !unit_ && alignment() == 16; }
   /// Up to 16 bytes, as far as the start's constant terms allow. The kernel vouches for the others.
   SPVDSL_INLINE uint32_t alignment() const;
+  /// For a buffer that may itself start on fewer bytes.
+  void limit_alignment(uint32_t bytes) {
+    most_alignment_ = unit_ ? most_alignment_ : (std::min)(most_alignment_, bytes);
+  }
 
   /// `type` is a number or, outside shared memory, a uvec4.
   SPVDSL_INLINE Expr load(TypeId type, Expr offset) const;
@@ -82,6 +87,7 @@ class RawMemory {
   uint16_t access_;
   /// In shared memory, the scalar that the array is made of.
   TypeId unit_;
+  uint32_t most_alignment_ = 16;
 };
 
 /// How far a part of a laid type lies from its start. `index` is a uint of 32 or 64 bits.

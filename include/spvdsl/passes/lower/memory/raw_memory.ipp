@@ -96,7 +96,12 @@ SPVDSL_INLINE RawMemory::RawMemory(BufferAliases& aliases, Expr pointer)
            (!whole_.type().is_address() && module[pointee].kind == ir::Kind::structure &&
             module.declaration(pointee).is_block);
   };
-  for (; !is_buffer(); whole_ = parent()) advance(offset_of_part(parent().type().element, last_index()));
+  for (; !is_buffer(); whole_ = parent()) {
+    advance(offset_of_part(parent().type().element, last_index()));
+    // The kernel vouches only for the element, and not for an index on the way to its array.
+    if (whole_.id() != pointer.id() && !last_index().known())
+      most_alignment_ = ir::alignment_after(most_alignment_, module[parent().type().element].stride);
+  }
 }
 
 SPVDSL_INLINE void RawMemory::advance(Expr bytes) {
@@ -112,7 +117,7 @@ SPVDSL_INLINE uint32_t RawMemory::alignment() const {
   for (; module[rest].op() == spv::OpIAdd; rest = ir::input(module, rest, Role::x)) {
     constant += module.known(ir::input(module, rest, Role::y)).value_or(0);
   }
-  return ir::alignment_after(16, static_cast<uint64_t>(constant + module.known(rest).value_or(0)));
+  return ir::alignment_after(most_alignment_, static_cast<uint64_t>(constant + module.known(rest).value_or(0)));
 }
 
 SPVDSL_INLINE Expr RawMemory::position(Expr offset) const { return start_.to(ir::uint_type) + offset; }
