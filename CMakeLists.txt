@@ -32,6 +32,14 @@ elseif(NOT SPVDSL_INSTALL)
   set_property(DIRECTORY PROPERTY EXCLUDE_FROM_ALL ON)
 endif()
 
+# Joined sources pass the limit on sections in an object file, and our constant tables that on steps of evaluation.
+if(MSVC)
+  add_compile_options(/bigobj /utf-8 $<$<CXX_COMPILER_ID:MSVC>:/constexpr:steps10000000>)
+  add_compile_definitions(_CRT_SECURE_NO_WARNINGS)
+elseif(MINGW AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  add_compile_options(-Wa,-mbig-obj)
+endif()
+
 include(cmake/dependencies.cmake)
 include(cmake/helpers.cmake)
 include(cmake/add_shaders.cmake)
@@ -65,7 +73,7 @@ if(SPVDSL_RUNTIME)
   spvdsl_add_library(runtime ${runtime_sources})
   target_include_directories(spvdsl_runtime SYSTEM PRIVATE ${SPVDSL_VULKAN_INCLUDES})
   target_link_libraries(spvdsl_runtime PUBLIC spvdsl::compiled Threads::Threads PRIVATE ${CMAKE_DL_LIBS})
-  if(SPVDSL_DEPS)
+  if(SPVDSL_DEPS AND NOT CMAKE_CROSSCOMPILING)
     # Programs must get the prefix's loader, and its C++ library too: lavapipe needs one newer than many systems have.
     target_link_options(spvdsl_runtime INTERFACE "$<BUILD_INTERFACE:LINKER:-rpath,${SPVDSL_DEPS}/main/lib>")
   endif()

@@ -44,7 +44,16 @@ std::vector<double> host_product(const std::vector<A>& a, const std::vector<B>& 
   return c;
 }
 
-/// Throws unless every result is within `tolerance` of the expected one.
+/// 2 once a result was wrong. An error gives 1 instead.
+inline int exit_status = 0;
+
+/// The program goes on, so that a driver which only compiles still sees all of its kernels.
+inline void report_wrong(const std::string& what) {
+  std::fprintf(stderr, "wrong: %s\n", what.c_str());
+  exit_status = 2;
+}
+
+/// Reports the first result that is not within `tolerance` of the expected one.
 template <class Got, class Expected>
 void expect_close(const char* what, const std::vector<Got>& got, const std::vector<Expected>& expected,
                   double tolerance) {
@@ -53,8 +62,8 @@ void expect_close(const char* what, const std::vector<Got>& got, const std::vect
   for (size_t i = 0; i < got.size(); ++i) {
     const double difference = std::abs(static_cast<double>(got[i]) - static_cast<double>(expected[i]));
     if (!(difference <= tolerance)) {
-      throw std::runtime_error(std::string(what) + ": result " + std::to_string(i) + " is " + std::to_string(got[i]) +
-                               ", not " + std::to_string(expected[i]));
+      return report_wrong(std::string(what) + ": result " + std::to_string(i) + " is " + std::to_string(got[i]) +
+                          ", not " + std::to_string(expected[i]));
     }
     largest = std::max(largest, difference);
   }
@@ -81,7 +90,7 @@ int run(const Body& body) {
     const spvdsl::Device gpu;
     std::printf("on %s\n", gpu.info().name.c_str());
     body(gpu);
-    return 0;
+    return exit_status;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "error: %s\n", error.what());
     return 1;

@@ -1,7 +1,7 @@
 // Fuses a formula in x and y, typed at run time, into one kernel: the parser computes on traced values, so parsing is
 // compiling. Usage: formula ["sqrt(x * x + y * y) / 2" ...]
 #include <algorithm>
-#include <charconv>
+#include <cstdlib>
 
 #include "common.hpp"
 
@@ -50,10 +50,11 @@ class Evaluator {
     if (take("x")) return x_;
     if (take("y")) return y_;
     if (rest_.starts_with('(')) return in_parentheses();
-    double number = 0;
-    const auto [end, error] = std::from_chars(rest_.data(), rest_.data() + rest_.size(), number);
-    if (error != std::errc()) fail("a number, x, y or a function");
-    rest_.remove_prefix(end - rest_.data());
+    const std::string text(rest_);
+    char* end = nullptr;
+    const double number = std::strtod(text.c_str(), &end);
+    if (end == text.c_str()) fail("a number, x, y or a function");
+    rest_.remove_prefix(end - text.c_str());
     return number;
   }
 

@@ -44,7 +44,7 @@ int main() try {
   for (uint32_t i = 0; i < count; ++i) expected.push_back(static_cast<int32_t>((1 + 4 + 9 + 16) * i));
   const auto* results = static_cast<const int32_t*>(buffer.contents);
   example::expect_close("the program's buffer", std::vector(results, results + count), expected, 0);
-  return 0;
+  return example::exit_status;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "error: %s\n", error.what());
   return 1;

@@ -44,7 +44,7 @@ int main(int argc, char** argv) {
     size_t differing = 0;
     for (uint32_t i = 0; i < got.size(); ++i) differing += got[i] == host_steps(i % width, i / width) ? 0 : 1;
     std::printf("%zu of %zu pixels differ from the host's\n", differing, got.size());
-    if (differing > got.size() / 200) throw std::runtime_error("that is too many");
+    if (differing > got.size() / 200) example::report_wrong("that is too many");
     example::write_png(argc > 1 ? argv[1] : "mandelbrot.png", width, height, pixels.download());
   });
 }

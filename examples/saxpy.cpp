@@ -24,7 +24,7 @@ int main() try {
   size_t wrong = 0;
   for (size_t i = 0; i < xs.size(); ++i) wrong += result[i] == 2 * xs[i] + ys[i] ? 0 : 1;
   std::printf("saxpy on %s: %zu of %zu results are wrong\n", gpu.info().name.c_str(), wrong, result.size());
-  return wrong == 0 ? 0 : 1;
+  return wrong == 0 ? 0 : 2;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "error: %s\n", error.what());
   return 1;

@@ -170,7 +170,7 @@ void train(const Device& gpu, const std::string& path) {
     std::fflush(stdout);
   }
   write_side_by_side(path, target, picture.download());
-  if (!(quality(picture.download(), target) > 21)) throw std::runtime_error("the network did not reach 21 dB");
+  if (!(quality(picture.download(), target) > 21)) example::report_wrong("the network did not reach 21 dB");
 }
 
 }  // namespace

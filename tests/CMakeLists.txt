@@ -9,7 +9,7 @@ cmake_path(GET SPVDSL_SPIRV_VAL PARENT_PATH spirv_tools_dir)
 
 # Optimising tests costs far more time than it saves. The libraries that they call stay optimised.
 add_compile_options(${SPVDSL_UNOPTIMISED})
-if(SPVDSL_DEPS)
+if(SPVDSL_DEPS AND NOT CMAKE_CROSSCOMPILING)
   # The prefix's Catch2 needs the prefix's C++ library, which only the dynamic linker sees.
   add_link_options(LINKER:--allow-shlib-undefined)
 endif()

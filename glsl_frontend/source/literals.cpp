@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <cstdlib>
 #include <limits>
 
 #include "source/names.hpp"
@@ -67,14 +68,41 @@ struct Decimal {
   }
 };
 
-Number read_float(std::string_view text) {
-  Number number{.kind = NumberKind::floating};
-  const auto [stop, status] = std::from_chars(text.data(), text.data() + text.size(), number.real);
-  const auto length = static_cast<size_t>(stop - text.data());
+#ifdef __cpp_lib_to_chars
+/// Gives the length of the number that the text starts with.
+size_t read_real(std::string_view text, double& real) {
+  const auto [stop, status] = std::from_chars(text.data(), text.data() + text.size(), real);
   if (status == std::errc::result_out_of_range) {
     // from_chars reports overflow and underflow alike.
-    number.real = Decimal(text).exponent > 0 ? std::numeric_limits<double>::infinity() : 0.0;
+    real = Decimal(text).exponent > 0 ? std::numeric_limits<double>::infinity() : 0.0;
   }
+  return static_cast<size_t>(stop - text.data());
+}
+#else
+/// The same for libc++ before 20, whose from_chars lacks doubles. strtod gets no point, as that depends on the locale.
+size_t read_real(std::string_view text, double& real) {
+  const auto skip_digits = [&](size_t from) {
+    return std::min(text.find_first_not_of("0123456789", from), text.size());
+  };
+  const auto is_one_of = [&](size_t at, std::string_view any) {
+    return at < text.size() && any.find(text[at]) != any.npos;
+  };
+  size_t length = skip_digits(0);
+  if (is_one_of(length, ".")) length = skip_digits(length + 1);
+  if (is_one_of(length, "eE")) {
+    const size_t digits = length + (is_one_of(length + 1, "+-") ? 2 : 1);
+    if (skip_digits(digits) != digits) length = skip_digits(digits);
+  }
+  const Decimal number(text.substr(0, length));
+  const int64_t exponent = number.exponent - static_cast<int64_t>(number.digits.size());
+  real = std::strtod(('0' + number.digits + 'e' + std::to_string(exponent)).c_str(), nullptr);
+  return length;
+}
+#endif
+
+Number read_float(std::string_view text) {
+  Number number{.kind = NumberKind::floating};
+  const size_t length = read_real(text, number.real);
   if (const std::optional<FloatFormat> format = find_float_suffix(text.substr(length))) {
     number.format = *format;
     number.has_suffix = length < text.size();

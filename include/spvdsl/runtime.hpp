@@ -16,6 +16,10 @@
 #include "spvdsl/spvdsl.hpp"
 
 #ifdef SPVDSL_RUNTIME_IMPLEMENTATION
+// <windows.h> makes this a macro.
+#pragma push_macro("interface")
+#undef interface
+
 // First, since it decides how Vulkan is included.
 #include "spvdsl/runtime/internal/vulkan.hpp"
 
@@ -62,4 +66,6 @@
 #include "spvdsl/runtime/internal/tuning.ipp"
 #include "spvdsl/runtime/internal/vulkan.ipp"
 #include "spvdsl/runtime/internal/weights.ipp"
+
+#pragma pop_macro("interface")
 #endif

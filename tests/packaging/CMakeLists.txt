@@ -22,20 +22,37 @@ foreach(header ${all_headers})
 endforeach()
 list(REMOVE_DUPLICATES standard_includes)
 list(JOIN standard_includes "\n" standard_includes)
-file(CONFIGURE OUTPUT min_max.hpp CONTENT [[
+file(CONFIGURE OUTPUT windows_macros.hpp CONTENT [[
 ${standard_includes}
 #define min(a, b) (((a) < (b)) ? (a) : (b))
 #define max(a, b) (((a) > (b)) ? (a) : (b))
+#define interface struct
+#define small char
+#define hyper long long
+#define near
+#define far
+#define pascal
+#define cdecl
+#define IN
+#define OUT
+#define OPTIONAL
+#define CONST const
+#define ERROR 0
+#define DELETE 0x10000
+#define ABSOLUTE 1
+#define RELATIVE 2
+#define MemoryBarrier _mm_mfence
+#define Yield()
 ]])
 
-file(CONFIGURE OUTPUT after_min_max.cpp CONTENT [[
+file(CONFIGURE OUTPUT after_windows_macros.cpp CONTENT [[
 #include <nlohmann/json.hpp>
-#include "min_max.hpp"
+#include "windows_macros.hpp"
 #include <spvdsl/glsl.hpp>
 #include <spvdsl/runtime/vulkan.hpp>
 #include <spvdsl/tuner.hpp>
 ]])
-target_sources(each_header PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/after_min_max.cpp)
+target_sources(each_header PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/after_windows_macros.cpp)
 
 # Without the compiled libraries. Each program has two translation units, so that a definition in a header that lacks
 # `inline` fails to link. Tracing and emitting see nothing but our headers and a private copy of SPIRV-Headers.

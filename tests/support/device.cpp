@@ -1,6 +1,7 @@
 #include "support/device.hpp"
 
 #include <catch2/catch_test_case_info.hpp>
+#include <catch2/catch_test_macros.hpp>
 #include <catch2/reporters/catch_reporter_event_listener.hpp>
 #include <catch2/reporters/catch_reporter_registrars.hpp>
 #include <cstdlib>
@@ -9,6 +10,7 @@
 #include <optional>
 #include <stdexcept>
 
+#include "support/process.hpp"
 #include "support/spirv_tools.hpp"
 
 namespace spvdsl::test {
@@ -25,10 +27,10 @@ class ValidationListener : public Catch::EventListenerBase {
   using EventListenerBase::EventListenerBase;
 
   void testRunStarting(const Catch::TestRunInfo& /*run*/) override {
-    setenv("SPVDSL_VERIFY", "1", 1);
-    setenv("VK_KHRONOS_VALIDATION_VALIDATE_SYNC", "true", 1);
-    setenv("VK_KHRONOS_VALIDATION_SYNCVAL_SHADER_ACCESSES_HEURISTIC", "true", 1);
-    setenv("VK_KHRONOS_VALIDATION_DUPLICATE_MESSAGE_LIMIT", "1000", 1);
+    set_environment("SPVDSL_VERIFY", "1");
+    set_environment("VK_KHRONOS_VALIDATION_VALIDATE_SYNC", "true");
+    set_environment("VK_KHRONOS_VALIDATION_SYNCVAL_SHADER_ACCESSES_HEURISTIC", "true");
+    set_environment("VK_KHRONOS_VALIDATION_DUPLICATE_MESSAGE_LIMIT", "1000");
   }
 
   void testCaseStarting(const Catch::TestCaseInfo& test) override {
@@ -62,6 +64,7 @@ void report_validation_message(std::string_view message) {
 }
 
 Device make_device(DeviceOptions options) {
+  if (std::getenv("SPVDSL_TEST_NO_DEVICE") != nullptr) SKIP("it needs a device");
   options.on_validation_message = report_validation_message;
   if (!options.cache_folder) options.cache_folder = "";
   options.on_module = [also = options.on_module](std::span<const uint32_t> words) {

@@ -1,5 +1,6 @@
 // Devices for tests. They run under the validation layer, any message of which fails the test program, and each module
-// that they run passes spirv-val first. They have no disk cache unless they are given one.
+// that they run passes spirv-val first. They have no disk cache unless they are given one. With SPVDSL_TEST_NO_DEVICE
+// in the environment, a test that asks for one is skipped.
 #pragma once
 
 #include "spvdsl/runtime/device.hpp"

@@ -1,22 +1,27 @@
 #include "support/process.hpp"
 
+#ifndef _WIN32
 #include <fcntl.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#endif
 
+#include <catch2/catch_test_macros.hpp>
 #include <cerrno>
 #include <cstdlib>
 #include <fstream>
+#include <random>
 #include <sstream>
 #include <system_error>
 
 namespace spvdsl::test {
 
 TempDir::TempDir() {
-  std::string name = (std::filesystem::temp_directory_path() / "spvdsl-XXXXXX").string();
-  if (mkdtemp(name.data()) == nullptr) throw std::system_error(errno, std::generic_category(), name);
-  path_ = name;
+  std::random_device random;
+  do {
+    path_ = std::filesystem::temp_directory_path() / ("spvdsl-" + std::to_string(random()));
+  } while (!std::filesystem::create_directory(path_));
 }
 
 TempDir::~TempDir() {
@@ -39,6 +44,16 @@ std::string read_file(const std::filesystem::path& path) {
   bytes << stream.rdbuf();
   return bytes.str();
 }
+
+#ifdef _WIN32
+void set_environment(const char* name, const char* value) { _putenv_s(name, value); }
+
+ProcessResult run_process(const std::vector<std::string>& command, const ProcessOptions& /*options*/) {
+  SKIP("on Windows, tests do not run other programs, such as " << command.at(0));
+  return {};
+}
+#else
+void set_environment(const char* name, const char* value) { setenv(name, value, 1); }
 
 ProcessResult run_process(const std::vector<std::string>& command, const ProcessOptions& options) {
   const TempDir streams;
@@ -64,5 +79,6 @@ ProcessResult run_process(const std::vector<std::string>& command, const Process
   waitpid(child, &status, 0);
   return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), read_file(out), read_file(err)};
 }
+#endif
 
 }  // namespace spvdsl::test

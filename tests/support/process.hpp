@@ -25,6 +25,8 @@ class TempDir {
 
 std::string read_file(const std::filesystem::path& path);
 
+void set_environment(const char* name, const char* value);
+
 struct ProcessOptions {
   std::string input;
   std::filesystem::path directory = ".";

@@ -8,6 +8,12 @@
 #include <memory>
 #include <system_error>
 
+#ifdef _WIN32
+#include <fcntl.h>
+#include <io.h>
+#include <sys/stat.h>
+#endif
+
 #include "spvdsl/error.hpp"
 
 namespace spvdsl::tool {
@@ -32,6 +38,17 @@ std::error_code write_and_close(std::FILE* file, std::string_view bytes) {
 void write_in_place(const Output& output, const char* mode) {
   if (const auto error = write_and_close(std::fopen(output.path.c_str(), mode), output.bytes))
     fail_to_write(output.path, error);
+}
+
+/// Null, with EEXIST, if there is such a file already.
+std::FILE* create_new(const fs::path& name) {
+#ifdef _WIN32
+  // The C library that MinGW uses lacks fopen's "x".
+  const int descriptor = _wopen(name.c_str(), _O_WRONLY | _O_CREAT | _O_EXCL | _O_BINARY, _S_IREAD | _S_IWRITE);
+  return descriptor < 0 ? nullptr : _fdopen(descriptor, "wb");
+#else
+  return std::fopen(name.c_str(), "wbx");
+#endif
 }
 
 /// An output under a temporary name, which is removed unless it takes its place.
@@ -72,7 +89,7 @@ class Draft {
   std::FILE* create_temporary() {
     for (auto number = std::chrono::steady_clock::now().time_since_epoch().count();; ++number) {
       fs::path name = place_.parent_path() / (".spvdsl-" + std::to_string(number));
-      std::FILE* const file = std::fopen(name.string().c_str(), "wbx");
+      std::FILE* const file = create_new(name);
       if (file != nullptr) temporary_ = std::move(name);
       if (file != nullptr || errno != EEXIST) return file;
     }
@@ -138,6 +155,13 @@ void write_outputs(std::span<const Output> outputs) {
   for (const Output& output : outputs) {
     if (output.path == "-") print(output.bytes);
   }
+}
+
+void use_binary_streams() {
+#ifdef _WIN32
+  _setmode(_fileno(stdin), _O_BINARY);
+  _setmode(_fileno(stdout), _O_BINARY);
+#endif
 }
 
 void print(std::string_view bytes) {

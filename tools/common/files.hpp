@@ -26,6 +26,9 @@ struct Output {
 /// every file as it was. A file keeps its permissions. Throws Error.
 void write_outputs(std::span<const Output> outputs);
 
+/// Windows would otherwise change the line ends in SPIR-V that passes through the standard streams.
+void use_binary_streams();
+
 void print(std::string_view bytes);
 
 }  // namespace spvdsl::tool

@@ -11,13 +11,17 @@
 
 namespace spvdsl::tool {
 
-/// Nothing unless all of the text is one number of this type.
+/// Nothing unless all of the text is one integer of this type.
 template <class Number, class... Base>
 std::optional<Number> parse(std::string_view text, Base... base) {
   Number number{};
   const auto [stop, status] = std::from_chars(text.data(), text.data() + text.size(), number, base...);
   return status == std::errc() && stop == text.data() + text.size() ? std::optional(number) : std::nullopt;
 }
+
+/// The same for a float or a double, which libc++'s from_chars lacks before version 20.
+template <class Real>
+std::optional<Real> parse_real(std::string_view text);
 
 /// An integer in decimal or 0x hexadecimal, a float, true or false.
 std::optional<SpecValue> parse_value(uint32_t id, std::string_view text);

@@ -50,7 +50,7 @@ Array read_numbers(std::string_view text, const Scalar* wanted, decltype(store_n
     std::optional<SpecValue> number = parse_value(0, parts[i]);
     if (!number) throw Error("'" + std::string(parts[i]) + "' is not a number");
     // Read directly, a float is rounded only once.
-    if (const auto single = wanted->name == "f32" ? parse<float>(parts[i]) : std::nullopt)
+    if (const auto single = wanted->name == "f32" ? parse_real<float>(parts[i]) : std::nullopt)
       number = SpecValue(0, *single);
     store(*wanted, *number, array.at(i));
   }

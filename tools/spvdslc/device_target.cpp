@@ -1,8 +1,10 @@
 #include "device_target.hpp"
 
+#ifdef __linux__
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#endif
 
 #include <array>
 #include <cerrno>
@@ -13,6 +15,7 @@
 
 namespace spvdsl::tool {
 
+#ifdef __linux__
 Target device_target() {
   std::string program = std::filesystem::read_symlink("/proc/self/exe").replace_filename("spvdsl");
   std::string command = "internal-target";
@@ -37,5 +40,8 @@ Target device_target() {
   if (waitpid(child, &status, 0) != child || status != 0) throw Error("--device could not open a device");
   return target_from_text(text);
 }
+#else
+Target device_target() { throw Error("--device works only on Linux"); }
+#endif
 
 }  // namespace spvdsl::tool

@@ -170,6 +170,7 @@ int run(std::span<const char* const> arguments) {
 
 int main(int argc, char** argv) {
   try {
+    spvdsl::tool::use_binary_streams();
     return spvdsl::tool::run({argv + std::min(argc, 1), argv + argc});
   } catch (const std::exception& error) {
     std::fprintf(stderr, "spvdslc: error: %s\n", error.what());

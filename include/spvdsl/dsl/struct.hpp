@@ -4,7 +4,7 @@
 #include "spvdsl/dsl/internal/struct.hpp"
 
 /// SPVDSL_STRUCT(Particle, position, mass) lets kernels use a struct. Write it beside the struct, in its namespace, and
-/// name every member in order (at most 32). A Var<Particle> then has a traced member of each name, and the kernel uses
+/// name every member in order (at most 64). A Var<Particle> then has a traced member of each name, and the kernel uses
 /// the host's offsets. A list that misses a member, or has them out of order, does not compile.
 #define SPVDSL_STRUCT(Struct, ...)                                                                                \
   struct SpvdslFieldsOf##Struct : ::spvdsl::detail::dsl::Cell {                                                   \

@@ -1,4 +1,4 @@
-#include "min_max.hpp"
+#include "windows_macros.hpp"
 // Our headers must survive those macros.
 #include <spvdsl/spvdsl.hpp>
 

@@ -1,4 +1,5 @@
-#include "min_max.hpp"
-// Our headers must survive those macros.
+#include "windows_macros.hpp"
+// Our headers must survive those macros, and must not ask for <windows.h>, which is not here.
+#define VK_USE_PLATFORM_WIN32_KHR
 #define SPVDSL_RUNTIME_IMPLEMENTATION
 #include <spvdsl/runtime.hpp>

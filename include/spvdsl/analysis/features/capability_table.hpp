@@ -45,10 +45,9 @@ inline constexpr const char* explicit_layout = "SPV_KHR_workgroup_memory_explici
 
 // The rows of feature.hpp that name their capability.
 #define SPVDSL_NO_ROW(name)
-#define SPVDSL_FIELDS(...) __VA_ARGS__
-#define SPVDSL_ROW_OF(name, capability, ...) {capability, F::name, __VA_ARGS__},
-#define SPVDSL_ROW_WITH(...) SPVDSL_ROW_OF(__VA_ARGS__)
-#define SPVDSL_ROW(name, spirv, vulkan) SPVDSL_ROW_WITH(name, SPVDSL_FIELDS spirv)
+#define SPVDSL_FIRST(first, ...) first
+#define SPVDSL_REST(first, ...) __VA_ARGS__
+#define SPVDSL_ROW(name, spirv, vulkan) {SPVDSL_FIRST spirv, F::name, SPVDSL_REST spirv},
 
 // A capability without a row needs nothing more.
 inline constexpr CapabilityRow capabilities[] = {
@@ -146,9 +145,8 @@ inline constexpr CapabilityRow capabilities[] = {
     SPVDSL_FEATURES(SPVDSL_NO_ROW, SPVDSL_ROW)};
 
 #undef SPVDSL_NO_ROW
-#undef SPVDSL_FIELDS
-#undef SPVDSL_ROW_OF
-#undef SPVDSL_ROW_WITH
+#undef SPVDSL_FIRST
+#undef SPVDSL_REST
 #undef SPVDSL_ROW
 
 inline constexpr NeedRow types[] = {

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 
+#include "spvdsl/dsl/internal/each_member.hpp"
 #include "spvdsl/dsl/var.hpp"
 
 namespace spvdsl::detail::dsl {
@@ -29,17 +30,6 @@ constexpr bool offsets_ascend(const MemberInfo (&members)[N]) {
 }
 
 }  // namespace spvdsl::detail::dsl
-
-// Applies f(Struct, member) to each member. Each rescan of SPVDSL_RESCAN expands one more.
-#define SPVDSL_PARENTHESES ()
-#define SPVDSL_RESCAN(...) SPVDSL_RESCAN_8(SPVDSL_RESCAN_8(SPVDSL_RESCAN_8(SPVDSL_RESCAN_8(__VA_ARGS__))))
-#define SPVDSL_RESCAN_8(...) SPVDSL_RESCAN_2(SPVDSL_RESCAN_2(SPVDSL_RESCAN_2(SPVDSL_RESCAN_2(__VA_ARGS__))))
-#define SPVDSL_RESCAN_2(...) SPVDSL_RESCAN_1(SPVDSL_RESCAN_1(__VA_ARGS__))
-#define SPVDSL_RESCAN_1(...) __VA_ARGS__
-#define SPVDSL_EACH(f, Struct, ...) SPVDSL_RESCAN(SPVDSL_EACH_STEP(f, Struct, __VA_ARGS__))
-#define SPVDSL_EACH_STEP(f, Struct, first, ...) \
-  f(Struct, first) __VA_OPT__(SPVDSL_EACH_AGAIN SPVDSL_PARENTHESES(f, Struct, __VA_ARGS__))
-#define SPVDSL_EACH_AGAIN() SPVDSL_EACH_STEP
 
 #define SPVDSL_MEMBER_TYPE(Struct, name) ::spvdsl::detail::dsl::TracedMember<decltype(Struct::name)>::Type
 #define SPVDSL_MEMBER_IN_LIST(Struct, name) , SPVDSL_MEMBER_TYPE(Struct, name)

@@ -1,7 +1,9 @@
 // Vulkan Memory Allocator, with internal linkage and in our namespace, so that an application may have its own.
 // One translation unit includes this.
 #pragma once
+#ifdef __GNUC__
 #pragma GCC system_header
+#endif
 
 // What it includes must come first, to stay out of the namespace.
 #include <algorithm>

@@ -20,7 +20,7 @@ class Declarations {
   analysis::Requirements needs;
   Section imports, strings, names, annotations, globals;
   /// The variables that the entry point lists.
-  std::vector<Id> interface;
+  std::vector<Id> entry_variables;
   /// Every function whose id was asked for, in that order.
   std::vector<ir::FunctionId> functions;
 

@@ -160,7 +160,7 @@ SPVDSL_INLINE Id Declarations::declare_variable(ir::Value value) {
   globals.add(spv::OpVariable, words);
   const Id made = words[1];
   const bool is_stage_io = pointer.storage == spv::StorageClassInput || pointer.storage == spv::StorageClassOutput;
-  if (is_stage_io || minor >= 4) interface.push_back(made);
+  if (is_stage_io || minor >= 4) entry_variables.push_back(made);
   if (pointer.storage == spv::StorageClassStorageBuffer || pointer.storage == spv::StorageClassUniformConstant) {
     decorate_access(made, whole, pointer.access);
   }

@@ -65,7 +65,7 @@ inline Section write_preamble(const Declarations& declared, Id entry, const Sect
   all.add(spv::OpMemoryModel, {addressing, model});
   WordList entry_point{uint32_t{header.stage}, entry};
   append_text(entry_point, "main");
-  all.add(spv::OpEntryPoint, entry_point, declared.interface);
+  all.add(spv::OpEntryPoint, entry_point, declared.entry_variables);
   all.append(modes);
   all.append(declared.strings);
   if (header.language != spv::SourceLanguageUnknown)

@@ -90,7 +90,7 @@ class Reflector {
   struct PendingEntry {
     Reflection::EntryPoint entry;
     uint32_t function = 0;
-    std::vector<uint32_t> interface;
+    std::vector<uint32_t> variables;
   };
 
   struct LocalSize {
@@ -146,7 +146,7 @@ class Reflector {
     pending.entry.stage = in.enumerant<spv::ExecutionModel>();
     pending.function = in.word();
     pending.entry.name = in.string();
-    while (!in.done()) pending.interface.push_back(in.word());
+    while (!in.done()) pending.variables.push_back(in.word());
   }
 
   void read_execution_mode(InstructionReader& in) {
@@ -470,7 +470,7 @@ class Reflector {
 
   Reflection::EntryPoint entry_point(const PendingEntry& pending) {
     Reflection::EntryPoint entry = pending.entry;
-    for (const uint32_t id : pending.interface) {
+    for (const uint32_t id : pending.variables) {
       if (inputs_.contains(id)) entry.inputs.push_back(stage_variable(id, inputs_[id]));
       if (outputs_.contains(id)) entry.outputs.push_back(stage_variable(id, outputs_[id]));
     }
