@@ -1,13 +1,11 @@
 // The runtime on the driver in driver/. That cannot run the native extensions' kernels, so for those the judge is the
 // validation layer, and what the host gets back.
-#include <dlfcn.h>
-
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <cstdlib>
 
-#include "driver/controls.hpp"
+#include "mock.hpp"
 #include "spvdsl/glsl.hpp"
 #include "spvdsl/runtime.hpp"
 #include "support/device.hpp"
@@ -17,23 +15,11 @@
 
 using namespace spvdsl;
 using Catch::Matchers::ContainsSubstring;
+using mock::fresh_controls;
 
 namespace {
 
-/// As they are when the driver is loaded.
-mock::Controls& fresh_controls() {
-  static void* const driver = dlopen((test::bin_dir() / "libmock_driver.so").c_str(), RTLD_NOW);
-  return *static_cast<mock::Controls*>(dlsym(driver, "mock_controls")) = {};
-}
-
-DeviceOptions mock_options(DeviceOptions options = {.cache_folder = ""}) {
-  setenv("VK_DRIVER_FILES", (test::bin_dir() / "mock_driver.json").c_str(), 1);
-  unsetenv("SPVDSL_LOWER");
-  options.name = "Mock GPU";
-  return options;
-}
-
-Device mock_gpu() { return test::make_device(mock_options()); }
+Device mock_gpu() { return test::make_device(mock::options()); }
 
 const auto& add_size() {
   static const Kernel kernel({},
@@ -61,15 +47,13 @@ TEST_CASE("data reaches a discrete GPU, and comes back, through memory that is n
 }
 
 TEST_CASE("slices, empty buffers and many launches need none of lavapipe's conveniences") {
-  const Device gpu = test::make_device(mock_options({.vulkan_minor = GENERATE(1U, 4U)}));
+  const Device gpu = test::make_device(mock::options({.vulkan_minor = GENERATE(1U, 4U)}));
   Buffer<int32_t> values(gpu, 200), empty(gpu, 0);
   Stream stream(gpu);
   for (int i = 0; i < 300; ++i) stream.run(add_size(), Groups(1), values.slice(0, 2), values.slice(64 + i % 3, 1));
   stream.run(add_size(), Groups(200), empty, values).submit();
   CHECK(values.slice(63, 5).download() == std::vector{0, 200, 200, 200, 0});
 
-  CHECK_THROWS_WITH(gpu.run(add_size(), {.masked = {Feature::int64}}, Groups(1), empty, values),
-                    ContainsSubstring("nullDescriptor"));
   CHECK_THROWS_WITH(gpu.prepare(add_size(), {.robust = true}), ContainsSubstring("robustBufferAccess2"));
   std::vector<int32_t> ours(1);
   CHECK_THROWS_WITH(Buffer<int32_t>::imported(gpu, ours), ContainsSubstring("VK_EXT_external_memory_host"));
@@ -99,7 +83,7 @@ TEST_CASE("memory is imported only if the driver says that it can be, and in uni
 
 TEST_CASE("mapped buffers, images and printing work where most memory is not coherent") {
   std::string printed;
-  const Device gpu = test::make_device(mock_options({.on_print = [&](std::string_view line) { printed += line; }}));
+  const Device gpu = test::make_device(mock::options({.on_print = [&](std::string_view line) { printed += line; }}));
   Buffer<int32_t> mapped(gpu, 2, Placement::host);
   const std::span<int32_t> values = mapped.mapped();
   values[0] = 5;
@@ -133,7 +117,7 @@ TEST_CASE("the driver is given names, and its own earlier work") {
   const mock::Controls& controls = fresh_controls();
   const test::TempDir folder;
   for (const bool is_warm : {false, true}) {
-    test::make_device(mock_options({.cache_folder = folder.path()}))
+    test::make_device(mock::options({.cache_folder = folder.path()}))
         .run(Kernel({}, [] {}), {.name = "idle"}, Groups(1));
     CHECK(controls.cache_data.ends_with("compiled") == is_warm);
   }
@@ -156,7 +140,7 @@ TEST_CASE("running out of memory at any call throws, leaks nothing and leaves th
     CAPTURE(calls);
     mock::Controls& controls = fresh_controls();
     {
-      const Device gpu(mock_options());  // The layer would think that a refused submission is running.
+      const Device gpu(mock::options());  // The layer would think that a refused submission is running.
       controls.calls_until_failure = calls;
       controls.failure = -2;  // VK_ERROR_OUT_OF_DEVICE_MEMORY
       try {
@@ -177,7 +161,7 @@ TEST_CASE("running out of memory at any call throws, leaks nothing and leaves th
 TEST_CASE("a lost device throws from every wait and read, and leaks nothing") {
   mock::Controls& controls = fresh_controls();
   {
-    const Device gpu(mock_options());  // The layer would think that the lost work is still running.
+    const Device gpu(mock::options());  // The layer would think that the lost work is still running.
     Buffer<int32_t> values(gpu, 1, Placement::host), elsewhere(gpu, 1);
     controls.is_busy = true;
     const Submission first =
@@ -196,7 +180,7 @@ TEST_CASE("a lost device throws from every wait and read, and leaks nothing") {
 
 TEST_CASE("a loss that shows only when work is submitted is remembered") {
   mock::Controls& controls = fresh_controls();
-  const Device gpu(mock_options());
+  const Device gpu(mock::options());
   Buffer<int32_t> values(gpu, 1, Placement::host);
   controls.is_lost_at_submit = true;
   CHECK_THROWS_AS(Stream(gpu).fill(values, 1).submit(), DeviceLost);
@@ -225,8 +209,8 @@ TEST_CASE("a pipeline gets the subgroups that its code counts on") {
 
   Target small = gpu.target().lowering("all");
   small.subgroup_size = 4;
-  CHECK(asks(Precompiled(matrix.spirv(small)), {}) == std::pair(8U, true));
-  CHECK(asks(Precompiled(narrow.spirv(small)), {}) == std::pair(4U, true));
+  CHECK(asks(Precompiled(matrix.spirv(small, {.debug_info = true})), {}) == std::pair(8U, true));
+  CHECK(asks(Precompiled(narrow.spirv(small, {.debug_info = true})), {}) == std::pair(4U, true));
   CHECK(asks(Precompiled(Kernel({.subgroups = 4}, [] {}).spirv(small)), {}) == std::pair(4U, true));
   small.subgroup_size = 32;
   CHECK_THROWS_WITH(asks(Precompiled(Kernel({.subgroups = 1}, [] {}).spirv(small)), {}),

@@ -137,8 +137,6 @@ TEST_CASE("what a launch cannot supply is refused by name") {
       {"#extension GL_EXT_nonuniform_qualifier : require\nlayout(binding = 0) buffer B { int i; } many[]; void main() "
        "{ many[many[0].i].i = 1; }",
        "array of resources"},
-      {"layout(push_constant) uniform P { vec4 v[4096]; }; void main() {}", "maxPushConstantsSize"},
-      {"layout(set = 62, binding = 0) buffer B { int i; }; void main() { i = 1; }", "maxBoundDescriptorSets"},
       {"#pragma shader_stage(vertex)\nvoid main() {}", "compute shader"},
   }));
   CHECK_THROWS_WITH(gpu.prepare(shader(source), {.optimize = false}), ContainsSubstring(message));

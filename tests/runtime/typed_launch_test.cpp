@@ -77,7 +77,7 @@ TEST_CASE("a launch that the device cannot make names the cause") {
   const Device& gpu = test::device();
   Buffer<int32_t> values(gpu, 1);
   CHECK_THROWS_WITH(gpu.run(make_add(), Groups(1, uint64_t{1} << 32), 1, values),
-                    ContainsSubstring("along y") && ContainsSubstring("maxComputeWorkGroupCount"));
+                    ContainsSubstring("along y") && ContainsSubstring("32 bits"));
   CHECK_THROWS_WITH(gpu.run(make_add(), {.subgroup_size = 3}, Groups(1), 1, values), ContainsSubstring("subgroup"));
   CHECK_THROWS_WITH(test::make_device({}).run(make_add(), Groups(1), 1, values),
                     ContainsSubstring("argument 2 belongs to another Device"));

@@ -27,6 +27,7 @@ struct Compiled {
   Features lowered;
   /// The pipeline must run in full subgroups.
   bool full_subgroups = false;
+  LaunchLayout layout{};
   /// If not null, the words have one more buffer, which this describes.
   std::shared_ptr<const KernelLog> log{};
   /// If not null, the words have one more buffer, which holds these constants.

@@ -49,6 +49,7 @@ SPVDSL_INLINE Compiled compile(const ir::Module& module, const Target& target, c
           .needs = emitted.needs.features,
           .lowered = work.lowered,
           .full_subgroups = work.full_subgroups || emitted.needs.features.has(Feature::cooperative_matrix),
+          .layout = std::move(work.layout),
           .log = std::move(work.log),
           .tables = std::move(work.tables),
           .checks = std::move(work.checks)};

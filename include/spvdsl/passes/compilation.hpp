@@ -33,6 +33,7 @@ class Compilation {
   // The members of Compiled with the same names.
   Features lowered;
   bool full_subgroups = false;
+  LaunchLayout layout;
   std::shared_ptr<const KernelLog> log;
   std::shared_ptr<const ConstantTables> tables;
   std::shared_ptr<const CheckPlan> checks;

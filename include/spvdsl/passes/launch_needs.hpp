@@ -1,9 +1,11 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "spvdsl/ir/core/module.hpp"
+#include "spvdsl/passes/limits/launch_layout.hpp"
 #include "spvdsl/passes/lower/memory/addressed_buffer.hpp"
 
 namespace spvdsl::detail {
@@ -32,6 +34,10 @@ struct LaunchNeeds {
   bool relax_subgroup_barriers = false;
   /// The sanitizer's pass, if it is to run. The runtime brings it, so that programs that only trace do not compile it.
   std::function<ir::Module(const ir::Module&)> sanitize{};
+  /// The kernel is fitted within these, as far as it can be. This needs `fix_all_constants`.
+  std::optional<LaunchLimits> limits{};
+  /// Several dispatches will stand for one grid. This needs `limits`.
+  bool splits_grid = false;
 };
 
 }  // namespace spvdsl::detail

@@ -8,6 +8,7 @@
 #include "spvdsl/ir/ops/families.hpp"
 #include "spvdsl/ir/ops/queries.hpp"
 #include "spvdsl/passes/contract.hpp"
+#include "spvdsl/passes/limits/passes.hpp"
 #include "spvdsl/passes/lower/choices.hpp"
 #include "spvdsl/passes/lower/fit.hpp"
 #include "spvdsl/passes/lower/memory/buffer_addresses.hpp"
@@ -107,6 +108,14 @@ inline void spread(Work& work) {
   work.full_subgroups = work.module().header.full_subgroups;
 }
 
+inline bool has_limits(const Work& work) { return work.launch.limits && is_compute(work); }
+
+inline void fit_shared_memory(Work& work) {
+  const LaunchLimits& limits = *work.launch.limits;
+  const uint32_t reserved = work.needs(matrix_workgroup_scope) ? limits.reserved_shared_bytes : 0;
+  reuse_shared_memory(work.edit(), work.target, limits.shared_bytes - reserved);
+}
+
 inline void cut_into_tiles(Work& work) {
   work.lowered.add(matrix_flexible_dimensions);
   work.replace(tile_matrices(work.module(), *tile_for(work.module(), work.target)));
@@ -183,6 +192,18 @@ inline constexpr Pass pass_table[] = {
     {"Move tables", preparation,
      [](const Work& work) { return work.launch.move_tables && is_compute(work) && has_large_constants(work.module()); },
      move_tables,
+     {.may_introduce = by_rewriting}},
+    {"Take turns", preparation,
+     [](const Work& work) { return has_limits(work) && must_take_turns(work.module(), *work.launch.limits); },
+     [](Work& work) { work.replace(take_turns(work.module(), *work.launch.limits, work.layout)); },
+     {.may_introduce = by_rewriting}},
+    {"Move blocks", preparation,
+     [](const Work& work) { return has_limits(work) && must_move_blocks(work.module(), *work.launch.limits, work.launch.splits_grid); },
+     [](Work& work) { work.replace(move_blocks(work.module(), *work.launch.limits, work.launch.splits_grid, work.layout)); },
+     {.may_introduce = {by_rewriting, new_buffers}}},
+    {"Split the grid", preparation,
+     [](const Work& work) { return work.launch.splits_grid; },
+     [](Work& work) { work.replace(split_grid(work.module(), work.layout)); },
      {.may_introduce = by_rewriting}},
 
     // Types and instructions that nothing uses must not sway the choices below.
@@ -282,6 +303,11 @@ inline constexpr Pass pass_table[] = {
     {"Keep loops rolled", finishing,
      [](const Work& work) { return !work.target.unrolls_loops && has_loops_to_unroll(work.module()); },
      edit_with<keep_loops_rolled>},
+    {"Reuse shared memory", finishing,
+     [](const Work& work) { return has_limits(work) && may_reuse_shared_memory(work.module()); },
+     fit_shared_memory,
+     {.may_introduce = Construct::logical_copy,
+      .may_use = narrow_arithmetic | narrow_storage | Features{workgroup_explicit_layout}}},
     {"Guard loads", finishing,
      [](const Work& work) { return work.launch.guard_address_loads && work.may_need().has(buffer_device_address); },
      [](Work& work) { work.replace(guard_address_loads(work.module(), work.target.features)); },

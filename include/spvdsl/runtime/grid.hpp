@@ -29,8 +29,8 @@ struct Threads : Grid {
   explicit Threads(uint64_t x, uint64_t y = 1, uint64_t z = 1) : Grid({.counts = {x, y, z}, .counts_threads = true}) {}
 };
 
-/// As many workgroups as the first three elements of a buffer say when the launch runs. They must be within
-/// DeviceLimits::group_count, which the host cannot check.
+/// As many workgroups as the first three elements of a buffer say when the launch runs. If one exceeds
+/// DeviceLimits::group_count, none runs, and the launch throws KernelFault.
 struct Indirect : Grid {
   explicit Indirect(const Buffer<uint32_t>& counts)
       : Grid({.indirect = std::make_shared<detail::runtime::RawBuffer>(detail::runtime::Access::raw(counts))}) {}

@@ -51,7 +51,7 @@ struct DeviceOptions {
 /// Vulkan's kinds of physical device.
 enum class DeviceKind : uint8_t { discrete, integrated, virtual_gpu, cpu, other };
 
-/// The largest launch, kernel and buffer that a device takes.
+/// The largest launch, kernel and buffer that a device takes. Launches work round several of these.
 struct DeviceLimits {
   std::array<uint32_t, 3> group_count{};
   std::array<uint32_t, 3> workgroup_size{};

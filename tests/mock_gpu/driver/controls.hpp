@@ -16,6 +16,8 @@ struct Controls {
   bool is_busy = false;
   bool is_lost = false;
   bool is_lost_at_submit = false;
+  /// Its limits on grids, workgroups, push constants and descriptors are near or below the least that Vulkan allows.
+  bool has_tiny_limits = false;
   bool has_timestamps = true;
   /// Without this the size varies and cannot be required, as on Apple's GPUs.
   bool can_require_subgroup_size = true;

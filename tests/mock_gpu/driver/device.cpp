@@ -1,4 +1,5 @@
 // What the device says of itself, and its queues.
+#include <array>
 #include <cstring>
 #include <map>
 #include <string_view>
@@ -56,6 +57,15 @@ void disguise(VkPhysicalDeviceProperties& properties) {
   properties.deviceType = VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU;
   properties.limits.nonCoherentAtomSize = 256;
   properties.limits.minStorageBufferOffsetAlignment = properties.limits.minUniformBufferOffsetAlignment = 256;
+  if (!mock_controls.has_tiny_limits) return;
+  VkPhysicalDeviceLimits& limits = properties.limits;
+  std::ranges::copy(std::array{5U, 4U, 3U}, limits.maxComputeWorkGroupCount);
+  std::ranges::copy(std::array{128U, 128U, 64U}, limits.maxComputeWorkGroupSize);
+  limits.maxComputeWorkGroupInvocations = limits.maxPushConstantsSize = 128;
+  limits.maxBoundDescriptorSets = 4;
+  limits.maxPerStageDescriptorStorageBuffers = 6;
+  limits.maxPerStageDescriptorUniformBuffers = 2;
+  limits.maxUniformBufferRange = 16384;
 }
 
 void get_properties(VkPhysicalDevice device, VkPhysicalDeviceProperties* properties) {

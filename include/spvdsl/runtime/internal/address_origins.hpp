@@ -5,6 +5,8 @@
 #include <span>
 #include <vector>
 
+#include "spvdsl/passes/limits/launch_layout.hpp"
+
 namespace spvdsl::detail::runtime {
 
 struct AddressOrigins {
@@ -17,6 +19,7 @@ struct AddressOrigins {
   bool reads_others = false;
 };
 
-AddressOrigins address_origins(std::span<const uint32_t> words);
+/// Push constants that have moved to a buffer count as push constants still.
+AddressOrigins address_origins(std::span<const uint32_t> words, const LaunchLayout& layout);
 
 }  // namespace spvdsl::detail::runtime

@@ -13,6 +13,8 @@ namespace spvdsl::detail::runtime {
 
 class AddressTracer {
  public:
+  explicit AddressTracer(const LaunchLayout& layout) : layout_(layout) {}
+
   void read(InstructionReader in) {
     note_reads(in);
     bool has_result = false, has_type = false;
@@ -22,7 +24,8 @@ class AddressTracer {
     if (const auto pointer = pointers_.find(type); pointer != pointers_.end()) {
       values_[id].storage = pointer->second.storage;
       if (pointer->second.storage == spv::StorageClassPhysicalStorageBuffer) addresses_.push_back(id);
-      if (pointer->second.storage == spv::StorageClassPushConstant) values_[id].number = pointer->second.pointee;
+      if (in.op() == spv::OpVariable && holds_values(id)) values_[id].storage = spv::StorageClassPushConstant;
+      if (values_[id].storage == spv::StorageClassPushConstant) values_[id].number = pointer->second.pointee;
     }
     read_value(in, id);
   }
@@ -87,6 +90,12 @@ class AddressTracer {
     }
   }
 
+  bool holds_values(uint32_t variable) const {
+    const auto found = bindings_.find(variable);
+    return layout_.values_bytes != 0 && found != bindings_.end() &&
+           found->second == std::pair(0U, layout_.values_binding);
+  }
+
   bool is_local(uint32_t pointer) {
     const spv::StorageClass storage = values_[pointer].storage;
     return storage == spv::StorageClassFunction || storage == spv::StorageClassPrivate ||
@@ -103,6 +112,10 @@ class AddressTracer {
     if (op == spv::OpTypePointer) {
       Pointer& pointer = pointers_[in.word()];
       pointer = {in.enumerant<spv::StorageClass>(), in.word()};
+    } else if (op == spv::OpDecorate) {
+      const uint32_t target = in.word(), kind = in.word();
+      if (kind == spv::DecorationDescriptorSet) bindings_[target].first = in.word();
+      if (kind == spv::DecorationBinding) bindings_[target].second = in.word();
     } else if (op == spv::OpMemberDecorate) {
       const std::pair<uint32_t, uint32_t> member{in.word(), in.word()};
       if (in.word() == spv::DecorationOffset) offsets_[member] = in.word();
@@ -117,6 +130,7 @@ class AddressTracer {
     const uint32_t base = in.word();
     Node& node = values_[id];
     node.root = values_[base].root;
+    if (values_[base].storage == spv::StorageClassPushConstant) node.storage = spv::StorageClassPushConstant;
     if (node.storage != spv::StorageClassPushConstant || in.done()) return derive(id, base);
     const auto member = offsets_.find({values_[base].number, values_[in.word()].number});
     if (base != node.root || member == offsets_.end()) return;
@@ -187,6 +201,8 @@ class AddressTracer {
     }
   }
 
+  const LaunchLayout& layout_;
+  std::unordered_map<uint32_t, std::pair<uint32_t, uint32_t>> bindings_;
   std::unordered_map<uint32_t, Node> values_;
   std::unordered_map<uint32_t, Pointer> pointers_;
   std::map<std::pair<uint32_t, uint32_t>, uint32_t> offsets_;  // by struct and member
@@ -196,8 +212,8 @@ class AddressTracer {
   uint32_t function_ = 0;
 };
 
-AddressOrigins address_origins(std::span<const uint32_t> words) {
-  AddressTracer tracer;
+AddressOrigins address_origins(std::span<const uint32_t> words, const LaunchLayout& layout) {
+  AddressTracer tracer(layout);
   read_instructions(words, [&](const InstructionReader& each) { tracer.read(each); });
   return tracer.search();
 }

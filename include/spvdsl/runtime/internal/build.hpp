@@ -37,6 +37,9 @@ struct ResourceNeeds {
   /// The device has native tensors, but one of this launch's tensors is not native.
   bool lowered_tensors = false;
   Aliases aliases{};
+  /// Empty buffers, on a device without null descriptors.
+  std::vector<Aliases::Binding> empty{};
+  bool splits_grid = false;
   /// As in LaunchNeeds.
   std::vector<uint32_t> unproven_checks{};
   /// The launch is sanitized, and two of its buffers share memory.
@@ -49,6 +52,8 @@ struct BuildFacts {
   Features lowered{};
   /// Whether it could be built again with buffers reached by address.
   bool can_address = false;
+  /// The same with 64-bit integers lowered, which is slow enough to be a last resort.
+  bool has_addresses = false;
   std::shared_ptr<const KernelLog> log{};
   std::shared_ptr<const ConstantTables> tables{};
   /// The bindings that can never be reached by address: coherent ones, on a device without the Vulkan memory model.

@@ -101,6 +101,17 @@ inline Compiled compile_to_fit(const PhysicalDevice& device, const ir::Module& m
   return compiled;
 }
 
+inline LaunchLimits launch_limits(const PhysicalDevice& device) {
+  const DeviceLimits& limits = device.info.limits;
+  return {.push_bytes = limits.push_constant_bytes,
+          .uniform_bytes = device.limits.maxUniformBufferRange,
+          .uniform_blocks = device.limits.maxPerStageDescriptorUniformBuffers,
+          .workgroup_size = limits.workgroup_size,
+          .invocations = limits.workgroup_invocations,
+          .shared_bytes = limits.shared_bytes,
+          .reserved_shared_bytes = device.reserved_shared_bytes};
+}
+
 inline Built build_module(const BuildSettings& settings, const ir::Module& module, const RunOptions& options,
                           const ResourceNeeds& resources) {
   const Lowering lowering = options.lowering.value_or(settings.lowering);
@@ -129,18 +140,21 @@ inline Built build_module(const BuildSettings& settings, const ir::Module& modul
        .move_tables = true,
        .guard_address_loads = settings.device.loads_while_inactive,
        .relax_subgroup_barriers = settings.device.abandons_waiting_subgroups,
-       .sanitize = sanitize});
+       .sanitize = sanitize,
+       .limits = launch_limits(settings.device),
+       .splits_grid = resources.splits_grid});
   if (lowering == Lowering::never && !compiled.lowered.empty()) {
     throw Error("lowering is forbidden, and the device cannot run this kernel's " + to_string(compiled.lowered));
   }
   // Nothing checks the bounds of an access through an address.
-  const bool can_address =
-      !options.robust && target.features.has(Feature::buffer_device_address) && target.features.has(Feature::int64);
+  const bool has_addresses = !options.robust && target.features.has(Feature::buffer_device_address);
+  const bool can_address = has_addresses && target.features.has(Feature::int64);
   return {{.words = std::move(compiled.words),
            .needs = compiled.needs,
+           .layout = std::move(compiled.layout),
            .subgroup_size = target.subgroup_size,
            .full_subgroups = compiled.full_subgroups},
-          {compiled.lowered, can_address, std::move(compiled.log), std::move(compiled.tables),
+          {compiled.lowered, can_address, has_addresses, std::move(compiled.log), std::move(compiled.tables),
            bindings_without_address(module, target.features), std::move(compiled.checks), shadow}};
 }
 

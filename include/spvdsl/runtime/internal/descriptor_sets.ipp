@@ -84,10 +84,11 @@ void DescriptorSets::write(const Pipeline& pipeline, const Written& written) con
     const VkDescriptorImageInfo image{value->sampler, value->image, ImageStorage::layout};
     const VkWriteDescriptorSetTensorARM tensor{VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET_TENSOR_ARM, nullptr, 1,
                                                &value->tensor};
+    const auto [set, binding] = pipeline.interface().place_of(descriptor);
     const VkWriteDescriptorSet info{.sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
                                     .pNext = descriptor.type == VK_DESCRIPTOR_TYPE_TENSOR_ARM ? &tensor : nullptr,
-                                    .dstSet = written.sets[descriptor.set],
-                                    .dstBinding = descriptor.binding,
+                                    .dstSet = written.sets[set],
+                                    .dstBinding = binding,
                                     .dstArrayElement = descriptor.element,
                                     .descriptorCount = 1,
                                     .descriptorType = descriptor.vulkan_type(),

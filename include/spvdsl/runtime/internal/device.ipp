@@ -61,7 +61,8 @@ void Device::launch(const AnyKernel& kernel, const RunOptions& options, const Gr
 
 KernelReport Device::prepare(const AnyKernel& kernel, const RunOptions& options) const {
   using namespace detail::runtime;
-  const Variant& variant = state_->cache.variant(Access::state(kernel), options, {});
+  const Variant& plain = state_->cache.variant(Access::state(kernel), options, {});
+  const Variant& variant = state_->cache.variant(Access::state(kernel), options, {.by_address = plain.surplus});
   Pipeline& pipeline = *variant.pipeline;
   std::vector<PipelineStatistic> statistics = pipeline.create_and_describe(state_->cache.works(), options.name);
   return {pipeline.source().needs,           variant.facts.lowered,   pipeline.interface().workgroup_size,

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "spvdsl/passes/limits/launch_layout.hpp"
 #include "spvdsl/runtime/internal/context.hpp"
 #include "spvdsl/spirv/reflect.hpp"
 
@@ -23,6 +24,7 @@ struct SpecConstant {
 struct PipelineSource {
   std::vector<uint32_t> words;
   Features needs;
+  LaunchLayout layout{};
   /// Only precompiled words still have specialisation constants.
   std::vector<SpecConstant> constants{};
   /// The subgroup size that the words need; 0 if any will do.
@@ -49,21 +51,40 @@ struct Descriptor {
   uint32_t element = 0;
   uint32_t count = 1;
   bool is_slot = false;
+  /// It holds what the source has as push constants, and is bound at a dynamic offset.
+  bool is_for_values = false;
+  /// The source declares it as a uniform block, so its values hold for the whole launch.
+  bool is_constant = false;
+  /// Of the array that a buffer ends in; 0 if it has none.
+  uint32_t stride = 0;
 
-  VkDescriptorType vulkan_type() const { return is_slot ? VK_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC : type; }
+  VkDescriptorType vulkan_type() const {
+    return is_slot || is_for_values ? VK_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC : type;
+  }
 };
 
 struct Interface {
   /// Throws, naming the feature or the limit, if the device cannot run the module.
   Interface(const PhysicalDevice& device, const PipelineSource& source);
 
+  /// Its set and binding in Vulkan. If the kernel has more sets than the device, all of them become one.
+  std::pair<uint32_t, uint32_t> place_of(const Descriptor& descriptor) const {
+    if (!has_joined_sets) return {descriptor.set, descriptor.binding};
+    return {0, static_cast<uint32_t>(&descriptor - descriptors.data()) - descriptor.element};
+  }
+  /// How many storage buffers it has more than the device allows. The constructor lets that pass.
+  uint64_t surplus_buffers(const PhysicalDevice& device) const;
+  void require_no_surplus(const PhysicalDevice& device) const;
+
   std::string entry_point;
+  /// As the source has it.
   std::array<uint32_t, 3> workgroup_size{};
   uint64_t shared_bytes = 0;
   uint32_t push_bytes = 0;
   std::vector<Descriptor> descriptors;  // by set, binding and element
   /// Whether it asks the length of a buffer, which it then gets from the range that is bound.
   bool measures_buffers = false;
+  bool has_joined_sets = false;
 };
 
 std::vector<SpecBits> spec_bits(std::span<const SpecConstant> constants);

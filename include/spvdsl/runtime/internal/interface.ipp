@@ -85,6 +85,11 @@ inline std::vector<Descriptor> descriptors_of(const Reflection& module, Features
     descriptor.least_bytes = (std::min)(descriptor.least_bytes, bytes);
     descriptor.alignment = (std::max)(descriptor.alignment, widest[view.type]);
     descriptor.count = view.count;
+    for (const Reflection::Member& member : module.types[view.type].members) {
+      const Reflection::Type& part = module.types[member.type];
+      if (part.kind == Reflection::TypeKind::runtime_array)
+        descriptor.stride = (std::max)(descriptor.stride, part.stride);
+    }
   }
   std::vector<Descriptor> elements;
   for (Descriptor each : descriptors) {
@@ -131,11 +136,6 @@ inline void check_descriptors(const PhysicalDevice& device, const std::vector<De
   if (descriptors.empty()) return;
   const VkPhysicalDeviceLimits& limits = device.limits;
   const auto count = [&](VkDescriptorType type) { return std::ranges::count(descriptors, type, &Descriptor::type); };
-  require_at_most(uint64_t{descriptors.back().set} + 1, limits.maxBoundDescriptorSets, "descriptor sets",
-                  "maxBoundDescriptorSets");
-  require_at_most(descriptors.size(), limits.maxPerStageResources, "resources", "maxPerStageResources");
-  require_at_most(count(VK_DESCRIPTOR_TYPE_STORAGE_BUFFER), limits.maxPerStageDescriptorStorageBuffers,
-                  "storage buffers", "maxPerStageDescriptorStorageBuffers");
   require_at_most(count(VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER), limits.maxPerStageDescriptorUniformBuffers,
                   "uniform buffers", "maxPerStageDescriptorUniformBuffers");
   require_at_most(count(VK_DESCRIPTOR_TYPE_TENSOR_ARM), device.tensors.maxPerStageDescriptorSetStorageTensors,
@@ -173,6 +173,31 @@ inline void check_subgroups(const PhysicalDevice& device, const Interface& kerne
                   "subgroups in a workgroup", "maxComputeWorkgroupSubgroups");
 }
 
+inline uint64_t storage_buffers_in(const std::vector<Descriptor>& descriptors) {
+  return static_cast<uint64_t>(std::ranges::count(descriptors, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, &Descriptor::type));
+}
+
+uint64_t Interface::surplus_buffers(const PhysicalDevice& device) const {
+  const auto excess = [](uint64_t count, uint64_t limit) { return count - (std::min)(count, limit); };
+  return (std::max)(excess(storage_buffers_in(descriptors), device.limits.maxPerStageDescriptorStorageBuffers),
+                    excess(descriptors.size(), device.limits.maxPerStageResources));
+}
+
+void Interface::require_no_surplus(const PhysicalDevice& device) const {
+  require_at_most(storage_buffers_in(descriptors), device.limits.maxPerStageDescriptorStorageBuffers, "storage buffers",
+                  "maxPerStageDescriptorStorageBuffers");
+  require_at_most(descriptors.size(), device.limits.maxPerStageResources, "resources", "maxPerStageResources");
+}
+
+inline void follow_layout(const LaunchLayout& layout, Interface& kernel) {
+  kernel.workgroup_size = layout.workgroup_size.value_or(kernel.workgroup_size);
+  for (Descriptor& each : kernel.descriptors) {
+    each.is_for_values = layout.values_bytes != 0 && each.set == 0 && each.binding == layout.values_binding;
+    each.is_constant = each.type == VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER ||
+                       std::ranges::count(layout.uniform_blocks, std::pair(each.set, each.binding)) != 0;
+  }
+}
+
 Interface::Interface(const PhysicalDevice& device, const PipelineSource& source) {
   const Reflection module = reflect(source.words, spec_bits(source.constants));
   require_launchable(module);
@@ -192,6 +217,8 @@ Interface::Interface(const PhysicalDevice& device, const PipelineSource& source)
   check_workgroup(device, *this, source.needs);
   check_descriptors(device, descriptors);
   check_subgroups(device, *this, source, module.version);
+  follow_layout(source.layout, *this);
+  has_joined_sets = !descriptors.empty() && descriptors.back().set >= device.limits.maxBoundDescriptorSets;
   if (source.robust && !device.info.robust_kernels) {
     throw Error("a robust kernel needs pipelineRobustness and robustBufferAccess2, which the device lacks");
   }

@@ -67,6 +67,15 @@ class Launcher {
   uint64_t number_for(const analysis::LaunchInput& input, const Interface& kernel);
   const Variant& with_needed_checks(const Variant& hopeful);
 
+  // In launch_limits.ipp.
+  void require_countable(size_t axis, uint64_t count, const Interface& kernel) const;
+  const Variant& for_split_grid();
+  void dispatch_pieces(const Pipeline& pipeline) const;
+  void guard_indirect_counts();
+  void route_values(const Variant& plain, Bound& bound);
+  void route_empty(const Variant& plain, Bound& bound);
+  bool route_surplus(const Variant& plain, Bound& bound);
+
   const Slice& uploaded_tables(const Variant& plain) const;
   void route(const Variant& plain, Bound& bound);
   void route_buffer(const Variant& plain, Bound& bound, const Slice& slice, bool is_copy = false);
@@ -94,7 +103,16 @@ class Launcher {
   Recording* commands_ = nullptr;
   const Launch* launch_ = nullptr;
   ResourceNeeds needs_;
+  /// Of the whole grid.
   std::array<uint32_t, 3> groups_{};
+  bool grid_fits_ = true;
+  /// What an indirect dispatch reads, and the places that the guard takes turns at.
+  Slice counts_;
+  std::vector<Slice> guarded_counts_;
+  size_t guarded_launches_ = 0;
+  /// Values that pass the push constants, and the table of the buffers that pass the descriptors.
+  Slice values_place_;
+  std::vector<uint64_t> surplus_table_;
   std::vector<std::byte> push_constants_;
   std::vector<uint64_t> numbers_;
   std::vector<Bound> bound_;

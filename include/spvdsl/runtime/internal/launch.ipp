@@ -18,6 +18,8 @@ void Launcher::record(DeviceState& device, Recording& commands, const Launch& la
       launcher.stand_ins_.clear();
       launcher.shadow_ = {};
       launcher.log_ = {};
+      launcher.counts_.storage.reset();
+      launcher.values_place_.storage.reset();
     }
   } const release{*this};
   device_ = &device;
@@ -31,18 +33,23 @@ void Launcher::record(DeviceState& device, Recording& commands, const Launch& la
   needs_.lowered_tensors = inspect_operands();
   needs_.unproven_checks.clear();
   needs_.sanitizes_overlaps = sanitizes_overlapping_buffers();
+  needs_.empty.clear();
+  needs_.splits_grid = false;
 
   const Variant& hopeful = device.cache.variant(launch.code, launch.options, needs_);
   gather_push_constants(hopeful.pipeline->interface().push_bytes);
   if (!count_groups(hopeful.pipeline->interface())) return;
-  const Variant& plain = with_needed_checks(hopeful);
+  const Variant& careful = with_needed_checks(hopeful);
+  const Variant& plain = grid_fits_ ? careful : for_split_grid();
+  if (launch.grid.indirect) guard_indirect_counts();
   const Interface& kernel = plain.pipeline->interface();
   bound_.reserve(kernel.descriptors.size());
   for (const Descriptor& descriptor : kernel.descriptors) route(plain, bound_.emplace_back(Bound{&descriptor}));
   has_unseen_addresses_ = plain.addresses && follows_unseen_addresses(*plain.addresses);
   find_overlaps(plain);
 
-  const bool is_plain = needs_.by_address.empty() && needs_.ragged.empty() && needs_.aliases.empty();
+  const bool is_plain =
+      needs_.by_address.empty() && needs_.ragged.empty() && needs_.aliases.empty() && needs_.empty.empty();
   const Variant& chosen = is_plain ? plain : device.cache.variant(launch.code, launch.options, needs_);
   chosen.pipeline->create(device.cache.works(), launch.options.name);
   commands.hold(chosen.pipeline);
@@ -63,6 +70,7 @@ void Launcher::refuse(const PlacedOperand& placed, const std::string& why) const
 
 bool Launcher::count_groups(const Interface& kernel) {
   const GridState& grid = launch_->grid;
+  grid_fits_ = true;
   if (grid.indirect) {
     const Slice& counts = grid.indirect->slice();
     if (&grid.indirect->device() != device_) throw Error("the indirect grid belongs to another Device");
@@ -72,12 +80,13 @@ bool Launcher::count_groups(const Interface& kernel) {
     counts.storage->require(VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT);
     return true;
   }
-  constexpr std::string_view axes[] = {"workgroups along x", "workgroups along y", "workgroups along z"};
+  const auto& limits = device_->context->device.physical().limits.maxComputeWorkGroupCount;
   for (size_t axis = 0; axis < 3; ++axis) {
     uint64_t count = grid.counts[axis];
     if (grid.counts_threads && count > 1) count = (count - 1) / kernel.workgroup_size[axis] + 1;
-    require_at_most(count, device_->context->device.physical().limits.maxComputeWorkGroupCount[axis], axes[axis],
-                    "maxComputeWorkGroupCount");
+    grid_fits_ = grid_fits_ && count <= limits[axis];
+    if (count > limits[axis] || count * kernel.workgroup_size[axis] > UINT32_MAX)
+      require_countable(axis, count, kernel);
     groups_[axis] = static_cast<uint32_t>(count);
   }
   return groups_[0] != 0 && groups_[1] != 0 && groups_[2] != 0;
@@ -121,9 +130,7 @@ void Launcher::note_uses() {
       commands_->use(image->image->storage(), bound.descriptor->writes);
     }
   }
-  if (const auto& counts = launch_->grid.indirect) {
-    commands_->use(counts->slice(), sizeof(VkDispatchIndirectCommand), false);
-  }
+  if (launch_->grid.indirect) commands_->use(counts_, false);
   for (const Reached& each : launch_->declared) commands_->use(each.slice, each.writes);
 
   for (const PlacedOperand& placed : launch_->operands) {
@@ -164,7 +171,7 @@ void Launcher::bind(const Pipeline& pipeline) {
     while (bound->descriptor->set != descriptor.set || bound->descriptor->binding != descriptor.binding) ++bound;
     values_.push_back((bound++)->value);
   }
-  commands_->bind(pipeline, values_);
+  commands_->bind(pipeline, values_, static_cast<uint32_t>(values_place_.offset));
 }
 
 void Launcher::dispatch(const Pipeline& pipeline) const {
@@ -176,8 +183,10 @@ void Launcher::dispatch(const Pipeline& pipeline) const {
                           push_constants_.data());
   }
   const bool is_labelled = device.begin_label(commands, launch_->options.name);
-  if (const auto& counts = launch_->grid.indirect) {
-    vk.vkCmdDispatchIndirect(commands, counts->slice().storage->handle(), counts->slice().offset);
+  if (launch_->grid.indirect) {
+    vk.vkCmdDispatchIndirect(commands, counts_.storage->handle(), counts_.offset);
+  } else if (!grid_fits_) {
+    dispatch_pieces(pipeline);
   } else {
     vk.vkCmdDispatch(commands, groups_[0], groups_[1], groups_[2]);
   }

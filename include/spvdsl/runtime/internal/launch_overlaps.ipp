@@ -77,7 +77,7 @@ void Launcher::note_alias(const Variant& plain, const Extent& extent) {
   };
   if (bound == nullptr || std::ranges::any_of(needs_.by_address, is_its_address)) {
     needs_.aliases.addresses = true;
-  } else if (bound->descriptor->type == VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER) {
+  } else if (bound->descriptor->is_constant) {
     // Nothing may write a uniform block while a kernel runs.
     route_buffer(plain, *bound, stand_in(*bound, *bound->slice, round_up(bound->slice->size, 4), 0).copy, true);
   } else {
@@ -93,8 +93,7 @@ void Launcher::check_stand_ins() const {
       return !each.is_snapshot && (writes || each.writes) && range_of(each.original).overlaps(other);
     };
     const auto with_argument = [&](const Extent& other) {
-      const bool is_uniform =
-          other.bound != nullptr && other.bound->descriptor->type == VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER;
+      const bool is_uniform = other.bound != nullptr && other.bound->descriptor->is_constant;
       return !is_uniform && clashes(other.range, other.writes);
     };
     const auto with_copy = [&](const StandIn& other) {

@@ -43,6 +43,7 @@ const Slice& Launcher::uploaded_tables(const Variant& plain) const {
 
 void Launcher::route(const Variant& plain, Bound& bound) {
   const Descriptor& descriptor = *bound.descriptor;
+  if (descriptor.is_for_values) return route_values(plain, bound);
   if (descriptor.is_slot) {
     bound.value = commands_->open_slot(device_->fault_blocks, plain.facts.log, launch_->options.name);
     return;
@@ -76,8 +77,10 @@ void Launcher::route(const Variant& plain, Bound& bound) {
 /// The bytes that a descriptor must cover for the kernel to reach all of a buffer.
 inline uint64_t reach_into(const Variant& plain, const Descriptor& descriptor, uint64_t size,
                            const VkPhysicalDeviceLimits& limits) {
-  if (descriptor.type == VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER) {
-    return std::min<uint64_t>(round_up(size, 16), limits.maxUniformBufferRange);
+  if (descriptor.is_constant) {
+    const bool has_moved = descriptor.type != VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER;
+    return std::min<uint64_t>(round_up(size, 16),
+                              has_moved ? limits.maxStorageBufferRange : limits.maxUniformBufferRange);
   }
   // Lowered code may reach narrow elements through the words that hold them.
   const bool reads_words = descriptor.alignment >= 4 && !plain.facts.lowered.empty();
@@ -89,15 +92,20 @@ void Launcher::route_buffer(const Variant& plain, Bound& bound, const Slice& sli
   const VkPhysicalDeviceLimits& limits = device.physical().limits;
   const Descriptor& descriptor = *bound.descriptor;
   const Storage& storage = *slice.storage;
-  const bool is_uniform = descriptor.type == VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER;
+  const bool is_uniform = descriptor.is_constant,
+             binds_as_uniform = descriptor.type == VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER;
   // A lowered block may be rounded up, to words or, if it is uniform, to vectors.
   if (round_up(slice.size, is_uniform ? 16 : 4) < descriptor.least_bytes) {
     refuse(*bound.given, "has " + std::to_string(slice.size) + " bytes, and the kernel declares " +
                              std::to_string(descriptor.least_bytes));
   }
-  storage.require(is_uniform ? VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT : VK_BUFFER_USAGE_STORAGE_BUFFER_BIT);
+  storage.require(binds_as_uniform ? VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT : VK_BUFFER_USAGE_STORAGE_BUFFER_BIT);
   bound.slice = &slice;
   bound.range = reach_into(plain, descriptor, slice.size, limits);
+  if (!plain.surplus.empty() && route_surplus(plain, bound)) return;
+  // A robust kernel must not read back what it wrote there.
+  if (bound.range == 0 && !device.extras().null_descriptor && !launch_->options.robust)
+    return route_empty(plain, bound);
 
   const char* obstacle = nullptr;  // why not even a copy can be bound
   if (bound.range == 0 && !device.extras().null_descriptor) {
@@ -113,8 +121,8 @@ void Launcher::route_buffer(const Variant& plain, Bound& bound, const Slice& sli
     if (std::ranges::count(needs_.ragged, ragged) == 0) needs_.ragged.push_back(ragged);
   }
   const uint64_t alignment =
-      std::max<uint64_t>(descriptor.alignment,
-                         is_uniform ? limits.minUniformBufferOffsetAlignment : limits.minStorageBufferOffsetAlignment);
+      std::max<uint64_t>(descriptor.alignment, binds_as_uniform ? limits.minUniformBufferOffsetAlignment
+                                                                : limits.minStorageBufferOffsetAlignment);
   if (obstacle == nullptr && bound.range == 0) return;  // a null descriptor
   const uint64_t address = storage.address() + slice.offset;
   const bool is_aligned = (slice.offset & (alignment - 1)) == 0 && address % descriptor.alignment == 0;
@@ -190,7 +198,7 @@ void Launcher::route_image(Bound& bound) const {
 
 const Launcher::StandIn& Launcher::stand_in(const Bound& bound, const Slice& original, uint64_t size, uint64_t offset) {
   const bool writes = bound.descriptor->writes;
-  const bool is_snapshot = bound.descriptor->type == VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER;
+  const bool is_snapshot = bound.descriptor->is_constant;
   if (writes) original.storage->require(VK_BUFFER_USAGE_TRANSFER_DST_BIT);
   for (StandIn& known : stand_ins_) {
     if (range_of(known.original) != range_of(original) || known.copy.offset != offset) continue;

@@ -45,6 +45,8 @@ class Pipeline final : public Resource {
   const Handles& handles() const { return *handles_; }
 
  private:
+  /// What the driver gets.
+  const std::vector<uint32_t>& words() const { return interface_.has_joined_sets ? placed_words_ : source_.words; }
   void create_once(PipelineWorks& works, const std::string& name, bool keeps_statistics);
   void create_layout(Handles& made) const;
   void create_pipeline(Handles& made, VkPipelineCache cache) const;
@@ -54,6 +56,7 @@ class Pipeline final : public Resource {
   const LogicalDevice& device_;
   PipelineSource source_;
   Interface interface_;
+  std::vector<uint32_t> placed_words_;
   std::mutex mutex_;
   std::atomic<bool> is_created_ = false;
   std::unique_ptr<Handles> handles_;

@@ -3,6 +3,7 @@
 #include <bit>
 #include <cstddef>
 
+#include "spvdsl/runtime/internal/binding_edits.hpp"
 #include "spvdsl/runtime/internal/pipeline_statistics.hpp"
 
 namespace spvdsl::detail::runtime {
@@ -11,12 +12,15 @@ Pipeline::Pipeline(std::shared_ptr<Context> context, PipelineSource source)
     : context_(std::move(context)),
       device_(context_->device),
       source_(std::move(source)),
-      interface_(device_.physical(), source_) {}
+      interface_(device_.physical(), source_) {
+  if (interface_.has_joined_sets) placed_words_ = with_placed_bindings(source_.words, interface_);
+}
 
 void Pipeline::create_once(PipelineWorks& works, const std::string& name, bool keeps_statistics) {
   const std::scoped_lock lock(mutex_);
   if (handles_) return;
-  if (works.on_module) works.on_module(source_.words);
+  interface_.require_no_surplus(device_.physical());
+  if (works.on_module) works.on_module(words());
   auto made = std::make_unique<Handles>();
   made->keeps_statistics = keeps_statistics;
   create_layout(*made);
@@ -49,11 +53,11 @@ std::vector<PipelineStatistic> Pipeline::create_and_describe(PipelineWorks& work
 void Pipeline::create_layout(Handles& made) const {
   const VolkDeviceTable& vk = device_.vk();
   const std::vector<Descriptor>& descriptors = interface_.descriptors;
-  for (uint32_t set = 0; !descriptors.empty() && set <= descriptors.back().set; ++set) {
+  for (uint32_t set = 0; !descriptors.empty() && set <= interface_.place_of(descriptors.back()).first; ++set) {
     std::vector<VkDescriptorSetLayoutBinding> bindings;
     for (const Descriptor& each : descriptors) {
-      if (each.set == set && each.element == 0)
-        bindings.push_back({each.binding, each.vulkan_type(), each.count, VK_SHADER_STAGE_COMPUTE_BIT});
+      if (const auto [its_set, binding] = interface_.place_of(each); its_set == set && each.element == 0)
+        bindings.push_back({binding, each.vulkan_type(), each.count, VK_SHADER_STAGE_COMPUTE_BIT});
     }
     const VkDescriptorSetLayoutCreateInfo info{.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
                                                .bindingCount = static_cast<uint32_t>(bindings.size()),
@@ -76,8 +80,8 @@ void Pipeline::create_layout(Handles& made) const {
 void Pipeline::create_pipeline(Handles& made, VkPipelineCache cache) const {
   const VolkDeviceTable& vk = device_.vk();
   const VkShaderModuleCreateInfo code{.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
-                                      .codeSize = source_.words.size() * sizeof(uint32_t),
-                                      .pCode = source_.words.data()};
+                                      .codeSize = words().size() * sizeof(uint32_t),
+                                      .pCode = words().data()};
   VkShaderModule shader = VK_NULL_HANDLE;
   check(vk.vkCreateShaderModule(device_.handle(), &code, nullptr, &shader), "create a shader module");
   Cleanup temporaries;

@@ -33,6 +33,8 @@ struct Variant {
   std::unique_ptr<UploadedTables> tables;
   /// Null unless the host makes checks for each launch.
   std::unique_ptr<LaunchChecks> checks;
+  /// The buffers that must be reached by address, since the device cannot bind so many.
+  std::vector<AddressedBuffer> surplus{};
 };
 
 /// Finds a variant by the kernel's identity, and a pipeline by its words, so that a kernel traced again costs the

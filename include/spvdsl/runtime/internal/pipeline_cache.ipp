@@ -2,6 +2,8 @@
 
 #include <string_view>
 
+#include "spvdsl/runtime/internal/binding_edits.hpp"
+
 namespace spvdsl::detail::runtime {
 
 PipelineCache::PipelineCache(std::shared_ptr<Context> context, const DeviceOptions& options)
@@ -17,6 +19,22 @@ const Variant* PipelineCache::known_variant(const Code& code, const RunOptions& 
   return nullptr;
 }
 
+/// Empty if there is no need, or if too few of the kernel's buffers have that way open.
+inline std::vector<AddressedBuffer> surplus_of(const Variant& variant, const PhysicalDevice& device) {
+  const Interface& kernel = variant.pipeline->interface();
+  const uint64_t excess = kernel.surplus_buffers(device);
+  if (excess == 0 || !variant.facts.has_addresses) return {};
+  std::vector<AddressedBuffer> surplus;
+  for (const Descriptor& each : kernel.descriptors) {
+    if (each.vulkan_type() != VK_DESCRIPTOR_TYPE_STORAGE_BUFFER || each.count != 1 || each.is_constant) continue;
+    if (std::ranges::count(variant.facts.must_bind, std::pair(each.set, each.binding)) != 0) continue;
+    surplus.push_back({.set = each.set, .binding = each.binding, .alignment = each.alignment, .shares_table = true});
+    // Their table takes one binding.
+    if (surplus.size() > excess) return surplus;
+  }
+  return {};
+}
+
 const Variant& PipelineCache::variant(const Code& code, const RunOptions& options, const ResourceNeeds& resources) {
   if (!options.name.empty()) {
     RunOptions unnamed = options;
@@ -29,13 +47,16 @@ const Variant& PipelineCache::variant(const Code& code, const RunOptions& option
 
   Built built = build(settings_, code, options, resources);
   mark_aliases(built.source.words, resources.aliases);
+  declare_empty(built.source.words, resources.empty);
   std::optional<AddressOrigins> addresses;
-  if (built.source.needs.has(Feature::buffer_device_address)) addresses = address_origins(built.source.words);
+  if (built.source.needs.has(Feature::buffer_device_address))
+    addresses = address_origins(built.source.words, built.source.layout);
   auto tables = built.facts.tables ? std::make_unique<UploadedTables>() : nullptr;
   auto checks = built.facts.checks ? std::make_unique<LaunchChecks>(built.facts.checks) : nullptr;
   auto made =
-      std::make_unique<const Variant>(Variant{options, resources, std::move(built.facts), std::move(addresses),
-                                              pipeline(std::move(built.source)), std::move(tables), std::move(checks)});
+      std::make_unique<Variant>(Variant{options, resources, std::move(built.facts), std::move(addresses),
+                                        pipeline(std::move(built.source)), std::move(tables), std::move(checks)});
+  made->surplus = surplus_of(*made, settings_.device);
   if (resources.unproven_checks.empty()) ++compiled_;
 
   lock.lock();

@@ -95,7 +95,8 @@ class Recording {
   std::vector<Failure> read_logs(const std::function<void(std::string_view)>& print) const;
 
   /// `values` has one entry for each of the pipeline's descriptors. It declares the use of a slot.
-  void bind(const Pipeline& pipeline, std::span<const DescriptorValue> values);
+  /// `values_offset` is for the descriptor that stands for push constants, if there is one.
+  void bind(const Pipeline& pipeline, std::span<const DescriptorValue> values, uint32_t values_offset);
 
  private:
   friend class Pending;

@@ -224,15 +224,18 @@ std::vector<Recording::Failure> Recording::read_logs(const std::function<void(st
   return failures;
 }
 
-void Recording::bind(const Pipeline& pipeline, std::span<const DescriptorValue> values) {
+void Recording::bind(const Pipeline& pipeline, std::span<const DescriptorValue> values, uint32_t values_offset) {
   constexpr VkPipelineBindPoint compute = VK_PIPELINE_BIND_POINT_COMPUTE;
   const Pipeline::Handles& handles = pipeline.handles();
   if (std::exchange(bound_, &pipeline) != &pipeline) vk_.vkCmdBindPipeline(commands_, compute, handles.pipeline);
   if (values.empty()) return;
   const std::span<const VkDescriptorSet> sets = space_->descriptor_sets().find(pipeline, values);
   const uint32_t* slot = pipeline.source().slot_binding ? &slots_.all().back().offset : nullptr;
+  // In the order of their bindings.
+  const uint32_t offsets[] = {slot != nullptr ? *slot : values_offset, values_offset};
+  const uint32_t dynamic = (slot != nullptr ? 1U : 0U) + (pipeline.source().layout.values_bytes != 0 ? 1U : 0U);
   vk_.vkCmdBindDescriptorSets(commands_, compute, handles.layout, 0, static_cast<uint32_t>(sets.size()), sets.data(),
-                              slot != nullptr ? 1 : 0, slot);
+                              dynamic, offsets);
   if (slot != nullptr) touch(slots_.all().back().range(), true);
 }
 

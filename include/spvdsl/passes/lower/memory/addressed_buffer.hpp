@@ -13,6 +13,8 @@ struct AddressedBuffer {
   uint32_t alignment = 16;
   /// If not 0, it is bound after all, from this many bytes before its start, and its members move up by as many.
   uint32_t shift = 0;
+  /// It gives up its binding. The last such buffer's holds the addresses and sizes of them all, in order.
+  bool shares_table = false;
 
   friend bool operator==(const AddressedBuffer&, const AddressedBuffer&) = default;
 };

@@ -65,14 +65,29 @@ class BufferAddresses : public Rewriter {
     return made;
   }
 
+  size_t owner_of_table(size_t which) const {
+    size_t last = bindings_.size() - 1;
+    while (bindings_[which].shares_table && !bindings_[last].shares_table) --last;
+    return bindings_[which].shares_table ? last : which;
+  }
+  uint32_t row_of(size_t which) const {
+    const auto earlier = std::ranges::count_if(bindings_.first(which), &AddressedBuffer::shares_table);
+    return bindings_[which].shares_table ? static_cast<uint32_t>(earlier) : 0;
+  }
+
   /// The table that takes a buffer's binding. All variables on that binding share it.
   Value table(size_t which, Value old) {
     // Only the Vulkan memory model can make an access through an address coherent or volatile.
     out.header.vulkan_memory_model |= (in.type_of(old).access & (ir::access_any_coherent | ir::access_volatile)) != 0;
+    which = owner_of_table(which);
     if (tables_[which]) return tables_[which];
     const TypeId wide = out.integer(64, false);
-    const TypeId block = out.structure(
-        {.members = {{wide, out.add_text("address"), 0}, {wide, out.add_text("size"), 8}}, .is_block = true});
+    ir::Struct rows{.is_block = true};
+    for (uint32_t row = 0; row <= row_of(which); ++row) {
+      rows.members.push_back({wide, out.add_text("address"), 16 * row});
+      rows.members.push_back({wide, out.add_text("size"), (16 * row) + 8});
+    }
+    const TypeId block = out.structure(std::move(rows));
     const Value made = b.global(block, spv::StorageClassStorageBuffer, in[in.details(old).name], ir::access_read_only);
     out.decorate(made, spv::DecorationDescriptorSet, {ir::literal(bindings_[which].set)});
     out.decorate(made, spv::DecorationBinding, {ir::literal(bindings_[which].binding)});
@@ -92,7 +107,8 @@ class BufferAddresses : public Rewriter {
     b.cursor = {out[entry].body, {}};
     for (size_t which = 0; which < fields_.size(); ++which) {
       for (uint32_t index = 0; index < 2; ++index) {
-        if (const Value copy = fields_[which][index]) b.store(copy, expr(tables_[which])[index].load());
+        const Value copy = fields_[which][index];
+        if (copy) b.store(copy, expr(tables_[owner_of_table(which)])[(2 * row_of(which)) + index].load());
       }
     }
     return entry;
