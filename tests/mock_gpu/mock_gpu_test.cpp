@@ -209,7 +209,11 @@ TEST_CASE("a pipeline gets the subgroups that its code counts on") {
 
   Target small = gpu.target().lowering("all");
   small.subgroup_size = 4;
-  CHECK(asks(Precompiled(matrix.spirv(small, {.debug_info = true})), {}) == std::pair(8U, true));
+  // Every subgroup of this kernel does the same, so it is lowered to code that needs none.
+  CHECK(asks(Precompiled(matrix.spirv(small, {.debug_info = true})), {}) == std::pair(0U, false));
+  const Kernel shares({.workgroup = {16}},
+                      [](Span<float> v) { Accumulator<float, 8, 8>().store(v, 64 * subgroup_id(), 8); });
+  CHECK(asks(Precompiled(shares.spirv(small)), {}) == std::pair(8U, true));
   CHECK(asks(Precompiled(narrow.spirv(small, {.debug_info = true})), {}) == std::pair(4U, true));
   CHECK(asks(Precompiled(Kernel({.subgroups = 4}, [] {}).spirv(small)), {}) == std::pair(4U, true));
   small.subgroup_size = 32;
