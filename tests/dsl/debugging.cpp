@@ -221,6 +221,16 @@ TEST_CASE("the checks find cooperative accesses that are misaligned, and weights
   CHECK_THROWS_WITH(run({0, 0, 0, 8}, {16, 9}), ContainsSubstring("stride is 18 bytes"));
 }
 
+TEST_CASE("an element of a subspan is checked where it is accessed, and not where it is named") {
+  const auto body = [](Span<int> v) {
+    const auto part = v.subspan(1, 2);
+    auto& element = part[v[0]];
+    if_(UInt(v[0]) < part.size(), [&] { element = 7; });
+  };
+  CHECK(outcome_of(body, {5, 0, 0, 0}).fault.empty());
+  CHECK(outcome_of(body, {1, 0, 0, 0}).values == Ints{1, 0, 7, 0});
+}
+
 TEST_CASE("a stride so large that the last element's index wraps is a fault") {
   const auto store = [](Span<int> v) { Accumulator<int, 8, 8>(1).store(v, 0, UInt(v[0])); };
   Ints values(72);

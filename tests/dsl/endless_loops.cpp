@@ -30,7 +30,8 @@ Kernel<void(Span<int>)> shader(const std::string& statements) {
 }
 
 bool is_checked(const detail::KernelBase& kernel) {
-  return detail::passes::check_steps(*kernel.module().ir()).has_value();
+  detail::ir::Module module = *kernel.module().ir();
+  return detail::passes::check_steps(module);
 }
 
 }  // namespace

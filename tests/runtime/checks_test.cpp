@@ -152,6 +152,11 @@ TEST_CASE("checks: a fault ends the loops that it would send spinning") {
       "uint next(uint at) { return x[at + 8u]; } void main() { uint at = 1u; while (true) { at = next(at);"
       " if (at == 0u) break; } }",
       "void main() { uint at = 1u; do { if (at > 1u) continue; at = x[at + 8u]; } while (at != 0u); }",
+      // The inner loop is skipped, and was to move the outer one on.
+      "void main() { uint at = x[0], i = 0u; while (i < 9u) for (uint j = 0u; j < n + 2u; ++j) { x[at + j] = 1u; ++i; "
+      "} }",
+      "void main() { uint step = x[x[0] + 8u] - 1u; for (uint i = 0u; i <= n; i += step) barrier(); }",
+      "void main() { while (x[x[0] + 8u] != 0u) { if (n == 0u) { barrier(); continue; } barrier(); } }",
       // One invocation's write is lost, and its workgroup waits at a barrier for what it would have changed.
       R"(shared uint done[2];
          void main() {
@@ -197,6 +202,38 @@ TEST_CASE("checks: one before a loop stands for all its passes, and names the fi
   CHECK(run({3, 14}, length).empty());
   CHECK(y.download()[length - 1] == 1);
   if (text.find("< m") == std::string::npos) CHECK(run({99, 5}, 1).empty());
+}
+
+TEST_CASE("checks: no write escapes through a step that never runs, a bad component or a swizzle") {
+  const char* const statements = GENERATE(
+      "uint at = 40u; for (uint i = 0u; i < m; ++i) { y[at] = 1u; if (LOCAL < 64u) break; at += uint(bitCount(LOCAL)); "
+      "}",
+      "for (uint i = 40u; i < m * 9u; i += uint(findMSB(LOCAL))) { y[i] = 1u; if (LOCAL < 64u) break; }",
+      "uvec2 a = uvec2(x[0], 0u); uint k = x[1]; for (uint i = 0u; i < m; ++i) y[(a + n)[k] + i] = 1u;",
+      "quads[0].zy[x[1]] = 1u;");
+  CAPTURE(statements);
+  const Device& gpu = test::device();
+  const Module kernel =
+      kernel_of(std::string("layout(binding = 1) buffer Quads { uvec4 quads[]; }; void main() {") + statements + "}");
+  Buffer<uint32_t> y(gpu, 64);
+  CHECK_THAT(fault_of(gpu, kernel, Groups(1), 0, 5, {gpu, Words{40, 3}}, y.slice(0, 8)),
+             ContainsSubstring("out of range"));
+  CHECK(y.download() == Words(64));
+}
+
+TEST_CASE("checks: a uniform block's unsized array has its buffer's length") {
+  const Device& gpu = test::device();
+  const Module kernel = test::shader(R"(#extension GL_EXT_uniform_buffer_unsized_array : require
+    layout(push_constant) uniform Sizes { uint n, m; };
+    layout(binding = 0) uniform X { uvec4 x[]; };
+    layout(binding = 1) buffer Y { uint y[]; };
+    void main() { y[0] = x[n].w + uvec4[2](x[0], x[1])[0].x * x[m].length(); })");
+  Buffer<uint32_t> y(gpu, 1);
+  const Words fives(size_t{4} * 6000, 5);
+  CHECK(fault_of(gpu, kernel, Groups(1), 5999, 9999, {gpu, fives}, y.slice(0, 1)).empty());
+  CHECK(y.download()[0] == 25);
+  CHECK_THAT(fault_of(gpu, kernel, Groups(1), 6000, 0, {gpu, fives}, y.slice(0, 1)),
+             ContainsSubstring("length of 6000"));
 }
 
 TEST_CASE("checks: long loops that watch for faults run to their end without one") {

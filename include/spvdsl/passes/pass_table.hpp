@@ -28,7 +28,6 @@
 #include "spvdsl/passes/safety/missed_barriers.hpp"
 #include "spvdsl/passes/safety/rolled_loops.hpp"
 #include "spvdsl/passes/safety/subgroup_barriers.hpp"
-#include "spvdsl/passes/safety/zero_steps.hpp"
 
 namespace spvdsl::detail::passes {
 
@@ -177,9 +176,6 @@ inline constexpr Pass pass_table[] = {
     {"Check barriers", preparation,
      [](const Work& work) { return is_checked(work) && !work.launch.sanitize; },
      [](Work& work) { replace_if_changed(work, check_barriers(work.module(), work.launch.shared_is_full)); },
-     {.may_introduce = {narrow_arithmetic, Construct::print}}},
-    {"Check steps", preparation, is_checked,
-     [](Work& work) { replace_if_changed(work, check_steps(work.module())); },
      {.may_introduce = {narrow_arithmetic, Construct::print}}},
     {"Instrument", preparation,
      [](const Work& work) { return is_checked(work) || (work.launch.log && is_compute(work) && prints(work.module())); },

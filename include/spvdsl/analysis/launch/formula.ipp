@@ -97,6 +97,12 @@ Interval evaluated(const Step& step, ValueOf&& value_of) {
       if (first.is_exact()) return operand(first.contains(1) ? 1 : 2);
       return operand(1).join(operand(2));
     case Op::either: return !first.contains(0) || !operand(1).contains(0) ? Interval::exactly(1, 1) : Interval::all(1);
+    case Op::counter:
+    case Op::passes_done: {
+      // The first pass runs even if no pass gets as far as the step.
+      const Interval by = operand(2);
+      return computed(step, first, operand(1), by.is_empty() ? Interval::exactly(by.bits(), 0) : by);
+    }
     default: return computed(step, first, operand(1), operand(2));
   }
 }

@@ -42,6 +42,10 @@ class LaunchBounds {
   SPVDSL_INLINE Node defined(Term term, Given given);
   SPVDSL_INLINE Node built_in(Term term);
   SPVDSL_INLINE Node extended(Term term, Given given);
+  /// For an arm of a select, or a source of a phi.
+  SPVDSL_INLINE Node on_one_way(Term term, Given given);
+  /// Each fork would double the lists of premises. After a few, a way starts afresh with its own.
+  Given kept_on_a_way(Given given) const { return forks_ < 3 ? given : 0; }
   SPVDSL_INLINE Node merged(Term phi, Given given);
   SPVDSL_INLINE Node carried(Term phi, Given given);
   SPVDSL_INLINE std::optional<Node> counting(const Loop& loop, Op op, Given given);
@@ -51,7 +55,8 @@ class LaunchBounds {
   /// Like of(), and also tries the other ways of grouping the term's sum.
   SPVDSL_INLINE Node regrouped(Term term, Given given);
   SPVDSL_INLINE Node total(const Sum& sum, unsigned bits, Given given);
-  SPVDSL_INLINE std::vector<Shortcut> shortcuts_for(const Sum& sum, unsigned bits, Given given) const;
+  SPVDSL_INLINE std::vector<Shortcut> shortcuts_for(const Sum& sum, Given given);
+  SPVDSL_INLINE Shortcut gap_of(Premise premise) const;
   SPVDSL_INLINE Node bounds_of(const Shortcut& shortcut, Given given);
   SPVDSL_INLINE std::optional<Node> by_shortcuts(const Sum& sum, unsigned bits, Given given, unsigned taken);
 
@@ -74,6 +79,8 @@ class LaunchBounds {
   Premises premises_{module_, ranges_.conditions(), ranges_.sources()};
   FixedMemory memory_{module_};
   std::map<std::array<uint32_t, 3>, Node> nodes_, regrouped_;
+  std::map<Given, std::vector<Shortcut>> gaps_;
+  unsigned forks_ = 0;
   /// These bound the stack and the time. Past either, a term has the range that it has in any launch.
   unsigned depth_ = 0;
   unsigned steps_left_ = 100'000;

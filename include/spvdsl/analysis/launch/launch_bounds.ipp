@@ -100,7 +100,7 @@ SPVDSL_INLINE Formula::Node LaunchBounds::defined(Term term, Given given) {
       const auto arm = [&](Role role, bool truth) {
         const Interval* known = formula_.known(picks);
         if (known != nullptr && !known->contains(truth ? 1 : 0)) return formula_.constant(Interval(bits));
-        return regrouped(terms_.operand(term, role), premises_.with(given, condition, truth));
+        return on_one_way(terms_.operand(term, role), premises_.with(kept_on_a_way(given), condition, truth));
       };
       return formula_.add({Op::select, {picks, arm(Role::if_true, true), arm(Role::if_false, false)}});
     }
@@ -161,14 +161,21 @@ SPVDSL_INLINE Formula::Node LaunchBounds::extended(Term term, Given given) {
   }
 }
 
+SPVDSL_INLINE Formula::Node LaunchBounds::on_one_way(Term term, Given given) {
+  ++forks_;
+  const Node node = regrouped(term, given);
+  --forks_;
+  return node;
+}
+
 SPVDSL_INLINE Formula::Node LaunchBounds::merged(Term phi, Given given) {
   constexpr size_t most_ways = 8;
   const ir::List<Source> sources = ranges_.sources().of(phi.value);
   if (sources.empty() || sources.size() > most_ways) return in_any_launch(phi);
   Node any = formula_.constant(Interval(terms_.bits_of(phi)));
   for (const Source& source : sources) {
-    const Given there = premises_.with(given, ranges_.conditions().passing(source.passed_by));
-    any = formula_.add(Op::join, any, regrouped(terms_.of(source.value, phi.component), there));
+    const Given there = premises_.with(kept_on_a_way(given), ranges_.conditions().passing(source.passed_by));
+    any = formula_.add(Op::join, any, on_one_way(terms_.of(source.value, phi.component), there));
   }
   return formula_.add(Op::meet, any, in_any_launch(phi));
 }
@@ -220,7 +227,9 @@ SPVDSL_INLINE Formula::Node LaunchBounds::carried(Term phi, Given given) {
     return anyway;
   const std::optional<Node> passes = counting(loop, Op::passes_done, given);
   if (!passes) return anyway;
-  const Node moved = formula_.add(Op::times, total(step, bits, given), *passes);
+  // The first pass has moved by nothing, even if no pass gets as far as the step.
+  const Node moved =
+      formula_.add(Op::join, formula_.add(Op::times, total(step, bits, given), *passes), number(bits, 0));
   return formula_.add(Op::meet, formula_.add(Op::plus, regrouped(first, given), moved), anyway);
 }
 

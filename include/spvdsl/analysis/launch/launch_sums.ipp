@@ -26,19 +26,24 @@ SPVDSL_INLINE Formula::Node LaunchBounds::total(const Sum& sum, unsigned bits, G
   return formula_.add(Op::plus, node, number(bits, sum.constant));
 }
 
-SPVDSL_INLINE std::vector<LaunchBounds::Shortcut> LaunchBounds::shortcuts_for(const Sum& sum, unsigned bits,
-                                                                              Given given) const {
+SPVDSL_INLINE LaunchBounds::Shortcut LaunchBounds::gap_of(Premise premise) const {
+  if (premise.order == Order::greater || premise.order == Order::greater_equal)
+    premise = {premise.right, premise.left, mirrored(premise.order), premise.is_signed};
+  Sum gap = terms_.sum_of(premise.right);
+  gap.add(terms_.sum_of(premise.left), UINT64_MAX);
+  return {std::move(gap), premise};
+}
+
+/// Each shares a term with the sum, and so has its width.
+SPVDSL_INLINE std::vector<LaunchBounds::Shortcut> LaunchBounds::shortcuts_for(const Sum& sum, Given given) {
+  const auto [gaps, is_new] = gaps_.try_emplace(given);
+  for (const Premise& each : premises_[is_new ? given : 0]) {
+    if (each.order != Order::equal && each.order != Order::not_equal) gaps->second.push_back(gap_of(each));
+  }
   std::vector<Shortcut> found;
-  const auto add_gap = [&](Premise premise) {
-    if (premise.order == Order::greater || premise.order == Order::greater_equal)
-      premise = {premise.right, premise.left, mirrored(premise.order), premise.is_signed};
-    Sum gap = terms_.sum_of(premise.right);
-    gap.add(terms_.sum_of(premise.left), UINT64_MAX);
-    found.push_back({std::move(gap), premise});
-  };
-  for (const Premise& each : premises_[given]) {
-    if (each.order != Order::equal && each.order != Order::not_equal && terms_.bits_of(each.left) == bits)
-      add_gap(each);
+  for (const Shortcut& each : gaps->second) {
+    if (std::ranges::any_of(each.sum.parts, [&](const Sum::Part& part) { return sum.factor_of(part.term) != 0; }))
+      found.push_back(each);
   }
   for (const Sum::Part& part : sum.parts) {
     const Term term = part.term;
@@ -52,7 +57,7 @@ SPVDSL_INLINE std::vector<LaunchBounds::Shortcut> LaunchBounds::shortcuts_for(co
     const uint32_t which = ir::operand(module_, term.value, ir::Role::instruction).word;
     if (which != GLSLstd450UMin && which != GLSLstd450SMin) continue;
     for (const uint32_t i : {0U, 1U})
-      add_gap({term, terms_.argument(term, i), Order::less_equal, which == GLSLstd450SMin});
+      found.push_back(gap_of({term, terms_.argument(term, i), Order::less_equal, which == GLSLstd450SMin}));
   }
   return found;
 }
@@ -71,7 +76,7 @@ SPVDSL_INLINE std::optional<Formula::Node> LaunchBounds::by_shortcuts(const Sum&
   constexpr unsigned most_in_a_row = 3;
   std::optional<Node> best;
   if (taken == most_in_a_row) return best;
-  for (const Shortcut& shortcut : shortcuts_for(sum, bits, given)) {
+  for (const Shortcut& shortcut : shortcuts_for(sum, given)) {
     // Taking one away must remove a term that varies. That gains something if it removes two, or one that the premise
     // does not name by itself, or if a later shortcut gains.
     const auto removes = [&](const Sum::Part& part) {

@@ -11,6 +11,7 @@
 #include <set>
 #include <vector>
 
+#include "spvdsl/analysis/uses.hpp"
 #include "spvdsl/ir/ops/queries.hpp"
 #include "spvdsl/passes/lower/choices.hpp"
 #include "spvdsl/passes/optimize/simplify.hpp"
@@ -20,8 +21,16 @@
 #include "spvdsl/passes/safety/checks/fault_state.hpp"
 #include "spvdsl/passes/safety/checks/hoisting.hpp"
 #include "spvdsl/passes/safety/checks/survey.hpp"
+#include "spvdsl/passes/safety/zero_steps.hpp"
 
 namespace spvdsl::detail::passes {
+
+inline bool is_unsized_uniform(const ir::Module& module, Value id) {
+  const ir::Type pointer = module.type_of(id);
+  return module[id].phase == ir::Phase::global && pointer.storage == spv::StorageClassUniform &&
+         module[pointer.element].kind == ir::Kind::structure &&
+         (module[pointer.element].contents & ir::holds_runtime_array) != 0;
+}
 
 class Instrumentation : public Rewriter {
  public:
@@ -53,10 +62,20 @@ class Instrumentation : public Rewriter {
   Value rewrite(Value old) override {
     if (ir::is_print(in, old)) return print(old);
     if (op_of(old) == spv::OpFunctionCall) return call(old);
+    if ((survey_ || launch_->checked) && is_unsized_uniform(in, old)) return as_storage_buffer(old);
     const Value made = survey_ && survey_->makes_local(old)   ? survey_->local_for(old)
                        : in[old].phase == ir::Phase::run_time ? with_checks(old)
                                                               : copy(old);
     if (follows_layouts_) tensors_.follow(old, made);
+    return made;
+  }
+
+  /// Only a storage buffer can be asked its length.
+  Value as_storage_buffer(Value old) {
+    const ir::Type pointer = in.type_of(old);
+    const Value made = b.global(type(pointer.element), spv::StorageClassStorageBuffer, {},
+                                static_cast<uint16_t>(pointer.access | ir::access_read_only));
+    copy_details(old, made);
     return made;
   }
 
@@ -95,11 +114,14 @@ class Instrumentation : public Rewriter {
     return hoisted_from_.contains(loop.index) ? faults_->watch(Watch::own_faults).id() : out.boolean(true);
   }
 
+  bool is_due(Value old) const { return is_checked(old) && !(hoisting_ && hoisting_->is_hoisted(old)); }
+
   /// Whether all that the instruction itself demands holds.
-  Expr check(Value old) {
+  Expr check(Value old) { return is_due(old) ? meet(old, demands_.of(old)) : expr(out.boolean(true)); }
+
+  Expr meet(Value old, const Demands& demands) {
     Expr all = expr(out.boolean(true));
-    if (!is_checked(old) || (hoisting_ && hoisting_->is_hoisted(old))) return all;
-    for (const Demand& demand : demands_.of(old)) {
+    for (const Demand& demand : demands) {
       if (faults_) faults_->remember_unless(demand);
       if (survey_ && demand.holds.known() != 1) survey_->note(old, demand.holds);
       all = both(all, demand.holds);
@@ -118,36 +140,48 @@ class Instrumentation : public Rewriter {
     return all;
   }
 
+  /// Checks a bounds note, and gives its position, or the start of its view if that is out of range.
+  Expr position_in_view(Value note) {
+    const ir::Place here = std::exchange(out.place, in.details(note).place);
+    const Expr ok = check(note), position = operand(note, Role::position);
+    out.place = here;
+    in_range_[note.index] = ok;
+    if (ok.known() == 1) return position;
+    return choose(ok, position, position - operand(note, Role::index).to(position.type_id()));
+  }
+
+  /// Naming an element of a view is no access, so its note is checked where a pointer is made from it.
+  bool waits_for_pointer(Value note) const {
+    return std::ranges::all_of(uses_.of(note),
+                               [&](analysis::Use use) { return op_of(use.user) == spv::OpAccessChain; });
+  }
+
   Value with_checks(Value old) {
-    const Expr ok = check(old);
-    const auto index_or_zero = [&] {
-      const Expr index = operand(old, Role::index);
-      return ok.known() == 1 ? index : choose(ok, index, index.like(0));
-    };
-    if (ir::is_bounds_note(in, old)) {
-      const Expr position = operand(old, Role::position);
-      in_range_[old.index] = ok;
-      return ok.known() == 1 ? position
-                             : choose(ok, position, position - operand(old, Role::index).to(position.type_id()));
-    }
+    if (ir::is_bounds_note(in, old))
+      return waits_for_pointer(old) ? operand(old, Role::position) : position_in_view(old);
     const spv::Op op = op_of(old);
-    if (op == spv::OpAccessChain) {
-      in_range_[old.index] = both(operands_in_range(old), ok);
-      const Expr base = operand(old, Role::pointer);
-      const Value made = b.access(base, index_into(base.type().element, index_or_zero()));
-      out.edit(made).marks |= in[old].marks;
-      return made;
-    }
-    if (op == spv::OpVectorExtractDynamic) {
-      const Expr vector = operand(old, Role::composite);
-      const Value made = b.extract(vector, index_into(vector.type_id(), index_or_zero()));
-      if (!out.is_static(made) && made.index + 1 == out.value_count()) out.edit(made).marks |= in[old].marks;
-      return made;
-    }
+    if (op == spv::OpAccessChain || op == spv::OpVectorExtractDynamic) return indexed(old);
+    const Expr ok = check(old);
     const Group group = group_of(old);
     const bool is_skipped_if_bad = op == spv::OpStore || group == Group::atomic || group == Group::matrix_access ||
                                    group == Group::vector_access || (op == spv::OpLoad && may_have_no_element(old));
     return is_skipped_if_bad ? copy_if(both(operands_in_range(old), ok), old) : copy(old);
+  }
+
+  Value indexed(Value old) {
+    const bool is_pointer = op_of(old) == spv::OpAccessChain;
+    const Expr whole = operand(old, is_pointer ? Role::pointer : Role::composite);
+    const Value given = ir::input(in, old, Role::index);
+    const Expr index =
+        ir::is_bounds_note(in, given) && waits_for_pointer(given) ? position_in_view(given) : value(given);
+    const Expr ok = is_due(old) ? meet(old, demands_.of_index(whole, index)) : expr(out.boolean(true));
+    // A component may be the index that a swizzle looks up.
+    in_range_[old.index] = is_pointer ? both(operands_in_range(old), ok) : ok;
+    const Expr safe = ok.known() == 1 ? index : choose(ok, index, index.like(0));
+    const uint32_t first_new = out.value_count();
+    const Value made = whole[index_into(is_pointer ? whole.type().element : whole.type_id(), safe).id()];
+    if (made.index >= first_new && !out.is_static(made)) out.edit(made).marks |= in[old].marks;
+    return made;
   }
 
   /// A descriptor covers element 0 even of an empty buffer. An address may lead nowhere.
@@ -186,6 +220,7 @@ class Instrumentation : public Rewriter {
   AccessDemands demands_{*this, tensors_};
   std::optional<Hoisting> hoisting_;
   std::set<uint32_t> hoisted_from_;
+  const analysis::Uses uses_{in};
   /// For a pointer or a position of `in`, a bool of `out`; none where it is certain.
   std::vector<Value> in_range_ = std::vector<Value>(in.value_count());
 };
@@ -220,17 +255,24 @@ SPVDSL_INLINE void instrument(Compilation& work) {
   };
   if (!work.launch.checked) return rewrite(work.module(), {}, {});
 
+  // What this copy gains is kept only if the device has a check to make.
   ir::Module watched = work.module();
+  remove_dead_code(watched);
+  check_steps(watched);
   const LoopWatches watches = watch_loops(watched);
   CheckPlan plan = plan_for(work, watched, watches);
   std::vector<uint32_t> checks = plan.on_device;
   checks.insert(checks.end(), work.launch.unproven_checks.begin(), work.launch.unproven_checks.end());
   std::ranges::sort(checks);
   if (!plan.on_host.empty()) work.checks = std::make_shared<const CheckPlan>(std::move(plan));
-  if (std::ranges::any_of(checks, [&](uint32_t check) { return !ir::is_print(watched, {check}); })) {
+  const auto is_assertion = [&](uint32_t check) {
+    return check < work.module().value_count() && ir::is_print(work.module(), {check});
+  };
+  if (!std::ranges::all_of(checks, is_assertion)) {
     promote_variables(watched);
     rewrite(watched, watches, checks);
-  } else if (prints(work.module()) || ir::has_instruction(work.module(), ir::own::OpBoundsNote)) {
+  } else if (prints(work.module()) || ir::has_instruction(work.module(), ir::own::OpBoundsNote) ||
+             std::ranges::any_of(watched.globals, [&](Value each) { return is_unsized_uniform(watched, each); })) {
     rewrite(work.module(), {}, checks);
   }
 }

@@ -1,15 +1,13 @@
 // Reports a counted loop whose step is 0, and keeps it from spinning.
 #pragma once
 
-#include <optional>
-
 #include "spvdsl/ir/core/module.hpp"
 
 namespace spvdsl::detail::passes {
 
-/// Nothing if no step can be 0. Otherwise the module with its variables promoted, and a test before each such loop.
+/// Says whether a step can be 0. If so, it promotes the variables and puts a test before each such loop.
 /// A GLSL loop that has another way to end is let be, since it may mean its counter to stand still.
-SPVDSL_INLINE std::optional<ir::Module> check_steps(const ir::Module& module);
+SPVDSL_INLINE bool check_steps(ir::Module& module);
 
 }  // namespace spvdsl::detail::passes
 

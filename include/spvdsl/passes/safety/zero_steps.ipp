@@ -2,6 +2,8 @@
 // loop. Those that have no first test, or that may yet be left in their first pass, are stopped after that pass.
 #include "spvdsl/passes/safety/zero_steps.hpp"
 
+#include <optional>
+#include <utility>
 #include <vector>
 
 #include "spvdsl/analysis/loop_exits.hpp"
@@ -143,12 +145,13 @@ class StepChecks {
   std::vector<Doubtful> doubtful_;
 };
 
-SPVDSL_INLINE std::optional<ir::Module> check_steps(const ir::Module& module) {
-  if (!ir::has_instruction(module, spv::OpLoopMerge)) return std::nullopt;
+SPVDSL_INLINE bool check_steps(ir::Module& module) {
+  if (!ir::has_instruction(module, spv::OpLoopMerge)) return false;
   ir::Module promoted = module;
   promote_variables(promoted);
-  if (!StepChecks(promoted).run()) return std::nullopt;
-  return promoted;
+  if (!StepChecks(promoted).run()) return false;
+  module = std::move(promoted);
+  return true;
 }
 
 }  // namespace spvdsl::detail::passes

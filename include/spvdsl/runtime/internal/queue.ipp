@@ -20,11 +20,10 @@ void Pending::finish(const std::function<void(std::string_view)>& print, const s
   SpoiledMemory& spoiled = context_->spoiled;
   for (const auto& recording : std::exchange(recordings_, {})) {
     if (loss) break;
-    // A later replay may be writing the slot. It is then blamed for the fault too, as either may have made it.
+    // A later replay may be writing the slot. Both are then blamed, as either may have made the fault.
     const bool has_failed_slot = recording->slots_.has_failed();
     if (has_failed_slot) recording->runs_alone_ = true;
-    const bool is_last_run = recording->runs_in_flight_ == 1;
-    if (has_failed_slot && !is_last_run) context_->device.wait_idle();
+    if (has_failed_slot && recording->runs_in_flight_ > 1) context_->device.wait_idle();
     // A dispatch counts as reading its log, so marking the log as spoiled also spoils all that the dispatch writes.
     const std::vector<Recording::Failure> failures =
         has_failed_slot || !recording->logs_.empty() ? recording->read_logs(print) : std::vector<Recording::Failure>();
@@ -35,7 +34,6 @@ void Pending::finish(const std::function<void(std::string_view)>& print, const s
     spoiled.follow(recording->touches_);
     for (const Recording::Failure& failure : failures) spoiled.forget(failure.log);
     for (const Recording::Log& log : recording->logs_) spoiled.forget(range_of(log.buffer));
-    if (has_failed_slot && is_last_run) recording->slots_.clear_failures();
     --recording->runs_in_flight_;
   }
   lease_.reset();
@@ -67,7 +65,10 @@ std::shared_ptr<Pending> Queue::submit(Recordings recordings) {
   for (const auto& recording : recordings) {
     // A replay would empty the logs of a run that has not been read yet.
     if (!recording->logs_.empty()) wait_for(*recording->logs_.front().buffer.storage);
-    if (recording->runs_alone_) wait_for(*recording->slots_.last_block().storage);
+    if (recording->runs_alone_) {
+      wait_for(*recording->slots_.last_block().storage);
+      recording->slots_.clear_failures();
+    }
     buffers.push_back(recording->commands());
   }
   auto work = std::make_shared<Pending>(context_, std::move(recordings));

@@ -12,7 +12,7 @@ class AccessDemands {
  public:
   AccessDemands(Rewriter& pass, TensorReach& tensors) : pass_(pass), in_(pass.in), out_(pass.out), tensors_(tensors) {}
 
-  /// Records the code that tests an instruction of the pass's source. Most have no demands.
+  /// Records the code that tests a bounds note or a cooperative access of the pass's source.
   Demands of(Value old) {
     if ((in_[old].marks & ir::mark_in_range) != 0) return {};
     demands_.clear();
@@ -20,9 +20,6 @@ class AccessDemands {
     if (ir::is_bounds_note(in_, old))
       return {demand_index(pass_.operand(old, Role::index), pass_.operand(old, Role::length))};
     switch (pass_.op_of(old)) {
-      case spv::OpAccessChain: element(pass_.operand(old, Role::pointer), pass_.operand(old, Role::index)); break;
-      case spv::OpVectorExtractDynamic:
-        return {demand_index(pass_.operand(old, Role::index), length_of(stored(Role::composite)))};
       case spv::OpCooperativeMatrixLoadKHR: matrix(old, in_.type_id(old)); break;
       case spv::OpCooperativeMatrixStoreKHR: matrix(old, stored(Role::matrix)); break;
       case spv::OpCooperativeMatrixLoadTensorNV:
@@ -38,6 +35,12 @@ class AccessDemands {
       default: break;
     }
     return demands_;
+  }
+
+  /// For an index into a vector, or into what a pointer points to.
+  Demands of_index(Expr whole, Expr index) {
+    const Value length = whole.type().kind == ir::Kind::pointer ? length_at(whole) : out_.length_of(whole.type_id());
+    return length ? Demands{demand_index(index, pass_.expr(length))} : Demands{};
   }
 
   /// None for a struct, for an array behind a device address, and for an unsized array of resources.

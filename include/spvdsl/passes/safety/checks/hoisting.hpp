@@ -34,27 +34,25 @@ class Hoisting {
     loop_ = &facts;
     bool has_any = false;
 
+    const auto hoist = [&](Value check, Value index, Value bound) {
+      if (!is_checked(check) || is_hoisted(check)) return true;
+      const std::optional<Demand> demand = demand_for(check, index, bound, *order);
+      if (!demand) return false;
+      take(*demand);
+      hoisted_.insert(check.index);
+      return has_any = true;
+    };
     for (Value id = in_[facts.exits[1]].next; id && !may_skip_what_follows(id); id = in_[id].next) {
-      const bool is_note = ir::is_bounds_note(in_, id);
-      if ((!is_note && pass_.op_of(id) != spv::OpAccessChain) || !is_checked(id)) continue;
+      if (pass_.op_of(id) != spv::OpAccessChain) continue;
       Value index = ir::input(in_, id, Role::index);
-      while (ir::is_bounds_note(in_, index) && (is_hoisted(index) || !is_checked(index)))
+      if (ir::is_bounds_note(in_, index)) {
+        // A note from before the loop may serve other accesses too.
+        if (!loops_.contains(loop, index) ||
+            !hoist(index, ir::input(in_, index, Role::index), ir::input(in_, index, Role::length)))
+          continue;
         index = ir::input(in_, index, Role::position);
-      if (pass_.op_of(index) == spv::OpBitcast && in_.type_of(ir::input(in_, index, Role::x)).kind == ir::Kind::integer)
-        index = ir::input(in_, index, Role::x);
-      const Value bound = ir::input(in_, id, is_note ? Role::length : Role::pointer);
-      const int64_t stride = factor_of_counter(index) * step;
-      if (stride <= 0 || stride > longest_stride || !can_compute_early(bound) || !can_compute_early(counter.end))
-        continue;
-      const Value length = is_note ? at_start(bound).id() : demands_.length_at(at_start(bound));
-      if (!length || in_.type_of(index).bits != in_.type_of(counter.value).bits ||
-          pass_.out.type_of(length).bits != in_.type_of(index).bits) {
-        continue;
       }
-      pass_.out.place = in_.details(id).place;
-      take(demand_for(at_start(index), static_cast<uint32_t>(stride), pass_.expr(length), *order));
-      hoisted_.insert(id.index);
-      has_any = true;
+      hoist(id, index, ir::input(in_, id, Role::pointer));
     }
     return has_any;
   }
@@ -80,6 +78,7 @@ class Hoisting {
     constexpr unsigned deepest = 8;
     if (!loops_.contains(loop_->instruction, value)) return true;
     if (depth > deepest || !loops_.is_invariant(loop_->instruction, value)) return false;
+    if (pass_.op_of(value) == spv::OpVectorExtractDynamic) return false;
     if (pass_.op_of(value) == spv::OpAccessChain &&
         in_[in_.type_of(ir::input(in_, value, Role::pointer)).element].kind != ir::Kind::structure &&
         (!in_.known(ir::input(in_, value, Role::index)) || in_.type_of(value).storage != spv::StorageClassInput)) {
@@ -123,7 +122,24 @@ class Hoisting {
     return total;
   }
 
-  Demand demand_for(Expr first_index, uint32_t stride, Expr length, ir::Ordering order) {
+  /// `bound` is a length, or a pointer to the array. Nothing if the check must stay in the loop.
+  std::optional<Demand> demand_for(Value check, Value index, Value bound, ir::Ordering order) {
+    if (pass_.op_of(index) == spv::OpBitcast && in_.type_of(ir::input(in_, index, Role::x)).kind == ir::Kind::integer)
+      index = ir::input(in_, index, Role::x);
+    const ir::Counter& counter = *loop_->counter;
+    const int64_t stride = factor_of_counter(index) * in_.integer_of(counter.step);
+    if (stride <= 0 || stride > longest_stride || !can_compute_early(bound) || !can_compute_early(counter.end))
+      return std::nullopt;
+    const Expr whole = at_start(bound);
+    const Value length = whole.type().kind == ir::Kind::pointer ? demands_.length_at(whole) : whole.id();
+    const unsigned bits = in_.type_of(index).bits;
+    if (!length || bits != in_.type_of(counter.value).bits || pass_.out.type_of(length).bits != bits)
+      return std::nullopt;
+    pass_.out.place = in_.details(check).place;
+    return all_passes_fit(at_start(index), static_cast<uint32_t>(stride), pass_.expr(length), order);
+  }
+
+  Demand all_passes_fit(Expr first_index, uint32_t stride, Expr length, ir::Ordering order) {
     const ir::Counter& counter = *loop_->counter;
     const TypeId type = unsigned_like(first_index),
                  as_compared = pass_.out.integer(first_index.type().bits, order.is_signed);

@@ -44,6 +44,12 @@ class LoopWatcher {
     });
   }
 
+  /// Whether it passes on the results of a loop that a watch may end.
+  bool may_be_cut_short(Value source) const {
+    if (!ir::is_exit_or_test(seen_, source) || ir::kind_of_exit(seen_, source) != ir::exit_break) return false;
+    return loops_.around(source) && !loops_[loops_.around(source)].trip_count;
+  }
+
   /// Whether memory may decide the value. A phi that picks among values counts, since memory may make the choice.
   bool depends_on_memory(Value start) const {
     std::vector<Value> waiting{start};
@@ -60,7 +66,7 @@ class LoopWatcher {
         const bool picks = ways.size() > 1 && seen_[id].op() != spv::OpFunctionParameter &&
                            seen_[ways[0].passed_by].op() != spv::OpLoopMerge;
         for (const analysis::Source& way : ways) {
-          if (picks && way.value != ways[0].value) return true;
+          if ((picks && way.value != ways[0].value) || may_be_cut_short(way.passed_by)) return true;
           meet(way.value);
         }
         continue;
@@ -153,16 +159,18 @@ class LoopWatcher {
     const Value id = loop.instruction;
     const ir::RegionId body = module_.regions_of(id)[0];
     std::vector<ir::Cursor> barriers;
-    bool waits = false, prints = false;
+    bool waits = false, prints = false, continues = false;
     for_each_within(id, [&](ir::RegionId region, Value each) {
       if (joins_workgroup(each)) barriers.push_back({region, each});
       waits |= !loop.counter && reads_from_others(each);
       prints |= ir::is_print(module_, each);
+      continues |= module_[each].op() == spv::OpBranch && ir::kind_of_exit(module_, each) == ir::exit_continue;
     });
     // What a loop prints before its fault may be what explains it.
     const bool may_hoist = loop.counter && loop.exits.size() == 1 && barriers.empty() && !prints;
-    // A loop that counts will end, so only the cheapest watch is worth its cost.
-    const bool may_spin = !ends_by_itself(loop) && (!loop.counter || barriers.empty());
+    // A loop that counts by a step of its own will end, so only the cheapest watch is worth its cost.
+    const bool will_end = loop.counter && !depends_on_memory(loop.counter->step);
+    const bool may_spin = !ends_by_itself(loop) && (!will_end || barriers.empty());
     if (!may_hoist && !may_spin) return;
     watches_.waits_for_others |= waits;
 
@@ -179,7 +187,7 @@ class LoopWatcher {
       b_.cursor = after;
       if (agreeing_.insert(after.after.index).second)
         call(waits ? Watch::agree_on_all_faults : Watch::agree_on_own_faults, id);
-      if (after.region == body) break;  // Every pass gets here.
+      if (after.region == body && !continues) break;  // Every pass gets here.
     }
   }
 
