@@ -83,6 +83,8 @@ struct Target {
   bool unrolls_loops = true;
   /// Whether the device says that its dot products of packed bytes are fast. Lowered matrices of bytes then use them.
   bool accelerated_integer_dot = false;
+  /// Where `subgroup_size` is not certain, the least that it may be. 0 stands for 4.
+  uint32_t min_subgroup_size = 0;
 
   /// The newest SPIR-V of a Vulkan version, with every feature, so that nothing is lowered unasked.
   static SPVDSL_INLINE Target vulkan(uint32_t major_version, uint32_t minor_version);

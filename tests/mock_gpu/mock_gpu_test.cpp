@@ -336,6 +336,30 @@ TEST_CASE("the driver converts the weights of a native kernel, and only those") 
   CHECK(convert_layout(gpu, gpu.prepare(layer, {.lowering = Lowering::always}), rows, change)[0] == 1);
 }
 
+TEST_CASE("without training, the driver converts a kernel's weights and the host its gradients") {
+  const Device gpu = mock_gpu();
+  const Kernel layer({}, [](Span<const half> weights, Span<half> v, Span<float> gradient) {
+    CoopVec<half, 8> x;
+    x.load(v, 0);
+    const CoopVec<half, 2> y = MatrixView<const half, 2, 8>(weights, 0, Layout::inferencing_optimal) * x;
+    outer_product_accumulate(MatrixView<float, 2, 8>(gradient, 0, Layout::training_optimal), y, x);
+  });
+  const Features training{Feature::cooperative_vector_training};
+  const KernelReport report = gpu.prepare(layer, {.masked = training, .native = {Feature::cooperative_vector}});
+  CHECK(report.lowered.has(Feature::cooperative_vector_training));
+  CHECK_THROWS_WITH(gpu.prepare(layer, {.masked = training, .native = training}),
+                    ContainsSubstring("OuterProductAccumulate") && ContainsSubstring("mock_gpu_test.cpp:"));
+
+  std::vector<half> rows;
+  for (int i = 1; i <= 16; ++i) rows.emplace_back(i);
+  const std::vector<half> weights =
+      convert_layout(gpu, report, rows, {2, 8, Layout::row_major, Layout::inferencing_optimal});
+  const std::vector<half> sums = convert_layout(gpu, report, rows, {2, 8, Layout::row_major, Layout::training_optimal});
+  CHECK(weights.at(50) == 16);
+  CHECK(sums.at(15) == 16);
+  CHECK(convert_layout(gpu, report, weights, {2, 8, Layout::inferencing_optimal, Layout::training_optimal}) == sums);
+}
+
 TEST_CASE("float controls differ by width only as far as the device can set them apart") {
   const auto rounding = [](const std::string& to_nearest, const std::string& to_zero) {
     const auto mode = [](const std::string& capability, const std::string& number, const std::string& width) {

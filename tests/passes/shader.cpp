@@ -65,6 +65,11 @@ std::vector<Memory> Shader::run(Route route, std::vector<Memory> buffers, unsign
   if (route == Route::lowered) options.lowering = Lowering::always;
   if (route == Route::portable) module = lowered_for(Target::vulkan(1, 3).lowering("all"), module);
   if (route == Route::dotted) module = lowered_for(dotted_target(), module);
+  if (route == Route::for_device) {
+    Target target = device().target();
+    target.features = target.features - options.masked;
+    module = lowered_for(target, module);
+  }
   if (route == Route::emulated) module = lowered_and_emulated(module, emulated_);
   // Checks come before lowering, so a module that is lowered already cannot get them.
   if (route >= Route::portable) options.checked = false;

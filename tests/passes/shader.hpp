@@ -15,6 +15,7 @@ enum class Route : uint8_t {
   lowered,        // For the device's subgroup size.
   portable,       // As `--lower=all` does, for no subgroup size in particular.
   dotted,         // The same, but with integer dot products, which count as fast.
+  for_device,     // As `--device` does, less the masked features: the subgroup size is not certain.
   emulated,       // For the subgroups of Shader::emulate, which are then emulated in the workgroup.
 };
 

@@ -5,7 +5,7 @@
 #include <numeric>
 #include <optional>
 
-#include "passes/shader.hpp"
+#include "passes/native_matrices.hpp"
 
 using namespace spvdsl::test;
 
@@ -103,7 +103,7 @@ struct Addressing {
   std::vector<int> clip{0, 1000, 0, 1000};
 };
 
-Shader addressing_shader(Dice& dice, const Addressing& addressing, const std::string& statements) {
+Shader addressing_shader(Dice& dice, const Addressing& addressing, const std::string& statements, bool beside_product) {
   Shader shader(R"(
     layout(local_size_x = SUBGROUP * SUBGROUPS) in;
     layout(binding = 0) buffer Tensor { uint tensor[]; };
@@ -119,11 +119,16 @@ Shader addressing_shader(Dice& dice, const Addressing& addressing, const std::st
       coopMatLoad(m, plain, 0, 16, gl_CooperativeMatrixLayoutRowMajor);
       DECLARATIONS
       STATEMENTS
+      #if BESIDE_PRODUCT
+        coopmat<uint8_t, SCOPE, 8, 8, gl_MatrixUseA> zeros = coopmat<uint8_t, SCOPE, 8, 8, gl_MatrixUseA>(uint8_t(gl_WorkGroupID.x));
+        m = coopMatMulAdd(zeros, coopmat<uint8_t, SCOPE, 8, 16, gl_MatrixUseB>(uint8_t(1)), m);
+      #endif
       coopMatStore(m, plain, 0, 16, gl_CooperativeMatrixLayoutRowMajor);
     })");
   const bool in_workgroup = dice.toss();
   shader.define("SCOPE", in_workgroup ? "gl_ScopeWorkgroup" : "gl_ScopeSubgroup")
-      .define("SUBGROUPS", in_workgroup ? 2 : 1);
+      .define("SUBGROUPS", in_workgroup && !beside_product ? 2 : 1)
+      .define("BESIDE_PRODUCT", beside_product ? 1 : 0);
   shader.define("RANK", static_cast<int>(addressing.spans.size()))
       .define("THROUGH", addressing.has_view ? "t, v" : "t");
   return shader.define("DECLARATIONS", addressing.declarations()).define("STATEMENTS", statements);
@@ -133,16 +138,20 @@ Shader addressing_shader(Dice& dice, const Addressing& addressing, const std::st
 
 TEST_CASE("tensor loads slice, permute, clip, clamp and decode", "[subgroups][slow]") {
   const unsigned seed = GENERATE(range(0U, seeds(12)));
+  const bool beside_product = GENERATE(false, true);
+  if (beside_product && !has_native_matrices()) return;
   Dice dice(seed);
   const bool decodes = seed % 2 == 1;
   const Addressing addressing(dice, decodes);
   const Shader shader = addressing_shader(
-      dice, addressing, std::string("coopMatLoadTensorNV(m, tensor, 4, THROUGH") + (decodes ? ", decode);" : ");"));
+      dice, addressing, std::string("coopMatLoadTensorNV(m, tensor, 4, THROUGH") + (decodes ? ", decode);" : ");"),
+      beside_product);
   INFO(shader.text());
   const std::vector<double> tensor = dice.numbers(4 + (2 * addressing.extent()), 0, 999);
   std::vector<double> matrix(size_t{matrix_rows} * matrix_columns, kept_value);
-  const Memory after = shader.run(dice.among({Route::lowered, Route::portable}),
-                                  {Memory(scalars::u32, tensor), Memory(scalars::u32, matrix)})[1];
+  const std::vector<Memory> buffers{Memory(scalars::u32, tensor), Memory(scalars::u32, matrix)};
+  const Memory after = beside_product ? run_with_native_products(shader, buffers)[1]
+                                      : shader.run(dice.among({Route::lowered, Route::portable}), buffers)[1];
   for (int i = 0; i < matrix_rows * matrix_columns; ++i) {
     const auto index = addressing.index_in_slice(i / matrix_columns, i % matrix_columns);
     if (!index) continue;
@@ -156,13 +165,19 @@ TEST_CASE("tensor loads slice, permute, clip, clamp and decode", "[subgroups][sl
 }
 
 TEST_CASE("tensor stores drop what is clipped or outside", "[subgroups]") {
-  Dice dice(GENERATE(range(100U, 100 + seeds(5))));
+  const unsigned seed = GENERATE(range(100U, 100 + seeds(5)));
+  Dice dice(seed);
+  const bool beside_product = GENERATE(false, true);
+  if (beside_product && !has_native_matrices()) return;
   const Addressing addressing(dice, false);
-  const Shader shader = addressing_shader(dice, addressing, "coopMatStoreTensorNV(m, tensor, 4, THROUGH);");
+  const Shader shader =
+      addressing_shader(dice, addressing, "coopMatStoreTensorNV(m, tensor, 4, THROUGH);", beside_product);
   INFO(shader.text());
   const std::vector<double> matrix = dice.numbers(matrix_rows * matrix_columns, 0, 999);
   std::vector<double> tensor(4 + addressing.extent(), kept_value);
-  const Memory after = shader.run(Route::lowered, {Memory(scalars::u32, tensor), Memory(scalars::u32, matrix)})[0];
+  const std::vector<Memory> buffers{Memory(scalars::u32, tensor), Memory(scalars::u32, matrix)};
+  const Memory after =
+      (beside_product ? run_with_native_products(shader, buffers) : shader.run(Route::lowered, buffers))[0];
   for (int i = 0; i < matrix_rows * matrix_columns; ++i) {
     const auto index = addressing.index_in_slice(i / matrix_columns, i % matrix_columns);
     if (const auto found = index ? addressing.locate(*index, true) : std::nullopt)

@@ -28,7 +28,7 @@ void exchange_fields(Target& target, const Exchange& exchange) {
          target.trains_in_float16, target.trains_in_float32, target.max_long_vector_length, target.max_tensor_rank,
          target.max_tensor_access_length, target.max_tensor_access_bytes, target.subgroup_size_is_certain,
          target.reconvergence, target.full_subgroups, target.max_shared_bytes, target.unrolls_loops,
-         target.accelerated_integer_dot);
+         target.accelerated_integer_dot, target.min_subgroup_size);
   resize(target.matrices);
   for (MatrixSupport& m : target.matrices) {
     fields(m.m, m.n, m.k, m.a, m.b, m.c, m.result, m.saturating, m.flexible, m.workgroup_invocations);

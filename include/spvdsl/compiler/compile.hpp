@@ -34,6 +34,8 @@ struct Compiled {
   std::shared_ptr<const ConstantTables> tables{};
   /// If not null, the words leave out checks that the host must make for each launch.
   std::shared_ptr<const passes::CheckPlan> checks{};
+  /// Beside native cooperative vectors, lowered code reads and writes the training-optimal layout in its own way.
+  bool lowers_training_layout = false;
 };
 
 /// Runs the table of passes and emits. Throws Error, naming the features, if the target lacks some that cannot

@@ -52,7 +52,8 @@ SPVDSL_INLINE Compiled compile(const ir::Module& module, const Target& target, c
           .layout = std::move(work.layout),
           .log = std::move(work.log),
           .tables = std::move(work.tables),
-          .checks = std::move(work.checks)};
+          .checks = std::move(work.checks),
+          .lowers_training_layout = work.lowers_training_layout};
 }
 
 }  // namespace spvdsl::detail

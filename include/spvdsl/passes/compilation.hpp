@@ -34,6 +34,7 @@ class Compilation {
   Features lowered;
   bool full_subgroups = false;
   LaunchLayout layout;
+  bool lowers_training_layout = false;
   std::shared_ptr<const KernelLog> log;
   std::shared_ptr<const ConstantTables> tables;
   std::shared_ptr<const CheckPlan> checks;

@@ -4,6 +4,8 @@
 #include <optional>
 #include <vector>
 
+#include "spvdsl/feature.hpp"
+#include "spvdsl/ir/core/layout.hpp"
 #include "spvdsl/ir/core/module.hpp"
 #include "spvdsl/passes/limits/launch_layout.hpp"
 #include "spvdsl/passes/lower/memory/addressed_buffer.hpp"
@@ -38,6 +40,16 @@ struct LaunchNeeds {
   std::optional<LaunchLimits> limits{};
   /// Several dispatches will stand for one grid. This needs `limits`.
   bool splits_grid = false;
+  /// To lower one of these is an error.
+  Features native{};
 };
+
+/// The bytes, up to 16, on a multiple of which all of a launch's buffers start.
+inline uint32_t buffer_alignment(const LaunchNeeds& launch) {
+  uint32_t alignment = 16;
+  for (const auto& each : launch.by_address)
+    alignment = ir::alignment_after(alignment, each.shift != 0 ? each.shift : each.alignment);
+  return alignment;
+}
 
 }  // namespace spvdsl::detail

@@ -10,7 +10,6 @@
 #include "spvdsl/passes/contract.hpp"
 #include "spvdsl/passes/limits/passes.hpp"
 #include "spvdsl/passes/lower/choices.hpp"
-#include "spvdsl/passes/lower/fit.hpp"
 #include "spvdsl/passes/lower/memory/buffer_addresses.hpp"
 #include "spvdsl/passes/lower/memory/constant_tables.hpp"
 #include "spvdsl/passes/lower/memory/ragged_buffers.hpp"
@@ -101,8 +100,7 @@ inline void move_tables(Work& work) {
 inline void spread(Work& work) {
   LaunchBuffers buffers;
   if (work.log) buffers.log_binding = work.log->binding;
-  for (const AddressedBuffer& each : work.launch.by_address)
-    buffers.alignment = ir::alignment_after(buffers.alignment, each.shift != 0 ? each.shift : each.alignment);
+  buffers.alignment = buffer_alignment(work.launch);
   work.replace(spread_matrices(work.module(), work.target, buffers));
   work.full_subgroups = work.module().header.full_subgroups;
 }
@@ -113,11 +111,6 @@ inline void fit_shared_memory(Work& work) {
   const LaunchLimits& limits = *work.launch.limits;
   const uint32_t reserved = work.needs(matrix_workgroup_scope) ? limits.reserved_shared_bytes : 0;
   reuse_shared_memory(work.edit(), work.target, limits.shared_bytes - reserved);
-}
-
-inline void cut_into_tiles(Work& work) {
-  work.lowered.add(matrix_flexible_dimensions);
-  work.replace(tile_matrices(work.module(), *tile_for(work.module(), work.target)));
 }
 
 inline Features usable(const Work& work) { return with_their_widths(work.target.features); }
@@ -213,16 +206,15 @@ inline constexpr Pass pass_table[] = {
      [](const Work& work) { return limits_tensor_accesses(work.target) && work.needs(tensors); },
      [](Work& work) { work.replace(split_tensor_accesses(work.module(), work.target)); },
      {.may_introduce = by_rewriting}},
-    {"Spread matrices", lowering, must_spread_matrices,
+    {"Tile matrices", lowering, may_keep_matrices,
+     tile_matrices,
+     {.may_introduce = {by_rewriting, integer_widths, new_buffers}}},
+    {"Spread matrices", lowering, must_change_matrices,
      spread,
      {.removes = family::matrix,
       .may_introduce = {by_rewriting, integer_widths, new_buffers, subgroup_shuffle, integer_dot_product}}},
-    {"Tile matrices", lowering,
-     [](const Work& work) { return work.needs(cooperative_matrix) && !matrices_fit(work.module(), work.target); },
-     cut_into_tiles,
-     {.may_introduce = by_rewriting}},
     {"Lower cooperative vectors", lowering, must_lower_cooperative_vectors,
-     [](Work& work) { work.replace(lower_cooperative_vectors(work.module(), work.target)); },
+     lower_cooperative_vectors,
      {.removes = family::vector,
       .may_introduce = {by_rewriting, integer_widths, float64, small_floats, new_buffers, long_vector,
                         replicated_composites, integer_dot_product, family::float_atomics}}},

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "spvdsl/ir/core/verify.hpp"
+#include "spvdsl/passes/lower/insistence.hpp"
 #include "spvdsl/passes/pass_table.hpp"
 
 namespace spvdsl::detail::passes {
@@ -48,8 +49,10 @@ SPVDSL_INLINE bool lower(Compilation& work) {
   }
   const Features before = work.needs_among(lowerable);
   work.full_subgroups = work.full_subgroups || has_subgroup_matrices(work.module());
+  const Insistence insistence(work);
   run_stage(PassStage::lowering, work);
   work.lowered = work.lowered | (before - work.needs_among(before));
+  insistence.check(work.lowered);
   run_stage(PassStage::after_lowering, work);
   return true;
 }

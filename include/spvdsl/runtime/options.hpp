@@ -127,6 +127,8 @@ struct RunOptions {
   std::optional<Lowering> lowering{};
   /// Features to treat as absent, besides those that the device masks.
   Features masked{};
+  /// Features that must not be lowered. If one would be, the launch throws a SourceError that names the operation.
+  Features native{};
   /// 0 for the device's usual size.
   uint32_t subgroup_size = 0;
   /// Every invocation of every subgroup is active.
@@ -169,6 +171,9 @@ struct KernelReport {
   std::vector<uint32_t> spirv;
   /// Instructions, registers, spills and the like. Empty unless the device has VK_KHR_pipeline_executable_properties.
   std::vector<PipelineStatistic> statistics{};
+  /// Its cooperative vectors are native, but its Layout::training_optimal is the lowered one. convert_layout reads
+  /// this.
+  bool lowers_training_layout = false;
 };
 
 }  // namespace spvdsl

@@ -18,11 +18,13 @@ SPVDSL_INLINE bool may_need_lowering(const Compilation& work);
 /// Throws if the target can run the module's tensors or matrices neither natively nor lowered.
 SPVDSL_INLINE void refuse_what_cannot_be_lowered(const Compilation& work);
 SPVDSL_INLINE bool has_subgroup_matrices(const ir::Module& module);
-/// Whether the target can run the matrices neither as they are nor cut into tiles. Native and lowered matrices could
-/// meet only in memory, so all of a module's go one way.
-SPVDSL_INLINE bool must_spread_matrices(const Compilation& work);
-/// Throws if they must be lowered, but the weights lie in a layout that only the driver can read.
+/// Whether the target cannot run the matrices as they are.
+SPVDSL_INLINE bool must_change_matrices(const Compilation& work);
+/// Whether it may yet be able to run some of them, in tiles or with some operations lowered.
+SPVDSL_INLINE bool may_keep_matrices(const Compilation& work);
 SPVDSL_INLINE bool must_lower_cooperative_vectors(const Compilation& work);
+/// Whether a native access to a cooperative type would find that a later pass has changed its array's element type.
+SPVDSL_INLINE bool loses_array(const Compilation& work, ir::Value access);
 SPVDSL_INLINE bool must_lower_integer_dots(const Compilation& work);
 SPVDSL_INLINE bool must_lower_long_vectors(const Compilation& work);
 /// The target's features, less those of the small floats that must be lowered although it has them.

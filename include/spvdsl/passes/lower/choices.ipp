@@ -20,16 +20,11 @@ SPVDSL_INLINE bool may_need_lowering(const Compilation& work) {
 /// Whether some type of this kind has elements that will be lowered to another type.
 inline bool loses_elements(const Compilation& work, ir::Kind kind) {
   const ir::Module& module = work.module();
-  return ir::any_type(module, [&](const ir::Type& type) {
-    const ir::Type element = module[type.element];
-    const Features native = with_their_widths(work.target.features);
-    return type.kind == kind &&
-           (element.of_small_floats() ? !native.has(feature_of(element.format)) : changes_width(element, native));
-  });
+  return ir::any_type(
+      module, [&](const ir::Type& type) { return type.kind == kind && is_lost(module[type.element], work.target); });
 }
 
-/// Whether a native operation of this group would find that a later pass has changed its array's element type.
-inline bool loses_arrays(const Compilation& work, ir::Group access) {
+SPVDSL_INLINE bool loses_array(const Compilation& work, ir::Value access) {
   const ir::Module& module = work.module();
   const auto changes = [&](const ir::Type& pointer) {
     const ir::Type element = module[ir::innermost(module, pointer.element)];
@@ -37,15 +32,19 @@ inline bool loses_arrays(const Compilation& work, ir::Group access) {
            (element.is_long_vector() && must_lower_long_vectors(work)) ||
            (pointer.storage == spv::StorageClassWorkgroup && element.bits == 16 && work.lacks(family::float_atomics));
   };
-  return ir::any_instruction(module, [&](ir::Value id) {
-    if (ir::operation_of(module, id).group != access) return false;
-    for (const ir::Operand each : module.operands(id)) {
-      if (!each.is_value()) continue;
-      const ir::Type type = module.type_of(each.value());
-      if (type.kind != ir::Kind::pointer) continue;
-      if (changes(type) || may_lose_its_type(module, each.value(), work.target.features)) return true;
-    }
-    return false;
+  for (const ir::Operand each : module.operands(access)) {
+    if (!each.is_value()) continue;
+    const ir::Type type = module.type_of(each.value());
+    if (type.kind == ir::Kind::pointer &&
+        (changes(type) || may_lose_its_type(module, each.value(), work.target.features)))
+      return true;
+  }
+  return false;
+}
+
+inline bool loses_arrays(const Compilation& work, ir::Group access) {
+  return ir::any_instruction(work.module(), [&](ir::Value id) {
+    return ir::operation_of(work.module(), id).group == access && loses_array(work, id);
   });
 }
 
@@ -90,30 +89,24 @@ inline bool is_sized_by_matrices(const ir::Module& module) {
   });
 }
 
-SPVDSL_INLINE bool must_spread_matrices(const Compilation& work) {
+SPVDSL_INLINE bool must_change_matrices(const Compilation& work) {
   const ir::Module& module = work.module();
   if (work.needs_among(family::matrix).empty()) return false;
-  if (work.lacks(family::matrix) || loses_elements(work, ir::Kind::coop_matrix) ||
-      loses_arrays(work, ir::Group::matrix_access) || (!work.target.matrices.empty() && is_sized_by_matrices(module))) {
-    return true;
-  }
-  if (matrices_fit(module, work.target)) return false;
-  // Tiling knows only the operations of KHR_cooperative_matrix.
-  return !work.needs_among(family::matrix2).empty() || !tile_for(module, work.target);
+  return work.lacks(family::matrix) || loses_elements(work, ir::Kind::coop_matrix) ||
+         loses_arrays(work, ir::Group::matrix_access) ||
+         (!work.target.matrices.empty() && is_sized_by_matrices(module)) || !matrices_fit(module, work.target);
+}
+
+// A target that lists no shapes gives no way to tell which products a device would take.
+SPVDSL_INLINE bool may_keep_matrices(const Compilation& work) {
+  return work.target.features.has(Feature::cooperative_matrix) && !work.target.matrices.empty() &&
+         must_change_matrices(work) && !is_sized_by_matrices(work.module());
 }
 
 SPVDSL_INLINE bool must_lower_cooperative_vectors(const Compilation& work) {
-  if (!work.needs(Feature::cooperative_vector)) return false;
-  if (!work.lacks(family::vector) && !loses_elements(work, ir::Kind::coop_vector) &&
-      !loses_arrays(work, ir::Group::vector_access) && cooperative_vectors_fit(work.module(), work.target)) {
-    return false;
-  }
-  if (work.target.features.has(Feature::cooperative_vector) && uses_optimal_layouts(work.module())) {
-    throw Error(
-        "the target has cooperative vectors, but not all that this kernel asks of them, and lowered code cannot read "
-        "weights in the driver's layout: mask the feature 'cooperative_vector' for the kernel and its weights alike");
-  }
-  return true;
+  return work.needs(Feature::cooperative_vector) &&
+         (work.lacks(family::vector) || loses_elements(work, ir::Kind::coop_vector) ||
+          loses_arrays(work, ir::Group::vector_access) || !cooperative_vectors_fit(work.module(), work.target));
 }
 
 // A native dot product cannot take the array that a long vector becomes, nor integers that are held in another width.

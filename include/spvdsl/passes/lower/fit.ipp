@@ -5,13 +5,15 @@
 
 #include "spvdsl/ir/build/cooperative.hpp"
 #include "spvdsl/ir/ops/queries.hpp"
+#include "spvdsl/passes/lower/widths.hpp"
 
 namespace spvdsl::detail::passes {
 
 using ir::Role;
 
-inline uint32_t by_default(const ir::Module& module, ir::Value number) {
-  return static_cast<uint32_t>(module.bits_of(module.default_of(number)));
+SPVDSL_INLINE bool is_lost(const ir::Type& scalar, const Target& target) {
+  const Features native = with_their_widths(target.features);
+  return scalar.of_small_floats() ? !native.has(feature_of(scalar.format)) : changes_width(scalar, native);
 }
 
 SPVDSL_INLINE std::vector<ir::TypeId> matrix_types(const ir::Module& module) {
@@ -22,111 +24,57 @@ SPVDSL_INLINE std::vector<ir::TypeId> matrix_types(const ir::Module& module) {
   return found;
 }
 
-/// Judges a module's matrices against a target's list: as they are, or cut into tiles of one shape.
-class MatrixJudge {
- public:
-  MatrixJudge(const ir::Module& module, const Target& target, const MatrixSupport* tile)
-      : module_(module), target_(target), tile_(tile) {
-    for (const ir::Value side : module.header.workgroup_size) workgroup_ *= side ? by_default(module, side) : 1;
-  }
-
-  bool run() const {
-    const auto types = matrix_types(module_);
-    return std::all_of(types.begin(), types.end(), [&](ir::TypeId type) { return is_offered(type); }) &&
-           !ir::any_instruction(module_, [&](ir::Value id) { return !can_run(id); });
-  }
-
- private:
-  /// Vulkan's rule for workgroup scope: whole subgroups along x, and a power of two of them in all.
-  bool is_whole_subgroups() const {
-    const uint32_t size = target_.subgroup_size;
-    const ir::Value width = module_.header.workgroup_size[0];
-    return size == 0 || (width && by_default(module_, width) % size == 0 && std::has_single_bit(workgroup_ / size));
-  }
-
-  bool suits(const MatrixSupport& entry, ir::TypeId type) const {
-    const ir::MatrixShape shape = module_.shape_of(type);
-    const uint32_t use = by_default(module_, shape.use);
-    const Component element = ir::component_of(module_, module_[type].element);
-    const Component listed[] = {entry.a, entry.b, element == entry.result ? entry.result : entry.c};
-    const bool in_workgroup = by_default(module_, shape.scope) == spv::ScopeWorkgroup;
-    if (use > 2 || listed[use] != element || entry.workgroup_invocations != (in_workgroup ? workgroup_ : 0))
-      return false;
-    if (in_workgroup && !is_whole_subgroups()) return false;
-    if (tile_ != nullptr && (entry.flexible || entry.m != tile_->m || entry.n != tile_->n || entry.k != tile_->k))
-      return false;
-    const bool flexible = entry.flexible && target_.features.has(Feature::matrix_flexible_dimensions);
-    const auto fits = [&](ir::Value side, uint32_t native) {
-      const uint32_t length = by_default(module_, side);
-      if (tile_ != nullptr) return length % native == 0;
-      const bool in_limit = target_.max_flexible_dimension == 0 || length <= target_.max_flexible_dimension;
-      return flexible ? length % native == 0 && in_limit : length == native && !entry.flexible;
-    };
-    const Sides sides = sides_for(entry, use);
-    return fits(shape.rows, sides.rows) && fits(shape.columns, sides.columns);
-  }
-
-  template <class Test>
-  bool any_entry(Test test) const {
-    return std::any_of(target_.matrices.begin(), target_.matrices.end(), test);
-  }
-
-  bool is_offered(ir::TypeId type) const {
-    return any_entry([&](const MatrixSupport& entry) { return suits(entry, type); });
-  }
-
-  bool can_multiply(ir::Value id) const {
-    const bool saturates = is_saturating(module_, id);
-    const auto type = [&](Role role) { return module_.type_id(ir::input(module_, id, role)); };
-    // Tiles along K would saturate at each step.
-    if (tile_ != nullptr && saturates && by_default(module_, module_.shape_of(type(Role::x)).columns) != tile_->k)
-      return false;
-    const Component addend = ir::component_of(module_, module_[type(Role::addend)].element);
-    const Component result = ir::component_of(module_, module_.type_of(id).element);
-    return any_entry([&](const MatrixSupport& entry) {
-      return entry.saturating == saturates && entry.c == addend && entry.result == result &&
-             suits(entry, type(Role::x)) && suits(entry, type(Role::y)) && suits(entry, type(Role::addend));
-    });
-  }
-
-  /// Each tile must start on an element of the array.
-  bool can_address_tiles(ir::Value id, ir::TypeId matrix) const {
-    const auto layout = module_.known(ir::input(module_, id, Role::layout));
-    if (!layout || *layout > spv::CooperativeMatrixLayoutColumnMajorKHR) return false;
-    const Sides sides = sides_for(*tile_, by_default(module_, module_.shape_of(matrix).use));
-    const ir::Type element = module_[module_.type_of(ir::input(module_, id, Role::pointer)).element];
-    const uint32_t line_bits =
-        module_[matrix].bits * (*layout == spv::CooperativeMatrixLayoutRowMajorKHR ? sides.columns : sides.rows);
-    return !element.extent && line_bits % (element.bits * (element.is_scalar() ? 1 : element.length)) == 0;
-  }
-
-  bool can_run(ir::Value id) const {
-    const spv::Op op = module_[id].op();
-    if (op == spv::OpCooperativeMatrixMulAddKHR) return can_multiply(id);
-    if (tile_ == nullptr) return true;
-    if (op == spv::OpCooperativeMatrixLoadKHR) return can_address_tiles(id, module_.type_id(id));
-    return op != spv::OpCooperativeMatrixStoreKHR ||
-           can_address_tiles(id, module_.type_id(ir::input(module_, id, Role::matrix)));
-  }
-
-  const ir::Module& module_;
-  const Target& target_;
-  const MatrixSupport* tile_;
-  uint32_t workgroup_ = 1;
-};
-
-SPVDSL_INLINE bool matrices_fit(const ir::Module& module, const Target& target) {
-  return target.matrices.empty() || MatrixJudge(module, target, nullptr).run();
+SPVDSL_INLINE MatrixJudge::MatrixJudge(const ir::Module& module, const Target& target) : target_(&target) {
+  for (const ir::Value side : module.header.workgroup_size) workgroup_ *= side ? by_default(module, side) : 1;
+  const uint32_t size = target.subgroup_size;
+  const ir::Value width = module.header.workgroup_size[0];
+  is_whole_subgroups_ =
+      size == 0 || (width && by_default(module, width) % size == 0 && std::has_single_bit(workgroup_ / size));
 }
 
-SPVDSL_INLINE std::optional<MatrixSupport> tile_for(const ir::Module& module, const Target& target) {
-  const auto volume = [](const MatrixSupport& entry) { return uint64_t{entry.m} * entry.n * entry.k; };
-  std::optional<MatrixSupport> best;
-  for (const MatrixSupport& entry : target.matrices) {
-    if (entry.flexible || entry.workgroup_invocations != 0 || (best && volume(entry) <= volume(*best))) continue;
-    if (MatrixJudge(module, target, &entry).run()) best = entry;
-  }
-  return best;
+SPVDSL_INLINE bool MatrixJudge::suits(const MatrixSupport& entry, const MatrixKind& kind) const {
+  const Component listed[] = {entry.a, entry.b, kind.element == entry.result ? entry.result : entry.c};
+  if (kind.use > 2 || listed[kind.use] != kind.element) return false;
+  if (entry.workgroup_invocations != (kind.in_workgroup ? workgroup_ : 0)) return false;
+  if (kind.in_workgroup && !is_whole_subgroups_) return false;
+  const bool flexible = entry.flexible && target_->features.has(Feature::matrix_flexible_dimensions);
+  const auto fits = [&](uint32_t length, uint32_t native) {
+    const bool in_limit = target_->max_flexible_dimension == 0 || length <= target_->max_flexible_dimension;
+    return flexible ? length % native == 0 && in_limit : length == native && !entry.flexible;
+  };
+  const Sides sides = sides_for(entry, kind.use);
+  return fits(kind.sides.rows, sides.rows) && fits(kind.sides.columns, sides.columns);
+}
+
+SPVDSL_INLINE bool MatrixJudge::offers(const MatrixKind& kind) const {
+  return std::ranges::any_of(target_->matrices, [&](const MatrixSupport& entry) { return suits(entry, kind); });
+}
+
+SPVDSL_INLINE bool MatrixJudge::multiplies(const MatrixKind& left, const MatrixKind& right, const MatrixKind& sum,
+                                           bool saturates) const {
+  return std::ranges::any_of(target_->matrices, [&](const MatrixSupport& entry) {
+    return entry.saturating == saturates && entry.c == sum.element && entry.result == sum.element &&
+           suits(entry, left) && suits(entry, right) && suits(entry, sum);
+  });
+}
+
+SPVDSL_INLINE bool matrices_fit(const ir::Module& module, const Target& target) {
+  if (target.matrices.empty()) return true;
+  const MatrixJudge judge(module, target);
+  const auto kind_of = [&](ir::TypeId type) {
+    const ir::MatrixShape shape = module.shape_of(type);
+    return MatrixKind{{by_default(module, shape.rows), by_default(module, shape.columns)},
+                      by_default(module, shape.use),
+                      ir::component_of(module, module[type].element),
+                      by_default(module, shape.scope) == spv::ScopeWorkgroup};
+  };
+  const auto is_lacking_product = [&](ir::Value id) {
+    const auto kind = [&](Role role) { return kind_of(module.type_id(ir::input(module, id, role))); };
+    return module[id].op() == spv::OpCooperativeMatrixMulAddKHR &&
+           !judge.multiplies(kind(Role::x), kind(Role::y), kind(Role::addend), is_saturating(module, id));
+  };
+  return std::ranges::all_of(matrix_types(module), [&](ir::TypeId type) { return judge.offers(kind_of(type)); }) &&
+         !ir::any_instruction(module, is_lacking_product);
 }
 
 inline uint32_t operand_by_default(const ir::Module& module, ir::Value id, Role role) {
@@ -161,7 +109,8 @@ inline bool trains_in(const Target& target, Component sum) {
          (sum == Component::float32 && target.trains_in_float32);
 }
 
-inline bool vector_operation_fits(const ir::Module& module, ir::Value id, const Target& target) {
+SPVDSL_INLINE bool vector_operation_fits(const ir::Module& module, ir::Value id, const Target& target) {
+  if (target.vectors.empty()) return true;
   switch (module[id].op()) {
     case spv::OpCooperativeVectorMatrixMulNV:
     case spv::OpCooperativeVectorMatrixMulAddNV: return product_fits(module, id, target);
@@ -175,19 +124,20 @@ inline bool vector_operation_fits(const ir::Module& module, ir::Value id, const 
   }
 }
 
-SPVDSL_INLINE bool cooperative_vectors_fit(const ir::Module& module, const Target& target) {
+SPVDSL_INLINE bool vector_type_fits(const ir::Module& module, const ir::Type& vector, const Target& target) {
   if (target.vectors.empty()) return true;
-  const auto is_offered = [&](const ir::Type& vector) {
-    const uint32_t length = vector.extent ? by_default(module, vector.extent) : vector.length;
-    if (vector.of_small_floats() ||
-        (target.max_cooperative_vector_length != 0 && length > target.max_cooperative_vector_length))
-      return false;
-    const Component element = ir::component_of(module, vector.element);
-    return std::any_of(target.vectors.begin(), target.vectors.end(),
-                       [&](const VectorSupport& entry) { return entry.input == element || entry.result == element; });
-  };
+  const uint32_t length = vector.extent ? by_default(module, vector.extent) : vector.length;
+  if (vector.of_small_floats() ||
+      (target.max_cooperative_vector_length != 0 && length > target.max_cooperative_vector_length))
+    return false;
+  const Component element = ir::component_of(module, vector.element);
+  return std::any_of(target.vectors.begin(), target.vectors.end(),
+                     [&](const VectorSupport& entry) { return entry.input == element || entry.result == element; });
+}
+
+SPVDSL_INLINE bool cooperative_vectors_fit(const ir::Module& module, const Target& target) {
   return !ir::any_type(module, [&](const ir::Type& type) {
-    return type.kind == ir::Kind::coop_vector && !is_offered(type);
+    return type.kind == ir::Kind::coop_vector && !vector_type_fits(module, type, target);
   }) && !ir::any_instruction(module, [&](ir::Value id) { return !vector_operation_fits(module, id, target); });
 }
 
@@ -211,10 +161,6 @@ SPVDSL_INLINE std::string misfit_in(const ir::Module& module, const Target& targ
   }
   if (is_beyond(ir::Kind::vector, target.max_long_vector_length)) return "length of vector (maxVectorComponents)";
   return is_beyond(ir::Kind::tensor, target.max_tensor_rank) ? "rank of tensor (maxTensorDimensionCount)" : "";
-}
-
-SPVDSL_INLINE bool uses_optimal_layouts(const ir::Module& module) {
-  return ir::any_instruction(module, [&](ir::Value id) { return has_optimal_layout(module, id); });
 }
 
 }  // namespace spvdsl::detail::passes

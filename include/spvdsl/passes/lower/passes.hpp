@@ -9,6 +9,8 @@
 
 namespace spvdsl::detail::passes {
 
+class Compilation;
+
 /// What a launch knows of its buffers.
 struct LaunchBuffers {
   /// That of the module's KernelLog, which no argument can share.
@@ -21,9 +23,11 @@ SPVDSL_INLINE ir::Module lower_tensors(const ir::Module& module);
 /// For native tensors: splits accesses that are longer than the target allows.
 SPVDSL_INLINE ir::Module split_tensor_accesses(const ir::Module& module, const Target& target);
 SPVDSL_INLINE ir::Module spread_matrices(const ir::Module& module, const Target& target, const LaunchBuffers& buffers);
-/// Makes each matrix an array of native ones of this shape.
-SPVDSL_INLINE ir::Module tile_matrices(const ir::Module& module, const MatrixSupport& tile);
-SPVDSL_INLINE ir::Module lower_cooperative_vectors(const ir::Module& module, const Target& target);
+/// Keeps the products that the target has native, and lowers only what it lacks. Leaves the module as it is if that
+/// would keep none, or would take more shared memory than the kernel leaves.
+SPVDSL_INLINE void tile_matrices(Compilation& work);
+/// Lowers the types and operations that the target lacks. Throws if that would give one optimal layout two meanings.
+SPVDSL_INLINE void lower_cooperative_vectors(Compilation& work);
 SPVDSL_INLINE ir::Module lower_integer_dots(const ir::Module& module);
 /// Lowers the formats whose features are not among `native`.
 SPVDSL_INLINE ir::Module lower_small_floats(const ir::Module& module, Features native);

@@ -60,6 +60,7 @@ struct BuildFacts {
   std::vector<Aliases::Binding> must_bind{};
   std::shared_ptr<const passes::CheckPlan> checks{};
   std::shared_ptr<const ShadowPlan> shadow{};
+  bool lowers_training_layout = false;
 };
 
 struct Built {

@@ -142,7 +142,8 @@ inline Built build_module(const BuildSettings& settings, const ir::Module& modul
        .relax_subgroup_barriers = settings.device.abandons_waiting_subgroups,
        .sanitize = sanitize,
        .limits = launch_limits(settings.device),
-       .splits_grid = resources.splits_grid});
+       .splits_grid = resources.splits_grid,
+       .native = options.native});
   if (lowering == Lowering::never && !compiled.lowered.empty()) {
     throw Error("lowering is forbidden, and the device cannot run this kernel's " + to_string(compiled.lowered));
   }
@@ -155,7 +156,8 @@ inline Built build_module(const BuildSettings& settings, const ir::Module& modul
            .subgroup_size = target.subgroup_size,
            .full_subgroups = compiled.full_subgroups},
           {compiled.lowered, can_address, has_addresses, std::move(compiled.log), std::move(compiled.tables),
-           bindings_without_address(module, target.features), std::move(compiled.checks), shadow}};
+           bindings_without_address(module, target.features), std::move(compiled.checks), shadow,
+           compiled.lowers_training_layout}};
 }
 
 inline std::vector<SpecConstant> constants_for(const Reflection& module, const std::vector<SpecValue>& values) {

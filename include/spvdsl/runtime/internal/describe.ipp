@@ -134,6 +134,7 @@ class Describer {
 
     const auto control = query<VkPhysicalDeviceSubgroupSizeControlProperties>(
         VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_PROPERTIES);
+    target_.min_subgroup_size = control.minSubgroupSize;
     if (has_control && in_compute(control.requiredSubgroupSizeStages)) {
       limits.min_subgroup_size = control.minSubgroupSize;
       limits.max_subgroup_size = control.maxSubgroupSize;

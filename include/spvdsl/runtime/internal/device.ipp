@@ -65,8 +65,13 @@ KernelReport Device::prepare(const AnyKernel& kernel, const RunOptions& options)
   const Variant& variant = state_->cache.variant(Access::state(kernel), options, {.by_address = plain.surplus});
   Pipeline& pipeline = *variant.pipeline;
   std::vector<PipelineStatistic> statistics = pipeline.create_and_describe(state_->cache.works(), options.name);
-  return {pipeline.source().needs,           variant.facts.lowered,   pipeline.interface().workgroup_size,
-          pipeline.interface().shared_bytes, pipeline.source().words, std::move(statistics)};
+  return {pipeline.source().needs,
+          variant.facts.lowered,
+          pipeline.interface().workgroup_size,
+          pipeline.interface().shared_bytes,
+          pipeline.source().words,
+          std::move(statistics),
+          variant.facts.lowers_training_layout};
 }
 
 std::vector<KernelReport> Device::prepare_all(const std::vector<Preparation>& kernels, unsigned threads) const {

@@ -93,8 +93,16 @@ std::vector<std::byte> convert_layout(const Device& device, const KernelReport& 
   }
   const bool is_native =
       kernel.native.has(Feature::cooperative_vector) || kernel.native.has(Feature::cooperative_vector_training);
+  const auto is_drivers = [&](Layout layout) {
+    return is_native && is_optimal(layout) && (layout != Layout::training_optimal || !kernel.lowers_training_layout);
+  };
+  if (is_optimal(change.from) && is_optimal(change.to) && is_drivers(change.from) != is_drivers(change.to)) {
+    const std::vector<std::byte> rows =
+        convert_layout(device, kernel, element, matrix, {change.rows, change.columns, change.from, Layout::row_major});
+    return convert_layout(device, kernel, element, rows, {change.rows, change.columns, Layout::row_major, change.to});
+  }
   std::vector<std::byte> result =
-      is_native && (is_optimal(change.from) || is_optimal(change.to))
+      is_drivers(change.from) || is_drivers(change.to)
           ? convert_by_driver(Access::state(device)->context->device, element, matrix, change)
           : convert_on_host(element.size, matrix, change);
   if (is_optimal(change.to)) result.resize(round_up(result.size(), 64));

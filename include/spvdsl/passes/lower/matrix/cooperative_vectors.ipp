@@ -1,6 +1,7 @@
-// Lowers cooperative vectors. Such a vector becomes an ordinary long vector, and each operation becomes plain code for
-// one invocation. That is exact because the invocations only share work, never values: each has its own vectors, and
-// may have its own offsets.
+// Lowers the cooperative vectors and operations that vector_choices.hpp does not keep. Such a vector becomes an
+// ordinary long vector, and such an operation becomes plain code for one invocation. That is exact because the
+// invocations only share work, never values: each has its own vectors, and may have its own offsets. So too, a value
+// passes between native and lowered code a component at a time.
 //
 // Weights are read 16 bytes at a time, which their required alignment allows, and products are summed in at least 32
 // bits. Both "optimal" layouts are row-major here, with each row padded to 16 bytes.
@@ -9,6 +10,7 @@
 #include "spvdsl/ir/build/cooperative.hpp"
 #include "spvdsl/ir/build/integer_dot.hpp"
 #include "spvdsl/ir/core/layout.hpp"
+#include "spvdsl/passes/lower/matrix/vector_choices.hpp"
 #include "spvdsl/passes/lower/memory/raw_memory.hpp"
 #include "spvdsl/passes/lower/passes.hpp"
 
@@ -98,8 +100,8 @@ inline Expr interpreted(Expr x, TypeId scalar) {
 
 class CooperativeVectorLowering final : public Rewriter {
  public:
-  CooperativeVectorLowering(const ir::Module& source, const Target& target)
-      : Rewriter(source), is_for_cpu_(target.subgroup_size != 0 && target.subgroup_size <= 8) {}
+  CooperativeVectorLowering(const ir::Module& source, const Target& target, const VectorChoices& choices)
+      : Rewriter(source), choices_(choices), is_for_cpu_(target.subgroup_size != 0 && target.subgroup_size <= 8) {}
 
  private:
   /// Unrolling larger products gains no speed on lavapipe, and costs it seconds of compiling.
@@ -112,9 +114,22 @@ class CooperativeVectorLowering final : public Rewriter {
   };
 
   TypeId rewrite_type(TypeId old) override {
-    if (in[old].kind != ir::Kind::coop_vector) return aliases_.without_restrict(copy_type(old));
-    return out.vector(type(in[old].element), fixed_length(old));
+    if (in[old].kind == ir::Kind::coop_vector && !choices_.keeps(old)) return plain_type(old);
+    return aliases_.without_restrict(copy_type(old));
   }
+
+  TypeId plain_type(TypeId old) { return out.vector(type(in[old].element), fixed_length(old)); }
+
+  /// The same components, as a cooperative vector or a long one.
+  Expr recast(Expr vector, TypeId to) {
+    if (vector.type_id() == to) return vector;
+    std::vector<Value> parts;
+    for (uint32_t i = 0; i < out[to].length; ++i) parts.push_back(vector[i]);
+    return expr(b.construct(to, parts));
+  }
+
+  Expr plain(Value old) { return recast(value(old), plain_type(in.type_id(old))); }
+  Expr plain_operand(Value old, Role role) { return plain(ir::input(in, old, role)); }
 
   uint32_t fixed_operand(Value old, Role role, std::string_view description) const {
     return fixed(ir::input(in, old, role), description);
@@ -182,7 +197,7 @@ class CooperativeVectorLowering final : public Rewriter {
   Expr input_elements(Value old, uint32_t depth) {
     const Component read_as = interpretation(old, Role::input_interpretation);
     const TypeId scalar = ir::type_of(out, read_as);
-    const Expr input = operand(old, Role::vector);
+    const Expr input = plain_operand(old, Role::vector);
     if (read_as != Component::int8_packed && read_as != Component::uint8_packed) return interpreted(input, scalar);
     const Expr bytes = local(b, out.vector(scalar, depth));
     const Expr words = spill(input);
@@ -211,7 +226,7 @@ class CooperativeVectorLowering final : public Rewriter {
     const bool has_bias = ir::has_operand(in, old, Role::bias);
     const uint32_t rows = fixed_operand(old, Role::rows, "M");
     const uint32_t depth = fixed_operand(old, Role::columns, "K");
-    const TypeId result = type(in.type_id(old));
+    const TypeId result = plain_type(in.type_id(old));
     const TypeId work = working_type(out, out[result].element);
     const TypeId weight = ir::type_of(out, interpretation(old));
     const Arrangement lines = arrangement(fixed_operand(old, Role::layout, "a matrix's layout"),
@@ -259,8 +274,8 @@ class CooperativeVectorLowering final : public Rewriter {
     if (!out[scalar].of_floats() || out[scalar].of_small_floats())
       out.refuse("an outer product accumulates into halves or floats");
     const TypeId work = working_type(out, scalar);
-    const Expr column = operand(old, Role::rows);
-    const Expr row = operand(old, Role::columns);
+    const Expr column = plain_operand(old, Role::rows);
+    const Expr row = plain_operand(old, Role::columns);
     const Arrangement lines = arrangement(fixed_operand(old, Role::layout, "a matrix's layout"), false,
                                           operand(old, Role::stride), column.type().length, row.type().length, scalar);
     const Expr outer = spill(lines.by_rows ? column : row);
@@ -276,16 +291,26 @@ class CooperativeVectorLowering final : public Rewriter {
     });
   }
 
-  Value rewrite(Value old) override {
+  /// Arithmetic or a conversion between native and lowered vectors.
+  Value on_plain_vectors(Value old) {
+    auto with = operands(in.operands(old));
+    for (uint32_t i = 0; i < with.size(); ++i) {
+      if (with[i].is_value() && in.type_of(in.operands(old).value(i)).kind == ir::Kind::coop_vector)
+        with[i] = plain(in.operands(old).value(i)).id();
+    }
+    return copy_as(old, in[old].op(), plain_type(in.type_id(old)), with);
+  }
+
+  Value lowered(Value old) {
     switch (op_of(old)) {
       case spv::OpCooperativeVectorLoadNV: {
-        const ir::Type vector = out[type(in.type_id(old))];
+        const ir::Type vector = out[plain_type(in.type_id(old))];
         return read_vector(memory_at(old), vector.element, vector.element, vector.length).load();
       }
       case spv::OpCooperativeVectorStoreNV:
       case spv::OpCooperativeVectorReduceSumAccumulateNV: {
         const RawMemory memory = memory_at(old);
-        each_element(operand(old, Role::vector), true, [&](Expr i, Expr element) {
+        each_element(plain_operand(old, Role::vector), true, [&](Expr i, Expr element) {
           const Expr offset = i * bytes_of(element.type());
           in[old].op() == spv::OpCooperativeVectorStoreNV ? memory.store(element, offset)
                                                           : add_atomically(memory, offset, element);
@@ -295,17 +320,27 @@ class CooperativeVectorLowering final : public Rewriter {
       case spv::OpCooperativeVectorMatrixMulNV:
       case spv::OpCooperativeVectorMatrixMulAddNV: return multiply(old);
       case spv::OpCooperativeVectorOuterProductAccumulateNV: outer_product(old); return {};
-      default: return copy(old);
+      default: return on_plain_vectors(old);
     }
   }
 
+  Value rewrite(Value old) override {
+    if (!choices_.lowers(old)) return copy(old);
+    const Value made = lowered(old);
+    return made ? recast(expr(made), type(in.type_id(old))).id() : made;
+  }
+
+  const VectorChoices& choices_;
   /// Subgroups this small are a CPU's, which indexes a variable as cheaply as it moves one.
   bool is_for_cpu_;
   BufferAliases aliases_{b};
 };
 
-SPVDSL_INLINE ir::Module lower_cooperative_vectors(const ir::Module& module, const Target& target) {
-  return CooperativeVectorLowering(module, target).run();
+SPVDSL_INLINE void lower_cooperative_vectors(Compilation& work) {
+  const VectorChoices choices(work);
+  work.lowers_training_layout = choices.claims_training_layout();
+  work.lowered = work.lowered | choices.lowered_features();
+  work.replace(CooperativeVectorLowering(work.module(), work.target, choices).run());
 }
 
 }  // namespace spvdsl::detail::passes

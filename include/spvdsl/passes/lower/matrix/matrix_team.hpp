@@ -69,23 +69,28 @@ struct Window {
   const Side& whole() const { return of_columns ? share.rows : share.columns; }
 };
 
-/// The shared array of uvec4 through which teams exchange values. It grows to the largest need.
+/// The shared array through which teams exchange values. It grows to the largest need.
 class Scratch {
  public:
+  enum class Unit : uint8_t { word, quad };
+
+  explicit Scratch(Unit unit = Unit::quad) : unit_(unit) {}
+
   /// Gives the array, once each of `teams` has this many elements in it.
-  SPVDSL_INLINE Expr reserve(ir::Builder& b, uint32_t quads, uint32_t teams);
+  SPVDSL_INLINE Expr reserve(ir::Builder& b, uint32_t length, uint32_t teams);
   /// Where the elements of the invocation's subgroup start.
   SPVDSL_INLINE Expr start_of_subgroup(ir::Builder& b);
   /// The code that follows is for another size of team, and never runs together with the code before.
   void start_anew() {
-    quads_each_ = 0;
+    length_each_ = 0;
     starts_.clear();
   }
 
  private:
+  Unit unit_;
   Value array_;
-  uint32_t quads_each_ = 0;
-  /// Multiplications by `quads_each_`, which must follow it as it grows.
+  uint32_t length_each_ = 0;
+  /// Multiplications by `length_each_`, which must follow it as it grows.
   std::vector<Value> starts_;
 };
 

@@ -6,15 +6,16 @@
 
 namespace spvdsl::detail::passes {
 
-SPVDSL_INLINE Expr Scratch::reserve(ir::Builder& b, uint32_t quads, uint32_t teams) {
+SPVDSL_INLINE Expr Scratch::reserve(ir::Builder& b, uint32_t length, uint32_t teams) {
   ir::Module& module = b.module;
-  if (quads > quads_each_) {
-    quads_each_ = quads;
+  if (length > length_each_) {
+    length_each_ = length;
     for (const Value start : starts_)
-      module.set_operand(start, ir::position_of(spv::OpIMul, Role::y), module.u32(quads));
+      module.set_operand(start, ir::position_of(spv::OpIMul, Role::y), module.u32(length));
   }
-  if (array_ && module[module.type_of(array_).element].length >= quads_each_ * teams) return {b, array_};
-  const TypeId type = module.array(module.vector(ir::uint_type, 4), quads_each_ * teams);
+  if (array_ && module[module.type_of(array_).element].length >= length_each_ * teams) return {b, array_};
+  const TypeId element = unit_ == Unit::quad ? module.vector(ir::uint_type, 4) : ir::uint_type;
+  const TypeId type = module.array(element, length_each_ * teams);
   if (!array_) array_ = b.global(type, spv::StorageClassWorkgroup, "matrix_scratch");
   const TypeId grown = module.pointer(type, spv::StorageClassWorkgroup);
   module.edit(array_).type = grown;
@@ -23,7 +24,7 @@ SPVDSL_INLINE Expr Scratch::reserve(ir::Builder& b, uint32_t quads, uint32_t tea
 
 SPVDSL_INLINE Expr Scratch::start_of_subgroup(ir::Builder& b) {
   const Value subgroup = b.load(b.builtin_input(spv::BuiltInSubgroupId, ir::uint_type));
-  return {b, starts_.emplace_back(b.emit(spv::OpIMul, ir::uint_type, {subgroup, b.module.u32(quads_each_)}))};
+  return {b, starts_.emplace_back(b.emit(spv::OpIMul, ir::uint_type, {subgroup, b.module.u32(length_each_)}))};
 }
 
 SPVDSL_INLINE Team::Team(ir::Builder& builder, const TeamShape& of_shape, Scratch& scratch)

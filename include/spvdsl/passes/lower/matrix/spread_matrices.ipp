@@ -13,14 +13,13 @@
 #include "spvdsl/ir/build/cooperative.hpp"
 #include "spvdsl/ir/core/verify.hpp"
 #include "spvdsl/passes/lower/fit.hpp"
-#include "spvdsl/passes/lower/matrix/decoding.hpp"
 #include "spvdsl/passes/lower/matrix/emulated_subgroups.hpp"
 #include "spvdsl/passes/lower/matrix/exposed_matrices.hpp"
+#include "spvdsl/passes/lower/matrix/matrix_accesses.hpp"
 #include "spvdsl/passes/lower/matrix/matrix_algebra.hpp"
 #include "spvdsl/passes/lower/matrix/matrix_products.hpp"
 #include "spvdsl/passes/lower/matrix/product_plan.hpp"
 #include "spvdsl/passes/lower/matrix/team_shapes.hpp"
-#include "spvdsl/passes/lower/matrix/tensor_addressing.hpp"
 #include "spvdsl/passes/lower/passes.hpp"
 
 namespace spvdsl::detail::passes {
@@ -62,15 +61,10 @@ class MatrixSpreading final : public Rewriter {
     return {b, shape, shape.is_workgroup ? workgroup_scratch_ : subgroup_scratch_};
   }
   bool is_matrix(Value old) const { return in.type_of(old).kind == ir::Kind::coop_matrix; }
-  uint32_t rank_of(TypeId addressing) const {
-    return fixed(ir::addressing_type(in, addressing).rank, "a number of dimensions");
-  }
 
   TypeId rewrite_type(TypeId old) override {
     const ir::Type source = in[old];
-    if (source.op() == spv::OpTypeTensorLayoutNV || source.op() == spv::OpTypeTensorViewNV) {
-      return out.array(ir::uint_type, addressing_length(source.op() == spv::OpTypeTensorViewNV, rank_of(old)));
-    }
+    if (is_addressing(source)) return lowered_addressing_type(*this, old);
     if (source.kind != ir::Kind::coop_matrix) return aliases_.without_restrict(copy_type(old));
     const MatrixSides sides = sides_of(old);
     return out.array(type(source.element), team_shape(old).grid().slots(sides.height, sides.width));
@@ -265,20 +259,12 @@ class MatrixSpreading final : public Rewriter {
     });
   }
 
-  /// Where a load or a store finds a matrix.
   StridedMatrix strided_matrix(Value access, Value matrix) {
-    const uint32_t layout = fixed(ir::input(in, access, Role::layout), "a matrix's layout");
-    if (layout > spv::CooperativeMatrixLayoutColumnMajorKHR)
-      out.refuse("only row-major and column-major matrices can be lowered", in.details(access).place);
-    const bool by_rows = layout == spv::CooperativeMatrixLayoutRowMajorKHR;
     const MatrixSides sides = sides_of(in.type_id(matrix));
-    const Expr pointer = operand(access, Role::pointer);
-    const ir::Place here = std::exchange(out.place, in.details(access).place);
-    RawMemory memory(aliases_, pointer);
-    out.place = here;
-    memory.limit_alignment(buffer_alignment_);
-    const Expr stride = operand(access, Role::stride).to(ir::uint_type) * bytes_of(out[pointer.type().element]);
-    return {memory, type(in.type_of(matrix).element), by_rows, by_rows ? sides.width : sides.height, stride};
+    StridedMatrix found =
+        strided_matrix_of(*this, aliases_, access, type(in.type_of(matrix).element), {sides.height, sides.width});
+    found.memory.limit_alignment(buffer_alignment_);
+    return found;
   }
 
   Value load_strided(Value old) {
@@ -302,55 +288,26 @@ class MatrixSpreading final : public Rewriter {
     });
   }
 
-  TensorAccess tensor_access(Value old, bool writes) {
-    const TypeId layout = in.type_id(ir::input(in, old, Role::addressing));
-    TensorAccess access{
-        operand(old, Role::addressing), rank_of(layout),
-        static_cast<spv::TensorClampMode>(fixed(ir::addressing_type(in, layout).clamp_mode, "a clamp mode"))};
-    access.writes = writes;
-    if ((ir::flags_of(in, old) & spv::TensorAddressingOperandsTensorViewMask) == 0) return access;
-    // The view is the first of the options.
-    const ir::AddressingType view = ir::addressing_type(in, in.type_id(ir::input(in, old, Role::options)));
-    access.view = operand(old, Role::options);
-    access.view_has_dimensions = fixed(view.has_dimensions, "whether a view has dimensions") != 0;
-    for (const Value each : view.permutation) access.permutation.push_back(fixed(each, "a permutation"));
-    if (!access.view_has_dimensions && access.permutation.size() != access.rank) {
-      out.refuse("a view without dimensions must have as many as its layout");
-    }
-    return access;
-  }
-
   TensorPosition locate_cell(const TensorAccess& access, const Share& share, const Cell& cell) {
     const Expr row = share.rows.position(cell.down);
     return locate(access, row, share.columns.position(cell.across), u32(share.width()));
   }
 
   Value load_tensor(Value old) {
-    const TensorAccess access = tensor_access(old, false);
-    const bool decodes = (ir::flags_of(in, old) & spv::TensorAddressingOperandsDecodeFuncMask) != 0;
+    const TensorAccess access = tensor_access_of(*this, old);
     const RawMemory memory(aliases_, operand(old, Role::pointer));
-    const TypeId scalar = type(in.type_of(old).element);
-    const Expr outside = clamp_bits(access).to(out.integer(out[scalar].bits, false)).as(scalar);
     const Team team = team_for(in.type_id(old));
     const Share before = share_at(team, old, Role::matrix);
     return result_of(old, team, [&](const Cell& cell) {
       const TensorPosition place = locate_cell(access, before, cell);
-      const auto element = [&] {
-        if (!decodes) return memory.load(scalar, place.index * bytes_of(out[scalar]));
-        const TypeId coordinates = out.array(ir::uint_type, access.rank);
-        const Value block = b.construct(coordinates, place.block);
-        // Among the options, the function follows the view if there is one.
-        const ir::Operand function = ir::operands_from(in, old, Role::options)[access.permutation.empty() ? 0 : 1];
-        return decoder_.decode(function.function(), memory, place.index, block,
-                               b.construct(coordinates, place.within_block));
-      };
       const Expr loads = both(place.in_view, before.rows.has(cell.down));
-      return guarded(loads, before[cell].load(), [&] { return guarded(place.in_tensor, outside, element); });
+      return guarded(loads, before[cell].load(),
+                     [&] { return tensor_element(*this, decoder_, old, access, memory, place); });
     });
   }
 
   void store_tensor(Value old) {
-    const TensorAccess access = tensor_access(old, true);
+    const TensorAccess access = tensor_access_of(*this, old);
     const RawMemory memory(aliases_, operand(old, Role::pointer));
     const Value matrix = ir::input(in, old, Role::matrix);
     const Team team = team_for(in.type_id(matrix));
@@ -389,16 +346,9 @@ class MatrixSpreading final : public Rewriter {
       }
       case spv::OpCooperativeMatrixLoadTensorNV: return load_tensor(old);
       case spv::OpCooperativeMatrixStoreTensorNV: store_tensor(old); return {};
-      case spv::OpCreateTensorLayoutNV:
-      case spv::OpCreateTensorViewNV:
-        return initial_addressing(b, op == spv::OpCreateTensorViewNV, rank_of(in.type_id(old)));
       default: break;
     }
-    if (group_of(old) == Group::tensor_addressing) {
-      const Expr before = operand(old, Role::addressing);
-      return changed_addressing(op, before, rank_of(in.type_id(old)),
-                                values(ir::operands_from(in, old, Role::arguments)));
-    }
+    if (group_of(old) == Group::tensor_addressing) return lowered_addressing(*this, old);
     if (is_matrix(old) && op == spv::OpCompositeConstructReplicateEXT) return splat(old);
     if (is_matrix(old) && works_by_element(in, old)) return by_element(old);
     const std::optional<Value> decoded = decoder_.rewrite(old);

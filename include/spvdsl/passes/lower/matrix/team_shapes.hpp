@@ -14,6 +14,9 @@ struct MatrixSides {
 /// Refuses a shape that a specialisation constant still decides.
 SPVDSL_INLINE MatrixSides matrix_sides(const Rewriter& pass, TypeId old);
 
+/// The words of shared memory that a kernel leaves for lowered code.
+SPVDSL_INLINE uint32_t free_shared_words(const ir::Module& module, const Target& target);
+
 class TeamShapes {
  public:
   SPVDSL_INLINE TeamShapes(const Rewriter& pass, const Target& target);

@@ -38,7 +38,7 @@ inline uint64_t shared_bytes_at_most(const ir::Module& module, TypeId id, uint32
   return (std::min)(unknown, bytes);
 }
 
-inline uint32_t free_shared_words(const ir::Module& module, const Target& target) {
+SPVDSL_INLINE uint32_t free_shared_words(const ir::Module& module, const Target& target) {
   constexpr uint32_t on_every_device = 16384;
   // A type that the target lacks may yet be widened.
   const bool is_packed = (Features{Feature::int8, Feature::int16, Feature::float16} - target.features).empty();

@@ -2,6 +2,8 @@
 // the steps that GL_NV_cooperative_matrix2 gives, in the same order.
 #pragma once
 
+#include <optional>
+
 #include "spvdsl/passes/rewrite/idioms.hpp"
 
 namespace spvdsl::detail::passes {
@@ -39,6 +41,18 @@ struct TensorPosition {
 };
 
 SPVDSL_INLINE TensorPosition locate(const TensorAccess& access, Expr row, Expr column, Expr width);
+/// Rows of a matrix that may lie in a tensor just as a load or a store with a stride would find them.
+struct StridedRows {
+  /// Whether they do: nothing is clipped, clamped or in blocks, and the elements of a line are neighbours.
+  Expr holds;
+  /// These count components.
+  Expr first, stride;
+  bool by_rows;
+};
+
+/// Nothing if the access's types rule that out.
+SPVDSL_INLINE std::optional<StridedRows> as_strided(const TensorAccess& access, Expr first_row, uint32_t rows,
+                                                    uint32_t width);
 /// The layout's constant, as a bit pattern in the low bits of a uint.
 SPVDSL_INLINE Expr clamp_bits(const TensorAccess& access);
 

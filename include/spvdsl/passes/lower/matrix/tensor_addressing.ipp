@@ -151,6 +151,40 @@ SPVDSL_INLINE TensorAxis axis_of(const TensorAccess& access, uint32_t dimension)
   return {field(block_sizes), field(tensor_sizes), field(tensor_strides), field(slice_offsets), field(slice_spans)};
 }
 
+SPVDSL_INLINE std::optional<StridedRows> as_strided(const TensorAccess& access, Expr first_row, uint32_t rows,
+                                                    uint32_t width) {
+  const uint32_t rank = access.rank;
+  if (rank < 2 || access.view_has_dimensions) return std::nullopt;
+  const bool has_view = !access.permutation.empty();
+  // The dimensions along which the matrix's row and column count.
+  const uint32_t down = has_view ? access.permutation[rank - 2] : rank - 2;
+  const uint32_t across = has_view ? access.permutation[rank - 1] : rank - 1;
+  if (down != rank - 1 && across != rank - 1) return std::nullopt;
+  const bool by_rows = across == rank - 1;
+  const Expr end = first_row + rows;
+  StridedRows found{equal(axis_of(access, rank - 1).stride, 1), first_row * axis_of(access, down).stride,
+                    axis_of(access, by_rows ? down : across).stride, by_rows};
+  const auto require = [&](Expr condition) { found.holds = both(found.holds, condition); };
+  require(equal(axis_of(access, across).span, width));
+  require(axis_of(access, down).span >= end);
+  for (uint32_t i = 0; i < rank; ++i) {
+    const TensorAxis axis = axis_of(access, i);
+    require(equal(axis.block_size, 1));
+    require(axis.span > 0);
+    found.first = found.first + (axis.offset * axis.stride);
+    if (access.clamp == spv::TensorClampModeUndefined) continue;
+    require(axis.offset < axis.size);
+    require(axis.size - axis.offset >= (i == down ? end : end.like(i == across ? width : 1)));
+  }
+  if (!has_view) return found;
+  const auto clip = [&](uint32_t i) { return access.view[(view_clip * rank) + i]; };
+  require(equal(clip(0), 0));
+  require(clip(1) >= end);
+  require(equal(clip(2), 0));
+  require(clip(3) >= width);
+  return found;
+}
+
 SPVDSL_INLINE Expr clamp_bits(const TensorAccess& access) { return access.layout[clamp_value * access.rank]; }
 
 }  // namespace spvdsl::detail::passes
