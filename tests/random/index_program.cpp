@@ -100,18 +100,18 @@ constexpr std::string_view probes[] = {
     "{ uint x = L; if (x < n && given[x & 63u] != 0u) PR@OB@E(P, x) }",
     "{ uint x = L; if (x > m || given[x & 63u] == 0u) {} else PR@OB@E(P, x) }",
     "{ uint x = L & 15u, left = min(n - x, K); for (uint i = L; i < (left & 31u) * 2u; ++i) PR@OB@E(P, x * 2u + i) }",
-    "for (uint x = 0u; x < n; x += 8u) { uint left = min(n - x, K); for (uint i = 0u; i O left && i < 9u; ++i) "
-    "PR@OB@E(P, x + i) }",
-    "for (uint x = 0u; x < n; x += 4u) { uint left = min(n - x, K); for (uint i = 0u; i < left * 3u; ++i) PR@OB@E(P, x "
-    "* 3u + i) }",
+    R"(for (uint x = 0u; x < n; x += 8u) { uint left = min(n - x, K);
+       for (uint i = 0u; i O left && i < 9u; ++i) PR@OB@E(P, x + i) })",
+    R"(for (uint x = 0u; x < n; x += 4u) { uint left = min(n - x, K);
+       for (uint i = 0u; i < left * 3u; ++i) PR@OB@E(P, x * 3u + i) })",
     "for (uint i = L & 7u, at = L; i < m; i += K + 1u, at += n) PR@OB@E(P, at + K)",
     "for (int i = int(n), at = 99; i >= int(K); i -= int(K) + 1, at -= 3) PR@OB@E(P, uint(at - i))",
     "for (int i = int(m) - 1; i >= -int(K & 1u); --i) PR@OB@E(P, uint(i))",
     "for (uint i = gl_GlobalInvocationID.x; i <= n; i += gl_@NumWorkGroups.x * 8u) PR@OB@E(P, i)",
-    "{ uint end = given[K] + L % 5u, at = given[L & 7u]; for (uint i = L & 15u; i < end; i += K + 1u) PR@OB@E(P, at + "
-    "i * K) }",
-    "{ int end = int(given[K]); for (int i = int(L & 7u); i <= end; ++i) PR@OB@E(P, uint(i * 2) + "
-    "gl_GlobalInvocationID.x) }",
+    R"({ uint end = given[K] + L % 5u, at = given[L & 7u];
+       for (uint i = L & 15u; i < end; i += K + 1u) PR@OB@E(P, at + i * K) })",
+    R"({ int end = int(given[K]);
+       for (int i = int(L & 7u); i <= end; ++i) PR@OB@E(P, uint(i * 2) + gl_GlobalInvocationID.x) })",
     "for (uint i = n; i > 0u; i /= 2u) PR@OB@E(P, i + L)",
     "for (uint i = 1u; i < m; i <<= 1) PR@OB@E(P, i * 2u - K)",
     "{ const uint table[4] = {3u, 9u, 1u, 40u}; PR@OB@E(P, table[L & K & 3u] + L) }",

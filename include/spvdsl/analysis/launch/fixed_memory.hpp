@@ -72,10 +72,11 @@ class FixedMemory {
 
   std::optional<uint32_t> offset_in(ir::TypeId block, const Path& path) const {
     uint32_t offset = 0;
-    for (auto index = path.rbegin(); index != path.rend(); ++index) {
+    for (size_t left = path.size(); left > 0; --left) {
       const ir::Type whole = module_[block];
-      if (!*index || **index < 0 || **index >= whole.length) return std::nullopt;
-      const auto which = static_cast<uint32_t>(**index);
+      const int64_t index = path[left - 1].value_or(-1);
+      if (index < 0 || index >= whole.length) return std::nullopt;
+      const auto which = static_cast<uint32_t>(index);
       if (whole.kind == ir::Kind::structure) {
         offset += module_.declaration(block).members[which].offset;
       } else {

@@ -198,7 +198,8 @@ inline Built build_precompiled(const BuildSettings& settings, const std::vector<
                                const RunOptions& options) {
   if (options.checked == true) throw Error("precompiled SPIR-V cannot be checked");
   if (options.sanitize) throw Error("precompiled SPIR-V cannot be sanitized");
-  PipelineSource source{.words = words, .constants = constants_for(reflect(words), options.specialize)};
+  PipelineSource source{.words = words};
+  source.constants = constants_for(reflect(words), options.specialize);
   const std::vector<SpecBits> values = spec_bits(source.constants);
   const Reflection module = reflect(words, values);
   const spirv::Outline outline = spirv::outline(words, values, module);

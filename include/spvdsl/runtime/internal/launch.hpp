@@ -65,7 +65,8 @@ class Launcher {
 
   // In launch_checks.ipp.
   uint64_t number_for(const analysis::LaunchInput& input, const Interface& kernel);
-  const Variant& with_needed_checks(const Variant& hopeful);
+  /// Null if the host can vouch for all that `hopeful` leaves out.
+  const Variant* with_more_checks(const Variant& hopeful);
 
   // In launch_limits.ipp.
   void require_countable(size_t axis, uint64_t count, const Interface& kernel) const;

@@ -39,8 +39,8 @@ void Launcher::record(DeviceState& device, Recording& commands, const Launch& la
   const Variant& hopeful = device.cache.variant(launch.code, launch.options, needs_);
   gather_push_constants(hopeful.pipeline->interface().push_bytes);
   if (!count_groups(hopeful.pipeline->interface())) return;
-  const Variant& careful = with_needed_checks(hopeful);
-  const Variant& plain = grid_fits_ ? careful : for_split_grid();
+  const Variant* careful = with_more_checks(hopeful);
+  const Variant& plain = !grid_fits_ ? for_split_grid() : careful != nullptr ? *careful : hopeful;
   if (launch.grid.indirect) guard_indirect_counts();
   const Interface& kernel = plain.pipeline->interface();
   bound_.reserve(kernel.descriptors.size());

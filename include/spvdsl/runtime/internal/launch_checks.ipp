@@ -63,16 +63,16 @@ uint64_t Launcher::number_for(const analysis::LaunchInput& input, const Interfac
   return LaunchChecks::unknown;
 }
 
-const Variant& Launcher::with_needed_checks(const Variant& hopeful) {
-  if (!hopeful.checks) return hopeful;
+const Variant* Launcher::with_more_checks(const Variant& hopeful) {
+  if (!hopeful.checks) return nullptr;
   numbers_.clear();
   for (const analysis::LaunchInput& input : hopeful.checks->inputs())
     numbers_.push_back(number_for(input, hopeful.pipeline->interface()));
   needs_.unproven_checks = hopeful.checks->left_to_device(numbers_);
-  if (needs_.unproven_checks.empty()) return hopeful;
+  if (needs_.unproven_checks.empty()) return nullptr;
   const Variant& careful = device_->cache.variant(launch_->code, launch_->options, needs_);
   gather_push_constants(careful.pipeline->interface().push_bytes);
-  return careful;
+  return &careful;
 }
 
 }  // namespace spvdsl::detail::runtime

@@ -56,7 +56,7 @@ class TensorReach {
       const Expr last_byte = saturating_reach(unit - 1, index.to(start.type_id()), unit);
       return saturating_reach(start, start.like(1), last_byte / element_bytes);
     };
-    const Demand whole = demand_index(last_element(farthest(*access)), length);
+    Demand whole = demand_index(last_element(farthest(*access)), length);
     if (only_bounds_) return whole;
     // A tensor may be declared larger than its memory, and be accessed only where it has some.
     const Expr last = guarded(~whole.holds, start, [&] { return last_element(farthest_accessed(*access, old)); });

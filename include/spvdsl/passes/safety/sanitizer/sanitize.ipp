@@ -195,8 +195,8 @@ class Sanitization final : public Rewriter {
       is_inside = both(is_inside, spot.cells > 0);
     }
 
-    for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
-      const Value index = ir::input(in, *step, Role::index);
+    for (; !steps.empty(); steps.pop_back()) {
+      const Value index = ir::input(in, steps.back(), Role::index);
       if (in[shape.type].kind == ir::Kind::structure) {
         const auto member = static_cast<uint32_t>(in.bits_of(index));
         spot.offset = spot.offset + layout.offset_of(shape, member);
