@@ -70,8 +70,10 @@ void expect_close(const char* what, const std::vector<Got>& got, const std::vect
   std::printf("%s: %zu results are right (largest difference %.2g)\n", what, got.size(), largest);
 }
 
-inline void print_lowering(const spvdsl::KernelReport& report) {
+/// What was lowered, and what the driver's compiler says of the result.
+inline void print_report(const spvdsl::KernelReport& report) {
   std::printf("lowered: %s\n", report.lowered.empty() ? "nothing" : to_string(report.lowered).c_str());
+  for (const auto& each : report.statistics) std::printf("  %s: %s\n", each.name.c_str(), each.text.c_str());
 }
 
 /// Each pixel has red in its lowest byte, then green, blue and alpha.

@@ -76,6 +76,7 @@ std::vector<double> attend_on_host(const Problem& p, const std::vector<float>& q
 int main() {
   return example::run([](const Device& gpu) {
     const KernelFamily attention(make_attention);
+    example::print_report(gpu.prepare(attention(64, true)));
     const Problem problems[] = {{2, 70, 16, false}, {2, 100, 64, true}, {3, 33, 16, false}};
     for (const Problem& p : problems) {
       const size_t size = p.heads * p.length * p.head_size;

@@ -31,7 +31,7 @@ int main() try {
     UInt i = global_id().x;
     if_(i < v.size(), [&] { v[i] = dot_packed4x8(v[i], v[i]) * Int(i); });
   });
-  example::print_lowering(gpu.prepare(kernel));
+  example::print_report(gpu.prepare(kernel));
 
   program.begin_commands();
   vkCmdFillBuffer(program.commands, buffer.handle, 0, bytes, 0x01020304);

@@ -32,7 +32,7 @@ int main() {
     const Kernel kernel({.workgroup = {8, 8}}, multiply);
     for (const Lowering lowering : {Lowering::where_needed, Lowering::always}) {
       Buffer<int32_t> c(gpu, m * n);
-      example::print_lowering(gpu.prepare(kernel, {.lowering = lowering}));
+      example::print_report(gpu.prepare(kernel, {.lowering = lowering}));
       gpu.run(kernel, {.lowering = lowering}, Threads(n, m), m, n, k / 4, a, b, c);
       example::expect_close("int8 product", c.download(), example::host_product(as, bs, m, n, k), 0);
     }

@@ -98,7 +98,7 @@ int main() {
     const std::vector<Cached> v = quantised(example::random_floats(size, 3));
 
     const Kernel kernel({.subgroups = 1}, attend);
-    example::print_lowering(gpu.prepare(kernel));
+    example::print_report(gpu.prepare(kernel));
     Buffer<float> out(gpu, size);
     gpu.run(kernel, Groups((length + tile - 1) / tile), length, Buffer(gpu, q), Buffer(gpu, k), Buffer(gpu, v), out);
     example::expect_close("attention", out.download(), attend_on_host(q, k, v), 5e-3);

@@ -70,7 +70,7 @@ int main() {
     const std::vector<half> xs = example::converted<half>(example::random_floats(k * n, 2));
 
     const Kernel kernel({.subgroups = 1}, multiply);
-    example::print_lowering(gpu.prepare(kernel));
+    example::print_report(gpu.prepare(kernel));
     Buffer<float> c(gpu, m * n);
     gpu.run(kernel, Groups(n / tile, m / tile), n, k, Buffer(gpu, pack_words(w.codes)), Buffer(gpu, w.scales),
             Buffer(gpu, xs), c);

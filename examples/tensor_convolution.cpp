@@ -44,7 +44,7 @@ int main() {
     Tensor<float, 3> out(gpu, {height, width, outputs});
 
     const Kernel kernel({.workgroup = {8, 8}}, convolve);
-    example::print_lowering(gpu.prepare(kernel));
+    example::print_report(gpu.prepare(kernel));
     gpu.run(kernel, Threads(width, height, outputs), in, filter, out);
     example::expect_close("convolution", out.download(), convolve_on_host(pixels, taps), 1e-5);
   });

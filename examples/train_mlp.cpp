@@ -131,7 +131,8 @@ void train(const Device& gpu, const std::string& path) {
   const Kernel learner({.workgroup = {32}}, learn);
   const Kernel drawer({.workgroup = {32}}, draw);
   const KernelReport report = gpu.prepare(learner);
-  example::print_lowering(report);
+  example::print_report(report);
+  example::print_report(gpu.prepare(drawer));
 
   const std::vector<vec3> target = make_target();
   const Buffer target_buffer(gpu, target);

@@ -21,12 +21,17 @@
 layout(binding = 0) readonly buffer A { Factor a[]; };
 layout(binding = 1) readonly buffer B { Factor b[]; };
 layout(binding = 2) writeonly buffer C { Sum c[]; };
+layout(binding = 3) readonly buffer Corners { uvec2 corners[]; };
 
 #define LOAD(tile, from, row, column, how) \
   coopMatLoad(tile, from, how == by_rows ? (row) * STRIDE + (column) : (column) * STRIDE + (row), STRIDE, how)
 
 void main() {
+#ifdef INDIRECT
+  uvec2 corner = corners[gl_WorkGroupID.x];  // The host cannot know it, so a checked launch checks on the device.
+#else
   uvec2 corner = gl_WorkGroupID.xy * 16 * TILES;
+#endif
 #if SUBGROUPS > 1
   corner.y = corner.y * SUBGROUPS + gl_SubgroupID * 16 * TILES;
 #endif

@@ -95,7 +95,9 @@ TEST_CASE("lowered matrix-vector products agree with the host over shapes, layou
   }
   // Code for no device in particular is a GPU's, which walks its vectors in another way.
   const Route route = GENERATE(Route::lowered, Route::portable);
-  const Memory after = shader.run(route, {place.holding(weights), Memory(sums.type, biases), vectors})[2];
+  spvdsl::RunOptions options;
+  if (route == Route::lowered && dice.toss()) options.masked = {spvdsl::Feature::float16};
+  const Memory after = shader.run(route, {place.holding(weights), Memory(sums.type, biases), vectors}, 1, options)[2];
   std::vector<std::vector<double>> results(invocations);
   for (int i = 0; i < invocations * m; ++i)
     results[i / m].push_back(after.get(sums.type, (2048 * (i / m)) + (i % m * sums.type.bytes)));

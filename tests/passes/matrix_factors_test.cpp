@@ -2,6 +2,7 @@
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators_all.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
+#include <numeric>
 
 #include "passes/shader.hpp"
 #include "spvdsl/ir/ops/queries.hpp"
@@ -252,6 +253,42 @@ TEST_CASE("in a checked launch, a factor in range is right and one beyond it is 
   CHECK_THROWS_WITH(shader.run(Route::lowered, buffers, 1, checked), ContainsSubstring("out of range"));
 }
 
+TEST_CASE("checks on the device leave a loop of products right, with subgroups or without") {
+  const std::string factor = GENERATE("a", "-(-a + A(0))");
+  const Features masked = GENERATE(Features{}, Features{Feature::subgroup_shuffle},
+                                   Features{Feature::subgroup_basic, Feature::subgroup_shuffle});
+  CAPTURE(factor, to_string(masked));
+  Shader shader = with_tiles(R"(
+      for (uint k = no; k < 2 * yes; ++k) {
+        coopMatLoad(a, left, TILE(k + gl_SubgroupID));
+        coopMatLoad(b, right, TILE(k));
+        c = coopMatMulAdd()" +
+                             factor + R"(, b, c);
+      }
+      coopMatStore(c, made, TILE(gl_SubgroupID));)");
+  shader.define("SUBGROUPS", 2);
+  const RunOptions checked{.lowering = Lowering::always, .masked = masked, .checked = true};
+  const Tiles tiles;
+  std::vector<Memory> buffers = tiles.buffers();
+  const Memory made = shader.run(Route::lowered, buffers, 1, checked)[2];
+  for (int i = 0; i < 2; ++i) CHECK(tile_of(made, i) == tiles.sum_of({{i, 0}, {i + 1, 1}}));
+  buffers[3] = Memory(scalars::u32, {0, 2});
+  CHECK_THROWS_WITH(shader.run(Route::lowered, buffers, 1, checked), ContainsSubstring("out of range"));
+}
+
+TEST_CASE("in a checked launch, a factor that the kernel leaves zero spares the other products") {
+  Shader shader = with_tiles(R"(
+      A absent = A(0);
+      if (no == 1) coopMatLoad(absent, left, TILE(0));
+      coopMatLoad(a, left, TILE(yes));
+      coopMatLoad(b, right, TILE(yes));
+      const C first = coopMatMulAdd(absent, b, c), second = coopMatMulAdd(a, b, c);
+      coopMatStore(first + second, made, TILE(0));)");
+  shader.define("SUBGROUPS", 1);
+  const Tiles tiles;
+  CHECK(tile_of(shader.run(Route::lowered, tiles.buffers(), 1, {.checked = true})[2], 0) == tiles.sum_of({{1, 1}}));
+}
+
 TEST_CASE("lowered matrices take only the shared memory that a kernel leaves") {
   const uint32_t own = GENERATE(1024U, 15360U, 16384U);
   Shader shader = with_tiles(R"(
@@ -279,8 +316,24 @@ TEST_CASE("without full subgroups, what cannot be emulated is refused at its pla
   CHECK(!reflect(compile(in_one + "coopMatStore(coopMatMulAdd(a, b, c), made, TILE(0)); }")).full_subgroups);
   CHECK_THROWS_WITH(compile(in_one + "coopMatStore(coopMatMulAdd(-a, b, c), made, TILE(0)); }"),
                     ContainsSubstring("all invocations of the workgroup must reach"));
-  CHECK_THROWS_WITH(compile("made[0] = subgroupAdd(b[0]);"),
-                    ContainsSubstring("only barriers, elections and shuffles"));
+  CHECK_THROWS_WITH(compile(in_one + "made[0] = subgroupAdd(b[0]); }"),
+                    ContainsSubstring("all invocations of the workgroup must reach"));
+}
+
+TEST_CASE("emulated subgroups have the subgroup operations") {
+  Shader shader = with_tiles(R"(
+      coopMatLoad(a, left, TILE(gl_SubgroupID));
+      float own = 0;
+      for (int i = 0; i < a.length(); ++i) own += a[i];
+      const float all = subgroupAdd(own), before = subgroupExclusiveAdd(1.0);
+      if (gl_SubgroupInvocationID == 1) made[gl_SubgroupID] = all + 1000 * before;)");
+  shader.define("SUBGROUPS", 2).emulate({GENERATE(4U, 32U, 128U), Exchange::no_full_subgroups});
+  const Tiles tiles;
+  const Numbers made = tile_of(shader.run(Route::emulated, tiles.buffers())[2], 0);
+  for (std::ptrdiff_t i = 0; i < 2; ++i) {
+    const auto tile = tiles.left.begin() + (64 * i);
+    CHECK(made[i] == std::accumulate(tile, tile + 64, 1000.0));
+  }
 }
 
 TEST_CASE("a kernel that cannot tell its subgroups apart is lowered once, for any subgroup size") {

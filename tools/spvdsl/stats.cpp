@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <chrono>
 #include <iomanip>
 #include <iostream>
 
@@ -15,7 +16,9 @@ void print_statistics(const KernelCommand& command) {
   const std::shared_ptr<const Reflection> declared = device.reflect(loaded.kernel);
   for (const std::string& text : command.specs) options.specialize.push_back(spec_value(*declared, text));
   options.checked = !command.unchecked && !loaded.is_spirv;
+  const auto start = std::chrono::steady_clock::now();
   const KernelReport report = device.prepare(loaded.kernel, options);
+  const auto taken = std::chrono::ceil<std::chrono::milliseconds>(std::chrono::steady_clock::now() - start);
 
   size_t width = 13;
   for (const PipelineStatistic& each : report.statistics) width = (std::max)(width, each.name.size());
@@ -29,7 +32,8 @@ void print_statistics(const KernelCommand& command) {
   row("shared memory") << report.shared_bytes << " bytes\n";
   row("native") << listed(report.native) << '\n';
   row("lowered") << listed(report.lowered) << '\n';
-  row("SPIR-V") << report.spirv.size() << " words\n\n";
+  row("SPIR-V") << report.spirv.size() << " words\n";
+  row("prepared in") << taken.count() << " ms\n\n";
   if (report.statistics.empty()) std::cout << "This driver gives no statistics.\n";
   for (const PipelineStatistic& each : report.statistics) row(each.name) << each.text << '\n';
 }

@@ -24,8 +24,8 @@ inline std::string mnemonic(spv::Op op) {
 }
 
 /// By the number of the Mark's bit.
-inline constexpr std::string_view mark_names[] = {"precise", "non_uniform",  "relaxed", "saturated",
-                                                  "opaque",  "device_sized", "in_range"};
+inline constexpr std::string_view mark_names[] = {"precise", "non_uniform",  "relaxed",  "saturated",
+                                                  "opaque",  "device_sized", "in_range", "check"};
 
 /// By Exit.
 inline constexpr std::string_view exit_names[] = {"break", "continue", "yield"};

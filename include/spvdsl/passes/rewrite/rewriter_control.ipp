@@ -70,6 +70,7 @@ SPVDSL_INLINE void Rewriter::copy_branch(Value old) {
     return follow(ir::edge_from(in, yield, ir::first_result(in, old)));
   }
   const ir::Branch made = b.branch(condition, ir::operand(in, old, Role::control).word);
+  out.edit(b.cursor.after).marks |= in[old].marks & ir::mark_check;
   copy_into(made.then, then);
   copy_into(made.otherwise, otherwise);
   copy_phis(ir::first_result(in, old));

@@ -14,6 +14,7 @@
 #include "spvdsl/analysis/uses.hpp"
 #include "spvdsl/ir/ops/queries.hpp"
 #include "spvdsl/passes/lower/choices.hpp"
+#include "spvdsl/passes/lower/matrix/emulated_subgroups.hpp"
 #include "spvdsl/passes/optimize/simplify.hpp"
 #include "spvdsl/passes/rewrite/inlining.hpp"
 #include "spvdsl/passes/safety/checks/access_demands.hpp"
@@ -206,7 +207,10 @@ class Instrumentation : public Rewriter {
     // No variable can hold a type with a layout.
     const TypeId kept =
         out[result].is_cooperative() || out[result].kind <= ir::Kind::matrix ? result : out.plain(result);
-    return b.relayout(guarded(ok, expr(b.zero(kept)), [&] { return expr(b.relayout(copy(old), kept)); }), result);
+    const Expr loaded = spill(expr(b.zero(kept)));
+    when(ok, [&] { loaded.store(b.relayout(copy(old), kept)); });
+    if (!ok.known()) out.edit(b.cursor.after).marks |= ir::mark_check;
+    return b.relayout(loaded.load(), result);
   }
 
   LoopWatches watches_;
@@ -259,7 +263,7 @@ SPVDSL_INLINE void instrument(Compilation& work) {
   ir::Module watched = work.module();
   remove_dead_code(watched);
   check_steps(watched);
-  const LoopWatches watches = watch_loops(watched);
+  const LoopWatches watches = watch_loops(watched, !has_full_subgroups(work.target) && has_subgroup_matrices(watched));
   CheckPlan plan = plan_for(work, watched, watches);
   std::vector<uint32_t> checks = plan.on_device;
   checks.insert(checks.end(), work.launch.unproven_checks.begin(), work.launch.unproven_checks.end());

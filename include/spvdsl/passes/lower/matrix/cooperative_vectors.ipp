@@ -23,7 +23,19 @@ struct Line {
   uint32_t length;
   /// Whether it starts on a multiple of 16 bytes.
   bool aligned;
+  /// Its halves are unpacked to floats, for a target that would otherwise decode them with integers.
+  bool unpacks_halves = false;
 };
+
+inline Expr unpacked_halves(Expr words) {
+  ir::Builder& b = words.builder();
+  const auto pair = [&](uint32_t i) {
+    return b.compute(spv::OpExtInst, b.module.vector(ir::float_type, 2),
+                     {ir::glsl_std_450, ir::literal(GLSLstd450UnpackHalf2x16), words[i].id()});
+  };
+  const Value low = pair(0);
+  return words.with(b.construct(b.module.vector(ir::float_type, 4), {low, pair(1)}));
+}
 
 /// Calls `body(first, run)` on a line's elements: as vectors of up to four where they fill 16 bytes, then one by one.
 template <class Body>
@@ -39,7 +51,9 @@ void read_line(const Line& line, Expr offset, bool unroll, Body&& body) {
     const auto quad = line.memory.load_run(first_quad + q.to(start.type_id()), 16);
     for (uint32_t run = 0; run < per_quad / 4; ++run) {
       const Expr words = gather(b, size, [&](uint32_t i) { return quad[(run * size) + i]; });
-      body((q * per_quad) + (4 * run), words.with(b.bitcast(words, module.vector(line.scalar, 4))));
+      const Expr four =
+          line.unpacks_halves ? unpacked_halves(words) : words.with(b.bitcast(words, module.vector(line.scalar, 4)));
+      body((q * per_quad) + (4 * run), four);
     }
   });
   repeat(offset.like(line.length - (quads * per_quad)), unroll, [&](Expr i) {
@@ -101,7 +115,10 @@ inline Expr interpreted(Expr x, TypeId scalar) {
 class CooperativeVectorLowering final : public Rewriter {
  public:
   CooperativeVectorLowering(const ir::Module& source, const Target& target, const VectorChoices& choices)
-      : Rewriter(source), choices_(choices), is_for_cpu_(target.subgroup_size != 0 && target.subgroup_size <= 8) {}
+      : Rewriter(source),
+        choices_(choices),
+        is_for_cpu_(target.subgroup_size != 0 && target.subgroup_size <= 8),
+        lacks_halves_(!target.features.has(Feature::float16)) {}
 
  private:
   /// Unrolling larger products gains no speed on lavapipe, and costs it seconds of compiling.
@@ -245,7 +262,8 @@ class CooperativeVectorLowering final : public Rewriter {
                           : spill(expr(out.zero(out.vector(work, rows))));
     const RawMemory memory = memory_at(old, Role::weights);
     const Line line{memory, weight, lines.by_rows ? depth : rows,
-                    memory.reads_quads() && lines.stride.known().value_or(0) % 16 == 0};
+                    memory.reads_quads() && lines.stride.known().value_or(0) % 16 == 0,
+                    lacks_halves_ && work == ir::float_type && interpretation(old) == Component::float16};
     const bool unroll_line = line.length <= 256;
     walk(lines.by_rows ? sums : input, line.length, [&](Expr i, Expr element) {
       const Expr own = spill(element.load().to(work));
@@ -333,6 +351,7 @@ class CooperativeVectorLowering final : public Rewriter {
   const VectorChoices& choices_;
   /// Subgroups this small are a CPU's, which indexes a variable as cheaply as it moves one.
   bool is_for_cpu_;
+  bool lacks_halves_;
   BufferAliases aliases_{b};
 };
 

@@ -3,10 +3,9 @@
 #include <algorithm>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "spvdsl/analysis/uniformity.hpp"
-#include "spvdsl/ir/build/synchronization.hpp"
+#include "spvdsl/passes/lower/subgroup/subgroup_operations.hpp"
 #include "spvdsl/passes/rewrite/idioms.hpp"
 
 namespace spvdsl::detail::passes {
@@ -87,29 +86,8 @@ class SubgroupEmulation final : public Rewriter {
       case spv::BuiltInSubgroupSize: return u32(size_);
       case spv::BuiltInNumSubgroups: return u32(invocations_ / size_);
       case spv::BuiltInSubgroupId: return size_ == invocations_ ? u32(0) : invocation() / size_;
-      case spv::BuiltInSubgroupLocalInvocationId: return invocation() % size_;
-      default: refuse("they have no masks");
+      default: return invocation() % size_;
     }
-  }
-
-  Value shuffle(Value old) {
-    require_uniform(old, analysis::Across::workgroup);
-    const Expr offered = operand(old, Role::value);
-    const TypeId array = out.array(offered.type_id(), invocations_);
-    const auto is_it = [&](Value each) { return out.type_of(each).element == array; };
-    if (std::ranges::none_of(exchanges_, is_it))
-      exchanges_.push_back(b.global(array, spv::StorageClassWorkgroup, "shuffled"));
-    const Expr exchange = expr(*std::ranges::find_if(exchanges_, is_it));
-    const auto wait = [&] {
-      ir::plain_barrier(b, spv::OpControlBarrier, spv::ScopeWorkgroup, spv::MemorySemanticsWorkgroupMemoryMask);
-    };
-    const Expr own = invocation();
-    exchange[own].store(offered);
-    wait();
-    const Expr lane = operand(old, Role::lane).to(ir::uint_type) % size_;
-    const Expr taken = exchange[(own / size_ * size_) + lane].load();
-    wait();
-    return taken;
   }
 
   Value with_wider_scopes(Value old) {
@@ -127,24 +105,20 @@ class SubgroupEmulation final : public Rewriter {
     if (in[old].phase != ir::Phase::run_time) return copy(old);
     if (group_of(old) == Group::barrier || group_of(old) == Group::atomic) return with_wider_scopes(old);
     if (!is_subgroup_operation(in, old)) return copy(old);
-    switch (op_of(old)) {
-      case spv::OpLoad:
-      case spv::OpAccessChain: return built_in(*subgroup_built_in(in, ir::input(in, old, Role::pointer)));
-      case spv::OpGroupNonUniformShuffle: return shuffle(old);
-      case spv::OpGroupNonUniformElect:
-        require_uniform(old, analysis::Across::subgroup);
-        return equal(invocation() % size_, 0);
-      default: refuse("of the subgroup operations they have only barriers, elections and shuffles");
-    }
+    if (op_of(old) != spv::OpGroupNonUniformElect)
+      return built_in(*subgroup_built_in(in, ir::input(in, old, Role::pointer)));
+    require_uniform(old, analysis::Across::subgroup);
+    return equal(invocation() % size_, 0);
   }
 
   uint32_t size_, invocations_ = 1;
   std::optional<analysis::Uniformity> uniformity_;
-  std::vector<Value> exchanges_;
 };
 
 SPVDSL_INLINE ir::Module emulate_subgroups(const ir::Module& module, uint32_t size) {
-  return SubgroupEmulation(module, size).run();
+  // That leaves of the subgroup only its barriers, its elections, and the built-ins that are not masks.
+  const ir::Module basic = lower_subgroup_operations(module, {Feature::subgroup_basic});
+  return SubgroupEmulation(basic, size).run();
 }
 
 }  // namespace spvdsl::detail::passes

@@ -20,6 +20,8 @@ struct Factor {
   std::optional<StridedMatrix> in_memory{};
   /// A factor in memory is read only if this holds, and is zero if not.
   Expr is_loaded{};
+  /// That condition is a check. If it fails, all products that are summed together with this one are skipped.
+  bool is_checked = false;
 
   /// The side that it has in common with the sums.
   const Side& lines() const { return is_left ? share.rows : share.columns; }

@@ -39,7 +39,10 @@ class ProductWriter {
   void run() {
     // Floats that stand for integers must keep their precision.
     if (arithmetic_ != Arithmetic::plain) team_.b.marks = 0;
+    // One branch round the steps costs far less than one round each load.
+    Expr checks_hold(team_.b, team_.b.module.boolean(true));
     for (const Factor& factor : factors_) {
+      if (factor.is_checked) checks_hold = both(checks_hold, factor.is_loaded);
       window_of_.push_back(windows_.size());
       if (!factor.in_memory) windows_.push_back({converted(team_, factor.share, scalar_), factor.is_left, {}});
     }
@@ -47,7 +50,8 @@ class ProductWriter {
       const Expr first = band * band_;
       for (Window& window : windows_) window.band = {first, band_};
       team_.look_at(windows_, through_memory_, [&] {
-        team_.each(band_ / step_, along_depth_, [&](Expr step) { take_step(first + (step * step_)); });
+        when(checks_hold,
+             [&] { team_.each(band_ / step_, along_depth_, [&](Expr step) { take_step(first + (step * step_)); }); });
       });
     });
   }
@@ -140,7 +144,7 @@ class ProductWriter {
       const Elements line = team_.read_own(windows_[window_of_[which]], depth, step_, slot);
       return packed({line.begin(), line.end()});
     }
-    if (factor.is_loaded.known() == 1) return load(factor, slot, depth);
+    if (factor.is_checked || factor.is_loaded.known() == 1) return load(factor, slot, depth);
     std::vector<Expr> block(size_t{lines_at_once(factor)} * terms_);
     for (Expr& each : block) each = local(team_.b, scalar_, team_.b.module.zero(scalar_));
     when(factor.is_loaded, [&] {

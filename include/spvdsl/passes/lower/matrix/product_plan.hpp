@@ -19,6 +19,8 @@ struct LateLoad {
   /// If there is one, the factor is zero unless this equals `loads_if`.
   ir::Value condition{};
   bool loads_if = true;
+  /// The condition is a check, which fails only in a launch that throws.
+  bool is_check = false;
 };
 
 /// Products that follow each other in a region, share factors, and need nothing from each other.

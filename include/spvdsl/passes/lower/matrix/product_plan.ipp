@@ -76,7 +76,7 @@ class ProductPlanner {
     for (const Role role : {Role::pointer, Role::stride}) {
       if (is_in_region(input(load, role), module_.regions_of(branch)[arm])) return std::nullopt;
     }
-    return LateLoad{load, input(branch, Role::condition), arm == 0};
+    return LateLoad{load, input(branch, Role::condition), arm == 0, (module_[branch].marks & ir::mark_check) != 0};
   }
 
   std::optional<LateLoad> late_load(Value product, Role role) {

@@ -178,7 +178,8 @@ class MatrixSpreading final : public Rewriter {
   Factor factor_for(const Team& team, Value old, bool is_left, const std::optional<LateLoad>& late) {
     if (!late) return {is_left, share_of(team, old)};
     const Expr condition = late->condition ? value(late->condition) : expr(out.boolean(true));
-    return {is_left, shape_of(team, old), strided_matrix(late->load, old), late->loads_if ? condition : ~condition};
+    return {is_left, shape_of(team, old), strided_matrix(late->load, old), late->loads_if ? condition : ~condition,
+            late->is_check};
   }
 
   /// Makes all of a group's products, and gives their sums.

@@ -10,6 +10,7 @@
 #include "spvdsl/passes/lower/fit.hpp"
 #include "spvdsl/passes/lower/matrix/emulated_subgroups.hpp"
 #include "spvdsl/passes/lower/matrix/exposed_matrices.hpp"
+#include "spvdsl/passes/lower/subgroup/subgroup_operations.hpp"
 
 namespace spvdsl::detail::passes {
 
@@ -108,7 +109,7 @@ SPVDSL_INLINE TeamShapes::TeamShapes(const Rewriter& pass, const Target& target)
     (sides.in_workgroup ? has_workgroup_matrices_ : has_subgroup_matrices) = true;
   }
   const bool has_workgroups = module.header.stage == spv::ExecutionModelGLCompute;
-  const bool has_subgroups = target.full_subgroups && target.features.has(Feature::subgroup_basic);
+  const bool has_subgroups = has_full_subgroups(target);
   can_shuffle_ = !has_workgroups || (has_subgroups && target.features.has(Feature::subgroup_shuffle));
   has_integer_dot_ = target.accelerated_integer_dot && target.features.has(Feature::integer_dot_product);
   invocations_ = has_workgroups || has_workgroup_matrices_ ? 1 : 0;
@@ -118,8 +119,13 @@ SPVDSL_INLINE TeamShapes::TeamShapes(const Rewriter& pass, const Target& target)
                         ? pass.fixed(side, "the size of a workgroup that shares a matrix")
                         : static_cast<uint32_t>(module.known(side).value_or(0));
   }
-  if (invocations_ != 0)
-    free_words_ = free_shared_words(module, target) / (has_subgroup_matrices && has_workgroup_matrices_ ? 2 : 1);
+  if (invocations_ != 0) {
+    free_words_ = free_shared_words(module, target);
+    const bool has_exchanges = can_shuffle_ && target.features.has(Feature::subgroup_ballot);
+    if (!has_exchanges && observes_subgroups(module))
+      free_words_ -= (std::min)(free_words_, most_words_for_subgroups(invocations_));
+    free_words_ /= has_subgroup_matrices && has_workgroup_matrices_ ? 2 : 1;
+  }
   if (!has_subgroup_matrices) return;
 
   subgroup_size =

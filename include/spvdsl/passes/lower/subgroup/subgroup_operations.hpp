@@ -12,6 +12,10 @@ namespace spvdsl::detail::passes {
 
 /// Whether any operation works on a type that the target's subgroups cannot take.
 SPVDSL_INLINE bool has_subgroup_types_to_lower(const ir::Module& module, Features native);
+/// The shared memory that lowered operations may take: three arrays with a slot for each invocation, and a count.
+constexpr uint32_t most_words_for_subgroups(uint32_t invocations) {
+  return (3 * ((invocations + 127) / 128 * 128)) + 4;
+}
 SPVDSL_INLINE ir::Module lower_subgroup_operations(const ir::Module& module, Features native);
 
 }  // namespace spvdsl::detail::passes

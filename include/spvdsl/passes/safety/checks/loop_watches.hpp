@@ -28,7 +28,8 @@ struct LoopWatches {
   bool waits_for_others = false;
 };
 
-SPVDSL_INLINE LoopWatches watch_loops(ir::Module& module);
+/// Emulated subgroups exchange values at barriers that only lowering adds, so a loop that may hold one gets no call.
+SPVDSL_INLINE LoopWatches watch_loops(ir::Module& module, bool subgroups_are_emulated);
 
 }  // namespace spvdsl::detail::passes
 

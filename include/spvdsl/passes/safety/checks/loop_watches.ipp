@@ -17,7 +17,8 @@ namespace spvdsl::detail::passes {
 class LoopWatcher {
  public:
   // Promotion keeps the numbers of the instructions that stay, so the copy's loops name the module's.
-  explicit LoopWatcher(ir::Module& module) : module_(module), seen_(promoted(module)) {}
+  LoopWatcher(ir::Module& module, bool subgroups_are_emulated)
+      : module_(module), subgroups_are_emulated_(subgroups_are_emulated), seen_(promoted(module)) {}
 
   LoopWatches run() {
     const ir::Place place = module_.place;
@@ -125,6 +126,11 @@ class LoopWatcher {
             (row.takes(Role::matrix) && is_shared_matrix(ir::input(module_, id, Role::matrix))));
   }
 
+  bool joins_subgroup(Value id) const {
+    const ir::Operation& row = ir::operation_of(module_, id);
+    return row.has(ir::convergent) && row.op() != spv::OpFunctionCall && !joins_workgroup(id);
+  }
+
   bool reads_from_others(Value id) const {
     const ir::Operation& row = ir::operation_of(module_, id);
     if (row.group == Group::atomic) return row.has(ir::reads_memory);
@@ -159,13 +165,15 @@ class LoopWatcher {
     const Value id = loop.instruction;
     const ir::RegionId body = module_.regions_of(id)[0];
     std::vector<ir::Cursor> barriers;
-    bool waits = false, prints = false, continues = false;
+    bool waits = false, prints = false, continues = false, exchanges = false;
     for_each_within(id, [&](ir::RegionId region, Value each) {
       if (joins_workgroup(each)) barriers.push_back({region, each});
       waits |= !loop.counter && reads_from_others(each);
       prints |= ir::is_print(module_, each);
+      exchanges |= joins_subgroup(each);
       continues |= module_[each].op() == spv::OpBranch && ir::kind_of_exit(module_, each) == ir::exit_continue;
     });
+    if (exchanges && subgroups_are_emulated_) return;
     // What a loop prints before its fault may be what explains it.
     const bool may_hoist = loop.counter && loop.exits.size() == 1 && barriers.empty() && !prints;
     // A loop that counts by a step of its own will end, so only the cheapest watch is worth its cost.
@@ -192,6 +200,7 @@ class LoopWatcher {
   }
 
   ir::Module& module_;
+  bool subgroups_are_emulated_;
   ir::Builder b_{module_};
   const ir::Module seen_;
   const analysis::Loops loops_{seen_};
@@ -201,8 +210,9 @@ class LoopWatcher {
   LoopWatches watches_;
 };
 
-SPVDSL_INLINE LoopWatches watch_loops(ir::Module& module) {
-  return ir::has_instruction(module, spv::OpLoopMerge) ? LoopWatcher(module).run() : LoopWatches{};
+SPVDSL_INLINE LoopWatches watch_loops(ir::Module& module, bool subgroups_are_emulated) {
+  return ir::has_instruction(module, spv::OpLoopMerge) ? LoopWatcher(module, subgroups_are_emulated).run()
+                                                       : LoopWatches{};
 }
 
 }  // namespace spvdsl::detail::passes
