@@ -42,9 +42,7 @@ void attend(UInt length, Span<const half> q, Span<const Cached> k, Span<const Ca
 
   for_(0, first + tile, tile, [&](UInt start) {
     CoopMatB<half, head_size, tile> keys;
-    CoopMatB<half, tile, head_size> values;
     keys.load(k, 0, cache.slice({start, 0}, {tile, head_size}), TensorView<2>::permuted({1, 0}), decode);
-    values.load(v, 0, cache.slice({start, 0}, {tile, head_size}), decode);
     const auto mask = [](UInt row, UInt column, Float x, UInt ahead) {
       return select(column <= row + ahead, x / std::sqrt(float{head_size}), -1e30F);
     };
@@ -54,6 +52,9 @@ void attend(UInt length, Span<const half> q, Span<const Cached> k, Span<const Ca
     const Scores fade = per_element(largest, weigh, top), weights = per_element(scores, weigh, top);
     largest = top;
     total = total * fade + reduce(weights, Reduce::row, add);
+    // Loaded any earlier, these would crowd a lowered softmax out of its registers.
+    CoopMatB<half, tile, head_size> values;
+    values.load(v, 0, cache.slice({start, 0}, {tile, head_size}), decode);
     outputs = mul_add(CoopMatA<half, tile, tile>(weights), values, outputs * widened(fade));
   });
   (outputs / widened(total)).store(out, 0, rows.slice({first, 0}, {tile, head_size}));

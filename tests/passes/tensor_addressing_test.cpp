@@ -134,6 +134,12 @@ Shader addressing_shader(Dice& dice, const Addressing& addressing, const std::st
   return shader.define("DECLARATIONS", addressing.declarations()).define("STATEMENTS", statements);
 }
 
+/// Half the seeds get the subgroups of a GPU.
+std::vector<Memory> run_spread(Shader shader, unsigned seed, Route otherwise, const std::vector<Memory>& buffers) {
+  if (seed / 2 % 2 == 1) return shader.run(otherwise, buffers);
+  return shader.emulate({32U << (seed % 3), Exchange::usual}).run(Route::emulated, buffers);
+}
+
 }  // namespace
 
 TEST_CASE("tensor loads slice, permute, clip, clamp and decode", "[subgroups][slow]") {
@@ -150,8 +156,9 @@ TEST_CASE("tensor loads slice, permute, clip, clamp and decode", "[subgroups][sl
   const std::vector<double> tensor = dice.numbers(4 + (2 * addressing.extent()), 0, 999);
   std::vector<double> matrix(size_t{matrix_rows} * matrix_columns, kept_value);
   const std::vector<Memory> buffers{Memory(scalars::u32, tensor), Memory(scalars::u32, matrix)};
-  const Memory after = beside_product ? run_with_native_products(shader, buffers)[1]
-                                      : shader.run(dice.among({Route::lowered, Route::portable}), buffers)[1];
+  const Memory after = beside_product
+                           ? run_with_native_products(shader, buffers)[1]
+                           : run_spread(shader, seed, dice.among({Route::lowered, Route::portable}), buffers)[1];
   for (int i = 0; i < matrix_rows * matrix_columns; ++i) {
     const auto index = addressing.index_in_slice(i / matrix_columns, i % matrix_columns);
     if (!index) continue;
@@ -165,7 +172,7 @@ TEST_CASE("tensor loads slice, permute, clip, clamp and decode", "[subgroups][sl
 }
 
 TEST_CASE("tensor stores drop what is clipped or outside", "[subgroups]") {
-  const unsigned seed = GENERATE(range(100U, 100 + seeds(5)));
+  const unsigned seed = GENERATE(range(100U, 100 + seeds(8)));
   Dice dice(seed);
   const bool beside_product = GENERATE(false, true);
   if (beside_product && !has_native_matrices()) return;
@@ -176,8 +183,8 @@ TEST_CASE("tensor stores drop what is clipped or outside", "[subgroups]") {
   const std::vector<double> matrix = dice.numbers(matrix_rows * matrix_columns, 0, 999);
   std::vector<double> tensor(4 + addressing.extent(), kept_value);
   const std::vector<Memory> buffers{Memory(scalars::u32, tensor), Memory(scalars::u32, matrix)};
-  const Memory after =
-      (beside_product ? run_with_native_products(shader, buffers) : shader.run(Route::lowered, buffers))[0];
+  const Memory after = (beside_product ? run_with_native_products(shader, buffers)
+                                       : run_spread(shader, seed, Route::lowered, buffers))[0];
   for (int i = 0; i < matrix_rows * matrix_columns; ++i) {
     const auto index = addressing.index_in_slice(i / matrix_columns, i % matrix_columns);
     if (const auto found = index ? addressing.locate(*index, true) : std::nullopt)

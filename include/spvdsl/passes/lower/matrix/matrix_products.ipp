@@ -31,7 +31,11 @@ class ProductWriter {
     choose_arithmetic();
     const uint32_t per_term = arithmetic_ == Arithmetic::packed_bytes ? 4 : 1;
     const uint32_t affordable = std::bit_floor((std::max)(most_held / (std::min)(left_lines, right_lines), 2U));
-    step_ = power_of_two_in((std::min)(affordable * per_term, per_term == 1 ? 8U : 16U), band_);
+    // A longer step would hold more registers, and make no load wider.
+    const bool only_exchanges =
+        through_memory_ && std::ranges::none_of(factors, [](const Factor& each) { return each.in_memory.has_value(); });
+    const uint32_t longest = only_exchanges ? 4 : per_term == 1 ? 8 : 16;
+    step_ = power_of_two_in((std::min)(affordable * per_term, longest), band_);
     terms_ = step_ / per_term;
     choose_unrolling(exchanged_lines != 0 && !through_memory_);
   }

@@ -123,6 +123,10 @@ class Team {
   const TeamShape shape;
   const Grid grid;
 
+  /// Finds the place again, in a way that a GPU's compiler cannot see through. It would otherwise keep each element's
+  /// address and bounds in registers, from a load before a loop to a store of the same shape after it.
+  SPVDSL_INLINE void forget_place();
+
   Expr u32(uint32_t number) const { return {b, b.module.u32(number)}; }
   /// `slots` may be none, for a share that is only a shape.
   Share share(Expr slots, uint32_t height, uint32_t width) const {

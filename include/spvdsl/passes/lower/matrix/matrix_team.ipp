@@ -35,6 +35,13 @@ SPVDSL_INLINE Team::Team(ir::Builder& builder, const TeamShape& of_shape, Scratc
   own_column_ = grid.rows == 1 ? invocation : invocation % grid.columns;
 }
 
+SPVDSL_INLINE void Team::forget_place() {
+  if (!shape.can_shuffle || shape.is_in_step) return;
+  const Expr invocation = shuffle((own_row_ * grid.columns) + own_column_, own_row_, own_column_);
+  own_row_ = invocation / grid.columns;
+  own_column_ = invocation % grid.columns;
+}
+
 SPVDSL_INLINE Share Team::new_share(TypeId scalar, uint32_t height, uint32_t width) const {
   return share(local(b, b.module.array(scalar, grid.slots(height, width))), height, width);
 }

@@ -311,7 +311,8 @@ class MatrixSpreading final : public Rewriter {
     const TensorAccess access = tensor_access_of(*this, old);
     const RawMemory memory(aliases_, operand(old, Role::pointer));
     const Value matrix = ir::input(in, old, Role::matrix);
-    const Team team = team_for(in.type_id(matrix));
+    Team team = team_for(in.type_id(matrix));
+    team.forget_place();
     const Share share = share_of(team, matrix);
     if (plan_.waits_before(old)) wait_if_able(team, old);
     store_elements(team, share, memory, [&](const Cell& cell) {

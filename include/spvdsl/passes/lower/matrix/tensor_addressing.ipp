@@ -77,11 +77,31 @@ inline Expr peel(Expr& index, Expr size) {
   return coordinate;
 }
 
-inline Expr index_through_view(const TensorAccess& access, Expr row, Expr column, Expr width, TensorPosition& place) {
+/// The coordinates of `row * width + column` in dimensions of these sizes, which `order` lists from the outermost.
+inline Numbers unflattened(Expr row, Expr column, Expr width, const Numbers& sizes,
+                           const ir::SmallList<uint32_t>& order) {
+  Numbers coordinates = sizes;
+  auto left = static_cast<uint32_t>(sizes.size());
+  const auto dimension = [&](uint32_t i) { return order.empty() ? i : order[i]; };
+  Expr index = row;
+  // Mostly a row fills the innermost dimension. Then an invocation's elements share what follows from their row or
+  // column.
+  if (width.known() && width.known() == sizes[dimension(left - 1)].known()) {
+    coordinates[dimension(--left)] = column;
+  } else {
+    index = (row * width) + column;
+  }
+  while (left-- > 0) coordinates[dimension(left)] = peel(index, sizes[dimension(left)]);
+  return coordinates;
+}
+
+/// An element's coordinates in the layout's slice.
+inline Numbers through_view(const TensorAccess& access, Expr row, Expr column, Expr width, TensorPosition& place) {
   const auto rank = static_cast<uint32_t>(access.permutation.size());
   const auto clip = [&](uint32_t i) { return access.view[(view_clip * rank) + i]; };
   // Compared as differences: an offset plus the default span would wrap.
   const auto within = [&](Expr& at, Expr offset, Expr span) {
+    if (offset.known() == 0 && span.known() == UINT32_MAX) return at.with(at.module().boolean(true));
     const Expr past_start = at >= offset;
     at = at - offset;
     return past_start & (at < span);
@@ -89,19 +109,18 @@ inline Expr index_through_view(const TensorAccess& access, Expr row, Expr column
   const Expr clipped_width = clip(3);
   const Expr row_offset = clip(0);
   const Expr in_rows = within(row, row_offset, clip(1));
-  place.in_view = in_rows & within(column, clip(2), clipped_width);
-  Expr index = (row * least(width, clipped_width)) + column;
+  place.in_view = both(in_rows, within(column, clip(2), clipped_width));
+  width = least(width, clipped_width);
 
-  const Numbers sizes =
-      access.view_has_dimensions ? field_of(access.view, view_sizes, rank) : field_of(access.layout, slice_spans, rank);
-  const Numbers strides =
-      access.view_has_dimensions ? field_of(access.view, view_strides, rank) : packed_strides(sizes);
-  Expr joined = index.like(0);
-  for (uint32_t i = rank; i-- > 0;) {
-    const uint32_t dimension = access.permutation[i];
-    joined = joined + (peel(index, sizes[dimension]) * strides[dimension]);
-  }
-  return joined;
+  const Numbers spans = field_of(access.layout, slice_spans, access.rank);
+  if (!access.view_has_dimensions) return unflattened(row, column, width, spans, access.permutation);
+  const Numbers in_view = unflattened(row, column, width, field_of(access.view, view_sizes, rank), access.permutation);
+  const Numbers strides = field_of(access.view, view_strides, rank);
+  Expr joined = row.like(0);
+  for (uint32_t i = 0; i < rank; ++i) joined = joined + (in_view[i] * strides[i]);
+  Numbers coordinates = spans;
+  for (uint32_t i = access.rank; i-- > 0;) coordinates[i] = peel(joined, spans[i]);
+  return coordinates;
 }
 
 /// The remainder with the divisor's sign. Vulkan leaves OpSMod undefined for negative operands.
@@ -126,13 +145,12 @@ inline Expr clamped(spv::TensorClampMode mode, Expr at, Expr size) {
 SPVDSL_INLINE TensorPosition locate(const TensorAccess& access, Expr row, Expr column, Expr width) {
   const Expr yes = row.with(row.module().boolean(true));
   TensorPosition place{yes, yes, row.like(0), {}, {}};
-  Expr index =
-      access.permutation.empty() ? (row * width) + column : index_through_view(access, row, column, width, place);
-  Numbers coordinates = field_of(access.layout, slice_offsets, access.rank);
+  const Numbers in_slice = access.permutation.empty()
+                               ? unflattened(row, column, width, field_of(access.layout, slice_spans, access.rank), {})
+                               : through_view(access, row, column, width, place);
   const auto field = [&](LayoutField which, uint32_t i) { return access.layout[(which * access.rank) + i]; };
-  for (uint32_t i = access.rank; i-- > 0;) coordinates[i] = coordinates[i] + peel(index, field(slice_spans, i));
   for (uint32_t i = 0; i < access.rank; ++i) {
-    Expr at = coordinates[i];
+    Expr at = field(slice_offsets, i) + in_slice[i];
     if (access.clamp == spv::TensorClampModeConstant ||
         (access.writes && access.clamp != spv::TensorClampModeUndefined)) {
       place.in_tensor = place.in_tensor & (at < field(tensor_sizes, i));
