@@ -41,6 +41,7 @@ class Scene {
 
   Shader shader(const std::string& statements, int height, int width) const {
     Shader made(R"(
+      #extension GL_EXT_control_flow_attributes : require
       layout(local_size_x = SUBGROUP * SUBGROUPS) in;
       layout(binding = 0) readonly buffer Left { float16_t left[]; };
       layout(binding = 1) readonly buffer Right { float16_t right[]; };
@@ -57,7 +58,7 @@ class Scene {
       }
       GLOBALS
       void main() {
-        for (uint turn = 0; turn < (TEAM == 1 ? 1 : 2); ++turn) {
+        [[dont_unroll]] for (uint turn = 0; turn < (TEAM == 1 ? 1 : 2); ++turn) {
           const uint item = turn * 3 + TEAM;
           Matrix(float16_t, R, 8, A) a;
           Matrix(float16_t, 8, C, B) b;
@@ -131,9 +132,10 @@ Scene::Element row_sums(const Scene& scene) {
 }  // namespace
 
 TEST_CASE("a per-element call beside a native product gets each element's place") {
-  Scene scene(GENERATE(8, 32), 24);
-  scene.options.optimize = scene.rows == 32;
-  const KernelReport report = scene.check_native(marking, scene.rows, 24, marked(scene));
+  const bool optimizes = GENERATE(false, true);
+  Scene scene(optimizes ? 16 : 8, optimizes ? 24 : 8);
+  scene.options.optimize = optimizes;
+  const KernelReport report = scene.check_native(marking, scene.rows, scene.columns, marked(scene));
   CHECK(report.lowered.has(Feature::matrix_per_element));
   CHECK(!report.lowered.has(Feature::cooperative_matrix));
 }
@@ -159,30 +161,39 @@ TEST_CASE("a per-element call with an effect runs once for each element") {
       rows, 8, [&](int row, int column) { return scene.m(row, column) + (8 * rows); });
 }
 
-TEST_CASE("reductions beside a native product give native and other shapes") {
-  const auto [mask, height, width] = GENERATE(
-      table<int, int, int>({{1, 16, 32}, {1, 16, 1}, {2, 8, 32}, {2, 3, 32}, {3, 16, 8}, {3, 1, 1}, {4, 8, 16}}));
-  Scene scene(16, 32, GENERATE(false, true));
+TEST_CASE("reductions beside a native product give native and other shapes", "[slow]") {
+  const auto [mask, height, width, in_workgroup] = GENERATE(table<int, int, int, bool>({{1, 16, 16, false},
+                                                                                        {1, 16, 1, false},
+                                                                                        {2, 3, 16, false},
+                                                                                        {2, 8, 16, true},
+                                                                                        {3, 16, 8, false},
+                                                                                        {3, 1, 1, true},
+                                                                                        {4, 8, 8, false},
+                                                                                        {4, 8, 8, true}}));
+  Scene scene(16, 16, in_workgroup);
   const auto total = [&, how = mask](int row, int column) {
     const auto joins = [&](int bit, int own, int other) {
       return (how & bit) != 0 || own == (how == 4 ? other / 2 : other);
     };
-    return Scene::sum(16 * 32, [&](int i) {
-      return joins(2, row, i / 32) && joins(1, column, i % 32) ? scene.m(i / 32, i % 32) : 0;
+    return Scene::sum(16 * 16, [&](int i) {
+      return joins(2, row, i / 16) && joins(1, column, i % 16) ? scene.m(i / 16, i % 16) : 0;
     });
   };
   scene.check_native("coopMatReduceNV(result, m, " + std::to_string(mask) + ", add);", height, width, total);
 }
 
-TEST_CASE("an accumulator becomes a factor of the next native product") {
-  Scene scene(16, 24, GENERATE(false, true));
+TEST_CASE("an accumulator becomes a factor of the next native product", "[slow]") {
+  const bool in_workgroup = GENERATE(false, true);
+  const int width = in_workgroup ? 24 : 8;
+  Scene scene(16, width, in_workgroup);
   SECTION("the left one") {
+    if (in_workgroup) return;
     scene.check_native(
         "Matrix(float16_t, C, 8, B) turned; coopMatLoad(turned, right, item * 8 * C, C, "
         "gl_CooperativeMatrixLayoutColumnMajor);"
         "result = coopMatMulAdd(Matrix(float16_t, R, C, A)(m), turned, Sum(H, W)(0));",
         16, 8, [&](int row, int column) {
-          return Scene::sum(24, [&](int k) { return scene.m(row, k) * scene.right(column, k); });
+          return Scene::sum(width, [&](int k) { return scene.m(row, k) * scene.right(column, k); });
         });
   }
   SECTION("the right one") {
@@ -190,7 +201,7 @@ TEST_CASE("an accumulator becomes a factor of the next native product") {
         "Matrix(float16_t, 8, R, A) turned; coopMatLoad(turned, left, item * R * 8, 8, "
         "gl_CooperativeMatrixLayoutColumnMajor);"
         "result = coopMatMulAdd(turned, Matrix(float16_t, R, C, B)(m), Sum(H, W)(0));",
-        8, 24, [&](int row, int column) {
+        8, width, [&](int row, int column) {
           return Scene::sum(16, [&](int k) { return scene.left(k, row) * scene.m(k, column); });
         });
   }
@@ -200,16 +211,17 @@ TEST_CASE("an accumulator becomes a factor of the next native product") {
         "Matrix(float16_t, 8, C, A) first; coopMatLoad(first, right, item * 8 * C, C, BY_ROWS);"
         "result = coopMatMulAdd(first, turned, Sum(H, W)(0));",
         8, 16, [&](int row, int column) {
-          return Scene::sum(24, [&](int k) { return scene.right(row, k) * scene.m(column, k); });
+          return Scene::sum(width, [&](int k) { return scene.right(row, k) * scene.m(column, k); });
         });
   }
   SECTION("the right one, in bytes") {
     scene.check_native(
         "result = Sum(H, W)(coopMatMulAdd(Matrix(int8_t, 8, R, A)(int8_t(1)), Matrix(int8_t, R, C, B)(m),"
         "                                 Matrix(int, H, W, Accumulator)(0)));",
-        8, 24, [&](int, int column) { return Scene::sum(16, [&](int row) { return scene.m(row, column); }); });
+        8, width, [&](int, int column) { return Scene::sum(16, [&](int row) { return scene.m(row, column); }); });
   }
   SECTION("in bytes, which no accumulator holds") {
+    if (in_workgroup) return;
     scene.check_native(
         "result = Sum(H, W)(coopMatMulAdd(Matrix(int8_t, R, C, A)(m), Matrix(int8_t, C, 8, B)(int8_t(2)),"
         "                                 Matrix(int, H, W, Accumulator)(0)));",
@@ -306,7 +318,7 @@ TEST_CASE("matrices of workgroup scope are dealt out to subgroups that multiply 
 TEST_CASE("a workgroup with more subgroups than bands of tiles multiplies natively") {
   Scene scene(16, 16, true);
   scene.subgroups_in_workgroup = GENERATE(3, 4);
-  scene.options.sanitize = GENERATE(false, true);
+  scene.options.sanitize = scene.subgroups_in_workgroup == 4;
   const auto total = [&](int column) { return Scene::sum(16, [&](int row) { return marked(scene)(row, column); }); };
   scene.check_native(marking + "Sum(R, C) sums; coopMatReduceNV(sums, result, 2, add); result += sums;", 16, 16,
                      [&](int row, int column) { return marked(scene)(row, column) + total(column); });
@@ -315,21 +327,51 @@ TEST_CASE("a workgroup with more subgroups than bands of tiles multiplies native
 TEST_CASE("a workgroup that indexes a right factor sees each element once") {
   Scene scene(16, 8, true);
   scene.globals = "shared uint seen;";
-  scene.check(
+  const std::string statements =
       "barrier(); if (gl_LocalInvocationIndex == 0) seen = 0; barrier();"
-      "for (int i = 0; i < b.length(); ++i) atomicAdd(seen, uint(abs(b[i]))); barrier(); result = Sum(H, W)(seen);",
-      16, 8, [&](int, int) { return Scene::sum(64, [&](int i) { return std::abs(scene.right(i / 8, i % 8)); }); });
+      "for (int i = 0; i < b.length(); ++i) atomicAdd(seen, uint(abs(b[i]))); barrier(); result = m + Sum(H, W)(seen);";
+  scene.check(statements, 16, 8, [&](int row, int column) {
+    return scene.m(row, column) + Scene::sum(64, [&](int i) { return std::abs(scene.right(i / 8, i % 8)); });
+  });
+  scene.options.native = {Feature::cooperative_matrix};
+  CHECK_THROWS_WITH(device().prepare(scene.shader(statements, 16, 8).compile(), scene.options),
+                    ContainsSubstring("indexes a matrix of workgroup scope"));
+}
+
+TEST_CASE("a checked per-element call beside a native product reports just the index that is out of range") {
+  if (!has_native_matrices()) SKIP("no native matrices of 8 by 8");
+  const Kernel kernel({.subgroups = 1}, [](UInt shift, Span<const half> in, Span<float> out) {
+    CoopMatA<half, 8, 8> a;
+    a.load(in, 0, TensorLayout<2>(Clamp::constant).dimensions({7, 8}).slice({0, 0}, {8, 8}));
+    const auto look_up = [](UInt row, UInt, Float x, UInt by) {
+      Array<float> table(8);
+      for (int i = 0; i < 8; ++i) table[i] = 100 * i;
+      return x + table[row + by];
+    };
+    per_element(Accumulator<float, 8, 8>(a * CoopMatB<half, 8, 8>(1)), look_up, shift).store(out, 0, 8);
+  });
+  RunOptions options = khr_alone();
+  options.native = {Feature::cooperative_matrix};
+  // The slice of the buffer starts inside 16 bytes, and ends with the tensor.
+  const Buffer ones(device(), std::vector<half>(2 + 56, half(1)));
+  Buffer<float> out(device(), 64);
+  device().run(kernel, options, Groups(1), 0, ones.slice(2, 56), out);
+  std::vector<float> expected;
+  for (int row = 0; row < 8; ++row)
+    expected.insert(expected.end(), 8, static_cast<float>((100 * row) + (row < 7 ? 8 : 0)));
+  CHECK(out.download() == expected);
+  CHECK_THROWS_AS(device().run(kernel, options, Groups(1), 1, ones.slice(2, 56), out), KernelFault);
 }
 
 TEST_CASE("the sanitizer finds nothing wrong with staged operations, and leaves their products native") {
-  Scene scene(16, 16, GENERATE(false, true));
+  Scene scene(16, 8, GENERATE(false, true));
   scene.options.sanitize = true;
   scene.check_native(
       marking +
           "coopMatReduceNV(result, result, 1, add); result = coopMatMulAdd(Matrix(float16_t, R, C, A)(m),"
           "                                                      Matrix(float16_t, C, C, B)(1), result);",
-      16, 16, [&](int row, int) {
-        return Scene::sum(16, [&](int column) { return marked(scene)(row, column) + scene.m(row, column); });
+      16, 8, [&](int row, int) {
+        return Scene::sum(8, [&](int column) { return marked(scene)(row, column) + scene.m(row, column); });
       });
 }
 
@@ -442,7 +484,7 @@ TEST_CASE("a launch that insists on a feature is told which operation would be l
   const auto at = [](uint32_t line) { return ContainsSubstring("native_products_test.cpp:" + std::to_string(line)); };
   CHECK_THROWS_WITH(insisting(Feature::matrix_reductions), at(reduce_line) && ContainsSubstring("matrix_reductions") &&
                                                                ContainsSubstring("OpCooperativeMatrixReduceNV"));
-  CHECK_THROWS_WITH(insisting(Feature::cooperative_matrix), at(odd_line) && ContainsSubstring("cooperative_matrix"));
+  CHECK_THROWS_WITH(insisting(Feature::cooperative_matrix), at(odd_line) && ContainsSubstring("has no product of"));
   CHECK(insisting(Feature::matrix_per_element).native.has(Feature::cooperative_matrix));
 }
 

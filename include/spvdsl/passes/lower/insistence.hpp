@@ -16,8 +16,6 @@ class Insistence {
   SPVDSL_INLINE void check(Features lowered) const;
 
  private:
-  SPVDSL_INLINE ir::Value operation_behind(Feature feature) const;
-
   const Compilation& work_;
   /// None unless the launch insists on something.
   std::optional<ir::Module> module_;

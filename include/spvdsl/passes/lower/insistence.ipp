@@ -45,31 +45,63 @@ inline ir::Value first_to_need(const ir::Module& module, const Target& target, F
   });
 }
 
-/// The operation that says most of why matrices are lowered: a product that the target lacks, or else any product.
-inline ir::Value product_to_blame(const ir::Module& module, const Target& target, Feature feature) {
+struct Culprit {
+  ir::Value operation;
+  std::string cause;
+};
+
+inline constexpr const char* lacks_these_types = "the device has the feature, but not for these shapes and types";
+
+/// The operation that says most of why a target that has cooperative matrices does not run a module's.
+inline Culprit matrix_culprit(const ir::Module& module, const Target& target, Feature feature) {
   const auto is_product = [&](ir::Value id) { return module[id].op() == spv::OpCooperativeMatrixMulAddKHR; };
   const std::vector<MatrixForms> ways = ways_to_keep_matrices(module, target);
-  const ir::Value lacking = first_operation(module, [&](ir::Value id) {
-    if (ways.empty() || module.type_of(id).kind != ir::Kind::coop_matrix) return false;
-    if (feature == Feature::matrix_flexible_dimensions) return !ways[0].of(module.type_id(id)).is_as_written();
-    return is_product(id) && !ways[0].multiplies_natively(id);
-  });
-  return lacking ? lacking : first_operation(module, is_product);
+  if (feature == Feature::matrix_flexible_dimensions) {
+    const ir::Value reshaped = first_operation(module, [&](ir::Value id) {
+      return module.type_of(id).kind == ir::Kind::coop_matrix && !ways.empty() &&
+             !ways[0].of(module.type_id(id)).is_as_written();
+    });
+    return {reshaped, "the device has no matrix of just this shape and type"};
+  }
+  const ir::Value lacking = first_operation(
+      module, [&](ir::Value id) { return is_product(id) && (ways.empty() || !ways[0].multiplies_natively(id)); });
+  if (!lacking) {
+    return {first_operation(module, is_product),
+            ways.empty() ? lacks_these_types
+                         : "the kernel's other matrix operations need more shared memory than it leaves, or its "
+                           "types or arrays cannot be native ones"};
+  }
+  const auto name = [&](ir::Role role) { return module.name_of(module.type_id(ir::input(module, lacking, role))); };
+  for (const MatrixSupport& tile : target.matrices) {
+    if (!is_workgroup_matrix(module, module.type_id(lacking)) || tile.workgroup_invocations != 0) continue;
+    if (MatrixForms(module, target, &tile).indexing_of_copies())
+      return {lacking, "the kernel indexes a matrix of workgroup scope that several subgroups would have to hold"};
+  }
+  return {lacking, "the device has no product of " + name(ir::Role::x) + " and " + name(ir::Role::y) + " into " +
+                       name(ir::Role::addend) + ", whole or in tiles"};
 }
 
-SPVDSL_INLINE ir::Value Insistence::operation_behind(Feature feature) const {
-  const ir::Module& module = *module_;  // NOLINT(bugprone-unchecked-optional-access): there is a feature to insist on.
-  ir::Value found;
+inline ir::Value first_lowered_vector_operation(const Compilation& work, Feature feature) {
+  const ir::Module& module = work.module();
+  const VectorChoices choices(work);
+  const ir::Value found = first_operation(
+      module, [&](ir::Value id) { return choices.lowers(id) && vector_feature_of(module, id).has(feature); });
+  return found ? found : first_operation(module, [&](ir::Value id) { return choices.lowers(id); });
+}
+
+/// `before` is the compilation as it was before lowering.
+inline Culprit culprit_for(const Compilation& before, Feature feature) {
+  const ir::Module& module = before.module();
+  Culprit found{{}, lacks_these_types};
   if (feature == Feature::cooperative_matrix || feature == Feature::matrix_flexible_dimensions) {
-    found = product_to_blame(module, work_.target, feature);
+    found = matrix_culprit(module, before.target, feature);
   } else if (family::vector.has(feature)) {
-    const Compilation before(module, work_.target, work_.options, work_.launch);
-    const VectorChoices choices(before);
-    found = first_operation(
-        module, [&](ir::Value id) { return choices.lowers(id) && vector_feature_of(module, id).has(feature); });
-    if (!found) found = first_operation(module, [&](ir::Value id) { return choices.lowers(id); });
+    found = {first_lowered_vector_operation(before, feature),
+             "the device has the feature, but not for these types and this layout"};
   }
-  return found ? found : first_to_need(module, work_.target, feature);
+  if (!found.operation) found.operation = first_to_need(module, before.target, feature);
+  if (!before.target.features.has(feature)) found.cause = "the device lacks the feature, or the options turn it off";
+  return found;
 }
 
 SPVDSL_INLINE void Insistence::check(Features lowered) const {
@@ -77,16 +109,10 @@ SPVDSL_INLINE void Insistence::check(Features lowered) const {
   for (unsigned i = 0; i < feature_count; ++i) {
     const auto feature = static_cast<Feature>(i);
     if (!(lowered & work_.launch.native).has(feature)) continue;
-    const ir::Value id = operation_behind(feature);
-    const std::string what =
-        id ? "this " + std::string(ir::opcode_name((*module_)[id].op())) : "the kernel's use of it";
-    const char* cause = work_.target.features.has(feature)
-                            ? "the device has the feature, but not for these shapes and types, or not beside the "
-                              "kernel's other operations and shared memory"
-                            : "the device lacks the feature, or the options turn it off";
-    module_->refuse("the launch insists on native " + to_string(Features{feature}) + ", and " + what +
-                        " would be lowered: " + cause,
-                    id ? module_->details(id).place : ir::Place{});
+    const auto [id, cause] = culprit_for(Compilation(*module_, work_.target, work_.options, work_.launch), feature);
+    std::string message = "the launch insists on native " + to_string(Features{feature}) + ", and ";
+    message += id ? "this " + std::string(ir::opcode_name((*module_)[id].op())) : "the kernel's use of it";
+    module_->refuse(message.append(" would be lowered: ") + cause, id ? module_->details(id).place : ir::Place{});
   }
 }
 

@@ -40,6 +40,8 @@ class MatrixForms {
   SPVDSL_INLINE bool multiplies_natively(ir::Value mul_add) const;
   /// Whether the device has the tiles of this form for another scalar too.
   SPVDSL_INLINE bool offers(const MatrixForm& form, ir::TypeId scalar) const;
+  /// An instruction that indexes a matrix of which subgroups would hold copies. If there is one, nothing is dealt out.
+  ir::Value indexing_of_copies() const { return indexing_of_copies_; }
 
  private:
   SPVDSL_INLINE MatrixForm choose_form(ir::TypeId matrix, const MatrixSupport* tile, uint32_t subgroups) const;
@@ -51,10 +53,15 @@ class MatrixForms {
   const Target* target_;
   MatrixJudge judge_;
   std::vector<MatrixForm> forms_;
+  ir::Value indexing_of_copies_;
 };
 
 /// The ways in which some product stays native, or else all types do. The first keeps most.
 SPVDSL_INLINE std::vector<MatrixForms> ways_to_keep_matrices(const ir::Module& module, const Target& target);
+
+inline bool is_workgroup_matrix(const ir::Module& module, ir::TypeId matrix) {
+  return by_default(module, module.shape_of(matrix).scope) == spv::ScopeWorkgroup;
+}
 
 /// The size of subgroup that the module is sure to run in; 0 if there is none.
 inline uint32_t certain_subgroup_size(const ir::Module& module, const Target& target) {

@@ -16,11 +16,6 @@ SPVDSL_INLINE uint32_t certain_invocations(const ir::Module& module) {
   return invocations;
 }
 
-inline bool is_workgroup_matrix(const ir::Module& module, ir::TypeId type) {
-  return type && module[type].kind == ir::Kind::coop_matrix &&
-         by_default(module, module.shape_of(type).scope) == spv::ScopeWorkgroup;
-}
-
 /// The subgroups to which the matrices of workgroup scope can be dealt out; 0 if their number is not known.
 inline uint32_t subgroups_to_deal_to(const ir::Module& module, const Target& target) {
   const uint32_t size = certain_subgroup_size(module, target);
@@ -31,7 +26,10 @@ inline uint32_t subgroups_to_deal_to(const ir::Module& module, const Target& tar
 SPVDSL_INLINE MatrixForms::MatrixForms(const ir::Module& module, const Target& target, const MatrixSupport* tile)
     : module_(&module), target_(&target), judge_(module, target), forms_(module.type_count()) {
   choose_forms(tile, tile != nullptr ? subgroups_to_deal_to(module, target) : 0);
-  if (ir::any_instruction(module, [&](ir::Value id) { return tells_copies_apart(id); })) choose_forms(tile, 0);
+  for (ir::Value id{1}; id.index < module.value_count() && !indexing_of_copies_; ++id.index) {
+    if (tells_copies_apart(id)) indexing_of_copies_ = id;
+  }
+  if (indexing_of_copies_) choose_forms(tile, 0);
 }
 
 SPVDSL_INLINE void MatrixForms::choose_forms(const MatrixSupport* tile, uint32_t subgroups) {
