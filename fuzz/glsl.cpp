@@ -32,7 +32,8 @@ std::string complaint_about(const std::string& input) {
   report.resize(std::min(report.find('\n'), report.size()));  // The rest quotes the source.
   detail::Compiled compiled;
   try {
-    if (result.value) compiled = detail::compile(*result.value->ir(), settings.target, settings.emit, settings.launch);
+    if (result.value)
+      compiled = detail::compile_for_launch(*result.value->ir(), settings.target, settings.emit, settings.launch);
   } catch (const Error& refusal) {
     report = refusal.what();
   }

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "spvdsl/compiler/compile.hpp"
+#include "spvdsl/compiler/compile_for_launch.hpp"
 #include "spvdsl/glsl/options.hpp"
 
 namespace spvdsl::fuzz {

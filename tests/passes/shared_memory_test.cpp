@@ -4,7 +4,7 @@
 #include <catch2/generators/catch_generators_range.hpp>
 #include <random>
 
-#include "spvdsl/compiler/compile.hpp"
+#include "spvdsl/compiler/compile_for_launch.hpp"
 #include "spvdsl/glsl.hpp"
 #include "spvdsl/runtime.hpp"
 #include "spvdsl/spirv/instructions.hpp"
@@ -51,7 +51,8 @@ Outcome run(const Module& module, std::optional<uint32_t> room, bool has_explici
   if (!has_explicit_layout) target.features = target.features - Features{Feature::workgroup_explicit_layout};
   detail::LaunchNeeds launch{.fix_all_constants = true};
   if (room) launch.limits = {128, 16384, 12, {128, 128, 64}, 128, *room};
-  const std::vector<uint32_t> words = detail::compile(*module.ir(), target, {.optimize = true}, launch).words;
+  const std::vector<uint32_t> words =
+      detail::compile_for_launch(*module.ir(), target, {.optimize = true}, launch).words;
   Outcome outcome{reflect(words).shared_bytes};
   read_instructions(words, [&](const InstructionReader& in) { outcome.barriers += in.op() == spv::OpControlBarrier; });
   Buffer<uint32_t> results(gpu, width);

@@ -6,7 +6,7 @@
 #include <stdexcept>
 
 #include "random/types.hpp"
-#include "spvdsl/compiler/compile.hpp"
+#include "spvdsl/compiler/compile_for_launch.hpp"
 #include "spvdsl/glsl.hpp"
 #include "spvdsl/ir/core/verify.hpp"
 #include "spvdsl/passes/optimize/expand.hpp"
@@ -167,7 +167,7 @@ std::vector<Disagreement> compare_lowerings(const Device& device, std::span<cons
     const EmitOptions options{.optimize = batch % 2 == 0, .specialize = constants_of(programs)};
     // Lowering asks for the values of some constants, so those that are not given are fixed too.
     const auto hashes = [&] {
-      const Words words = detail::compile(*module.ir(), target, options, {.fix_all_constants = true}).words;
+      const Words words = detail::compile_for_launch(*module.ir(), target, options, {.fix_all_constants = true}).words;
       return hashes_from(device, words, programs.size(), {});
     };
     step = "native";

@@ -9,7 +9,7 @@
 #include "random/index_program.hpp"
 #include "random/seeds.hpp"
 #include "random/types.hpp"
-#include "spvdsl/compiler/compile.hpp"
+#include "spvdsl/compiler/compile_for_launch.hpp"
 #include "spvdsl/glsl.hpp"
 #include "spvdsl/passes/safety/checks/check_plan.hpp"
 #include "spvdsl/passes/safety/kernel_log.hpp"
@@ -117,7 +117,7 @@ class ProbedLaunch {
   }
 
   detail::Compiled compile(const Module& module, std::vector<uint32_t> unproven) const {
-    return detail::compile(
+    return detail::compile_for_launch(
         *module.ir(), gpu_.target(), {},
         {.fix_all_constants = true, .log = true, .checked = true, .unproven_checks = std::move(unproven)});
   }

@@ -8,7 +8,7 @@
 #include "spvdsl/config.hpp"
 #include "spvdsl/emit_options.hpp"
 #include "spvdsl/ir/core/module.hpp"
-#include "spvdsl/passes/launch_needs.hpp"
+#include "spvdsl/passes/limits/launch_layout.hpp"
 #include "spvdsl/target.hpp"
 
 namespace spvdsl::detail {
@@ -17,7 +17,8 @@ struct ConstantTables;
 struct KernelLog;
 namespace passes {
 struct CheckPlan;
-}
+class Compilation;
+}  // namespace passes
 
 struct Compiled {
   std::vector<uint32_t> words;
@@ -40,8 +41,8 @@ struct Compiled {
 
 /// Runs the table of passes and emits. Throws Error, naming the features, if the target lacks some that cannot
 /// be lowered, and ir::Refusal, which has a place, for a construct that it cannot express.
-SPVDSL_INLINE Compiled compile(const ir::Module& module, const Target& target, const EmitOptions& options,
-                               const LaunchNeeds& launch = {});
+SPVDSL_INLINE Compiled compile(const ir::Module& module, const Target& target, const EmitOptions& options);
+SPVDSL_INLINE Compiled compile(passes::Compilation& work);
 
 }  // namespace spvdsl::detail
 

@@ -28,11 +28,16 @@ inline void check_version(const ir::Module& module, const analysis::VersionNeed&
                 need.place);
 }
 
-SPVDSL_INLINE Compiled compile(const ir::Module& module, const Target& target, const EmitOptions& options,
-                               const LaunchNeeds& launch) {
+SPVDSL_INLINE Compiled compile(const ir::Module& module, const Target& target, const EmitOptions& options) {
+  const LaunchNeeds no_launch;
+  passes::Compilation work(module, target, options, no_launch);
+  return compile(work);
+}
+
+SPVDSL_INLINE Compiled compile(passes::Compilation& work) {
+  const Target& target = work.target;
   if (target.spirv_minor > 6) throw Error("there is no SPIR-V 1." + std::to_string(target.spirv_minor));
-  ir::verify_if_asked(module);
-  passes::Compilation work(module, target, options, launch);
+  ir::verify_if_asked(work.module());
   passes::run_stage(passes::PassStage::preparation, work);
 
   // Most modules need no further pass. Emitting one tells its needs too, so for those this is the only walk.

@@ -18,6 +18,7 @@ struct KernelLog;
 namespace passes {
 
 struct CheckPlan;
+struct LaunchPasses;
 
 class Compilation {
  public:
@@ -29,6 +30,8 @@ class Compilation {
   const Target& target;
   const EmitOptions& options;
   const LaunchNeeds& launch;
+  /// Null where there is no launch.
+  const LaunchPasses* launch_passes = nullptr;
 
   // The members of Compiled with the same names.
   Features lowered;

@@ -8,11 +8,8 @@
 #include "spvdsl/ir/ops/families.hpp"
 #include "spvdsl/ir/ops/queries.hpp"
 #include "spvdsl/passes/contract.hpp"
-#include "spvdsl/passes/limits/passes.hpp"
+#include "spvdsl/passes/launch_passes.hpp"
 #include "spvdsl/passes/lower/choices.hpp"
-#include "spvdsl/passes/lower/memory/buffer_addresses.hpp"
-#include "spvdsl/passes/lower/memory/constant_tables.hpp"
-#include "spvdsl/passes/lower/memory/ragged_buffers.hpp"
 #include "spvdsl/passes/lower/numeric/narrowing.hpp"
 #include "spvdsl/passes/lower/passes.hpp"
 #include "spvdsl/passes/lower/subgroup/subgroup_operations.hpp"
@@ -21,12 +18,9 @@
 #include "spvdsl/passes/optimize/specialize.hpp"
 #include "spvdsl/passes/pipeline.hpp"
 #include "spvdsl/passes/rewrite/rewriter.hpp"
-#include "spvdsl/passes/safety/guard_loads.hpp"
-#include "spvdsl/passes/safety/instrument.hpp"
+#include "spvdsl/passes/safety/bounds_notes.hpp"
 #include "spvdsl/passes/safety/kernel_log.hpp"
-#include "spvdsl/passes/safety/missed_barriers.hpp"
 #include "spvdsl/passes/safety/rolled_loops.hpp"
-#include "spvdsl/passes/safety/subgroup_barriers.hpp"
 
 namespace spvdsl::detail::passes {
 
@@ -70,7 +64,6 @@ inline constexpr Contract late_rewriting{.may_introduce = Construct::logical_cop
 inline bool always(const Work&) { return true; }
 inline bool optimizes(const Work& work) { return work.options.optimize; }
 inline bool lacks_replication(const Work& work) { return work.lacks({replicated_composites}); }
-inline bool is_compute(const Work& work) { return work.module().header.stage == spv::ExecutionModelGLCompute; }
 
 inline void size_workgroup(Work& work) {
   const uint32_t size = work.target.subgroup_size;
@@ -81,20 +74,8 @@ inline void size_workgroup(Work& work) {
   work.full_subgroups = module.header.full_subgroups = true;
 }
 
-inline bool is_checked(const Work& work) { return work.launch.checked && is_compute(work); }
-
 inline void fix_constants(Work& work) {
   work.replace(specialize(work.module(), work.options.specialize, work.launch.fix_all_constants, is_checked(work)));
-}
-
-inline void replace_if_changed(Work& work, std::optional<ir::Module> changed) {
-  if (changed) work.replace(std::move(*changed));
-}
-
-inline void move_tables(Work& work) {
-  const auto tables = std::make_shared<ConstantTables>();
-  work.replace(move_large_constants(work.module(), work.target.features, *tables));
-  if (!tables->words.empty()) work.tables = tables;
 }
 
 inline void spread(Work& work) {
@@ -103,14 +84,6 @@ inline void spread(Work& work) {
   buffers.alignment = buffer_alignment(work.launch);
   work.replace(spread_matrices(work.module(), work.target, buffers));
   work.full_subgroups = work.module().header.full_subgroups;
-}
-
-inline bool has_limits(const Work& work) { return work.launch.limits && is_compute(work); }
-
-inline void fit_shared_memory(Work& work) {
-  const LaunchLimits& limits = *work.launch.limits;
-  const uint32_t reserved = work.needs(matrix_workgroup_scope) ? limits.reserved_shared_bytes : 0;
-  reuse_shared_memory(work.edit(), work.target, limits.shared_bytes - reserved);
 }
 
 inline Features usable(const Work& work) { return with_their_widths(work.target.features); }
@@ -148,6 +121,13 @@ void edit_with(Work& work) {
   Edit(work.edit());
 }
 
+template <LaunchPass LaunchPasses::* Which>
+constexpr Pass at_launch(const char* name, PassStage stage, Contract contract = {}) {
+  return {name, stage,
+          [](const Work& work) { return work.launch_passes != nullptr && (work.launch_passes->*Which).applies(work); },
+          [](Work& work) { (work.launch_passes->*Which).run(work); }, contract};
+}
+
 // clang-format off
 inline constexpr Pass pass_table[] = {
     {"Size the workgroup", preparation,
@@ -166,34 +146,22 @@ inline constexpr Pass pass_table[] = {
      [](const Work& work) { return work.launch.fix_all_constants || !work.options.specialize.empty(); },
      fix_constants,
      {.may_introduce = {by_rewriting, chosen_by_constants, Construct::bounds_note}}},
-    {"Check barriers", preparation,
-     [](const Work& work) { return is_checked(work) && !work.launch.sanitize; },
-     [](Work& work) { replace_if_changed(work, check_barriers(work.module(), work.launch.shared_is_full)); },
-     {.may_introduce = {narrow_arithmetic, Construct::print}}},
-    {"Instrument", preparation,
-     [](const Work& work) { return is_checked(work) || (work.launch.log && is_compute(work) && prints(work.module())); },
-     instrument,
-     {.removes = {Construct::print, Construct::bounds_note}, .may_introduce = {by_rewriting, int64}}},
+    at_launch<&LaunchPasses::check_barriers>("Check barriers", preparation,
+     {.may_introduce = {narrow_arithmetic, Construct::print}}),
+    at_launch<&LaunchPasses::instrument>("Instrument", preparation,
+     {.removes = {Construct::print, Construct::bounds_note}, .may_introduce = {by_rewriting, int64}}),
     {"Promote variables", preparation, optimizes, edit_with<promote_variables>},
     {"Number values", preparation, optimizes, fold_and_share, {.may_introduce = narrow_arithmetic}},
     {"Remove dead code", preparation, optimizes, edit_with<remove_dead_code>},
     {"Drop unused types", preparation, may_hold_unused_cooperative_types, copy_used, {.may_introduce = by_rewriting}},
-    {"Move tables", preparation,
-     [](const Work& work) { return work.launch.move_tables && is_compute(work) && has_large_constants(work.module()); },
-     move_tables,
-     {.may_introduce = by_rewriting}},
-    {"Take turns", preparation,
-     [](const Work& work) { return has_limits(work) && must_take_turns(work.module(), *work.launch.limits); },
-     [](Work& work) { work.replace(take_turns(work.module(), *work.launch.limits, work.layout)); },
-     {.may_introduce = by_rewriting}},
-    {"Move blocks", preparation,
-     [](const Work& work) { return has_limits(work) && must_move_blocks(work.module(), *work.launch.limits, work.launch.splits_grid); },
-     [](Work& work) { work.replace(move_blocks(work.module(), *work.launch.limits, work.launch.splits_grid, work.layout)); },
-     {.may_introduce = {by_rewriting, new_buffers}}},
-    {"Split the grid", preparation,
-     [](const Work& work) { return work.launch.splits_grid; },
-     [](Work& work) { work.replace(split_grid(work.module(), work.layout)); },
-     {.may_introduce = by_rewriting}},
+    at_launch<&LaunchPasses::move_tables>("Move tables", preparation,
+     {.may_introduce = by_rewriting}),
+    at_launch<&LaunchPasses::take_turns>("Take turns", preparation,
+     {.may_introduce = by_rewriting}),
+    at_launch<&LaunchPasses::move_blocks>("Move blocks", preparation,
+     {.may_introduce = {by_rewriting, new_buffers}}),
+    at_launch<&LaunchPasses::split_grid>("Split the grid", preparation,
+     {.may_introduce = by_rewriting}),
 
     // Types and instructions that nothing uses must not sway the choices below.
     {"Drop what is unused", before_lowering, always, copy_used, {.may_introduce = by_rewriting}},
@@ -246,14 +214,10 @@ inline constexpr Pass pass_table[] = {
      rewrite_with<lower_scalar_layout>,
      {.removes = scalar_block_layout,
       .may_introduce = {by_rewriting, integer_widths, narrow_storage, uniform_buffer_standard_layout}}},
-    {"Reach buffers by address", lowering,
-     [](const Work& work) { return !work.launch.by_address.empty(); },
-     [](Work& work) { work.replace(reach_by_address(work.module(), work.launch.by_address)); },
-     {.may_introduce = {by_rewriting, buffer_device_address, int64, memory_model, coherence}}},
-    {"Measure ragged buffers", lowering,
-     [](const Work& work) { return !work.launch.ragged.empty(); },
-     [](Work& work) { work.replace(measure_ragged_buffers(work.module(), work.launch.ragged)); },
-     {.may_introduce = {by_rewriting, new_word_buffers}}},
+    at_launch<&LaunchPasses::reach_by_address>("Reach buffers by address", lowering,
+     {.may_introduce = {by_rewriting, buffer_device_address, int64, memory_model, coherence}}),
+    at_launch<&LaunchPasses::measure_ragged_buffers>("Measure ragged buffers", lowering,
+     {.may_introduce = {by_rewriting, new_word_buffers}}),
     {"Lower wide indices", lowering,
      [](const Work& work) { return cannot_use(work, {indexing_64bit}); },
      rewrite_with<lower_wide_indices>,
@@ -291,21 +255,12 @@ inline constexpr Pass pass_table[] = {
     {"Keep loops rolled", finishing,
      [](const Work& work) { return !work.target.unrolls_loops && has_loops_to_unroll(work.module()); },
      edit_with<keep_loops_rolled>},
-    {"Reuse shared memory", finishing,
-     [](const Work& work) { return has_limits(work) && may_reuse_shared_memory(work.module()); },
-     fit_shared_memory,
+    at_launch<&LaunchPasses::reuse_shared_memory>("Reuse shared memory", finishing,
      {.may_introduce = Construct::logical_copy,
-      .may_use = narrow_arithmetic | narrow_storage | Features{workgroup_explicit_layout}}},
-    {"Guard loads", finishing,
-     [](const Work& work) { return work.launch.guard_address_loads && work.may_need().has(buffer_device_address); },
-     [](Work& work) { work.replace(guard_address_loads(work.module(), work.target.features)); },
-     late_rewriting},
-    {"Relax subgroup barriers", finishing,
-     [](const Work& work) {
-       return work.launch.relax_subgroup_barriers && work.may_need().has(subgroup_basic) &&
-              has_subgroup_barriers(work.module());
-     },
-     edit_with<relax_subgroup_barriers>},
+      .may_use = narrow_arithmetic | narrow_storage | Features{workgroup_explicit_layout}}),
+    at_launch<&LaunchPasses::guard_loads>("Guard loads", finishing,
+     late_rewriting),
+    at_launch<&LaunchPasses::relax_subgroup_barriers>("Relax subgroup barriers", finishing),
 
     {"Lower logical copies", emission,
      [](const Work& work) {

@@ -12,9 +12,6 @@ SPVDSL_INLINE bool prints(const ir::Module& module);
 /// is recorded as a failure too, and is not made. The module must be specialised, and not yet optimised.
 SPVDSL_INLINE void instrument(Compilation& work);
 
-/// Bounds notes cannot be emitted, so a module that is not checked must lose them.
-SPVDSL_INLINE void remove_bounds_notes(ir::Module& module);
-
 }  // namespace spvdsl::detail::passes
 
 #ifndef SPVDSL_COMPILED

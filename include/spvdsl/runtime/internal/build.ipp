@@ -6,7 +6,7 @@
 #include <sstream>
 #include <string>
 
-#include "spvdsl/compiler/compile.hpp"
+#include "spvdsl/compiler/compile_for_launch.hpp"
 #include "spvdsl/ir/ops/families.hpp"
 #include "spvdsl/ir/ops/queries.hpp"
 #include "spvdsl/passes/lower/fit.hpp"
@@ -93,11 +93,11 @@ inline std::vector<Aliases::Binding> bindings_without_address(const ir::Module& 
 /// The check of barriers takes a few bytes of shared memory. Only the finished module shows whether they are free.
 inline Compiled compile_to_fit(const PhysicalDevice& device, const ir::Module& module, const Target& target,
                                const EmitOptions& options, LaunchNeeds launch) {
-  Compiled compiled = compile(module, target, options, launch);
+  Compiled compiled = compile_for_launch(module, target, options, launch);
   if (!launch.checked || launch.sanitize || !ir::has_instruction(module, spv::OpControlBarrier)) return compiled;
   const uint32_t reserved = compiled.needs.has(Feature::matrix_workgroup_scope) ? device.reserved_shared_bytes : 0;
   launch.shared_is_full = reflect(compiled.words).shared_bytes + reserved > device.info.limits.shared_bytes;
-  if (launch.shared_is_full) compiled = compile(module, target, options, launch);
+  if (launch.shared_is_full) compiled = compile_for_launch(module, target, options, launch);
   return compiled;
 }
 
@@ -271,8 +271,8 @@ Reflection reflect_source(const Code& code, const std::vector<SpecValue>& consta
   everything.subgroup_size = 1;  // for kernels sized in subgroups; no argument depends on it
   // Constant tables move to a buffer, since one may be too long for SPIR-V. That buffer is not an argument, so its
   // binding is removed below.
-  const Compiled compiled =
-      compile(code.module(), everything, {.specialize = constants}, {.fix_all_constants = true, .move_tables = true});
+  const Compiled compiled = compile_for_launch(code.module(), everything, {.specialize = constants},
+                                               {.fix_all_constants = true, .move_tables = true});
   Reflection module = reflect(compiled.words);
   std::erase_if(module.bindings, [&](const Reflection::Binding& each) {
     return compiled.tables && each.set == 0 && each.binding == compiled.tables->binding;
