@@ -139,7 +139,9 @@ TEST_CASE("lowered products of bytes use dot products where those are fast", "[s
   const Types types[] = {{i8, i8, i32}, {u8, u8, u32}, {i8, u8, i32}, {u8, i8, i32}, {i8, i8, i32, true}};
   const Product product{types[seed % 5], dice.among({3, 8, 16}), dice.among({4, 8, 16}), dice.among({4, 12, 32})};
   CAPTURE(seed);
-  const Shader shader = check_product(dice, product, Route::dotted);
+  Shader shader = check_product(dice, product, Route::dotted);
+  // A subgroup of 4 may have no room to exchange four bytes of each line at once.
+  shader.emulate({32, Exchange::usual});
   CHECK(lowered_for(dotted_target(), shader.compile()).dump().find("Dot") != std::string::npos);
 }
 

@@ -44,7 +44,8 @@ class Operation {
         STATEMENTS
         coopMatStore(result, made, 0, STRIDE(W), gl_CooperativeMatrixLayoutRowMajor);
       })");
-    const int subgroups = dice.among({0, 0, 2, 3, 4});
+    // SwiftShader's workgroups hold 256 invocations.
+    const int subgroups = std::min(dice.among({0, 0, 2, 3, 4}), 256 / static_cast<int>(std::max(emulated.size, 1U)));
     shader.define("SCOPE", subgroups != 0 ? "gl_ScopeWorkgroup" : "gl_ScopeSubgroup");
     shader.define("THREADS", "SUBGROUP * " + std::to_string(std::max(subgroups, 1)));
     shader.define("R", rows).define("C", columns).define("H", height).define("W", width);
