@@ -248,7 +248,10 @@ TEST_CASE("in a checked launch, a factor in range is right and one beyond it is 
   const Tiles tiles;
   std::vector<Memory> buffers = tiles.buffers();
   CHECK(tile_of(shader.run(Route::lowered, buffers, 1, checked)[2], 0) == tiles.sum_of({{3, 1}}));
-  CHECK(count_of(device().prepare(shader.compile(), checked).spirv, spv::OpGroupNonUniformShuffle) == 0);
+  // Without shuffles, an exchange would show as shared memory.
+  RunOptions unshuffled = checked;
+  unshuffled.masked = {Feature::subgroup_shuffle};
+  CHECK(device().prepare(shader.compile(), unshuffled).shared_bytes == 0);
   buffers[3] = Memory(scalars::u32, {0, 2});
   CHECK_THROWS_WITH(shader.run(Route::lowered, buffers, 1, checked), ContainsSubstring("out of range"));
 }

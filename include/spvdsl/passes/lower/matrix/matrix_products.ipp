@@ -30,14 +30,17 @@ class ProductWriter {
     band_ = through_memory_ ? unit * team.parts_at_once(scalar_, unit * exchanged_lines, depth_ / unit) : depth_;
     choose_arithmetic();
     const uint32_t per_term = arithmetic_ == Arithmetic::packed_bytes ? 4 : 1;
-    const uint32_t affordable = std::bit_floor((std::max)(most_held / (std::min)(left_lines, right_lines), 2U));
+    // A CPU has too few registers for the sums anyway, and a long step goes to their memory less often.
+    const bool shuffles = exchanged_lines != 0 && !through_memory_;
+    const uint32_t shortest = shuffles && team.shape.size <= largest_cpu_team ? 8 : 2;
+    const uint32_t affordable = std::bit_floor((std::max)(most_held / (std::min)(left_lines, right_lines), shortest));
     // A longer step would hold more registers, and make no load wider.
     const bool only_exchanges =
         through_memory_ && std::ranges::none_of(factors, [](const Factor& each) { return each.in_memory.has_value(); });
     const uint32_t longest = only_exchanges ? 4 : per_term == 1 ? 8 : 16;
     step_ = power_of_two_in((std::min)(affordable * per_term, longest), band_);
     terms_ = step_ / per_term;
-    choose_unrolling(exchanged_lines != 0 && !through_memory_);
+    choose_unrolling(shuffles);
   }
 
   void run() {

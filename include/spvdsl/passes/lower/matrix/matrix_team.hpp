@@ -94,6 +94,9 @@ class Scratch {
   std::vector<Value> starts_;
 };
 
+/// Subgroups this small are the lanes of a CPU's vector.
+inline constexpr uint32_t largest_cpu_team = 8;
+
 struct TeamShape {
   bool is_workgroup = false;
   uint32_t size = 0;

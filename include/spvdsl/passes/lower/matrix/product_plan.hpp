@@ -36,8 +36,8 @@ struct ProductGroup {
 class ProductPlan {
  public:
   /// It moves each group's products together, in a module that expose_matrices has prepared. `log_binding` is that of
-  /// a KernelLog, which no argument can share.
-  SPVDSL_INLINE ProductPlan(ir::Module& module, std::optional<uint32_t> log_binding);
+  /// a KernelLog, which no argument can share. With `shuffles_left`, no left factor of subgroup scope is read late.
+  SPVDSL_INLINE ProductPlan(ir::Module& module, std::optional<uint32_t> log_binding, bool shuffles_left);
 
   const ProductGroup& group_of(ir::Value product) const { return groups_[notes_[product.index].group]; }
   /// Whether a load serves only products that read the memory themselves.

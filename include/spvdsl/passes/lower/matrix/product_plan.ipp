@@ -11,9 +11,10 @@ namespace spvdsl::detail::passes {
 
 class ProductPlanner {
  public:
-  ProductPlanner(ir::Module& module, std::optional<uint32_t> log_binding, ProductPlan& plan)
+  ProductPlanner(ir::Module& module, std::optional<uint32_t> log_binding, bool shuffles_left, ProductPlan& plan)
       : module_(module),
         events_(module, log_binding),
+        shuffles_left_(shuffles_left),
         plan_(plan),
         levels_(module.value_count()),
         late_uses_(module.value_count()),
@@ -81,6 +82,8 @@ class ProductPlanner {
 
   std::optional<LateLoad> late_load(Value product, Role role) {
     const Value factor = input(product, role);
+    const Value scope = module_.shape_of(module_.type_id(factor)).scope;
+    if (shuffles_left_ && role == Role::x && module_.known(scope) == spv::ScopeSubgroup) return std::nullopt;
     std::optional<LateLoad> late;
     if (op_of(factor) == spv::OpCooperativeMatrixLoadKHR) late = LateLoad{factor};
     if (branch_of_[factor.index]) late = guarded_load(factor);
@@ -201,6 +204,7 @@ class ProductPlanner {
 
   ir::Module& module_;
   const MemoryEvents events_;
+  const bool shuffles_left_;
   ProductPlan& plan_;
   /// For a product that is waiting: 1, plus the level of the waiting product that it adds to. 0 for any other value.
   std::vector<uint32_t> levels_;
@@ -212,9 +216,9 @@ class ProductPlanner {
   std::vector<Value> branch_of_;
 };
 
-SPVDSL_INLINE ProductPlan::ProductPlan(ir::Module& module, std::optional<uint32_t> log_binding)
+SPVDSL_INLINE ProductPlan::ProductPlan(ir::Module& module, std::optional<uint32_t> log_binding, bool shuffles_left)
     : notes_(module.value_count()) {
-  ProductPlanner(module, log_binding, *this).run();
+  ProductPlanner(module, log_binding, shuffles_left, *this).run();
 }
 
 }  // namespace spvdsl::detail::passes

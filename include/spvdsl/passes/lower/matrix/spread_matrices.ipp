@@ -373,7 +373,11 @@ class MatrixSpreading final : public Rewriter {
 SPVDSL_INLINE ir::Module spread_matrices(const ir::Module& module, const Target& target, const LaunchBuffers& buffers) {
   ir::Module exposed = module;
   expose_matrices(exposed);
-  const ProductPlan plan(exposed, buffers.log_binding);
+  // On a CPU, a shuffle is cheaper than widening the same element in every lane. It needs its loops unrolled.
+  const bool is_for_cpu =
+      target.subgroup_size_is_certain && target.subgroup_size != 0 && target.subgroup_size <= largest_cpu_team;
+  const bool can_shuffle = has_full_subgroups(target) && target.features.has(Feature::subgroup_shuffle);
+  const ProductPlan plan(exposed, buffers.log_binding, is_for_cpu && can_shuffle && target.unrolls_loops);
   ir::verify_if_asked(exposed);
   return MatrixSpreading(exposed, plan, target, buffers.alignment).spread();
 }
