@@ -36,8 +36,8 @@ SPVDSL_INLINE Value Builder::resize_integers(Value x, TypeId to) {
 inline TypeId stepping_stone(Module& module, const Type& from, const Type& to) {
   const auto narrow = [](const Type& type) { return (type.contents & holds_narrow) != 0; };
   if (narrow(from) == narrow(to) || from.is_cooperative() || from.scalar_kind == to.scalar_kind) return {};
-  const Type& small = narrow(from) ? from : to;
-  return small.of_floats() ? float_type : module.integer(32, small.is_signed);
+  const Type& narrower = narrow(from) ? from : to;
+  return narrower.of_floats() ? float_type : module.integer(32, narrower.is_signed);
 }
 
 SPVDSL_INLINE Value Builder::convert_numbers(Value x, TypeId to) {

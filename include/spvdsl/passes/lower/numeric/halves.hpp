@@ -33,8 +33,8 @@ inline Expr bits_of_half(Expr real) {
   const Expr bits = real.as(ir::uint_type);
   const Expr size = bits & binary32::magnitude;
   const Expr moved = size >> spare_bits;
-  const Expr small = extended(GLSLstd450UMin, size, least_normal_float).as(ir::float_type);
-  const Expr subnormal = (small * (1 / step)).to(ir::uint_type);
+  const Expr capped = extended(GLSLstd450UMin, size, least_normal_float).as(ir::float_type);
+  const Expr subnormal = (capped * (1 / step)).to(ir::uint_type);
   // A NaN must stay one even if all its payload is in the bits that are dropped.
   const Expr special = (moved & (sign - 1)) | (extended(GLSLstd450UMin, size << (32 - spare_bits), 1) * quiet);
   const Expr normal = choose(size < binary32::infinity, moved - (rebias * least_normal), special);

@@ -70,7 +70,7 @@ class WideIntegerLowering final : public Rewriter {
   Expr part(Value old, uint32_t i) { return in.type_of(old).is_vector() ? value(old)[i] : value(old); }
   WordPair pair(Value old, uint32_t i) { return WordPair::of(part(old, i)); }
   /// A count, an index or the like, which has no use for a high word.
-  Expr small(Value old, uint32_t i) { return is_wide(old) ? pair(old, i).low : part(old, i).to(ir::uint_type); }
+  Expr low_word(Value old, uint32_t i) { return is_wide(old) ? pair(old, i).low : part(old, i).to(ir::uint_type); }
 
   template <class Component>
   Value each_component(Value old, Component&& component) {
@@ -143,8 +143,8 @@ class WideIntegerLowering final : public Rewriter {
     if (op == spv::OpNot) return {~x.low, ~x.high};
     if (!ir::has_operand(in, old, Role::y)) refuse(old);
     const Value second = ir::input(in, old, Role::y);
-    if (op == spv::OpShiftLeftLogical) return shifted_left(x, small(second, i));
-    if (group_of(old) == Group::shift) return shifted_right(x, small(second, i), op == spv::OpShiftRightArithmetic);
+    if (op == spv::OpShiftLeftLogical) return shifted_left(x, low_word(second, i));
+    if (group_of(old) == Group::shift) return shifted_right(x, low_word(second, i), op == spv::OpShiftRightArithmetic);
     const WordPair y = pair(second, i);
     switch (op) {
       case spv::OpIAdd: return x + y;
@@ -260,7 +260,7 @@ class WideIntegerLowering final : public Rewriter {
     for (uint32_t i = 0; i < with.size(); ++i) {
       const Value each = in.operands(old).value(i);
       if (with[i].is_value() && is_wide(each)) {
-        with[i] = gather(b, count_of(each), [&](uint32_t j) { return small(each, j); }).id();
+        with[i] = gather(b, count_of(each), [&](uint32_t j) { return low_word(each, j); }).id();
       }
     }
     return copy_as(old, in[old].op(), type(in.type_id(old)), with);
@@ -269,7 +269,7 @@ class WideIntegerLowering final : public Rewriter {
   Value indexed(Value old, Role role) {
     const Expr whole = operand(old, role);
     const TypeId indexed_type = role == Role::pointer ? whole.type().element : whole.type_id();
-    const Value made = whole[index_into(indexed_type, small(ir::input(in, old, Role::index), 0))];
+    const Value made = whole[index_into(indexed_type, low_word(ir::input(in, old, Role::index), 0))];
     if (role == Role::pointer) out.edit(made).marks |= in[old].marks;
     return made;
   }

@@ -78,8 +78,8 @@ inline WordPair shifted_left(WordPair x, Expr count) {
   const Expr within = count & 31;
   const Expr low = x.low << within;
   const Expr crossing = (x.low >> 1) >> (within ^ 31);
-  const WordPair near{low, (x.high << within) | crossing};
-  return choose(count < 32, near, {low.like(0), low});
+  const WordPair under_32{low, (x.high << within) | crossing};
+  return choose(count < 32, under_32, {low.like(0), low});
 }
 
 inline WordPair shifted_right(WordPair x, Expr count, bool is_signed) {
@@ -87,9 +87,9 @@ inline WordPair shifted_right(WordPair x, Expr count, bool is_signed) {
   const Expr top = x.high.as(is_signed ? ir::int_type : ir::uint_type);
   const Expr high = (top >> within).as(ir::uint_type);
   const Expr crossing = (x.high << 1) << (within ^ 31);
-  const WordPair near{(x.low >> within) | crossing, high};
-  const WordPair far{high, is_signed ? (top >> 31).as(ir::uint_type) : high.like(0)};
-  return choose(count < 32, near, far);
+  const WordPair under_32{(x.low >> within) | crossing, high};
+  const WordPair from_32{high, is_signed ? (top >> 31).as(ir::uint_type) : high.like(0)};
+  return choose(count < 32, under_32, from_32);
 }
 
 /// How many bits an unsigned number takes, as an int.
