@@ -198,7 +198,7 @@ TEST_CASE("a kernel sizes the next one's grid") {
   Stream stream(gpu);
   stream.run(choose, Groups(1), {{"n", counts}});
   stream.run(test::axpy(), Indirect(counts.slice(1, 3)), {{"a", 1}, {"x", ones}, {"y", total}});
-  CHECK(stream.barriers() == 1);
+  CHECK(stream.barriers() == 2);  // one on each side of the dispatch that checks the counts
   stream.submit();
   stream.submit();
   const std::vector<int32_t> result = total.download();

@@ -67,11 +67,13 @@ void Launcher::guard_indirect_counts() {
   const VkPhysicalDeviceLimits& limits = device_->context->device.physical().limits;
   const Slice given = launch_->grid.indirect->slice().part(0, sizeof(VkDispatchIndirectCommand));
   const VkBufferUsageFlags usage = given.storage->usage();
-  const bool can_bind =
-      (usage & VK_BUFFER_USAGE_STORAGE_BUFFER_BIT) != 0 && given.offset % limits.minStorageBufferOffsetAlignment == 0;
+  const bool can_copy = (usage & VK_BUFFER_USAGE_TRANSFER_SRC_BIT) != 0;
+  // The guard's own launch reaches counts that are not aligned, and copies them only as a last resort.
+  const bool can_bind = (usage & VK_BUFFER_USAGE_STORAGE_BUFFER_BIT) != 0 &&
+                        (can_copy || given.offset % limits.minStorageBufferOffsetAlignment == 0);
   // Nothing can read an adopted buffer that was made for indirect use alone.
   counts_ = given;
-  if (!can_bind && (usage & VK_BUFFER_USAGE_TRANSFER_SRC_BIT) == 0) return;
+  if (!can_bind && !can_copy) return;
 
   // Taking turns at a few places keeps the descriptor sets few, and seldom costs a barrier.
   constexpr size_t most_places = 64;
