@@ -11,6 +11,7 @@
 #include "spvdsl/passes/safety/guard_loads.hpp"
 #include "spvdsl/passes/safety/instrument.hpp"
 #include "spvdsl/passes/safety/missed_barriers.hpp"
+#include "spvdsl/passes/safety/scalar_votes.hpp"
 #include "spvdsl/passes/safety/subgroup_barriers.hpp"
 
 namespace spvdsl::detail {
@@ -62,6 +63,11 @@ inline constexpr LaunchPasses all = {
     .measure_ragged_buffers = {
         [](const Work& work) { return !work.launch.ragged.empty(); },
         [](Work& work) { work.replace(measure_ragged_buffers(work.module(), work.launch.ragged)); }},
+    .vote_by_component = {
+        [](const Work& work) {
+          return work.launch.vote_by_component && ir::has_instruction(work.module(), spv::OpGroupNonUniformAllEqual);
+        },
+        [](Work& work) { work.replace(vote_by_component(work.module())); }},
     .reuse_shared_memory = {
         [](const Work& work) { return has_limits(work) && may_reuse_shared_memory(work.module()); },
         fit_shared_memory},

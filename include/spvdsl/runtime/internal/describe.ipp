@@ -284,7 +284,10 @@ class Describer {
     const auto driver = query<VkPhysicalDeviceDriverProperties>(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES);
     device_.info.driver = std::string(driver.driverName) + ' ' + driver.driverInfo;
     if (driver.driverID == VK_DRIVER_ID_MESA_LLVMPIPE) remove_lavapipe_faults();
-    if (driver.driverID == VK_DRIVER_ID_GOOGLE_SWIFTSHADER) target_.unrolls_loops = false;
+    if (driver.driverID == VK_DRIVER_ID_GOOGLE_SWIFTSHADER) {
+      target_.unrolls_loops = false;
+      device_.votes_on_first_component = true;
+    }
   }
 
   /// What lavapipe 26.2 advertises and gets wrong.
