@@ -65,6 +65,7 @@
 #include "spvdsl/runtime/internal/shared_file.ipp"
 #include "spvdsl/runtime/internal/storage.ipp"
 #include "spvdsl/runtime/internal/stream.ipp"
+#include "spvdsl/runtime/internal/surplus_buffers.ipp"
 #include "spvdsl/runtime/internal/tensor_storage.ipp"
 #include "spvdsl/runtime/internal/tuning.ipp"
 #include "spvdsl/runtime/internal/vulkan.ipp"

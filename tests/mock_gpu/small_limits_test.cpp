@@ -135,6 +135,38 @@ TEST_CASE("a kernel may have more buffers, uniform blocks and descriptor sets th
                     ContainsSubstring("maxPerStageDescriptorStorageBuffers"));
 }
 
+TEST_CASE("checks, the sanitizer and constant tables leave a kernel all of the device's storage buffers") {
+  const Device gpu = tiny_gpu();
+  std::string squares = "0";
+  for (int i = 1; i < 100; ++i) squares += ", " + std::to_string(i * i);
+  const Module kernel = shader("const uint squares[100] = {" + squares + R"(};
+    layout(binding = 0) buffer A { uint a[]; };
+    layout(binding = 1) buffer B { uint b[]; };
+    layout(binding = 2) buffer C { uint c[]; };
+    layout(binding = 3) buffer D { uint d[]; };
+    layout(binding = 4) buffer E { uint e[]; };
+    layout(binding = 5) buffer F { uint f[]; };
+    void main() { f[0] = a[b[0]] + c[0] + d[0] + squares[e[0]]; })");
+  const auto run = [&](const RunOptions& options, uint32_t index) {
+    Buffer a(gpu, std::vector{1U, 2U}), b(gpu, std::vector{index}), c(gpu, std::vector{10U});
+    Buffer d(gpu, std::vector{100U}), e(gpu, std::vector{90U}), f(gpu, std::vector{0U});
+    gpu.run(kernel, options, Groups(1), {{"a", a}, {"b", b}, {"c", c}, {"d", d}, {"e", e}, {"f", f}});
+    return f.download()[0];
+  };
+  for (const bool sanitize : {false, true}) {
+    CHECK(run({.sanitize = sanitize}, 1) == 8212);
+    CHECK_THROWS_AS(run({.sanitize = sanitize}, 2), KernelFault);
+  }
+
+  RunOptions bound{.masked = {Feature::buffer_device_address}};
+  CHECK_THROWS_WITH(run(bound, 1), ContainsSubstring("needs 7 storage buffers, and the device allows 6") &&
+                                       ContainsSubstring("{.checked = false}") &&
+                                       ContainsSubstring("without buffer_device_address"));
+  bound.sanitize = true;
+  CHECK_THROWS_WITH(run(bound, 1), ContainsSubstring("needs 8") && ContainsSubstring("One is the sanitizer's"));
+  CHECK(run({.masked = bound.masked, .checked = false}, 1) == 8212);
+}
+
 TEST_CASE("an empty buffer has no elements on a device without null descriptors") {
   const Device gpu = test::make_device(mock::options({.masked = {Feature::buffer_device_address}}));
   const Module kernel = shader(R"(

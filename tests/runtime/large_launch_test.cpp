@@ -142,6 +142,26 @@ TEST_CASE("a kernel takes forty buffers, which is more than some devices bind") 
   for (uint32_t i = 0; i < 40; i += 3) CHECK(buffers[i].download().back() == (i + 1) * (i + 2) / 2);
 }
 
+TEST_CASE("a kernel with thirty buffers, which is all that SwiftShader binds, is still checked and sanitized") {
+  const Device& gpu = test::device();
+  const RunOptions options{.sanitize = GENERATE(false, true)};
+  std::string text, index = "0";
+  std::vector<Buffer<uint32_t>> buffers;
+  buffers.reserve(30);
+  std::vector<Argument> arguments;
+  for (uint32_t i = 0; i < 30; ++i) {
+    const std::string n = std::to_string(i);
+    text += "layout(binding = " + n + ") buffer B" + n + " { uint b" + n + "[]; };\n";
+    if (i != 0) index += " + b" + n + "[0]";
+    arguments.emplace_back('b' + n, buffers.emplace_back(gpu, std::vector<uint32_t>(30, 1)));
+  }
+  const Module kernel = test::shader(text + "void main() { b0[" + index + "] = 7; }");
+  gpu.run(kernel, options, Groups(1), arguments);
+  CHECK(buffers[0].download()[29] == 7);
+  buffers[29].fill(2);
+  CHECK_THROWS_AS(gpu.run(kernel, options, Groups(1), arguments), KernelFault);
+}
+
 TEST_CASE("a workgroup of 1,024 invocations that do not work together runs on any device") {
   const Device& gpu = test::device();
   const Kernel kernel({.workgroup = {32, 32}},

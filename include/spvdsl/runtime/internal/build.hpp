@@ -40,6 +40,8 @@ struct ResourceNeeds {
   /// Empty buffers, on a device without null descriptors.
   std::vector<Aliases::Binding> empty{};
   bool splits_grid = false;
+  /// Constant tables stay in the code.
+  bool keeps_tables = false;
   /// As in LaunchNeeds.
   std::vector<uint32_t> unproven_checks{};
   /// The launch is sanitized, and two of its buffers share memory.

@@ -137,7 +137,7 @@ inline Built build_module(const BuildSettings& settings, const ir::Module& modul
        .log = true,
        .checked = options.checked.value_or(settings.checked && !options.robust) || settings.always_checked || shadow,
        .unproven_checks = resources.unproven_checks,
-       .move_tables = true,
+       .move_tables = !resources.keeps_tables,
        .guard_address_loads = settings.device.loads_while_inactive,
        .relax_subgroup_barriers = settings.device.abandons_waiting_subgroups,
        .vote_by_component = settings.device.votes_on_first_component,

@@ -74,7 +74,8 @@ struct Interface {
   }
   /// How many storage buffers it has more than the device allows. The constructor lets that pass.
   uint64_t surplus_buffers(const PhysicalDevice& device) const;
-  void require_no_surplus(const PhysicalDevice& device) const;
+  /// Names the limit that they pass.
+  std::string describe_surplus(const PhysicalDevice& device) const;
 
   std::string entry_point;
   /// As the source has it.

@@ -8,9 +8,13 @@
 
 namespace spvdsl::detail::runtime {
 
+inline std::string past_limit(uint64_t needed, uint64_t limit, std::string_view what, std::string_view limit_name) {
+  return "the kernel needs " + std::to_string(needed) + ' ' + std::string(what) + ", and the device allows " +
+         std::to_string(limit) + " (" + std::string(limit_name) + ')';
+}
+
 void refuse_limit(uint64_t needed, uint64_t limit, std::string_view what, std::string_view limit_name) {
-  throw Error("the kernel needs " + std::to_string(needed) + ' ' + std::string(what) + ", and the device allows " +
-              std::to_string(limit) + " (" + std::string(limit_name) + ')');
+  throw Error(past_limit(needed, limit, what, limit_name));
 }
 
 std::vector<SpecBits> spec_bits(std::span<const SpecConstant> constants) {
@@ -183,10 +187,10 @@ uint64_t Interface::surplus_buffers(const PhysicalDevice& device) const {
                     excess(descriptors.size(), device.limits.maxPerStageResources));
 }
 
-void Interface::require_no_surplus(const PhysicalDevice& device) const {
-  require_at_most(storage_buffers_in(descriptors), device.limits.maxPerStageDescriptorStorageBuffers, "storage buffers",
-                  "maxPerStageDescriptorStorageBuffers");
-  require_at_most(descriptors.size(), device.limits.maxPerStageResources, "resources", "maxPerStageResources");
+std::string Interface::describe_surplus(const PhysicalDevice& device) const {
+  const uint64_t buffers = storage_buffers_in(descriptors), most = device.limits.maxPerStageDescriptorStorageBuffers;
+  if (buffers > most) return past_limit(buffers, most, "storage buffers", "maxPerStageDescriptorStorageBuffers");
+  return past_limit(descriptors.size(), device.limits.maxPerStageResources, "resources", "maxPerStageResources");
 }
 
 inline void follow_layout(const LaunchLayout& layout, Interface& kernel) {

@@ -35,6 +35,7 @@ void Launcher::record(DeviceState& device, Recording& commands, const Launch& la
   needs_.sanitizes_overlaps = sanitizes_overlapping_buffers();
   needs_.empty.clear();
   needs_.splits_grid = false;
+  needs_.keeps_tables = false;
 
   const Variant& hopeful = device.cache.variant(launch.code, launch.options, needs_);
   gather_push_constants(hopeful.pipeline->interface().push_bytes);
@@ -48,6 +49,7 @@ void Launcher::record(DeviceState& device, Recording& commands, const Launch& la
   has_unseen_addresses_ = plain.addresses && follows_unseen_addresses(*plain.addresses);
   find_overlaps(plain);
 
+  needs_.keeps_tables = plain.keeps_tables;
   const bool is_plain =
       needs_.by_address.empty() && needs_.ragged.empty() && needs_.aliases.empty() && needs_.empty.empty();
   const Variant& chosen = is_plain ? plain : device.cache.variant(launch.code, launch.options, needs_);

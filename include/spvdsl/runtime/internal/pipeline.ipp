@@ -19,7 +19,6 @@ Pipeline::Pipeline(std::shared_ptr<Context> context, PipelineSource source)
 void Pipeline::create_once(PipelineWorks& works, const std::string& name, bool keeps_statistics) {
   const std::scoped_lock lock(mutex_);
   if (handles_) return;
-  interface_.require_no_surplus(device_.physical());
   if (works.on_module) works.on_module(words());
   auto made = std::make_unique<Handles>();
   made->keeps_statistics = keeps_statistics;

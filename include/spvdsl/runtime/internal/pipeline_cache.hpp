@@ -35,6 +35,8 @@ struct Variant {
   std::unique_ptr<LaunchChecks> checks;
   /// The buffers that must be reached by address, since the device cannot bind so many.
   std::vector<AddressedBuffer> surplus{};
+  /// Its constant tables are in its code, since no binding was left for them.
+  bool keeps_tables = false;
 };
 
 /// Finds a variant by the kernel's identity, and a pipeline by its words, so that a kernel traced again costs the
@@ -60,6 +62,7 @@ class PipelineCache {
 
   Entry& entry(const Code& code);
   const Variant* known_variant(const Code& code, const RunOptions& options, const ResourceNeeds& resources);
+  std::unique_ptr<Variant> compile_variant(const Code& code, const RunOptions& options, const ResourceNeeds& resources);
   void sweep();
   std::shared_ptr<Pipeline> pipeline(PipelineSource source);
 

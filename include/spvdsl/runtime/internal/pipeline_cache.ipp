@@ -3,6 +3,7 @@
 #include <string_view>
 
 #include "spvdsl/runtime/internal/binding_edits.hpp"
+#include "spvdsl/runtime/internal/surplus_buffers.hpp"
 
 namespace spvdsl::detail::runtime {
 
@@ -19,20 +20,33 @@ const Variant* PipelineCache::known_variant(const Code& code, const RunOptions& 
   return nullptr;
 }
 
-/// Empty if there is no need, or if too few of the kernel's buffers have that way open.
-inline std::vector<AddressedBuffer> surplus_of(const Variant& variant, const PhysicalDevice& device) {
-  const Interface& kernel = variant.pipeline->interface();
-  const uint64_t excess = kernel.surplus_buffers(device);
-  if (excess == 0 || !variant.facts.has_addresses) return {};
-  std::vector<AddressedBuffer> surplus;
-  for (const Descriptor& each : kernel.descriptors) {
-    if (each.vulkan_type() != VK_DESCRIPTOR_TYPE_STORAGE_BUFFER || each.count != 1 || each.is_constant) continue;
-    if (std::ranges::count(variant.facts.must_bind, std::pair(each.set, each.binding)) != 0) continue;
-    surplus.push_back({.set = each.set, .binding = each.binding, .alignment = each.alignment, .shares_table = true});
-    // Their table takes one binding.
-    if (surplus.size() > excess) return surplus;
-  }
-  return {};
+std::unique_ptr<Variant> PipelineCache::compile_variant(const Code& code, const RunOptions& options,
+                                                        const ResourceNeeds& resources) {
+  Built built = build(settings_, code, options, resources);
+  mark_aliases(built.source.words, resources.aliases);
+  declare_empty(built.source.words, resources.empty);
+  std::optional<AddressOrigins> addresses;
+  if (built.source.needs.has(Feature::buffer_device_address))
+    addresses = address_origins(built.source.words, built.source.layout);
+  auto tables = built.facts.tables ? std::make_unique<UploadedTables>() : nullptr;
+  auto checks = built.facts.checks ? std::make_unique<LaunchChecks>(built.facts.checks) : nullptr;
+  auto made =
+      std::make_unique<Variant>(Variant{options, resources, std::move(built.facts), std::move(addresses),
+                                        pipeline(std::move(built.source)), std::move(tables), std::move(checks)});
+
+  const Interface& kernel = made->pipeline->interface();
+  made->surplus = surplus_of(kernel, made->facts, settings_.device);
+  const uint64_t excess = made->surplus.empty() ? kernel.surplus_buffers(settings_.device) : 0;
+  if (excess == 0) return made;
+  if (!made->tables) refuse_surplus(kernel, made->facts, options, settings_.device);
+
+  // Constant tables give their binding up, though the driver then takes longer to compile.
+  ResourceNeeds frugal = resources;
+  frugal.keeps_tables = true;
+  made = compile_variant(code, options, frugal);
+  made->resources = resources;
+  made->keeps_tables = true;
+  return made;
 }
 
 const Variant& PipelineCache::variant(const Code& code, const RunOptions& options, const ResourceNeeds& resources) {
@@ -45,18 +59,7 @@ const Variant& PipelineCache::variant(const Code& code, const RunOptions& option
   if (const Variant* known = known_variant(code, options, resources)) return *known;
   lock.unlock();
 
-  Built built = build(settings_, code, options, resources);
-  mark_aliases(built.source.words, resources.aliases);
-  declare_empty(built.source.words, resources.empty);
-  std::optional<AddressOrigins> addresses;
-  if (built.source.needs.has(Feature::buffer_device_address))
-    addresses = address_origins(built.source.words, built.source.layout);
-  auto tables = built.facts.tables ? std::make_unique<UploadedTables>() : nullptr;
-  auto checks = built.facts.checks ? std::make_unique<LaunchChecks>(built.facts.checks) : nullptr;
-  auto made =
-      std::make_unique<Variant>(Variant{options, resources, std::move(built.facts), std::move(addresses),
-                                        pipeline(std::move(built.source)), std::move(tables), std::move(checks)});
-  made->surplus = surplus_of(*made, settings_.device);
+  std::unique_ptr<Variant> made = compile_variant(code, options, resources);
   if (resources.unproven_checks.empty()) ++compiled_;
 
   lock.lock();
