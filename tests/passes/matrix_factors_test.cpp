@@ -232,8 +232,10 @@ TEST_CASE("a factor that is computed, or has other uses too, keeps its elements"
     check(Route::lowered, bare);
   }
   SECTION("in larger subgroups") {
-    shader.emulate(GENERATE(Subgroups{32, Exchange::usual}, Subgroups{64, Exchange::no_full_subgroups},
-                            Subgroups{128, Exchange::usual}, Subgroups{64, Exchange::no_shuffles_or_room}));
+    const Subgroups larger = GENERATE(Subgroups{32, Exchange::usual}, Subgroups{64, Exchange::no_full_subgroups},
+                                      Subgroups{128, Exchange::usual}, Subgroups{64, Exchange::no_shuffles_or_room});
+    if (3 * larger.size > device().info().limits.workgroup_invocations) SKIP("the device's workgroups are too small");
+    shader.emulate(larger);
     check(Route::emulated);
   }
 }

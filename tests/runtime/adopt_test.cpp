@@ -66,12 +66,14 @@ TEST_CASE("an adopted device uses only the features that its application turned 
     gpu.run(dot, Groups(1), {{"v", value}});
     return value.download()[0];
   };
+  const Features offered = test::device().target().features;
 
   SECTION("the oldest way") {
-    const VkPhysicalDeviceFeatures features{.shaderInt16 = VK_TRUE};
+    const VkPhysicalDeviceFeatures features{.shaderInt16 = offered.has(Feature::int16)};
     const Application application(VK_API_VERSION_1_1, {.pEnabledFeatures = &features});
     const Device gpu = adopt_device(application.vulkan, {.cache_folder = ""});
-    CHECK((gpu.target().features.has(Feature::int16) && !gpu.target().features.has(Feature::int64)));
+    CHECK(gpu.target().features.has(Feature::int16) == offered.has(Feature::int16));
+    CHECK(!gpu.target().features.has(Feature::int64));
     CHECK(gpu.prepare(dot).lowered.has(Feature::integer_dot_product));
     CHECK(square(gpu) == 13);
     const Module gather = test::shader(R"(
@@ -88,14 +90,13 @@ TEST_CASE("an adopted device uses only the features that its application turned 
                                            .pNext = &newest,
                                            .bufferDeviceAddress = VK_TRUE};
     const VkPhysicalDeviceFeatures2 head{
-        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, &newer, {.shaderInt64 = VK_TRUE}};
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, &newer, {.shaderInt64 = offered.has(Feature::int64)}};
     const Application application(VK_API_VERSION_1_3, {.pNext = &head});
     const Device gpu = adopt_device(application.vulkan, {.cache_folder = ""});
     const Features features = gpu.target().features;
-    CHECK(
-        (features.has(Feature::int64) && features.has(Feature::buffer_device_address) && !features.has(Feature::int8)));
-    CHECK(features.has(Feature::integer_dot_product) ==
-          test::device().target().features.has(Feature::integer_dot_product));
+    CHECK((features.has(Feature::buffer_device_address) && !features.has(Feature::int8)));
+    for (const Feature each : {Feature::int64, Feature::integer_dot_product})
+      CHECK(features.has(each) == offered.has(each));
     CHECK(square(gpu) == 13);
 
     // The application's buffer has no address, so a slice of it that cannot be bound is copied.

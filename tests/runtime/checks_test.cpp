@@ -170,8 +170,8 @@ TEST_CASE("checks: a fault ends the loops that it would send spinning") {
              if (stops) break;
            }
          })",
-      // Others wait for a flag whose write is lost.
-      "void main() { if (ID == 0u) atomicAdd(x[x[0] + 8u], 1u); else while (atomicAdd(x[1], 0u) == 0u) {} }");
+      // Others wait for a flag whose write is lost. It comes first, as either arm of one branch may run first.
+      "void main() { if (ID == 0u) atomicAdd(x[x[0] + 8u], 1u); while (ID != 0u && atomicAdd(x[1], 0u) == 0u) {} }");
   CAPTURE(text);
   const Device& gpu = test::device();
   CHECK_THAT(fault_of(gpu, kernel_of(text), Groups(3), 0, 0, {gpu, Words{1, 0}}, {gpu, 1}),
