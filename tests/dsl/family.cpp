@@ -76,15 +76,15 @@ TEST_CASE("threads that ask a family for the same kernels share one trace of eac
   constexpr int threads = 6, exponents = 40;
   std::vector<std::vector<const void*>> found(threads);
   std::latch start(threads);
-  {
-    std::vector<std::jthread> workers;
-    for (auto& mine : found) {
-      workers.emplace_back([&] {
-        start.arrive_and_wait();
-        for (int exponent = 0; exponent < exponents; ++exponent) mine.push_back(&power(exponent));
-      });
-    }
+  std::vector<std::thread> workers;
+  workers.reserve(threads);
+  for (auto& mine : found) {
+    workers.emplace_back([&] {
+      start.arrive_and_wait();
+      for (int exponent = 0; exponent < exponents; ++exponent) mine.push_back(&power(exponent));
+    });
   }
+  for (std::thread& each : workers) each.join();
   for (const auto& each : found) CHECK(each == found[0]);
   CHECK(power.counts().traces == exponents);
   CHECK(power.counts().hits + power.counts().misses == threads * exponents);

@@ -53,9 +53,9 @@ TEST_CASE("GLSL compiles to the same words from any thread") {
   };
   const std::vector<uint32_t> expected = words();
   std::vector<std::vector<uint32_t>> results(4);
-  std::vector<std::jthread> threads;
+  std::vector<std::thread> threads;
   threads.reserve(results.size());
   for (std::vector<uint32_t>& result : results) threads.emplace_back([&] { result = words(); });
-  threads.clear();
+  for (std::thread& each : threads) each.join();
   for (const std::vector<uint32_t>& result : results) CHECK(result == expected);
 }
