@@ -8,6 +8,7 @@
 #include "spvdsl/passes/lower/memory/buffer_addresses.hpp"
 #include "spvdsl/passes/lower/memory/constant_tables.hpp"
 #include "spvdsl/passes/lower/memory/ragged_buffers.hpp"
+#include "spvdsl/passes/safety/address_phis.hpp"
 #include "spvdsl/passes/safety/guard_loads.hpp"
 #include "spvdsl/passes/safety/instrument.hpp"
 #include "spvdsl/passes/safety/missed_barriers.hpp"
@@ -68,6 +69,9 @@ inline constexpr LaunchPasses all = {
           return work.launch.vote_by_component && ir::has_instruction(work.module(), spv::OpGroupNonUniformAllEqual);
         },
         [](Work& work) { work.replace(vote_by_component(work.module())); }},
+    .pass_addresses_as_words = {
+        [](const Work& work) { return work.launch.pass_addresses_as_words && has_address_variables(work.module()); },
+        [](Work& work) { work.replace(hold_addresses_as_words(work.module())); }},
     .reuse_shared_memory = {
         [](const Work& work) { return has_limits(work) && may_reuse_shared_memory(work.module()); },
         fit_shared_memory},

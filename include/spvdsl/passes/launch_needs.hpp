@@ -36,6 +36,8 @@ struct LaunchNeeds {
   bool relax_subgroup_barriers = false;
   /// The same for safety/scalar_votes.hpp.
   bool vote_by_component = false;
+  /// The same for safety/address_phis.hpp.
+  bool pass_addresses_as_words = false;
   /// The sanitizer's pass, if it is to run. The runtime brings it, so that programs that only trace do not compile it.
   std::function<ir::Module(const ir::Module&)> sanitize{};
   /// The kernel is fitted within these, as far as it can be. This needs `fix_all_constants`.

@@ -256,6 +256,7 @@ inline constexpr Pass pass_table[] = {
      [](const Work& work) { return !work.target.unrolls_loops && has_loops_to_unroll(work.module()); },
      edit_with<keep_loops_rolled>},
     at_launch<&LaunchPasses::vote_by_component>("Vote by component", finishing, late_rewriting),
+    at_launch<&LaunchPasses::pass_addresses_as_words>("Hold addresses as words", finishing, late_rewriting),
     at_launch<&LaunchPasses::reuse_shared_memory>("Reuse shared memory", finishing,
      {.may_introduce = Construct::logical_copy,
       .may_use = narrow_arithmetic | narrow_storage | Features{workgroup_explicit_layout}}),

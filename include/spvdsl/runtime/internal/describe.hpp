@@ -31,6 +31,8 @@ struct PhysicalDevice {
   bool abandons_waiting_subgroups = false;
   /// The same for passes/safety/scalar_votes.hpp.
   bool votes_on_first_component = false;
+  /// The same for passes/safety/address_phis.hpp.
+  bool crashes_on_address_phis = false;
   /// How deep branches may nest before the driver gets them wrong; 0 for no known limit.
   uint32_t max_branch_depth = 0;
   /// The valid bits of the queue's timestamps; 0 if it has none.

@@ -287,6 +287,7 @@ class Describer {
     if (driver.driverID == VK_DRIVER_ID_GOOGLE_SWIFTSHADER) {
       target_.unrolls_loops = false;
       device_.votes_on_first_component = true;
+      device_.crashes_on_address_phis = true;
     }
   }
 
