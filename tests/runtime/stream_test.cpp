@@ -23,6 +23,11 @@ Stream& add(Stream& stream, int a, const Buffer<int32_t>& x, Buffer<int32_t>&& y
 
 Buffer<int32_t> all_of(Buffer<int32_t>& buffer) { return buffer.slice(0, buffer.size()); }
 
+/// Elsewhere a slice that is not aligned is copied, which takes barriers too.
+bool reaches_odd_slices(const Device& gpu) {
+  return gpu.target().features.has(Feature::buffer_device_address) && gpu.target().features.has(Feature::int64);
+}
+
 /// Counts barriers element by element.
 class BarrierModel {
  public:
@@ -77,7 +82,7 @@ TEST_CASE("random commands on slices of one buffer act as if in order, with just
       }
     });
   }
-  CHECK(stream.barriers() == model.barriers);
+  if (step != 1 || reaches_odd_slices(gpu)) CHECK(stream.barriers() == model.barriers);
   for (int replay = 0; replay < 2; ++replay) {
     stream.submit();
     for (const auto& command : on_host) command();
@@ -198,7 +203,8 @@ TEST_CASE("a kernel sizes the next one's grid") {
   Stream stream(gpu);
   stream.run(choose, Groups(1), {{"n", counts}});
   stream.run(test::axpy(), Indirect(counts.slice(1, 3)), {{"a", 1}, {"x", ones}, {"y", total}});
-  CHECK(stream.barriers() == 2);  // one on each side of the dispatch that checks the counts
+  // One is on each side of the dispatch that checks the counts.
+  CHECK(stream.barriers() == (reaches_odd_slices(gpu) ? 2 : 3));
   stream.submit();
   stream.submit();
   const std::vector<int32_t> result = total.download();
