@@ -201,6 +201,11 @@ TEST_CASE("arrays share memory exactly where barriers, branches and loops allow"
        2},
       // Only its barriers show that this condition is the same for all.
       {"PASS(a) if (a[0] != 0) { PASS(b) PASS(c) }", 2, 1},
+      {"PASS(a) uint go = a[0]; for (uint i = 0; i < n && go != 0; ++i) { barrier(); PASS(b) barrier(); PASS(c) }", 1,
+       1},
+      {"PASS(a) uint go = a[0]; barrier(); for (uint i = 0; i < n && go != 0; ++i) {"
+       "for (uint k = me; k < 32; k += 32) b[k] = v; barrier(); GET(b) barrier(); PASS(c) barrier(); }",
+       1, 1},
       // A loop leads from its last array back to its first.
       {"for (uint i = 0; i < n; ++i) { PASS(a) PASS(b) PASS(c) }", 3, 1},
       {"for (uint i = 0; i < n; ++i) { PASS(a) PASS(b) PASS(c) barrier(); }", 2, 1},
@@ -307,4 +312,34 @@ TEST_CASE("a launch fits forty calls of a helper that needs more than half of th
   std::vector<uint32_t> expected(64);
   for (uint32_t i = 0; i < 64; ++i) expected[i] = (i + 120) % 64;
   CHECK(out.download() == expected);
+}
+
+TEST_CASE("arrays still overlap after an exit that a checked launch votes on") {
+  const Device& gpu = test::device();
+  // The first fits as it is. The second needs barriers, which cannot be added after a vote.
+  const bool has_own_barriers = GENERATE(true, false);
+  CAPTURE(has_own_barriers);
+  const uint32_t length = gpu.info().limits.shared_bytes / 4 - 64;
+  const Kernel kernel({.workgroup = {64}}, [&](Span<const uint32_t> stays, Span<uint32_t> out) {
+    return_if(stays[global_id().x] == 0);
+    UInt value = local_id().x;
+    for (int step = 0; step < 3; ++step) {
+      Shared<uint32_t> all(length);
+      all[local_id().x] = value;
+      workgroup_barrier();
+      value = all[(local_id().x + 1) % 64];
+      if (has_own_barriers) workgroup_barrier();
+    }
+    out[local_id().x] = value;
+  });
+  std::vector<uint32_t> stays(128), expected(64);
+  for (uint32_t i = 0; i < 64; ++i) {
+    stays[i] = 1;
+    expected[i] = (i + 3) % 64;
+  }
+  Buffer<uint32_t> out(gpu, 64);
+  gpu.run(kernel, Groups(2), Buffer(gpu, stays), out);
+  CHECK(out.download() == expected);
+  stays[5] = 0;
+  if (has_own_barriers) CHECK_THROWS_AS(gpu.run(kernel, Groups(2), Buffer(gpu, stays), out), KernelFault);
 }

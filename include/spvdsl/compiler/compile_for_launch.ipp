@@ -41,7 +41,7 @@ inline void fit_shared_memory(Work& work) {
 // clang-format off
 inline constexpr LaunchPasses all = {
     .check_barriers = {
-        [](const Work& work) { return is_checked(work) && !work.launch.sanitize; },
+        [](const Work& work) { return is_checked(work) && work.launch.checks_barriers && !work.launch.sanitize; },
         vote_before_exits},
     .instrument = {
         [](const Work& work) { return is_checked(work) || (work.launch.log && is_compute(work) && prints(work.module())); },

@@ -28,6 +28,8 @@ struct LaunchNeeds {
   std::vector<uint32_t> unproven_checks{};
   /// The checks must add no shared memory.
   bool shared_is_full = false;
+  /// False if even that check of barriers leaves the kernel too little shared memory.
+  bool checks_barriers = true;
   /// Large constants go to a buffer. This needs `fix_all_constants`.
   bool move_tables = false;
   /// The driver has the fault that safety/guard_loads.hpp works round.

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "spvdsl/analysis/shared/barriers.hpp"
 #include "spvdsl/analysis/uniformity.hpp"
 
 namespace spvdsl::detail::analysis {
@@ -37,7 +38,7 @@ struct SharedEffects {
 
 class SharedAccesses {
  public:
-  SPVDSL_INLINE SharedAccesses(const ir::Module& module, const Uniformity& uniformity);
+  SPVDSL_INLINE SharedAccesses(const ir::Module& module, const Uniformity& uniformity, const SharedBarriers& barriers);
 
   std::vector<SharedVariable> variables;
   std::vector<SharedWrite> writes;

@@ -18,8 +18,13 @@ namespace spvdsl::detail::analysis {
 
 class SharedSurvey {
  public:
-  SharedSurvey(const ir::Module& module, const Uniformity& uniformity, SharedAccesses& result)
-      : module_(module), uniformity_(uniformity), result_(result), numbers_(module.value_count()) {}
+  SharedSurvey(const ir::Module& module, const Uniformity& uniformity, const SharedBarriers& barriers,
+               SharedAccesses& result)
+      : module_(module),
+        uniformity_(uniformity),
+        barriers_(barriers),
+        result_(result),
+        numbers_(module.value_count()) {}
 
   void run() {
     for (const ir::Value global : module_.globals) {
@@ -123,8 +128,9 @@ class SharedSurvey {
     ir::Value statement = site.instruction;
     for (size_t depth = site.within.size();; --depth) {
       steps_ = 0;
-      if (uniformity_.of_control(statement) >= Across::workgroup &&
-          std::all_of(inputs.begin(), inputs.end(), [&](ir::Value each) { return is_fixed(each); })) {
+      const bool is_together =
+          uniformity_.of_control(statement) >= Across::workgroup || barriers_.is_beside_barrier(statement);
+      if (is_together && std::all_of(inputs.begin(), inputs.end(), [&](ir::Value each) { return is_fixed(each); })) {
         return statement;
       }
       if (depth == 0) return {};
@@ -248,6 +254,7 @@ class SharedSurvey {
 
   const ir::Module& module_;
   const Uniformity& uniformity_;
+  const SharedBarriers& barriers_;
   SharedAccesses& result_;
   /// For a shared variable, its position plus one.
   std::vector<uint32_t> numbers_;
@@ -256,9 +263,10 @@ class SharedSurvey {
   int steps_ = 0;
 };
 
-SPVDSL_INLINE SharedAccesses::SharedAccesses(const ir::Module& module, const Uniformity& uniformity)
+SPVDSL_INLINE SharedAccesses::SharedAccesses(const ir::Module& module, const Uniformity& uniformity,
+                                             const SharedBarriers& barriers)
     : positions_(module.value_count()) {
-  SharedSurvey(module, uniformity, *this).run();
+  SharedSurvey(module, uniformity, barriers, *this).run();
 }
 
 }  // namespace spvdsl::detail::analysis

@@ -41,6 +41,7 @@ class SharedLifetimes {
   SPVDSL_INLINE BitRows recent(const std::vector<ir::Cursor>& barriers) const;
 
   Uniformity uniformity_;
+  SharedBarriers barriers_;
   SharedAccesses accesses_;
   /// Empty if the program is too large to follow. Everything then clashes.
   std::vector<Node> nodes_;

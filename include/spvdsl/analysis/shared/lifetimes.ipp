@@ -15,14 +15,14 @@ class SharedFlow {
       : module_(module),
         result_(result),
         nodes_(result.nodes_),
-        matters_(module.value_count()),
-        is_beside_barrier_(module.value_count()) {}
+        barriers_(result.barriers_),
+        matters_(module.value_count()) {}
 
   /// False if the graph would be too large.
   bool build() {
     std::vector<bool> function_matters(module_.function_count());
     for (const ir::FunctionId function : module_.reachable_functions())
-      function_matters[function.index] = mark(module_[function].body, function_matters).accesses;
+      function_matters[function.index] = mark(module_[function].body, function_matters);
     const size_t bits = result_.accesses_.writes.size() + result_.variables().size();
     most_nodes_ = (std::min)(size_t{1} << 17U, (size_t{1} << 27U) / (bits + 1));
     add({});
@@ -34,55 +34,24 @@ class SharedFlow {
   using Node = SharedLifetimes::Node;
   using Ends = std::vector<uint32_t>;
 
-  struct Holds {
-    /// Barriers count as accesses here.
-    bool accesses = false, jumps = false;
-  };
-
   struct Target {
     ir::RegionId region;
     Ends breaks{}, continues{};
   };
 
-  bool is_barrier(ir::Value id) const {
-    if (ir::operation_of(module_, id).op() != spv::OpControlBarrier) return false;
-    const auto known = [&](ir::Role role) {
-      const ir::Operand given = ir::operand(module_, id, role);
-      return given.is_value() ? module_.known(given.value()).value_or(-1) : int64_t{spv::ScopeDevice};
-    };
-    const int64_t reach = known(ir::Role::memory_scope), semantics = known(ir::Role::semantics);
-    return known(ir::Role::execution_scope) == spv::ScopeWorkgroup && semantics > 0 &&
-           (reach == spv::ScopeWorkgroup || reach == spv::ScopeDevice || reach == spv::ScopeQueueFamily) &&
-           (semantics & spv::MemorySemanticsWorkgroupMemoryMask) != 0 &&
-           (semantics & spv::MemorySemanticsAcquireReleaseMask) != 0;
-  }
-
-  /// Finds the instructions that the graph needs.
-  Holds mark(ir::RegionId region, const std::vector<bool>& function_matters) {
-    Holds all;
-    std::vector<ir::Value> since_jump;
-    bool follows_barrier = false;
+  /// Finds the instructions that the graph needs. Says whether the region has an access or a barrier.
+  bool mark(ir::RegionId region, const std::vector<bool>& function_matters) {
+    bool any = false;
     module_.for_each(region, [&](ir::Value id) {
-      const ir::Operation& row = ir::operation_of(module_, id);
-      Holds own{result_.accesses_.of(id) != nullptr || is_barrier(id),
-                (ir::is_exit_or_test(module_, id) && !ir::is_yield(module_, id)) || row.op() == spv::OpReturn ||
-                    row.op() == spv::OpReturnValue};
+      bool accesses = result_.accesses_.of(id) != nullptr || barriers_.is_barrier(id);
       for (const ir::Operand each : module_.operands(id))
-        own.accesses |= each.kind == ir::Operand::Kind::function && function_matters[each.word];
-      for (const ir::RegionId inner : module_.type_id(id) ? std::array<ir::RegionId, 2>{} : module_.regions_of(id)) {
-        const Holds within = inner ? mark(inner, function_matters) : Holds{};
-        own = {own.accesses || within.accesses, own.jumps || within.jumps};
-      }
-      since_jump.push_back(id);
-      follows_barrier = follows_barrier || is_barrier(id);
-      for (; follows_barrier && !since_jump.empty(); since_jump.pop_back())
-        is_beside_barrier_[since_jump.back().index] = true;
-      if (own.jumps) since_jump.clear();
-      follows_barrier = follows_barrier && !own.jumps;
-      matters_[id.index] = own.accesses || own.jumps;
-      all = {all.accesses || own.accesses, all.jumps || own.jumps};
+        accesses |= each.kind == ir::Operand::Kind::function && function_matters[each.word];
+      for (const ir::RegionId inner : module_.type_id(id) ? std::array<ir::RegionId, 2>{} : module_.regions_of(id))
+        accesses |= inner && mark(inner, function_matters);
+      matters_[id.index] = accesses || barriers_.jumps(id);
+      any |= accesses;
     });
-    return all;
+    return any;
   }
 
   uint32_t add(Node node) {
@@ -100,9 +69,9 @@ class SharedFlow {
     ir::Value previous;
     module_.for_each(region, [&](ir::Value id) {
       if (matters_[id.index] && nodes_.size() < most_nodes_) {
-        const uint32_t head = add({.effects = result_.accesses_.of(id), .is_barrier = is_barrier(id)});
+        const uint32_t head = add({.effects = result_.accesses_.of(id), .is_barrier = barriers_.is_barrier(id)});
         follow_within(id);
-        if (is_together(id) || is_beside_barrier_[id.index]) nodes_[head].place = {region, previous};
+        if (is_together(id) || barriers_.is_beside_certain_barrier(id)) nodes_[head].place = {region, previous};
         nodes_[head].end = static_cast<uint32_t>(nodes_.size());
       }
       previous = id;
@@ -199,9 +168,8 @@ class SharedFlow {
   const ir::Module& module_;
   SharedLifetimes& result_;
   std::vector<Node>& nodes_;
+  const SharedBarriers& barriers_;
   std::vector<bool> matters_;
-  /// A barrier stands in its region with no jump in between, so by Vulkan's rule the whole workgroup reaches both.
-  std::vector<bool> is_beside_barrier_;
   size_t most_nodes_ = 0;
   /// The nodes that lead to whatever comes next.
   Ends ends_;
@@ -210,7 +178,7 @@ class SharedFlow {
 };
 
 SPVDSL_INLINE SharedLifetimes::SharedLifetimes(const ir::Module& module)
-    : uniformity_(module), accesses_(module, uniformity_) {
+    : uniformity_(module), barriers_(module), accesses_(module, uniformity_, barriers_) {
   if (!SharedFlow(module, *this).build()) nodes_.clear();
   accessed_ = live_ = BitRows(nodes_.size(), variables().size());
   for (size_t node = 0; node < nodes_.size(); ++node) {

@@ -369,6 +369,7 @@ class BarrierChecks {
         b_.cursor = {region, after};
         const Expr word = absent().load();
         const ir::Branch branch = b_.branch(equal(word, 0));
+        module_.edit(b_.cursor.after).marks |= ir::mark_check;
         module_.insert(branch.then, {}, id);
         b_.inside(branch.otherwise, [&] { when(word < reported, [&] { report(word); }); });
         after = b_.cursor.after;

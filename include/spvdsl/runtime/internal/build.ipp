@@ -90,15 +90,22 @@ inline std::vector<Aliases::Binding> bindings_without_address(const ir::Module& 
   return bindings;
 }
 
-/// The check of barriers takes a few bytes of shared memory. Only the finished module shows whether they are free.
+/// The check of barriers takes a few bytes of shared memory, and no barrier can be added after a vote to let arrays
+/// overlap. Only the finished module shows whether it fits. If not, the check borrows memory, or at last is left out.
 inline Compiled compile_to_fit(const PhysicalDevice& device, const ir::Module& module, const Target& target,
                                const EmitOptions& options, LaunchNeeds launch) {
   Compiled compiled = compile_for_launch(module, target, options, launch);
   if (!launch.checked || launch.sanitize || !ir::has_instruction(module, spv::OpControlBarrier)) return compiled;
-  const uint32_t reserved = compiled.needs.has(Feature::matrix_workgroup_scope) ? device.reserved_shared_bytes : 0;
-  launch.shared_is_full = reflect(compiled.words).shared_bytes + reserved > device.info.limits.shared_bytes;
-  if (launch.shared_is_full) compiled = compile_for_launch(module, target, options, launch);
-  return compiled;
+  const auto fits = [&] {
+    const uint32_t reserved = compiled.needs.has(Feature::matrix_workgroup_scope) ? device.reserved_shared_bytes : 0;
+    return reflect(compiled.words).shared_bytes + reserved <= device.info.limits.shared_bytes;
+  };
+  if (fits()) return compiled;
+  launch.shared_is_full = true;
+  compiled = compile_for_launch(module, target, options, launch);
+  if (fits()) return compiled;
+  launch.checks_barriers = false;
+  return compile_for_launch(module, target, options, launch);
 }
 
 inline LaunchLimits launch_limits(const PhysicalDevice& device) {
