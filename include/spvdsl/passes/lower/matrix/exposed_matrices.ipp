@@ -90,7 +90,7 @@ inline bool only_loads_matrices(const ir::Module& module, ir::RegionId arm) {
 }
 
 inline void hoist_operands_of_loads(ir::Module& module, ir::RegionId region) {
-  for (ir::Value before; const ir::Value id = module.following(region, before); before = id) {
+  for (ir::Value before, id; (id = module.following(region, before)); before = id) {
     for (const ir::RegionId inner : module.regions_of(id)) {
       if (!inner) continue;
       hoist_operands_of_loads(module, inner);

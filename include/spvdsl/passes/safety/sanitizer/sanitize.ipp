@@ -81,7 +81,7 @@ class Sanitization final : public Rewriter {
   Expr workgroup_time() const { return barriers_.time(in_workgroup, shared_space, plain_read); }
 
   void note_exits(ir::RegionId region) {
-    for (Value after; const Value id = out.following(region, after); after = id) {
+    for (Value after, id; (id = out.following(region, after)); after = id) {
       for (const ir::RegionId inner : out.regions_of(id)) {
         if (inner) note_exits(inner);
       }
