@@ -68,6 +68,36 @@ TEST_CASE("matrices lowered for any size are right in a workgroup smaller than a
   CHECK(buffer.slice(64, 64).download() == std::vector(64, 32.0F));
 }
 
+TEST_CASE("a launch emulates subgroups for matrices in a workgroup that the device's do not fill", "[subgroups]") {
+  const uint32_t width = GENERATE(4U, 12U);
+  CAPTURE(width);
+  // Each subgroup of 4 cubes a matrix of its own, and adds the sum of its invocations' ids.
+  const Kernel cube({.workgroup = {width}}, [](Span<const float> in, Span<float> out) {
+    const UInt first = subgroup_id() * 64;
+    CoopMatA<float, 8, 8> a;
+    CoopMatB<float, 8, 8> b;
+    a.load(in, first, 8);
+    b.load(in, first, 8);
+    Accumulator<float, 8, 8> squared, cubed(Float(subgroup_add(subgroup_invocation_id())));
+    squared += a * b;
+    cubed += CoopMatA<float, 8, 8>(squared) * b;
+    cubed.store(out, first, 8);
+  });
+  std::vector<float> values(16 * size_t{width}), squares(values.size()), wanted(values.size(), 6);
+  for (size_t i = 0; i < values.size(); ++i) values[i] = static_cast<float>(i % 7);
+  const auto add_products = [&](const std::vector<float>& left, std::vector<float>& sums) {
+    for (size_t i = 0; i < sums.size(); ++i) {
+      for (size_t k = 0; k < 8; ++k) sums[i] += left[(i / 8 * 8) + k] * values[(i / 64 * 64) + (k * 8) + (i % 8)];
+    }
+  };
+  add_products(values, squares);
+  add_products(squares, wanted);
+  Buffer<float> out(device(), values.size());
+  device().run(cube, Groups(1), Buffer(device(), values), out);
+  CHECK(out.download() == wanted);
+  CHECK_THROWS_WITH(device().prepare(square("gl_ScopeSubgroup", 2)), ContainsSubstring("whole subgroups"));
+}
+
 TEST_CASE("precompiled lowered matrices are refused in a workgroup that is not whole subgroups") {
   const Precompiled words(square("gl_ScopeSubgroup", 2).spirv(Target::vulkan(1, 3).lowering("all")));
   CHECK_THROWS_WITH(device().prepare(words), ContainsSubstring("full subgroups"));

@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
+#include <numeric>
 #include <sstream>
 #include <string>
 
 #include "spvdsl/compiler/compile_for_launch.hpp"
 #include "spvdsl/ir/ops/families.hpp"
 #include "spvdsl/ir/ops/queries.hpp"
+#include "spvdsl/passes/lower/choices.hpp"
 #include "spvdsl/passes/lower/fit.hpp"
 #include "spvdsl/passes/safety/sanitizer/sanitize.hpp"
 #include "spvdsl/runtime/internal/branch_depth.hpp"
@@ -76,6 +78,19 @@ inline uint32_t subgroup_size_for(const PhysicalDevice& device, const ir::Module
   return subgroup_size_filling(device, workgroup_width(module, options.specialize));
 }
 
+/// Where the device's smallest subgroups are too wide for a kernel's matrices, narrower ones are emulated. A width that
+/// would suit no device is a mistake, and is left to be refused.
+inline void emulate_narrower_subgroups(Target& target, const ir::Module& module, const RunOptions& options) {
+  constexpr uint64_t smallest_subgroup = 4;
+  const uint64_t width = workgroup_width(module, options.specialize), size = target.subgroup_size;
+  if (size == 0 || width % size == 0 || width % smallest_subgroup != 0) return;
+  if (options.subgroup_size != 0 || options.full_subgroups || module.header.subgroups != 0) return;
+  if (!passes::has_subgroup_matrices(module)) return;
+  target.features = target.features - family::matrix;
+  target.full_subgroups = false;
+  target.subgroup_size = static_cast<uint32_t>(std::gcd(width, size));
+}
+
 /// Only the Vulkan memory model can make an access through an address coherent or volatile.
 inline std::vector<Aliases::Binding> bindings_without_address(const ir::Module& module, Features available) {
   std::vector<Aliases::Binding> bindings;
@@ -126,8 +141,9 @@ inline Built build_module(const BuildSettings& settings, const ir::Module& modul
   target.features = target.features - options.masked - (resources.lowered_tensors ? family::tensor : Features{});
   // Robust access does not cover native cooperative types, so they are lowered.
   if (options.robust) target.features = target.features - family::matrix - family::vector;
-  target.subgroup_size = subgroup_size_for(settings.device, module, options);
+  const uint32_t subgroup_size = target.subgroup_size = subgroup_size_for(settings.device, module, options);
   target.subgroup_size_is_certain = true;
+  if (lowering != Lowering::never) emulate_narrower_subgroups(target, module, options);
 
   const auto shadow = options.sanitize || settings.sanitize ? std::make_shared<ShadowPlan>() : nullptr;
   std::function<ir::Module(const ir::Module&)> sanitize;
@@ -162,7 +178,7 @@ inline Built build_module(const BuildSettings& settings, const ir::Module& modul
   return {{.words = std::move(compiled.words),
            .needs = compiled.needs,
            .layout = std::move(compiled.layout),
-           .subgroup_size = target.subgroup_size,
+           .subgroup_size = subgroup_size,
            .full_subgroups = compiled.full_subgroups},
           {compiled.lowered, can_address, has_addresses, std::move(compiled.log), std::move(compiled.tables),
            bindings_without_address(module, target.features), std::move(compiled.checks), shadow,
