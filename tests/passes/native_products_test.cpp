@@ -496,3 +496,23 @@ TEST_CASE("a launch can insist on any feature that has a lowering") {
                         ContainsSubstring("native_products_test.cpp:"));
   CHECK(device().prepare(kernel, {.masked = dot, .native = {Feature::tensors}}).lowered == dot);
 }
+
+TEST_CASE("a product leaves its addend as it was") {
+  const Kernel kernel({.subgroups = 1}, [](UInt count, Span<const half> ones, Span<float> out) {
+    CoopMatA<half, 8, 16> a;
+    CoopMatB<half, 16, 8> b;
+    Accumulator<float, 8, 8> bias, other;
+    a.load(ones, 0, 16);
+    b.load(ones, 0, 8);
+    bias.load(out, 0, 8);
+    other.load(out, 0, 8);
+    mul_add(a, b, bias).store(out, 64, 8);
+    bias.store(out, 0, 8);
+    for_(0, count, [&](UInt i) { mul_add(a, b, other).store(out, 128 + i * 64, 8); });
+  });
+  std::vector<float> wanted(256, 19);
+  std::fill_n(wanted.begin(), 64, 3.0F);
+  Buffer out(device(), std::vector(256, 3.0F));
+  device().run(kernel, Groups(1), 2, Buffer(device(), std::vector(128, half(1))), out);
+  CHECK(out.download() == wanted);
+}

@@ -13,6 +13,7 @@
 #include "spvdsl/passes/safety/instrument.hpp"
 #include "spvdsl/passes/safety/missed_barriers.hpp"
 #include "spvdsl/passes/safety/scalar_votes.hpp"
+#include "spvdsl/passes/safety/spare_addends.hpp"
 #include "spvdsl/passes/safety/subgroup_barriers.hpp"
 
 namespace spvdsl::detail {
@@ -84,6 +85,9 @@ inline constexpr LaunchPasses all = {
                  has_subgroup_barriers(work.module());
         },
         [](Work& work) { relax_subgroup_barriers(work.edit()); }},
+    .spare_addends = {
+        [](const Work& work) { return work.launch.spare_addends && work.may_need().has(Feature::cooperative_matrix); },
+        [](Work& work) { spare_addends(work.edit()); }},
 };
 // clang-format on
 

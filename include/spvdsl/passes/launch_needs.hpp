@@ -36,6 +36,8 @@ struct LaunchNeeds {
   bool guard_address_loads = false;
   /// The same for safety/subgroup_barriers.hpp.
   bool relax_subgroup_barriers = false;
+  /// The same for safety/spare_addends.hpp.
+  bool spare_addends = false;
   /// The same for safety/scalar_votes.hpp.
   bool vote_by_component = false;
   /// The same for safety/address_phis.hpp.

@@ -263,6 +263,7 @@ inline constexpr Pass pass_table[] = {
     at_launch<&LaunchPasses::guard_loads>("Guard loads", finishing,
      late_rewriting),
     at_launch<&LaunchPasses::relax_subgroup_barriers>("Relax subgroup barriers", finishing),
+    at_launch<&LaunchPasses::spare_addends>("Spare addends", finishing),
 
     {"Lower logical copies", emission,
      [](const Work& work) {

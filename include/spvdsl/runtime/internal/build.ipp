@@ -163,6 +163,7 @@ inline Built build_module(const BuildSettings& settings, const ir::Module& modul
        .move_tables = !resources.keeps_tables,
        .guard_address_loads = settings.device.loads_while_inactive,
        .relax_subgroup_barriers = settings.device.abandons_waiting_subgroups,
+       .spare_addends = settings.device.overwrites_addends,
        .vote_by_component = settings.device.votes_on_first_component,
        .pass_addresses_as_words = settings.device.crashes_on_address_phis,
        .sanitize = sanitize,

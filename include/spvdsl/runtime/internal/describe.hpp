@@ -29,6 +29,8 @@ struct PhysicalDevice {
   bool loads_while_inactive = false;
   /// The driver has the fault that passes/safety/subgroup_barriers.hpp works round.
   bool abandons_waiting_subgroups = false;
+  /// The same for passes/safety/spare_addends.hpp.
+  bool overwrites_addends = false;
   /// The same for passes/safety/scalar_votes.hpp.
   bool votes_on_first_component = false;
   /// The same for passes/safety/address_phis.hpp.

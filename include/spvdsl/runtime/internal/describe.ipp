@@ -298,6 +298,7 @@ class Describer {
     device_.max_descriptor_sets = 30000;
     device_.loads_while_inactive = true;
     device_.abandons_waiting_subgroups = true;
+    device_.overwrites_addends = true;
     // Its stack of execution masks has this many entries, and it ignores the conditions that do not fit.
     device_.max_branch_depth = 80;
     remove({matrix_reductions});                        // wrong by row or column, from 16 by 16 up
