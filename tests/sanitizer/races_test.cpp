@@ -110,6 +110,15 @@ TEST_CASE("members, components and padding are separate memory") {
   check_fault(shader("if (t == 0) m[1] = vec4(1); //!\nif (t == 1) y[9] = 1; //!"), "byte 36");
 }
 
+TEST_CASE("a copy of a struct counts for the members that are used, in a variable or as an argument") {
+  const auto shader = [](const std::string& member) {
+    return Shader{with("struct P { uint a, b; }; shared P s[64]; uint pull(P p, P q) { return p.a + q.@; }", member),
+                  "s[t] = P(t, 0); barrier();\nP other = s[t ^ 1]; //!\ns[t].b = pull(s[t ^ 2], other); //!"};
+  };
+  check_clean(shader("a"));
+  check_fault(shader("b"));
+}
+
 TEST_CASE("neighbouring bytes and halves do not race") {
   if (!device().target().features.has(Feature::storage_buffer_8bit)) SKIP("the device has no narrow types");
   const std::string declarations = "shared uint8_t b[64]; layout(binding = 0) buffer Halves { float16_t h[]; };";

@@ -145,6 +145,9 @@ class ByteLayout {
         const spv::Op op = ir::operation_of(module_, user).op();
         if (op == spv::OpCopyLogical) {
           copies.push_back(user);
+        } else if (op == spv::OpFunctionCall) {
+          const Value parameter = module_[ir::operand(module_, user, Role::callee).function()].parameter(position - 1);
+          if (std::find(copies.begin(), copies.end(), parameter) == copies.end()) copies.push_back(parameter);
         } else if (op == spv::OpCompositeExtract) {
           parts[ir::operand(module_, user, Role::index).word].push_back(user);
         } else if (op == spv::OpVectorShuffle && position < 2) {

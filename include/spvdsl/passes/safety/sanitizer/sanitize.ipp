@@ -11,6 +11,7 @@
 
 #include "spvdsl/analysis/uniformity.hpp"
 #include "spvdsl/passes/optimize/expand.hpp"
+#include "spvdsl/passes/optimize/simplify.hpp"
 #include "spvdsl/passes/safety/sanitizer/cells.hpp"
 #include "spvdsl/passes/safety/sanitizer/regions.hpp"
 
@@ -350,6 +351,9 @@ SPVDSL_INLINE ir::Module sanitize(const ir::Module& module, const SanitizeFor& l
   const bool may_diverge = sanitizer::has_divergent_barriers(module);
   ir::Module source = module;
   inline_calls(source, sanitizer::calls_to_inline(source, may_diverge));
+  // A load counts for the parts that are used, and a variable that holds a copy would hide which those are.
+  promote_variables(source);
+  remove_dead_code(source);
   sanitizer::LaunchConstants constants(source, launch.constants);
   std::array<uint32_t, 3> workgroup{};
   plan = {.binding = ir::first_free_binding(source), .is_joint = launch.buffers_overlap};
