@@ -56,6 +56,40 @@ TEST_CASE("select guards selects, && and calls within its arm") {
   CHECK(gathered([&](auto& i, auto& x) { return select(i < 4, element(x, i) + twice(x[i]), 0); }) == Ints{60, 0, 0});
 }
 
+TEST_CASE("select guards inlined functions that assign, branch and loop") {
+  const auto horner = [](const Int& v) {
+    Int sum = 1;
+    for (const int coefficient : {2, 3}) sum = sum * v + coefficient;
+    return sum;
+  };
+  const auto capped = [](Int v) {
+    if_(v > 15, [&] { v = 15; });
+    return v;
+  };
+  const auto sum_to = [](const Span<const int>& x, const UInt& last) {
+    Int sum;
+    for_(0U, 2U, [&](UInt k) { sum += x[last - k]; });
+    return sum;
+  };
+  CHECK(gathered([&](auto& i, auto& x) { return select(i < 4, horner(x[i]), 0); }) == Ints{443, 0, 0});
+  CHECK(gathered([&](auto& i, auto& x) { return select(i < 4, capped(x[i]), 0); }) == Ints{15, 0, 0});
+  CHECK(gathered([&](auto& i, auto& x) { return select(i < 4, sum_to(x, i), 0); }) == Ints{30, 0, 0});
+}
+
+TEST_CASE("a loop stays out of an arm if other code uses what it assigns, or if it may be waiting") {
+  CHECK(transform(Ints{0, 5, 6, 9}, [](Span<int> v) {
+          Int sum, passes;
+          for_(1, 3, [&](Int k) { sum += v[k], ++passes; });
+          v[3] = select(v[0] > 0, sum * 2, -1);
+          v[0] = passes;
+        }) == Ints{2, 5, 6, -1});
+  CHECK(branches([](Span<int> v) {
+          Int seen;
+          while_([&] { return seen == 0; }, [&] { seen = coherent(v)[0]; });
+          v[2] = select(v[1] > 0, seen * 2, 0);
+        }) == 0);
+}
+
 TEST_CASE("select guards shared and local arrays, tables and components") {
   CHECK(gathered([](auto& i, auto& x) {
           const Shared<int> shared(4);

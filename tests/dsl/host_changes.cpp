@@ -95,6 +95,28 @@ TEST_CASE("the change is found wherever it is used, and blamed on the innermost 
   CHECK_THAT(message, ContainsSubstring("used later, at " + line_of(__LINE__ - 2)));
 }
 
+TEST_CASE("the change is found if a later body puts the first value back") {
+  check_refused(__LINE__ + 2, [](Span<int> v) {
+    int sign = 1;
+    if_(v[0] < 0, [&] { sign = -1; }).else_([&] { sign = 1; });
+    v[0] *= sign;
+  });
+  check_refused(__LINE__ + 2, [](Span<int> v) {
+    int k = 0;
+    switch_(v[0]).case_(1, [&] { k = 5; }).case_(2, [&] { k = 6; }).default_([&] { k = 0; });
+    v[0] = k;
+  });
+}
+
+TEST_CASE("the change is found in a body that is the first to ask for a table, a Spec or a view") {
+  check_refused(__LINE__ + 3, [](Span<int> v) {
+    const auto lookup = [&]() -> Int { return Array<const int>{4, 5}[coherent(v)[1]] + Spec<int>(0, 1); };
+    int sign = 1;
+    if_(v[0] < 0, [&] { sign = -1, v[2] = lookup(); });
+    v[0] = sign * lookup();
+  });
+}
+
 TEST_CASE("the change may be to a container, a pointer or a text, or make later code throw") {
   check_refused(__LINE__ + 2, [](Span<int> v) {
     std::vector<int> weights{1, 2};

@@ -76,7 +76,7 @@ SPVDSL_INLINE void BodyWatch::finish(Trace& t) {
   assigned_ = std::move(t.assigned_lvalues);
 }
 
-// Shared arrays, tables and Specs outlive the body that made them. Later code may count on that body having run.
+// Shared arrays, tables and Specs outlive the body that made them. Later code that has kept one needs that body to run.
 SPVDSL_INLINE void BodyWatch::acquit_makers(Trace& t) {
   for (const uint32_t lvalue : t.used_everywhere) {
     uint32_t maker = lvalue < makers_.size() ? makers_[lvalue] : 0;
@@ -109,7 +109,10 @@ class HostChangeSearch {
       by_depth[body.depth].push_back(i);
     }
     for (const BodyList& suspects : by_depth) {
-      if (!suspects.empty() && !search(suspects)) return;
+      if (!suspects.empty() && !(rules_out(suspects) && search(suspects, true))) return;
+    }
+    for (const BodyList& suspects : by_depth) {
+      if (!search(suspects, false)) return;
     }
   }
 
@@ -161,15 +164,15 @@ class HostChangeSearch {
     return next == found->effects.end() ? std::nullopt : std::optional(ir::Place{});
   }
 
-  /// The use may be in a later suspect, so each body must be skipped once while each later one runs. With the bodies
+  /// Each body must be skipped once while each later one runs, since the use may be there. It must also run once while
+  /// each later one is skipped, since that may put the first value back, as an `else_` often does. With the bodies
   /// numbered from the last, any number has a bit that a lower one lacks. Says whether the check should go on.
-  bool search(const BodyList& suspects) {
-    if (!rules_out(suspects)) return false;
+  bool search(const BodyList& suspects, bool skips_earlier) {
     constexpr size_t numbers = 256;
     for (size_t bit = 1; bit < (std::min)(suspects.size(), numbers); bit *= 2) {
       BodyList some;
       for (size_t i = 0; i < suspects.size(); ++i) {
-        if (((suspects.size() - 1 - i) & bit) != 0) some.push_back(suspects[i]);
+        if ((((suspects.size() - 1 - i) & bit) != 0) == skips_earlier) some.push_back(suspects[i]);
       }
       if (!rules_out(some)) return false;
     }

@@ -92,11 +92,12 @@ inline void apply_options(Trace& t, const KernelOptions& options) {
 }
 
 inline void guard_arms(Trace& t) {
-  std::vector<ir::Value> assigned;
+  std::vector<ir::Value> arrays;
   for (const Lvalue& each : t.lvalues) {
-    if (each.assigned && each.kind == Lvalue::Kind::variable) assigned.push_back(each.pointer);
+    if (!each.assigned || each.kind != Lvalue::Kind::variable || !each.pointer) continue;
+    if (t.module[t.module.type_of(each.pointer).element].is_array()) arrays.push_back(each.pointer);
   }
-  passes::guard_arms(t.module, std::move(t.arm_marks), assigned);
+  passes::guard_arms(t.module, std::move(t.arm_marks), arrays);
 }
 
 inline ir::Module trace_kernel(const KernelOptions& options, Signature signature, Callback<void(const Handle*)> body,

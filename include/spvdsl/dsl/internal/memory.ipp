@@ -103,7 +103,8 @@ SPVDSL_INLINE Handle table(const TypeInfo& element, const void* values, size_t c
   t.extent(Arg::integer(count, at));
   const TypeInfo whole{.kind = TypeKind::array, .count = static_cast<uint32_t>(count), .element = &element};
   const ir::Value contents = t.host.constant(whole, values);
-  if (const Declared* known = t.find_declared(Declared::Kind::table, contents.index)) return t.handle(known->lvalue);
+  const Declared* known = t.watch == nullptr ? t.find_declared(Declared::Kind::table, contents.index) : nullptr;
+  if (known != nullptr) return t.handle(known->lvalue);
   const ir::Value global = t.b.global(t.module.type_id(contents), spv::StorageClassPrivate, {}, 0, contents);
   const Handle array = t.add({.read_only = true, .value = contents, .pointer = global}, true);
   t.declared.push_back({Declared::Kind::table, contents.index, global, array.lvalue});
@@ -117,7 +118,7 @@ SPVDSL_INLINE Handle spec_constant(uint32_t id, const Arg& default_value) {
     if (t.module.default_of(known->global) != initial) {
       t.module.refuse("specialisation constant " + std::to_string(id) + " already has another type or default");
     }
-    return t.handle(known->lvalue);
+    return t.watch == nullptr ? t.handle(known->lvalue) : t.add({.read_only = true, .value = known->global}, true);
   }
   const ir::Value constant = t.b.spec_constant(id, initial);
   const Handle place = t.add({.read_only = true, .value = constant}, true);

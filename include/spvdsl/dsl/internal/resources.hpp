@@ -34,7 +34,7 @@ inline Handle buffer_view(Trace& t, uint32_t binding, const TypeInfo& element, u
   for (const Declared& view : t.declared) {
     if (view.kind != Declared::Kind::buffer || view.key != binding) continue;
     const ir::Type pointer = t.module.type_of(view.global);
-    if (pointer.element == block && pointer.access == access) return t.handle(view.lvalue);
+    if (pointer.element == block && pointer.access == access && t.watch == nullptr) return t.handle(view.lvalue);
     sibling = view.global;
   }
   const bool read_only = (access & ir::access_read_only) != 0;

@@ -208,7 +208,8 @@ class Trace {
   mutable ir::Pool<uintptr_t> objects;
   Closure kernel_closure;
   bool has_suspect_body = false;
-  /// Null but in a run that only checks.
+  /// Null but in a run that only checks. There each request for a table, a Spec or a view of a buffer makes a new
+  /// lvalue, so that later code is the same whether or not an earlier request was skipped.
   BodyWatch* watch = nullptr;
   /// Only such a run lists these: the variables and memory that were assigned, and the lvalues that were used of those
   /// that are visible everywhere.

@@ -300,9 +300,7 @@ SPVDSL_INLINE void* Trace::allocate(size_t size) {
 
 SPVDSL_INLINE const Declared* Trace::find_declared(Declared::Kind kind, uint32_t key) const {
   for (const Declared& each : declared) {
-    if (each.kind != kind || each.key != key) continue;
-    if (watch != nullptr) used_everywhere.push_back(each.lvalue);
-    return &each;
+    if (each.kind == kind && each.key == key) return &each;
   }
   return nullptr;
 }

@@ -15,9 +15,9 @@ struct ArmMark {
 };
 
 /// Removes the marks. Where an arm reads at an index or an address that may be bad, all that only the arm needs moves
-/// into a branch. Nothing moves across an effect, and the stores to `assigned`, the user's variables, stay.
-/// The module has no phis and no dead code.
-SPVDSL_INLINE void guard_arms(ir::Module& module, std::vector<ArmMark> marks, ir::Values assigned);
+/// into a branch. Nothing moves across an effect, and the stores to `arrays` stay, so that a bad index there is
+/// always reported. The module has no phis and no dead code.
+SPVDSL_INLINE void guard_arms(ir::Module& module, std::vector<ArmMark> marks, ir::Values arrays);
 
 }  // namespace spvdsl::detail::passes
 

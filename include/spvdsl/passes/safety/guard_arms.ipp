@@ -18,10 +18,10 @@ namespace spvdsl::detail::passes {
 
 class ArmGuards {
  public:
-  ArmGuards(ir::Module& module, ir::List<ArmMark> marks, ir::Values assigned)
+  ArmGuards(ir::Module& module, ir::List<ArmMark> marks, ir::Values arrays)
       : module_(module), b_(module), states_(module.value_count()), callees_(module.function_count()) {
     for (const ArmMark& mark : marks) state(mark.instruction).mark = mark.truth ? Mark::if_true : Mark::if_false;
-    for (const Value variable : assigned) state(variable).is_assigned = true;
+    for (const Value variable : arrays) state(variable).is_array = true;
   }
 
   /// Gives the marks for the next round.
@@ -55,7 +55,7 @@ class ArmGuards {
     /// Of a mark that is gone.
     Value replacement;
     Mark mark = Mark::none;
-    bool is_assigned = false;
+    bool is_array = false;
     /// Some use of it mixes its components.
     bool is_used_whole = false;
   };
@@ -63,6 +63,8 @@ class ArmGuards {
   /// What an instruction does, with all that it contains and calls.
   struct Conduct {
     bool has_effect = false, must_stay = false, may_fault = false;
+    /// With both, it may be waiting for another invocation, and later code may count on that.
+    bool has_loop = false, polls = false;
     /// Operands, and variables declared elsewhere that it loads and stores.
     ir::SmallList<Value> used, loaded, stored;
   };
@@ -121,6 +123,11 @@ class ArmGuards {
            row.group == ir::Group::vector_access;
   }
 
+  bool is_coherent(Value load) const {
+    const unsigned access = module_.type_of(ir::input(module_, load, ir::Role::pointer)).access;
+    return (access & (ir::access_any_coherent | ir::access_volatile)) != 0;
+  }
+
   void examine_operation(Value id, Conduct& conduct, bool may_return) {
     const ir::Operation& row = ir::operation_of(module_, id);
     if (row.op() == spv::OpFunctionCall) {
@@ -128,6 +135,8 @@ class ArmGuards {
       conduct.has_effect |= callee.has_effect || !callee.stored.empty();
       conduct.must_stay |= callee.must_stay;
       conduct.may_fault |= callee.may_fault;
+      conduct.has_loop |= callee.has_loop;
+      conduct.polls |= callee.polls;
     } else if (row.op() == spv::OpStore) {
       const Value variable = local_root(ir::input(module_, id, ir::Role::pointer));
       conduct.has_effect |= !variable;
@@ -141,6 +150,8 @@ class ArmGuards {
       conduct.must_stay |= row.has(ir::convergent) || module_.type_of(id).kind == ir::Kind::coop_matrix;
     }
     conduct.may_fault |= may_fault(id);
+    conduct.has_loop |= row.op() == spv::OpLoopMerge;
+    conduct.polls |= row.group == ir::Group::atomic || (row.op() == spv::OpLoad && is_coherent(id));
   }
 
   void examine(Value id, Conduct& conduct, uint32_t depth, bool may_return) {
@@ -165,18 +176,20 @@ class ArmGuards {
   }
 
   /// Whether nothing but what the scan has taken can see this value or variable from here on.
-  bool serves_only(Value mark, Value id) {
+  bool is_hidden(Value mark, Value id) {
     const State own = state(id);
-    return own.claimed == scan_ && own.kept != scan_ && !own.is_assigned && own.region == state(mark).region &&
+    return own.kept != scan_ && !own.is_array && own.region == state(mark).region &&
            own.last_use <= state(mark).position;
   }
 
   bool can_move(Value mark, Value id, const Conduct& conduct) {
-    if (conduct.must_stay || std::ranges::any_of(conduct.loaded, [&](Value each) { return is_overwritten(each); }))
-      return false;
-    if (module_.type_id(id)) return serves_only(mark, id);
-    return !conduct.stored.empty() &&
-           std::ranges::all_of(conduct.stored, [&](Value each) { return serves_only(mark, each); });
+    if (conduct.must_stay || (conduct.has_loop && conduct.polls)) return false;
+    if (std::ranges::any_of(conduct.loaded, [&](Value each) { return is_overwritten(each); })) return false;
+    const auto is_claimed = [&](Value each) { return state(each).claimed == scan_; };
+    if (module_.type_id(id)) return is_claimed(id) && is_hidden(mark, id);
+    // A loop also stores to its counter, which the arm does not want.
+    return std::ranges::any_of(conduct.stored, is_claimed) &&
+           std::ranges::all_of(conduct.stored, [&](Value each) { return is_hidden(mark, each); });
   }
 
   bool is_overwritten(Value variable) { return state(variable).overwritten == scan_; }
@@ -296,9 +309,9 @@ class ArmGuards {
   uint32_t position_ = 0, scan_ = 0, item_ = 0, examined_ = 0;
 };
 
-SPVDSL_INLINE void guard_arms(ir::Module& module, std::vector<ArmMark> marks, ir::Values assigned) {
+SPVDSL_INLINE void guard_arms(ir::Module& module, std::vector<ArmMark> marks, ir::Values arrays) {
   const ir::Place place = module.place;
-  while (!marks.empty()) marks = ArmGuards(module, marks, assigned).run();
+  while (!marks.empty()) marks = ArmGuards(module, marks, arrays).run();
   module.place = place;
 }
 
