@@ -56,6 +56,16 @@ TEST_CASE("a loop whose condition nothing in it can change is refused") {
         const Int n = v[0];
         while_([&] { return positive(n); }, [&] { v[0] -= 1; });
       },
+      [](Span<int> v) {
+        IVec2 p;
+        while_([&] { return p.x < v[0]; }, [&] { ++p.y; });
+        v[0] = p.y;
+      },
+      [](Span<int> v) {
+        Int i, sum;
+        while_([&] { return i < 9; }, [&] { continue_if(v[i] < 0), break_if(v[i] == 0), sum += v[i]; });
+        v[0] = sum;
+      },
       [](Span<int> v) { while_([] { return true; }, [&] { v[0] += 1; }); },
       [](Span<int> v) {
         const Bool done = v[0] > 9;
@@ -93,6 +103,15 @@ TEST_CASE("a loop that has a way to end is not refused") {
         Int i;
         while_([&] { return v[0] > 0 && (v[0] >> i) > 1; }, [&] { ++i; });
         v[0] = v[0] >> i;
+      },
+      [](Span<int> v) {
+        IVec2 p(v[0], 0);
+        while_([&] { return p.x > 1; }, [&] { --p[p.y]; });
+        v[0] = p.x;
+      },
+      [](Span<int> v) {
+        const Bool large = v[0] > 1;
+        while_([] { return true; }, [&] { v[0] /= 2, continue_if(v[0] > 1), break_if(large); });
       },
       [](Span<int> v) {
         Int none = 0;
@@ -140,6 +159,43 @@ TEST_CASE("a step of 0 in a GLSL loop is a fault, unless the loop can end withou
   }
   CHECK(outcome(shader("for (int i = first; i < end; i += step) { if (i == 6) break; ++sum; }"), {6, 7, 0, 0}) == "0");
   CHECK(outcome(shader("for (int i = first; i < end; i += step) { if (++sum == 4) break; }"), {1, 7, 0, 0}) == "4");
+}
+
+TEST_CASE("a step of 0 is a fault in loops that have no integer counter too") {
+  for (const char* loop : {"for (float t = first; t < end; t += float(step)) sum += int(t);",
+                           "for (int i = first; i != end; i += step) sum += i;",
+                           "for (int i = first; i < v[1] && i >= 0; i += v[2]) sum += i;",
+                           "float t = first; while (t < end) { sum += int(t); t += step; }",
+                           "int i = first; do { sum += i; i += step; } while (i < end);"}) {
+    CAPTURE(loop);
+    const auto kernel = shader(loop);
+    CHECK(outcome(kernel, {1, 7, 2, 0}) == "9");
+    CHECK_THAT(outcome(kernel, {1, 7, 0, 0}), ContainsSubstring(":5: the step"));
+  }
+  CHECK(outcome(shader("for (int i = first; i != end; i += step) { ++sum; step = 2; }"), {1, 7, 0, 0}) == "3");
+  CHECK(outcome(shader("for (int i = first; i != end; i += sum++) {}"), {1, 7, 0, 0}) == "4");
+}
+
+TEST_CASE("a GLSL loop whose condition nothing changes is a fault if it would run again") {
+  for (const char* loop : {"while (first < end) sum += 2;", "for (int j = first; j < end && v[j] >= 0; ++step) ++sum;",
+                           "do { barrier(); ++sum; } while (first < end);"}) {
+    CAPTURE(loop);
+    const auto kernel = shader(loop);
+    CHECK(std::stoi(outcome(kernel, {7, 7, 0, 0})) <= 1);
+    CHECK_THAT(outcome(kernel, {1, 7, 0, 0}), ContainsSubstring(":5: nothing in this loop changes its condition"));
+  }
+  CHECK(outcome(shader("while (true) { if (++sum < 3) continue; if (first < end) break; }"), {1, 7, 0, 0}) == "3");
+  CHECK(outcome(shader("for (bool on = true; on;) { if (++sum > 3) on = false; }"), {1, 7, 0, 0}) == "4");
+  CHECK(!is_checked(shader("do { if (first > 0) break; ++sum; } while (false);")));
+}
+
+TEST_CASE("a stuck loop's fault ends the loops around it") {
+  for (const char* loop : {"for (int i = 0; i < 4; ++i) for (int j = 0; j < 4; ++i) ++sum;",
+                           "while (sum < end) for (int i = first; i < end; i += step) ++sum;",
+                           "while (sum < end) { barrier(); for (float t = 0; t < 1; t += step) sum += step; }"}) {
+    CAPTURE(loop);
+    CHECK_THAT(outcome(shader(loop), {1, 7, 0, 0}), ContainsSubstring("would never end"));
+  }
 }
 
 TEST_CASE("a step that cannot be 0 is not checked") {

@@ -20,19 +20,29 @@ class LoopExits {
   /// The innermost construct around an instruction, within the loop; none if there is none.
   ir::Value around(ir::Value id) const { return states_[id.index].around; }
 
+  /// For a parameter of the continuing region that always gets one value, that value. Otherwise `id`.
+  SPVDSL_INLINE ir::Value sole_source(ir::Value id) const;
+
   /// False only if each exit that is not taken in the first pass is never taken. It counts on other invocations
   /// changing only shared, coherent or volatile memory, or memory that is read atomically or after a barrier.
   /// `fixed` is a carried value that is known to stay the same.
   SPVDSL_INLINE bool may_change(ir::Value fixed = {});
+  /// The same question for one value.
+  SPVDSL_INLINE bool value_may_change(ir::Value id);
 
  private:
   struct State {
     ir::Value loop, around;
-    bool is_followed = false;
+    /// Of a phi: the `if` whose result it is.
+    ir::Value choice{};
+    /// The latest search that met it.
+    uint32_t followed_in = 0;
   };
 
   SPVDSL_INLINE void visit(ir::RegionId region, ir::Value around);
   SPVDSL_INLINE void follow(ir::Value id);
+  SPVDSL_INLINE bool any_may_change(ir::Values starts, ir::Value fixed);
+  SPVDSL_INLINE bool local_may_change(ir::Value pointer) const;
   SPVDSL_INLINE bool changes_by_itself(ir::Value id);
   SPVDSL_INLINE bool memory_may_change(ir::Value pointer);
   bool is_inside(ir::Value id) const { return states_[id.index].loop == loop_; }
@@ -43,6 +53,11 @@ class LoopExits {
   ir::Value loop_;
   Footprint footprint_;
   std::vector<ir::Value> exits_, writers_, waiting_;
+  /// Its exits, and the `continue`s that can go round one.
+  std::vector<ir::Value> jumps_;
+  /// How many of those there were at the latest exit.
+  size_t deciding_jumps_ = 0;
+  uint32_t search_ = 0;
   bool has_continue_ = false;
 };
 

@@ -160,7 +160,7 @@ enum Mark : uint8_t {
   mark_opaque = 16,        // From a SPIR-V intrinsic: passes neither read nor remove it.
   mark_device_sized = 32,  // Follows from a matrix's length: static, but computed in code wherever it can be.
   mark_in_range = 64,      // An index that the pass which made it vouches for, and that is not checked.
-  mark_check = 128,        // An if whose condition is false only in a launch that has a fault to report.
+  mark_check = 128,        // An if that is false only in a launch with a fault to report, or a loop's fault.
 };
 
 struct Instruction {

@@ -43,8 +43,8 @@ class Instrumentation : public Rewriter {
   Instrumentation(const ir::Module& source, LoopWatches watches, const LaunchNeeds& launch,
                   std::span<const uint32_t> checks, KernelLog& log)
       : Rewriter(source), watches_(watches), launch_(&launch), checks_(checks), log_(std::in_place, b, log) {
-    const auto is_access = [&](uint32_t check) { return !ir::is_print(in, {check}); };
-    if (std::ranges::any_of(checks, is_access)) faults_.emplace(b, *log_, watches.waits_for_others);
+    const auto is_fault = [&](uint32_t check) { return !ir::is_print(in, {check}) || reports_stuck_loop({check}); };
+    if (std::ranges::any_of(checks, is_fault)) faults_.emplace(b, *log_, watches.waits_for_others);
     follows_layouts_ = std::ranges::any_of(checks, [&](uint32_t check) { return is_through_layout({check}); });
   }
 
@@ -58,6 +58,7 @@ class Instrumentation : public Rewriter {
   bool is_through_layout(Value old) const {
     return group_of(old) == Group::matrix_access && ir::has_operand(in, old, Role::addressing);
   }
+  bool reports_stuck_loop(Value print) const { return (in[print].marks & ir::mark_check) != 0; }
   bool is_checked(Value old) const { return survey_ || std::ranges::binary_search(checks_, old.index); }
 
   Value rewrite(Value old) override {
@@ -86,6 +87,7 @@ class Instrumentation : public Rewriter {
       if (is_failure) survey_->note(old, out.boolean(false));
     } else if (!is_failure || !launch_->checked || is_checked(old)) {
       if (is_failure && faults_) faults_->yield_to_assertion();
+      if (faults_ && reports_stuck_loop(old)) faults_->end_watched_loops();
       log_->write(is_failure, in[ir::Text{ir::operand(in, old, Role::format).word}],
                   values(ir::operands_from(in, old, Role::arguments)));
     }

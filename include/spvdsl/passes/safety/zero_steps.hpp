@@ -1,11 +1,11 @@
-// Reports a counted loop whose step is 0, and keeps it from spinning.
+// Reports a loop whose step is 0, or whose exits nothing changes, and keeps it from spinning.
 #pragma once
 
 #include "spvdsl/ir/core/module.hpp"
 
 namespace spvdsl::detail::passes {
 
-/// Says whether a step can be 0. If so, it promotes the variables and puts a test before each such loop.
+/// Says whether any loop can be stuck. If so, it promotes the variables and gives each such loop a test.
 /// A GLSL loop that has another way to end is let be, since it may mean its counter to stand still.
 SPVDSL_INLINE bool check_steps(ir::Module& module);
 

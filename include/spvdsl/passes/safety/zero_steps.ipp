@@ -14,6 +14,7 @@
 #include "spvdsl/ir/ops/orderings.hpp"
 #include "spvdsl/ir/ops/queries.hpp"
 #include "spvdsl/passes/optimize/simplify.hpp"
+#include "spvdsl/passes/safety/stuck_loops.hpp"
 
 namespace spvdsl::detail::passes {
 
@@ -91,7 +92,7 @@ class StepChecks {
   }
 
   void report_if(Expr is_stuck) {
-    when(is_stuck, [&] { ir::print(b_, ir::own::OpFailure, "the step of this loop is 0, so it would never end", {}); });
+    when(is_stuck, [&] { report_stuck_loop(b_, zero_step_message); });
   }
 
   void check(const Doubtful& doubtful) {
@@ -149,7 +150,8 @@ SPVDSL_INLINE bool check_steps(ir::Module& module) {
   if (!ir::has_instruction(module, spv::OpLoopMerge)) return false;
   ir::Module promoted = module;
   promote_variables(promoted);
-  if (!StepChecks(promoted).run()) return false;
+  const bool may_be_stuck = StuckLoops(promoted).run();
+  if (!StepChecks(promoted).run() && !may_be_stuck) return false;
   module = std::move(promoted);
   return true;
 }

@@ -35,6 +35,9 @@ class FaultState {
     is_reported().store(module_.boolean(true));
   }
 
+  /// Call it after yield_to_assertion(), if that failure is a fault of its own.
+  void end_watched_loops() { is_sound().store(module_.boolean(false)); }
+
   /// Gives whether the loop may go on.
   Expr watch(Watch kind) {
     if (kind == Watch::own_faults) return is_sound().load();
