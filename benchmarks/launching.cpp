@@ -195,7 +195,7 @@ const Benchmark checked_dispatches("dispatch-checked", [] {
       record();
       stream.submit().wait();
     };
-    const auto each = [](Measured whole) { return Measured{whole.ours / count, whole.peer / count}; };
+    const auto each = [&](Measured whole) { return Measured{whole.ours / count, whole.peer / count}; };
     report(what, each(in_turns(100, run, [&] { peer.run(count, 1e-6F); })), at_most(1.2));
     report("  of which recording", each(in_turns(200, record, [&] { peer.record(count, 1e-6F); })));
   };

@@ -16,7 +16,7 @@ inline void spare_addends_in(ir::Builder& b, const analysis::Uses& uses, ir::Reg
   constexpr spv::Op product = spv::OpCooperativeMatrixMulAddKHR;
   // An addend from outside the region may serve each pass of a loop.
   std::vector<ir::Value> matrices_here;
-  for (ir::Value before; const ir::Value id = module.following(region, before); before = id) {
+  for (ir::Value before, id; (id = module.following(region, before)); before = id) {
     for (const ir::RegionId inner : module.regions_of(id)) {
       if (inner) spare_addends_in(b, uses, inner);
     }
