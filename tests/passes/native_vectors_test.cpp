@@ -72,7 +72,9 @@ TEST_CASE("an outer product that the target lacks leaves the forward pass native
                               (lack == row_major ? "0" : "3") + ", FLOATS);");
   CHECK(count_beside_forward_pass(module, target, outer_product_opcode) == 0);
   std::vector<float> expected;
-  for (int i = 0; i < 16; ++i) expected.push_back(static_cast<float>(1 + (36 * (1 + (i / 8)) * (1 + (i % 8)))));
+  for (int row = 1; row <= 2; ++row) {
+    for (int column = 1; column <= 8; ++column) expected.push_back(static_cast<float>(1 + (36 * row * column)));
+  }
   CHECK(sums_of(lowered_for(target, module)) == expected);
 }
 

@@ -164,8 +164,10 @@ std::string wrong_results(const std::vector<Operation>& operations, int invocati
 
 TEST_CASE("subgroup operations give the host's results, whichever of them the device has", "[subgroups]") {
   const Features all = features_of({"subgroup-operations"});
-  const Features masked = GENERATE_COPY(Features{}, all, all - Features{Feature::subgroup_shuffle},
-                                        all - Features{Feature::subgroup_shuffle, Feature::subgroup_ballot});
+  Features masked = GENERATE_COPY(Features{}, all, all - Features{Feature::subgroup_shuffle},
+                                  all - Features{Feature::subgroup_shuffle, Feature::subgroup_ballot});
+  // Made 16 wide, lavapipe aborts on any module that joins two words from shared memory into a 64-bit integer.
+  if (device().target().subgroup_size == 16) masked.add(Feature::int64);
   CAPTURE(to_string(masked));
   // The last subgroup is not full.
   CHECK(wrong_results(on_words, 70, masked) == "");
