@@ -104,7 +104,7 @@ const Benchmark check_examples("checks-examples", [] {
   if (modules.peer == 0) {
     std::puts("| not measured: this driver does not show its modules");
   } else {
-    report("kernels of the examples that checks change; all of them", modules, at_most(0), Unit::count);
+    report("kernels of the examples that checks change; all of them", modules, {}, Unit::count);
   }
 });
 

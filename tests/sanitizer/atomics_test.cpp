@@ -19,7 +19,7 @@ TEST_CASE("atomics race with plain accesses, and with one another beyond their s
   check_fault({"shared uint n;", with(counted, "")});
 }
 
-TEST_CASE("the workgroup that comes last may read what the others released") {
+TEST_CASE("the workgroup that comes last may read what the others released", "[slow]") {
   const auto reduction = [](const std::string& before, const std::string& ticket, const std::string& after) {
     return Shader{"shared bool is_last;",
                   "y[64 + g * 64 + t] = t; //!\n" + before + "\nif (t == 0) is_last = " + ticket +
@@ -51,7 +51,7 @@ TEST_CASE("coherent memory needs no fence after a plain atomic") {
                8});
 }
 
-TEST_CASE("a decoupled look-back is ordered by its flags") {
+TEST_CASE("a decoupled look-back is ordered by its flags", "[slow]") {
   const auto scan = [](const std::string& release, const std::string& acquire, const std::string& late = "") {
     return Shader{
         "#define FLAG(i) y[64 + (i)]\n#define SUM(i) y[128 + (i)]\n#define PREFIX(i) y[192 + (i)]\n"
@@ -75,7 +75,7 @@ TEST_CASE("a decoupled look-back is ordered by its flags") {
   check_fault(scan(release, acquire, "PREFIX(tile) = before + tile;"));
 }
 
-TEST_CASE("acquiring one workgroup's flag says nothing of another's data") {
+TEST_CASE("acquiring one workgroup's flag says nothing of another's data", "[slow]") {
   const std::string body =
       "if (t != 0) return; uint turn = atomicAdd(y[0], 1);\n"
       "if (turn < 2) { y[8 + turn] = 1; atomicStore(y[4 + turn], 1, gl_ScopeDevice, BUFFER, gl_SemanticsRelease); "
@@ -85,7 +85,7 @@ TEST_CASE("acquiring one workgroup's flag says nothing of another's data") {
   check_fault({"", with(body, "8"), 3});
 }
 
-TEST_CASE("a spin lock orders what it guards, within its scope") {
+TEST_CASE("a spin lock orders what it guards, within its scope", "[slow]") {
   const auto locked = [](const std::string& memory, const std::string& order, const std::string& who, uint32_t groups) {
     return Shader{"shared uint s[2];",
                   "if (t < 2) s[t] = 0; barrier();\nfor (bool done = !(" + who +
@@ -107,7 +107,7 @@ TEST_CASE("a spin lock orders what it guards, within its scope") {
   check_fault(locked("s", "gl_ScopeSubgroup, SHARED", "t % 63 == 0", 1));
 }
 
-TEST_CASE("a workgroup that was handed memory can still race on it") {
+TEST_CASE("a workgroup that was handed memory can still race on it", "[slow]") {
   const std::string body =
       "if (t == 0) { y[64 + g] = 1; is_last = atomicAdd(y[0], 1, gl_ScopeDevice, BUFFER, gl_SemanticsAcquireRelease) "
       "== 7; }\n"

@@ -162,7 +162,7 @@ TEST_CASE("accesses in functions are followed to the caller's memory") {
   CHECK_THAT(fault(2), ContainsSubstring("data race") && ContainsSubstring("shared"));
 }
 
-TEST_CASE("cooperative loads and stores count, native or lowered") {
+TEST_CASE("cooperative loads and stores count, native or lowered", "[slow]") {
   RunOptions options = sanitized;
   options.lowering = GENERATE(Lowering::where_needed, Lowering::always);
   const std::string declarations =
