@@ -80,6 +80,7 @@ std::vector<uint32_t> oldest_words(const Module& shader) {
 }  // namespace
 
 TEST_CASE("the language cases give their values: plain, optimised, and for the oldest Vulkan", "[slow]") {
+  test::device();  // Without one, this skips the test. Inside a CHECK it would fail it.
   const std::filesystem::path path = GENERATE(from_range(cases_in("language")));
   CAPTURE(path);
   const Module shader = glsl::compile_file(path.string());
@@ -92,6 +93,7 @@ TEST_CASE("the language cases give their values: plain, optimised, and for the o
 }
 
 TEST_CASE("the machine-learning cases are valid as written, and give their values", "[slow]") {
+  test::device();
   const std::filesystem::path path = GENERATE(from_range(cases_in("ml")));
   CAPTURE(path);
   const Module shader = glsl::compile_file(path.string());

@@ -6,6 +6,7 @@
 #include "spvdsl/glsl.hpp"
 #include "spvdsl/runtime.hpp"
 #include "support/device.hpp"
+#include "support/process.hpp"
 #include "support/spirv_tools.hpp"
 
 using namespace spvdsl;
@@ -23,6 +24,7 @@ std::string listing(const std::string& source, glsl::Stage stage, uint32_t vulka
 }  // namespace
 
 TEST_CASE("types that are only stored ask for no arithmetic") {
+  test::skip_without_other_programs();
   CHECK_THAT(listing(R"(#extension GL_EXT_shader_16bit_storage : require
     #extension GL_EXT_shader_8bit_storage : require
     layout(binding = 0) buffer B { float16_t h; i16vec2 s; uint8_t b; };
@@ -32,12 +34,14 @@ TEST_CASE("types that are only stored ask for no arithmetic") {
 }
 
 TEST_CASE("discard ends the invocation before SPIR-V 1.6, and demotes it from then on") {
+  test::skip_without_other_programs();
   const std::string source = "layout(location = 0) out float o; void main() { discard; o = dFdx(gl_FragCoord.z); }";
   CHECK_THAT(listing(source, glsl::Stage::fragment, 2), ContainsSubstring("OpKill") && !ContainsSubstring("OpDPdx"));
   CHECK_THAT(listing(source, glsl::Stage::fragment), ContainsSubstring("OpDemote") && ContainsSubstring("OpDPdx"));
 }
 
 TEST_CASE("a coherent reference makes its writes available") {
+  test::skip_without_other_programs();
   CHECK_THAT(listing(R"(#extension GL_EXT_buffer_reference : require
     layout(buffer_reference) buffer R { int x; };
     layout(push_constant) uniform P { R given; };
@@ -47,6 +51,7 @@ TEST_CASE("a coherent reference makes its writes available") {
 }
 
 TEST_CASE("one function serves images of several formats") {
+  test::skip_without_other_programs();
   const Module shader = glsl::compile(R"(#version 460
     layout(binding = 0, r32f) uniform image2D single;
     layout(binding = 1, rgba32f) uniform image2D quad;

@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "spvdsl/glsl.hpp"
+#include "support/process.hpp"
 #include "support/spirv_tools.hpp"
 
 using namespace spvdsl;
@@ -57,6 +58,7 @@ std::string outcome(const std::string& declarations, const std::string& body,
 }  // namespace
 
 TEST_CASE("each argument of an image function reaches its operand") {
+  test::skip_without_other_programs();
   const auto [type, call, expected] = GENERATE(table<std::string, std::string, std::string>({
       {"sampler2D", "texture(s, vec2(1, 2), 3)",
        "OpImageSampleImplicitLod %v4float % (%float_1 %float_2) Bias %float_3"},
@@ -106,6 +108,7 @@ TEST_CASE("a misused image is refused with the reason") {
 }
 
 TEST_CASE("a stage without derivatives samples the base level") {
+  test::skip_without_other_programs();
   const std::string sampler = "uniform sampler1D s;\n";
   const std::string groups = "layout(local_size_x = 4, derivative_group_linearKHR) in;\n";
   const std::string extension = "#extension GL_KHR_compute_shader_derivatives : require\n";
@@ -125,6 +128,7 @@ TEST_CASE("a sampler is combined in the block that uses it, and stays non-unifor
 }
 
 TEST_CASE("a coherent image is spelt as the memory model needs") {
+  test::skip_without_other_programs();
   const std::string image = "layout(r32f) coherent uniform image1D s;";
   const std::string copy = "imageStore(s, 1, imageLoad(s, 2))";
   CHECK_THAT(outcome(image, copy),
@@ -135,6 +139,7 @@ TEST_CASE("a coherent image is spelt as the memory model needs") {
 }
 
 TEST_CASE("the smaller families of built-in functions give their instructions") {
+  test::skip_without_other_programs();
   const auto [extension, declarations, body, expected] =
       GENERATE(table<std::string, std::string, std::string, std::string>({
           {"ARB_derivative_control", "", "dFdxFine(t.xy) + fwidth(i)", "OpDPdxFine %v2float"},

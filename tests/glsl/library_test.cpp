@@ -10,6 +10,7 @@ using namespace spvdsl;
 using Catch::Matchers::ContainsSubstring;
 
 TEST_CASE("a GLSL file compiles with its includes and defines, and runs") {
+  const Device& gpu = test::device();
   const test::TempDir folder;
   folder.write("my shadérs/inc/factor.glsl", "const uint factor = BASE + 1u;");
   const std::filesystem::path path = folder.write("my shadérs/scale.comp",
@@ -17,8 +18,8 @@ TEST_CASE("a GLSL file compiles with its includes and defines, and runs") {
                                                   "layout(binding = 0) buffer Data { uint x[]; };\r\n"
                                                   "void main() { x[gl_WorkGroupID.x] *= factor; }");
   const Module shader = glsl::compile_file(path.string(), {.defines = {{"BASE", "2u"}}});
-  Buffer x(test::device(), std::vector<uint32_t>{1, 2, 3});
-  test::device().run(shader, Groups(3), {{0, x}});
+  Buffer x(gpu, std::vector<uint32_t>{1, 2, 3});
+  gpu.run(shader, Groups(3), {{0, x}});
   CHECK(x.download() == std::vector<uint32_t>{3, 6, 9});
   CHECK_THROWS_WITH(glsl::compile_file("absent.comp"), ContainsSubstring("absent.comp: error: cannot read"));
 }

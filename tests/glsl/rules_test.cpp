@@ -7,6 +7,7 @@
 
 #include "spvdsl/glsl.hpp"
 #include "support/paths.hpp"
+#include "support/process.hpp"
 #include "support/round_trip.hpp"
 #include "support/spirv_tools.hpp"
 
@@ -70,6 +71,7 @@ std::vector<Rule> read_rules(const std::string& file) {
 }  // namespace
 
 TEST_CASE("each rule of the language accepts or refuses as it should", "[slow]") {
+  test::skip_without_other_programs();
   const std::string file = GENERATE("core.txt", "interfaces.txt", "versions.txt", "extensions.txt", "ml.txt");
   const std::vector<Rule> rules = read_rules(file);
   REQUIRE(!rules.empty());

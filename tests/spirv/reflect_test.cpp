@@ -181,7 +181,8 @@ TEST_CASE("reflection says what is wrong with words that are no module") {
   using Catch::Matchers::ContainsSubstring;
   CHECK_THROWS_WITH(reflect({}), ContainsSubstring("shorter than a header"));
   CHECK_THROWS_WITH(reflect(std::vector<uint32_t>(9, 1)), ContainsSubstring("magic number"));
-  CHECK_THROWS_WITH(reflect(std::span(compute_module()).first(6)), ContainsSubstring("word 5"));
+  const auto start = std::span(compute_module()).first(6);
+  CHECK_THROWS_WITH(reflect(start), ContainsSubstring("word 5"));
 }
 
 TEST_CASE("a damaged module is refused, or reflected with every index in range") {

@@ -48,12 +48,16 @@ std::string read_file(const std::filesystem::path& path) {
 #ifdef _WIN32
 void set_environment(const char* name, const char* value) { _putenv_s(name, value); }
 
-ProcessResult run_process(const std::vector<std::string>& command, const ProcessOptions& /*options*/) {
-  SKIP("on Windows, tests do not run other programs, such as " << command.at(0));
+void skip_without_other_programs() { SKIP("on Windows, tests do not run other programs"); }
+
+ProcessResult run_process(const std::vector<std::string>& /*command*/, const ProcessOptions& /*options*/) {
+  skip_without_other_programs();
   return {};
 }
 #else
 void set_environment(const char* name, const char* value) { setenv(name, value, 1); }
+
+void skip_without_other_programs() {}
 
 ProcessResult run_process(const std::vector<std::string>& command, const ProcessOptions& options) {
   const TempDir streams;

@@ -39,6 +39,9 @@ struct ProcessResult {
   std::string err;
 };
 
+/// For a test that first runs one inside a CHECK, where a skip would count as a failure.
+void skip_without_other_programs();
+
 /// Runs a program to its end. No shell is involved.
 ProcessResult run_process(const std::vector<std::string>& command, const ProcessOptions& options = {});
 
