@@ -35,6 +35,13 @@ void count_up(TensorSpan<T, 2> tensor) {
 template <class T>
 using CountUp = Kernel<void(TensorSpan<T, 2>)>;
 
+void train_layer(Span<const half> weights, Span<half> v, Span<float> gradient) {
+  CoopVec<half, 8> x;
+  x.load(v, 0);
+  const CoopVec<half, 2> y = MatrixView<const half, 2, 8>(weights, 0, Layout::inferencing_optimal) * x;
+  outer_product_accumulate(MatrixView<float, 2, 8>(gradient, 0, Layout::training_optimal), y, x);
+}
+
 }  // namespace
 
 TEST_CASE("data reaches a discrete GPU, and comes back, through memory that is not coherent") {
@@ -316,12 +323,7 @@ TEST_CASE("precompiled cooperative and long vectors need types and lengths that 
 
 TEST_CASE("the driver converts the weights of a native kernel, and only those") {
   const Device gpu = mock_gpu();
-  const Kernel layer({}, [](Span<const half> weights, Span<half> v, Span<float> gradient) {
-    CoopVec<half, 8> x;
-    x.load(v, 0);
-    const CoopVec<half, 2> y = MatrixView<const half, 2, 8>(weights, 0, Layout::inferencing_optimal) * x;
-    outer_product_accumulate(MatrixView<float, 2, 8>(gradient, 0, Layout::training_optimal), y, x);
-  });
+  const Kernel layer({}, train_layer);
   std::vector<half> rows;
   for (int i = 1; i <= 16; ++i) rows.emplace_back(i);
   const LayoutChange change{2, 8, Layout::row_major, Layout::inferencing_optimal};
@@ -338,12 +340,7 @@ TEST_CASE("the driver converts the weights of a native kernel, and only those") 
 
 TEST_CASE("without training, the driver converts a kernel's weights and the host its gradients") {
   const Device gpu = mock_gpu();
-  const Kernel layer({}, [](Span<const half> weights, Span<half> v, Span<float> gradient) {
-    CoopVec<half, 8> x;
-    x.load(v, 0);
-    const CoopVec<half, 2> y = MatrixView<const half, 2, 8>(weights, 0, Layout::inferencing_optimal) * x;
-    outer_product_accumulate(MatrixView<float, 2, 8>(gradient, 0, Layout::training_optimal), y, x);
-  });
+  const Kernel layer({}, train_layer);
   const Features training{Feature::cooperative_vector_training};
   const KernelReport report = gpu.prepare(layer, {.masked = training, .native = {Feature::cooperative_vector}});
   CHECK(report.lowered.has(Feature::cooperative_vector_training));
