@@ -6,7 +6,7 @@ namespace spvdsl::glsl {
 
 std::optional<Stage> stage_named(std::string_view name) {
   const detail::StageRow* row = detail::find_stage(name);
-  return row != nullptr ? row->stage : std::nullopt;
+  return row != nullptr ? std::optional(row->stage) : std::nullopt;
 }
 
 bool is_stage_ending(std::string_view ending) {

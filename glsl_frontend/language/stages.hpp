@@ -44,8 +44,7 @@ struct StageRow {
   std::string_view name;    ///< In `#pragma shader_stage`, and in messages.
   std::string_view ending;  ///< Of a file's name.
   spv::ExecutionModel model;
-  /// Empty for a stage that we refuse. Such a row has only the traits that are filled in below.
-  std::optional<Stage> stage = {};
+  Stage stage;
   std::string_view macro = {};
   /// What the stage needs of the version, if it is newer than the oldest that we take.
   const Since* since = nullptr;
@@ -77,21 +76,32 @@ inline constexpr StageRow stage_rows[] = {
      .inputs = Peer::another_stage, .outputs = Peer::attachments, .interpolates_inputs = true,
      .derivatives = Derivatives::always, .is_highp_by_default = false, .mode = spv::ExecutionModeOriginUpperLeft},
     {.bit = in_geometry, .name = "geometry", .ending = "geom", .model = spv::ExecutionModelGeometry,
+     .stage = Stage::geometry,
      .inputs = Peer::another_stage, .outputs = Peer::another_stage},
     {.bit = in_tess_control, .name = "tesscontrol", .ending = "tesc", .model = spv::ExecutionModelTessellationControl,
+     .stage = Stage::tess_control,
      .inputs = Peer::another_stage, .outputs = Peer::another_stage},
     {.bit = in_tess_evaluation, .name = "tesseval", .ending = "tese", .model = spv::ExecutionModelTessellationEvaluation,
+     .stage = Stage::tess_evaluation,
      .inputs = Peer::another_stage, .outputs = Peer::another_stage},
     {.bit = in_task, .name = "task", .ending = "task", .model = spv::ExecutionModelTaskEXT,
+     .stage = Stage::task,
      .has_workgroup = true, .derivatives = Derivatives::in_groups},
     {.bit = in_mesh, .name = "mesh", .ending = "mesh", .model = spv::ExecutionModelMeshEXT,
+     .stage = Stage::mesh,
      .outputs = Peer::another_stage, .has_workgroup = true, .derivatives = Derivatives::in_groups},
-    {.bit = in_ray_generation, .name = "raygen", .ending = "rgen", .model = spv::ExecutionModelRayGenerationKHR},
-    {.bit = in_intersection, .name = "intersect", .ending = "rint", .model = spv::ExecutionModelIntersectionKHR},
-    {.bit = in_any_hit, .name = "anyhit", .ending = "rahit", .model = spv::ExecutionModelAnyHitKHR},
-    {.bit = in_closest_hit, .name = "closest", .ending = "rchit", .model = spv::ExecutionModelClosestHitKHR},
-    {.bit = in_miss, .name = "miss", .ending = "rmiss", .model = spv::ExecutionModelMissKHR},
-    {.bit = in_callable, .name = "callable", .ending = "rcall", .model = spv::ExecutionModelCallableKHR},
+    {.bit = in_ray_generation, .name = "raygen", .ending = "rgen", .model = spv::ExecutionModelRayGenerationKHR,
+     .stage = Stage::ray_generation},
+    {.bit = in_intersection, .name = "intersect", .ending = "rint", .model = spv::ExecutionModelIntersectionKHR,
+     .stage = Stage::intersection},
+    {.bit = in_any_hit, .name = "anyhit", .ending = "rahit", .model = spv::ExecutionModelAnyHitKHR,
+     .stage = Stage::any_hit},
+    {.bit = in_closest_hit, .name = "closest", .ending = "rchit", .model = spv::ExecutionModelClosestHitKHR,
+     .stage = Stage::closest_hit},
+    {.bit = in_miss, .name = "miss", .ending = "rmiss", .model = spv::ExecutionModelMissKHR,
+     .stage = Stage::miss},
+    {.bit = in_callable, .name = "callable", .ending = "rcall", .model = spv::ExecutionModelCallableKHR,
+     .stage = Stage::callable},
 };
 // clang-format on
 

@@ -7,12 +7,10 @@ namespace spvdsl::glsl::detail {
 namespace {
 
 /// As in "compute, vertex or fragment".
-std::string supported_stages(std::string_view conjunction) {
+std::string all_stages() {
   std::string list;
-  for (const StageRow& row : stage_rows) {
-    if (row.stage) list.append(list.empty() ? "" : ", ").append(row.name);
-  }
-  return list.replace(list.rfind(','), 1, ' ' + std::string(conjunction));
+  for (const StageRow& row : stage_rows) list.append(list.empty() ? "" : ", ").append(row.name);
+  return list.replace(list.rfind(','), 1, " or");
 }
 
 /// What follows the last dot of a path's last part.
@@ -21,7 +19,7 @@ std::string_view ending_of(std::string_view path) {
   return mark != std::string_view::npos && path[mark] == '.' ? path.substr(mark + 1) : "";
 }
 
-const StageRow* row_for(Stage stage) { return std::ranges::find(stage_rows, std::optional(stage), &StageRow::stage); }
+const StageRow* row_for(Stage stage) { return std::ranges::find(stage_rows, stage, &StageRow::stage); }
 
 // '#' 'pragma' 'shader_stage' '(' name ')'
 const StageRow* read_pragma(Context& context, const Pragma& pragma) {
@@ -30,8 +28,7 @@ const StageRow* read_pragma(Context& context, const Pragma& pragma) {
       words.size() == 4 && words[1].kind == TokenKind::left_paren && words[3].kind == TokenKind::right_paren;
   const StageRow* row = well_formed ? find_stage(context.names.text(words[2].name)) : nullptr;
   if (row == nullptr) {
-    context.diagnostics.error(pragma.location, "expected '#pragma shader_stage(STAGE)' with {}",
-                              supported_stages("or"));
+    context.diagnostics.error(pragma.location, "expected '#pragma shader_stage(STAGE)' with {}", all_stages());
   } else if (pragma.token != 0) {
     context.diagnostics.error(pragma.location, "'#pragma shader_stage' must come before any code");
   }
@@ -65,11 +62,8 @@ const StageRow* choose_stage(Context& context, const Preprocessed& source, const
     context.diagnostics.error(
         Location::none,
         "the ending .{} names no stage: add '#pragma shader_stage(compute)', or give the stage as an option", ending);
-    return nullptr;
   }
-  if (row->stage) return row;
-  context.diagnostics.error(named_at, "the {} stage is not supported: only {} are", row->name, supported_stages("and"));
-  return nullptr;
+  return row;
 }
 
 }  // namespace spvdsl::glsl::detail

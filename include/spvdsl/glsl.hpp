@@ -52,9 +52,9 @@ Result<std::string> preprocess(std::string source, const Options& options = {});
 std::optional<std::string> read_source(const std::string& path, const Options& options = {});
 std::optional<std::string> read_source(std::FILE* stream);
 
-/// The stage with this name or file ending, such as "vertex" or "vert". Nothing if it is not one that we compile.
+/// The stage with this name or file ending, such as "vertex" or "vert". Nothing if there is none.
 std::optional<Stage> stage_named(std::string_view name);
-/// Whether GLSL tools take this file ending, without its dot, for some stage. That includes stages that we refuse.
+/// Whether GLSL tools take this file ending, without its dot, for some stage.
 bool is_stage_ending(std::string_view ending);
 
 }  // namespace spvdsl::glsl

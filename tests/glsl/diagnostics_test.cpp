@@ -76,8 +76,7 @@ TEST_CASE("warnings can be dropped, or made errors") {
 
 TEST_CASE("what is not supported is refused by name") {
   const auto [name, source, words] = GENERATE(table<std::string, std::string, std::string>({
-      {"a.geom", "", "the geometry stage is not supported"},
-      {"a.glsl", "#pragma shader_stage(mesh)\n", "the mesh stage is not supported"},
+      {"a.glsl", "#pragma shader_stage(hull)\n", "with compute, vertex, fragment, geometry"},
       {"a.comp", "#extension GL_EXT_descriptor_heap : require\n", "extension not supported: GL_EXT_descriptor_heap"},
       {"a.comp", "layout(descriptor_heap) buffer B { int x; } b[];", "descriptor heaps are not supported"},
   }));

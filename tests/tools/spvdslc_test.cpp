@@ -70,7 +70,6 @@ TEST_CASE_METHOD(Shaders, "spvdslc takes the stage from its flag, then the pragm
   CHECK_THAT(listing({"b.frag"}), ContainsSubstring("OpEntryPoint Vertex"));
   CHECK_THAT(listing({"-fshader-stage=frag", "b.frag"}), ContainsSubstring("OpEntryPoint Fragment"));
   folder.write("b.geom", "#version 450\nvoid main() {}");
-  CHECK_THAT(run({"b.geom"}).err, ContainsSubstring("the geometry stage is not supported"));
   CHECK_THAT(run({"inc/value.glsl", "-std=450"}).err, ContainsSubstring("names no stage"));
 }
 

@@ -8,7 +8,22 @@
 
 namespace spvdsl::glsl {
 
-enum class Stage : uint8_t { compute, vertex, fragment };
+enum class Stage : uint8_t {
+  compute,
+  vertex,
+  fragment,
+  geometry,
+  tess_control,
+  tess_evaluation,
+  task,
+  mesh,
+  ray_generation,
+  intersection,
+  any_hit,
+  closest_hit,
+  miss,
+  callable,
+};
 
 /// As `#define name value`. The name may have parameters: "SQUARE(x)".
 struct Define {
