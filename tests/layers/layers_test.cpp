@@ -44,6 +44,7 @@ constexpr std::pair<string_view, Layer> layers[] = {
     {"spvdsl.hpp", {"dsl", 6}},
     {"glsl", {"glsl", 6}},
     {"runtime", {"runtime", 7}},
+    {"profile_trace.hpp", {"runtime", 7}},
     {"tuner.hpp", {"runtime", 7}},
 };
 

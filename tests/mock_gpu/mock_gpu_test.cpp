@@ -108,7 +108,7 @@ TEST_CASE("work is polled, and is timed with short timestamps or none") {
   controls.has_timestamps = GENERATE(false, true);
   const Device gpu = mock_gpu();
   Buffer<int32_t> values(gpu, 1000);
-  Stream stream(gpu);
+  Stream stream(gpu, {.profiled = true});
   stream.run(add_size(), Groups(1000), values, values);
   controls.is_busy = true;
   const Submission first = stream.submit(), second = stream.submit();
@@ -117,6 +117,13 @@ TEST_CASE("work is polled, and is timed with short timestamps or none") {
   CHECK(first.done());
   const double seconds = stream.time();
   CHECK((seconds > 0 && seconds < 60));
+  CHECK(gpu.info().timestamps == controls.has_timestamps);
+  if (controls.has_timestamps) {
+    const double profiled = stream.profile().seconds();
+    CHECK((profiled > 0 && profiled < 60));
+  } else {
+    CHECK_THROWS_WITH(stream.profile(), Catch::Matchers::ContainsSubstring("no timestamps"));
+  }
   fresh_controls();
 }
 

@@ -49,6 +49,7 @@ file(CONFIGURE OUTPUT after_windows_macros.cpp CONTENT [[
 #include <nlohmann/json.hpp>
 #include "windows_macros.hpp"
 #include <spvdsl/glsl.hpp>
+#include <spvdsl/profile_trace.hpp>
 #include <spvdsl/runtime/vulkan.hpp>
 #include <spvdsl/tuner.hpp>
 ]])

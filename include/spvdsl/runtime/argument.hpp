@@ -7,7 +7,7 @@
 
 namespace spvdsl {
 
-/// An argument of a launch by name. It copies a value, and shares a resource.
+/// An argument of a launch by name. It copies a value, and shares a resource or a Changing.
 ///
 /// A resource goes by its variable's name, its block's, that of a member of a block without a variable name, its
 /// binding in set 0, or "SET.BINDING". A push constant goes by its member's name; a whole block of them, as a struct,

@@ -83,6 +83,8 @@ struct DeviceInfo {
   /// Whether RunOptions::robust works.
   bool robust_kernels = false;
   DeviceLimits limits;
+  /// Whether Stream::profile works.
+  bool timestamps = false;
 };
 
 /// Bytes of the device's own memory.

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "spvdsl/runtime/device.hpp"
+#include "spvdsl/runtime/profile.hpp"
 
 namespace spvdsl {
 
@@ -37,26 +38,32 @@ class Submission {
   std::shared_ptr<detail::runtime::Pending> work_;
 };
 
+/// How to make a Stream.
+struct StreamOptions {
+  /// Keeps a copy of each command, which Stream::profile needs. Recording is then slower, and submit() is not.
+  bool profiled = false;
+};
+
 /// Commands that are recorded now, and run when submitted as if one after another: there is a barrier wherever one
 /// touches bytes that an earlier one wrote, or writes bytes that an earlier one read. It keeps alive all that they
 /// use. One thread may use it at a time. A call that throws records nothing that changes a result.
 class Stream {
  public:
   /// An empty stream.
-  explicit Stream(const Device& device);
+  explicit Stream(const Device& device, const StreamOptions& options = {});
   Stream(Stream&& other) noexcept;
   Stream& operator=(Stream&& other) noexcept;
   ~Stream();
 
-  /// As Device::run. Values are copied now.
+  /// As Device::run. Values are copied now, except that a Changing is read at each submit.
   template <class... Parameters, class... Arguments>
   Stream& run(const Kernel<void(Parameters...)>& kernel, const RunOptions& options, const Grid& grid,
               Arguments&&... arguments) {
-    return launch(kernel, options, grid, detail::runtime::operands_for(kernel, arguments...));
+    return launch(kernel.module(), &options, grid, detail::runtime::operands_for(kernel, arguments...));
   }
   template <class... Parameters, class... Arguments>
   Stream& run(const Kernel<void(Parameters...)>& kernel, const Grid& grid, Arguments&&... arguments) {
-    return run(kernel, RunOptions{}, grid, arguments...);
+    return launch(kernel.module(), nullptr, grid, detail::runtime::operands_for(kernel, arguments...));
   }
   Stream& run(const AnyKernel& kernel, const RunOptions& options, const Grid& grid,
               const std::vector<Argument>& arguments);
@@ -106,10 +113,13 @@ class Stream {
   Stream& after(const Submission& work);
 
   /// Starts all that has been recorded. It stays recorded: submit again to replay it. To record more, call clear()
-  /// or extend() first.
+  /// or extend() first. If a launch cannot take the new value of a Changing, this throws and starts nothing.
   Submission submit();
   /// Submits, waits, and gives the seconds that the device took.
   double time();
+  /// Submits, waits, and gives each command's time. To tell them apart, it lets no two commands overlap. It needs
+  /// StreamOptions::profiled and DeviceInfo::timestamps.
+  Profile profile();
   /// Forgets what has been recorded. Submitted work goes on.
   Stream& clear();
   /// Lets commands be added to those that were submitted. The next submit() runs them all.
@@ -125,7 +135,8 @@ class Stream {
   friend Access;
 
   detail::runtime::StreamState& state() const;
-  Stream& launch(const AnyKernel& kernel, const RunOptions& options, const Grid& grid,
+  /// Null options are the defaults.
+  Stream& launch(const Module& module, const RunOptions* options, const Grid& grid,
                  std::span<const detail::runtime::PlacedOperand> operands);
   Stream& declare(const RawBuffer& buffer, bool writes);
   Stream& fill_bytes(const RawBuffer& buffer, std::span<const std::byte> element);

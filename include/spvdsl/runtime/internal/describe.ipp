@@ -331,6 +331,7 @@ inline std::optional<PhysicalDevice> described(const Instance& instance, VkPhysi
     PhysicalDevice device{
         .handle = handle, .queue_family = index, .timestamp_bits = families[index].timestampValidBits};
     Describer(instance, device).describe(basics, adopted != nullptr ? adopted->create_info : nullptr);
+    device.info.timestamps = device.timestamp_bits != 0;
     return device;
   }
   return std::nullopt;

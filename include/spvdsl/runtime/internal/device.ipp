@@ -54,8 +54,10 @@ void Device::run(const AnyKernel& kernel, const RunOptions& options, const Grid&
 void Device::launch(const AnyKernel& kernel, const RunOptions& options, const Grid& grid,
                     std::span<const detail::runtime::PlacedOperand> operands) const {
   using namespace detail::runtime;
+  GridState present = Access::state(grid);
+  present.update();
   state_->queue.execute([&](Recording& commands) {
-    Launcher().record(*state_, commands, {Access::state(kernel), options, Access::state(grid), operands});
+    Launcher().record(*state_, commands, {Access::state(kernel), options, present, operands});
   });
 }
 

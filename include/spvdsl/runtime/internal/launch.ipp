@@ -39,7 +39,11 @@ void Launcher::record(DeviceState& device, Recording& commands, const Launch& la
 
   const Variant& hopeful = device.cache.variant(launch.code, launch.options, needs_);
   gather_push_constants(hopeful.pipeline->interface().push_bytes);
-  if (!count_groups(hopeful.pipeline->interface())) return;
+  if (!count_groups(hopeful.pipeline->interface())) {
+    // A later replay may run, and what it reaches must still be there.
+    if (launch.grid.changing && hopeful.addresses) commands.follow_addresses();
+    return;
+  }
   const Variant* careful = with_more_checks(hopeful);
   const Variant& plain = !grid_fits_ ? for_split_grid() : careful != nullptr ? *careful : hopeful;
   if (launch.grid.indirect) guard_indirect_counts();

@@ -271,7 +271,13 @@ std::vector<PlacedOperand> place_by_name(const Reflection& module, const std::ve
   ArgumentMatcher matcher(module);
   std::vector<PlacedOperand> placed;
   placed.reserve(arguments.size());
-  for (const Argument& argument : arguments) placed.push_back(matcher.place(Access::state(argument)));
+  for (const Argument& argument : arguments) {
+    const NamedOperand& given = Access::state(argument);
+    placed.push_back(matcher.place(given));
+    if (!given.changing) continue;
+    placed.back().changing = &given.changing;
+    placed.back().update();
+  }
   matcher.require_complete();
   return placed;
 }

@@ -17,6 +17,7 @@
 #include "spvdsl/runtime/any_kernel.hpp"
 #include "spvdsl/runtime/buffer.hpp"
 #include "spvdsl/runtime/image.hpp"
+#include "spvdsl/runtime/internal/changing_value.hpp"
 #include "spvdsl/runtime/tensor.hpp"
 
 namespace spvdsl {
@@ -84,6 +85,13 @@ struct PlacedOperand {
   uint32_t set = 0, binding = 0, offset = 0;
   Operand operand;
   std::string_view name{};  // for errors; without one, they count arguments
+  const ChangingHandle* changing = nullptr;
+
+  /// Takes the present value of a Changing. Bytes need no update, since they lie in the Changing itself.
+  void update() {
+    auto* number = std::get_if<NumberOperand>(&operand);
+    if (changing != nullptr && number != nullptr) number->value = (*changing)->number;
+  }
 };
 
 struct NamedOperand {
@@ -91,6 +99,7 @@ struct NamedOperand {
   std::optional<int> binding{};
   Operand operand = BytesOperand{};
   std::shared_ptr<const void> owner{};  // of what the operand refers to
+  ChangingHandle changing{};
 };
 
 template <class T>
@@ -197,8 +206,8 @@ Operand operand_for(Given& given) {
 }
 
 template <class Binding>
-PlacedOperand place(const Binding& where, Operand operand) {
-  return {where.set, where.binding, where.offset, std::move(operand)};
+PlacedOperand place(const Binding& where, Operand operand, const ChangingHandle* changing) {
+  return {where.set, where.binding, where.offset, std::move(operand), {}, changing};
 }
 
 /// The result refers to the arguments.
@@ -208,7 +217,8 @@ auto operands_for(const Kernel<void(Parameters...)>& kernel, Arguments&... argum
   static_assert(counts_agree, "spvdsl: a launch takes one argument for each of the kernel's parameters");
   if constexpr (counts_agree) {
     [[maybe_unused]] auto where = kernel.bindings().begin();
-    return std::array<PlacedOperand, sizeof...(Parameters)>{place(*where++, operand_for<Parameters>(arguments))...};
+    return std::array<PlacedOperand, sizeof...(Parameters)>{
+        place(*where++, operand_for<Parameters>(present_value(arguments)), changing_in(arguments))...};
   } else {
     return std::span<const PlacedOperand>();
   }
@@ -232,7 +242,12 @@ template <class Given>
 void take_operand(NamedOperand& argument, Given& given) {
   using Plain = std::remove_const_t<Given>;
   constexpr bool writable = !std::is_const_v<Given>;
-  if constexpr (WritableBuffer<Plain>) {
+  if constexpr (is_changing<Plain>) {
+    take_operand(argument, given.get());
+    argument.changing = Access::state(given);
+    if (auto* data = std::get_if<BytesOperand>(&argument.operand))
+      data->bytes = std::as_bytes(std::span(&given.get(), 1));
+  } else if constexpr (WritableBuffer<Plain>) {
     constexpr HostType type = host_type_of<ElementIn<Plain>>();
     argument.operand = BufferOperand{keep(argument, Access::raw(given)), type.element, writable, type.parts};
   } else if constexpr (is_tensor<Plain> || std::is_same_v<Plain, AnyTensor>) {

@@ -9,7 +9,7 @@ namespace spvdsl::detail::runtime {
 
 Pending::Pending(std::shared_ptr<Context> context, Recordings recordings)
     : context_(std::move(context)), fence_(context_->fences.borrow()), recordings_(std::move(recordings)) {
-  const auto follows_addresses = [](const auto& each) { return each->lease_.has_value(); };
+  const auto follows_addresses = [](const auto& each) { return each->lease_ != nullptr; };
   if (std::ranges::any_of(recordings_, follows_addresses)) lease_.emplace(context_->leases);
 }
 

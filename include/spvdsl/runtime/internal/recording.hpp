@@ -3,7 +3,6 @@
 #include <cstddef>
 #include <exception>
 #include <memory>
-#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -71,6 +70,13 @@ class Recording {
   /// waits before it touches them. No barrier comes of this.
   void follow_addresses();
   void synchronize(Writes writes = Writes::replace);
+  /// Lets no later command start until all earlier ones have ended.
+  void separate();
+
+  /// Null unless a command follows addresses.
+  const std::shared_ptr<AddressLeases::Lease>& lease() const { return lease_; }
+  /// For commands that were recorded before: keeps what they could reach then.
+  void hold_leases(std::vector<std::shared_ptr<AddressLeases::Lease>> leases) { earlier_leases_ = std::move(leases); }
 
   // The commands below declare their uses and synchronise by themselves.
 
@@ -139,7 +145,8 @@ class Recording {
   std::atomic<uint32_t> runs_in_flight_ = 0;
   /// For an application's command buffer.
   mutable bool was_read_ = false;
-  std::optional<AddressLeases::Lease> lease_;
+  std::shared_ptr<AddressLeases::Lease> lease_;
+  std::vector<std::shared_ptr<AddressLeases::Lease>> earlier_leases_;
   Journal* journal_ = nullptr;
 };
 

@@ -69,7 +69,7 @@ void Recording::follow_addresses() {
   if (lease_) {
     lease_->renew();
   } else {
-    lease_.emplace(context_->leases);
+    lease_ = std::make_shared<AddressLeases::Lease>(context_->leases);
   }
 }
 
@@ -80,6 +80,11 @@ void Recording::synchronize(Writes writes) {
   if (!hazards_.advance()) return;
   barrier(our_stages, our_stages);
   ++barriers_;
+}
+
+void Recording::separate() {
+  barrier(all_stages, all_stages);
+  hazards_ = {};
 }
 
 void Recording::copy(const Slice& from, const Slice& to) {

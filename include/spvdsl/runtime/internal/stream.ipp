@@ -1,8 +1,10 @@
+#include <algorithm>
 #include <chrono>
 #include <string>
 
 #include "spvdsl/runtime/internal/named_arguments.hpp"
 #include "spvdsl/runtime/internal/stream_state.hpp"
+#include "spvdsl/runtime/internal/timestamps.hpp"
 
 namespace spvdsl {
 namespace detail::runtime {
@@ -24,57 +26,80 @@ Recording& StreamState::open() {
   return *recordings.back();
 }
 
+void StreamState::end_recording() {
+  if (!std::exchange(last_is_open, false)) return;
+  try {
+    recordings.back()->end();
+    if (first_kept) kept.share_lease(*recordings.back());
+  } catch (...) {
+    has_gap = true;
+    throw;
+  }
+}
+
+void StreamState::start_keeping() {
+  if (is_borrowed) throw Error("a value cannot change in an application's command buffer: pass the Changing's get()");
+  require_open();
+  end_recording();
+  first_kept = recordings.size();
+}
+
+void StreamState::launch(const Code& code, const RunOptions& options, const GridState& grid,
+                         std::span<const PlacedOperand> operands) {
+  const std::vector<Reached> reached = std::exchange(declared, {});
+  const auto changes = [](const PlacedOperand& each) { return each.changing != nullptr; };
+  if (!first_kept && (grid.changing || std::ranges::any_of(operands, changes))) start_keeping();
+  GridState present = grid;
+  present.update();
+  const Launch made{code, options, present, operands, reached};
+  launcher.record(*device, open(), made);
+  if (first_kept) kept.add(made);
+}
+
 const Recordings& StreamState::close() {
   if (is_borrowed) throw Error("a stream in an application's command buffer is submitted by the application");
-  if (std::exchange(last_is_open, false)) {
-    try {
-      recordings.back()->end();
-    } catch (...) {
-      has_gap = true;
-      throw;
-    }
-  }
+  end_recording();
   if (has_gap) throw Error("the driver could not record some of this stream's commands: clear() it");
+  if (first_kept && kept.have_changed()) {
+    recordings[*first_kept] = kept.record_again(*device, launcher);
+    recordings.resize(*first_kept + 1);
+  }
   for (const Submission& work : awaited) work.wait();
   awaited.clear();
   return recordings;
 }
 
+void StreamState::clear() {
+  if (is_borrowed) throw Error("a stream in an application's command buffer cannot be cleared");
+  recordings.clear();
+  declared.clear();
+  awaited.clear();
+  kept = {};
+  if (!is_profiled) first_kept.reset();
+  last_is_open = has_gap = is_submitted = false;
+}
+
 double time_on_device(DeviceState& device, const Recordings& recordings) {
   const LogicalDevice& logical = device.context->device;
-  const VolkDeviceTable& vk = logical.vk();
-  const uint32_t bits = logical.physical().timestamp_bits;
-  if (bits == 0) {
+  if (!logical.physical().info.timestamps) {
     device.queue.wait(*device.queue.submit({}));
     const auto start = std::chrono::steady_clock::now();
     device.queue.wait(*device.queue.submit(recordings));
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   }
 
-  const VkQueryPoolCreateInfo info{
-      .sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO, .queryType = VK_QUERY_TYPE_TIMESTAMP, .queryCount = 2};
-  VkQueryPool pool = VK_NULL_HANDLE;
-  check(vk.vkCreateQueryPool(logical.handle(), &info, nullptr, &pool), "create a query pool");
-  Cleanup temporaries;
-  temporaries.add([&] { vk.vkDestroyQueryPool(logical.handle(), pool, nullptr); });
-  const auto stamp = [&](uint32_t which) {
+  Timestamps stamps(logical, 2);
+  const auto stamp = [&] {
     auto recording = std::make_shared<Recording>(device.context, Recording::Runs::once);
-    vk.vkCmdResetQueryPool(recording->commands(), pool, which, 1);
-    vk.vkCmdWriteTimestamp(recording->commands(), VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, pool, which);
+    stamps.write(recording->commands());
     recording->end();
     return recording;
   };
   Recordings between_stamps = recordings;
-  between_stamps.insert(between_stamps.begin(), stamp(0));
-  between_stamps.push_back(stamp(1));
+  between_stamps.insert(between_stamps.begin(), stamp());
+  between_stamps.push_back(stamp());
   device.queue.wait(*device.queue.submit(std::move(between_stamps)));
-
-  std::array<uint64_t, 2> ticks{};
-  check(vk.vkGetQueryPoolResults(logical.handle(), pool, 0, 2, sizeof ticks, ticks.data(), sizeof ticks[0],
-                                 VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT),
-        "read timestamps");
-  const uint64_t elapsed = (ticks[1] - ticks[0]) & (UINT64_MAX >> (64 - bits));
-  return static_cast<double>(elapsed) * logical.physical().limits.timestampPeriod * 1e-9;
+  return stamps.read().back();
 }
 
 inline void require_device(const StreamState& stream, const DeviceState& owner) {
@@ -96,7 +121,8 @@ inline const std::shared_ptr<const ImageStorage>& image_for(const StreamState& s
 void Submission::wait() const { device_->queue.wait(*work_); }
 bool Submission::done() const { return device_->queue.done(*work_); }
 
-Stream::Stream(const Device& device) : state_(std::make_unique<detail::runtime::StreamState>(Access::state(device))) {}
+Stream::Stream(const Device& device, const StreamOptions& options)
+    : state_(std::make_unique<detail::runtime::StreamState>(Access::state(device), options)) {}
 Stream::Stream(Stream&& other) noexcept = default;
 Stream& Stream::operator=(Stream&& other) noexcept = default;
 Stream::~Stream() = default;
@@ -106,19 +132,19 @@ detail::runtime::StreamState& Stream::state() const {
   return *state_;
 }
 
-Stream& Stream::launch(const AnyKernel& kernel, const RunOptions& options, const Grid& grid,
+Stream& Stream::launch(const Module& module, const RunOptions* options, const Grid& grid,
                        std::span<const detail::runtime::PlacedOperand> operands) {
-  detail::runtime::StreamState& stream = state();
-  const std::vector<detail::runtime::Reached> declared = std::exchange(stream.declared, {});
-  stream.launcher.record(*stream.device, stream.open(),
-                         {Access::state(kernel), options, Access::state(grid), operands, declared});
+  const RunOptions defaults;
+  state().launch({module.ir()}, options != nullptr ? *options : defaults, Access::state(grid), operands);
   return *this;
 }
 
 Stream& Stream::run(const AnyKernel& kernel, const RunOptions& options, const Grid& grid,
                     const std::vector<Argument>& arguments) {
   const auto declared = state().device->cache.declared_interface(Access::state(kernel), options.specialize);
-  return launch(kernel, options, grid, detail::runtime::place_by_name(*declared, arguments));
+  state().launch(Access::state(kernel), options, Access::state(grid),
+                 detail::runtime::place_by_name(*declared, arguments));
+  return *this;
 }
 
 Stream& Stream::declare(const RawBuffer& buffer, bool writes) {
@@ -128,7 +154,8 @@ Stream& Stream::declare(const RawBuffer& buffer, bool writes) {
 }
 
 Stream& Stream::fill_bytes(const RawBuffer& buffer, std::span<const std::byte> element) {
-  state().open().fill(slice_for(state(), buffer), element);
+  state().transfer("fill", [to = slice_for(state(), buffer), value = std::vector(element.begin(), element.end())](
+                               auto& commands) { commands.fill(to, value); });
   return *this;
 }
 
@@ -137,8 +164,7 @@ Stream& Stream::upload_bytes(const RawBuffer& buffer, std::span<const std::byte>
   if (bytes.size() != to.size) {
     throw Error("cannot upload " + std::to_string(bytes.size()) + " bytes to a buffer of " + std::to_string(to.size));
   }
-  detail::runtime::Recording& commands = state().open();
-  commands.copy(commands.stage(bytes), to);
+  state().transfer("upload", [from = state().stage(bytes), to](auto& commands) { commands.copy(from, to); });
   return *this;
 }
 
@@ -148,17 +174,19 @@ Stream& Stream::copy_raw(const RawBuffer& from, const RawBuffer& to) {
     throw Error("cannot copy " + std::to_string(source.size) + " bytes to a buffer of " + std::to_string(target.size));
   }
   if (range_of(source).overlaps(range_of(target))) throw Error("cannot copy between slices that overlap");
-  state().open().copy(source, target);
+  state().transfer("copy", [source, target](auto& commands) { commands.copy(source, target); });
   return *this;
 }
 
 Stream& Stream::copy_raw(const RawBuffer& from, const RawImage& to) {
-  state().open().copy(slice_for(state(), from), image_for(state(), to));
+  state().transfer("copy to image", [source = slice_for(state(), from), target = image_for(state(), to)](
+                                        auto& commands) { commands.copy(source, target); });
   return *this;
 }
 
 Stream& Stream::copy_raw(const RawImage& from, const RawBuffer& to) {
-  state().open().copy(image_for(state(), from), slice_for(state(), to));
+  state().transfer("copy from image", [source = image_for(state(), from), target = slice_for(state(), to)](
+                                          auto& commands) { commands.copy(source, target); });
   return *this;
 }
 
@@ -185,18 +213,24 @@ double Stream::time() {
   return time_on_device(*stream.device, recordings);
 }
 
+Profile Stream::profile() {
+  detail::runtime::StreamState& stream = state();
+  if (!stream.is_profiled) throw Error("to profile a Stream, make it with {.profiled = true}");
+  if (const DeviceInfo& info = stream.device->context->device.physical().info; !info.timestamps) {
+    throw Error("cannot profile on " + info.name +
+                ", whose queue has no timestamps (timestampValidBits): time() gives the whole stream's time");
+  }
+  stream.is_submitted = !stream.close().empty();
+  return stream.kept.profile(*stream.device, stream.launcher);
+}
+
 Stream& Stream::extend() {
   state().is_submitted = false;
   return *this;
 }
 
 Stream& Stream::clear() {
-  detail::runtime::StreamState& stream = state();
-  if (stream.is_borrowed) throw Error("a stream in an application's command buffer cannot be cleared");
-  stream.recordings.clear();
-  stream.declared.clear();
-  stream.awaited.clear();
-  stream.last_is_open = stream.has_gap = stream.is_submitted = false;
+  state().clear();
   return *this;
 }
 

@@ -1,20 +1,32 @@
 #pragma once
 
-#include "spvdsl/runtime/internal/launch.hpp"
+#include "spvdsl/runtime/internal/kept_commands.hpp"
 #include "spvdsl/runtime/stream.hpp"
 
 namespace spvdsl::detail::runtime {
 
 struct StreamState {
-  explicit StreamState(std::shared_ptr<DeviceState> on) : device(std::move(on)) {}
+  StreamState(std::shared_ptr<DeviceState> on, const StreamOptions& options)
+      : device(std::move(on)), is_profiled(options.profiled) {
+    if (is_profiled) first_kept = 0;
+  }
 
   /// Throws if the stream was submitted and neither clear() nor extend() was called, since a new command would then
   /// silently repeat the earlier ones.
   void require_open() const;
-  /// The recording that takes the next command.
-  Recording& open();
+  void launch(const Code& code, const RunOptions& options, const GridState& grid,
+              std::span<const PlacedOperand> operands);
+  /// Records any other command. `record` may be called again later, so it must own what it uses.
+  template <class Record>
+  void transfer(const char* name, Record record) {
+    record(open());
+    if (first_kept) kept.add(name, std::move(record));
+  }
+  /// A copy of the bytes, for a transfer to read.
+  Slice stage(std::span<const std::byte> bytes) { return open().stage(bytes); }
   /// All that has been recorded, ready to submit.
   const Recordings& close();
+  void clear();
 
   std::shared_ptr<DeviceState> device;
   /// A command buffer cannot grow once it is submitted, so each submission ends a recording.
@@ -30,6 +42,17 @@ struct StreamState {
   std::vector<Reached> declared;
   std::vector<Submission> awaited;
   Launcher launcher;
+  bool is_profiled;
+  /// Which recording is the first whose commands are kept. A profiled stream keeps all, and any other keeps those from
+  /// its first launch with a Changing on.
+  std::optional<size_t> first_kept;
+  KeptCommands kept;
+
+ private:
+  /// The recording that takes the next command.
+  Recording& open();
+  void end_recording();
+  void start_keeping();
 };
 
 /// Runs the recordings, and gives the seconds that the device took.
