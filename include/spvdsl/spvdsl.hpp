@@ -12,6 +12,7 @@
 #include "spvdsl/dsl/invocation.hpp"
 #include "spvdsl/dsl/kernel.hpp"
 #include "spvdsl/dsl/math.hpp"
+#include "spvdsl/dsl/resource_array.hpp"
 #include "spvdsl/dsl/struct.hpp"
 #include "spvdsl/dsl/subgroup.hpp"
 #include "spvdsl/dsl/synchronize.hpp"

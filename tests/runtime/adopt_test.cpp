@@ -2,6 +2,7 @@
 #define VOLK_IMPLEMENTATION
 #include <volk.h>
 
+#include <bit>
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
@@ -150,4 +151,54 @@ TEST_CASE("an adoption that cannot work says what is wrong") {
   CHECK_THROWS_WITH(adopt_buffer<vec3>(gpu, buffer), ContainsSubstring("elements of 12"));
   buffer.size = VK_WHOLE_SIZE;
   CHECK_THROWS_WITH(adopt_buffer<float>(gpu, buffer), ContainsSubstring("size in bytes"));
+}
+
+TEST_CASE("an application's image is used in place, and left in its layout") {
+  Application app(VK_API_VERSION_1_1);
+  VulkanImage theirs{.info = {.sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
+                              .imageType = VK_IMAGE_TYPE_2D,
+                              .format = VK_FORMAT_R32_SINT,
+                              .extent = {2, 2, 1},
+                              .mipLevels = 2,
+                              .arrayLayers = 1,
+                              .samples = VK_SAMPLE_COUNT_1_BIT,
+                              .usage = VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT |
+                                       VK_IMAGE_USAGE_SAMPLED_BIT}};
+  example::must(vkCreateImage(app.device, &theirs.info, nullptr, &theirs.image));
+  VkMemoryRequirements needs{};
+  vkGetImageMemoryRequirements(app.device, theirs.image, &needs);
+  const VkMemoryAllocateInfo allocation{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, nullptr, needs.size,
+                                        static_cast<uint32_t>(std::countr_zero(needs.memoryTypeBits))};
+  VkDeviceMemory memory = VK_NULL_HANDLE;
+  example::must(vkAllocateMemory(app.device, &allocation, nullptr, &memory));
+  app.at_exit([&app, image = theirs.image, memory] {
+    vkDestroyImage(app.device, image, nullptr);
+    vkFreeMemory(app.device, memory, nullptr);
+  });
+  example::must(vkBindImageMemory(app.device, theirs.image, memory, 0));
+
+  const Device gpu = adopt_device(app.vulkan);
+  CHECK_THROWS_WITH(adopt_image<int32_t>(gpu, theirs), ContainsSubstring("a layout"));
+  theirs.layout = VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL;
+  CHECK_THROWS_WITH(adopt_image<float>(gpu, theirs), ContainsSubstring("VkFormat"));
+  CHECK_THROWS_WITH((adopt_image<int32_t, 3>(gpu, theirs)), ContainsSubstring("VK_IMAGE_TYPE_3D"));
+  theirs.is_new = true;
+  Image<int32_t> image = adopt_image<int32_t>(gpu, theirs);
+  Image<int32_t> again = adopt_image<int32_t>(gpu, vulkan_image(image.level(1)));
+  image.level(0).upload(std::vector{1, 2, 3, 10});
+  const Module store = test::shader(
+      "layout(binding = 0, r32i) uniform iimage2D to; void main() { imageStore(to, ivec2(0), ivec4(0)); }");
+  CHECK_THROWS_WITH(gpu.run(store, Groups(1), {{"to", image.level(0)}}), ContainsSubstring("USAGE_STORAGE_BIT"));
+
+  app.begin_commands();
+  Buffer<int32_t> copied(gpu, 1);
+  const RecordedCommands recorded =
+      record_into(gpu, app.commands, [&](Stream& stream) { stream.make_levels(image).copy(again.level(1), copied); });
+  // The layer knows the image's true layout.
+  const VkBufferImageCopy region{.imageSubresource = {VK_IMAGE_ASPECT_COLOR_BIT, 1, 0, 1}, .imageExtent = {1, 1, 1}};
+  vkCmdCopyImageToBuffer(app.commands, theirs.image, theirs.layout, app.buffer.buffer, 1, &region);
+  example::must(vkEndCommandBuffer(app.commands));
+  app.submit_and_wait();
+  CHECK(app.contents[0] == 4);
+  CHECK(copied.download()[0] == 4);
 }

@@ -133,18 +133,11 @@ TEST_CASE("specialisation constants are fixed at launch, and limits are judged a
 TEST_CASE("what a launch cannot supply is refused by name") {
   const Device& gpu = test::device();
   const auto [source, message] = GENERATE(table<std::string, std::string>({
-      {"layout(binding = 3, r32f) uniform imageCube picture; void main() {}", "imageCube"},
+      {"layout(binding = 3) uniform sampler2DShadow picture; void main() {}", "sampler2DShadow"},
       {"#extension GL_EXT_nonuniform_qualifier : require\nlayout(binding = 0) buffer B { int i; } many[]; void main() "
        "{ many[many[0].i].i = 1; }",
        "array of resources"},
       {"#pragma shader_stage(vertex)\nvoid main() {}", "compute shader"},
   }));
   CHECK_THROWS_WITH(gpu.prepare(shader(source), {.optimize = false}), ContainsSubstring(message));
-}
-
-TEST_CASE("only tensors are passed in arrays") {
-  Buffer<int32_t> values(test::device(), 1);
-  CHECK_THROWS_WITH(test::device().run(shader("layout(binding = 0) buffer B { int i; } many[2]; void main() {}"),
-                                       Groups(1), {{"many", values}}),
-                    ContainsSubstring("only tensors come in arrays"));
 }

@@ -12,6 +12,7 @@
 #include "spvdsl/passes/safety/guard_loads.hpp"
 #include "spvdsl/passes/safety/instrument.hpp"
 #include "spvdsl/passes/safety/missed_barriers.hpp"
+#include "spvdsl/passes/safety/resource_sizes.hpp"
 #include "spvdsl/passes/safety/scalar_votes.hpp"
 #include "spvdsl/passes/safety/spare_addends.hpp"
 #include "spvdsl/passes/safety/subgroup_barriers.hpp"
@@ -65,6 +66,11 @@ inline constexpr LaunchPasses all = {
     .measure_ragged_buffers = {
         [](const Work& work) { return !work.launch.ragged.empty(); },
         [](Work& work) { work.replace(measure_ragged_buffers(work.module(), work.launch.ragged)); }},
+    .measure_each_resource = {
+        [](const Work& work) {
+          return work.launch.measure_each_buffer && measures_picked_resources(work.module(), work.launch.measure_each_image);
+        },
+        [](Work& work) { work.replace(measure_each_resource(work.module(), work.launch.measure_each_image)); }},
     .vote_by_component = {
         [](const Work& work) {
           return work.launch.vote_by_component && ir::has_instruction(work.module(), spv::OpGroupNonUniformAllEqual);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "spvdsl/dsl/internal/tensor.hpp"
+#include "spvdsl/dsl/resource_array.hpp"
 
 namespace spvdsl {
 
@@ -66,7 +67,7 @@ class TensorArray : public detail::dsl::Cell {
   TensorArray& operator=(const TensorArray&) = delete;
 
   static constexpr uint32_t size() { return Count; }
-  TensorSpan<T, Rank> operator[](const detail::dsl::Index& i) const { return tensor_in(handle_of(*this), i); }
+  TensorSpan<T, Rank> operator[](const detail::dsl::Index& i) const { return resource_in(handle_of(*this), i); }
 };
 
 }  // namespace spvdsl

@@ -40,6 +40,8 @@ struct LaunchNeeds {
   bool spare_addends = false;
   /// The same for safety/scalar_votes.hpp.
   bool vote_by_component = false;
+  /// The same for safety/resource_sizes.hpp. The second needs the first.
+  bool measure_each_buffer = false, measure_each_image = false;
   /// The same for safety/address_phis.hpp.
   bool pass_addresses_as_words = false;
   /// The sanitizer's pass, if it is to run. The runtime brings it, so that programs that only trace do not compile it.

@@ -255,6 +255,7 @@ inline constexpr Pass pass_table[] = {
     {"Keep loops rolled", finishing,
      [](const Work& work) { return !work.target.unrolls_loops && has_loops_to_unroll(work.module()); },
      edit_with<keep_loops_rolled>},
+    at_launch<&LaunchPasses::measure_each_resource>("Measure each resource", finishing, late_rewriting),
     at_launch<&LaunchPasses::vote_by_component>("Vote by component", finishing, late_rewriting),
     at_launch<&LaunchPasses::pass_addresses_as_words>("Hold addresses as words", finishing, late_rewriting),
     at_launch<&LaunchPasses::reuse_shared_memory>("Reuse shared memory", finishing,

@@ -14,8 +14,8 @@ namespace spvdsl {
 /// by the block's or by "push_constant". A span of std::byte stands for any plain data of its size.
 class Argument {
  public:
-  /// `given` is a Buffer, a Tensor, a range of Tensors, an AnyTensor, an Image, a Sampler or plain data. The kernel may
-  /// not write to one that is const.
+  /// `given` is a Buffer, a Tensor, an Image, a Sampler, a range of any of those, an AnyTensor or plain data. The
+  /// kernel may not write to one that is const.
   template <class Given>
   Argument(std::string name, Given&& given) : state_{.name = std::move(name)} {
     detail::runtime::take_operand(state_, given);

@@ -12,6 +12,8 @@ struct Sampler {
 
   Filter filter = Filter::nearest;
   Edge edge = Edge::clamp;
+  /// At a level with a fraction: the nearer level, or a mix of the two.
+  Filter between_levels = filter;
 };
 
 }  // namespace spvdsl

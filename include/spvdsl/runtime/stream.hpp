@@ -99,13 +99,27 @@ class Stream {
   }
 
   /// All of an image, to or from a buffer with as many texels.
-  template <class T, uint32_t Rank>
-  Stream& copy(const Buffer<T>& from, Image<T, Rank>& to) {
+  template <detail::runtime::WritableImage To>
+  Stream& copy(const Buffer<detail::runtime::TexelIn<To>>& from, To&& to) {
     return copy_raw(Access::raw(from), Access::raw(to));
   }
   template <detail::runtime::WritableBuffer To, uint32_t Rank>
   Stream& copy(const Image<detail::runtime::ElementIn<To>, Rank>& from, To&& to) {
     return copy_raw(Access::raw(from), Access::raw(to));
+  }
+
+  /// As the Image's functions of the same names. The texels are copied now.
+  template <detail::runtime::WritableImage To>
+  Stream& fill(To&& image, const detail::runtime::TexelIn<To>& texel) {
+    return fill_bytes(Access::raw(image), std::as_bytes(std::span(&texel, 1)));
+  }
+  template <detail::runtime::WritableImage To>
+  Stream& upload(To&& image, std::span<const detail::runtime::TexelIn<To>> texels) {
+    return upload_texels(Access::raw(image), texels.size(), texels.data());
+  }
+  template <detail::runtime::WritableImage To>
+  Stream& make_levels(To&& image) {
+    return make_levels_raw(Access::raw(image));
   }
 
   /// Makes the next submit() come after other work. A device runs its submissions in order, so this matters only for
@@ -144,6 +158,9 @@ class Stream {
   Stream& copy_raw(const RawBuffer& from, const RawBuffer& to);
   Stream& copy_raw(const RawBuffer& from, const RawImage& to);
   Stream& copy_raw(const RawImage& from, const RawBuffer& to);
+  Stream& fill_bytes(const RawImage& image, std::span<const std::byte> texel);
+  Stream& upload_texels(const RawImage& image, size_t count, const void* texels);
+  Stream& make_levels_raw(const RawImage& image);
 
   std::unique_ptr<detail::runtime::StreamState> state_;
 };

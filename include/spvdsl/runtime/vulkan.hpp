@@ -1,5 +1,5 @@
-// Puts the runtime inside a Vulkan application: on its device and queue, with its buffers, in its command buffers.
-// Include this after <volk.h>, if you use that. It works as well with the loader linked.
+// Puts the runtime inside a Vulkan application: on its device and queue, with its buffers and images, in its
+// command buffers. Include this after <volk.h>, if you use that. It works as well with the loader linked.
 #pragma once
 
 #include <vulkan/vulkan_core.h>
@@ -41,6 +41,17 @@ struct VulkanBuffer {
   VkBufferUsageFlags usage = 0;
 };
 
+/// A VkImage, and what it was created with.
+struct VulkanImage {
+  VkImage image = VK_NULL_HANDLE;
+  /// What its pointers lead to is read during adopt_image and not kept.
+  VkImageCreateInfo info{};
+  /// The layout that it is in whenever spvdsl's commands begin, and that they leave it in.
+  VkImageLayout layout = VK_IMAGE_LAYOUT_UNDEFINED;
+  /// It is still in `info.initialLayout`, so adopt_image is to give it `layout`, on the queue.
+  bool is_new = false;
+};
+
 /// A Device on the application's own. Options that choose a device or start validation are errors here.
 Device adopt_device(const VulkanDevice& device, const DeviceOptions& options = {});
 
@@ -56,6 +67,21 @@ Buffer<T> adopt_buffer(const Device& device, const VulkanBuffer& buffer) {
 template <class T>
 VulkanBuffer vulkan_buffer(const Buffer<T>& buffer) {
   return detail::runtime::vulkan_buffer(detail::runtime::Access::raw(buffer));
+}
+
+/// An Image on the application's VkImage, which the application still owns. The VkImage must have its memory, and must
+/// outlive the result and the work that uses it. Throws unless its format and type are those of T and Rank.
+template <class T, uint32_t Rank = 2>
+Image<T, Rank> adopt_image(const Device& device, const VulkanImage& image) {
+  return detail::runtime::Access::make<Image<T, Rank>>(
+      detail::runtime::adopt_image(device, image, detail::texel_format<T>, Rank));
+}
+
+/// The whole VkImage behind an Image or a view of one, for the application's own commands. They must leave it in the
+/// layout that they found.
+template <class T, uint32_t Rank>
+VulkanImage vulkan_image(const Image<T, Rank>& image) {
+  return detail::runtime::vulkan_image(detail::runtime::Access::raw(image));
 }
 
 /// Owns what some recorded commands use. Keep it until their command buffer has run for the last time.

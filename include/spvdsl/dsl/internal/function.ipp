@@ -69,8 +69,8 @@ class CallArguments {
     });
   }
 
-  /// The index that chose a tensor from an array of them; none for any other variable or memory.
-  ir::Value tensor_index(const Lvalue& root) const {
+  /// The index that chose a tensor or a buffer from an array of them; none for any other variable or memory.
+  ir::Value resource_index(const Lvalue& root) const {
     const bool is_chosen = root.pointer && t_.module[root.pointer].op() == spv::OpAccessChain;
     return is_chosen ? ir::input(t_.module, root.pointer, ir::Role::index) : ir::Value{};
   }
@@ -86,7 +86,7 @@ class CallArguments {
     const Lvalue at = t_.lvalues[lvalue];
     if (at.scope == 0 || std::ranges::count(places_, lvalue, &PassedLvalue::outside) != 0) return;
     if (at.kind <= Lvalue::Kind::memory) {
-      values_.push_back(tensor_index(at) ? tensor_index(at) : t_.address(lvalue));
+      values_.push_back(resource_index(at) ? resource_index(at) : t_.address(lvalue));
     } else {
       pass_place(at.parent);
       for (const ir::Value index : {at.value, at.count, at.reach}) {
@@ -109,7 +109,7 @@ class CallArguments {
     Lvalue twin = t_.lvalues[outside];
     if (twin.kind <= Lvalue::Kind::memory) {
       ir::Value pointer = next_parameter();
-      if (const ir::Value index = tensor_index(twin)) {
+      if (const ir::Value index = resource_index(twin)) {
         pointer = t_.b.access(ir::input(t_.module, twin.pointer, ir::Role::pointer),
                               t_.module.is_static(index) ? index : pointer);
         t_.module.edit(pointer).marks = t_.module[twin.pointer].marks;

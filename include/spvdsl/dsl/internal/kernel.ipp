@@ -39,30 +39,36 @@ inline ir::Value push_constant_block(Trace& t, Signature signature, const std::v
   return t.b.global(t.module.structure(std::move(block)), spv::StorageClassPushConstant, "values");
 }
 
-inline ir::TypeId handle_type(Trace& t, const ParameterInfo& parameter) {
+/// A texel buffer that is only read is a uniform one.
+inline bool is_sampled(const ParameterInfo& parameter) {
+  return parameter.kind == ParameterKind::texture || (parameter.kind == ParameterKind::texels && !parameter.writable);
+}
+
+/// Of one resource, if the parameter is an array of them.
+inline ir::TypeId resource_type(Trace& t, const ParameterInfo& parameter) {
+  if (parameter.kind == ParameterKind::storage) return array_block(t, *parameter.type);
   const ir::TypeId scalar = t.host.plain(*parameter.type);
-  if (parameter.kind == ParameterKind::tensor) {
-    const ir::TypeId tensor = t.module.tensor(scalar, parameter.rank);
-    return parameter.count != 0 ? t.module.array(tensor, parameter.count) : tensor;
-  }
-  const bool is_storage = parameter.kind == ParameterKind::image;
-  const ir::Operand dimensions = ir::literal(spv::Dim1D + parameter.rank - 1);
-  const ir::Operand no = ir::literal(0);
+  if (parameter.kind == ParameterKind::tensor) return t.module.tensor(scalar, parameter.rank);
+  const bool is_storage = !is_sampled(parameter);
+  const ir::Operand no = ir::literal(0), arrayed = ir::literal(parameter.is_arrayed() ? 1 : 0);
   const ir::Operand format = ir::literal(is_storage ? image_format(parameter.texel) : spv::ImageFormatUnknown);
-  const ir::TypeId image =
-      t.module.opaque(spv::OpTypeImage, {scalar, dimensions, no, no, no, ir::literal(is_storage ? 2 : 1), format});
-  return is_storage ? image : t.module.opaque(spv::OpTypeSampledImage, {image});
+  const ir::TypeId image = t.module.opaque(spv::OpTypeImage, {scalar, ir::literal(parameter.dim()), no, arrayed, no,
+                                                              ir::literal(is_storage ? 2 : 1), format});
+  return parameter.kind == ParameterKind::texture ? t.module.opaque(spv::OpTypeSampledImage, {image}) : image;
 }
 
 inline Handle declare_resource(Trace& t, const ParameterInfo& parameter, uint32_t binding) {
-  const uint16_t access = parameter.writable ? 0 : ir::access_read_only;
-  if (parameter.kind == ParameterKind::storage) return buffer_view(t, binding, *parameter.type, access);
+  const uint16_t access = parameter.writable || is_sampled(parameter) ? 0 : ir::access_read_only;
+  const bool is_buffer = parameter.kind == ParameterKind::storage;
+  if (is_buffer && parameter.count == 0) return buffer_view(t, binding, *parameter.type, access);
   if (parameter.kind == ParameterKind::uniform) {
     const ir::TypeId block = t.host.block_of(t.host.laid(*parameter.type));
     return contents_of(t, bound_global(t, block, spv::StorageClassUniform, binding, 0), true);
   }
-  const ir::Value global = bound_global(t, handle_type(t, parameter), spv::StorageClassUniformConstant, binding,
-                                        parameter.kind == ParameterKind::texture ? 0 : access);
+  const ir::TypeId each = resource_type(t, parameter);
+  const ir::Value global =
+      bound_global(t, parameter.count != 0 ? t.module.array(each, parameter.count) : each,
+                   is_buffer ? spv::StorageClassStorageBuffer : spv::StorageClassUniformConstant, binding, access);
   return t.add({.kind = Lvalue::Kind::memory, .read_only = !parameter.writable, .pointer = global}, true);
 }
 

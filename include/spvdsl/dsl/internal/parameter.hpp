@@ -2,6 +2,7 @@
 #pragma once
 
 #include "spvdsl/dsl/internal/texel_format.hpp"
+#include "spvdsl/dsl/layering.hpp"
 #include "spvdsl/dsl/memory.hpp"
 
 namespace spvdsl {
@@ -10,14 +11,18 @@ template <class T, uint32_t Rank>
 class TensorSpan;
 template <class T, uint32_t Rank, uint32_t Count>
 class TensorArray;
-template <class T, uint32_t Rank>
+template <class T, uint32_t Rank, Layering Layers>
 class ImageSpan;
-template <class T, uint32_t Rank>
+template <class T, uint32_t Rank, Layering Layers>
 class Texture;
+template <class T>
+class TexelSpan;
+template <class Resource, uint32_t Count>
+class ResourceArray;
 
 namespace detail {
 
-enum class ParameterKind : uint8_t { value, storage, uniform, tensor, image, texture };
+enum class ParameterKind : uint8_t { value, storage, uniform, tensor, image, texture, texels };
 
 /// Where an argument goes: a resource to `set` and `binding`, a value to the push constants at `offset`. A value is
 /// the host's bytes, except that a bool is a uint32_t.
@@ -27,7 +32,7 @@ struct ArgumentBinding {
   uint32_t offset = 0;
 };
 
-template <ParameterKind Kind, class T, uint32_t Rank = 0, uint32_t Count = 0>
+template <ParameterKind Kind, class T, uint32_t Rank = 0, uint32_t Count = 0, Layering Layers = Layering::none>
 struct ParameterOf {
   static constexpr ParameterKind kind = Kind;
   using Host = std::remove_const_t<T>;
@@ -35,6 +40,7 @@ struct ParameterOf {
   static constexpr uint32_t rank = Rank;
   /// The length of an array of resources; 0 for any other parameter.
   static constexpr uint32_t count = Count;
+  static constexpr Layering layering = Layers;
 };
 
 template <class P>
@@ -52,10 +58,17 @@ template <class T, uint32_t Rank>
 struct ParameterTraits<TensorSpan<T, Rank>> : ParameterOf<ParameterKind::tensor, T, Rank> {};
 template <class T, uint32_t Rank, uint32_t Count>
 struct ParameterTraits<TensorArray<T, Rank, Count>> : ParameterOf<ParameterKind::tensor, T, Rank, Count> {};
-template <class T, uint32_t Rank>
-struct ParameterTraits<ImageSpan<T, Rank>> : ParameterOf<ParameterKind::image, T, Rank> {};
-template <class T, uint32_t Rank>
-struct ParameterTraits<Texture<T, Rank>> : ParameterOf<ParameterKind::texture, const T, Rank> {};
+template <class T, uint32_t Rank, Layering Layers>
+struct ParameterTraits<ImageSpan<T, Rank, Layers>> : ParameterOf<ParameterKind::image, T, Rank, 0, Layers> {};
+template <class T, uint32_t Rank, Layering Layers>
+struct ParameterTraits<Texture<T, Rank, Layers>> : ParameterOf<ParameterKind::texture, const T, Rank, 0, Layers> {};
+template <class T>
+struct ParameterTraits<TexelSpan<T>> : ParameterOf<ParameterKind::texels, T, 1> {};
+template <class Resource, uint32_t Count>
+struct ParameterTraits<ResourceArray<Resource, Count>> : ParameterTraits<Resource> {
+  using Each = Resource;
+  static constexpr uint32_t count = Count;
+};
 
 namespace dsl {
 
@@ -67,6 +80,14 @@ struct ParameterInfo {
   uint32_t rank;
   TexelFormat texel{};
   uint32_t count = 0;
+  Layering layering = Layering::none;
+
+  /// These two are for the kinds that have texels.
+  constexpr spv::Dim dim() const {
+    if (kind == ParameterKind::texels) return spv::DimBuffer;
+    return layering >= Layering::cube ? spv::DimCube : static_cast<spv::Dim>(rank - 1);
+  }
+  constexpr bool is_arrayed() const { return layering == Layering::array || layering == Layering::cube_array; }
 };
 
 template <class P>
@@ -75,8 +96,10 @@ constexpr ParameterInfo parameter_info() {
   using Host = typename Mapping::Host;
   constexpr bool may_be_bool = Mapping::kind == ParameterKind::value || Mapping::kind == ParameterKind::tensor;
   if constexpr (Mapping::kind >= ParameterKind::image) {
-    return {Mapping::kind, &type_info<ScalarOf<TexelValue<Host>>>, Mapping::writable, Mapping::rank,
-            texel_format<Host>};
+    return {Mapping::kind,      &type_info<ScalarOf<TexelValue<Host>>>,
+            Mapping::writable,  Mapping::rank,
+            texel_format<Host>, Mapping::count,
+            Mapping::layering};
   } else {
     if constexpr (!(may_be_bool && std::is_same_v<Host, bool>)) static_assert(is_storable<Host>());
     return {Mapping::kind, &type_info<Host>, Mapping::writable, Mapping::rank, {}, Mapping::count};

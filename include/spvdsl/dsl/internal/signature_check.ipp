@@ -124,13 +124,19 @@ class SignatureCheck {
   }
 
   Mismatch compare_images(const ParameterInfo& parameter, const Reflection::Binding& binding) const {
-    const bool is_storage = parameter.kind == ParameterKind::image;
-    if (binding.kind != (is_storage ? BindingKind::storage_image : BindingKind::combined_image_sampler)) {
-      return is_storage ? "it is not a storage image" : "it is not an image with a sampler";
-    }
-    const Reflection::Type& type = shader_.types[is_storage ? binding.type : shader_.types[binding.type].element];
+    if (parameter.kind == ParameterKind::image && binding.kind != BindingKind::storage_image)
+      return "it is not a storage image";
+    if (parameter.kind == ParameterKind::texture && binding.kind != BindingKind::combined_image_sampler)
+      return "it is not an image with a sampler";
+    if (parameter.kind == ParameterKind::image && parameter.texel.kind == TexelFormat::Kind::srgb)
+      return "a shader's storage image does not convert sRGB: declare unorm8, and pass as_unorm()";
+    const Reflection::Type& outer = shader_.types[binding.type];
+    const Reflection::Type& type = outer.kind == Declared::sampled_image ? shader_.types[outer.element] : outer;
     const Reflection::Image& image = type.image;
-    if (image.dim != spv::Dim1D + parameter.rank - 1 || image.arrayed || image.multisampled || image.depth) {
+    // A storage cube's faces are addressed as layers are.
+    const bool has_faces = image.storage && image.dim == spv::DimCube;
+    if ((has_faces ? spv::Dim2D : image.dim) != parameter.dim() ||
+        (has_faces || image.arrayed) != parameter.is_arrayed() || image.multisampled || image.depth) {
       return "the shader has " + shader_.type_name(binding.type);
     }
     if (image.format != spv::ImageFormatUnknown && image.format != image_format(parameter.texel)) {

@@ -5,7 +5,6 @@
 
 namespace spvdsl::detail::dsl {
 
-SPVDSL_INLINE Handle tensor_in(const Handle& array, const Arg& index);
 SPVDSL_INLINE Handle tensor_extent(const Handle& tensor, uint32_t dimension, CallSite at);
 SPVDSL_INLINE Handle tensor_element(const Handle& tensor, Args coordinates);
 /// `outside` may be null.

@@ -12,15 +12,6 @@ inline ir::Value coordinates_of(Trace& t, Args coordinates) {
   return t.b.construct(t.module.array(ir::uint_type, static_cast<uint32_t>(values.size())), values);
 }
 
-SPVDSL_INLINE Handle tensor_in(const Handle& array, const Arg& index) {
-  const Handle chosen = element(array, index);
-  Trace& t = Trace::at(index.at, array);
-  const ir::Value pointer = t.address(chosen.lvalue);
-  if (!t.module.is_static(ir::input(t.module, pointer, ir::Role::index)))
-    t.module.edit(pointer).marks |= ir::mark_non_uniform;
-  return t.add({.kind = Lvalue::Kind::memory, .read_only = t.lvalues[array.lvalue].read_only, .pointer = pointer});
-}
-
 SPVDSL_INLINE Handle tensor_extent(const Handle& tensor, uint32_t dimension, CallSite at) {
   Trace& t = Trace::at(at, tensor);
   const ir::Value value = t.read(tensor);

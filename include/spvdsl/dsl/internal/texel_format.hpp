@@ -10,31 +10,57 @@
 namespace spvdsl::detail {
 
 struct TexelFormat {
-  enum class Kind : uint8_t { floating, unorm, sint, uint };
+  enum class Kind : uint8_t { floating, unorm, sint, uint, srgb };
   Kind kind = Kind::floating;
   /// Of each channel.
   uint8_t bits = 0;
+  /// 0 for a type that is no texel.
   uint8_t channels = 0;
+
+  constexpr uint32_t bytes() const { return bits / 8U * channels; }
+  constexpr bool of_integers() const { return kind == Kind::sint || kind == Kind::uint; }
   friend constexpr bool operator==(TexelFormat, TexelFormat) = default;
 };
 
 template <class T>
-inline constexpr TexelFormat texel_format = [] {
+inline constexpr bool is_srgb = std::is_same_v<std::remove_const_t<T>, vec<srgb8, 4>>;
+
+template <class T>
+constexpr TexelFormat texel_format_if_any() {
   using namespace dsl;
   using Channel = ScalarOf<T>;
+  using Kind = TexelFormat::Kind;
   constexpr bool is_unorm = is_one_of<Channel, unorm8, unorm16>;
   constexpr uint32_t channels = Traits<T>::length;
-  static_assert((is_unorm || is_one_of<Channel, float, half> || (is_integer<Channel> && sizeof(Channel) <= 4)) &&
-                    kind_of<T> != TypeKind::matrix && (channels == 1 || channels == 2 || channels == 4),
-                "spvdsl: a texel is 1, 2 or 4 of float, half, unorm8, unorm16 or an integer of up to 32 bits");
-  using Kind = TexelFormat::Kind;
-  const Kind kind = is_unorm                    ? Kind::unorm
-                    : !is_integer<Channel>      ? Kind::floating
-                    : std::is_signed_v<Channel> ? Kind::sint
-                                                : Kind::uint;
-  return TexelFormat{kind, 8 * sizeof(Channel), channels};
+  if constexpr (is_srgb<T>) {
+    return {Kind::srgb, 8, 4};
+  } else if constexpr ((is_unorm || is_one_of<Channel, float, half> || (is_integer<Channel> && sizeof(Channel) <= 4)) &&
+                       kind_of<T> != TypeKind::matrix && (channels == 1 || channels == 2 || channels == 4)) {
+    const Kind kind = is_unorm                    ? Kind::unorm
+                      : !is_integer<Channel>      ? Kind::floating
+                      : std::is_signed_v<Channel> ? Kind::sint
+                                                  : Kind::uint;
+    return {kind, 8 * sizeof(Channel), channels};
+  } else {
+    return {};
+  }
+}
+
+template <class T>
+inline constexpr TexelFormat texel_format = [] {
+  static_assert(texel_format_if_any<T>().channels != 0,
+                "spvdsl: a texel is 1, 2 or 4 of float, half, unorm8, unorm16 or an integer of up to 32 bits, or 4 of "
+                "srgb8");
+  return texel_format_if_any<T>();
 }();
 
+/// Few devices store to sRGB, so a storage image holds its codes as fractions, and the kernel converts them.
+constexpr TexelFormat stored_as(TexelFormat texel) {
+  if (texel.kind == TexelFormat::Kind::srgb) texel.kind = TexelFormat::Kind::unorm;
+  return texel;
+}
+
+/// For a storage image.
 constexpr spv::ImageFormat image_format(TexelFormat texel) {
   using enum spv::ImageFormat;
   // By kind, then width, then channels.
@@ -49,7 +75,7 @@ constexpr spv::ImageFormat image_format(TexelFormat texel) {
       {{ImageFormatR8ui, ImageFormatRg8ui, ImageFormatRgba8ui},
        {ImageFormatR16ui, ImageFormatRg16ui, ImageFormatRgba16ui},
        {ImageFormatR32ui, ImageFormatRg32ui, ImageFormatRgba32ui}}};
-  return formats[static_cast<int>(texel.kind)][texel.bits / 16][texel.channels / 2];
+  return formats[static_cast<int>(stored_as(texel).kind)][texel.bits / 16][texel.channels / 2];
 }
 
 namespace dsl {

@@ -10,7 +10,7 @@
 
 #include <algorithm>
 
-#include "spvdsl/ir/build/builder.hpp"
+#include "spvdsl/ir/build/images.hpp"
 #include "spvdsl/ir/core/regions.hpp"
 #include "spvdsl/ir/ops/queries.hpp"
 
@@ -119,6 +119,8 @@ class ArmGuards {
       return whole.kind != ir::Kind::structure &&
              (whole.length == 0 || !module_.is_constant(ir::input(module_, id, ir::Role::index)));
     }
+    if (row.group == ir::Group::image_access)
+      return ir::is_texel_buffer(module_, module_.type_id(ir::input(module_, id, ir::Role::image)));
     return row.op() == ir::own::OpBoundsNote || row.op() == spv::OpVectorExtractDynamic ||
            row.group == ir::Group::vector_access;
   }

@@ -132,12 +132,13 @@ class Instrumentation : public Rewriter {
     return all;
   }
 
-  /// Whether all indices behind the instruction's operands, which may be pointers or positions, were in range.
+  /// Whether all indices behind the instruction's operands, which may be pointers, images or positions, were in range.
   Expr operands_in_range(Value old) {
     Expr all = expr(out.boolean(true));
     for (const ir::Operand each : in.operands(old)) {
       if (!each.is_value() || !in_range_[each.word]) continue;
-      if (op_of(old) == spv::OpAccessChain || in.type_of(each.value()).kind == ir::Kind::pointer)
+      if (op_of(old) == spv::OpAccessChain || in.type_of(each.value()).kind == ir::Kind::pointer ||
+          ir::image_in(in, in.type_id(each.value())))
         all = both(all, expr(in_range_[each.word]));
     }
     return all;
@@ -166,8 +167,12 @@ class Instrumentation : public Rewriter {
     if (op == spv::OpAccessChain || op == spv::OpVectorExtractDynamic) return indexed(old);
     const Expr ok = check(old);
     const Group group = group_of(old);
-    const bool is_skipped_if_bad = op == spv::OpStore || group == Group::atomic || group == Group::matrix_access ||
-                                   group == Group::vector_access || (op == spv::OpLoad && may_have_no_element(old));
+    if (op == spv::OpImageTexelPointer || (op == spv::OpLoad && ir::image_in(in, in.type_id(old))))
+      in_range_[old.index] = both(operands_in_range(old), ok);
+    if (op == spv::OpImageFetch || op == spv::OpImageRead) return copy_if(ok, old);
+    const bool is_skipped_if_bad = op == spv::OpStore || op == spv::OpImageWrite || group == Group::atomic ||
+                                   group == Group::matrix_access || group == Group::vector_access ||
+                                   (op == spv::OpLoad && may_have_no_element(old));
     return is_skipped_if_bad ? copy_if(both(operands_in_range(old), ok), old) : copy(old);
   }
 
@@ -227,7 +232,7 @@ class Instrumentation : public Rewriter {
   std::optional<Hoisting> hoisting_;
   std::set<uint32_t> hoisted_from_;
   const analysis::Uses uses_{in};
-  /// For a pointer or a position of `in`, a bool of `out`; none where it is certain.
+  /// For a pointer, an image or a position of `in`, a bool of `out`; none where it is certain.
   std::vector<Value> in_range_ = std::vector<Value>(in.value_count());
 };
 

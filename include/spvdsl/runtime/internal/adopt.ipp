@@ -1,3 +1,8 @@
+#include <algorithm>
+#include <span>
+#include <string>
+
+#include "spvdsl/runtime/internal/image_storage.hpp"
 #include "spvdsl/runtime/internal/stream_state.hpp"
 #include "spvdsl/runtime/vulkan.hpp"
 
@@ -20,6 +25,48 @@ VulkanBuffer vulkan_buffer(const RawBuffer& buffer) {
   const Slice& slice = buffer.slice();
   slice.storage->take_address();  // The application can now take its address.
   return {slice.storage->handle(), slice.offset, slice.size, slice.storage->usage()};
+}
+
+/// False if the image was created with a list of formats that leaves this one out.
+inline bool lists_format(const VkImageCreateInfo& info, VkFormat format) {
+  for (const auto* next = static_cast<const VkBaseInStructure*>(info.pNext); next != nullptr; next = next->pNext) {
+    if (next->sType != VK_STRUCTURE_TYPE_IMAGE_FORMAT_LIST_CREATE_INFO) continue;
+    const auto* list = reinterpret_cast<const VkImageFormatListCreateInfo*>(next);
+    const std::span formats(list->pViewFormats, list->viewFormatCount);
+    return formats.empty() || std::ranges::count(formats, format) != 0;
+  }
+  return true;
+}
+
+RawImage adopt_image(const Device& device, const VulkanImage& image, TexelFormat format, uint32_t rank) {
+  VkImageCreateInfo info = image.info;
+  const auto [width, height, depth] = info.extent;
+  const std::pair<bool, std::string> needs[] = {
+      {image.image != VK_NULL_HANDLE, "a VkImage"},
+      {width != 0 && height != 0 && depth != 0 && info.mipLevels - 1 < 32 && info.arrayLayers != 0,
+       "the info that the image was created with"},
+      {info.format == vulkan_format(format), "VkFormat " + std::to_string(vulkan_format(format)) +
+                                                 " for this texel type, and was given " + std::to_string(info.format)},
+      {info.imageType + 1U == rank, "VK_IMAGE_TYPE_" + std::to_string(rank) + "D for this rank"},
+      {info.samples == VK_SAMPLE_COUNT_1_BIT, "an image of one sample"},
+      {info.tiling <= VK_IMAGE_TILING_LINEAR, "optimal or linear tiling"},
+      {image.layout != VK_IMAGE_LAYOUT_UNDEFINED && image.layout != VK_IMAGE_LAYOUT_PREINITIALIZED,
+       "a layout to leave the image in; if it has none yet, set is_new too"}};
+  for (const auto& [is_met, what] : needs) {
+    if (!is_met) throw Error("adopt_image needs " + what);
+  }
+  if (!lists_format(info, vulkan_format(stored_as(format)))) {
+    info.flags &= ~VkImageCreateFlags{VK_IMAGE_CREATE_MUTABLE_FORMAT_BIT};
+  }
+  const std::shared_ptr<DeviceState>& state = Access::state(device);
+  const auto storage = std::make_shared<const ImageStorage>(state->context, format, image.image, info, image.layout);
+  if (image.is_new) state->queue.execute([&](Recording& commands) { storage->give_first_layout(commands.commands()); });
+  return {state, storage};
+}
+
+VulkanImage vulkan_image(const RawImage& image) {
+  image.device();
+  return {image.storage()->handle(), image.storage()->info(), image.storage()->resting_layout()};
 }
 
 }  // namespace detail::runtime

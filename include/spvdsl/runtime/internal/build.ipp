@@ -165,6 +165,8 @@ inline Built build_module(const BuildSettings& settings, const ir::Module& modul
        .relax_subgroup_barriers = settings.device.abandons_waiting_subgroups,
        .spare_addends = settings.device.overwrites_addends,
        .vote_by_component = settings.device.votes_on_first_component,
+       .measure_each_buffer = settings.device.mismeasures_buffers,
+       .measure_each_image = settings.device.mismeasures_images,
        .pass_addresses_as_words = settings.device.crashes_on_address_phis,
        .sanitize = sanitize,
        .limits = launch_limits(settings.device),

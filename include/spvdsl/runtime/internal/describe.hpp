@@ -33,6 +33,8 @@ struct PhysicalDevice {
   bool overwrites_addends = false;
   /// The same for passes/safety/scalar_votes.hpp.
   bool votes_on_first_component = false;
+  /// The same for passes/safety/resource_sizes.hpp.
+  bool mismeasures_buffers = false, mismeasures_images = false;
   /// The same for passes/safety/address_phis.hpp.
   bool crashes_on_address_phis = false;
   /// How deep branches may nest before the driver gets them wrong; 0 for no known limit.
@@ -49,7 +51,8 @@ struct PhysicalDevice {
 inline VkBufferUsageFlags buffer_usage(bool has_addresses) {
   const VkBufferUsageFlags always = VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT |
                                     VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT |
-                                    VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT;
+                                    VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_TEXEL_BUFFER_BIT |
+                                    VK_BUFFER_USAGE_STORAGE_TEXEL_BUFFER_BIT;
   return has_addresses ? always | VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT : always;
 }
 

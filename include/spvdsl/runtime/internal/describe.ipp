@@ -288,6 +288,7 @@ class Describer {
       target_.unrolls_loops = false;
       device_.votes_on_first_component = true;
       device_.crashes_on_address_phis = true;
+      device_.mismeasures_buffers = device_.mismeasures_images = true;
     }
   }
 
@@ -297,6 +298,7 @@ class Describer {
     // Each descriptor set is a memory mapping, and lavapipe crashes when it passes Linux's limit of 65,530 mappings.
     device_.max_descriptor_sets = 30000;
     device_.loads_while_inactive = true;
+    device_.mismeasures_buffers = true;
     device_.abandons_waiting_subgroups = true;
     device_.overwrites_addends = true;
     // Its stack of execution masks has this many entries, and it ignores the conditions that do not fit.

@@ -20,6 +20,7 @@ struct DescriptorValue {
   VkImageView image = VK_NULL_HANDLE;
   VkSampler sampler = VK_NULL_HANDLE;
   VkTensorViewARM tensor = VK_NULL_HANDLE;
+  VkBufferView texels = VK_NULL_HANDLE;
 
   friend bool operator==(const DescriptorValue&, const DescriptorValue&) = default;
 };

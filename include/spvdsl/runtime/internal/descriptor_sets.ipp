@@ -41,7 +41,7 @@ void DescriptorSets::add_pool(uint32_t capacity) {
   for (const VkDescriptorType type :
        {VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC, VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER,
         VK_DESCRIPTOR_TYPE_STORAGE_IMAGE, VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE, VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER,
-        VK_DESCRIPTOR_TYPE_SAMPLER}) {
+        VK_DESCRIPTOR_TYPE_SAMPLER, VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER, VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER}) {
     sizes.push_back({type, capacity});
   }
   if (device_.has(Feature::tensors)) sizes.push_back({VK_DESCRIPTOR_TYPE_TENSOR_ARM, capacity});
@@ -93,7 +93,8 @@ void DescriptorSets::write(const Pipeline& pipeline, const Written& written) con
                                     .descriptorCount = 1,
                                     .descriptorType = descriptor.vulkan_type(),
                                     .pImageInfo = &image,
-                                    .pBufferInfo = &buffer};
+                                    .pBufferInfo = &buffer,
+                                    .pTexelBufferView = &value->texels};
     device_.vk().vkUpdateDescriptorSets(device_.handle(), 1, &info, 0, nullptr);
     ++value;
   }

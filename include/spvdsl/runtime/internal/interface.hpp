@@ -57,7 +57,12 @@ struct Descriptor {
   bool is_constant = false;
   /// Of the array that a buffer ends in; 0 if it has none.
   uint32_t stride = 0;
+  /// Of an image.
+  VkImageViewType view_type = VK_IMAGE_VIEW_TYPE_2D;
 
+  bool is_texel_buffer() const {
+    return type == VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER || type == VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER;
+  }
   VkDescriptorType vulkan_type() const {
     return is_slot || is_for_values ? VK_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC : type;
   }
@@ -87,6 +92,9 @@ struct Interface {
   bool measures_buffers = false;
   bool has_joined_sets = false;
 };
+
+/// Of a binding that is an image or a texel buffer.
+const Reflection::Image& image_of(const Reflection& module, const Reflection::Binding& binding);
 
 std::vector<SpecBits> spec_bits(std::span<const SpecConstant> constants);
 

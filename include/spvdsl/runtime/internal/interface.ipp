@@ -23,12 +23,25 @@ std::vector<SpecBits> spec_bits(std::span<const SpecConstant> constants) {
   return values;
 }
 
+const Reflection::Image& image_of(const Reflection& module, const Reflection::Binding& binding) {
+  const Reflection::Type& type = module.types[binding.type];
+  return (type.kind == Reflection::TypeKind::sampled_image ? module.types[type.element] : type).image;
+}
+
+inline VkImageViewType view_type(const Reflection& module, const Reflection::Binding& binding) {
+  const Reflection::Image& image = image_of(module, binding);
+  switch (image.dim) {
+    case spv::Dim1D: return image.arrayed ? VK_IMAGE_VIEW_TYPE_1D_ARRAY : VK_IMAGE_VIEW_TYPE_1D;
+    case spv::Dim3D: return VK_IMAGE_VIEW_TYPE_3D;
+    case spv::DimCube: return image.arrayed ? VK_IMAGE_VIEW_TYPE_CUBE_ARRAY : VK_IMAGE_VIEW_TYPE_CUBE;
+    default: return image.arrayed ? VK_IMAGE_VIEW_TYPE_2D_ARRAY : VK_IMAGE_VIEW_TYPE_2D;
+  }
+}
+
 inline std::optional<VkDescriptorType> descriptor_type(const Reflection& module, const Reflection::Binding& binding) {
   using Kind = Reflection::BindingKind;
-  const Reflection::Type& type = module.types[binding.type];
-  const Reflection::Image& image =
-      (binding.kind == Kind::combined_image_sampler ? module.types[type.element] : type).image;
-  if (image.dim > spv::Dim3D || image.arrayed || image.multisampled || image.depth) return std::nullopt;
+  const Reflection::Image& image = image_of(module, binding);
+  if (image.dim == spv::DimRect || image.multisampled || image.depth) return std::nullopt;
   switch (binding.kind) {
     case Kind::storage_buffer: return VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;
     case Kind::uniform_buffer: return VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER;
@@ -36,6 +49,8 @@ inline std::optional<VkDescriptorType> descriptor_type(const Reflection& module,
     case Kind::storage_image: return VK_DESCRIPTOR_TYPE_STORAGE_IMAGE;
     case Kind::sampled_image: return VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE;
     case Kind::combined_image_sampler: return VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER;
+    case Kind::uniform_texel_buffer: return VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER;
+    case Kind::storage_texel_buffer: return VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER;
     case Kind::sampler: return VK_DESCRIPTOR_TYPE_SAMPLER;
     default: return std::nullopt;
   }
@@ -50,12 +65,16 @@ void require_launchable(const Reflection& module) {
     const std::string subject = "binding " + std::to_string(binding.binding) + " of set " + std::to_string(binding.set);
     if (!descriptor_type(module, binding)) {
       throw Error(subject + " is a " + module.type_name(binding.type) +
-                  ": a launch takes buffers, tensors, samplers and plain images of 1 to 3 dimensions");
+                  ": a launch takes buffers, tensors, samplers, and images that are neither shadow nor multisampled");
     }
-    if (binding.count == 0)
-      throw Error(subject + " is an array of resources without a size, which a launch cannot supply");
+    if (binding.count == 0) {
+      throw Error(subject +
+                  " is an array of resources without a size, which a launch cannot supply: give it one, which may be a "
+                  "specialisation constant");
+    }
     if (previous != nullptr && previous->set == binding.set && previous->binding == binding.binding &&
-        (previous->kind != binding.kind || previous->count != binding.count)) {
+        (previous->kind != binding.kind || previous->count != binding.count ||
+         view_type(module, *previous) != view_type(module, binding))) {
       throw Error(subject + " is declared as two kinds of resource");
     }
     previous = &binding;
@@ -89,6 +108,7 @@ inline std::vector<Descriptor> descriptors_of(const Reflection& module, Features
     descriptor.least_bytes = (std::min)(descriptor.least_bytes, bytes);
     descriptor.alignment = (std::max)(descriptor.alignment, widest[view.type]);
     descriptor.count = view.count;
+    descriptor.view_type = view_type(module, view);
     for (const Reflection::Member& member : module.types[view.type].members) {
       const Reflection::Type& part = module.types[member.type];
       if (part.kind == Reflection::TypeKind::runtime_array)
@@ -144,11 +164,11 @@ inline void check_descriptors(const PhysicalDevice& device, const std::vector<De
                   "uniform buffers", "maxPerStageDescriptorUniformBuffers");
   require_at_most(count(VK_DESCRIPTOR_TYPE_TENSOR_ARM), device.tensors.maxPerStageDescriptorSetStorageTensors,
                   "tensors", "maxPerStageDescriptorSetStorageTensors");
-  require_at_most(count(VK_DESCRIPTOR_TYPE_STORAGE_IMAGE), limits.maxPerStageDescriptorStorageImages, "storage images",
-                  "maxPerStageDescriptorStorageImages");
+  require_at_most(count(VK_DESCRIPTOR_TYPE_STORAGE_IMAGE) + count(VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER),
+                  limits.maxPerStageDescriptorStorageImages, "storage images", "maxPerStageDescriptorStorageImages");
   const auto combined = count(VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER);
-  require_at_most(combined + count(VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE), limits.maxPerStageDescriptorSampledImages,
-                  "sampled images", "maxPerStageDescriptorSampledImages");
+  require_at_most(combined + count(VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE) + count(VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER),
+                  limits.maxPerStageDescriptorSampledImages, "sampled images", "maxPerStageDescriptorSampledImages");
   require_at_most(combined + count(VK_DESCRIPTOR_TYPE_SAMPLER), limits.maxPerStageDescriptorSamplers, "samplers",
                   "maxPerStageDescriptorSamplers");
   for (const Descriptor& descriptor : descriptors) {

@@ -81,8 +81,11 @@ class Launcher {
   void route(const Variant& plain, Bound& bound);
   void route_buffer(const Variant& plain, Bound& bound, const Slice& slice, bool is_copy = false);
   void route_tensor(const Variant& plain, Bound& bound, const RawTensor& tensor);
-  void route_image(Bound& bound) const;
   const StandIn& stand_in(const Bound& bound, const Slice& original, uint64_t size, uint64_t offset);
+
+  // In launch_images.ipp.
+  void route_image(Bound& bound) const;
+  void route_texels(Bound& bound, const BufferOperand& buffer);
 
   bool follows_unseen_addresses(const AddressOrigins& origins) const;
   bool shift_binding(Bound& bound, uint64_t alignment);

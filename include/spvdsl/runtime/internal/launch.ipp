@@ -69,9 +69,22 @@ void Launcher::record(DeviceState& device, Recording& commands, const Launch& la
   }
 }
 
+inline size_t arguments_in(std::span<const PlacedOperand> operands) {
+  return static_cast<size_t>(
+      std::ranges::count_if(operands, [](const PlacedOperand& each) { return each.element.value_or(0) == 0; }));
+}
+
+void require_array_length(std::span<const PlacedOperand> before, size_t given, uint32_t wanted) {
+  if (given == wanted) return;
+  throw Error("argument " + std::to_string(arguments_in(before) + 1) + " has " + std::to_string(given) +
+              " resources, and the kernel declares " + std::to_string(wanted));
+}
+
 void Launcher::refuse(const PlacedOperand& placed, const std::string& why) const {
-  const std::string position = std::to_string(&placed - launch_->operands.data() + 1);
-  throw Error("argument " + (placed.name.empty() ? position : '\'' + std::string(placed.name) + '\'') + ' ' + why);
+  const std::string position = std::to_string(arguments_in({launch_->operands.data(), &placed + 1}));
+  const std::string index = placed.element ? '[' + std::to_string(*placed.element) + ']' : "";
+  throw Error("argument " + (placed.name.empty() ? position : '\'' + std::string(placed.name) + '\'') + index + ' ' +
+              why);
 }
 
 bool Launcher::count_groups(const Interface& kernel) {
@@ -133,7 +146,7 @@ void Launcher::note_uses() {
     if (bound.slice != nullptr) {
       commands_->use(*bound.slice, bound.range, bound.descriptor->writes);
     } else if (const auto* image = std::get_if<ImageOperand>(&bound.given->operand)) {
-      commands_->use(image->image->storage(), bound.descriptor->writes);
+      commands_->use(image->image->part(), bound.descriptor->writes);
     }
   }
   if (launch_->grid.indirect) commands_->use(counts_, false);

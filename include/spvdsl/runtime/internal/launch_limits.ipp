@@ -121,7 +121,15 @@ void Launcher::route_empty(const Variant& plain, Bound& bound) {
   const Slice zeros = commands_->stage(std::vector<std::byte>(round_up(descriptor.stride + 1, 16)));
   commands_->hold(zeros.storage);
   bound.value = {zeros.storage->id(), zeros.storage->handle(), zeros.offset, zeros.size};
-  if (plain.pipeline->interface().measures_buffers) needs_.empty.emplace_back(descriptor.set, descriptor.binding);
+  if (!plain.pipeline->interface().measures_buffers) return;
+  if (!bound.given->element) {
+    needs_.empty.emplace_back(descriptor.set, descriptor.binding);
+    return;
+  }
+  // The other buffers of its array keep their lengths, so only this one's bytes are taken for spare.
+  if (launch_->code.is_precompiled)
+    refuse(*bound.given, "is empty, in an array of a precompiled kernel (nullDescriptor)");
+  needs_.ragged.push_back({descriptor.set, descriptor.binding, descriptor.element, static_cast<uint32_t>(zeros.size)});
 }
 
 bool Launcher::route_surplus(const Variant& plain, Bound& bound) {

@@ -44,7 +44,7 @@ void Launcher::list_extents() {
       extents_.push_back({range_of(*bound.slice), bound.descriptor->writes, &bound});
     } else if (bound.descriptor->type == VK_DESCRIPTOR_TYPE_STORAGE_IMAGE) {
       const RawImage& image = *std::get<ImageOperand>(bound.given->operand).image;
-      extents_.push_back({image.storage()->range(), bound.descriptor->writes, &bound});
+      extents_.push_back({range_of(image.part(), 0), bound.descriptor->writes, &bound});
     }
   }
   for (const PlacedOperand& placed : launch_->operands) {

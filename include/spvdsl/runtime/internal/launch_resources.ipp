@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <string>
 
-#include "spvdsl/runtime/internal/image_storage.hpp"
 #include "spvdsl/runtime/internal/launch.hpp"
 #include "spvdsl/runtime/internal/tensor_storage.hpp"
 
@@ -59,14 +58,15 @@ void Launcher::route(const Variant& plain, Bound& bound) {
     return route_shadow(plain, bound);
   }
   const auto given = std::ranges::find_if(launch_->operands, [&](const PlacedOperand& each) {
-    return each.binding == descriptor.binding && each.set == descriptor.set && is_resource(each.operand);
+    return each.binding == descriptor.binding && each.set == descriptor.set && is_resource(each.operand) &&
+           each.element.value_or(descriptor.element) == descriptor.element;
   });
   if (given == launch_->operands.end()) {
     throw Error("no argument is given for binding " + std::to_string(descriptor.binding));
   }
   bound.given = &*given;
   if (const auto* buffer = std::get_if<BufferOperand>(&given->operand)) {
-    route_buffer(plain, bound, buffer->buffer->slice());
+    descriptor.is_texel_buffer() ? route_texels(bound, *buffer) : route_buffer(plain, bound, buffer->buffer->slice());
   } else if (const auto* tensor = std::get_if<TensorOperand>(&given->operand)) {
     route_tensor(plain, bound, tensor->tensors()[descriptor.element]);
   } else {
@@ -174,25 +174,6 @@ void Launcher::route_tensor(const Variant& plain, Bound& bound, const RawTensor&
     route_buffer(plain, bound, lowered, true);
   } else {
     route_buffer(plain, bound, storage.lowered());
-  }
-}
-
-void Launcher::route_image(Bound& bound) const {
-  Samplers& samplers = device_->context->samplers;
-  if (const auto* sampler = std::get_if<Sampler>(&bound.given->operand)) {
-    bound.value.sampler = samplers.find(*sampler, false);
-    return;
-  }
-  const RawImage& image = *std::get<ImageOperand>(bound.given->operand).image;
-  const ImageStorage& storage = *image.storage();
-  if (bound.descriptor->type == VK_DESCRIPTOR_TYPE_STORAGE_IMAGE) {
-    storage.require(VK_FORMAT_FEATURE_STORAGE_IMAGE_BIT, "load from and store to");
-  } else {
-    storage.require(VK_FORMAT_FEATURE_SAMPLED_IMAGE_BIT, "sample");
-  }
-  bound.value = {.owner = storage.id(), .image = storage.view()};
-  if (bound.descriptor->type == VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER) {
-    bound.value.sampler = samplers.find(image.sampler(), storage.of_integers());
   }
 }
 

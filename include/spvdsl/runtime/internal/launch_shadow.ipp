@@ -28,7 +28,8 @@ SanitizedDispatch Launcher::describe_for_sanitizer(const Variant& plain) const {
     ByteRange& range = dispatch.buffers.emplace_back();
     for (const PlacedOperand& placed : launch_->operands) {
       const auto* buffer = std::get_if<BufferOperand>(&placed.operand);
-      if (buffer != nullptr && placed.set == each.set && placed.binding == each.binding) {
+      if (buffer != nullptr && placed.set == each.set && placed.binding == each.binding &&
+          placed.element.value_or(0) == each.element) {
         range = range_of(buffer->buffer->slice());
       }
     }

@@ -6,6 +6,7 @@
 
 #include "spvdsl/runtime/internal/host_layout.hpp"
 #include "spvdsl/runtime/internal/image_storage.hpp"
+#include "spvdsl/runtime/internal/interface.hpp"
 #include "spvdsl/runtime/internal/numbers.hpp"
 #include "spvdsl/runtime/internal/tensor_storage.hpp"
 
@@ -17,21 +18,22 @@ class ArgumentMatcher {
     if (!module.push_constants.empty()) push_block_ = &module.types[module.push_constants[0].type];
   }
 
-  PlacedOperand place(const NamedOperand& given) {
+  void place(const NamedOperand& given, std::vector<PlacedOperand>& placed) {
     subject_ = given.binding ? "binding " + std::to_string(*given.binding) : '\'' + given.name + '\'';
     const auto binding =
         std::ranges::find_if(module_.bindings, [&](const auto& each) { return answers_to(each, given); });
-    if (binding != module_.bindings.end() && is_resource(given.operand)) return place_resource(*binding, given);
-    if (push_block_ != nullptr && !given.name.empty()) {
+    if (binding != module_.bindings.end() && (given.is_array || is_resource(given.operand)))
+      return place_resources(*binding, given, placed);
+    if (push_block_ != nullptr && !given.name.empty() && !given.is_array) {
       const auto member = std::ranges::find(push_block_->members, given.name, &Reflection::Member::name);
-      if (member != push_block_->members.end()) return place_value(*member, given);
+      if (member != push_block_->members.end()) return placed.push_back(place_value(*member, given));
       if (given.name == push_block_->name || given.name == module_.push_constants[0].name ||
           given.name == "push_constant") {
-        return place_block(given);
+        return placed.push_back(place_block(given));
       }
     }
-    refuse(binding != module_.bindings.end() ? "takes " + wanted_for(*binding) + ", not a value"
-                                             : "is not in the kernel");
+    if (binding != module_.bindings.end()) refuse("takes " + wanted_for(*binding) + ", not a value");
+    refuse(given.is_array ? "is not a resource of the kernel" : "is not in the kernel");
   }
 
   void require_complete() {
@@ -76,7 +78,8 @@ class ArgumentMatcher {
     for (const Reflection::Binding& binding : module_.bindings) {
       const Reflection::Type& block = type(binding.type);
       text += "\n  " + name_of(binding) + ": " + (binding.writable ? "" : "read-only ") +
-              module_.type_name(block.members.size() == 1 ? block.members[0].type : binding.type) + " at set " +
+              module_.type_name(block.members.size() == 1 ? block.members[0].type : binding.type) +
+              (binding.count != 1 ? ", " + std::to_string(binding.count) + " of them" : "") + " at set " +
               std::to_string(binding.set) + ", binding " + std::to_string(binding.binding);
     }
     if (push_block_ != nullptr) {
@@ -141,6 +144,8 @@ class ArgumentMatcher {
   static std::string wanted_for(const Reflection::Binding& binding) {
     switch (binding.kind) {
       case Reflection::BindingKind::storage_buffer:
+      case Reflection::BindingKind::uniform_texel_buffer:
+      case Reflection::BindingKind::storage_texel_buffer:
       case Reflection::BindingKind::uniform_buffer: return "a Buffer";
       case Reflection::BindingKind::tensor: return "a Tensor";
       case Reflection::BindingKind::sampler: return "a Sampler";
@@ -179,34 +184,63 @@ class ArgumentMatcher {
     }
   }
 
-  void check_image(const Reflection::Binding& binding, const RawImage& image) const {
-    image.device();
-    const ImageStorage& storage = *image.storage();
-    const TexelFormat::Kind kind = storage.format().kind;
-    const Element::Kind integers = kind == TexelFormat::Kind::sint ? Element::Kind::sint : Element::Kind::uint;
-    const auto differs = [&](const Reflection::Binding& view) {
-      const Reflection::Type& outer = type(view.type);
-      const Reflection::Image& declared = (outer.kind == Kind::sampled_image ? type(outer.element) : outer).image;
-      return storage.rank() != declared.dim + 1U ||
-             component_of(module_, view.type).kind != (storage.of_integers() ? integers : Element::Kind::floating) ||
-             (declared.format != spv::ImageFormatUnknown && declared.format != image_format(storage.format()));
-    };
-    if (any_view(binding, differs)) refuse("has another rank or texel format than the kernel's");
+  /// `rank` is 0 for a texel buffer.
+  bool texels_agree(const Reflection::Binding& binding, TexelFormat format, uint32_t rank) const {
+    const Element::Kind integers = format.kind == TexelFormat::Kind::sint ? Element::Kind::sint : Element::Kind::uint;
+    return !any_view(binding, [&](const Reflection::Binding& view) {
+      const Reflection::Image& declared = image_of(module_, view);
+      const Element channel = component_of(module_, view.type);
+      return rank != (declared.dim == spv::DimBuffer ? 0
+                      : declared.dim == spv::DimCube ? 2
+                                                     : declared.dim + 1U) ||
+             channel.kind != (format.of_integers() ? integers : Element::Kind::floating) || channel.width == 64 ||
+             (declared.format != spv::ImageFormatUnknown && declared.format != image_format(format));
+    });
   }
 
-  PlacedOperand place_resource(const Reflection::Binding& binding, const NamedOperand& given) {
-    if (!bound_.emplace(binding.set, binding.binding).second) refuse("is given twice");
+  void check_image(const Reflection::Binding& binding, const RawImage& image) const {
+    image.device();
+    if (!texels_agree(binding, image.format(), image.storage()->rank()))
+      refuse("has another rank or texel format than the kernel's");
+    if (binding.kind == Reflection::BindingKind::storage_image && image.format().kind == TexelFormat::Kind::srgb)
+      refuse("is sRGB, which a storage image does not convert: pass as_unorm(), and convert in the kernel");
+  }
+
+  void check_texels(const Reflection::Binding& binding, TexelFormat format) const {
+    if (format.channels == 0 || format.kind == TexelFormat::Kind::srgb || !texels_agree(binding, format, 0))
+      refuse("has elements of another texel format than the kernel's (as<T>() gives a Buffer another)");
+  }
+
+  void check_resource(const Reflection::Binding& binding, const NamedOperand& given) const {
     using enum Reflection::BindingKind;
-    if (binding.count != 1 && binding.kind != tensor)
-      refuse("is an array of resources, and only tensors come in arrays");
     switch (binding.kind) {
       case storage_buffer:
       case uniform_buffer: check_buffer(binding, operand_as<BufferOperand>(binding, given)); break;
+      case uniform_texel_buffer:
+      case storage_texel_buffer: check_texels(binding, operand_as<BufferOperand>(binding, given).texel); break;
       case tensor: check_tensors(binding, operand_as<TensorOperand>(binding, given).tensors()); break;
       case sampler: operand_as<Sampler>(binding, given); break;
       default: check_image(binding, *operand_as<ImageOperand>(binding, given).image);
     }
-    return {.set = binding.set, .binding = binding.binding, .operand = given.operand, .name = given.name};
+  }
+
+  void place_resources(const Reflection::Binding& binding, const NamedOperand& given,
+                       std::vector<PlacedOperand>& placed) {
+    if (!bound_.emplace(binding.set, binding.binding).second) refuse("is given twice");
+    const std::span<const NamedOperand> resources = given.is_array ? std::span(given.elements) : std::span(&given, 1);
+    // One operand holds all the tensors of an array.
+    if (resources.size() != (binding.kind == Reflection::BindingKind::tensor ? 1 : binding.count)) {
+      refuse((given.is_array ? "has " + std::to_string(resources.size()) + " resources" : "is one resource") +
+             ", and the kernel declares " + std::to_string(binding.count));
+    }
+    const std::string whole = subject_;
+    for (uint32_t i = 0; i < resources.size(); ++i) {
+      if (given.is_array) subject_ = whole + '[' + std::to_string(i) + ']';
+      check_resource(binding, resources[i]);
+      placed.push_back(
+          {.set = binding.set, .binding = binding.binding, .operand = resources[i].operand, .name = given.name});
+      if (given.is_array) placed.back().element = i;
+    }
   }
 
   void mark_pushed(const Reflection::Member& member) {
@@ -273,7 +307,7 @@ std::vector<PlacedOperand> place_by_name(const Reflection& module, const std::ve
   placed.reserve(arguments.size());
   for (const Argument& argument : arguments) {
     const NamedOperand& given = Access::state(argument);
-    placed.push_back(matcher.place(given));
+    matcher.place(given, placed);
     if (!given.changing) continue;
     placed.back().changing = &given.changing;
     placed.back().update();

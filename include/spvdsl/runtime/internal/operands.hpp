@@ -37,6 +37,8 @@ struct BufferOperand {
   bool writable;
   /// Set only in a launch by name. It is HostType::parts.
   const dsl::TypeInfo* parts = nullptr;
+  /// For a texel buffer. It has no channels if the elements are no texels.
+  TexelFormat texel{};
 };
 
 struct TensorOperand {
@@ -86,6 +88,8 @@ struct PlacedOperand {
   Operand operand;
   std::string_view name{};  // for errors; without one, they count arguments
   const ChangingHandle* changing = nullptr;
+  /// An array of buffers, images or samplers has an operand for each.
+  std::optional<uint32_t> element{};
 
   /// Takes the present value of a Changing. Bytes need no update, since they lie in the Changing itself.
   void update() {
@@ -100,6 +104,9 @@ struct NamedOperand {
   Operand operand = BytesOperand{};
   std::shared_ptr<const void> owner{};  // of what the operand refers to
   ChangingHandle changing{};
+  /// If so, `elements` stands in place of `operand`.
+  bool is_array = false;
+  std::vector<NamedOperand> elements{};
 };
 
 template <class T>
@@ -144,6 +151,18 @@ using ElementIn = typename BufferElement<std::remove_reference_t<Given>>::type;
 /// A Buffer that is not const. It may be a temporary, as slices mostly are.
 template <class Given>
 concept WritableBuffer = !std::is_void_v<ElementIn<Given>>;
+
+/// The same for an Image.
+template <class Given>
+concept WritableImage = is_image<std::remove_reference_t<Given>>;
+
+template <class Given>
+using TexelIn = typename std::remove_reference_t<Given>::value_type;
+
+/// A std::array, vector or span of Buffers, Images or Samplers.
+template <class T>
+concept ResourceRange = WritableBuffer<typename T::value_type> || is_image<typename T::value_type> ||
+                        std::is_same_v<typename T::value_type, Sampler>;
 
 template <class Number>
 SpecValue number_of(Number value) {
@@ -193,14 +212,15 @@ Operand operand_for(Given& given) {
       static_assert(std::is_same_v<Plain, Tensor<Host, Traits::rank>>,
                     "spvdsl: this parameter takes a Tensor of the same element type and rank");
       return TensorOperand{&Access::raw(given), Traits::writable};
-    } else if constexpr (Traits::kind > Kind::tensor) {
+    } else if constexpr (Traits::kind == Kind::image || Traits::kind == Kind::texture) {
       static_assert(std::is_same_v<Plain, Image<Host, Traits::rank>>,
                     "spvdsl: this parameter takes an Image of the same texel type and rank");
       return ImageOperand{&Access::raw(given), Traits::writable};
     } else {
       static_assert(std::is_same_v<Plain, Buffer<Host>>,
                     "spvdsl: this parameter takes a Buffer of the same element type");
-      return BufferOperand{&Access::raw(given), element_of<Host>(), Traits::writable};
+      return BufferOperand{&Access::raw(given), element_of<Host>(), Traits::writable, nullptr,
+                           texel_format_if_any<Host>()};
     }
   }
 }
@@ -210,12 +230,44 @@ PlacedOperand place(const Binding& where, Operand operand, const ChangingHandle*
   return {where.set, where.binding, where.offset, std::move(operand), {}, changing};
 }
 
+template <class Parameter>
+concept IsResourceArray = requires { typename ParameterTraits<Parameter>::Each; };
+
+/// Throws unless an array has as many resources as its parameter. `before` has the earlier arguments.
+void require_array_length(std::span<const PlacedOperand> before, size_t given, uint32_t wanted);
+
+template <class Parameter, class Binding, class Given>
+void append_operands(std::vector<PlacedOperand>& placed, const Binding& where, Given& given) {
+  using Traits = ParameterTraits<Parameter>;
+  using Plain = std::remove_const_t<Given>;
+  if constexpr (!IsResourceArray<Parameter>) {
+    placed.push_back(place(where, operand_for<Parameter>(present_value(given)), changing_in(given)));
+  } else if constexpr (!ResourceRange<Plain>) {
+    static_assert(ResourceRange<Plain>, "spvdsl: a ResourceArray takes a std::array, vector or span of resources");
+  } else {
+    if constexpr (requires { std::tuple_size<Plain>::value; }) {
+      static_assert(std::tuple_size_v<Plain> == Traits::count, "spvdsl: a ResourceArray takes as many resources");
+    }
+    require_array_length(placed, given.size(), Traits::count);
+    uint32_t index = 0;
+    for (auto& each : given) {
+      placed.push_back(place(where, operand_for<typename Traits::Each>(each), nullptr));
+      placed.back().element = index++;
+    }
+  }
+}
+
 /// The result refers to the arguments.
 template <class... Parameters, class... Arguments>
 auto operands_for(const Kernel<void(Parameters...)>& kernel, Arguments&... arguments) {
   constexpr bool counts_agree = sizeof...(Parameters) == sizeof...(Arguments);
   static_assert(counts_agree, "spvdsl: a launch takes one argument for each of the kernel's parameters");
-  if constexpr (counts_agree) {
+  if constexpr (counts_agree && (IsResourceArray<Parameters> || ...)) {
+    auto where = kernel.bindings().begin();
+    std::vector<PlacedOperand> placed;
+    (append_operands<Parameters>(placed, *where++, arguments), ...);
+    return placed;
+  } else if constexpr (counts_agree) {
     [[maybe_unused]] auto where = kernel.bindings().begin();
     return std::array<PlacedOperand, sizeof...(Parameters)>{
         place(*where++, operand_for<Parameters>(present_value(arguments)), changing_in(arguments))...};
@@ -249,11 +301,15 @@ void take_operand(NamedOperand& argument, Given& given) {
       data->bytes = std::as_bytes(std::span(&given.get(), 1));
   } else if constexpr (WritableBuffer<Plain>) {
     constexpr HostType type = host_type_of<ElementIn<Plain>>();
-    argument.operand = BufferOperand{keep(argument, Access::raw(given)), type.element, writable, type.parts};
+    argument.operand = BufferOperand{keep(argument, Access::raw(given)), type.element, writable, type.parts,
+                                     texel_format_if_any<ElementIn<Plain>>()};
   } else if constexpr (is_tensor<Plain> || std::is_same_v<Plain, AnyTensor>) {
     argument.operand = TensorOperand{keep(argument, Access::raw(given)), writable};
   } else if constexpr (TensorRange<Plain>) {
     argument.operand = array_operand(given, !std::is_const_v<std::remove_reference_t<decltype(*given.begin())>>);
+  } else if constexpr (ResourceRange<Plain>) {
+    argument.is_array = true;
+    for (auto& each : given) take_operand(argument.elements.emplace_back(), each);
   } else if constexpr (is_image<Plain>) {
     argument.operand = ImageOperand{keep(argument, Access::raw(given)), writable};
   } else if constexpr (std::is_same_v<Plain, Sampler>) {

@@ -93,7 +93,7 @@ class Samplers {
  private:
   const LogicalDevice& device_;
   std::mutex mutex_;
-  std::array<VkSampler, 16> handles_{};
+  std::array<VkSampler, 32> handles_{};
   Cleanup cleanup_;
 };
 

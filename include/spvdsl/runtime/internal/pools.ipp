@@ -29,8 +29,9 @@ void CommandSpace::reset() {
 
 VkSampler Samplers::find(Sampler sampler, bool of_integers) {
   const auto filter = static_cast<size_t>(sampler.filter), edge = static_cast<size_t>(sampler.edge);
+  const bool mixes_levels = sampler.between_levels == Sampler::Filter::linear;
   const std::scoped_lock lock(mutex_);
-  VkSampler& known = handles_.at(4 * edge + 2 * filter + (of_integers ? 1 : 0));
+  VkSampler& known = handles_.at(8 * edge + (mixes_levels ? 4 : 0) + 2 * filter + (of_integers ? 1 : 0));
   if (known != VK_NULL_HANDLE) return known;
 
   constexpr VkSamplerAddressMode modes[] = {VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE, VK_SAMPLER_ADDRESS_MODE_REPEAT,
@@ -41,9 +42,11 @@ VkSampler Samplers::find(Sampler sampler, bool of_integers) {
       .sType = VK_STRUCTURE_TYPE_SAMPLER_CREATE_INFO,
       .magFilter = filtering,
       .minFilter = filtering,
+      .mipmapMode = mixes_levels ? VK_SAMPLER_MIPMAP_MODE_LINEAR : VK_SAMPLER_MIPMAP_MODE_NEAREST,
       .addressModeU = modes[edge],
       .addressModeV = modes[edge],
       .addressModeW = modes[edge],
+      .maxLod = VK_LOD_CLAMP_NONE,
       .borderColor = of_integers ? VK_BORDER_COLOR_INT_TRANSPARENT_BLACK : VK_BORDER_COLOR_FLOAT_TRANSPARENT_BLACK};
   VkSampler made = VK_NULL_HANDLE;
   check(device_.vk().vkCreateSampler(device_.handle(), &info, nullptr, &made), "create a sampler");

@@ -9,12 +9,12 @@
 
 #include "spvdsl/passes/safety/kernel_log.hpp"
 #include "spvdsl/runtime/internal/fault_slots.hpp"
+#include "spvdsl/runtime/internal/image_layouts.hpp"
 #include "spvdsl/runtime/internal/journal.hpp"
 #include "spvdsl/runtime/internal/storage.hpp"
 
 namespace spvdsl::detail::runtime {
 
-class ImageStorage;
 class Pipeline;
 
 /// Commands, with the barriers that they need, and everything that they use. They see all earlier work on the queue,
@@ -64,7 +64,7 @@ class Recording {
     (writes ? journal_->slices : journal_->reads).push_back(slice);
   }
   void use(const Slice& slice, bool writes) { use(slice, slice.size, writes); }
-  void use(const std::shared_ptr<const ImageStorage>& image, bool writes);
+  void use(const ImagePart& image, bool writes);
   void use_everything();
   /// The command may follow addresses into any buffer whose address has been taken. Those stay alive, and the host
   /// waits before it touches them. No barrier comes of this.
@@ -82,8 +82,8 @@ class Recording {
 
   /// `to` may be longer.
   void copy(const Slice& from, const Slice& to);
-  void copy(const Slice& from, const std::shared_ptr<const ImageStorage>& to);
-  void copy(const std::shared_ptr<const ImageStorage>& from, const Slice& to);
+  void copy(const Slice& from, const ImagePart& to);
+  void copy(const ImagePart& from, const Slice& to);
   /// The slice's size is a multiple of the element's.
   void fill(const Slice& slice, std::span<const std::byte> element);
   void zero(const Slice& slice);
@@ -131,6 +131,7 @@ class Recording {
   bool is_borrowed_ = false;
   uint64_t id_ = unique_id();
   Hazards hazards_;
+  ImageLayouts layouts_;
   std::vector<Touch>& touches_ = space_->touches();
   size_t barriers_ = 0;
   bool uses_everything_ = false;

@@ -43,6 +43,7 @@ Recording::~Recording() {
 }
 
 void Recording::end() {
+  layouts_.leave(vk_, commands_);
   barrier(our_stages, all_stages | VK_PIPELINE_STAGE_HOST_BIT);
   if (!is_borrowed_) check(vk_.vkEndCommandBuffer(commands_), "record commands");
 }
@@ -53,10 +54,11 @@ void Recording::barrier(VkPipelineStageFlags before, VkPipelineStageFlags after)
   vk_.vkCmdPipelineBarrier(commands_, before, after, 0, 1, &memory, 0, nullptr, 0, nullptr);
 }
 
-void Recording::use(const std::shared_ptr<const ImageStorage>& image, bool writes) {
-  hold(image);
-  touch(image->range(), writes);
-  if (journal_ != nullptr) (writes ? journal_->images : journal_->read_images).push_back(image);
+void Recording::use(const ImagePart& image, bool writes) {
+  hold(image.storage);
+  layouts_.enter(vk_, commands_, image);
+  for (uint32_t level = 0; level < image.levels; ++level) touch(range_of(image, level), writes);
+  if (journal_ != nullptr) (writes ? journal_->images : journal_->read_images).push_back(image.storage);
 }
 
 void Recording::use_everything() {
@@ -98,22 +100,26 @@ void Recording::copy(const Slice& from, const Slice& to) {
   vk_.vkCmdCopyBuffer(commands_, from.storage->handle(), to.storage->handle(), 1, &region);
 }
 
-void Recording::copy(const Slice& from, const std::shared_ptr<const ImageStorage>& to) {
-  const VkBufferImageCopy region = to->region_at(from);
+void Recording::copy(const Slice& from, const ImagePart& to) {
+  const std::vector<VkBufferImageCopy> regions = copy_regions(to, from);
+  to.storage->require(VK_IMAGE_USAGE_TRANSFER_DST_BIT);
   from.storage->require(VK_BUFFER_USAGE_TRANSFER_SRC_BIT);
   use(from, false);
   use(to, true);
   synchronize();
-  vk_.vkCmdCopyBufferToImage(commands_, from.storage->handle(), to->handle(), ImageStorage::layout, 1, &region);
+  vk_.vkCmdCopyBufferToImage(commands_, from.storage->handle(), to.storage->handle(), ImageStorage::layout,
+                             static_cast<uint32_t>(regions.size()), regions.data());
 }
 
-void Recording::copy(const std::shared_ptr<const ImageStorage>& from, const Slice& to) {
-  const VkBufferImageCopy region = from->region_at(to);
+void Recording::copy(const ImagePart& from, const Slice& to) {
+  const std::vector<VkBufferImageCopy> regions = copy_regions(from, to);
+  from.storage->require(VK_IMAGE_USAGE_TRANSFER_SRC_BIT);
   to.storage->require(VK_BUFFER_USAGE_TRANSFER_DST_BIT);
   use(from, false);
   use(to, true);
   synchronize();
-  vk_.vkCmdCopyImageToBuffer(commands_, from->handle(), ImageStorage::layout, to.storage->handle(), 1, &region);
+  vk_.vkCmdCopyImageToBuffer(commands_, from.storage->handle(), ImageStorage::layout, to.storage->handle(),
+                             static_cast<uint32_t>(regions.size()), regions.data());
 }
 
 void Recording::fill(const Slice& slice, std::span<const std::byte> element) {

@@ -29,8 +29,8 @@ std::vector<std::byte> bytes_of(DeviceState& device, const Slice& slice) {
 }
 
 std::vector<std::byte> bytes_of(DeviceState& device, const std::shared_ptr<const ImageStorage>& image) {
-  const Slice staging = allocate(device.context, image->bytes(), MemoryUse::staging);
-  device.queue.execute([&](Recording& commands) { commands.copy(image, staging); });
+  const Slice staging = allocate(device.context, bytes_in(whole(image)), MemoryUse::staging);
+  device.queue.execute([&](Recording& commands) { commands.copy(whole(image), staging); });
   return bytes_of(device, staging);
 }
 
@@ -41,9 +41,9 @@ void write_complement(DeviceState& device, const Slice& slice, std::vector<std::
 
 void write_complement(DeviceState& device, const std::shared_ptr<const ImageStorage>& image,
                       std::vector<std::byte> bytes) {
-  const Slice staging = allocate(device.context, image->bytes(), MemoryUse::staging);
+  const Slice staging = allocate(device.context, bytes_in(whole(image)), MemoryUse::staging);
   write_complement(device, staging, std::move(bytes));
-  device.queue.execute([&](Recording& commands) { commands.copy(staging, image); });
+  device.queue.execute([&](Recording& commands) { commands.copy(staging, whole(image)); });
 }
 
 Rehearsal::Rehearsal(const Device& device, const Candidate& candidate)
@@ -67,7 +67,7 @@ void Rehearsal::prepare() {
       undo_->copy(copy, original);
     };
     for (const Slice& slice : journal_.slices) save(slice, slice.size);
-    for (const auto& image : journal_.images) save(image, image->bytes());
+    for (const auto& image : journal_.images) save(whole(image), bytes_in(whole(image)));
   });
   undo_->end();
 }

@@ -97,7 +97,8 @@ Results::Results(Rehearsal& rehearsal) : device_(rehearsal.device()) {
   rehearsal.run({}, [&] {
     for (const Slice& slice : journal.slices)
       written_.push_back(as_now({slice.storage, {}, slice.offset, slice.size}, Byte::either));
-    for (const auto& image : journal.images) written_.push_back(as_now({{}, image, 0, image->bytes()}, Byte::either));
+    for (const auto& image : journal.images)
+      written_.push_back(as_now({{}, image, 0, bytes_in(whole(image))}, Byte::either));
   });
   find_what_is_left_alone(rehearsal);
 }

@@ -9,6 +9,7 @@
 #include "spvdsl/runtime/internal/context.hpp"
 #include "spvdsl/runtime/internal/hazards.hpp"
 #include "spvdsl/runtime/internal/resource.hpp"
+#include "spvdsl/runtime/internal/texel_views.hpp"
 
 namespace spvdsl::detail::runtime {
 
@@ -43,6 +44,11 @@ class Storage final : public Resource {
     if ((usage_ & usage) == 0) refuse_usage(usage);
   }
 
+  std::shared_ptr<const TexelView> texel_view(VkFormat format, uint64_t offset, uint64_t size) const {
+    return texel_views_.find(context_,
+                             {VK_STRUCTURE_TYPE_BUFFER_VIEW_CREATE_INFO, nullptr, 0, handle_, format, offset, size});
+  }
+
   /// Null unless the host can reach it.
   std::byte* mapped() const { return mapped_; }
   /// Whether it was made for users to keep pointers into.
@@ -72,6 +78,7 @@ class Storage final : public Resource {
   bool is_for_host_ = false;
   std::optional<Allocation> allocation_;
   Cleanup cleanup_;
+  mutable TexelViews texel_views_;
 };
 
 inline ByteRange range_of(const Slice& slice) { return slice.storage->range(slice.offset, slice.size); }

@@ -103,6 +103,8 @@ void Storage::refuse_usage(VkBufferUsageFlagBits usage) const {
     case VK_BUFFER_USAGE_TRANSFER_DST_BIT: name = "TRANSFER_DST"; break;
     case VK_BUFFER_USAGE_STORAGE_BUFFER_BIT: name = "STORAGE_BUFFER"; break;
     case VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT: name = "UNIFORM_BUFFER"; break;
+    case VK_BUFFER_USAGE_STORAGE_TEXEL_BUFFER_BIT: name = "STORAGE_TEXEL_BUFFER"; break;
+    case VK_BUFFER_USAGE_UNIFORM_TEXEL_BUFFER_BIT: name = "UNIFORM_TEXEL_BUFFER"; break;
     case VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT: name = "INDIRECT_BUFFER"; break;
     default: break;
   }

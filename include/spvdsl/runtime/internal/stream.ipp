@@ -2,6 +2,7 @@
 #include <chrono>
 #include <string>
 
+#include "spvdsl/runtime/internal/image_levels.hpp"
 #include "spvdsl/runtime/internal/named_arguments.hpp"
 #include "spvdsl/runtime/internal/stream_state.hpp"
 #include "spvdsl/runtime/internal/timestamps.hpp"
@@ -111,9 +112,9 @@ inline const Slice& slice_for(const StreamState& stream, const RawBuffer& buffer
   return buffer.slice();
 }
 
-inline const std::shared_ptr<const ImageStorage>& image_for(const StreamState& stream, const RawImage& image) {
+inline const RawImage& image_for(const StreamState& stream, const RawImage& image) {
   require_device(stream, image.device());
-  return image.storage();
+  return image;
 }
 
 }  // namespace detail::runtime
@@ -179,14 +180,31 @@ Stream& Stream::copy_raw(const RawBuffer& from, const RawBuffer& to) {
 }
 
 Stream& Stream::copy_raw(const RawBuffer& from, const RawImage& to) {
-  state().transfer("copy to image", [source = slice_for(state(), from), target = image_for(state(), to)](
+  state().transfer("copy to image", [source = slice_for(state(), from), target = image_for(state(), to).part()](
                                         auto& commands) { commands.copy(source, target); });
   return *this;
 }
 
 Stream& Stream::copy_raw(const RawImage& from, const RawBuffer& to) {
-  state().transfer("copy from image", [source = image_for(state(), from), target = slice_for(state(), to)](
+  state().transfer("copy from image", [source = image_for(state(), from).part(), target = slice_for(state(), to)](
                                           auto& commands) { commands.copy(source, target); });
+  return *this;
+}
+
+Stream& Stream::fill_bytes(const RawImage& image, std::span<const std::byte> texel) {
+  state().transfer("fill", [to = image_for(state(), image), value = std::vector(texel.begin(), texel.end())](
+                               auto& commands) { to.fill(commands, value); });
+  return *this;
+}
+
+Stream& Stream::upload_texels(const RawImage& image, size_t count, const void* texels) {
+  const detail::runtime::Slice staged = state().stage(image_for(state(), image).bytes_to_upload(count, texels));
+  state().transfer("upload", [staged, to = image.part()](auto& commands) { commands.copy(staged, to); });
+  return *this;
+}
+
+Stream& Stream::make_levels_raw(const RawImage& image) {
+  state().transfer("make_levels", [of = image_for(state(), image)](auto& commands) { record_levels(commands, of); });
   return *this;
 }
 

@@ -3,6 +3,7 @@
 
 #include "spvdsl/ir/build/cooperative.hpp"
 #include "spvdsl/ir/build/debugging.hpp"
+#include "spvdsl/ir/build/images.hpp"
 #include "spvdsl/passes/safety/checks/demand.hpp"
 #include "spvdsl/passes/safety/checks/tensor_reach.hpp"
 
@@ -12,7 +13,7 @@ class AccessDemands {
  public:
   AccessDemands(Rewriter& pass, TensorReach& tensors) : pass_(pass), in_(pass.in), out_(pass.out), tensors_(tensors) {}
 
-  /// Records the code that tests a bounds note or a cooperative access of the pass's source.
+  /// Records the code that tests a bounds note, a texel buffer's index or a cooperative access of the pass's source.
   Demands of(Value old) {
     if ((in_[old].marks & ir::mark_in_range) != 0) return {};
     demands_.clear();
@@ -32,6 +33,10 @@ class AccessDemands {
       case spv::OpCooperativeVectorOuterProductAccumulateNV:
         weights(old, Role::pointer, length_of(stored(Role::rows)), length_of(stored(Role::columns)), 16);
         break;
+      case spv::OpImageFetch:
+      case spv::OpImageRead:
+      case spv::OpImageWrite: texel(old, Role::image); break;
+      case spv::OpImageTexelPointer: texel(old, Role::pointer); break;
       default: break;
     }
     return demands_;
@@ -61,6 +66,15 @@ class AccessDemands {
 
   void element(Expr array, Expr index) {
     if (const Value length = length_at(array)) demands_.push_back(demand_index(index, pass_.expr(length)));
+  }
+
+  /// Only for a texel buffer. Vulkan itself drops a write outside an image, and shaders count on that.
+  void texel(Value old, Role role) {
+    const TypeId given = in_.type_id(ir::input(in_, old, role));
+    if (!ir::is_texel_buffer(in_, role == Role::pointer ? in_[given].element : given)) return;
+    const Expr buffer = role == Role::pointer ? pass_.operand(old, role).load() : pass_.operand(old, role);
+    const Expr length = pass_.expr(ir::image_size(pass_.b, buffer)).to(ir::uint_type);
+    demands_.push_back(demand_index(pass_.operand(old, Role::coordinates), length));
   }
 
   void multiple(Expr bytes, Expr alignment, const std::string& what) {
