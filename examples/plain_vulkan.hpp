@@ -62,8 +62,11 @@ class PlainVulkan {
     at_exit([this, buffer] { vkDestroyBuffer(device, buffer.handle, nullptr); });
     VkMemoryRequirements needs{};
     vkGetBufferMemoryRequirements(device, buffer.handle, &needs);
-    const VkMemoryAllocateInfo allocation{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, nullptr, needs.size,
-                                          coherent_type(needs.memoryTypeBits)};
+    const VkMemoryAllocateFlagsInfo addressed{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO, nullptr,
+                                              VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT};
+    const bool has_address = (usage & VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT) != 0;
+    const VkMemoryAllocateInfo allocation{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, has_address ? &addressed : nullptr,
+                                          needs.size, coherent_type(needs.memoryTypeBits)};
     VkDeviceMemory memory = VK_NULL_HANDLE;
     must(vkAllocateMemory(device, &allocation, nullptr, &memory));
     at_exit([this, memory] { vkFreeMemory(device, memory, nullptr); });

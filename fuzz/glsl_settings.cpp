@@ -17,8 +17,6 @@ struct Setting {
 
 std::vector<Setting> make_settings() {
   std::vector<Setting> all = {
-      {"vertex", [](Settings& s) { s.source.stage = glsl::Stage::vertex; }},
-      {"fragment", [](Settings& s) { s.source.stage = glsl::Stage::fragment; }},
       {"automatic", [](Settings& s) { s.source.auto_bind_uniforms = s.source.auto_map_locations = true; }},
       {"optimize", [](Settings& s) { s.emit.optimize = true; }},
       {"debug", [](Settings& s) { s.emit.debug_info = true; }},
@@ -27,6 +25,10 @@ std::vector<Setting> make_settings() {
       {"subgroup=8", [](Settings& s) { s.target.subgroup_size = 8; }},
       {"lower=all", [](Settings& s) { s.target = s.target.lowering("all"); }},
   };
+  for (const char* stage : {"vertex", "fragment", "geom", "tesc", "tese", "task", "mesh", "rgen", "rint", "rahit",
+                            "rchit", "rmiss", "rcall"}) {
+    all.push_back({stage, [=](Settings& s) { s.source.stage = glsl::stage_named(stage); }});
+  }
   for (const uint32_t minor : {0, 3, 4, 5}) {
     all.push_back({"spirv=" + std::to_string(minor), [=](Settings& s) { s.target.spirv_minor = minor; }});
   }

@@ -1,6 +1,6 @@
 # Writes each shader of a file in tests/glsl/rules to a file whose name starts with $stem.
 /^@/ {
-  head = "//! automatic " ($2 == "vert" ? "vertex" : $2 == "frag" ? "fragment" : "") "\n#version " $3
+  head = "//! automatic " ($2 == "vert" ? "vertex" : $2 == "frag" ? "fragment" : $2 == "comp" ? "" : $2) "\n#version " $3
   for (i = 4; i <= NF; ++i) {
     if ($i !~ /^vulkan/) head = head ($i == "es" ? " es" : "\n#extension " $i " : require")
   }

@@ -72,7 +72,9 @@ foreach(folder ${entries})
     add_subdirectory(${folder})
   endif()
 endforeach()
-if(TEST sanitizer)
-  # Nearly all its time goes into lavapipe's compiles, which this shortens. Other drivers ignore it.
-  set_tests_properties(sanitizer PROPERTIES ENVIRONMENT GALLIVM_PERF=nopt)
-endif()
+foreach(name sanitizer stages)
+  if(TEST ${name})
+    # Nearly all its time goes into lavapipe's compiles, which this shortens. Other drivers ignore it.
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT GALLIVM_PERF=nopt)
+  endif()
+endforeach()

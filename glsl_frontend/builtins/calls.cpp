@@ -11,8 +11,9 @@ namespace {
 using ir::Scalar;
 
 constexpr const CustomBuiltinTable* custom_tables[] = {
-    &matrix_functions, &vector_functions,   &tensor_functions,    &number_functions, &texture_functions,
-    &image_functions,  &fragment_functions, &ray_query_functions, &group_functions,  &debug_functions};
+    &matrix_functions,  &vector_functions, &tensor_functions,      &number_functions,
+    &texture_functions, &image_functions,  &fragment_functions,    &ray_query_functions,
+    &group_functions,   &debug_functions,  &ray_tracing_functions, &primitive_functions};
 
 constexpr NameIndex table_index(ir::builtin_table);
 

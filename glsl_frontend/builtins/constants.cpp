@@ -1,10 +1,13 @@
 // The built-in constants.
 #include "check/declarations.hpp"
+#include "check/expressions.hpp"
 
 namespace spvdsl::glsl::detail {
 namespace {
 
 constexpr Since micromaps = with({"GL_EXT_opacity_micromap"});
+constexpr Since micromap_mode = with({"GL_EXT_opacity_micromap_ray_query_mode"});
+constexpr std::string_view micromap_switch = "gl_EnableOpacityMicromapEXT";
 constexpr Since dual_source_blending = with({"GL_EXT_blend_func_extended"});
 
 struct ConstantRow {
@@ -20,6 +23,7 @@ constexpr ConstantRow constant_rows[] = {
     {"gl_ScopeSubgroup", 3, &since::memory_scopes},
     {"gl_ScopeInvocation", 4, &since::memory_scopes},
     {"gl_ScopeQueueFamily", 5, &since::memory_scopes},
+    {"gl_ScopeShaderCallEXT", 6, &since::ray_tracing},
     {"gl_SemanticsRelaxed", 0, &since::memory_scopes},
     {"gl_SemanticsAcquire", 0x2, &since::memory_scopes},
     {"gl_SemanticsRelease", 0x4, &since::memory_scopes},
@@ -93,8 +97,8 @@ constexpr ConstantRow constant_rows[] = {
     {"gl_RayQueryCommittedIntersectionGeneratedEXT", 2, &since::ray_query, true},
     {"gl_RayQueryCandidateIntersectionTriangleEXT", 0, &since::ray_query, true},
     {"gl_RayQueryCandidateIntersectionAABBEXT", 1, &since::ray_query, true},
-    {"gl_HitKindFrontFacingTriangleEXT", 254, &since::ray_query, true},
-    {"gl_HitKindBackFacingTriangleEXT", 255, &since::ray_query, true},
+    {"gl_HitKindFrontFacingTriangleEXT", 254, &since::rays, true},
+    {"gl_HitKindBackFacingTriangleEXT", 255, &since::rays, true},
     // The limits are glslc's defaults, not any device's.
     {"gl_MaxVertexAttribs", 16},
     {"gl_MaxVertexUniformComponents", 4096},
@@ -191,6 +195,10 @@ ir::Value builtin_constant(Checker& c, const Token& name) {
     if (row->since == &micromaps) c.module.header.capabilities.push_back(spv::CapabilityRayTracingOpacityMicromapEXT);
     return c.module.constant(row->is_unsigned ? ir::uint_type : ir::int_type, static_cast<uint32_t>(row->value));
   }
+  if (text == micromap_switch) {
+    c.require(micromap_mode, in_any_stage, name.location, text);
+    return c.module.boolean(false);
+  }
   if (text == "gl_MaxComputeWorkGroupCount") return ivec3(c, {65535, 65535, 65535});
   if (text == "gl_MaxComputeWorkGroupSize") return ivec3(c, Workgroup::largest);
   if (text != "gl_WorkGroupSize") return {};
@@ -199,6 +207,28 @@ ir::Value builtin_constant(Checker& c, const Token& name) {
     c.fail(name.location, "gl_WorkGroupSize cannot be used before 'layout(local_size_x = ...) in;' declares it");
   }
   return fix_workgroup_size(c);
+}
+
+bool redeclare_builtin_constant(Checker& c, const Declarator& declarator) {
+  const auto& [name, type, qualifiers] = declarator;
+  if (c.text(name.name) != micromap_switch) return false;
+  if (qualifiers.storage != Storage::constant || type != ir::bool_type || !qualifiers.layout.empty() ||
+      !c.accept(TokenKind::equal)) {
+    c.fail(name.location, "'{}' is redeclared as 'const bool {} = true;' or as 'layout(constant_id = 0) {};'",
+           name.name, name.name, name.name);
+  }
+  if (c.symbols.find(name.name))
+    c.fail(name.location, "'{}' can be redeclared only once, and before it is used", name.name);
+  const ir::Value value = static_as(c, parse_initializer(c, type), type, "its value");
+  c.symbols[declare_builtin(c, name)].id = value;
+  return true;
+}
+
+void state_micromap_switch(Checker& c) {
+  if (!c.has(micromap_mode)) return;
+  const SymbolId id = c.interface.micromap_switch;
+  c.module.header.modes.push_back(
+      {spvdsl::detail::newer::ExecutionModeOpacityMicromapId, {id ? c.symbols[id].id : c.module.boolean(false)}});
 }
 
 void suggest_builtin_constants(NearestName& nearest) {

@@ -36,6 +36,11 @@ Expr give_through(Checker& c, const Call& call, size_t i, ir::Value result) {
   return {.at = call.at};
 }
 
+bool is_always_reached(const Checker& c) {
+  return c.text(c.functions[c.enclosing.function].name) == "main" && c.enclosing.constructs == 0 &&
+         !c.enclosing.has_returned;
+}
+
 bool has_derivatives(Checker& c) {
   if (c.stage.derivatives != Derivatives::in_groups) return c.stage.derivatives == Derivatives::always;
   if (c.workgroup.derivatives_at != Location::none) return true;
@@ -47,7 +52,8 @@ void require_derivatives(Checker& c, const Call& call) {
   if (c.stage.derivatives == Derivatives::always ||
       (c.stage.derivatives == Derivatives::in_groups && c.workgroup.derivatives_at != Location::none))
     return;
-  c.error(call.at, "'{}' needs a fragment shader, or a compute shader with a derivative_group layout qualifier",
+  c.error(call.at,
+          "'{}' needs a fragment shader, or a compute, task or mesh shader with a derivative_group layout qualifier",
           call.name);
 }
 

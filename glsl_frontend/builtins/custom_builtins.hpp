@@ -38,6 +38,8 @@ extern const CustomBuiltinTable texture_functions;
 extern const CustomBuiltinTable image_functions;
 extern const CustomBuiltinTable fragment_functions;
 extern const CustomBuiltinTable ray_query_functions;
+extern const CustomBuiltinTable ray_tracing_functions;
+extern const CustomBuiltinTable primitive_functions;
 extern const CustomBuiltinTable group_functions;
 extern const CustomBuiltinTable debug_functions;
 
@@ -59,6 +61,8 @@ void check_semantics(Checker& c, const Call& call, spv::Op op, ir::Values storag
 void check_scope(Checker& c, const Call& call, ir::Value scope, bool of_execution = false);
 /// Reports an atomic operation on a type whose extension is not enabled.
 void require_atomic_type(Checker& c, const Call& call, spv::Op op, ir::TypeId type);
+/// Whether the present statement is in main(), outside control flow and before any return.
+bool is_always_reached(const Checker& c);
 /// Whether the shader has derivatives, even if the layout that gives them comes later.
 bool has_derivatives(Checker& c);
 /// Reports a derivative, explicit or not, in a stage that has none.

@@ -85,8 +85,7 @@ bool main_has(const Checker& c, spv::Op op) {
 Expr interlock(Checker& c, const Call& call) {
   expect_arguments(c, call, 0);
   const auto op = static_cast<spv::Op>(call.variant);
-  if (c.text(c.functions[c.enclosing.function].name) != "main" || c.enclosing.constructs > 0 ||
-      c.enclosing.has_returned) {
+  if (!is_always_reached(c)) {
     c.fail(call.at, "'{}' must stand in main(), outside control flow and before any return", call.name);
   }
   if (main_has(c, op)) c.error(call.at, "'{}' can be called only once", call.name);

@@ -63,7 +63,7 @@ constexpr Restriction restrictions[] = {
     {"atomicXor", &atomics},
     {"atomicExchange", &atomics},
     {"atomicCompSwap", &atomics},
-    {"barrier", &since::always, in_workgroups},
+    {"barrier", &since::always, in_workgroups | in_tess_control},
     {"memoryBarrier", &memory_barriers},
     {"memoryBarrierBuffer", &memory_barriers},
     {"memoryBarrierImage", &memory_barriers},
@@ -143,6 +143,10 @@ bool check_builtin(Checker& c, const ir::Builtin& row, Scalar generic, const Cal
   const uint32_t errors = c.context.diagnostics.error_count();
   const Needs needs = needs_of(row);
   if (!c.require(needs.since, needs.stages, call.at, call.name)) return false;
+  if (c.stage.is(in_tess_control) && row.name == "barrier" && !is_always_reached(c)) {
+    c.error(call.at, "in {}, barrier() must stand in main(), outside control flow and before any return",
+            c.stage.phrase);
+  }
   if (row.expansion == ir::Expansion::select && !c.module[call[0].type].of_floats()) {
     c.require(integer_mix, call.at, "mix() of integers or bools");
   } else if (row.expansion == ir::Expansion::subgroup || row.expansion == ir::Expansion::quad_swap) {

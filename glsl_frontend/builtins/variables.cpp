@@ -1,4 +1,5 @@
-// The built-in variables. Each is declared at its first use, as a variable of its own: the members of gl_PerVertex too.
+// The built-in variables. Each is declared at its first use, as a variable of its own: the members of an unnamed
+// gl_PerVertex too. The arrays of blocks are in vertex_blocks.cpp.
 #include "check/declarations.hpp"
 #include "check/expressions.hpp"
 #include "spvdsl/ir/build/builtins.hpp"
@@ -13,12 +14,15 @@ constexpr Since subgroup_masks = with({"GL_KHR_shader_subgroup_ballot"});
 constexpr Since arb_ballot = with({"GL_ARB_shader_ballot"});
 constexpr Since draw_parameters{460, 0};
 constexpr Since arb_draw_parameters = with({"GL_ARB_shader_draw_parameters"});
-constexpr Since clip_distance{140, 0, {"GL_EXT_clip_cull_distance"}};
-constexpr Since cull_distance{450, 0, {"GL_ARB_cull_distance", "GL_EXT_clip_cull_distance"}};
-constexpr Since primitive_id{150, 320, {"GL_EXT_geometry_shader", "GL_OES_geometry_shader"}};
-constexpr Since layer_input{430, 320, primitive_id.extensions};
+constexpr Since layer_input{430, 320, since::geometry.extensions};
 constexpr Since viewport_input{430, 0};
 constexpr Since layer_output = with({"GL_ARB_shader_viewport_layer_array"});
+constexpr Since viewport_output{410, 0, {"GL_ARB_viewport_array"}};
+constexpr Since bounding_box{0, 320};
+constexpr Since bounding_box_ext = with({"GL_EXT_primitive_bounding_box"});
+constexpr Since bounding_box_oes = with({"GL_OES_primitive_bounding_box"});
+constexpr Since cull_mask = with({"GL_EXT_ray_cull_mask"});
+constexpr Since position_fetch = with({"GL_EXT_ray_tracing_position_fetch"});
 constexpr Since samples{400, 320, {"GL_ARB_sample_shading", "GL_OES_sample_variables"}};
 constexpr Since helper{450, 310};
 constexpr Since multiview = with({"GL_EXT_multiview"});
@@ -30,6 +34,8 @@ constexpr Since barycentrics_nv = with({"GL_NV_fragment_shader_barycentric"});
 
 /// gl_FragColor and gl_FragData are ordinary outputs, at location 0.
 constexpr auto color_output = spv::BuiltInMax;
+/// A bounding box is a hint that Vulkan does not take, so it is a plain global.
+constexpr auto unheeded = static_cast<spv::BuiltIn>(spv::BuiltInMax - 1);
 
 struct VariableRow {
   std::string_view name;
@@ -41,6 +47,9 @@ struct VariableRow {
   const Since* since = &since::always;
   /// Not 0 for an array, whose size follows from its use.
   uint8_t most_elements = 0;
+  /// Not 0 for an array of this fixed size.
+  uint8_t elements = 0;
+  uint8_t columns = 1;
 };
 
 constexpr Storage in = Storage::in;
@@ -76,30 +85,38 @@ constexpr VariableRow variable_rows[] = {
     {"gl_InstanceIndex", spv::BuiltInInstanceIndex, in, in_vertex, i32, 1},
     {"gl_BaseVertex", spv::BuiltInBaseVertex, in, in_vertex, i32, 1, &draw_parameters},
     {"gl_BaseInstance", spv::BuiltInBaseInstance, in, in_vertex, i32, 1, &draw_parameters},
-    {"gl_DrawID", spv::BuiltInDrawIndex, in, in_vertex, i32, 1, &draw_parameters},
+    {"gl_DrawID", spv::BuiltInDrawIndex, in, in_vertex | in_meshes, i32, 1, &draw_parameters},
     {"gl_BaseVertexARB", spv::BuiltInBaseVertex, in, in_vertex, i32, 1, &arb_draw_parameters},
     {"gl_BaseInstanceARB", spv::BuiltInBaseInstance, in, in_vertex, i32, 1, &arb_draw_parameters},
-    {"gl_DrawIDARB", spv::BuiltInDrawIndex, in, in_vertex, i32, 1, &arb_draw_parameters},
-    {"gl_Position", spv::BuiltInPosition, out, in_vertex, f32, 4},
+    {"gl_DrawIDARB", spv::BuiltInDrawIndex, in, in_vertex | in_meshes, i32, 1, &arb_draw_parameters},
+    {"gl_Position", spv::BuiltInPosition, out, in_vertex_makers, f32, 4},
     {"gl_PointSize", spv::BuiltInPointSize, out, in_vertex, f32, 1},
-    {"gl_ClipDistance", spv::BuiltInClipDistance, out, in_vertex, f32, 1, &clip_distance, 8},
-    {"gl_ClipDistance", spv::BuiltInClipDistance, in, in_fragment, f32, 1, &clip_distance, 8},
-    {"gl_CullDistance", spv::BuiltInCullDistance, out, in_vertex, f32, 1, &cull_distance, 8},
-    {"gl_CullDistance", spv::BuiltInCullDistance, in, in_fragment, f32, 1, &cull_distance, 8},
-    {"gl_Layer", spv::BuiltInLayer, out, in_vertex, i32, 1, &layer_output},
+    {"gl_PointSize", spv::BuiltInPointSize, out, in_tess_evaluation, f32, 1, &since::tessellation_point_size},
+    {"gl_PointSize", spv::BuiltInPointSize, out, in_geometry, f32, 1, &since::geometry_point_size},
+    {"gl_ClipDistance", spv::BuiltInClipDistance, out, in_vertex_makers, f32, 1, &since::clip_distance, 8},
+    {"gl_ClipDistance", spv::BuiltInClipDistance, in, in_fragment, f32, 1, &since::clip_distance, 8},
+    {"gl_CullDistance", spv::BuiltInCullDistance, out, in_vertex_makers, f32, 1, &since::cull_distance, 8},
+    {"gl_CullDistance", spv::BuiltInCullDistance, in, in_fragment, f32, 1, &since::cull_distance, 8},
+    {"gl_Layer", spv::BuiltInLayer, out, in_vertex | in_tess_evaluation, i32, 1, &layer_output},
     {"gl_Layer", spv::BuiltInLayer, in, in_fragment, i32, 1, &layer_input},
-    {"gl_ViewportIndex", spv::BuiltInViewportIndex, out, in_vertex, i32, 1, &layer_output},
+    {"gl_Layer", spv::BuiltInLayer, out, in_geometry, i32, 1},
+    {"gl_ViewportIndex", spv::BuiltInViewportIndex, out, in_vertex | in_tess_evaluation, i32, 1, &layer_output},
     {"gl_ViewportIndex", spv::BuiltInViewportIndex, in, in_fragment, i32, 1, &viewport_input},
-    {"gl_PrimitiveShadingRateEXT", spv::BuiltInPrimitiveShadingRateKHR, out, in_vertex, i32, 1, &since::shading_rate},
+    {"gl_ViewportIndex", spv::BuiltInViewportIndex, out, in_geometry, i32, 1, &viewport_output},
+    {"gl_PrimitiveShadingRateEXT", spv::BuiltInPrimitiveShadingRateKHR, out, in_vertex | in_geometry, i32, 1,
+     &since::shading_rate},
 
     {"gl_FragCoord", spv::BuiltInFragCoord, in, in_fragment, f32, 4},
     {"gl_FrontFacing", spv::BuiltInFrontFacing, in, in_fragment, boolean, 1},
     {"gl_PointCoord", spv::BuiltInPointCoord, in, in_fragment, f32, 2},
-    {"gl_PrimitiveID", spv::BuiltInPrimitiveId, in, in_fragment, i32, 1, &primitive_id},
+    {"gl_PrimitiveID", spv::BuiltInPrimitiveId, in, in_fragment, i32, 1, &since::geometry},
+    {"gl_PrimitiveID", spv::BuiltInPrimitiveId, in, in_tessellation, i32, 1},
+    {"gl_PrimitiveID", spv::BuiltInPrimitiveId, out, in_geometry, i32, 1},
+    {"gl_PrimitiveID", spv::BuiltInPrimitiveId, in, in_hits, i32, 1, &since::ray_tracing},
     {"gl_SampleID", spv::BuiltInSampleId, in, in_fragment, i32, 1, &samples},
     {"gl_SamplePosition", spv::BuiltInSamplePosition, in, in_fragment, f32, 2, &samples},
-    {"gl_SampleMaskIn", spv::BuiltInSampleMask, in, in_fragment, i32, 1, &samples, 1},
-    {"gl_SampleMask", spv::BuiltInSampleMask, out, in_fragment, i32, 1, &samples, 1},
+    {"gl_SampleMaskIn", spv::BuiltInSampleMask, in, in_fragment, i32, 1, &samples, 0, 1},
+    {"gl_SampleMask", spv::BuiltInSampleMask, out, in_fragment, i32, 1, &samples, 0, 1},
     {"gl_HelperInvocation", spv::BuiltInHelperInvocation, in, in_fragment, boolean, 1, &helper},
     {"gl_FragDepth", spv::BuiltInFragDepth, out, in_fragment, f32, 1},
     {"gl_FragStencilRefARB", spv::BuiltInFragStencilRefEXT, out, in_fragment, i32, 1, &stencil_export},
@@ -112,15 +129,61 @@ constexpr VariableRow variable_rows[] = {
     {"gl_BaryCoordNoPerspNV", spv::BuiltInBaryCoordNoPerspKHR, in, in_fragment, f32, 3, &barycentrics_nv},
     {"gl_FragColor", color_output, out, in_fragment, f32, 4, &since::desktop},
     {"gl_FragData", color_output, out, in_fragment, f32, 4, &since::desktop, 8},
+
+    {"gl_PrimitiveIDIn", spv::BuiltInPrimitiveId, in, in_geometry, i32, 1},
+    {"gl_InvocationID", spv::BuiltInInvocationId, in, in_geometry, i32, 1, &since::geometry_instances},
+    {"gl_InvocationID", spv::BuiltInInvocationId, in, in_tess_control, i32, 1},
+    {"gl_PatchVerticesIn", spv::BuiltInPatchVertices, in, in_tessellation, i32, 1},
+    {"gl_TessCoord", spv::BuiltInTessCoord, in, in_tess_evaluation, f32, 3},
+    {"gl_TessLevelOuter", spv::BuiltInTessLevelOuter, out, in_tess_control, f32, 1, &since::always, 0, 4},
+    {"gl_TessLevelOuter", spv::BuiltInTessLevelOuter, in, in_tess_evaluation, f32, 1, &since::always, 0, 4},
+    {"gl_TessLevelInner", spv::BuiltInTessLevelInner, out, in_tess_control, f32, 1, &since::always, 0, 2},
+    {"gl_TessLevelInner", spv::BuiltInTessLevelInner, in, in_tess_evaluation, f32, 1, &since::always, 0, 2},
+    {"gl_BoundingBox", unheeded, out, in_tess_control, f32, 4, &bounding_box, 0, 2},
+    {"gl_BoundingBoxEXT", unheeded, out, in_tess_control, f32, 4, &bounding_box_ext, 0, 2},
+    {"gl_BoundingBoxOES", unheeded, out, in_tess_control, f32, 4, &bounding_box_oes, 0, 2},
+    {"gl_PrimitivePointIndicesEXT", spv::BuiltInPrimitivePointIndicesEXT, out, in_mesh, u32, 1, &since::meshes},
+    {"gl_PrimitiveLineIndicesEXT", spv::BuiltInPrimitiveLineIndicesEXT, out, in_mesh, u32, 2, &since::meshes},
+    {"gl_PrimitiveTriangleIndicesEXT", spv::BuiltInPrimitiveTriangleIndicesEXT, out, in_mesh, u32, 3, &since::meshes},
+
+    {"gl_LaunchIDEXT", spv::BuiltInLaunchIdKHR, in, in_ray_tracing, u32, 3, &since::ray_tracing},
+    {"gl_LaunchSizeEXT", spv::BuiltInLaunchSizeKHR, in, in_ray_tracing, u32, 3, &since::ray_tracing},
+    {"gl_WorldRayOriginEXT", spv::BuiltInWorldRayOriginKHR, in, in_rays, f32, 3, &since::ray_tracing},
+    {"gl_WorldRayDirectionEXT", spv::BuiltInWorldRayDirectionKHR, in, in_rays, f32, 3, &since::ray_tracing},
+    {"gl_RayTminEXT", spv::BuiltInRayTminKHR, in, in_rays, f32, 1, &since::ray_tracing},
+    {"gl_RayTmaxEXT", spv::BuiltInRayTmaxKHR, in, in_rays, f32, 1, &since::ray_tracing},
+    {"gl_IncomingRayFlagsEXT", spv::BuiltInIncomingRayFlagsKHR, in, in_rays, u32, 1, &since::ray_tracing},
+    {"gl_CullMaskEXT", spv::BuiltInCullMaskKHR, in, in_rays, u32, 1, &cull_mask},
+    {"gl_CurrentRayTimeNV", spv::BuiltInCurrentRayTimeNV, in, in_rays, f32, 1, &since::motion_blur},
+    {"gl_InstanceID", spv::BuiltInInstanceId, in, in_hits, i32, 1, &since::ray_tracing},
+    {"gl_InstanceCustomIndexEXT", spv::BuiltInInstanceCustomIndexKHR, in, in_hits, i32, 1, &since::ray_tracing},
+    {"gl_GeometryIndexEXT", spv::BuiltInRayGeometryIndexKHR, in, in_hits, i32, 1, &since::ray_tracing},
+    {"gl_ObjectRayOriginEXT", spv::BuiltInObjectRayOriginKHR, in, in_hits, f32, 3, &since::ray_tracing},
+    {"gl_ObjectRayDirectionEXT", spv::BuiltInObjectRayDirectionKHR, in, in_hits, f32, 3, &since::ray_tracing},
+    {"gl_ObjectToWorldEXT", spv::BuiltInObjectToWorldKHR, in, in_hits, f32, 3, &since::ray_tracing, 0, 0, 4},
+    {"gl_ObjectToWorld3x4EXT", spv::BuiltInObjectToWorldKHR, in, in_hits, f32, 4, &since::ray_tracing, 0, 0, 3},
+    {"gl_WorldToObjectEXT", spv::BuiltInWorldToObjectKHR, in, in_hits, f32, 3, &since::ray_tracing, 0, 0, 4},
+    {"gl_WorldToObject3x4EXT", spv::BuiltInWorldToObjectKHR, in, in_hits, f32, 4, &since::ray_tracing, 0, 0, 3},
+    {"gl_HitTEXT", spv::BuiltInRayTmaxKHR, in, in_any_hit | in_closest_hit, f32, 1, &since::ray_tracing},
+    {"gl_HitKindEXT", spv::BuiltInHitKindKHR, in, in_any_hit | in_closest_hit, u32, 1, &since::ray_tracing},
+    {"gl_HitTriangleVertexPositionsEXT", spv::BuiltInHitTriangleVertexPositionsKHR, in, in_any_hit | in_closest_hit,
+     f32, 3, &position_fetch, 0, 3},
 };
 constexpr NameIndex variable_index(variable_rows);
 
 /// The variable's row for this stage. If it has none, a row for another stage, so that the error can say so.
 const VariableRow* find_row(const Checker& c, Name name) {
   const VariableRow* row = variable_index.find(c.context.names, name);
-  const bool has_twin = row != nullptr && row + 1 != std::end(variable_rows) && row[1].name == row->name;
-  return has_twin && !c.stage.is(row->stages) ? row + 1 : row;
+  while (row != nullptr && !c.stage.is(row->stages) && row + 1 != std::end(variable_rows) && row[1].name == row->name)
+    ++row;
+  return row;
 }
+
+bool is_indices(const VariableRow& row) {
+  return row.which >= spv::BuiltInPrimitivePointIndicesEXT && row.which <= spv::BuiltInPrimitiveTriangleIndicesEXT;
+}
+
+bool is_array(const VariableRow& row) { return row.most_elements != 0 || row.elements != 0 || is_indices(row); }
 
 bool is_per_vertex(const VariableRow& row) {
   return row.which == spv::BuiltInPosition || row.which == spv::BuiltInPointSize ||
@@ -134,6 +197,7 @@ ir::Value input_variable(Checker& c, const VariableRow& row, ir::TypeId type) {
 }
 
 ir::Value own_variable(Checker& c, const VariableRow& row, ir::TypeId type, Location at) {
+  if (row.which == unheeded) return c.b.global(type, spv::StorageClassPrivate, row.name);
   const ir::Value variable =
       c.b.global(type, row.storage == in ? spv::StorageClassInput : spv::StorageClassOutput, row.name);
   if (row.which == color_output) {
@@ -144,50 +208,67 @@ ir::Value own_variable(Checker& c, const VariableRow& row, ir::TypeId type, Loca
   }
   c.module.decorate(variable, spv::DecorationBuiltIn, {ir::literal(row.which)});
   if (row.storage == in && row.scalar == i32) c.module.decorate(variable, spv::DecorationFlat);
+  if (row.which == spv::BuiltInTessLevelOuter || row.which == spv::BuiltInTessLevelInner)
+    c.module.decorate(variable, spv::DecorationPatch);
   if (row.storage == out && c.interface.all_invariant) c.module.decorate(variable, spv::DecorationInvariant);
   return variable;
 }
 
-/// The ARB masks are the first two words of Vulkan's, read when the shader starts.
-ir::Value mask_variable(Checker& c, const VariableRow& row, ir::TypeId type) {
-  const ir::Value words = input_variable(c, row, c.module.vector(ir::uint_type, 4U));
-  const ir::Value mask = c.b.global(type, spv::StorageClassPrivate, row.name);
-  const auto fill = [&] { c.b.store(mask, c.b.bitcast(c.b.swizzle(c.b.load(words), {0, 1}), type)); };
-  const ir::RegionId region = c.module.add_region();
-  c.b.inside(region, fill);
-  c.module.splice(region, {}, c.prologue);
-  return mask;
+ir::TypeId variable_type(Checker& c, const VariableRow& row) {
+  ir::TypeId type = ir::type_of(c.module, row.scalar);
+  if (row.components > 1) type = c.module.vector(type, uint32_t{row.components});
+  if (row.columns > 1) type = c.module.matrix(type, row.columns);
+  return row.elements == 0 ? type : c.module.array(type, uint32_t{row.elements});
+}
+
+/// A mesh shader has one array of indices, which suits its output primitive.
+void size_indices(Checker& c, const VariableRow& row, const Token& name, Symbol& symbol) {
+  const Qualifiers qualifiers{.storage = out, .layout = {}, .storage_class = {}};
+  Declarator declarator{name, c.module.runtime_array(symbol.type), qualifiers};
+  symbol.deferred_id = size_arrayed(c, declarator, Per::output_primitive);
+  symbol.type = declarator.type;
+  constexpr spv::ExecutionMode primitives[] = {spv::ExecutionModeOutputPoints, spv::ExecutionModeOutputLinesEXT,
+                                               spv::ExecutionModeOutputTrianglesEXT};
+  const uint32_t suited = primitives[row.components - 1];
+  if (c.primitives.output.value_or(suited) != suited || c.primitives.indexed.value_or(suited) != suited) {
+    c.fail(name.location, "'{}' does not suit this shader's output primitive", row.name);
+  }
+  c.primitives.indexed = suited;
 }
 
 SymbolId declare_row(Checker& c, const VariableRow& row, const Token& name) {
   if (!c.require(*row.since, row.stages, name.location, row.name)) throw Recover{};
   if (row.since == &arb_ballot) c.module.header.capabilities.push_back(spv::CapabilitySubgroupBallotKHR);
-  Symbol symbol{.name = name.name, .type = ir::type_of(c.module, row.scalar), .storage = row.storage};
-  if (row.components > 1) symbol.type = c.module.vector(symbol.type, uint32_t{row.components});
-  if (row.most_elements == 1) symbol.type = c.module.array(symbol.type, 1U);
-  if (row.most_elements > 1) {
+  Symbol symbol{.name = name.name, .type = variable_type(c, row), .storage = row.storage, .precision = Precision::high};
+  if (row.most_elements != 0) {
     symbol.deferred_id = c.deferred.open(1);
     c.deferred[symbol.deferred_id].most = row.most_elements;
     symbol.type = c.module.array(symbol.type, c.deferred[symbol.deferred_id].assumed);
   }
-  const bool is_plain_input = row.storage == in && row.most_elements == 0;
-  symbol.id = row.scalar == u64 ? mask_variable(c, row, symbol.type)
-              : is_plain_input  ? input_variable(c, row, symbol.type)
-                                : own_variable(c, row, symbol.type, name.location);
-  symbol.precision = Precision::high;
+  if (is_indices(row)) size_indices(c, row, name, symbol);
+  symbol.is_derived = row.scalar == u64 || row.columns == 3;
+  if (symbol.is_derived) {
+    const ir::TypeId source = row.scalar == u64 ? c.module.vector(ir::uint_type, 4U)
+                                                : c.module.matrix(c.module.vector(ir::float_type, 3U), 4);
+    symbol.id = input_variable(c, row, source);
+  } else if (row.storage == in && !c.module[symbol.type].is_array()) {
+    symbol.id = input_variable(c, row, symbol.type);
+  } else {
+    symbol.id = own_variable(c, row, symbol.type, name.location);
+  }
   return c.symbols.add_builtin(symbol);
 }
 
 /// Gives the variable, with the size and the interpolation that the declaration asks for.
 ir::Value redeclare(Checker& c, const VariableRow& row, const Token& name, ir::TypeId type, uint16_t traits) {
   SymbolId id = c.symbols.find(name.name);
-  if (id && c.symbols[id].used && row.most_elements == 0) {
+  if (id && c.symbols[id].used && !is_array(row)) {
     c.fail(name.location, "'{}' cannot be redeclared after it is used", name.name);
   }
   if (!id) id = declare_row(c, row, name);
   const ir::Type given = c.module[type];
-  const bool fits = row.most_elements == 0 ? type == c.symbols[id].type
-                                           : given.is_array() && given.element == c.module[c.symbols[id].type].element;
+  const bool fits = !is_array(row) ? type == c.symbols[id].type
+                                   : given.is_array() && given.element == c.module[c.symbols[id].type].element;
   if (!fits) c.fail(name.location, "'{}' is of type {}, and cannot be given another", name.name, c.symbols[id].type);
   if (given.kind == ir::Kind::array && (c.symbols[id].deferred_id || type != c.symbols[id].type)) {
     resize(c, id, type, name.location);
@@ -203,31 +284,42 @@ ir::Value redeclare(Checker& c, const VariableRow& row, const Token& name, ir::T
 SymbolId declare_builtin(Checker& c, const Token& name) {
   const std::string_view text = c.text(name.name);
   if (!text.starts_with("gl_")) return {};
+  if (c.stage.is(in_vertex) && (text == "gl_VertexID" || text == "gl_InstanceID")) {
+    c.fail(name.location, "Vulkan has no '{}': use '{}Index'", text, text.substr(0, text.size() - 2));
+  }
   if (const VariableRow* row = find_row(c, name.name)) {
     if (c.interface.per_vertex_redeclared && is_per_vertex(*row)) {
       c.fail(name.location, "'{}' is not in this shader's declaration of gl_PerVertex", name.name);
     }
     return declare_row(c, *row, name);
   }
-  if (text == "gl_VertexID" || text == "gl_InstanceID") {
-    c.fail(name.location, "Vulkan has no '{}': use '{}Index'", text, text.substr(0, text.size() - 2));
-  }
+  if (const SymbolId block = declare_vertex_block(c, name)) return block;
   const ir::Value value = builtin_constant(c, name);
   if (!value) return {};
-  return c.symbols.add_builtin(
+  const SymbolId id = c.symbols.add_builtin(
       {Symbol::Kind::value, name.name, Location::none, c.module.type_id(value), value, Storage::constant});
+  if (text == "gl_EnableOpacityMicromapEXT") c.interface.micromap_switch = id;
+  return id;
+}
+
+ir::Value derived_builtin(Checker& c, const Symbol& symbol) {
+  const ir::Value source = c.b.load(symbol.id);
+  if (c.module[symbol.type].kind == ir::Kind::matrix) return c.b.emit(spv::OpTranspose, symbol.type, {source});
+  // The ARB masks are the first two words of Vulkan's.
+  return c.b.bitcast(c.b.swizzle(source, {0, 1}), symbol.type);
 }
 
 bool redeclare_builtin(Checker& c, const Declarator& declarator) {
   if (!c.text(declarator.name.name).starts_with("gl_") || declarator.qualifiers.decorations) return false;
+  if (redeclare_builtin_constant(c, declarator)) return true;
   const VariableRow* row = find_row(c, declarator.name.name);
   if (row == nullptr || !c.stage.is(row->stages)) return false;
   const bool is_coordinate = row->which == spv::BuiltInFragCoord;
   const bool is_depth = row->which == spv::BuiltInFragDepth;
   const bool is_barycentric = row->which == spv::BuiltInBaryCoordKHR || row->which == spv::BuiltInBaryCoordNoPerspKHR;
-  const bool redeclarable = is_coordinate || is_depth || is_barycentric || is_per_vertex(*row) ||
-                            row->most_elements != 0 || row->which == spv::BuiltInFragStencilRefEXT ||
-                            row->which == spv::BuiltInLayer || row->which == spv::BuiltInPrimitiveShadingRateKHR ||
+  const bool redeclarable = is_coordinate || is_depth || is_barycentric || is_per_vertex(*row) || is_array(*row) ||
+                            row->which == spv::BuiltInFragStencilRefEXT || row->which == spv::BuiltInLayer ||
+                            row->which == spv::BuiltInPrimitiveShadingRateKHR ||
                             row->which == spv::BuiltInShadingRateKHR;
   // These two can be redeclared on their own only before GLSL 1.50, which put them in gl_PerVertex.
   const bool is_block_member = row->which == spv::BuiltInPosition || row->which == spv::BuiltInPointSize;
@@ -238,7 +330,9 @@ bool redeclare_builtin(Checker& c, const Declarator& declarator) {
   }
   const uint32_t sites = is_coordinate ? on_frag_coord : is_depth ? on_frag_depth : on_nothing;
   const uint16_t traits = row->storage == out ? trait_invariant : is_barycentric ? traits_auxiliary : 0;
-  check_qualifiers(c, qualifiers, {row->name, sites, static_cast<uint16_t>(traits | trait_precise)});
+  check_qualifiers(
+      c, qualifiers,
+      {row->name, sites, static_cast<uint16_t>(traits | trait_precise | traits_of_rates(c, row->storage == out))});
   if (const LayoutItem* depth = qualifiers.find(LayoutId::mode); depth != nullptr && is_depth) {
     set_exclusive_mode(c, *depth, spv::ExecutionModeDepthGreater, spv::ExecutionModeDepthUnchanged);
   }
@@ -247,8 +341,6 @@ bool redeclare_builtin(Checker& c, const Declarator& declarator) {
 }
 
 void redeclare_per_vertex(Checker& c, const Qualifiers& block, const std::vector<MemberDeclaration>& members) {
-  if (c.stage.outputs != Peer::another_stage || block.storage != out)
-    c.fail(block.at, "only a vertex shader's output is gl_PerVertex");
   if (std::exchange(c.interface.per_vertex_redeclared, true)) c.fail(block.at, "gl_PerVertex is already redeclared");
   const std::vector<uint32_t> offsets = capture_members(c, block, members);
   for (size_t i = 0; i < members.size(); ++i) {
@@ -261,10 +353,21 @@ void redeclare_per_vertex(Checker& c, const Qualifiers& block, const std::vector
     check_qualifiers(c, qualifiers, {row->name, on_output_member, trait_invariant | trait_precise});
     const Token name{.kind = TokenKind::identifier, .name = field.name, .location = field.at};
     const ir::Value variable = redeclare(c, *row, name, field.type, qualifiers.traits);
-    if (offsets[i] == ir::no_offset) continue;
+    assign_stream(c, variable, block, {members[i]});
+    if (offsets[i] == ir::no_offset) {
+      if (row->which != spv::BuiltInPosition) c.interface.optional_outputs.push_back(c.symbols.find(field.name));
+      continue;
+    }
     c.module.decorate(variable, spv::DecorationOffset, {ir::literal(offsets[i])});
     capture_in_buffer(c, variable, block);
   }
+}
+
+void finish_builtins(Checker& c) {
+  for (const SymbolId id : c.interface.optional_outputs) {
+    if (!c.symbols[id].used) std::erase(c.module.globals, c.symbols[id].id);
+  }
+  state_micromap_switch(c);
 }
 
 void note_output_use(Checker& c, Name name, Location at) {
@@ -280,6 +383,7 @@ void note_output_use(Checker& c, Name name, Location at) {
 
 void suggest_builtin_variables(NearestName& nearest) {
   for (const VariableRow& row : variable_rows) nearest.consider(row.name);
+  suggest_vertex_blocks(nearest);
   suggest_builtin_constants(nearest);
 }
 

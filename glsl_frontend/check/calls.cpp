@@ -84,7 +84,9 @@ ir::Value pass_by_reference(Checker& c, const Parameter& parameter, const Expr& 
     c.passes_formats = true;
   }
   if (!is_handle(c.module, argument.type) && c.module[argument.id].op() == spv::OpAccessChain) {
-    c.fail(argument.at, "SPIR-V cannot pass one ray query of an array to a function: pass the array and an index");
+    c.fail(
+        argument.at, "SPIR-V cannot pass one {} of an array to a function: pass the array and an index",
+        c.module[ir::innermost(c.module, argument.type)].op() == spv::OpTypeHitObjectEXT ? "hit object" : "ray query");
   }
   check_access_kept(c, parameter, access_of(c, argument), argument.at);
   return argument.id;

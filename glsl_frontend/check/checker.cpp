@@ -112,7 +112,6 @@ void Checker::fail_expected(std::string_view what) {
   const Token& found = peek();
   if (word() == Word::reserved) fail(here(), "'{}' is a reserved word", found.name);
   if (word() == Word::not_in_vulkan) fail(here(), "Vulkan has no '{}'", found.name);
-  if (word() == Word::other_stage) fail(here(), "'{}' belongs to tessellation shaders", found.name);
   if (at(TokenKind::end)) fail(previous().location, "expected {} before the end of the file", what);
   fail(here(), "expected {}, but found {}'{}'", what, word() != Word::none ? "the keyword " : "",
        spelling(found, context.names));
@@ -140,7 +139,7 @@ bool Checker::require_extension(const Since& since, Location at, std::string_vie
 
 bool Checker::require(const Since& since, Stages stages, Location at, std::string_view name) {
   if (!stage.is(stages)) {
-    error(at, "'{}' is not available in a {} shader", name, stage.name);
+    error(at, "'{}' is not available in {}", name, stage.phrase);
     return false;
   }
   if (has(since) && extensions_->warned.empty()) return true;

@@ -48,8 +48,7 @@ class Checker {
   DeferredNumbers& deferred;
   ir::Module module;
   ir::Builder b{module};
-  /// What runs before main(): first what built-in variables need, then the initializers of globals.
-  const ir::RegionId prologue = module.add_region();
+  /// The initializers of globals, which run before main().
   const ir::RegionId initializers = module.add_region();
 
   Symbols symbols;
@@ -57,6 +56,7 @@ class Checker {
   std::vector<RawInstruction> raw_instructions;
   Workgroup workgroup;
   Interface interface;
+  Primitives primitives;
   std::vector<DefaultPrecision> default_precisions;
   /// Variables, and values returned, whose computation must not be reordered.
   std::vector<ir::Value> precise;

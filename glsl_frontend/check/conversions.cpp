@@ -133,11 +133,16 @@ bool is_handle(const ir::Module& module, ir::TypeId type) {
          element.op() == spv::OpTypeSampler || element.op() == spv::OpTypeAccelerationStructureKHR;
 }
 
+bool is_ray_object(const ir::Module& module, ir::TypeId type) {
+  const spv::Op op = module[ir::innermost(module, type)].op();
+  return op == spv::OpTypeRayQueryKHR || op == spv::OpTypeHitObjectEXT;
+}
+
 bool is_uncopyable(const ir::Module& module, ir::TypeId type) {
   if ((module[type].contents & ir::holds_opaque) == 0) return false;
   const ir::TypeId element = ir::innermost(module, type);
   if (module[element].kind != ir::Kind::structure) {
-    return is_handle(module, element) || module[element].op() == spv::OpTypeRayQueryKHR;
+    return is_handle(module, element) || is_ray_object(module, element);
   }
   for (const ir::Member& member : module.declaration(element).members) {
     if (is_uncopyable(module, member.type)) return true;

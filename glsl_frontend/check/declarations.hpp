@@ -93,13 +93,42 @@ void bind_the_rest(Checker& c);
 ir::Value declare_varying(Checker& c, const Declarator& declarator);
 /// The instance's type is the block, or an array of it.
 ir::Value declare_varying_block(Checker& c, const Declarator& instance, const std::vector<MemberDeclaration>& members);
-/// Gives a pervertexEXT array its size, if it has none.
-void size_per_vertex(Checker& c, Declarator& declarator);
+/// Which of `patch`, `perprimitiveEXT` and `pervertexEXT` the stage's inputs or outputs can be.
+uint16_t traits_of_rates(const Checker& c, bool of_outputs);
 void check_invariant(Checker& c, Storage storage, Location at);
 void decorate_interpolation(Checker& c, ir::Decorations& list, uint16_t traits);
 /// Reports a clash with another input or output.
 void claim_locations(Checker& c, const Varying& varying);
 void locate_the_rest(Checker& c);
+
+// interface/arrayed.cpp
+/// What a variable or block with these qualifiers has one element for.
+Per elements_per(const Checker& c, const Qualifiers& qualifiers);
+/// Gives the array the size that the stage's layout asks for, or a deferred one if that is still to come.
+DeferredId size_arrayed(Checker& c, Declarator& declarator, Per per);
+/// The same for any declaration: what is not arrayed gets assume_size().
+DeferredId size_declared(Checker& c, Declarator& declarator, Unsized kind);
+/// Sizes or checks the arrays that were declared before `item` gave their number of elements.
+void size_waiting(Checker& c, Per per, const LayoutItem& item);
+/// Fails if the lvalue is a tessellation control shader's output for another invocation's vertex.
+void check_own_vertex(Checker& c, const Expr& e);
+
+// interface/primitives.cpp
+/// Takes the qualifiers about primitives and vertices from `layout(...) in;` or `layout(...) out;`.
+void set_primitives(Checker& c, const Qualifiers& qualifiers);
+/// Records the stream of an output. Its members, if it has any, must agree with it.
+void assign_stream(Checker& c, ir::Value variable, const Qualifiers& qualifiers,
+                   const std::vector<MemberDeclaration>& members = {});
+void finish_primitives(Checker& c);
+
+// interface/payloads.cpp
+/// A variable or a block whose storage is_payload().
+ir::Value declare_payload(Checker& c, const Declarator& declarator);
+/// The payload of this kind, or of its incoming twin, at the location that an argument gives.
+ir::Value payload_at(Checker& c, const Expr& location, Storage storage);
+/// Why this stage cannot write such a variable; null if it can.
+const char* payload_write_fault(const Checker& c, Storage storage);
+void finish_payloads(Checker& c);
 
 // interface/feedback.cpp
 /// Records the xfb_ qualifiers of an output, or of the default for outputs if there is no variable.
@@ -123,10 +152,24 @@ void finish_stage(Checker& c);
 /// False if the name is no built-in that can be redeclared.
 bool redeclare_builtin(Checker& c, const Declarator& declarator);
 void redeclare_per_vertex(Checker& c, const Qualifiers& block, const std::vector<MemberDeclaration>& members);
+void finish_builtins(Checker& c);
+
+// builtins/vertex_blocks.cpp
+/// gl_in, gl_out, gl_MeshVerticesEXT or gl_MeshPrimitivesEXT, at its first use. None for any other name.
+SymbolId declare_vertex_block(Checker& c, const Token& name);
+/// From the brace to the semicolon. False if `name` is that of no built-in block.
+bool parse_builtin_block(Checker& c, const Qualifiers& qualifiers, const Token& name);
+/// Reports a member of one of those blocks whose extension is not enabled.
+void require_vertex_member(Checker& c, const Token& field);
+void suggest_vertex_blocks(NearestName& nearest);
 
 // builtins/constants.cpp
 /// None if there is no such constant.
 ir::Value builtin_constant(Checker& c, const Token& name);
+/// False unless this is `const bool gl_EnableOpacityMicromapEXT = ...`, the one constant that can be redeclared.
+bool redeclare_builtin_constant(Checker& c, const Declarator& declarator);
+/// Adds the execution mode that tells that constant's value.
+void state_micromap_switch(Checker& c);
 void suggest_builtin_constants(NearestName& nearest);
 
 // attributes.cpp

@@ -94,7 +94,9 @@ constexpr bool is_basic(const ir::Type& type) {
 constexpr bool is_integer(const ir::Type& type) { return type.kind == ir::Kind::integer; }
 /// An image, sampler, tensor or acceleration structure, or an array of them: what a descriptor binds.
 bool is_handle(const ir::Module& module, ir::TypeId type);
-/// A handle or a ray query, or something that holds one: it is passed by reference and never copied.
+/// A ray query or a hit object, or an array of them.
+bool is_ray_object(const ir::Module& module, ir::TypeId type);
+/// A handle or a ray object, or something that holds one: it is passed by reference and never copied.
 bool is_uncopyable(const ir::Module& module, ir::TypeId type);
 
 /// The arguments of a function or a constructor, not yet read.

@@ -62,6 +62,8 @@ void suggest_builtin_functions(NearestName& nearest);
 /// The symbol of a built-in variable or constant, which is declared at its first use; none if there is no such thing.
 SymbolId declare_builtin(Checker& c, const Token& name);
 void suggest_builtin_variables(NearestName& nearest);
+/// The value of a built-in that SPIR-V has only in another form, such as a transposed matrix.
+ir::Value derived_builtin(Checker& c, const Symbol& symbol);
 /// Using some built-in outputs sets an execution mode.
 void note_output_use(Checker& c, Name name, Location at);
 

@@ -19,6 +19,7 @@ constexpr Since derivatives_nv = with({"GL_NV_compute_shader_derivatives"});
 constexpr Since quad_control = with({"GL_EXT_shader_quad_control"});
 constexpr Since blending{0, 320, {"GL_KHR_blend_equation_advanced"}};
 
+constexpr Stages in_capturers = in_vertex_makers | in_tess_control;
 constexpr uint32_t on_varyings = on_input | on_output | on_input_member | on_output_member;
 constexpr uint32_t on_outputs = on_output | on_output_block | on_output_member;
 constexpr uint32_t on_descriptors = on_handle | on_uniform_block | on_buffer_block;
@@ -37,13 +38,19 @@ constexpr LayoutRow mode(std::string_view name, spv::ExecutionMode value, const 
 constexpr LayoutRow image_format(std::string_view name, spv::ImageFormat value, const Since& since = since::always) {
   return {name, LayoutId::format, on_handle | on_image_parameter, value, &since};
 }
+constexpr LayoutRow primitive(std::string_view name, Stages stages) {
+  return {name, LayoutId::primitive, on_all_inputs | on_all_outputs, 0, &since::always, stages};
+}
+constexpr LayoutRow tessellator(std::string_view name, LayoutId id, spv::ExecutionMode value) {
+  return {name, id, on_all_inputs, value, &since::always, in_tess_evaluation};
+}
 constexpr LayoutRow blend(std::string_view name) {
   return {name, LayoutId::no_effect, on_all_outputs, 0, &blending, in_fragment};
 }
 
 // Names are matched in lower case.
 constexpr LayoutRow layout_rows[] = {
-    {"location", LayoutId::location, on_varyings | on_input_block | on_output_block, 0, &locations},
+    {"location", LayoutId::location, on_varyings | on_input_block | on_output_block | on_payload, 0, &locations},
     {"component", LayoutId::component, on_varyings, 0, &since::enhanced_layouts},
     {"index", LayoutId::index, on_output, 0, &dual_source, in_fragment},
     {"set", LayoutId::set, on_descriptors},
@@ -52,12 +59,13 @@ constexpr LayoutRow layout_rows[] = {
     {"align", LayoutId::align, on_laid_member | on_laid_blocks},
     {"constant_id", LayoutId::constant_id, on_constant},
     {"input_attachment_index", LayoutId::input_attachment_index, on_handle},
-    {"xfb_buffer", LayoutId::xfb_buffer, on_outputs | on_all_outputs, 0, &since::enhanced_layouts, in_vertex},
-    {"xfb_stride", LayoutId::xfb_stride, on_outputs | on_all_outputs, 0, &since::enhanced_layouts, in_vertex},
-    {"xfb_offset", LayoutId::xfb_offset, on_outputs, 0, &since::enhanced_layouts, in_vertex},
+    {"xfb_buffer", LayoutId::xfb_buffer, on_outputs | on_all_outputs, 0, &since::enhanced_layouts, in_capturers},
+    {"xfb_stride", LayoutId::xfb_stride, on_outputs | on_all_outputs, 0, &since::enhanced_layouts, in_capturers},
+    {"xfb_offset", LayoutId::xfb_offset, on_outputs, 0, &since::enhanced_layouts, in_capturers},
     {"buffer_reference", LayoutId::buffer_reference, on_buffer_block, 0, &since::references},
     {"buffer_reference_align", LayoutId::reference_align, on_buffer_block, 0, &since::references},
     {"push_constant", LayoutId::push_constant, on_uniform_block},
+    {"shaderrecordext", LayoutId::shader_record, on_buffer_block, 0, &since::ray_tracing, in_ray_tracing},
     {"row_major", LayoutId::row_major, on_laid_blocks | on_laid_member | on_all_blocks, 1},
     {"column_major", LayoutId::row_major, on_laid_blocks | on_laid_member | on_all_blocks, 0},
     packing("std140", ir::Packing::std140, since::always),
@@ -69,6 +77,26 @@ constexpr LayoutRow layout_rows[] = {
     local_size("local_size_x_id", LayoutId::local_size_x_id),
     local_size("local_size_y_id", LayoutId::local_size_y_id),
     local_size("local_size_z_id", LayoutId::local_size_z_id),
+    {"stream", LayoutId::stream, on_outputs | on_all_outputs, 0, &since::desktop, in_geometry},
+    {"invocations", LayoutId::invocations, on_all_inputs, 0, &since::geometry_instances, in_geometry},
+    {"vertices", LayoutId::output_vertices, on_all_outputs, 0, &since::always, in_tess_control},
+    {"max_vertices", LayoutId::output_vertices, on_all_outputs, 0, &since::always, in_geometry | in_mesh},
+    {"max_primitives", LayoutId::output_primitives, on_all_outputs, 0, &since::always, in_mesh},
+    primitive("points", in_geometry | in_mesh),
+    primitive("lines", in_geometry | in_mesh),
+    primitive("triangles", in_geometry | in_mesh | in_tess_evaluation),
+    primitive("lines_adjacency", in_geometry),
+    primitive("triangles_adjacency", in_geometry),
+    primitive("line_strip", in_geometry),
+    primitive("triangle_strip", in_geometry),
+    primitive("quads", in_tess_evaluation),
+    primitive("isolines", in_tess_evaluation),
+    tessellator("equal_spacing", LayoutId::spacing, spv::ExecutionModeSpacingEqual),
+    tessellator("fractional_even_spacing", LayoutId::spacing, spv::ExecutionModeSpacingFractionalEven),
+    tessellator("fractional_odd_spacing", LayoutId::spacing, spv::ExecutionModeSpacingFractionalOdd),
+    tessellator("cw", LayoutId::vertex_order, spv::ExecutionModeVertexOrderCw),
+    tessellator("ccw", LayoutId::vertex_order, spv::ExecutionModeVertexOrderCcw),
+    tessellator("point_mode", LayoutId::mode, spv::ExecutionModePointMode),
     mode("early_fragment_tests", spv::ExecutionModeEarlyFragmentTests, since::images),
     mode("post_depth_coverage", spv::ExecutionModePostDepthCoverage, post_depth),
     mode("pixel_interlock_ordered", spv::ExecutionModePixelInterlockOrderedEXT, interlock),
@@ -86,7 +114,7 @@ constexpr LayoutRow layout_rows[] = {
     mode("depth_unchanged", spv::ExecutionModeDepthUnchanged, conservative_depth, in_fragment, on_frag_depth),
     {"depth_any", LayoutId::no_effect, on_frag_depth, 0, &conservative_depth, in_fragment},
     {"origin_upper_left", LayoutId::no_effect, on_frag_coord, 0, &since::desktop, in_fragment},
-    {"primitive_culling", LayoutId::no_effect, on_nothing_else, 0, &since::primitive_culling},
+    {"primitive_culling", LayoutId::primitive_culling, on_nothing_else, 0, &since::primitive_culling},
     {"pixel_center_integer", LayoutId::refused, on_nothing},
     {"shared", LayoutId::refused, on_nothing},
     {"packed", LayoutId::refused, on_nothing},

@@ -257,6 +257,9 @@ void require_writable(Checker& c, const Expr& e) {
   if (declared == Storage::in) refuse("it is an input");
   if (declared == Storage::uniform) refuse("it is a uniform");
   if ((pointer.access & ir::access_read_only) != 0) refuse("it is readonly");
+  if (pointer.storage == spv::StorageClassShaderRecordBufferKHR) refuse("it is in a shader record");
+  if (const char* fault = is_payload(declared) ? payload_write_fault(c, declared) : nullptr) refuse(fault);
+  if (declared == Storage::out && c.stage.is(in_tess_control)) check_own_vertex(c, e);
   if (is_uncopyable(c.module, e.type)) refuse("its type is opaque");
   for (uint8_t i = 1; i < e.picked_count; ++i) {
     for (uint8_t j = 0; j < i; ++j) {
@@ -287,7 +290,14 @@ void assign(Checker& c, const Expr& lvalue, ir::Value value) {
 Expr symbol_expr(Checker& c, SymbolId id, Location at) {
   Symbol& symbol = c.symbols[id];
   if (!symbol.used && symbol.storage == Storage::out) note_output_use(c, symbol.name, at);
+  const bool is_output = symbol.storage == Storage::out;
+  if ((is_output || symbol.storage == Storage::in) && symbol.depth == 0 && symbol.at != Location::none &&
+      c.stage.peer(is_output) == Peer::nothing) {
+    c.fail(at, "'{}' cannot be used: {} has no {} variables", symbol.name, c.stage.phrase,
+           is_output ? "output" : "input");
+  }
   symbol.used = true;
+  if (symbol.is_derived) return {.id = derived_builtin(c, symbol), .type = symbol.type, .at = at, .symbol = id};
   Expr e{.id = symbol.id,
          .type = symbol.type,
          .at = at,
@@ -339,6 +349,7 @@ Expr select_field(Checker& c, const Expr& base, const Token& field) {
     c.fail(field.location, "'.{}' does not apply to a value of type {}", field.name, base.type);
   }
   const ir::TypeId structure = type.is_address() ? type.element : base.type;
+  if (base.symbol && c.symbols[base.symbol].at == Location::none) require_vertex_member(c, field);
   const uint32_t member = find_field(c.record(structure), field.name);
   if (member == no_member) fail_no_member(c, structure, field);
   if (!type.is_address()) return member_of(c, base, structure, member);

@@ -83,8 +83,13 @@ Qualifiers parse_qualifiers(Checker& c) {
     }
     switch (keyword.word) {
       case Word::storage: add_storage(c, qualifiers, token, static_cast<Storage>(keyword.data)); break;
-      case Word::memory: add_bit(c, qualifiers.access, token, keyword.data, ir::access_any_coherent); break;
+      case Word::memory:
+        if (keyword.data == ir::access_shader_call_coherent)
+          c.require(since::always, in_ray_tracing, token.location, c.text(token.name));
+        add_bit(c, qualifiers.access, token, keyword.data, ir::access_any_coherent);
+        break;
       case Word::trait:
+        if (keyword.data == trait_patch) c.require(since::always, in_tessellation, token.location, c.text(token.name));
         add_bit(c, qualifiers.traits, token, keyword.data,
                 (keyword.data & traits_auxiliary) != 0 ? traits_auxiliary : traits_of_interpolation);
         break;
@@ -116,7 +121,21 @@ void check_qualifiers(Checker& c, const Qualifiers& qualifiers, const Allowed& a
 }
 
 std::string_view name_of(Storage storage) {
-  constexpr std::string_view names[] = {"", "const", "in", "out", "inout", "uniform", "buffer", "shared"};
+  constexpr std::string_view names[] = {"",
+                                        "const",
+                                        "in",
+                                        "out",
+                                        "inout",
+                                        "uniform",
+                                        "buffer",
+                                        "shared",
+                                        "taskPayloadSharedEXT",
+                                        "rayPayloadEXT",
+                                        "rayPayloadInEXT",
+                                        "callableDataEXT",
+                                        "callableDataInEXT",
+                                        "hitAttributeEXT",
+                                        "hitObjectAttributeEXT"};
   return names[static_cast<size_t>(storage)];
 }
 

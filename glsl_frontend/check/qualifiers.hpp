@@ -20,6 +20,10 @@ enum class LayoutId : uint8_t {
   xfb_buffer,
   xfb_offset,
   xfb_stride,
+  stream,
+  output_vertices,
+  output_primitives,
+  invocations,
   reference_align,
   local_size_x,
   local_size_y,
@@ -32,6 +36,11 @@ enum class LayoutId : uint8_t {
   row_major,
   format,
   push_constant,
+  shader_record,
+  primitive,
+  spacing,
+  vertex_order,
+  primitive_culling,
   buffer_reference,
   mode,  // An execution mode.
   no_effect,
@@ -60,6 +69,7 @@ enum Sites : uint32_t {
   on_frag_depth = 1U << 16,
   on_image_parameter = 1U << 17,
   on_nothing_else = 1U << 18,  // `layout(...);`
+  on_payload = 1U << 24,
 };
 
 struct LayoutRow {

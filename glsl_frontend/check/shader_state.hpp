@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "check/symbols.hpp"
+#include "language/stages.hpp"
 
 namespace spvdsl::glsl::detail {
 
@@ -64,6 +65,33 @@ struct Workgroup {
   DeferredId later_derivatives{};
 };
 
+/// What the layout qualifiers of a geometry, tessellation or mesh shader have said.
+struct Primitives {
+  /// An arrayed input or output that is declared before the qualifier that sizes it.
+  struct Waiting {
+    Name name;
+    Per per;
+  };
+
+  /// These four are execution modes.
+  std::optional<uint32_t> input, output, spacing, order;
+  /// The output primitive that the array of indices in use is for.
+  std::optional<uint32_t> indexed;
+  std::optional<uint32_t> input_vertices, output_vertices, output_primitives, invocations;
+  std::vector<Waiting> waiting;
+  uint32_t default_stream = 0;
+  bool has_streams = false;
+  /// Each output of a geometry shader, with its stream.
+  std::vector<std::pair<ir::Value, uint32_t>> streams;
+};
+
+struct Payload {
+  Storage storage;
+  ir::Value variable;
+  Location at;
+  std::optional<uint32_t> location;
+};
+
 struct BlockDefaults {
   ir::Packing packing;
   bool row_major = false;
@@ -115,6 +143,11 @@ struct Interface {
   std::vector<SymbolId> references_ahead;
   std::vector<UnderAligned> under_aligned;
   std::map<uint32_t, FeedbackBuffer> feedback;
+  std::vector<Payload> payloads;
+  /// Built-in outputs that gl_PerVertex lists, and that would need a device feature even if they were never used.
+  std::vector<SymbolId> optional_outputs;
+  SymbolId micromap_switch{};  ///< gl_EnableOpacityMicromapEXT
+  bool has_shader_record = false;
   uint32_t feedback_buffer = 0;
   bool has_push_constants = false;
   bool per_vertex_redeclared = false;

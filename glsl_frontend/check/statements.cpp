@@ -211,7 +211,8 @@ void parse_return(Checker& c) {
   c.b.return_(value);
 }
 
-// ("break" | "continue" | return | "discard" | "demote" | "terminateInvocation") ";"
+// ("break" | "continue" | return | "discard" | "demote" | "terminateInvocation" | "ignoreIntersectionEXT"
+//  | "terminateRayEXT") ";"
 void parse_jump(Checker& c) {
   const Token& token = c.peek();
   if (c.word() == Word::return_) {
@@ -223,8 +224,10 @@ void parse_jump(Checker& c) {
     if (!c.enclosing.loop) c.fail(token.location, "'continue' belongs in a loop");
     c.b.repeat(c.enclosing.loop);
   } else {
-    c.require(since::always, in_fragment, token.location, c.text(token.name));
-    c.b.emit(static_cast<spv::Op>(c.info(c.advance().name).keyword.data), {}, {});
+    const auto op = static_cast<spv::Op>(c.info(c.advance().name).keyword.data);
+    const bool of_rays = op == spv::OpIgnoreIntersectionKHR || op == spv::OpTerminateRayKHR;
+    c.require(since::always, of_rays ? in_any_hit : in_fragment, token.location, c.text(token.name));
+    c.b.emit(op, {}, {});
   }
   c.expect(TokenKind::semicolon);
 }
@@ -241,7 +244,7 @@ void dispatch(Checker& c) {
     default: break;
   }
   if (attributes.at != Location::none) c.fail(attributes.at, "attributes apply to a loop, an 'if' or a switch");
-  if (c.word() >= Word::break_ && c.word() <= Word::fragment_exit) return parse_jump(c);
+  if (c.word() >= Word::break_ && c.word() <= Word::stage_exit) return parse_jump(c);
   if (c.word() == Word::case_ || c.word() == Word::default_) c.fail(c.here(), "a label belongs directly in a switch");
   if (!c.at(TokenKind::left_brace)) return parse_simple_statement(c);
   const Checker::Scope scope(c);

@@ -39,6 +39,8 @@ struct Symbol {
   SymbolId hidden{};
   /// Of a constant, as in Expr.
   std::optional<double> unrounded{};
+  /// A built-in whose value is worked out from the input `id` at each use.
+  bool is_derived = false;
 };
 
 class Symbols {

@@ -23,9 +23,8 @@ void parse_globals(Checker& c) {
 
 void run_initializers_first(Checker& c) {
   const ir::RegionId main = c.module[c.module.header.entry].body;
-  c.module.splice(c.initializers, {}, c.prologue);
-  c.module.splice(main, {}, c.prologue);
-  c.module.splice(c.prologue, {}, main);
+  c.module.splice(main, {}, c.initializers);
+  c.module.splice(c.initializers, {}, main);
 }
 
 void read_shader(Checker& c) {
@@ -35,6 +34,9 @@ void read_shader(Checker& c) {
   header.language_version = c.version.number;
   parse_globals(c);
   finish_stage(c);
+  finish_primitives(c);
+  finish_payloads(c);
+  finish_builtins(c);
   finish_feedback(c);
   check_calls(c);
   // A missing binding or location is reported only if there is no other error, since a compiler flag may be enough to

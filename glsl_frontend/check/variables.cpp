@@ -65,17 +65,22 @@ ir::Value plain_variable(Checker& c, const Declarator& declarator, ir::Value ini
   if (declarator.qualifiers.storage == Storage::none) {
     // glslc lets `centroid` stand on a global that is no input or output, where it means nothing.
     const uint16_t traits = is_global ? traits_of_values | trait_centroid : traits_of_values;
+    // A storage class from an intrinsic may be a payload's, whose location means nothing in SPIR-V.
+    const uint32_t sites = declarator.qualifiers.storage_class ? on_payload : on_nothing;
     check_qualifiers(
         c, declarator.qualifiers,
-        {is_global ? "a global variable" : "a local variable", on_nothing, traits, access_allowed(c, declarator.type)});
+        {is_global ? "a global variable" : "a local variable", sites, traits, access_allowed(c, declarator.type)});
   }
   if (!is_uncopyable(c.module, declarator.type)) {
     return is_global ? private_variable(c, declarator, initial) : local_variable(c, declarator, initial);
   }
-  if (c.module[ir::innermost(c.module, declarator.type)].op() != spv::OpTypeRayQueryKHR) {
+  if (!is_ray_object(c.module, declarator.type)) {
     c.fail(name.location, "'{}' is of type {}, so it must be a uniform or a parameter", name.name, declarator.type);
   }
-  // Functions take a ray query by reference, so all must be of one storage class.
+  if (c.module[ir::innermost(c.module, declarator.type)].op() == spv::OpTypeHitObjectEXT) {
+    c.require(since::always, in_tracers, name.location, "hitObjectEXT");
+  }
+  // Functions take a ray object by reference, so all must be of one storage class.
   return private_variable(c, declarator, {});
 }
 
@@ -102,7 +107,7 @@ void check_storage(Checker& c, const Declarator& declarator) {
   }
   if (storage == Storage::buffer)
     c.fail(name.location, "'{}' must be in a block, as it is a buffer variable", name.name);
-  if (storage <= Storage::constant || storage == Storage::shared)
+  if (storage <= Storage::constant || storage == Storage::shared || is_payload(storage))
     require_arithmetic(c, type, name.location, "a variable");
 }
 
@@ -139,12 +144,16 @@ bool redeclare_array(Checker& c, const Declarator& declarator) {
   const SymbolId id = c.symbols.find(declarator.name.name);
   if (!id || !c.module[declarator.type].is_array() || c.at(TokenKind::equal)) return false;
   const Symbol symbol = c.symbols[id];
-  if (symbol.kind != Symbol::Kind::variable || !symbol.deferred_id || symbol.member != no_member ||
+  // The stage's layout may have given an arrayed input or output its size already.
+  const bool is_same_size = elements_per(c, declarator.qualifiers) != Per::nothing &&
+                            (symbol.type == declarator.type || is_unsized(c.module, declarator.type));
+  if (symbol.kind != Symbol::Kind::variable || !(symbol.deferred_id || is_same_size) || symbol.member != no_member ||
       symbol.depth != c.symbols.depth() || symbol.storage != declarator.qualifiers.storage ||
       c.module[symbol.type].element != c.module[declarator.type].element) {
     return false;
   }
-  if (c.module[declarator.type].kind == ir::Kind::array) resize(c, id, declarator.type, declarator.name.location);
+  if (symbol.deferred_id && c.module[declarator.type].kind == ir::Kind::array)
+    resize(c, id, declarator.type, declarator.name.location);
   return true;
 }
 
@@ -156,10 +165,10 @@ SymbolId define_variable(Checker& c, Declarator& declarator, const Expr& initial
   symbol.precision = precision_of(c, qualifiers.precision, declarator.type, name.location);
   symbol.non_uniform = (qualifiers.traits & trait_non_uniform) != 0;
   symbol.access = qualifiers.access;
-  size_per_vertex(c, declarator);
-  symbol.deferred_id =
-      assume_size(c, declarator.type, name.location,
-                  qualifiers.storage == Storage::uniform ? Unsized::descriptors : Unsized::by_constants);
+  symbol.deferred_id = size_declared(
+      c, declarator, qualifiers.storage == Storage::uniform ? Unsized::descriptors : Unsized::by_constants);
+  if (symbol.deferred_id && qualifiers.find(LayoutId::xfb_offset) != nullptr)
+    c.error(name.location, "'{}' needs a size to be captured", name.name);
   symbol.type = declarator.type;
   if (qualifiers.storage == Storage::constant) declare_constant(c, declarator, initial, symbol);
   if (symbol.kind == Symbol::Kind::value) {
@@ -171,7 +180,9 @@ SymbolId define_variable(Checker& c, Declarator& declarator, const Expr& initial
     case Storage::out: symbol.id = declare_varying(c, declarator); break;
     case Storage::uniform: symbol.id = declare_handle(c, declarator); break;
     case Storage::shared: symbol.id = shared_variable(c, declarator, initial); break;
-    default: symbol.id = plain_variable(c, declarator, initial);
+    default:
+      symbol.id =
+          is_payload(qualifiers.storage) ? declare_payload(c, declarator) : plain_variable(c, declarator, initial);
   }
   symbol.type = declarator.type;
   if (is_relaxed(symbol.precision)) c.module.edit(symbol.id).marks |= ir::mark_relaxed;

@@ -23,6 +23,7 @@ uint16_t meaningful_access(const Qualifiers& block) {
 }
 
 bool is_varying(Storage storage) { return storage == Storage::in || storage == Storage::out; }
+bool has_layout(Storage storage) { return !is_varying(storage) && !is_payload(storage); }
 
 void check_block(Checker& c, const Qualifiers& qualifiers, const Token& name) {
   if (!c.symbols.at_global_scope()) c.fail(name.location, "a block is declared at global scope");
@@ -38,15 +39,18 @@ void check_block(Checker& c, const Qualifiers& qualifiers, const Token& name) {
     case Storage::out: {
       const bool is_input = qualifiers.storage == Storage::in;
       if (c.stage.peer(!is_input) != Peer::another_stage) {
-        c.fail(name.location, "only a {} shader has {} blocks", is_input ? "fragment" : "vertex",
-               is_input ? "input" : "output");
+        c.fail(name.location, "{} has no {} blocks", c.stage.phrase, is_input ? "input" : "output");
       }
-      c.require(varying_blocks, name.location, "a block of inputs or outputs");
+      if (c.stage.is(in_vertex | in_fragment)) c.require(varying_blocks, name.location, "a block of inputs or outputs");
       return check_qualifiers(c, qualifiers,
                               {"this block", is_input ? on_input_block : on_output_block,
-                               trait_per_vertex | trait_per_primitive | trait_precise});
+                               static_cast<uint16_t>(traits_of_rates(c, !is_input) | trait_precise)});
     }
-    default: c.fail(name.location, "a block must be 'uniform', 'buffer', 'in', 'out' or 'shared'");
+    case Storage::task_payload:
+      c.fail(name.location, "a taskPayloadSharedEXT variable cannot be a block: use a struct");
+    default:
+      if (!is_payload(qualifiers.storage))
+        c.fail(name.location, "a block must be 'uniform', 'buffer', 'in', 'out' or 'shared'");
   }
 }
 
@@ -57,12 +61,15 @@ void check_member(Checker& c, const Qualifiers& block, MemberDeclaration& member
     c.error(qualifiers.at, "a member of this block cannot be '{}'", name_of(qualifiers.storage));
   }
   check_storable(c, field.type, field.at, "a block");
-  if (!is_last || block.storage != Storage::buffer || has_unsized_element(c.module, field.type)) {
+  // Vulkan has no runtime arrays in a shader record.
+  const bool is_in_memory = block.storage == Storage::buffer && block.find(LayoutId::shader_record) == nullptr;
+  if (!is_last || !is_in_memory || has_unsized_element(c.module, field.type)) {
     const bool may_stay_open = is_last && block.storage == Storage::uniform && c.has(unsized_uniforms);
     field.deferred_id =
         assume_size(c, field.type, field.at, may_stay_open ? Unsized::stays_open : Unsized::by_constants);
   }
-  if (is_varying(block.storage)) return;
+  if (is_payload(block.storage)) check_qualifiers(c, qualifiers, {"a member of this block", on_nothing, trait_precise});
+  if (!has_layout(block.storage)) return;
   const ir::TypeId element = ir::innermost(c.module, field.type);
   if (c.module[element].is_vector() && c.module[element].extent) {
     c.fail(field.at, "a vector whose length is a specialization constant cannot be in a block");
@@ -76,7 +83,7 @@ BlockDefaults layout_of(Checker& c, const Qualifiers& qualifiers) {
   BlockDefaults layout = is_uniform                              ? c.interface.uniform_defaults
                          : qualifiers.storage == Storage::buffer ? c.interface.buffer_defaults
                                                                  : c.interface.shared_defaults;
-  if (is_pushed) layout.packing = ir::Packing::std430;
+  if (is_pushed || qualifiers.find(LayoutId::shader_record) != nullptr) layout.packing = ir::Packing::std430;
   layout.packing =
       static_cast<ir::Packing>(qualifiers.value_or(LayoutId::packing, static_cast<uint32_t>(layout.packing)));
   layout.row_major = qualifiers.value_or(LayoutId::row_major, layout.row_major ? 1 : 0) != 0;
@@ -141,7 +148,7 @@ void define_block(Checker& c, ir::TypeId type, const Token& name, const Qualifie
     if (is_relaxed(member.field.precision)) c.module.decorate(list, spv::DecorationRelaxedPrecision);
     apply_spirv_decorations(c, list, member.qualifiers);
   }
-  if (!is_varying(qualifiers.storage)) lay_out_members(c, qualifiers, members, declaration);
+  if (has_layout(qualifiers.storage)) lay_out_members(c, qualifiers, members, declaration);
   c.module.define_struct(type, std::move(declaration));
   define_record(c, type, members, true);
 }
@@ -208,6 +215,15 @@ ir::Value declare_laid_block(Checker& c, const Declarator& instance) {
     c.module.decorate(variable, spv::DecorationAliased);
     return variable;
   }
+  if (qualifiers.find(LayoutId::shader_record) != nullptr) {
+    if (qualifiers.find(LayoutId::set) != nullptr || qualifiers.find(LayoutId::binding) != nullptr) {
+      c.error(qualifiers.at, "a shaderRecordEXT block has no set or binding");
+    }
+    if (c.module[type].is_array()) c.fail(qualifiers.at, "a shaderRecordEXT block cannot be an array");
+    if (std::exchange(c.interface.has_shader_record, true))
+      c.error(qualifiers.at, "there is already a shaderRecordEXT block");
+    return variable_in(spv::StorageClassShaderRecordBufferKHR);
+  }
   if (qualifiers.find(LayoutId::push_constant) == nullptr) {
     const bool is_uniform = qualifiers.storage == Storage::uniform;
     const ir::Value variable = variable_in(is_uniform ? spv::StorageClassUniform : spv::StorageClassStorageBuffer);
@@ -231,15 +247,21 @@ void declare_instance(Checker& c, ir::TypeId block, const Token& name, const Qua
   const Token& token = is_named ? c.expect_name() : unnamed;
   if (is_named) check_name(c, token);
   Declarator instance{token, parse_dimensions(c, block), qualifiers};
-  size_per_vertex(c, instance);
   Symbol symbol{.name = token.name, .at = token.location, .storage = qualifiers.storage};
-  symbol.deferred_id = assume_size(c, instance.type, token.location,
-                                   is_varying(qualifiers.storage) ? Unsized::by_constants : Unsized::descriptors);
+  symbol.deferred_id =
+      size_declared(c, instance, has_layout(qualifiers.storage) ? Unsized::descriptors : Unsized::by_constants);
   symbol.type = instance.type;
-  symbol.id =
-      is_varying(qualifiers.storage) ? declare_varying_block(c, instance, members) : declare_laid_block(c, instance);
+  symbol.id = is_varying(qualifiers.storage)   ? declare_varying_block(c, instance, members)
+              : is_payload(qualifiers.storage) ? declare_payload(c, instance)
+                                               : declare_laid_block(c, instance);
   note_precise(c, symbol.id, block, qualifiers.traits);
   apply_spirv_decorations(c, c.module.details(symbol.id).decorations, qualifiers);
+  if (const SymbolId earlier = is_named ? c.symbols.find(token.name) : SymbolId{}) {
+    c.error(name.location, "the instance name of '{}' is taken: '{}' is already declared in this scope", name.name,
+            token.name)
+        .note(c.symbols[earlier].at, "it was declared here");
+    throw Recover{};
+  }
   if (is_named) declare(c, symbol);
   for (uint32_t i = 0; !is_named && i < members.size(); ++i) {
     const Field& field = members[i].field;
@@ -266,11 +288,7 @@ void declare_instance(Checker& c, ir::TypeId block, const Token& name, const Qua
 void parse_block(Checker& c, const Qualifiers& qualifiers) {
   const Token& name = c.advance();
   check_block(c, qualifiers, name);
-  if (c.text(name.name) == "gl_PerVertex") {
-    redeclare_per_vertex(c, qualifiers, parse_members(c));
-    c.expect(TokenKind::semicolon);
-    return;
-  }
+  if (parse_builtin_block(c, qualifiers, name)) return;
   check_name(c, name);
   const bool is_reference =
       qualifiers.storage == Storage::buffer && qualifiers.find(LayoutId::buffer_reference) != nullptr;

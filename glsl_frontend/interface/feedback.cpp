@@ -1,4 +1,5 @@
-// Transform feedback: the xfb_ layout qualifiers of a vertex shader's outputs.
+// Transform feedback: the xfb_ layout qualifiers of the outputs of vertex, tessellation and geometry
+// shaders.
 #include <algorithm>
 
 #include "check/declarations.hpp"

@@ -82,6 +82,7 @@ ir::TypeId apply_format(Checker& c, ir::TypeId type, const Qualifiers& qualifier
 ir::Value declare_handle(Checker& c, Declarator& declarator) {
   const Token& name = declarator.name;
   const Qualifiers& qualifiers = declarator.qualifiers;
+  if (is_ray_object(c.module, declarator.type)) c.fail(name.location, "a {} cannot be a uniform", declarator.type);
   if (!is_handle(c.module, declarator.type) &&
       c.module[ir::innermost(c.module, declarator.type)].kind != ir::Kind::opaque) {
     c.fail(name.location, "in Vulkan, the uniform '{}' of type {} must be in a block", name.name, declarator.type);

@@ -1,4 +1,6 @@
 // Qualifiers that stand alone: the workgroup's size, execution modes, and defaults for blocks.
+#include <algorithm>
+
 #include "check/declarations.hpp"
 #include "spvdsl/ir/ops/operand_rules.hpp"
 
@@ -11,8 +13,10 @@ void set_local_size(Checker& c, const LayoutItem& item) {
   const bool is_id = position >= 3;
   std::optional<uint32_t>& number = (is_id ? c.workgroup.constant_id : c.workgroup.size)[axis];
   c.workgroup.declared = true;
-  if (!is_id && (item.value < 1 || item.value > static_cast<uint32_t>(Workgroup::largest[axis]))) {
-    c.error(item.at, "{} must be from 1 to {}", item.row->name, Workgroup::largest[axis]);
+  // Task and mesh workgroups may be 128 deep.
+  const int32_t largest = std::max(Workgroup::largest[axis], c.stage.is(in_meshes) ? 128 : 0);
+  if (!is_id && (item.value < 1 || item.value > static_cast<uint32_t>(largest))) {
+    c.error(item.at, "{} must be from 1 to {}", item.row->name, largest);
   } else if (number && *number != item.value) {
     c.error(item.at, "{} is already set to {}", item.row->name, *number);
   } else if (!number && c.workgroup.fixed && (is_id || item.value != 1)) {
@@ -48,6 +52,12 @@ void set_block_defaults(Checker& c, const Qualifiers& qualifiers, BlockDefaults&
   if (const LayoutItem* order = qualifiers.find(LayoutId::row_major)) defaults.row_major = order->value != 0;
 }
 
+void allow_primitive_culling(Checker& c) {
+  // The capability is part of both ray extensions, so one of them must be declared.
+  if (!c.stage.is(in_ray_tracing)) c.module.header.capabilities.push_back(spv::CapabilityRayQueryKHR);
+  c.module.header.capabilities.push_back(spv::CapabilityRayTraversalPrimitiveCullingKHR);
+}
+
 void check_derivative_groups(Checker& c) {
   static constexpr Since derivatives = with({"GL_KHR_compute_shader_derivatives"});
   const Workgroup& workgroup = c.workgroup;
@@ -72,12 +82,16 @@ void declare_defaults(Checker& c, const Qualifiers& qualifiers) {
     case Storage::shared: return set_block_defaults(c, qualifiers, c.interface.shared_defaults);
     case Storage::out:
       check_qualifiers(c, qualifiers, {"'out' alone", on_all_outputs});
+      set_primitives(c, qualifiers);
       return capture_variable(c, {}, {}, qualifiers);
     case Storage::in: break;
-    case Storage::none: return check_qualifiers(c, qualifiers, {"a declaration without storage", on_nothing_else});
+    case Storage::none:
+      if (qualifiers.find(LayoutId::primitive_culling) != nullptr) allow_primitive_culling(c);
+      return check_qualifiers(c, qualifiers, {"a declaration without storage", on_nothing_else});
     default: c.fail(qualifiers.at, "'{}' needs a type and a name", name_of(qualifiers.storage));
   }
   check_qualifiers(c, qualifiers, {"'in' alone", on_all_inputs});
+  set_primitives(c, qualifiers);
   for (const LayoutItem& item : qualifiers.layout) {
     if (item.row->id == LayoutId::mode) set_mode(c, item);
     if (item.row->id >= LayoutId::local_size_x && item.row->id <= LayoutId::local_size_z_id) set_local_size(c, item);
@@ -110,8 +124,7 @@ void finish_stage(Checker& c) {
       !c.has_mode(spv::ExecutionModeSampleInterlockUnorderedEXT)) {
     c.add_mode(spv::ExecutionModePixelInterlockOrderedEXT);
   }
-  if (c.stage.since != nullptr)
-    c.require(*c.stage.since, c.version.location, std::string("a ").append(c.stage.name) += " shader");
+  if (c.stage.since != nullptr) c.require(*c.stage.since, c.version.location, c.stage.phrase);
   if (!c.stage.has_workgroup) return;
   fix_workgroup_size(c);
   check_derivative_groups(c);

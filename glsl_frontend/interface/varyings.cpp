@@ -1,4 +1,4 @@
-// The inputs and outputs of vertex and fragment shaders: their types, interpolation and locations.
+// The inputs and outputs of the graphics stages: their types, interpolation and locations.
 #include <algorithm>
 
 #include "check/declarations.hpp"
@@ -49,7 +49,7 @@ const char* shape_fault(const Checker& c, ir::TypeId id, bool is_output) {
     if (is_struct || element.kind == ir::Kind::matrix) return is_struct ? "a struct" : "a matrix";
     if (element.bits == 64) return "of a 64-bit type";
   }
-  if (!c.version.es) return nullptr;
+  if (!c.version.es || !c.stage.is(in_vertex | in_fragment)) return nullptr;
   if (type.is_array() && (is_struct || type.element != innermost)) return "an array of arrays or of structs";
   const bool nests = is_struct && std::ranges::any_of(c.module.declaration(id).members, [&](const ir::Member& member) {
                        return !is_basic(c.module[member.type]);
@@ -97,15 +97,15 @@ uint32_t place(Checker& c, const Field& field, const Qualifiers& qualifiers, boo
   if (location + count > most_locations) c.fail(field.at, "locations must be below {}", most_locations);
   const LayoutItem* component = qualifiers.find(LayoutId::component);
   const ir::TypeId element = ir::innermost(c.module, field.type);
-  Varying varying{
-      field.at,
-      is_output,
-      location,
-      static_cast<uint32_t>(count),
-      qualifiers.value_or(LayoutId::index, 0),
-      components_of(c, field.type, component),
-      is_basic(c.module[element]) ? c.module.scalar_of(element) : element,
-      static_cast<uint16_t>(qualifiers.traits & (traits_of_interpolation | traits_auxiliary) & ~trait_smooth)};
+  Varying varying{field.at,
+                  is_output,
+                  location,
+                  static_cast<uint32_t>(count),
+                  qualifiers.value_or(LayoutId::index, 0),
+                  components_of(c, field.type, component),
+                  is_basic(c.module[element]) ? c.module.scalar_of(element) : element,
+                  static_cast<uint16_t>(qualifiers.traits & (traits_of_interpolation | traits_auxiliary | trait_patch) &
+                                        ~trait_smooth)};
   if (const ir::Type type = c.module[field.type]; type.is_vector() && type.bits == 64 && type.length == 3) {
     // A dvec3 leaves half of its second location free.
     varying.count = 1;
@@ -119,8 +119,9 @@ uint32_t place(Checker& c, const Field& field, const Qualifiers& qualifiers, boo
   return location + static_cast<uint32_t>(count);
 }
 
-/// The type that takes up locations: a pervertexEXT array has one set of them for all its elements.
+/// The type that takes up locations: an arrayed input or output has one set of them for all its elements.
 ir::TypeId located_type(Checker& c, const Declarator& declarator) {
+  if (elements_per(c, declarator.qualifiers) != Per::nothing) return c.module[declarator.type].element;
   if ((declarator.qualifiers.traits & trait_per_vertex) == 0) return declarator.type;
   const ir::Type type = c.module[declarator.type];
   if (declarator.qualifiers.storage != Storage::in || !type.is_array() || type.length > vertices_per_primitive) {
@@ -150,8 +151,21 @@ ir::Value variable_of(Checker& c, const Declarator& declarator) {
   const ir::Value variable = c.b.global(declarator.type, is_output ? spv::StorageClassOutput : spv::StorageClassInput,
                                         c.text(declarator.name.name));
   const uint16_t by_pragma = is_output && c.interface.all_invariant ? int{trait_invariant} : 0;
-  decorate_interpolation(c, c.module.details(variable).decorations, declarator.qualifiers.traits | by_pragma);
+  // A block's members say these two for it.
+  const ir::TypeId element = ir::innermost(c.module, declarator.type);
+  const bool is_block = c.module[element].kind == ir::Kind::structure && c.record(element).is_block;
+  const uint16_t traits = declarator.qualifiers.traits & (is_block ? ~(trait_patch | trait_per_primitive) : ~0);
+  decorate_interpolation(c, c.module.details(variable).decorations, traits | by_pragma);
   return variable;
+}
+
+/// The qualifiers that an input or output, or a member of a block of them, can have.
+uint16_t traits_allowed(const Checker& c, const Qualifiers& qualifiers, bool is_output) {
+  if (c.stage.peer(is_output) != Peer::another_stage) return trait_invariant | trait_precise;
+  // What a whole patch shares is never interpolated.
+  const int interpolation =
+      (qualifiers.traits & trait_patch) != 0 ? trait_invariant : traits_of_varyings & ~trait_per_vertex;
+  return static_cast<uint16_t>(interpolation | trait_precise | traits_of_rates(c, is_output));
 }
 
 void locate_members(Checker& c, const Declarator& instance, const std::vector<MemberDeclaration>& members) {
@@ -177,12 +191,14 @@ ir::Value declare_varying(Checker& c, const Declarator& declarator) {
   const auto& [name, type, qualifiers] = declarator;
   const bool is_output = qualifiers.storage == Storage::out;
   const std::string_view role = is_output ? "output" : "input";
-  if (c.stage.peer(is_output) == Peer::nothing)
-    c.fail(name.location, "a {} shader has no {} variables", c.stage.name, role);
-  const bool between_stages = c.stage.peer(is_output) == Peer::another_stage;
-  const auto traits = static_cast<uint16_t>((between_stages ? int{traits_of_varyings} : int{trait_invariant}) |
-                                            trait_precise | (is_output ? 0 : int{trait_non_uniform}) |
-                                            (between_stages && !is_output ? int{trait_per_primitive} : 0));
+  if (c.stage.peer(is_output) == Peer::nothing) {
+    // A header that several stages share may declare one. glslc takes that, so only a use is an error.
+    if (c.stage.is(in_compute)) c.fail(name.location, "{} has no {} variables", c.stage.phrase, role);
+    check_type(c, {name.name, name.location, type}, is_output);
+    return c.module.add(spv::OpVariable, c.module.pointer(type, spv::StorageClassPrivate), {}, ir::Phase::global);
+  }
+  const auto traits =
+      static_cast<uint16_t>(traits_allowed(c, qualifiers, is_output) | (is_output ? 0 : int{trait_non_uniform}));
   check_qualifiers(c, qualifiers, {is_output ? "this output" : "this input", is_output ? on_output : on_input, traits});
   if ((qualifiers.traits & trait_invariant) != 0) check_invariant(c, qualifiers.storage, name.location);
   check_type(c, {name.name, name.location, type}, is_output);
@@ -199,6 +215,7 @@ ir::Value declare_varying(Checker& c, const Declarator& declarator) {
     c.module.decorate(variable, spv::DecorationIndex, {ir::literal(index->value)});
   }
   if (is_output) capture_variable(c, variable, type, qualifiers);
+  assign_stream(c, variable, qualifiers);
   return variable;
 }
 
@@ -209,8 +226,7 @@ ir::Value declare_varying_block(Checker& c, const Declarator& instance, const st
   bool members_located = false;
   for (uint32_t i = 0; i < members.size(); ++i) {
     const auto& [field, qualifiers] = members[i];
-    const auto traits =
-        static_cast<uint16_t>(traits_of_varyings | trait_precise | (is_output ? 0 : int{trait_per_primitive}));
+    const auto traits = static_cast<uint16_t>(traits_allowed(c, qualifiers, is_output) & ~trait_patch);
     check_qualifiers(c, qualifiers, {"a member of this block", is_output ? on_output_member : on_input_member, traits});
     check_type(c, field, is_output);
     ir::Decorations& list = c.module.member(block, i).decorations;
@@ -218,11 +234,13 @@ ir::Value declare_varying_block(Checker& c, const Declarator& instance, const st
     const bool implies_flat = !is_output && lacks_flat(c, field.type, qualifiers.traits | instance.qualifiers.traits);
     decorate_interpolation(
         c, list, implies_flat ? trait_flat | (qualifiers.traits & ~traits_of_interpolation) : qualifiers.traits);
+    decorate_interpolation(c, list, instance.qualifiers.traits & (trait_patch | trait_per_primitive));
     if (offsets[i] != ir::no_offset) c.module.decorate(list, spv::DecorationOffset, {ir::literal(offsets[i])});
     members_located |=
         qualifiers.find(LayoutId::location) != nullptr || qualifiers.find(LayoutId::component) != nullptr;
   }
   const ir::Value variable = variable_of(c, instance);
+  assign_stream(c, variable, instance.qualifiers, members);
   if (members_located) {
     locate_members(c, instance, members);
   } else {
@@ -234,26 +252,23 @@ ir::Value declare_varying_block(Checker& c, const Declarator& instance, const st
   return variable;
 }
 
-void size_per_vertex(Checker& c, Declarator& declarator) {
-  const ir::Type type = c.module[declarator.type];
-  if ((declarator.qualifiers.traits & trait_per_vertex) != 0 && type.kind == ir::Kind::runtime_array) {
-    declarator.type = c.module.array(type.element, vertices_per_primitive);
-  }
+uint16_t traits_of_rates(const Checker& c, bool of_outputs) {
+  if (c.stage.is(of_outputs ? in_tess_control : in_tess_evaluation)) return trait_patch;
+  if (of_outputs) return c.stage.is(in_mesh) ? int{trait_per_primitive} : 0;
+  return c.stage.is(in_fragment) ? trait_per_primitive | trait_per_vertex : 0;
 }
 
 void check_invariant(Checker& c, Storage storage, Location at) {
-  const bool inputs_too = !c.version.es && c.version.number < 420 && c.stage.interpolates_inputs;
+  const bool inputs_too = !c.version.es && c.version.number < 420 && c.stage.inputs == Peer::another_stage;
   if (storage != Storage::out && !(storage == Storage::in && inputs_too)) c.fail(at, "only an output can be invariant");
 }
 
 void decorate_interpolation(Checker& c, ir::Decorations& list, uint16_t traits) {
-  constexpr std::pair<Trait, spv::Decoration> decorations[] = {{trait_flat, spv::DecorationFlat},
-                                                               {trait_no_perspective, spv::DecorationNoPerspective},
-                                                               {trait_centroid, spv::DecorationCentroid},
-                                                               {trait_per_vertex, spv::DecorationPerVertexKHR},
-                                                               {trait_sample, spv::DecorationSample},
-                                                               {trait_invariant, spv::DecorationInvariant},
-                                                               {trait_per_primitive, spv::DecorationPerPrimitiveEXT}};
+  constexpr std::pair<Trait, spv::Decoration> decorations[] = {
+      {trait_flat, spv::DecorationFlat},         {trait_no_perspective, spv::DecorationNoPerspective},
+      {trait_centroid, spv::DecorationCentroid}, {trait_per_vertex, spv::DecorationPerVertexKHR},
+      {trait_sample, spv::DecorationSample},     {trait_invariant, spv::DecorationInvariant},
+      {trait_patch, spv::DecorationPatch},       {trait_per_primitive, spv::DecorationPerPrimitiveEXT}};
   for (const auto& [trait, decoration] : decorations) {
     if ((traits & trait) != 0 && !c.module.find_decoration(list, decoration)) c.module.decorate(list, decoration);
   }

@@ -25,6 +25,20 @@ inline constexpr Since free_qualifier_order{420, 310, {"GL_ARB_shading_language_
 inline constexpr Since enhanced_layouts{440, 0, {"GL_ARB_enhanced_layouts"}};
 inline constexpr Since arrays_of_arrays{430, 310, {"GL_ARB_arrays_of_arrays"}};
 inline constexpr Since compute{430, 310, {"GL_ARB_compute_shader"}};
+inline constexpr Since geometry{150, 320, {"GL_EXT_geometry_shader", "GL_OES_geometry_shader"}};
+inline constexpr Since geometry_instances{400, 310, {"GL_ARB_gpu_shader5"}};
+inline constexpr Since tessellation{
+    400, 320, {"GL_ARB_tessellation_shader", "GL_EXT_tessellation_shader", "GL_OES_tessellation_shader"}};
+inline constexpr Since meshes = with({"GL_EXT_mesh_shader"});
+inline constexpr Since ray_stages{460, 0};
+inline constexpr Since ray_tracing = with({"GL_EXT_ray_tracing"});
+inline constexpr Since motion_blur = with({"GL_NV_ray_tracing_motion_blur"});
+inline constexpr Since reordering = with({"GL_EXT_shader_invocation_reorder"});
+inline constexpr Since clip_distance{140, 0, {"GL_EXT_clip_cull_distance"}};
+inline constexpr Since cull_distance{450, 0, {"GL_ARB_cull_distance", "GL_EXT_clip_cull_distance"}};
+inline constexpr Since geometry_point_size{140, 0, {"GL_EXT_geometry_point_size", "GL_OES_geometry_point_size"}};
+inline constexpr Since tessellation_point_size{
+    140, 0, {"GL_EXT_tessellation_point_size", "GL_OES_tessellation_point_size"}};
 inline constexpr Since buffers{430, 310, {"GL_ARB_shader_storage_buffer_object"}};
 inline constexpr Since images{420, 310, {"GL_ARB_shader_image_load_store"}};
 inline constexpr Since gpu_shader5{400, 320, {"GL_ARB_gpu_shader5", "GL_EXT_gpu_shader5", "GL_OES_gpu_shader5"}};

@@ -71,6 +71,7 @@ inline constexpr ExtensionRow listed_extensions[] = {
     {"GL_ARB_shading_language_packing"},
     {"GL_ARB_sparse_texture2"},
     {"GL_ARB_sparse_texture_clamp"},
+    {"GL_ARB_tessellation_shader"},
     {"GL_ARB_texture_cube_map_array"},
     {"GL_ARB_texture_gather"},
     {"GL_ARB_texture_multisample"},
@@ -110,6 +111,7 @@ inline constexpr ExtensionRow listed_extensions[] = {
     {"GL_EXT_nonuniform_qualifier"},
     {"GL_EXT_null_initializer"},
     {"GL_EXT_opacity_micromap"},
+    {"GL_EXT_opacity_micromap_ray_query_mode"},
     {"GL_EXT_optional_input_attachment_index"},
     {"GL_EXT_post_depth_coverage"},
     {"GL_EXT_primitive_bounding_box"},
@@ -138,6 +140,7 @@ inline constexpr ExtensionRow listed_extensions[] = {
     {"GL_EXT_shader_image_load_formatted"},
     {"GL_EXT_shader_implicit_conversions"},
     {"GL_EXT_shader_integer_mix"},
+    {"GL_EXT_shader_invocation_reorder"},
     {"GL_EXT_shader_io_blocks"},
     {"GL_EXT_shader_non_constant_global_initializers"},
     {"GL_EXT_shader_quad_control"},
@@ -183,6 +186,7 @@ inline constexpr ExtensionRow listed_extensions[] = {
     {"GL_NV_cooperative_matrix_decode_vector"},
     {"GL_NV_cooperative_vector"},
     {"GL_NV_fragment_shader_barycentric"},
+    {"GL_NV_ray_tracing_motion_blur"},
     {"GL_NV_shader_noperspective_interpolation"},
 };
 

@@ -33,12 +33,11 @@ constexpr Since no_perspective{140, 0, {"GL_NV_shader_noperspective_interpolatio
 constexpr Since sample{400, 320, {"GL_ARB_gpu_shader5", "GL_OES_shader_multisample_interpolation"}};
 constexpr Since per_vertex = with({"GL_EXT_fragment_shader_barycentric"});
 constexpr Since per_vertex_nv = with({"GL_NV_fragment_shader_barycentric"});
-constexpr Since per_primitive = with({"GL_EXT_mesh_shader"});
 constexpr Since reserved_in_420{420, 310};
 constexpr Since non_temporal = with({"GL_EXT_nontemporal_keyword"});
 constexpr Since demote = with({"GL_EXT_demote_to_helper_invocation"});
 constexpr Since terminate = with({"GL_EXT_terminate_invocation"});
-constexpr Since tessellation{400, 310};
+constexpr Since subroutines{400, 310};
 
 struct KeywordRow {
   std::string_view name;
@@ -68,6 +67,7 @@ constexpr KeywordRow listed_keywords[] = {
     {"sampler", {Word::opaque_type, spv::OpTypeSampler}},
     {"samplerShadow", {Word::opaque_type, spv::OpTypeSampler}},
     {"rayQueryEXT", {Word::opaque_type, spv::OpTypeRayQueryKHR, &since::ray_query}},
+    {"hitObjectEXT", {Word::opaque_type, spv::OpTypeHitObjectEXT, &since::reordering}},
     {"accelerationStructureEXT", {Word::opaque_type, spv::OpTypeAccelerationStructureKHR, &since::rays}},
     {"coopmat", {Word::coop_matrix, 0, &since::coop_matrix}},
     {"coopvecNV", {Word::coop_vector, 0, &since::coop_vector}},
@@ -85,6 +85,13 @@ constexpr KeywordRow listed_keywords[] = {
     {"uniform", {Word::storage, data(Storage::uniform)}},
     {"buffer", {Word::storage, data(Storage::buffer), &since::buffers}},
     {"shared", {Word::storage, data(Storage::shared)}},
+    {"taskPayloadSharedEXT", {Word::storage, data(Storage::task_payload), &since::meshes}},
+    {"rayPayloadEXT", {Word::storage, data(Storage::ray_payload), &since::ray_tracing}},
+    {"rayPayloadInEXT", {Word::storage, data(Storage::incoming_ray_payload), &since::ray_tracing}},
+    {"callableDataEXT", {Word::storage, data(Storage::callable_data), &since::ray_tracing}},
+    {"callableDataInEXT", {Word::storage, data(Storage::incoming_callable_data), &since::ray_tracing}},
+    {"hitAttributeEXT", {Word::storage, data(Storage::hit_attribute), &since::ray_tracing}},
+    {"hitObjectAttributeEXT", {Word::storage, data(Storage::hit_object_attribute), &since::reordering}},
     {"attribute", {Word::storage, data(Storage::none)}},
     {"varying", {Word::storage, data(Storage::none)}},
     {"lowp", {Word::precision_qualifier, data(Precision::low)}},
@@ -95,6 +102,7 @@ constexpr KeywordRow listed_keywords[] = {
     {"queuefamilycoherent", {Word::memory, ir::access_queue_family_coherent, &since::memory_scopes}},
     {"workgroupcoherent", {Word::memory, ir::access_workgroup_coherent, &since::memory_scopes}},
     {"subgroupcoherent", {Word::memory, ir::access_subgroup_coherent, &since::memory_scopes}},
+    {"shadercallcoherent", {Word::memory, ir::access_shader_call_coherent, &since::ray_tracing}},
     {"nonprivate", {Word::memory, ir::access_non_private, &since::memory_scopes}},
     {"volatile", {Word::memory, ir::access_volatile, &since::images}},
     {"restrict", {Word::memory, ir::access_restrict, &since::images}},
@@ -106,7 +114,8 @@ constexpr KeywordRow listed_keywords[] = {
     {"noperspective", {Word::trait, trait_no_perspective, &no_perspective}},
     {"pervertexEXT", {Word::trait, trait_per_vertex, &per_vertex}},
     {"pervertexNV", {Word::trait, trait_per_vertex, &per_vertex_nv}},
-    {"perprimitiveEXT", {Word::trait, trait_per_primitive, &per_primitive}},
+    {"perprimitiveEXT", {Word::trait, trait_per_primitive, &since::meshes}},
+    {"patch", {Word::trait, trait_patch, &since::tessellation}},
     {"centroid", {Word::trait, trait_centroid}},
     {"sample", {Word::trait, trait_sample, &sample}},
     {"invariant", {Word::trait, trait_invariant}},
@@ -137,13 +146,14 @@ constexpr KeywordRow listed_keywords[] = {
     {"break", {Word::break_}},
     {"continue", {Word::continue_}},
     {"return", {Word::return_}},
-    {"discard", {Word::fragment_exit, spv::OpKill}},
-    {"demote", {Word::fragment_exit, spv::OpDemoteToHelperInvocation, &demote}},
-    {"terminateInvocation", {Word::fragment_exit, spv::OpTerminateInvocation, &terminate}},
+    {"discard", {Word::stage_exit, spv::OpKill}},
+    {"demote", {Word::stage_exit, spv::OpDemoteToHelperInvocation, &demote}},
+    {"terminateInvocation", {Word::stage_exit, spv::OpTerminateInvocation, &terminate}},
+    {"ignoreIntersectionEXT", {Word::stage_exit, spv::OpIgnoreIntersectionKHR, &since::ray_tracing}},
+    {"terminateRayEXT", {Word::stage_exit, spv::OpTerminateRayKHR, &since::ray_tracing}},
 
     {"atomic_uint", {Word::not_in_vulkan, 0, &since::images}},
-    {"subroutine", {Word::not_in_vulkan, 0, &tessellation}},
-    {"patch", {Word::other_stage, 0, &tessellation}},
+    {"subroutine", {Word::not_in_vulkan, 0, &subroutines}},
     {"resource", {Word::reserved, 0, &reserved_in_420}},
     // clang-format off
     {"common", reserved}, {"partition", reserved}, {"active", reserved}, {"asm", reserved}, {"class", reserved},

@@ -43,16 +43,36 @@ enum class Word : uint8_t {
   break_,
   continue_,
   return_,
-  fragment_exit,  // `data` is the opcode.
+  stage_exit,  // `data` is the opcode.
   reserved,
   not_in_vulkan,
-  other_stage,
 };
 
 constexpr bool is_type(Word word) { return word >= Word::void_type && word <= Word::structure; }
 constexpr bool is_qualifier(Word word) { return word >= Word::storage && word <= Word::spirv_qualifier; }
 
-enum class Storage : uint8_t { none, constant, in, out, inout, uniform, buffer, shared };
+enum class Storage : uint8_t {
+  none,
+  constant,
+  in,
+  out,
+  inout,
+  uniform,
+  buffer,
+  shared,
+  task_payload,
+  ray_payload,
+  incoming_ray_payload,
+  callable_data,
+  incoming_callable_data,
+  hit_attribute,
+  hit_object_attribute,
+};
+
+/// What one shader hands to another other than through inputs and outputs.
+constexpr bool is_payload(Storage storage) {
+  return storage >= Storage::task_payload && storage <= Storage::hit_object_attribute;
+}
 
 /// lowp and mediump are both SPIR-V's relaxed precision. A literal has none.
 enum class Precision : uint8_t { none, low, medium, high };
@@ -72,6 +92,7 @@ enum Trait : uint16_t {
   trait_by_reference = 512,
   trait_literal = 1024,
   trait_per_primitive = 2048,
+  trait_patch = 4096,
 };
 
 struct Keyword {

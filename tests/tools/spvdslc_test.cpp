@@ -69,7 +69,11 @@ TEST_CASE_METHOD(Shaders, "spvdslc takes the stage from its flag, then the pragm
   folder.write("b.frag", "#version 450\n#pragma shader_stage(vertex)\nvoid main() {}");
   CHECK_THAT(listing({"b.frag"}), ContainsSubstring("OpEntryPoint Vertex"));
   CHECK_THAT(listing({"-fshader-stage=frag", "b.frag"}), ContainsSubstring("OpEntryPoint Fragment"));
-  folder.write("b.geom", "#version 450\nvoid main() {}");
+  folder.write("b.rmiss", "#version 460\nvoid main() {}");
+  CHECK_THAT(listing({"b.rmiss", "--target-env=vulkan1.2"}), ContainsSubstring("OpEntryPoint MissKHR"));
+  CHECK_THAT(listing({"-fshader-stage=rgen", "b.rmiss", "--target-env=vulkan1.2"}),
+             ContainsSubstring("OpEntryPoint RayGenerationKHR"));
+  CHECK_THAT(run({"b.rmiss"}).err, ContainsSubstring("needs SPIR-V 1.4"));
   CHECK_THAT(run({"inc/value.glsl", "-std=450"}).err, ContainsSubstring("names no stage"));
 }
 

@@ -26,7 +26,9 @@ Loaded load_kernel(const KernelCommand& command) {
     return {Precompiled(words), true, {command.kernel}, [words] { return words; }};
   }
   glsl::Options options{.name = command.kernel, .include_dirs = command.include_dirs};
-  if (!command.kernel.ends_with(".vert") && !command.kernel.ends_with(".frag")) options.stage = glsl::Stage::compute;
+  const size_t dot = command.kernel.rfind('.');
+  if (dot == std::string::npos || !glsl::is_stage_ending(command.kernel.substr(dot + 1)))
+    options.stage = glsl::Stage::compute;
   for (const std::string& define : command.defines) {
     const auto [name, value] = name_and_value(define);
     options.defines.push_back({std::string(name), std::string(value)});

@@ -59,7 +59,9 @@ void set_standard(State& state, string_view value) {
 
 void set_stage(State& state, string_view value) {
   state.stage = glsl::stage_named(value);
-  if (!state.stage) refuse("unsupported stage", value, "use compute, vertex or fragment");
+  if (!state.stage)
+    refuse("unsupported stage", value,
+           "use comp, vert, frag, geom, tesc, tese, task, mesh, rgen, rint, rahit, rchit, rmiss or rcall");
 }
 
 void set_format(State& state, string_view value) {
@@ -127,7 +129,7 @@ constexpr Flag flags[] = {
     {"-D", "NAME[=VALUE]", "Define a macro, as empty without a value", add_define},
     {"-I", "FOLDER", "Look for includes there", [](State& s, string_view v) { s.options.include_dirs.emplace_back(v); }},
     {"-std=", "VERSION", "Override #version: 450core, 310es", set_standard},
-    {"-fshader-stage=", "STAGE", "The stage of the inputs after it: compute, vertex or fragment", set_stage},
+    {"-fshader-stage=", "STAGE", "The stage of the inputs after it, as its file ending: comp, vert, rgen...", set_stage},
     {"-fauto-bind-uniforms", "", "Number resources that have no binding",
      [](State& s, string_view) { s.options.auto_bind_uniforms = true; }},
     {"-fauto-map-locations", "", "Number inputs and outputs that have no location",

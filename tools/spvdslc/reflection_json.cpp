@@ -38,6 +38,8 @@ class Describer {
     out["bindings"] = list(reflection_.bindings);
     out["push_constants"] = list(reflection_.push_constants);
     out["spec_constants"] = list(reflection_.spec_constants);
+    if (!reflection_.payloads.empty()) out["payloads"] = list(reflection_.payloads);
+    if (!reflection_.shader_records.empty()) out["shader_records"] = list(reflection_.shader_records);
     out["shared_bytes"] = reflection_.shared_bytes;
     if (reflection_.full_subgroups) out["full_subgroups"] = true;
     if (reflection_.subgroup_size != 0) out["subgroup_size"] = reflection_.subgroup_size;
@@ -98,6 +100,14 @@ class Describer {
     if (variable.location) out["location"] = *variable.location;
     if (variable.component != 0) out["component"] = variable.component;
     if (variable.built_in) out["built_in"] = grammar::name_of("BuiltIn", *variable.built_in);
+    if (variable.per_patch) out["per_patch"] = true;
+    if (variable.per_primitive) out["per_primitive"] = true;
+    return out;
+  }
+
+  Json describe(const Reflection::Payload& payload) {
+    Json out = typed(payload.name, payload.type);
+    out["storage"] = grammar::name_of("StorageClass", payload.storage);
     return out;
   }
 
@@ -105,7 +115,9 @@ class Describer {
     Json out;
     out["name"] = entry.name;
     out["stage"] = grammar::name_of("ExecutionModel", entry.stage);
-    if (entry.stage == spv::ExecutionModelGLCompute) out["workgroup_size"] = entry.workgroup_size;
+    if (entry.workgroup_size[0] != 0) out["workgroup_size"] = entry.workgroup_size;
+    if (entry.output_vertices != 0) out["output_vertices"] = entry.output_vertices;
+    if (entry.output_primitives != 0) out["output_primitives"] = entry.output_primitives;
     out["inputs"] = list(entry.inputs);
     out["outputs"] = list(entry.outputs);
     return out;

@@ -105,7 +105,7 @@ SPVDSL_INLINE void Effects::add(Footprint& to, ir::Value instruction) const {
     return add_call(to, instruction, ir::operand(module_, instruction, ir::Role::callee).function());
   if (operation.group == ir::Group::control && !operation.has(ir::ends_invocation)) return;
   if (operation.op() == spv::OpVariable && !operands.empty()) to.writes.push_back(instruction);
-  to.is_opaque = to.is_opaque || operation.group == ir::Group::unknown;
+  to.is_opaque = to.is_opaque || operation.is_in(ir::Group::unknown, ir::Group::stage);
   to.traits |= operation.traits & ~unsigned{ir::ends_region};
   for (uint32_t i = 0; i < operands.size(); ++i) {
     if (operands[i].kind == ir::Operand::Kind::function) add_call(to, instruction, operands[i].function());

@@ -72,7 +72,7 @@ class NeedFinder {
 
   void visit_header() {
     const ir::Header& header = module_.header;
-    if (header.stage == spv::ExecutionModelGLCompute) {
+    if (header.has_workgroups()) {
       needs_.note_workgroup_size();
       for (const ir::Value side : header.workgroup_size) {
         if (side && !module_.is_constant(side)) declare(side);

@@ -12,6 +12,7 @@
 #include "spvdsl/analysis/sources.hpp"
 #include "spvdsl/ir/core/regions.hpp"
 #include "spvdsl/ir/ops/operation.hpp"
+#include "spvdsl/ir/ops/queries.hpp"
 
 namespace spvdsl::detail::analysis {
 
@@ -21,8 +22,7 @@ inline Across scope_of_input(const ir::Module& module, ir::Value variable) {
     case spv::BuiltInNumWorkgroups: return Across::dispatch;
     case spv::BuiltInWorkgroupId:
     case spv::BuiltInNumSubgroups: return Across::workgroup;
-    case spv::BuiltInSubgroupSize:
-      return module.header.stage == spv::ExecutionModelGLCompute ? Across::workgroup : Across::subgroup;
+    case spv::BuiltInSubgroupSize: return module.header.has_workgroups() ? Across::workgroup : Across::subgroup;
     case spv::BuiltInSubgroupId: return Across::subgroup;
     default: return Across::nothing;
   }
@@ -212,7 +212,7 @@ class UniformitySolver {
       if (type.storage == spv::StorageClassFunction || type.storage == spv::StorageClassPrivate)
         return module_[origin].op() == spv::OpVariable ? contents_[origin.index] : Across::nothing;
       if (type.storage == spv::StorageClassUniformConstant) return Across::dispatch;
-      if (type.storage == spv::StorageClassWorkgroup || type.storage == spv::StorageClassOutput) return Across::nothing;
+      if (type.storage == spv::StorageClassWorkgroup || ir::passes_between_stages(type.storage)) return Across::nothing;
     } else if (module_.header.stage != spv::ExecutionModelGLCompute) {
       return Across::nothing;  // An input attachment gives each fragment a texel of its own.
     }

@@ -112,6 +112,15 @@ struct Reflection {
     std::optional<uint32_t> location;
     uint32_t component = 0;
     std::optional<spv::BuiltIn> built_in;
+    bool per_patch = false;
+    bool per_primitive = false;
+  };
+
+  /// What a task shader hands to mesh shaders, or ray tracing shaders to each other. `storage` tells which.
+  struct Payload {
+    std::string name;
+    uint32_t type = 0;
+    spv::StorageClass storage = spv::StorageClassRayPayloadKHR;
   };
 
   struct EntryPoint {
@@ -120,6 +129,8 @@ struct Reflection {
     std::array<uint32_t, 3> workgroup_size = {0, 0, 0};  // zeros for a stage without workgroups
     std::vector<Variable> inputs;
     std::vector<Variable> outputs;
+    uint32_t output_vertices = 0;    // of a patch, or the most that a geometry or mesh shader gives
+    uint32_t output_primitives = 0;  // the most that a mesh shader gives
   };
 
   uint32_t version = 0;  // as in the header: 0x00010300 is SPIR-V 1.3
@@ -135,6 +146,9 @@ struct Reflection {
   /// What a module from this library needs of its pipeline: one subgroup size (0 if any will do), and full subgroups.
   uint32_t subgroup_size = 0;
   bool full_subgroups = false;
+
+  std::vector<Payload> payloads;
+  std::vector<PushConstants> shader_records;  // shaderRecordEXT blocks
 
   /// A type as GLSL spells it: "float", "u8vec4", "Particle[]".
   SPVDSL_INLINE std::string type_name(uint32_t type) const;

@@ -138,6 +138,12 @@ inline constexpr CapabilityRow capabilities[] = {
     {CapabilityMeshShadingEXT, {}, "SPV_EXT_mesh_shader", never_core, 4},
     {CapabilityRayTracingOpacityMicromapEXT, {}, "SPV_EXT_opacity_micromap"},
     {CapabilityRayQueryKHR, {}, "SPV_KHR_ray_query"},
+    {CapabilityRayTracingKHR, {}, "SPV_KHR_ray_tracing", never_core, 4},
+    {CapabilityRayTracingPositionFetchKHR, {}, "SPV_KHR_ray_tracing_position_fetch"},
+    {CapabilityRayCullMaskKHR, {}, "SPV_KHR_ray_cull_mask"},
+    {CapabilityRayTracingMotionBlurNV, {}, "SPV_NV_ray_tracing_motion_blur"},
+    {CapabilityShaderInvocationReorderEXT, {}, "SPV_EXT_shader_invocation_reorder"},
+    {newer::CapabilityOpacityMicromapMode, {}, "SPV_KHR_opacity_micromap", never_core, 4},
     {CapabilityRayQueryPositionFetchKHR, {}, "SPV_KHR_ray_tracing_position_fetch"},
     {CapabilityAbortKHR, {}, "SPV_KHR_abort"},
     {CapabilityInt64ImageEXT, {}, "SPV_EXT_shader_image_int64"},
@@ -153,14 +159,21 @@ inline constexpr NeedRow types[] = {
     only(OpTypeTensorLayoutNV, CapabilityTensorAddressingNV),
     only(OpTypeTensorViewNV, CapabilityTensorAddressingNV),
     only(OpTypeRayQueryKHR, CapabilityRayQueryKHR),
-    only(OpTypeAccelerationStructureKHR, CapabilityRayQueryKHR),
+    only(OpTypeHitObjectEXT, CapabilityShaderInvocationReorderEXT),
+};
+
+inline constexpr NeedRow stages[] = {
+    {ExecutionModelTessellationControl, ExecutionModelTessellationEvaluation, CapabilityTessellation},
+    only(ExecutionModelGeometry, CapabilityGeometry),
+    {ExecutionModelTaskEXT, ExecutionModelMeshEXT, CapabilityMeshShadingEXT},
+    {ExecutionModelRayGenerationKHR, ExecutionModelCallableKHR, CapabilityRayTracingKHR},
 };
 
 inline constexpr NeedRow builtins[] = {
-    only(BuiltInClipDistance, CapabilityClipDistance),
-    only(BuiltInCullDistance, CapabilityCullDistance),
     {BuiltInSampleId, BuiltInSamplePosition, CapabilitySampleRateShading},
-    only(BuiltInPrimitiveId, CapabilityGeometry),
+    only(BuiltInCullMaskKHR, CapabilityRayCullMaskKHR),
+    only(BuiltInCurrentRayTimeNV, CapabilityRayTracingMotionBlurNV),
+    only(BuiltInHitTriangleVertexPositionsKHR, CapabilityRayTracingPositionFetchKHR),
     only(BuiltInSubgroupSize, CapabilityGroupNonUniform),
     {BuiltInNumSubgroups, BuiltInSubgroupLocalInvocationId, CapabilityGroupNonUniform},
     {BuiltInSubgroupEqMask, BuiltInSubgroupLtMask, CapabilityGroupNonUniformBallot},
@@ -180,6 +193,7 @@ inline constexpr NeedRow decorations[] = {
     only(DecorationSample, CapabilitySampleRateShading),
     only(DecorationInputAttachmentIndex, CapabilityInputAttachment),
     {DecorationXfbBuffer, DecorationXfbStride, CapabilityTransformFeedback},
+    only(DecorationStream, CapabilityGeometryStreams),
     only(DecorationNonUniform, CapabilityShaderNonUniform),
     only(DecorationPerVertexKHR, CapabilityFragmentBarycentricKHR),
     only(DecorationPerPrimitiveEXT, CapabilityMeshShadingEXT),
@@ -187,6 +201,7 @@ inline constexpr NeedRow decorations[] = {
 
 inline constexpr NeedRow modes[] = {
     only(ExecutionModeXfb, CapabilityTransformFeedback),
+    only(newer::ExecutionModeOpacityMicromapId, newer::CapabilityOpacityMicromapMode),
     only(ExecutionModePostDepthCoverage, CapabilitySampleMaskPostDepthCoverage),
     only(ExecutionModeStencilRefReplacingEXT, CapabilityStencilExportEXT),
     {ExecutionModeQuadDerivativesKHR, ExecutionModeRequireFullQuadsKHR, CapabilityQuadControlKHR},

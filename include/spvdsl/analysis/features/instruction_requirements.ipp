@@ -9,6 +9,7 @@ inline spv::Capability non_uniform_capability(const ir::Module& module, spv::Sto
   if (storage == spv::StorageClassUniform) return spv::CapabilityUniformBufferArrayNonUniformIndexing;
   if (storage == spv::StorageClassStorageBuffer) return spv::CapabilityStorageBufferArrayNonUniformIndexing;
   if (module[id].kind == ir::Kind::tensor) return spv::CapabilityStorageTensorArrayNonUniformIndexingARM;
+  if (module[id].op() == spv::OpTypeAccelerationStructureKHR) return spv::CapabilityShaderNonUniform;
   const std::optional<ir::Image> image = ir::image_in(module, id);
   if (!image) return spv::CapabilitySampledImageArrayNonUniformIndexing;
   if (image->dim == spv::DimSubpassData) return spv::CapabilityInputAttachmentArrayNonUniformIndexing;
@@ -22,6 +23,13 @@ inline spv::Capability non_uniform_capability(const ir::Module& module, spv::Sto
 
 SPVDSL_INLINE void Requirements::note_access_chain(ir::Value pointer, ir::Value root, ir::Value first_index) {
   const ir::Type base = module_.type_of(root);
+  const bool is_stage_io = base.storage == spv::StorageClassInput || base.storage == spv::StorageClassOutput;
+  for (ir::Value link = pointer; is_stage_io && link != root; link = ir::input(module_, link, ir::Role::pointer)) {
+    const ir::TypeId whole = module_.type_of(ir::input(module_, link, ir::Role::pointer)).element;
+    if (module_[whole].kind != ir::Kind::structure) continue;
+    note_vertex_part(
+        module_.declaration(whole).members[module_.bits_of(ir::input(module_, link, ir::Role::index))].decorations);
+  }
   const bool is_buffer = base.storage == spv::StorageClassStorageBuffer;
   const bool is_resource =
       is_buffer || base.storage == spv::StorageClassUniformConstant || base.storage == spv::StorageClassUniform;
@@ -42,6 +50,7 @@ inline uint32_t coherence_of(uint16_t access) {
     return spv::ScopeQueueFamily;
   }
   if ((access & ir::access_workgroup_coherent) != 0) return spv::ScopeWorkgroup;
+  if ((access & ir::access_shader_call_coherent) != 0) return spv::ScopeShaderCallKHR;
   return (access & ir::access_subgroup_coherent) != 0 ? spv::ScopeSubgroup : spv::ScopeCrossDevice;
 }
 
@@ -94,7 +103,7 @@ SPVDSL_INLINE void Requirements::note_atomic(ir::Value id) {
   note_scope(id, ir::Role::memory_scope);
   if (type.of_integers() && type.bits == 64) {
     need(spv::CapabilityInt64Atomics);
-    const bool shared = pointer.storage == spv::StorageClassWorkgroup;
+    const bool shared = ir::is_of_workgroup(pointer.storage);
     if (!in_image) features.add(shared ? Feature::shared_int64_atomics : Feature::buffer_int64_atomics);
   }
   if (!type.of_floats()) return;

@@ -102,6 +102,7 @@ class Requirements : public Needs {
   SPVDSL_INLINE void note_storage(spv::StorageClass storage, ir::TypeId pointee);
   SPVDSL_INLINE void note_layout(spv::StorageClass storage, ir::TypeId block);
   SPVDSL_INLINE void note_built_in(uint32_t built_in);
+  SPVDSL_INLINE void note_vertex_part(ir::Decorations list);
   SPVDSL_INLINE void note_layer(bool is_viewport);
   SPVDSL_INLINE void note_operation(ir::Value id, unsigned contents);
   SPVDSL_INLINE void note_atomic(ir::Value id);

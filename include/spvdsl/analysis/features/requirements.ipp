@@ -13,12 +13,18 @@ inline bool holds_cooperative_types(const ir::Module& module) {
   return ir::any_type(module, [](const ir::Type& type) { return (type.contents & ir::holds_cooperative) != 0; });
 }
 
+template <size_t Count>
+constexpr ir::List<NeedRow> rows_of(const NeedRow (&rows)[Count]) {
+  return {rows, Count};
+}
+
 SPVDSL_INLINE Requirements::Requirements(const ir::Module& module, const Target& target)
     : vulkan_memory_model(module.header.vulkan_memory_model || holds_cooperative_types(module)),
       module_(module),
       target_(target),
       minor_(target.spirv_minor) {
   capabilities.push_back(spv::CapabilityShader);
+  need_from(rows_of(table::stages), module.header.stage);
 }
 
 SPVDSL_INLINE bool Requirements::has(spv::Capability capability) const {
@@ -61,11 +67,6 @@ SPVDSL_INLINE void Requirements::need_from(ir::List<NeedRow> rows, uint32_t enum
   }
 }
 
-template <size_t Count>
-constexpr ir::List<NeedRow> rows_of(const NeedRow (&rows)[Count]) {
-  return {rows, Count};
-}
-
 SPVDSL_INLINE void Requirements::note_scalar(const ir::Type& type) {
   declared_ |= type.contents & ir::holds_narrow;
   if (type.of_integers() && type.bits == 64) need(spv::CapabilityInt64);
@@ -84,6 +85,8 @@ SPVDSL_INLINE void Requirements::note_type(ir::TypeId id) {
   if (type.kind == ir::Kind::tensor) need(spv::CapabilityTensorsARM);
   if (type.kind == ir::Kind::opaque) {
     need_from(rows_of(table::types), type.code);
+    if (type.op() == spv::OpTypeAccelerationStructureKHR && !module_.header.is_ray_stage())
+      need(spv::CapabilityRayQueryKHR);
     if (const std::optional<ir::Image> image = ir::image_in(module_, id)) note_image_type(*image);
   }
   if (type.kind == ir::Kind::coop_matrix) {
@@ -130,6 +133,8 @@ SPVDSL_INLINE void Requirements::note_storage(spv::StorageClass storage, ir::Typ
       return store(spv::CapabilityStoragePushConstant8, spv::CapabilityStoragePushConstant16);
     case spv::StorageClassInput:
     case spv::StorageClassOutput: return store(spv::CapabilityInt8, spv::CapabilityStorageInputOutput16);
+    case spv::StorageClassShaderRecordBufferKHR: note_layout(storage, inner); return need_arithmetic(contents);
+    case spv::StorageClassHitObjectAttributeEXT: need(spv::CapabilityShaderInvocationReorderEXT); [[fallthrough]];
     default:
       if (storage != spv::StorageClassWorkgroup || !is_block) return need_arithmetic(contents);
       need(spv::CapabilityWorkgroupMemoryExplicitLayoutKHR);
@@ -141,6 +146,7 @@ SPVDSL_INLINE void Requirements::note_storage(spv::StorageClass storage, ir::Typ
 SPVDSL_INLINE void Requirements::note_global(ir::Value variable) {
   const ir::Type pointer = module_.type_of(variable);
   note_storage(pointer.storage, pointer.element);
+  note_vertex_part(module_.details(variable).decorations);
   if (module_[pointer.element].kind == ir::Kind::runtime_array) need(spv::CapabilityRuntimeDescriptorArray);
   if (pointer.storage == spv::StorageClassWorkgroup && !module_.operands(variable).empty()) {
     features.add(Feature::zero_initialize_workgroup_memory);
@@ -161,8 +167,20 @@ SPVDSL_INLINE void Requirements::note_signature(ir::FunctionId id) {
   need_arithmetic(contents);
 }
 
+/// A block such as gl_in[] always has these members, so they need their capabilities only where they are used.
+SPVDSL_INLINE void Requirements::note_vertex_part(ir::Decorations list) {
+  const uint32_t built_in = module_.find_decoration(list, spv::DecorationBuiltIn).value_or(spv::BuiltInMax);
+  if (built_in == spv::BuiltInClipDistance) need(spv::CapabilityClipDistance);
+  if (built_in == spv::BuiltInCullDistance) need(spv::CapabilityCullDistance);
+  if (built_in != spv::BuiltInPointSize) return;
+  if (module_.header.stage == spv::ExecutionModelGeometry) need(spv::CapabilityGeometryPointSize);
+  if (has(spv::CapabilityTessellation)) need(spv::CapabilityTessellationPointSize);
+}
+
 SPVDSL_INLINE void Requirements::note_layer(bool is_viewport) {
-  if (module_.header.stage == spv::ExecutionModelFragment) {
+  const spv::ExecutionModel stage = module_.header.stage;
+  if (stage == spv::ExecutionModelMeshEXT) return;
+  if (stage == spv::ExecutionModelFragment || stage == spv::ExecutionModelGeometry) {
     return need(is_viewport ? spv::CapabilityMultiViewport : spv::CapabilityGeometry);
   }
   if (minor_ >= 5) return need(is_viewport ? spv::CapabilityShaderViewportIndex : spv::CapabilityShaderLayer);
@@ -172,6 +190,9 @@ SPVDSL_INLINE void Requirements::note_layer(bool is_viewport) {
 SPVDSL_INLINE void Requirements::note_built_in(uint32_t built_in) {
   if (built_in == spv::BuiltInLayer || built_in == spv::BuiltInViewportIndex) {
     return note_layer(built_in == spv::BuiltInViewportIndex);
+  }
+  if (built_in == spv::BuiltInPrimitiveId && module_.header.stage == spv::ExecutionModelFragment) {
+    return need(spv::CapabilityGeometry);
   }
   // SPV_KHR_shader_ballot has these too, in every version.
   const bool of_ballots = built_in == spv::BuiltInSubgroupSize || built_in == spv::BuiltInSubgroupLocalInvocationId ||

@@ -35,6 +35,18 @@ SPVDSL_INLINE Value Builder::global(TypeId type, spv::StorageClass storage, std:
   return made;
 }
 
+inline bool may_change_while_running(const Header& header, spv::BuiltIn input) {
+  // After a demotion, an invocation becomes a helper.
+  if (!header.is_ray_stage()) return input == spv::BuiltInHelperInvocation;
+  // An accepted hit shortens the ray.
+  if (input == spv::BuiltInRayTmaxKHR) return header.stage == spv::ExecutionModelIntersectionKHR;
+  // An invocation may come back from another shader in another subgroup. An any-hit shader calls none.
+  const bool tells_place = input == spv::BuiltInSubgroupSize || input == spv::BuiltInSubgroupLocalInvocationId ||
+                           (input >= spv::BuiltInSubgroupEqMask && input <= spv::BuiltInSubgroupLtMask) ||
+                           input == spv::BuiltInWarpIDNV || input == spv::BuiltInSMIDNV;
+  return tells_place && header.stage != spv::ExecutionModelAnyHitKHR;
+}
+
 SPVDSL_INLINE Value Builder::builtin_input(spv::BuiltIn which, TypeId type) {
   for (const Value other : module.globals) {
     if (module.type_of(other).storage == spv::StorageClassInput &&
@@ -42,8 +54,7 @@ SPVDSL_INLINE Value Builder::builtin_input(spv::BuiltIn which, TypeId type) {
       return other;
     }
   }
-  // After a demotion, an invocation becomes a helper.
-  const uint16_t access = which == spv::BuiltInHelperInvocation ? access_volatile : 0;
+  const uint16_t access = may_change_while_running(module.header, which) ? access_volatile : 0;
   const Value made = global(type, spv::StorageClassInput, {}, access);
   module.decorate(made, spv::DecorationBuiltIn, {literal(which)});
   if (module.header.stage == spv::ExecutionModelFragment && module[type].of_integers())

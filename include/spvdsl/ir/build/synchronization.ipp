@@ -57,12 +57,16 @@ inline uint32_t known_flags(const Module& module, Value flags) {
 }
 
 SPVDSL_INLINE const char* fault_in_scope(const Module& module, int64_t scope, bool of_execution) {
-  if (scope < spv::ScopeDevice || scope > spv::ScopeQueueFamily) return "was given a number that is not a scope";
+  if (scope < spv::ScopeDevice || scope > spv::ScopeShaderCallKHR) return "was given a number that is not a scope";
   if (of_execution && scope != spv::ScopeWorkgroup && scope != spv::ScopeSubgroup) {
     return "can wait only for a workgroup or a subgroup";
   }
-  const bool has_workgroups = module.header.stage == spv::ExecutionModelGLCompute;
-  return scope == spv::ScopeWorkgroup && !has_workgroups ? "has workgroup scope only in a compute shader" : nullptr;
+  const Header& header = module.header;
+  if (scope == spv::ScopeShaderCallKHR && !header.is_ray_stage())
+    return "has shader call scope only in a ray tracing shader";
+  const bool has_workgroups = header.has_workgroups() || header.stage == spv::ExecutionModelTessellationControl;
+  if (scope != spv::ScopeWorkgroup || has_workgroups) return nullptr;
+  return "has workgroup scope only in a compute, task, mesh or tessellation control shader";
 }
 
 SPVDSL_INLINE const char* fault_in_semantics(const Module& module, spv::Op op, Values pairs) {
@@ -88,7 +92,9 @@ inline Value semantics_of(Module& module, Value storage_flags, Value order_flags
 inline Value scope_of(Module& module, spv::Op op, Value flags, bool of_execution = false) {
   const uint32_t scope = known_flags(module, flags);
   refuse_synchronization(module, op, fault_in_scope(module, scope, of_execution));
-  if (scope == spv::ScopeQueueFamily) module.header.vulkan_memory_model = true;
+  // The older memory model has no scope for the memory of a patch.
+  const bool of_patch = scope == spv::ScopeWorkgroup && !of_execution && !module.header.has_workgroups();
+  if (scope == spv::ScopeQueueFamily || of_patch) module.header.vulkan_memory_model = true;
   return module.u32(scope);
 }
 
@@ -137,6 +143,14 @@ SPVDSL_INLINE void barrier_with(Builder& b, spv::Op op, Values arguments) {
 
 SPVDSL_INLINE void plain_barrier(Builder& b, spv::Op op, spv::Scope scope, uint32_t storage_semantics) {
   Module& module = b.module;
+  if (scope == spv::ScopeWorkgroup && module.header.stage == spv::ExecutionModelTessellationControl) {
+    // In this stage a control barrier orders the outputs by itself, unless the memory model is Vulkan's.
+    const bool by_model = module.header.vulkan_memory_model;
+    b.emit(op, {},
+           {module.u32(scope), module.u32(by_model ? scope : spv::ScopeInvocation),
+            module.u32(bit_if(by_model, semantics::output | semantics::both))});
+    return;
+  }
   const Operand reach = scope == spv::ScopeDevice ? default_scope : scope_of(module, op, module.u32(scope));
   const Value order = module.u32(storage_semantics | semantics::both);
   if (op == spv::OpControlBarrier) {

@@ -79,6 +79,14 @@ struct Header {
   /// Only what SPIR-V intrinsics and pragmas name: all else is derived.
   std::vector<spv::Capability> capabilities{};
   std::vector<std::string> extensions{};
+
+  bool has_workgroups() const {
+    return stage == spv::ExecutionModelGLCompute || stage == spv::ExecutionModelTaskEXT ||
+           stage == spv::ExecutionModelMeshEXT;
+  }
+  bool is_ray_stage() const {
+    return stage >= spv::ExecutionModelRayGenerationKHR && stage <= spv::ExecutionModelCallableKHR;
+  }
 };
 
 /// Every module starts with these types.

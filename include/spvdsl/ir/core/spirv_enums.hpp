@@ -15,6 +15,9 @@ inline constexpr auto OpBitcastExtract = static_cast<spv::Op>(4195);
 inline constexpr auto CapabilityBitcastExtract = static_cast<spv::Capability>(4232);
 inline constexpr auto CapabilityDecodeVector = static_cast<spv::Capability>(5447);
 
+inline constexpr auto CapabilityOpacityMicromapMode = static_cast<spv::Capability>(6032);
+inline constexpr auto ExecutionModeOpacityMicromapId = static_cast<spv::ExecutionMode>(6031);
+
 inline constexpr unsigned DecodeVectorFuncMask = 4;
 
 }  // namespace spvdsl::detail::newer

@@ -34,13 +34,14 @@ enum Access : uint16_t {
   access_queue_family_coherent = 4,
   access_workgroup_coherent = 8,
   access_subgroup_coherent = 16,
-  access_any_coherent = 31,
   access_non_private = 32,
   access_volatile = 64,
   access_restrict = 128,
   access_read_only = 256,
   access_write_only = 512,
   access_non_temporal = 1024,
+  access_shader_call_coherent = 2048,
+  access_any_coherent = 31 | access_shader_call_coherent,
 };
 
 /// What a type holds at any depth, without following pointers.

@@ -48,6 +48,7 @@ inline std::string opaque_name(const Module& module, TypeId id) {
   constexpr std::pair<spv::Op, const char*> names[] = {
       {spv::OpTypeSampler, "sampler"},
       {spv::OpTypeRayQueryKHR, "rayQueryEXT"},
+      {spv::OpTypeHitObjectEXT, "hitObjectEXT"},
       {spv::OpTypeAccelerationStructureKHR, "accelerationStructureEXT"},
       {spv::OpTypeTensorLayoutNV, "tensorLayoutNV"},
       {spv::OpTypeTensorViewNV, "tensorViewNV"}};

@@ -87,6 +87,11 @@ inline constexpr OperandList view_setter{E::tensor_view, {{R::addressing, E::res
 inline constexpr OperandRule changed_query{R::query, E::ray_query, use_both};
 constexpr OperandList of_ray(E gives) { return {gives, {{R::query, E::ray_query, use_read}}}; }
 constexpr OperandList of_hit(E gives) { return {gives, {{R::query, E::ray_query, use_read}, {R::intersection, E::integer}}}; }
+
+// Stages. A payload comes last among the arguments.
+inline constexpr OperandRule arguments_and_payload{R::arguments, E::value, use_both, Presence::repeated};
+inline constexpr OperandList hand_over{E::nothing, {arguments_and_payload}};
+inline constexpr OperandList trace{E::nothing, {{R::scene, E::scene}, arguments_and_payload}};
 // clang-format on
 
 }  // namespace spvdsl::detail::ir::operations

@@ -51,6 +51,7 @@ enum class Group : uint8_t {
   tensor,
   tensor_addressing,
   ray_query,
+  stage,  // Hands data to the pipeline or runs another shader, and so may touch any memory.
   debugging,
   other,
 };

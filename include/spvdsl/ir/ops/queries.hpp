@@ -21,10 +21,21 @@ inline bool is_harmless(const Module& module, Value id) {
   return row.is_pure() && !row.has(partial);
 }
 
+constexpr bool is_of_workgroup(spv::StorageClass storage) {
+  return storage == spv::StorageClassWorkgroup || storage == spv::StorageClassTaskPayloadWorkgroupEXT;
+}
+
+/// Whether another shader, which is compiled apart, must declare variables of this kind with the same types.
+constexpr bool passes_between_stages(spv::StorageClass storage) {
+  return storage == spv::StorageClassInput || storage == spv::StorageClassOutput ||
+         (storage >= spv::StorageClassCallableDataKHR && storage <= spv::StorageClassIncomingRayPayloadKHR) ||
+         storage == spv::StorageClassTaskPayloadWorkgroupEXT || storage == spv::StorageClassHitObjectAttributeEXT;
+}
+
 /// The device feature that an atomic on floats needs, given its pointer's type.
 inline Feature float_atomic_feature(const Module& module, spv::Op op, const Type& pointer) {
   // Feature lists them by storage, then width, then operation.
-  const bool shared = pointer.storage == spv::StorageClassWorkgroup;
+  const bool shared = is_of_workgroup(pointer.storage);
   const unsigned width = module[pointer.element].bits / 32U;
   const unsigned min_max = op == spv::OpAtomicFMinEXT || op == spv::OpAtomicFMaxEXT ? 2 : 0;
   const auto first = static_cast<unsigned>(shared ? Feature::shared_float16_atomics : Feature::buffer_float16_atomics);

@@ -37,7 +37,8 @@ SPVDSL_INLINE bool can_reinterpret(const Module& module, TypeId from, TypeId to)
 /// Whether atomics work on memory of this kind.
 constexpr bool has_atomics(spv::StorageClass storage) {
   return storage == spv::StorageClassStorageBuffer || storage == spv::StorageClassPhysicalStorageBuffer ||
-         storage == spv::StorageClassWorkgroup || storage == spv::StorageClassImage;
+         storage == spv::StorageClassWorkgroup || storage == spv::StorageClassImage ||
+         storage == spv::StorageClassTaskPayloadWorkgroupEXT;
 }
 
 /// Whether a tensor is read or written as this type: its element, or an array of them.

@@ -164,6 +164,8 @@ SPVDSL_INLINE Id Declarations::declare_variable(ir::Value value) {
   if (pointer.storage == spv::StorageClassStorageBuffer || pointer.storage == spv::StorageClassUniformConstant) {
     decorate_access(made, whole, pointer.access);
   }
+  // An invocation of a ray tracing stage may move to another subgroup, and so some of its inputs may change.
+  if (module.header.is_ray_stage() && is_stage_io) decorate_access(made, whole, pointer.access);
   if (pointer.storage == spv::StorageClassWorkgroup && shared_blocks_ > 1 &&
       !module.find_decoration(module.details(value).decorations, spv::DecorationAliased)) {
     decorate(made, spv::DecorationAliased);

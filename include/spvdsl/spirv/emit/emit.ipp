@@ -44,7 +44,7 @@ inline void write_mode(Declarations& declared, const ir::ExecutionMode& mode, Id
 inline Section write_modes(Declarations& declared, Id entry) {
   const ir::Header& header = declared.module.header;
   Section modes;
-  if (header.stage == spv::ExecutionModelGLCompute) write_workgroup_size(declared, entry, modes);
+  if (header.has_workgroups()) write_workgroup_size(declared, entry, modes);
   for (const ir::ExecutionMode& mode : header.modes) write_mode(declared, mode, entry, modes);
   if (header.indexing_64bit) write_mode(declared, {spv::ExecutionModeShader64BitIndexingEXT}, entry, modes);
   return modes;

@@ -234,7 +234,9 @@ SPVDSL_INLINE void FunctionWriter::append_memory_operands(WordList& words, ir::V
   const bool by_model = is_shared && declared_.needs.vulkan_memory_model;
   const uint32_t scope = declared_.needs.note_memory_access(type);
   uint32_t mask = ir::bit_if(type.is_address(), spv::MemoryAccessAlignedMask);
-  if (is_shared && (type.access & ir::access_volatile) != 0) mask |= spv::MemoryAccessVolatileMask;
+  const bool is_input_by_model = type.storage == spv::StorageClassInput && declared_.needs.vulkan_memory_model;
+  if ((is_shared || is_input_by_model) && (type.access & ir::access_volatile) != 0)
+    mask |= spv::MemoryAccessVolatileMask;
   if (is_shared && (type.access & ir::access_non_temporal) != 0) mask |= spv::MemoryAccessNontemporalMask;
   if (by_model && (type.access & ir::access_non_private) != 0) mask |= spv::MemoryAccessNonPrivatePointerMask;
   if (scope != spv::ScopeCrossDevice) {

@@ -152,6 +152,8 @@ class Reflector {
   void read_execution_mode(InstructionReader& in) {
     const uint32_t function = in.word();
     const auto mode = in.enumerant<spv::ExecutionMode>();
+    if (mode == spv::ExecutionModeOutputVertices) output_vertices_[function] = in.word();
+    if (mode == spv::ExecutionModeOutputPrimitivesEXT) output_primitives_[function] = in.word();
     if (mode != spv::ExecutionModeLocalSize && mode != spv::ExecutionModeLocalSizeId) return;
     local_sizes_[function] = {{in.word(), in.word(), in.word()}, mode == spv::ExecutionModeLocalSizeId};
   }
@@ -163,9 +165,10 @@ class Reflector {
       target.name = in.string();
     } else {
       const auto decoration = in.enumerant<spv::Decoration>();
-      // The decorations that reflection needs all have low numbers. Keeping only those limits how much a decoration
-      // group can copy.
-      if (decoration <= spv::DecorationOffset) target.decorations[decoration] = in.done() ? 0 : in.word();
+      // Nearly all the decorations that reflection needs have low numbers. Keeping only those limits how much a
+      // decoration group can copy.
+      if (decoration <= spv::DecorationOffset || decoration == spv::DecorationPerPrimitiveEXT)
+        target.decorations[decoration] = in.done() ? 0 : in.word();
     }
   }
 
@@ -398,6 +401,14 @@ class Reflector {
       case spv::StorageClassOutput: outputs_[id] = type; break;
       case spv::StorageClassPushConstant: result_.push_constants.push_back({notes(id).name, type}); break;
       case spv::StorageClassWorkgroup: add_shared(type); break;
+      case spv::StorageClassShaderRecordBufferKHR: result_.shader_records.push_back({notes(id).name, type}); break;
+      case spv::StorageClassTaskPayloadWorkgroupEXT:
+      case spv::StorageClassRayPayloadKHR:
+      case spv::StorageClassIncomingRayPayloadKHR:
+      case spv::StorageClassCallableDataKHR:
+      case spv::StorageClassIncomingCallableDataKHR:
+      case spv::StorageClassHitAttributeKHR:
+      case spv::StorageClassHitObjectAttributeEXT: result_.payloads.push_back({notes(id).name, type, storage}); break;
       case spv::StorageClassUniformConstant:
       case spv::StorageClassUniform:
       case spv::StorageClassStorageBuffer: add_binding(id, type, storage); break;
@@ -465,6 +476,11 @@ class Reflector {
     if (const auto built_in = said.get(spv::DecorationBuiltIn)) {
       variable.built_in = static_cast<spv::BuiltIn>(*built_in & 0x7fffffff);
     }
+    // A block's members say these for it.
+    while (result_.types[type].kind == Kind::array) type = result_.types[type].element;
+    const Notes& of_member = notes(facts_[type].id, 0);
+    variable.per_patch = said.has(spv::DecorationPatch) || of_member.has(spv::DecorationPatch);
+    variable.per_primitive = said.has(spv::DecorationPerPrimitiveEXT) || of_member.has(spv::DecorationPerPrimitiveEXT);
     return variable;
   }
 
@@ -474,6 +490,8 @@ class Reflector {
       if (inputs_.contains(id)) entry.inputs.push_back(stage_variable(id, inputs_[id]));
       if (outputs_.contains(id)) entry.outputs.push_back(stage_variable(id, outputs_[id]));
     }
+    entry.output_vertices = output_vertices_[pending.function];
+    entry.output_primitives = output_primitives_[pending.function];
     // The built-in overrides the execution mode.
     const bool has_workgroups = entry.stage == spv::ExecutionModelGLCompute || local_sizes_.contains(pending.function);
     const LocalSize size = has_workgroups && built_in_size_ ? *built_in_size_ : local_sizes_[pending.function];
@@ -492,7 +510,8 @@ class Reflector {
   // These are indexed by id. They are maps, since an array as long as the header's bound on ids could take any amount
   // of memory.
   std::unordered_map<uint64_t, Notes> notes_;
-  std::unordered_map<uint32_t, uint32_t> type_indices_, pointees_, inputs_, outputs_;
+  std::unordered_map<uint32_t, uint32_t> type_indices_, pointees_, inputs_, outputs_, output_vertices_,
+      output_primitives_;
   Constants constants_;
   std::unordered_map<uint32_t, LocalSize> local_sizes_;
 };

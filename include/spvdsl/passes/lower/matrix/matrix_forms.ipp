@@ -10,7 +10,7 @@
 namespace spvdsl::detail::passes {
 
 SPVDSL_INLINE uint32_t certain_invocations(const ir::Module& module) {
-  uint32_t invocations = module.header.stage == spv::ExecutionModelGLCompute ? 1 : 0;
+  uint32_t invocations = module.header.has_workgroups() ? 1 : 0;
   for (const ir::Value side : module.header.workgroup_size)
     invocations *= side ? static_cast<uint32_t>(module.known(side).value_or(0)) : 1;
   return invocations;

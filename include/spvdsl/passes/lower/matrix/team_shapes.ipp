@@ -108,7 +108,7 @@ SPVDSL_INLINE TeamShapes::TeamShapes(const Rewriter& pass, const Target& target)
     width = power_of_two_in(width, sides.width);
     (sides.in_workgroup ? has_workgroup_matrices_ : has_subgroup_matrices) = true;
   }
-  const bool has_workgroups = module.header.stage == spv::ExecutionModelGLCompute;
+  const bool has_workgroups = module.header.has_workgroups();
   const bool has_subgroups = has_full_subgroups(target);
   can_shuffle_ = !has_workgroups || (has_subgroups && target.features.has(Feature::subgroup_shuffle));
   has_integer_dot_ = target.accelerated_integer_dot && target.features.has(Feature::integer_dot_product);

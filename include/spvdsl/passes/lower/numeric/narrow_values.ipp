@@ -121,6 +121,11 @@ class NarrowValueLowering final : public Rewriter {
     if (is_stage_io && (in[source.element].contents & lacking_ & ir::holds_int8) != 0) {
       out.refuse("8-bit inputs and outputs of a stage cannot be lowered: they need int8");
     }
+    // No capability lets these hold a narrow type without its arithmetic.
+    const bool is_payload = ir::passes_between_stages(source.storage) && !is_stage_io;
+    if ((is_payload || source.storage == spv::StorageClassShaderRecordBufferKHR) && holds_lacking(source.element)) {
+      out.refuse("8- and 16-bit types in a payload or a shader record cannot be lowered");
+    }
     source.element = stored(source.element);
     return out.intern(source);
   }
