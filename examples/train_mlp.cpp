@@ -66,12 +66,12 @@ void learn(UInt step_number, Span<const vec3> target, Span<const half> weights, 
 
   CoopVec<half, outputs> error;
   for (int c = 0; c < 3; ++c) error[c] = y[c] - Half(target[pixel][c]);
-  const auto slope = [](const auto& h) { return min(h * 1024, 1); };  // 1 where the unit is active, else 0
+  const auto where_active = [](const auto& h, const CoopVec<half, hidden>& blame) { return select(h > 0, blame, 0); };
   // Each layer's values are finished with before the next one's are made, so that all fit in registers.
   accumulate<2>(third, bias_gradients, error, h2);
-  const CoopVec<half, hidden> error2 = (transposed(network.matrix<2>()) * error) * slope(h2);
+  const auto error2 = where_active(h2, transposed(network.matrix<2>()) * error);
   accumulate<1>(second, bias_gradients, error2, h1);
-  const CoopVec<half, hidden> error1 = (transposed(network.matrix<1>()) * error2) * slope(h1);
+  const auto error1 = where_active(h1, transposed(network.matrix<1>()) * error2);
   accumulate<0>(first, bias_gradients, error1, x);
 }
 

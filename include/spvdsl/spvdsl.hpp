@@ -1,10 +1,12 @@
 // Everything needed to trace kernels and emit SPIR-V. It needs no Vulkan.
 #pragma once
 
+#include "spvdsl/dsl/clock.hpp"
 #include "spvdsl/dsl/convert.hpp"
 #include "spvdsl/dsl/coop_matrix.hpp"
 #include "spvdsl/dsl/coop_vector.hpp"
 #include "spvdsl/dsl/debug.hpp"
+#include "spvdsl/dsl/derivatives.hpp"
 #include "spvdsl/dsl/family.hpp"
 #include "spvdsl/dsl/function.hpp"
 #include "spvdsl/dsl/image.hpp"

@@ -18,3 +18,13 @@ add_custom_target(tutorial_code DEPENDS tutorial_code.hpp)
 add_dependencies(test_docs tutorial_code)
 target_include_directories(test_docs SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(test_docs PRIVATE nlohmann_json::nlohmann_json)
+
+# A using-declaration for each name in the first column of the list of built-ins.
+set(builtins ${PROJECT_SOURCE_DIR}/docs/builtins.md)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${builtins})
+file(READ ${builtins} page)
+string(REGEX MATCHALL "\n\\| `[^|]*" cells "${page}")
+string(REGEX MATCHALL "`[a-z0-9_]+`" names "${cells}")
+list(JOIN names "" names)
+string(REGEX REPLACE "`([a-z0-9_]+)`" "using spvdsl::\\1;\n" declarations "${names}")
+file(CONFIGURE OUTPUT builtin_names.hpp CONTENT "${declarations}")

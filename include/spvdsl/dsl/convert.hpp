@@ -12,11 +12,13 @@ Var<detail::dsl::WithScalar<T, U>> cast(const Var<T>& x, SPVDSL_AT) {
   return Var<detail::dsl::WithScalar<T, U>>(x, at);
 }
 
-/// Converts to e4m3 or e5m2. What is too large becomes the largest value of its sign; NaN stays NaN.
+/// Converts to a float of 8 bits or fewer, as the host's saturate_cast does. What is too large becomes the largest
+/// value of its sign.
 template <class U, class T>
 Var<detail::dsl::WithScalar<T, U>> saturate_cast(const Var<T>& x, SPVDSL_AT) {
   using namespace detail::dsl;
-  static_assert(is_fp8<U>, "spvdsl: on the device, only conversions to e4m3 and e5m2 saturate");
+  static_assert(is_fp8<U> || is_microscaling<U>,
+                "spvdsl: on the device, only conversions to floats of 8 bits or fewer saturate");
   static_assert(!is_microscaling<ScalarOf<T>>, "spvdsl: widen a microscaling type before saturate_cast");
   require_conversion<WithScalar<T, U>, T>();
   return convert_saturating(type_info<WithScalar<T, U>>, operand<T>(x, at));

@@ -15,8 +15,9 @@ struct MulAddOptions {
 };
 
 /// The left factor, the right factor and the sum of a product. `a * b + c` is one multiply-add. They have + - * and /
-/// by element, and an accumulator converts explicitly to the other two. All invocations of the scope must run each
-/// operation, with the same operands. Offsets and strides count the span's elements. The members:
+/// and functions such as exp() and max() by element, and an accumulator converts explicitly to the other two. All
+/// invocations of the scope must run each operation, with the same operands. Offsets and strides count the span's
+/// elements. The members:
 ///   load(span, offset, stride, layout), store(...)   by rows, or by columns with Layout::column_major
 ///   load(span, offset, tensor_layout, [view], [decode...]), store(span, offset, tensor_layout, [view])
 ///   rows(), columns()

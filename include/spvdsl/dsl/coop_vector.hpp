@@ -5,7 +5,8 @@
 
 namespace spvdsl {
 
-/// One invocation's vector, which a MatrixView multiplies. It has a long vector's operators, `v[i]` and `size()`.
+/// One invocation's vector, which a MatrixView multiplies. It has a long vector's operators and functions, `v[i]` and
+/// `size()`. A comparison gives a Vec<bool, N>, which select() takes. It converts explicitly to and from a Vec.
 /// `load(span, offset)` and `store(span, offset)` take an offset that counts the span's elements and lies at a multiple
 /// of 16 bytes.
 template <class T, uint32_t N = dynamic>

@@ -31,6 +31,8 @@ SPVDSL_INPUT(subgroup_ge_mask, SubgroupGeMask, uvec4)
 SPVDSL_INPUT(subgroup_gt_mask, SubgroupGtMask, uvec4)
 SPVDSL_INPUT(subgroup_le_mask, SubgroupLeMask, uvec4)
 SPVDSL_INPUT(subgroup_lt_mask, SubgroupLtMask, uvec4)
+/// Which device of a Vulkan device group this is; 0 outside one.
+SPVDSL_INPUT(device_index, DeviceIndex, int32_t)
 #undef SPVDSL_INPUT
 
 /// The invocations in a workgroup, along each axis.

@@ -8,6 +8,15 @@
 
 namespace spvdsl {
 
+/// Which four invocations make the square that a derivative looks at.
+enum class DerivativeGroups {
+  none,
+  /// Two by two in local_id().x and y. The workgroup's width and height must be even.
+  quads,
+  /// Four in a row by local_invocation_index(), the top two first. The workgroup must hold a multiple of four.
+  linear,
+};
+
 /// What is fixed when a kernel is traced.
 struct KernelOptions {
   struct Size {
@@ -26,6 +35,8 @@ struct KernelOptions {
   bool retrace_loops = true;
   /// Whether the driver may fuse or reassociate floating-point operations.
   FloatRules float_rules = FloatRules::standard;
+  /// Allows dfdx() and its kin. The device must have VK_KHR_compute_shader_derivatives.
+  DerivativeGroups derivatives = DerivativeGroups::none;
 };
 
 template <class Signature>

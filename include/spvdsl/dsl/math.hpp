@@ -3,29 +3,30 @@
 #pragma once
 
 #include "spvdsl/dsl/internal/math_results.hpp"
+#include "spvdsl/dsl/internal/own_math.hpp"
 
 namespace spvdsl {
 
-/// By component. Unless the kernel has FloatRules::fast, pow, round, atan, tanh, min, max and clamp follow <cmath>
-/// where GLSL leaves the result open.
-SPVDSL_BUILTIN_1(radians, "radians", T)
-SPVDSL_BUILTIN_1(degrees, "degrees", T)
-SPVDSL_BUILTIN_1(sin, "sin", T)
-SPVDSL_BUILTIN_1(cos, "cos", T)
-SPVDSL_BUILTIN_1(tan, "tan", T)
-SPVDSL_BUILTIN_1(asin, "asin", T)
-SPVDSL_BUILTIN_1(acos, "acos", T)
-SPVDSL_BUILTIN_1(atan, "atan", T)
-SPVDSL_BUILTIN_1(sinh, "sinh", T)
-SPVDSL_BUILTIN_1(cosh, "cosh", T)
-SPVDSL_BUILTIN_1(tanh, "tanh", T)
-SPVDSL_BUILTIN_1(asinh, "asinh", T)
-SPVDSL_BUILTIN_1(acosh, "acosh", T)
-SPVDSL_BUILTIN_1(atanh, "atanh", T)
-SPVDSL_BUILTIN_1(exp, "exp", T)
-SPVDSL_BUILTIN_1(log, "log", T)
-SPVDSL_BUILTIN_1(exp2, "exp2", T)
-SPVDSL_BUILTIN_1(log2, "log2", T)
+/// By component, of cooperative types too. Unless the kernel has FloatRules::fast, pow, round, atan, tanh, min, max and
+/// clamp follow <cmath> where GLSL leaves the result open.
+SPVDSL_MATH_1(radians)
+SPVDSL_MATH_1(degrees)
+SPVDSL_MATH_1(sin)
+SPVDSL_MATH_1(cos)
+SPVDSL_MATH_1(tan)
+SPVDSL_MATH_1(asin)
+SPVDSL_MATH_1(acos)
+SPVDSL_MATH_1(atan)
+SPVDSL_MATH_1(sinh)
+SPVDSL_MATH_1(cosh)
+SPVDSL_MATH_1(tanh)
+SPVDSL_MATH_1(asinh)
+SPVDSL_MATH_1(acosh)
+SPVDSL_MATH_1(atanh)
+SPVDSL_MATH_1(exp)
+SPVDSL_MATH_1(log)
+SPVDSL_MATH_1(exp2)
+SPVDSL_MATH_1(log2)
 SPVDSL_BUILTIN_1(sqrt, "sqrt", T)
 SPVDSL_BUILTIN_1(inversesqrt, "inversesqrt", T)
 SPVDSL_BUILTIN_1(abs, "abs", T)
@@ -38,8 +39,8 @@ SPVDSL_BUILTIN_1(ceil, "ceil", T)
 SPVDSL_BUILTIN_1(fract, "fract", T)
 SPVDSL_BUILTIN_1(isnan, "isnan", detail::dsl::WithScalar<T, bool>)
 SPVDSL_BUILTIN_1(isinf, "isinf", detail::dsl::WithScalar<T, bool>)
-SPVDSL_BUILTIN_2(atan, "atan", T)
-SPVDSL_BUILTIN_2(pow, "pow", T)
+SPVDSL_MATH_2(atan, "atan2")
+SPVDSL_MATH_2(pow, "pow")
 SPVDSL_BUILTIN_2(mod, "mod", T)
 SPVDSL_BUILTIN_2(min, "min", T)
 SPVDSL_BUILTIN_2(max, "max", T)
@@ -48,6 +49,11 @@ SPVDSL_BUILTIN_3(clamp, "clamp")
 SPVDSL_BUILTIN_3(mix, "mix")
 SPVDSL_BUILTIN_3(smoothstep, "smoothstep")
 SPVDSL_BUILTIN_3(fma, "fma")
+
+/// As in <cmath>: the error function, exp(x) - 1 and log(1 + x). The last two keep their accuracy near zero.
+SPVDSL_OWN_MATH(erf)
+SPVDSL_OWN_MATH(expm1)
+SPVDSL_OWN_MATH(log1p)
 
 // These win over std::min, std::max and std::clamp, which an unqualified call may find too.
 template <class T>

@@ -21,6 +21,14 @@ SPVDSL_BUILTIN_FIXED(subgroup_ballot_exclusive_bit_count, "subgroupBallotExclusi
 SPVDSL_BUILTIN_FIXED(subgroup_ballot_find_lsb, "subgroupBallotFindLSB", uint32_t, uvec4)
 SPVDSL_BUILTIN_FIXED(subgroup_ballot_find_msb, "subgroupBallotFindMSB", uint32_t, uvec4)
 
+/// Whether the predicate holds in all, or in any, of the active invocations in this one's group of four.
+inline Var<bool> subgroup_quad_all(const detail::dsl::Operand<bool>& predicate) {
+  return vote_in_quad(predicate, true);
+}
+inline Var<bool> subgroup_quad_any(const detail::dsl::Operand<bool>& predicate) {
+  return vote_in_quad(predicate, false);
+}
+
 /// The bit of one invocation in a ballot.
 template <uint32_t N>
 Var<bool> subgroup_ballot_bit_extract(const Vec<uint32_t, N>& ballot, const detail::dsl::IntegerAs<uint32_t>& lane) {

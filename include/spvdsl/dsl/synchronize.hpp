@@ -67,6 +67,20 @@ inline void control_barrier(Scope execution, const MemoryOrder& order, SPVDSL_AT
                at);
 }
 
+/// The two halves of workgroup_barrier(). What an invocation wrote to shared memory before it arrived, the others see
+/// once they have waited. All must call both, in turn. They are recorded as a memory barrier and a whole barrier.
+inline void control_barrier_arrive(SPVDSL_AT) {
+  memory_barrier({Scope::workgroup, Storage::shared, Semantics::release}, at);
+}
+inline void control_barrier_wait(SPVDSL_AT) { workgroup_barrier(at); }
+/// The two halves of control_barrier(). Arriving can only release, and waiting can only acquire.
+inline void control_barrier_arrive(Scope execution, const MemoryOrder& order, SPVDSL_AT) {
+  record_half_barrier(spv::OpControlBarrierArriveINTEL, execution, order, at);
+}
+inline void control_barrier_wait(Scope execution, const MemoryOrder& order, SPVDSL_AT) {
+  record_half_barrier(spv::OpControlBarrierWaitINTEL, execution, order, at);
+}
+
 /// Each takes a reference into a buffer or shared memory, an operand and optionally a MemoryOrder, and gives the value
 /// that was there before.
 #define SPVDSL_ATOMIC(name, glsl)                                                                                \

@@ -13,6 +13,13 @@ struct CallResults {
   Handle out[2];
 };
 
+inline Handle first_traced(std::initializer_list<Arg> arguments) {
+  for (const Arg& argument : arguments) {
+    if (argument.is_traced()) return argument.handle;
+  }
+  return {};
+}
+
 /// The first `alike` arguments have one type, to which any scalars among them are broadcast.
 SPVDSL_INLINE CallResults call_builtin(ir::Overloads rows, size_t alike, std::initializer_list<Arg> arguments,
                                        CallSite at);
@@ -22,19 +29,34 @@ SPVDSL_INLINE Handle call_atomic(ir::Overloads rows, const Handle& target, std::
 SPVDSL_INLINE void call_barrier(ir::Overloads rows, ir::List<uint32_t> flags, CallSite at);
 SPVDSL_INLINE Handle read_builtin(spv::BuiltIn which, const TypeInfo& type, CallSite at);
 SPVDSL_INLINE Handle read_workgroup_size(CallSite at);
+SPVDSL_INLINE Handle derivative(spv::Op op, const Arg& x);
+/// Whether the predicate holds in all, or else in any, of the quad's active invocations.
+SPVDSL_INLINE Handle vote_in_quad(const Arg& predicate, bool all);
 
 constexpr unsigned shape_bits(const TypeInfo& type) {
   switch (type.kind) {
     case TypeKind::scalar: return ir::shape_scalar;
     case TypeKind::vector: return ir::shape_vector | (type.count == 3 ? ir::shape_vec3 : 0);
-    case TypeKind::coop_vector: return ir::shape_coop_vector;
+    case TypeKind::coop_vector: return ir::shape_coop_vector | ir::shape_vector;
     case TypeKind::matrix: return ir::shape_matrix | (type.count == type.element->count ? ir::shape_square : 0);
     default: return 0;
   }
 }
 
+/// Whether the result and all the parameters have one type, and each component is worked out by itself.
+constexpr bool maps_components(const ir::Builtin& row) {
+  for (unsigned i = 0; i < row.arity(); ++i) {
+    if (row.params[i].scalar != ir::Scalar::generic) return false;
+  }
+  if ((row.generic.shapes & ir::shape_scalar) == 0) return false;
+  if (row.expansion != ir::Expansion::extended)
+    return row.op.floating == spv::OpFMod && row.expansion == ir::Expansion::core;
+  return row.op.floating < GLSLstd450Length || row.op.floating > GLSLstd450Refract;
+}
+
 constexpr bool takes(const ir::Builtin& row, const TypeInfo& type) {
-  return (row.generic.scalars & ir::scalar_set(type.scalar)) != 0 && (row.generic.shapes & shape_bits(type)) != 0;
+  if ((row.generic.scalars & ir::scalar_set(type.scalar)) == 0) return false;
+  return type.kind == TypeKind::coop_matrix ? maps_components(row) : (row.generic.shapes & shape_bits(type)) != 0;
 }
 
 /// Whether a row with this many parameters has the type as its generic one.

@@ -1,15 +1,22 @@
 #include "spvdsl/dsl/internal/builtin_call.hpp"
 
+#include "spvdsl/dsl/internal/by_component.hpp"
 #include "spvdsl/dsl/internal/trace.hpp"
+#include "spvdsl/ir/build/expr.hpp"
 #include "spvdsl/ir/ops/type_rules.hpp"
 
 namespace spvdsl::detail::dsl {
 
-inline Handle first_traced(std::initializer_list<Arg> arguments) {
-  for (const Arg& argument : arguments) {
-    if (argument.is_traced()) return argument.handle;
+/// SPIR-V has only a few of the built-ins for cooperative vectors.
+inline ir::Results call_on_cooperative_vectors(ir::Builder& b, ir::Overloads rows, ir::Values values) {
+  for (const ir::Builtin& row : rows) {
+    if (row.arity() == values.size() && (row.generic.shapes & ir::shape_coop_vector) != 0)
+      return ir::call(b, rows, values);
   }
-  return {};
+  ir::SmallList<ir::Value> plain;
+  for (const ir::Value value : values) plain.push_back(as_plain(b, value));
+  const ir::Results results = ir::call(b, rows, plain);
+  return {as_cooperative(b, results.value), {as_cooperative(b, results.out[0]), as_cooperative(b, results.out[1])}};
 }
 
 SPVDSL_INLINE CallResults call_builtin(ir::Overloads rows, size_t alike, std::initializer_list<Arg> arguments,
@@ -21,10 +28,16 @@ SPVDSL_INLINE CallResults call_builtin(ir::Overloads rows, size_t alike, std::in
     values.push_back(t.value(argument));
     if (values.size() <= alike && !t.module.type_of(values.back()).is_scalar()) broad = t.module.type_id(values.back());
   }
+  const ir::Kind kind = t.module[broad || values.empty() ? broad : t.module.type_id(values[0])].kind;
+  if (kind == ir::Kind::coop_matrix) {
+    const auto of_elements = [&](ir::Values elements) { return ir::call(t.b, rows, elements).value; };
+    return {t.variable(map_components(t.b, values, of_elements)), {}};
+  }
   for (size_t i = 0; broad && i < alike; ++i) {
     if (t.module.type_of(values[i]).is_scalar()) values[i] = t.b.splat(broad, values[i]);
   }
-  const ir::Results results = ir::call(t.b, rows, values);
+  const ir::Results results =
+      kind == ir::Kind::coop_vector ? call_on_cooperative_vectors(t.b, rows, values) : ir::call(t.b, rows, values);
   const auto variable = [&](ir::Value value) { return value ? t.variable(value) : Handle{}; };
   return {variable(results.value), {variable(results.out[0]), variable(results.out[1])}};
 }
@@ -67,6 +80,32 @@ SPVDSL_INLINE Handle read_workgroup_size(CallSite at) {
     size[0] = t.b.binary(ir::Binary::multiply, lanes, t.module.u32(subgroups));
   }
   return t.variable(t.b.construct(t.module.vector(ir::uint_type, 3), size));
+}
+
+SPVDSL_INLINE Handle derivative(spv::Op op, const Arg& x) {
+  Trace& t = Trace::at(x);
+  bool has_groups = false;
+  for (const ir::ExecutionMode& each : t.module.header.modes) {
+    has_groups |= each.mode == spv::ExecutionModeDerivativeGroupQuadsKHR ||
+                  each.mode == spv::ExecutionModeDerivativeGroupLinearKHR;
+  }
+  if (!has_groups) t.module.refuse("a derivative needs KernelOptions::derivatives, which says who the neighbours are");
+  const ir::Value given = t.value(x);
+  // The instructions take 32-bit floats only.
+  const ir::Value floats = t.b.convert_scalars(given, ir::float_type);
+  return t.variable(t.b.convert(t.b.emit(op, t.module.type_id(floats), {floats}), t.module.type_id(given)));
+}
+
+// Few devices have the quad votes, whereas a ballot is native or lowered on all. It leaves inactive invocations out
+// too.
+SPVDSL_INLINE Handle vote_in_quad(const Arg& predicate, bool all) {
+  Trace& t = Trace::at(predicate);
+  const ir::Expr given(t.b, t.value(predicate));
+  const ir::Expr ballot = given.with(ir::call(t.b, ir::builtin("subgroupBallot"), {(all ? ~given : given).id()}).value);
+  const ir::Expr lane = given.with(t.b.builtin_input(spv::BuiltInSubgroupLocalInvocationId, ir::uint_type)).load();
+  const ir::Expr word = ballot[((lane >> 5) & 3).id()];
+  const ir::Expr in_quad = (word >> (lane & 28)) & 15;
+  return t.variable(all ? equal(in_quad, 0) : in_quad > 0);
 }
 
 }  // namespace spvdsl::detail::dsl

@@ -1,5 +1,6 @@
 #include "spvdsl/dsl/control_flow.hpp"
 
+#include "spvdsl/dsl/internal/by_component.hpp"
 #include "spvdsl/dsl/internal/host_changes.hpp"
 #include "spvdsl/dsl/internal/same_code.hpp"
 #include "spvdsl/dsl/internal/trace.hpp"
@@ -342,6 +343,10 @@ SPVDSL_INLINE Handle record_select(const Arg& condition, const Arg& a, bool a_ha
   if (t.module[type].is_scalar()) type = t.module.with_scalar(t.module.type_id(mask), type);
   for (ir::Value& arm : arms) {
     if (!t.module[type].is_scalar() && t.module.type_of(arm).is_scalar()) arm = t.b.splat(type, arm);
+  }
+  if (t.module[type].kind == ir::Kind::coop_vector && t.module.type_of(mask).is_vector()) {
+    for (ir::Value& arm : arms) arm = as_plain(t.b, arm);
+    return t.variable(as_cooperative(t.b, t.b.select(mask, arms[0], arms[1])));
   }
   return t.variable(t.b.select(mask, arms[0], arms[1]));
 }

@@ -47,7 +47,9 @@ auto select(const C& condition, GivenA&& a, GivenB&& b, detail::dsl::CallSite at
   static_assert(AnyTraced<ValueA, ValueB> || std::is_same_v<ValueA, ValueB>,
                 "spvdsl: two host arms of select must have one type");
   if constexpr (kind_of<Mask> == TypeKind::vector) {
-    using T = WithScalar<Mask, ScalarOf<typename Arms::Type>>;
+    using Plain = WithScalar<Mask, ScalarOf<typename Arms::Type>>;
+    using T = std::conditional_t<kind_of<typename Arms::Type> == TypeKind::coop_vector, typename Arms::Type, Plain>;
+    static_assert(extents_agree(Traits<T>::length, Traits<Mask>::length), "spvdsl: the operands' shapes disagree");
     static_assert(ValueLike<A> || !std::is_invocable_v<const A&>, "spvdsl: a vector condition needs both arms' values");
     const Arg first = Arms::template take<T>(a, at);
     return typename Arms::template Result<T>(

@@ -13,8 +13,9 @@ struct coop_vec {};
 template <class T, uint32_t N>
 struct Traits<coop_vec<T, N>> : Traits<vec<T, N>> {
   static constexpr TypeKind kind = TypeKind::coop_vector;
+  /// There are no cooperative vectors of bools, so a mask is a plain vector.
   template <class Other>
-  using With = coop_vec<Other, N>;
+  using With = std::conditional_t<std::is_same_v<Other, bool>, vec<bool, N>, coop_vec<Other, N>>;
 };
 
 template <class T, uint32_t N>
@@ -26,6 +27,11 @@ struct Describe<coop_vec<T, N>> {
 
 template <class T, uint32_t N, uint32_t M>
 inline constexpr bool same_type<coop_vec<T, N>, coop_vec<T, M>> = extents_agree(N, M);
+
+template <class T, uint32_t N, class U, uint32_t M>
+inline constexpr bool has_conversion<coop_vec<T, N>, vec<U, M>> = extents_agree(N, M);
+template <class T, uint32_t N, class U, uint32_t M>
+inline constexpr bool has_conversion<vec<T, N>, coop_vec<U, M>> = extents_agree(N, M);
 
 /// Values of `scalar` in a span, from `offset` on. The offset counts the span's elements.
 struct VectorMemory {

@@ -88,7 +88,14 @@ inline ir::SmallList<Handle> declare_parameters(Trace& t, Signature signature,
 inline void apply_options(Trace& t, const KernelOptions& options) {
   const auto [x, y, z] = options.workgroup;
   t.module.header.workgroup_size = {t.module.u32(x), t.module.u32(y), t.module.u32(z)};
-  if (const char* fault = ir::fault_in_workgroup(t.module)) t.module.refuse(fault);
+  if (options.derivatives == DerivativeGroups::quads)
+    t.module.header.modes.push_back({spv::ExecutionModeDerivativeGroupQuadsKHR});
+  if (options.derivatives == DerivativeGroups::linear)
+    t.module.header.modes.push_back({spv::ExecutionModeDerivativeGroupLinearKHR});
+  // The width of a workgroup in subgroups is not known yet, and it is one row.
+  if (options.subgroups == 0 || options.derivatives == DerivativeGroups::quads) {
+    if (const char* fault = ir::fault_in_workgroup(t.module)) t.module.refuse(fault);
+  }
   if (options.subgroups != 0 && (x != 1 || y != 1 || z != 1))
     t.module.refuse("give `workgroup` or `subgroups`, not both");
   t.module.header.subgroups = options.subgroups;

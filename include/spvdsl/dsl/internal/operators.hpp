@@ -98,7 +98,8 @@ constexpr void require_arithmetic() {
 template <class T>
 constexpr void require_ordered() {
   require_arithmetic<T>();
-  static_assert(is_scalar_or_vector<T>, "spvdsl: only scalars and vectors can be ordered");
+  static_assert(is_scalar_or_vector<T> || kind_of<T> == TypeKind::coop_vector,
+                "spvdsl: only scalars and vectors can be ordered; for a cooperative matrix, use per_element");
 }
 
 template <class T>
@@ -115,9 +116,8 @@ constexpr void require_bits() {
 template <class T>
 constexpr void require_comparable() {
   static_assert(!lacks_arithmetic<ScalarOf<T>>, "spvdsl: small floats cannot be compared; convert them first");
-  static_assert(
-      kind_of<T> != TypeKind::coop_matrix && kind_of<T> != TypeKind::coop_vector && kind_of<T> != TypeKind::opaque,
-      "spvdsl: cooperative types cannot be compared");
+  static_assert(kind_of<T> != TypeKind::coop_matrix && kind_of<T> != TypeKind::opaque,
+                "spvdsl: cooperative matrices, layouts and views cannot be compared");
 }
 
 #define SPVDSL_BINARY(symbol, op, Result, LeftSide, RightSide, check)          \

@@ -1,8 +1,10 @@
 #include "spvdsl/dsl/internal/record.hpp"
 
+#include "spvdsl/dsl/internal/by_component.hpp"
 #include "spvdsl/dsl/internal/trace.hpp"
 #include "spvdsl/ir/build/debugging.hpp"
 #include "spvdsl/ir/ops/queries.hpp"
+#include "spvdsl/passes/lower/numeric/float_codes.hpp"
 
 namespace spvdsl::detail::dsl {
 
@@ -40,19 +42,33 @@ SPVDSL_INLINE Handle copy(const Arg& value) {
   return t.variable(t.value(value));
 }
 
+/// Adds the conversions that SPIR-V lacks: between plain and cooperative vectors, and to the microscaling types.
+inline ir::Value convert_value(ir::Builder& b, ir::Value x, ir::TypeId to, bool saturate) {
+  const ir::Type from = b.module.type_of(x), target = b.module[to];
+  if (target.of_microscaled() && b.module.scalar_of(b.module.type_id(x)) != b.module.scalar_of(to)) {
+    const ir::Value encoded = passes::to_microscaling({b, as_plain(b, x)}, target.format, saturate);
+    return target.is_cooperative() ? as_cooperative(b, encoded) : encoded;
+  }
+  if (from.kind != target.kind)
+    x = target.kind == ir::Kind::coop_vector ? as_kind(b, b.convert_scalars(x, target.element), target.kind)
+                                             : as_plain(b, x);
+  return saturate && !target.of_microscaled() ? b.convert_saturating(x, to) : b.convert(x, to);
+}
+
 SPVDSL_INLINE Handle convert(const TypeInfo& type, const Arg& value) {
   Trace& t = Trace::at(value);
   const ir::Value given = t.value(value);
   const ir::TypeId to = t.host.plain_like(type, t.module.type_id(given));
-  if (!t.module.type_of(given).is_scalar() || t.module[to].is_scalar()) return t.variable(t.b.convert(given, to));
-  const ir::Value scalar = t.b.convert(given, t.module.scalar_of(to));
+  if (!t.module.type_of(given).is_scalar() || t.module[to].is_scalar())
+    return t.variable(convert_value(t.b, given, to, false));
+  const ir::Value scalar = convert_value(t.b, given, t.module.scalar_of(to), false);
   return t.variable(type.kind == TypeKind::matrix ? diagonal(t, to, scalar) : t.b.splat(to, scalar));
 }
 
 SPVDSL_INLINE Handle convert_saturating(const TypeInfo& type, const Arg& value) {
   Trace& t = Trace::at(value);
   const ir::Value given = t.value(value);
-  return t.variable(t.b.convert_saturating(given, t.host.plain_like(type, t.module.type_id(given))));
+  return t.variable(convert_value(t.b, given, t.host.plain_like(type, t.module.type_id(given)), true));
 }
 
 SPVDSL_INLINE Handle reinterpret_bits(const TypeInfo& type, const Arg& value) {
@@ -126,6 +142,11 @@ inline ir::Value apply_binary(Trace& t, ir::Binary op, ir::Value left, ir::Value
                       t.module.name_of(t.module.type_id(left)));
     }
   }
+  const bool is_for_plain_vectors = op >= ir::Binary::equal || op == ir::Binary::remainder;
+  if (is_for_plain_vectors && (t.module.type_of(left).is_cooperative() || t.module.type_of(right).is_cooperative())) {
+    left = as_plain(t.b, left);
+    return as_cooperative(t.b, t.b.binary(op, left, as_plain(t.b, right)));
+  }
   return t.b.binary(op, left, right);
 }
 
@@ -137,8 +158,8 @@ SPVDSL_INLINE Handle binary(ir::Binary op, const Arg& left, const Arg& right) {
 
 SPVDSL_INLINE Handle compare_whole(const Arg& left, const Arg& right, bool equal) {
   Trace& t = Trace::at(left.is_traced() ? left : right);
-  ir::Value first = t.value(left);
-  ir::Value second = t.value(right);
+  ir::Value first = as_plain(t.b, t.value(left));
+  ir::Value second = as_plain(t.b, t.value(right));
   const bool first_is_scalar = t.module.type_of(first).is_scalar();
   const bool second_is_scalar = t.module.type_of(second).is_scalar();
   if (first_is_scalar && second_is_scalar) {

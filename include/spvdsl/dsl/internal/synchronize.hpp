@@ -14,5 +14,7 @@ namespace spvdsl::detail::dsl {
 
 /// Scope, storage and semantics, as the built-in table takes them.
 SPVDSL_INLINE std::array<uint32_t, 3> flags_of(const MemoryOrder& order);
+/// Records one half of a split barrier in instructions that every device has.
+SPVDSL_INLINE void record_half_barrier(spv::Op half, Scope execution, const MemoryOrder& order, CallSite at);
 
 }  // namespace spvdsl::detail::dsl

@@ -24,7 +24,6 @@ constexpr void require_conversion() {
   using Source = ScalarOf<From>;
   static_assert(has_conversion<To, From>, "spvdsl: a conversion cannot change the shape; use a swizzle or components");
   if constexpr (!std::is_same_v<Target, Source>) {
-    static_assert(!is_microscaling<Target>, "spvdsl: microscaling types are decode only; make them with unpack()");
     static_assert(!is_microscaling<Source> || !std::is_integral_v<Target>,
                   "spvdsl: microscaling types convert only to floating-point types");
     static_assert(!(lacks_arithmetic<Source> && has_bools<To>) && !(lacks_arithmetic<Target> && has_bools<From>),

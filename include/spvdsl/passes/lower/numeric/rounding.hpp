@@ -97,8 +97,9 @@ inline Expr odd_floats_of_integers(Expr x) {
 /// Converts numbers to floats in such a way that rounding those to `format` equals rounding the numbers directly.
 inline Expr float_for_narrowing(Expr x, FloatFormat format) {
   if (x.type().of_floats() && x.type().bits == 64) return odd_floats_of_doubles(x);
-  // Only bfloat16 reaches as far as the integers that a float cannot hold. In the other formats they overflow anyway.
-  return x.type().of_integers() && format == FloatFormat::bfloat16 ? odd_floats_of_integers(x) : x.to(ir::float_type);
+  // Only bfloat16 and e8m0 reach as far as the integers that a float cannot hold. In the others they overflow anyway.
+  const bool reaches_far = layout_of(format).bias == binary32::bias;
+  return x.type().of_integers() && reaches_far ? odd_floats_of_integers(x) : x.to(ir::float_type);
 }
 
 }  // namespace spvdsl::detail::passes

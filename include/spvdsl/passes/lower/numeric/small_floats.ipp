@@ -1,59 +1,12 @@
 // Lowers bfloat16, fp8 and the microscaling formats. A small float becomes the unsigned integer that holds its bits
 // (fp4 and fp6 take a byte), so no layout changes. These types have no arithmetic, which leaves conversions, casts and
 // one dot product to rewrite.
-//
-// Conversions pass through float32, which holds every value of every small format. They work on bit patterns, because
-// drivers may flush subnormals and assume that there are no NaNs. They round to nearest even, as
-// numeric/float_format.hpp does on the host.
 #include "spvdsl/ir/ops/families.hpp"
-#include "spvdsl/passes/lower/numeric/rounding.hpp"
+#include "spvdsl/passes/lower/numeric/float_codes.hpp"
 #include "spvdsl/passes/lower/passes.hpp"
 #include "spvdsl/passes/rewrite/idioms.hpp"
 
 namespace spvdsl::detail::passes {
-
-/// `code` is a uint, or a vector of them. Gives floats.
-inline Expr decode_bits(FloatFormat format, Expr code) {
-  using namespace binary32;
-  if (format == FloatFormat::bfloat16) return (code << 16).as(ir::float_type);
-  const FloatLayout layout = layout_of(format);
-  if (layout.coding == FloatCoding::twos_complement) {
-    return ((code << 24).as(ir::int_type) >> 24).to(ir::float_type) * decode_float(format, 1);
-  }
-  if (layout.coding == FloatCoding::exponent_only) {
-    const Expr power = choose(equal(code, 0), code.like(leading_one / 2), code << mantissa_bits);
-    return choose(equal(code, 0xff), code.like(binary32::nan), power).as(ir::float_type);
-  }
-  const Expr size = code & ((1U << (layout.bits - 1)) - 1);
-  const Expr normal =
-      (size << (mantissa_bits - layout.mantissa_bits)) + (static_cast<uint32_t>(bias - layout.bias) << mantissa_bits);
-  const Expr subnormal = (size.to(ir::float_type) * decode_float(format, 1)).as(ir::uint_type);
-  Expr bits = choose(size < (1U << layout.mantissa_bits), subnormal, normal);
-  if (layout.nan != 0) bits = choose(size > layout.largest, code.like(binary32::nan), bits);
-  if (layout.infinity != 0) bits = choose(equal(size, layout.infinity), code.like(infinity), bits);
-  return (bits | ((code >> (layout.bits - 1)) << 31)).as(ir::float_type);
-}
-
-/// From floats to bfloat16 or fp8. Gives uints.
-inline Expr encode_bits(FloatFormat format, Expr real, bool saturate) {
-  using namespace binary32;
-  const FloatLayout layout = layout_of(format);
-  const Expr bits = real.as(ir::uint_type);
-  const Expr size = bits & magnitude;
-  const uint32_t dropped = mantissa_bits - layout.mantissa_bits;
-  const auto rebias = static_cast<uint32_t>(bias - layout.bias);
-  Expr code = shift_to_nearest_even(size - (rebias << mantissa_bits), size.like(dropped));
-  if (rebias != 0) {
-    const Expr exponent = size >> mantissa_bits;
-    const Expr count = extended(GLSLstd450UClamp, size.like(dropped + rebias + 1) - exponent, 1, 31);
-    const Expr subnormal = shift_to_nearest_even((size & (leading_one - 1)) | leading_one, count);
-    code = choose(exponent <= rebias, subnormal, code);
-  }
-  const uint64_t beyond = layout.infinity != 0 ? layout.infinity : layout.nan;
-  code = extended(GLSLstd450UMin, code, saturate ? layout.largest : beyond);
-  code = choose(size > infinity, size.like(layout.nan), code);
-  return code | ((bits >> 31) << (layout.bits - 1));
-}
 
 class SmallFloatLowering final : public Rewriter {
  public:
