@@ -1,33 +1,30 @@
-// Writes a Profile for Perfetto and chrome://tracing. It needs nlohmann/json.
+// Writes a Profile for Perfetto and chrome://tracing.
 #pragma once
 
 #include <cmath>
-#include <nlohmann/json.hpp>
 #include <string>
 
+#include "spvdsl/runtime/internal/json.hpp"
 #include "spvdsl/runtime/profile.hpp"
 
 namespace spvdsl {
 
 /// The profile as JSON in the Trace Event Format. In a name, bytes that are not UTF-8 become U+FFFD.
 inline std::string trace_json(const Profile& profile) {
-  using Json = nlohmann::json;
-  const Json track = {{"ph", "M"}, {"name", "thread_name"}, {"pid", 1}, {"tid", 1}, {"args", {{"name", "device"}}}};
-  Json events = Json::array({track});
+  using detail::runtime::Json;
+  std::string trace = R"({"displayTimeUnit": "ns", "traceEvents": [
+{"ph": "M", "pid": 1, "tid": 1, "name": "thread_name", "args": {"name": "device"}})";
   // Perfetto counts nanoseconds, and drops an event that rounding has made overlap the one before.
   const auto nanoseconds = [](double seconds) { return std::round(seconds * 1e9); };
   for (const Profile::Command& command : profile.commands) {
     const double start = nanoseconds(command.start), end = nanoseconds(command.start + command.seconds);
-    events.push_back({{"ph", "X"},
-                      {"name", command.name},
-                      {"cat", command.kind == Profile::Kind::dispatch ? "dispatch" : "transfer"},
-                      {"pid", 1},
-                      {"tid", 1},
-                      {"ts", start / 1e3},
-                      {"dur", (end - start) / 1e3}});
+    trace += ",\n";
+    trace += R"({"ph": "X", "pid": 1, "tid": 1, "name": )" + Json::string(command.name).dump();
+    trace += command.kind == Profile::Kind::dispatch ? R"(, "cat": "dispatch")" : R"(, "cat": "transfer")";
+    trace += R"(, "ts": )" + Json::number(start / 1e3).dump();
+    trace += R"(, "dur": )" + Json::number((end - start) / 1e3).dump() + '}';
   }
-  const Json trace = {{"displayTimeUnit", "ns"}, {"traceEvents", std::move(events)}};
-  return trace.dump(-1, ' ', false, Json::error_handler_t::replace);
+  return trace + "]}";
 }
 
 }  // namespace spvdsl

@@ -47,6 +47,7 @@
 #include "spvdsl/runtime/internal/instance.ipp"
 #include "spvdsl/runtime/internal/interface.ipp"
 #include "spvdsl/runtime/internal/journal.ipp"
+#include "spvdsl/runtime/internal/json.ipp"
 #include "spvdsl/runtime/internal/kept_commands.ipp"
 #include "spvdsl/runtime/internal/kernel_name.ipp"
 #include "spvdsl/runtime/internal/launch.ipp"
@@ -77,6 +78,7 @@
 #include "spvdsl/runtime/internal/texel_views.ipp"
 #include "spvdsl/runtime/internal/timestamps.ipp"
 #include "spvdsl/runtime/internal/tuning.ipp"
+#include "spvdsl/runtime/internal/tuning_file.ipp"
 #include "spvdsl/runtime/internal/vulkan.ipp"
 #include "spvdsl/runtime/internal/weights.ipp"
 

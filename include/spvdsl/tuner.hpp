@@ -1,4 +1,4 @@
-// Finds the fastest of several ways to do a job, and remembers it for each device. It needs nlohmann/json.
+// Finds the fastest of several ways to do a job, and remembers it for each device.
 #pragma once
 
 #include <string>

@@ -2,6 +2,7 @@
 #include <catch2/catch_approx.hpp>
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
+#include <nlohmann/json.hpp>
 
 #include "kernels.hpp"
 #include "spvdsl/profile_trace.hpp"
@@ -86,6 +87,6 @@ TEST_CASE("a profile's tables and trace keep its names and times") {
   const nlohmann::json events = events_of(profile);
   REQUIRE(events.size() == 5);
   CHECK(events[1]["name"].get<std::string>() == profile.commands[0].name);
-  CHECK(events[3].dump() == R"({"cat":"dispatch","dur":4.0,"name":"12","ph":"X","pid":1,"tid":1,"ts":3.5})");
+  CHECK(events[3].dump() == R"({"cat":"dispatch","dur":4,"name":"12","ph":"X","pid":1,"tid":1,"ts":3.5})");
   CHECK(events_of({{{"\xff\xc3\xa9"}}})[1]["name"].get<std::string>() == "\xef\xbf\xbd\xc3\xa9");
 }

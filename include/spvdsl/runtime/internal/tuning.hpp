@@ -1,4 +1,4 @@
-// The steps of tune(). They need no JSON, so they are compiled into the runtime.
+// The steps of tune().
 #pragma once
 
 #include <functional>

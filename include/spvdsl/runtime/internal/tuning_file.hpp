@@ -1,9 +1,6 @@
-// The file in which winners are remembered. It is a header, so that only the tuner's users need nlohmann/json.
+// The file in which winners are remembered.
 #pragma once
 
-#include <algorithm>
-#include <cstdio>
-#include <nlohmann/json.hpp>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -18,115 +15,19 @@ namespace spvdsl::detail::runtime {
 ///                                                 "kernels": {NAME: FINGERPRINT}}}}}
 class TuningEntry {
  public:
-  TuningEntry(const std::string& device, const std::string& job, const std::vector<std::string>& names)
-      : device_(as_stored(device)), job_(as_stored(job)), names_(Json::array()) {
-    for (const std::string& name : names) names_.push_back(as_stored(name));
-  }
+  TuningEntry(const std::string& device, const std::string& job, const std::vector<std::string>& names);
 
   /// The winner, if it was chosen from these same candidates. Text of any other form or version has no winner.
-  std::optional<Winner> winner_in(std::string_view text) const {
-    const Json root = Json::parse(text, nullptr, false);
-    const Json& entry = member(member(member(root, "devices"), device_), job_);
-    const auto found = std::find(names_.begin(), names_.end(), member(entry, "winner"));
-    if (member(root, tag) != version || found == names_.end() || member(entry, "candidates") != names_ ||
-        !member(entry, "seconds").is_number()) {
-      return std::nullopt;
-    }
-    const Json& fingerprint = member(member(entry, "kernels"), found->get<std::string>());
-    return Winner{{static_cast<size_t>(found - names_.begin()), entry["seconds"].get<double>()},
-                  fingerprint.is_string() ? fingerprint.get<std::string>() : ""};
-  }
-
+  std::optional<Winner> winner_in(std::string_view text) const;
   /// The text with this winner in it. Throws Error if anything else in the text would be lost.
-  std::string text_with(std::string_view text, const Winner& winner) const {
-    Json root = text.find_first_not_of(" \t\r\n") == std::string_view::npos ? Json{{tag, version}} : understood(text);
-    const Json& name = names_[winner.tuned.index];
-    object_at(object_at(object_at(root, "devices"), device_), job_)
-        .update({{"candidates", names_},
-                 {"winner", name},
-                 {"seconds", winner.tuned.seconds},
-                 {"kernels", {{name.get<std::string>(), winner.fingerprint}}}});
-    return root.dump(2) + '\n';
-  }
+  std::string text_with(std::string_view text, const Winner& winner) const;
 
  private:
-  using Json = nlohmann::json;
-
-  static constexpr const char* tag = "spvdsl_tuning";
-  static constexpr int version = 1;
-
-  /// JSON holds only UTF-8.
-  static std::string as_stored(const std::string& text) {
-    return Json::parse(Json(text).dump(-1, ' ', false, Json::error_handler_t::replace)).get<std::string>();
-  }
-
-  static Json understood(std::string_view text) {
-    size_t keys = 0;
-    const auto count = [&](int, Json::parse_event_t event, Json&) {
-      keys += event == Json::parse_event_t::key ? 1 : 0;
-      return true;
-    };
-    Json root;
-    try {
-      root = Json::parse(text, count);
-    } catch (const Json::exception& error) {
-      throw Error(std::string("is damaged, or not JSON (") + error.what() + ')');
-    }
-    if (!root.contains(tag)) throw Error("is not a tuning file");
-    if (root[tag] != version) throw Error("is of version " + root[tag].dump() + ", which this release does not know");
-    // The parser stops at a zero byte, and keeps only the last of two keys that are alike.
-    if (text.find('\0') != std::string_view::npos) throw Error("is damaged: it holds a zero byte");
-    if (keys != keys_in(root)) throw Error("is damaged: it has a key twice");
-    return root;
-  }
-
-  static size_t keys_in(const Json& value) {
-    if (!value.is_structured()) return 0;
-    size_t keys = value.is_object() ? value.size() : 0;
-    for (const Json& part : value) keys += keys_in(part);
-    return keys;
-  }
-
-  static const Json& member(const Json& object, const std::string& key) {
-    static const Json missing;
-    return object.contains(key) ? object[key] : missing;
-  }
-
-  static Json& object_at(Json& object, const std::string& key) {
-    if (!object.contains(key)) object[key] = Json::object();
-    if (!object[key].is_object()) throw Error("is damaged: '" + key + "' is not an object");
-    return object[key];
-  }
-
   std::string device_, job_;
-  Json names_;
+  std::vector<std::string> names_;
 };
 
-inline Tuned tune_with_file(const Device& device, const std::string& job, const std::vector<Candidate>& candidates,
-                            const TuneOptions& options) {
-  const TuningEntry entry(tuning_identity(device), job, names_of(candidates));
-  const std::string file = tuning_file(device, options);
-  const auto save = [&](const Winner& winner) -> std::string {
-    try {
-      if (!file.empty()) update_file(file, [&](std::string_view now) { return entry.text_with(now, winner); });
-      return "";
-    } catch (const Error& error) {
-      return '\'' + file + "' " + error.what();
-    }
-  };
-
-  if (const std::optional<Winner> known = entry.winner_in(contents_of_file(file))) {
-    if (const std::optional<Winner> winner = confirm(device, candidates[known->tuned.index], options, *known)) {
-      if (known->fingerprint.empty()) save(*winner);  // so that its next change is seen
-      return winner->tuned;
-    }
-  }
-  Winner winner = time_candidates(device, candidates, options);
-  winner.tuned.why_not_saved = save(winner);
-  if (options.progress && !winner.tuned.why_not_saved.empty()) {
-    std::fprintf(stderr, "spvdsl: the winner is not saved, since %s\n", winner.tuned.why_not_saved.c_str());
-  }
-  return winner.tuned;
-}
+Tuned tune_with_file(const Device& device, const std::string& job, const std::vector<Candidate>& candidates,
+                     const TuneOptions& options);
 
 }  // namespace spvdsl::detail::runtime
