@@ -1,6 +1,7 @@
-# Finds what the libraries need: in the prefix of scripts/deps, in a Vulkan SDK, or wherever CMake looks.
+# Finds what the libraries need: in the prefix of scripts/deps, in a Vulkan SDK, or wherever CMake looks. What
+# is not found is fetched.
 if(SPVDSL_DEPS)
-  list(APPEND CMAKE_PREFIX_PATH ${SPVDSL_DEPS}/main ${SPVDSL_DEPS}/volk/usr)
+  list(APPEND CMAKE_PREFIX_PATH ${SPVDSL_DEPS}/main ${SPVDSL_DEPS}/volk/usr ${SPVDSL_DEPS}/glm)
 endif()
 if(DEFINED ENV{VULKAN_SDK})
   list(APPEND CMAKE_PREFIX_PATH $ENV{VULKAN_SDK})
@@ -34,7 +35,12 @@ endfunction()
 spvdsl_includes_of(SPIRV-Headers::SPIRV-Headers spirv_hints)
 spvdsl_includes_of(Vulkan::Headers vulkan_hints)
 
+include(${CMAKE_CURRENT_LIST_DIR}/fetch.cmake)
+
 find_path(SPVDSL_SPIRV_DIR spirv/unified1/spirv.hpp HINTS ${spirv_hints} VALIDATOR spvdsl_is_recent_spirv)
+# The tag vulkan-sdk-1.4.350.0.
+spvdsl_fetch(SPVDSL_SPIRV_DIR spvdsl_spirv_headers REPOSITORY https://github.com/KhronosGroup/SPIRV-Headers.git
+             COMMIT ad9184e76a66b1001c29db9b0a3e87f646c64de0 FOLDER include)
 if(NOT SPVDSL_SPIRV_DIR)
   message(FATAL_ERROR "spvdsl needs SPIRV-Headers 1.4.350 or later. ${how_to_get}")
 endif()
@@ -42,11 +48,28 @@ endif()
 if(SPVDSL_RUNTIME)
   find_path(SPVDSL_VULKAN_DIR vulkan/vulkan_core.h HINTS ${vulkan_hints} VALIDATOR spvdsl_is_recent_vulkan)
   find_path(SPVDSL_VMA_DIR vk_mem_alloc.h PATH_SUFFIXES vma)
+  find_path(SPVDSL_VOLK_DIR volk.c PATH_SUFFIXES volk Volk)
+
+  # Another project may never link the runtime. Our install rules and tests read these files while configuring.
+  set(when "")
+  if(NOT PROJECT_IS_TOP_LEVEL AND NOT SPVDSL_INSTALL AND NOT SPVDSL_TESTS)
+    set(when BEFORE_BUILDING spvdsl_runtime_downloads)
+  endif()
+  # The tags vulkan-sdk-1.4.341.0, v3.3.0 and vulkan-sdk-1.4.341.0.
+  spvdsl_fetch(SPVDSL_VULKAN_DIR spvdsl_vulkan_headers REPOSITORY https://github.com/KhronosGroup/Vulkan-Headers.git
+               COMMIT b5c8f996196ba4aa6d8f97e52b5d3b6e70f7e4e2 FOLDER include ${when})
+  spvdsl_fetch(SPVDSL_VMA_DIR spvdsl_vma REPOSITORY https://github.com/GPUOpen-LibrariesAndSDKs/VulkanMemoryAllocator.git
+               COMMIT 1d8f600fd424278486eade7ed3e877c99f0846b1 FOLDER include ${when})
+  spvdsl_fetch(SPVDSL_VOLK_DIR spvdsl_volk REPOSITORY https://github.com/zeux/volk.git
+               COMMIT d979819fd03de3a7606d6e23d6ff4968942599da FOLDER . ${when})
+
   set(lacking "")
   if(NOT SPVDSL_VULKAN_DIR)
     set(lacking "Vulkan-Headers 1.4.341 or later")
   elseif(NOT SPVDSL_VMA_DIR)
     set(lacking "Vulkan Memory Allocator")
+  elseif(NOT SPVDSL_VOLK_DIR)
+    set(lacking "volk's sources")
   endif()
   if(lacking AND SPVDSL_RUNTIME STREQUAL "AUTO")
     message(STATUS "There is no spvdsl::runtime, which needs ${lacking}. ${how_to_get}")
@@ -58,14 +81,5 @@ endif()
 
 if(SPVDSL_RUNTIME)
   find_package(Threads REQUIRED GLOBAL)
-  find_path(SPVDSL_VOLK_DIR volk.c PATH_SUFFIXES volk Volk)
-  if(NOT SPVDSL_VOLK_DIR)
-    include(FetchContent)
-    # Only the sources are wanted, hence a subdirectory that has no CMakeLists.txt.
-    FetchContent_Declare(spvdsl_volk GIT_REPOSITORY https://github.com/zeux/volk.git GIT_TAG vulkan-sdk-1.4.341.0
-                         GIT_SHALLOW ON SOURCE_SUBDIR none)
-    FetchContent_MakeAvailable(spvdsl_volk)
-    set(SPVDSL_VOLK_DIR ${spvdsl_volk_SOURCE_DIR})
-  endif()
   set(SPVDSL_VULKAN_INCLUDES ${SPVDSL_VULKAN_DIR} ${SPVDSL_VMA_DIR} ${SPVDSL_VOLK_DIR})
 endif()

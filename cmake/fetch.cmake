@@ -1,0 +1,42 @@
+# spvdsl_fetch(variable name REPOSITORY url COMMIT hash FOLDER path [BEFORE_BUILDING list])
+#
+# Unless `variable` already names a folder, sets it to one in that commit, or in FETCHCONTENT_SOURCE_DIR_<NAME>. It stays
+# as it is if fetching is turned off or git is missing. With BEFORE_BUILDING, the download is left to a target, which is
+# added to the list.
+function(spvdsl_fetch variable name)
+  if(${variable})
+    return()
+  endif()
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "REPOSITORY;COMMIT;FOLDER;BEFORE_BUILDING" "")
+  string(TOUPPER FETCHCONTENT_SOURCE_DIR_${name} copy)
+  find_package(Git QUIET)
+  include(FetchContent)
+  set(download GIT_REPOSITORY ${arg_REPOSITORY} GIT_TAG ${arg_COMMIT} GIT_CONFIG advice.detachedHead=false)
+  set(source ${FETCHCONTENT_BASE_DIR}/${name}-src)
+
+  if(${copy})
+    cmake_path(ABSOLUTE_PATH ${copy} BASE_DIRECTORY ${CMAKE_SOURCE_DIR} OUTPUT_VARIABLE source)
+    if(NOT IS_DIRECTORY ${source}/${arg_FOLDER})
+      message(FATAL_ERROR "${copy} must be a copy of ${arg_REPOSITORY}, but ${source}/${arg_FOLDER} is missing.")
+    endif()
+  elseif(NOT SPVDSL_FETCH OR NOT Git_FOUND)
+    return()
+  elseif(FETCHCONTENT_FULLY_DISCONNECTED)
+    file(GLOB fetched_earlier ${source}/*)
+    if(NOT fetched_earlier)
+      return()
+    endif()
+  elseif(arg_BEFORE_BUILDING)
+    include(ExternalProject)
+    ExternalProject_Add(${name} ${download} GIT_SUBMODULES "" SOURCE_DIR ${source} EXCLUDE_FROM_ALL ON
+                        UPDATE_COMMAND "" CONFIGURE_COMMAND "" BUILD_COMMAND "" INSTALL_COMMAND "")
+    set(${arg_BEFORE_BUILDING} ${${arg_BEFORE_BUILDING}} ${name} PARENT_SCOPE)
+  else()
+    # Only the files are wanted, hence a subdirectory that has no CMakeLists.txt.
+    FetchContent_Declare(${name} ${download} GIT_SUBMODULES "" SOURCE_SUBDIR none)
+    FetchContent_MakeAvailable(${name})
+    set(source ${${name}_SOURCE_DIR})
+  endif()
+  cmake_path(SET folder NORMALIZE ${source}/${arg_FOLDER})
+  set(${variable} ${folder} PARENT_SCOPE)
+endfunction()
