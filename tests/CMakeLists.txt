@@ -3,6 +3,7 @@
 # everything.
 set(SPVDSL_TEST_FILTER "" CACHE STRING "Catch2's filter for ctest. With one tag, only the files that have it are built")
 find_package(Catch2 3 CONFIG REQUIRED)
+find_path(SPVDSL_GLM_DIR glm/glm.hpp REQUIRED)
 find_program(SPVDSL_SPIRV_VAL spirv-val HINTS ${SPVDSL_DEPS}/spirv-tools/bin NO_CMAKE_PATH NO_DEFAULT_PATH)
 find_program(SPVDSL_SPIRV_VAL spirv-val REQUIRED)
 cmake_path(GET SPVDSL_SPIRV_VAL PARENT_PATH spirv_tools_dir)

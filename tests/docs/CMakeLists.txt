@@ -4,9 +4,8 @@ add_custom_command(OUTPUT docs_code.cpp
                    COMMAND ${CMAKE_COMMAND} "-DPAGES=${pages}" -DOUTPUT=docs_code.cpp -P ${CMAKE_CURRENT_SOURCE_DIR}/extract.cmake
                    DEPENDS extract.cmake ${pages} VERBATIM)
 add_library(docs_code OBJECT ${CMAKE_CURRENT_BINARY_DIR}/docs_code.cpp)
-find_package(nlohmann_json CONFIG REQUIRED)
-target_link_libraries(docs_code PRIVATE spvdsl::runtime spvdsl::glsl nlohmann_json::nlohmann_json)
-target_include_directories(docs_code SYSTEM PRIVATE ${SPVDSL_VULKAN_DIR})
+target_link_libraries(docs_code PRIVATE spvdsl::runtime spvdsl::glsl)
+target_include_directories(docs_code SYSTEM PRIVATE ${SPVDSL_VULKAN_DIR} ${SPVDSL_GLM_DIR})
 add_dependencies(tests docs_code)
 
 # The tutorial's helper is run too.
@@ -17,7 +16,6 @@ add_custom_command(OUTPUT tutorial_code.hpp
 add_custom_target(tutorial_code DEPENDS tutorial_code.hpp)
 add_dependencies(test_docs tutorial_code)
 target_include_directories(test_docs SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(test_docs PRIVATE nlohmann_json::nlohmann_json)
 
 # A using-declaration for each name in the first column of the list of built-ins.
 set(builtins ${PROJECT_SOURCE_DIR}/docs/builtins.md)

@@ -1,4 +1,5 @@
 target_link_libraries(test_dsl PRIVATE spvdsl::glsl)
+target_include_directories(test_dsl SYSTEM PRIVATE ${SPVDSL_GLM_DIR})
 spvdsl_offer_compiler(test_dsl)
 
 # lavapipe takes its subgroup size from this variable. Other devices ignore it.

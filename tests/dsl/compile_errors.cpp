@@ -101,16 +101,30 @@ const Case statements[] = {
     {"Kernel({}, [](ImageSpan<half> image) { image.atomic_add({0, 0}, 1); });", "Kernel({}, [](ImageSpan<int> image) { image.atomic_add({0, 0}, 1); });", "an atomic needs texels"},
     {"Kernel({}, [](CubeTexture<float> image) { image.read({0, 0, 0}); });", "Kernel({}, [](LayeredTexture<float> image) { image.read({0, 0, 0}); });", "only sampled"},
     {"Kernel({}, [](TexelSpan<vec<srgb8, 4>>) {});", "Kernel({}, [](TexelSpan<vec<unorm8, 4>>) {});", "no texel buffers of sRGB"},
-    {"gpu.run(Kernel({}, [](ResourceArray<Span<float>, 1>) {}), Groups(1), floats);", "gpu.run(Kernel({}, [](ResourceArray<Span<float>, 1>) {}), Groups(1), std::span(&floats, 1));", "a ResourceArray takes"},
+    {"gpu.run(Kernel({}, [](ResourceArray<Span<float>, 1>) {}), Groups(1), floats);", "gpu.run(Kernel({}, [](ResourceArray<Span<float>, 1>) {}), Groups(1), std::span(&floats, 1));", "argument 1 must be a std::array, vector or span"},
+    {"Kernel({}, [](Float, auto) {});", "Kernel<void(Float)>({}, [](auto) {});", "spvdsl: a kernel's parameter cannot be auto"},
+    {"Var<Flagged> one(x);", "Var<Flagged> one(x, true);", "one value for each member"},
+    {"Var<unorm8> shade(i);", "Var<unorm8> shade(x);", "only to and from half, float and double"},
+    {"Var<unorm8> shade = 1;", "Var<unorm8> shade = 1.0;", "a fraction, as 1.0"},
+    {"subgroup_add(Var<unorm8>());", "subgroup_shuffle(Var<unorm8>(), 0);", "does not take this type"},
     {"gpu.run(kernel, Groups(1), 1);", "gpu.run(kernel, Groups(1), 1, floats);", "one argument for each"},
-    {"gpu.run(kernel, Groups(1), 1.5, floats);", "gpu.run(kernel, Groups(1), 2, floats);", "spvdsl:"},
-    {"gpu.run(kernel, Groups(1), 1, std::as_const(floats));", "gpu.run(kernel, Groups(1), 3, floats);", "spvdsl:"},
-    {"gpu.run(kernel, Groups(1), 1, floats.as<int>());", "gpu.run(kernel, Groups(1), 1, floats.as<float>());", "spvdsl:"},
+    {"gpu.run(kernel, Groups(1), 1.5, floats);", "gpu.run(kernel, Groups(1), 2, floats);", "spvdsl: argument 1 must be an integer"},
+    {"gpu.run(kernel, Groups(1), 1, std::as_const(floats));", "gpu.run(kernel, Groups(1), 3, floats);", "spvdsl: argument 2 is const"},
+    {"gpu.run(kernel, Groups(1), 1, floats.as<int>());", "gpu.run(kernel, Groups(1), 1, floats.as<float>());", "spvdsl: argument 2 must be a Buffer"},
+    {"gpu.run(kernel, Groups(1), 1, 2.0f);", "gpu.run(kernel, Groups(1), 1, floats);", "spvdsl: argument 2 must be a Buffer"},
+    {"gpu.run(kernel, Groups(1), floats, floats);", "gpu.run(kernel, Groups(1), Level::low, floats);", "spvdsl: argument 1 must be a number"},
+    {"gpu.run(Kernel({}, [](Mat3) {}), Groups(1), Padded{});", "gpu.run(Kernel({}, [](Var<Padded>) {}), Groups(1), Padded{});", "spvdsl: argument 1 has other padding"},
 };
 
 const Case declarations[] = {
     {"struct A { float a, b; }; SPVDSL_STRUCT(A, a);", "struct A { float a, b; }; SPVDSL_STRUCT(A, a, b);"},
     {"struct B { float a, b; }; SPVDSL_STRUCT(B, b, a);", "struct B { float a[2][2]; }; SPVDSL_STRUCT(B, a);", "in the order"},
+    {"struct C { float v[2]; }; template <> struct spvdsl::Adapter<C> : LaidOutAs<vec3> {}; Kernel c({}, [](Span<C>) {});",
+     "struct C { float v[3]; }; template <> struct spvdsl::Adapter<C> : LaidOutAs<vec3> {}; Kernel c({}, [](Span<C>) {});", "must have the size"},
+    {"struct D { int x, y; }; template <> struct spvdsl::Adapter<D> : LaidOutAs<vec2> {}; Kernel d({}, [](Span<D>) {});",
+     "struct D { int x, y; }; template <> struct spvdsl::Adapter<D> : LaidOutAs<ivec2> {}; Kernel d({}, [](Span<D>) {});", "another type of number"},
+    {"struct E { float w, x, y, z; }; template <> struct spvdsl::Adapter<E> : LaidOutAs<vec4> {}; Kernel e({}, [](Span<E>) {});",
+     "struct E { float x, y, z, w; }; template <> struct spvdsl::Adapter<E> : LaidOutAs<vec4> {}; Kernel e({}, [](Span<E>) {});", "in that order"},
 };
 // clang-format on
 
@@ -121,6 +135,9 @@ constexpr const char* prelude = R"(
 using namespace spvdsl;
 struct Flagged { float value; bool flag; };
 SPVDSL_STRUCT(Flagged, value, flag);
+enum class Level : uint32_t { low };
+struct Padded { float columns[3][4]; };
+template <> struct spvdsl::Adapter<Padded> : LaidOutAs<mat3> {};
 template <class T> struct Keyed { int count; T member; bool operator==(const Keyed&) const = default; };
 struct Tree { int value; std::vector<Tree> children; bool operator==(const Tree&) const = default; };
 struct Referring { int count; const int& other; bool operator==(const Referring& b) const { return other == b.other; } };
@@ -192,6 +209,15 @@ TEST_CASE("misuse does not compile", "[compiler][slow]") {
 
   for (const Case& each : statements) check_refused(compiler, each, in_function(each.wrong));
   for (const Case& each : declarations) check_refused(compiler, each, each.wrong);
+
+  // The compiler adds a few errors of its own, since the preprocessor has cut the type in two.
+  REQUIRE(compiler
+              .check("SPVDSL_STRUCT((std::pair<float, vec2>), first, second);"
+                     "void f() { Var<std::pair<float, vec2>> pair; pair.first = pair.second.x; }")
+              .err == "");
+  const std::string cut = compiler.check("SPVDSL_STRUCT(std::pair<float, vec2>, first, second);").err;
+  CHECK(cut.find("spvdsl: put a type with a comma in parentheses") < cut.find('\n', cut.find("error: ")));
+  CHECK(count_errors(cut) < 10);
 }
 
 TEST_CASE("the headers survive the macros and names of other libraries", "[compiler]") {

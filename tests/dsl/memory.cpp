@@ -175,8 +175,7 @@ TEST_CASE("a buffer has several typed views") {
           reinterpret<uvec2>(v)[1] = UVec2(bytes.size(), v[1]);
           reinterpret<float>(bytes)[0] = 1;
         }) == Words{0x3f800000, 3, 16, 3});
-  CHECK_THAT(trace_error([](Span<int>) { reinterpret<float>(Shared<int>(4)); }),
-             ContainsSubstring("whole storage buffer"));
+  CHECK_THAT(trace_error([](Span<int>) { coherent(Shared<int>(4)); }), ContainsSubstring("whole storage buffer"));
 }
 
 TEST_CASE("buffers, shared memory, local arrays and their subspans all serve as a Span") {

@@ -42,6 +42,7 @@ constexpr std::pair<string_view, Layer> layers[] = {
     {"module.hpp", {"compiler", 5}},
     {"dsl/", {"dsl", 6}},
     {"spvdsl.hpp", {"dsl", 6}},
+    {"glm.hpp", {"dsl", 6}},
     {"glsl", {"glsl", 6}},
     {"runtime", {"runtime", 7}},
     {"profile_trace.hpp", {"runtime", 7}},

@@ -9,9 +9,8 @@ foreach(header ${public_headers})
   file(CONFIGURE OUTPUT ${header}.cpp CONTENT "#include <${header}>\n")
   target_sources(each_header PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${header}.cpp)
 endforeach()
-find_package(nlohmann_json CONFIG REQUIRED)
-target_link_libraries(each_header PRIVATE spvdsl::compiled nlohmann_json::nlohmann_json)
-target_include_directories(each_header SYSTEM PRIVATE ${SPVDSL_VULKAN_DIR})
+target_link_libraries(each_header PRIVATE spvdsl::compiled)
+target_include_directories(each_header SYSTEM PRIVATE ${SPVDSL_VULKAN_DIR} ${SPVDSL_GLM_DIR})
 spvdsl_warnings(each_header)
 
 # <windows.h>'s macros. libstdc++ removes them or fails on them, so the standard headers that we use come first.
@@ -46,7 +45,6 @@ ${standard_includes}
 ]])
 
 file(CONFIGURE OUTPUT after_windows_macros.cpp CONTENT [[
-#include <nlohmann/json.hpp>
 #include "windows_macros.hpp"
 #include <spvdsl/glsl.hpp>
 #include <spvdsl/profile_trace.hpp>

@@ -28,7 +28,7 @@ detail::dsl::IfChain if_(const detail::dsl::Condition& condition, F&& body) {
 template <class T>
 [[nodiscard]] detail::dsl::SwitchChain switch_(const Var<T>& selector, SPVDSL_AT) {
   using namespace detail::dsl;
-  static_assert(is_integer<T>, "spvdsl: switch_ needs an integer");
+  static_assert(is_integer<Native<T>>, "spvdsl: switch_ needs an integer");
   return SwitchChain(record_switch(Arg::traced(handle_of(selector), at)));
 }
 
@@ -88,6 +88,7 @@ void return_if(const detail::dsl::Condition& condition, U&& value) {
 
 /// `condition ? a : b`, by component if the condition is a vector. An arm reads its elements only when it is
 /// chosen, so `select(i < n, 2 * x[i], 0)` is safe. Its effects happen either way, unless it is given as a lambda.
+/// If nothing is traced it gives a host value, so a generic function can use it on the host too.
 template <detail::dsl::ValueLike C, class A, class B>
 auto select(const C& condition, A&& a, B&& b, SPVDSL_AT);
 

@@ -123,9 +123,9 @@ Var<detail::dsl::ScalarOf<T>> dot(const Var<T>& a, const detail::dsl::Operand<st
   SPVDSL_ROWS(dot, "dot", 2);
   return call_builtin(rows, 2, {operand<T>(a, b.at), b}, b.at).value;
 }
-template <class T, uint32_t N>
+template <class T, uint32_t N, detail::dsl::StandsFor<vec<T, N>> Host>
   requires detail::dsl::is_float<T>
-Var<T> dot(const vec<T, N>& a, const Vec<T, N>& b, SPVDSL_AT) {
+Var<T> dot(const Host& a, const Vec<T, N>& b, SPVDSL_AT) {
   return dot(b, {a, at});
 }
 /// As in GLSL: `eta` is the ratio of the indices of refraction.

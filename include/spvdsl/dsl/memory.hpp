@@ -24,9 +24,9 @@ class Span : public detail::dsl::Cell {
   /// For the library's own use.
   Span(const detail::dsl::Handle& array) : Cell(array) {}
   Span(const Span&) = default;
-  /// A read-only view of the same elements.
+  /// A read-only view of the same elements, or one of an adapted type that has the same layout.
   template <class U>
-    requires(std::is_const_v<T> && std::is_same_v<U, value_type>)
+    requires((std::is_const_v<T> || !std::is_const_v<U>) && detail::dsl::SameLayout<std::remove_const_t<U>, value_type>)
   Span(const Span<U>& other) : Cell(handle_of(other)) {}
   /// The `count` elements at a device address.
   Span(const Ptr<T>& first, const Index& count)
@@ -58,15 +58,23 @@ class Span : public detail::dsl::Cell {
   Span subspan(const Index& offset, const Index& count) const {
     return detail::dsl::window(handle_of(*this), offset, &count);
   }
+
+  /// For a range-for, which unrolls as any C++ loop does. They throw unless the size is a host number.
+  detail::dsl::ElementIterator<T> begin(SPVDSL_AT) const { return {handle_of(*this), 0, at}; }
+  detail::dsl::ElementIterator<T> end(SPVDSL_AT) const {
+    return {handle_of(*this), detail::dsl::known_length(handle_of(*this), at), at};
+  }
 };
 
-/// The same buffer as an array of U.
+/// The same bytes as an array of as many whole U as fit. A subspan must start a multiple of sizeof(U) bytes into its
+/// array: a constant offset that does not is an Error, and any other fails an assertion. In a shared or local array,
+/// each access becomes accesses of the array's own numbers, so it cannot be atomic, or write a part of one.
 template <class U, class T>
-auto reinterpret(const Span<T>& buffer, SPVDSL_AT) {
+auto reinterpret(const Span<T>& span, SPVDSL_AT) {
   using Element = std::remove_const_t<U>;
   static_assert(detail::dsl::is_storable<Element>());
-  return Span<std::conditional_t<std::is_const_v<T>, const U, U>>(
-      detail::dsl::alias(handle_of(buffer), detail::dsl::type_info<Element>, at));
+  return Span<std::conditional_t<std::is_const_v<T>, const U, U>>(detail::dsl::alias(
+      handle_of(span), detail::dsl::type_info<std::remove_const_t<T>>, detail::dsl::type_info<Element>, at));
 }
 
 /// The same buffer, with GLSL's `coherent`: other invocations can see what is written through it, after a barrier.
@@ -126,7 +134,7 @@ class Array : public Span<T> {
     requires(std::is_const_v<T> && requires(const Range& range) { std::data(range); })
   explicit Array(const Range& values, SPVDSL_AT)
       : Span<T>(detail::dsl::table(detail::dsl::type_info<Element>, std::data(values), std::size(values), at)) {
-    static_assert(std::is_same_v<std::remove_cvref_t<decltype(*std::data(values))>, Element>,
+    static_assert(detail::dsl::SameLayout<std::remove_cvref_t<decltype(*std::data(values))>, Element>,
                   "spvdsl: the table's values must have its element type");
   }
   Array(std::initializer_list<Element> values, SPVDSL_AT)
@@ -145,11 +153,13 @@ class Array<Var<T>> : public Array<T> {
 
 /// A kernel's parameter that is a uniform buffer holding one T. It is read as a Var<T> is, and cannot be written.
 template <class T>
-class Uniform : public Var<T> {
+class Uniform : public Var<detail::dsl::Native<T>> {
+  using Base = Var<detail::dsl::Native<T>>;
+
  public:
   /// For the library's own use.
-  Uniform(const detail::dsl::Handle& block) : Var<T>(block) {}
-  Uniform(const Uniform& other) : Var<T>(handle_of(other)) {}
+  Uniform(const detail::dsl::Handle& block) : Base(block) {}
+  Uniform(const Uniform& other) : Base(handle_of(other)) {}
   Uniform& operator=(const Uniform&) = delete;
 };
 
@@ -171,4 +181,5 @@ class Spec : public Var<T> {
 
 #ifndef SPVDSL_COMPILED
 #include "spvdsl/dsl/internal/memory.ipp"
+#include "spvdsl/dsl/internal/reinterpret.ipp"
 #endif

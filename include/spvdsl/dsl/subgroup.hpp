@@ -40,11 +40,6 @@ Var<bool> subgroup_ballot_bit_extract(const Vec<uint32_t, N>& ballot, const deta
 
 /// Whether all invocations have the same value.
 SPVDSL_BUILTIN_1(subgroup_all_equal, "subgroupAllEqual", bool)
-/// The value of the first active invocation, or of a neighbour in a group of four.
-SPVDSL_BUILTIN_1(subgroup_broadcast_first, "subgroupBroadcastFirst", T)
-SPVDSL_BUILTIN_1(subgroup_quad_swap_horizontal, "subgroupQuadSwapHorizontal", T)
-SPVDSL_BUILTIN_1(subgroup_quad_swap_vertical, "subgroupQuadSwapVertical", T)
-SPVDSL_BUILTIN_1(subgroup_quad_swap_diagonal, "subgroupQuadSwapDiagonal", T)
 /// Reductions, which give every invocation the result.
 SPVDSL_BUILTIN_1(subgroup_add, "subgroupAdd", T)
 SPVDSL_BUILTIN_1(subgroup_mul, "subgroupMul", T)
@@ -70,37 +65,66 @@ SPVDSL_BUILTIN_1(subgroup_exclusive_and, "subgroupExclusiveAnd", T)
 SPVDSL_BUILTIN_1(subgroup_exclusive_or, "subgroupExclusiveOr", T)
 SPVDSL_BUILTIN_1(subgroup_exclusive_xor, "subgroupExclusiveXor", T)
 
-/// The second argument is an invocation's index, a distance, a mask, or the size of a cluster. That size is constant.
-#define SPVDSL_WITH_LANE(name, glsl)                                                     \
+/// Reductions within clusters, whose size is constant.
+#define SPVDSL_CLUSTERED(name, glsl)                                                     \
   template <detail::dsl::Traced Given>                                                   \
-  auto name(const Given& x, const detail::dsl::IntegerAs<uint32_t>& lane) {              \
+  auto name(const Given& x, const detail::dsl::IntegerAs<uint32_t>& size) {              \
     using T = detail::dsl::HeldBy<Given>;                                                \
     SPVDSL_ROWS(name, glsl, 2);                                                          \
     using Result = typename Common<Given>::template Result<T>;                           \
-    return Result(call_builtin(rows, 1, {operand<T>(x, lane.at), lane}, lane.at).value); \
+    return Result(call_builtin(rows, 1, {operand<T>(x, size.at), size}, size.at).value); \
   }
-SPVDSL_WITH_LANE(subgroup_broadcast, "subgroupBroadcast")
-SPVDSL_WITH_LANE(subgroup_shuffle, "subgroupShuffle")
-SPVDSL_WITH_LANE(subgroup_shuffle_xor, "subgroupShuffleXor")
-SPVDSL_WITH_LANE(subgroup_shuffle_up, "subgroupShuffleUp")
-SPVDSL_WITH_LANE(subgroup_shuffle_down, "subgroupShuffleDown")
-SPVDSL_WITH_LANE(subgroup_rotate, "subgroupRotate")
-SPVDSL_WITH_LANE(subgroup_quad_broadcast, "subgroupQuadBroadcast")
-SPVDSL_WITH_LANE(subgroup_clustered_add, "subgroupClusteredAdd")
-SPVDSL_WITH_LANE(subgroup_clustered_mul, "subgroupClusteredMul")
-SPVDSL_WITH_LANE(subgroup_clustered_min, "subgroupClusteredMin")
-SPVDSL_WITH_LANE(subgroup_clustered_max, "subgroupClusteredMax")
-SPVDSL_WITH_LANE(subgroup_clustered_and, "subgroupClusteredAnd")
-SPVDSL_WITH_LANE(subgroup_clustered_or, "subgroupClusteredOr")
-SPVDSL_WITH_LANE(subgroup_clustered_xor, "subgroupClusteredXor")
-#undef SPVDSL_WITH_LANE
+SPVDSL_CLUSTERED(subgroup_clustered_add, "subgroupClusteredAdd")
+SPVDSL_CLUSTERED(subgroup_clustered_mul, "subgroupClusteredMul")
+SPVDSL_CLUSTERED(subgroup_clustered_min, "subgroupClusteredMin")
+SPVDSL_CLUSTERED(subgroup_clustered_max, "subgroupClusteredMax")
+SPVDSL_CLUSTERED(subgroup_clustered_and, "subgroupClusteredAnd")
+SPVDSL_CLUSTERED(subgroup_clustered_or, "subgroupClusteredOr")
+SPVDSL_CLUSTERED(subgroup_clustered_xor, "subgroupClusteredXor")
+#undef SPVDSL_CLUSTERED
+
+#define SPVDSL_SHUFFLE_BODY(name, glsl, at, ...)                                               \
+  using namespace detail::dsl;                                                                 \
+  using T = HeldBy<Given>;                                                                     \
+  static_assert(can_be_shuffled(type_info<T>), "spvdsl: " #name "() does not take this type"); \
+  static constexpr detail::ir::Overloads rows = rows_named<T>(glsl);                           \
+  return typename Common<Given>::template Result<T>(call_shuffle(rows, {__VA_ARGS__}, at))
+
+/// The value of the first active invocation, or of a neighbour in a group of four. These and the shuffles below take
+/// structs, arrays and matrices too, and move them a part at a time.
+#define SPVDSL_SHUFFLE(name, glsl)                          \
+  template <detail::dsl::Traced Given>                      \
+  auto name(const Given& x, SPVDSL_AT) {                    \
+    SPVDSL_SHUFFLE_BODY(name, glsl, at, operand<T>(x, at)); \
+  }
+SPVDSL_SHUFFLE(subgroup_broadcast_first, "subgroupBroadcastFirst")
+SPVDSL_SHUFFLE(subgroup_quad_swap_horizontal, "subgroupQuadSwapHorizontal")
+SPVDSL_SHUFFLE(subgroup_quad_swap_vertical, "subgroupQuadSwapVertical")
+SPVDSL_SHUFFLE(subgroup_quad_swap_diagonal, "subgroupQuadSwapDiagonal")
+#undef SPVDSL_SHUFFLE
+
+/// The second argument is an invocation's index, a distance or a mask.
+#define SPVDSL_SHUFFLE(name, glsl)                                          \
+  template <detail::dsl::Traced Given>                                      \
+  auto name(const Given& x, const detail::dsl::IntegerAs<uint32_t>& lane) { \
+    SPVDSL_SHUFFLE_BODY(name, glsl, lane.at, operand<T>(x, lane.at), lane); \
+  }
+SPVDSL_SHUFFLE(subgroup_broadcast, "subgroupBroadcast")
+SPVDSL_SHUFFLE(subgroup_shuffle, "subgroupShuffle")
+SPVDSL_SHUFFLE(subgroup_shuffle_xor, "subgroupShuffleXor")
+SPVDSL_SHUFFLE(subgroup_shuffle_up, "subgroupShuffleUp")
+SPVDSL_SHUFFLE(subgroup_shuffle_down, "subgroupShuffleDown")
+SPVDSL_SHUFFLE(subgroup_rotate, "subgroupRotate")
+SPVDSL_SHUFFLE(subgroup_quad_broadcast, "subgroupQuadBroadcast")
+#undef SPVDSL_SHUFFLE
 
 /// subgroup_rotate() within clusters, whose size is constant.
-template <class T>
-Var<T> subgroup_clustered_rotate(const Var<T>& x, const detail::dsl::IntegerAs<uint32_t>& distance,
-                                 const detail::dsl::IntegerAs<uint32_t>& cluster_size) {
-  SPVDSL_ROWS(subgroup_clustered_rotate, "subgroupClusteredRotate", 3);
-  return call_builtin(rows, 1, {operand<T>(x, distance.at), distance, cluster_size}, distance.at).value;
+template <detail::dsl::Traced Given>
+auto subgroup_clustered_rotate(const Given& x, const detail::dsl::IntegerAs<uint32_t>& distance,
+                               const detail::dsl::IntegerAs<uint32_t>& cluster_size) {
+  SPVDSL_SHUFFLE_BODY(subgroup_clustered_rotate, "subgroupClusteredRotate", distance.at, operand<T>(x, distance.at),
+                      distance, cluster_size);
 }
+#undef SPVDSL_SHUFFLE_BODY
 
 }  // namespace spvdsl

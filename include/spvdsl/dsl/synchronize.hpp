@@ -82,25 +82,28 @@ inline void control_barrier_wait(Scope execution, const MemoryOrder& order, SPVD
 }
 
 /// Each takes a reference into a buffer or shared memory, an operand and optionally a MemoryOrder, and gives the value
-/// that was there before.
-#define SPVDSL_ATOMIC(name, glsl)                                                                                \
-  template <class T>                                                                                             \
-  Var<T> name(Var<T>& place, const detail::dsl::Operand<std::type_identity_t<T>>& x) {                           \
-    SPVDSL_ROWS(name, glsl, 2);                                                                                  \
-    return call_atomic(rows, handle_of(place), {x}, {}, x.at);                                                   \
-  }                                                                                                              \
-  template <class T>                                                                                             \
-  Var<T> name(Var<T>& place, const detail::dsl::Operand<std::type_identity_t<T>>& x, const MemoryOrder& order) { \
-    SPVDSL_ROWS(name, glsl, 5);                                                                                  \
-    return call_atomic(rows, handle_of(place), {x}, flags_of(order), x.at);                                      \
+/// that was there before. All but atomic_exchange take vectors too, where each component is an atomic of its own.
+#define SPVDSL_ATOMIC(name, glsl, Unit)                                                            \
+  template <class Whole>                                                                           \
+  Var<Whole> name(Var<Whole>& place, const detail::dsl::Operand<std::type_identity_t<Whole>>& x) { \
+    using T = Unit<Whole>;                                                                         \
+    SPVDSL_ROWS(name, glsl, 2);                                                                    \
+    return call_atomic(rows, handle_of(place), {x}, {}, x.at);                                     \
+  }                                                                                                \
+  template <class Whole>                                                                           \
+  Var<Whole> name(Var<Whole>& place, const detail::dsl::Operand<std::type_identity_t<Whole>>& x,   \
+                  const MemoryOrder& order) {                                                      \
+    using T = Unit<Whole>;                                                                         \
+    SPVDSL_ROWS(name, glsl, 5);                                                                    \
+    return call_atomic(rows, handle_of(place), {x}, flags_of(order), x.at);                        \
   }
-SPVDSL_ATOMIC(atomic_add, "atomicAdd")
-SPVDSL_ATOMIC(atomic_min, "atomicMin")
-SPVDSL_ATOMIC(atomic_max, "atomicMax")
-SPVDSL_ATOMIC(atomic_and, "atomicAnd")
-SPVDSL_ATOMIC(atomic_or, "atomicOr")
-SPVDSL_ATOMIC(atomic_xor, "atomicXor")
-SPVDSL_ATOMIC(atomic_exchange, "atomicExchange")
+SPVDSL_ATOMIC(atomic_add, "atomicAdd", detail::dsl::AtomicUnit)
+SPVDSL_ATOMIC(atomic_min, "atomicMin", detail::dsl::AtomicUnit)
+SPVDSL_ATOMIC(atomic_max, "atomicMax", detail::dsl::AtomicUnit)
+SPVDSL_ATOMIC(atomic_and, "atomicAnd", detail::dsl::AtomicUnit)
+SPVDSL_ATOMIC(atomic_or, "atomicOr", detail::dsl::AtomicUnit)
+SPVDSL_ATOMIC(atomic_xor, "atomicXor", detail::dsl::AtomicUnit)
+SPVDSL_ATOMIC(atomic_exchange, "atomicExchange", std::type_identity_t)
 #undef SPVDSL_ATOMIC
 
 /// Stores `desired` if `place` holds `expected`, and gives what it held before.

@@ -12,10 +12,11 @@ namespace spvdsl {
 /// host number takes the type of the traced operand. `++`, `--` and `+=` give nothing. Its members depend on T:
 ///   a vector of 2 to 4   x, y, z, w; v["zyx"]; v[i]; size()
 ///   a longer vector      v[i]; size()
-///   a std::array         a[i]; size()
+///   a std::array         a[i]; size(); range-for
 ///   a matrix             m[column]
 ///   a struct             those that SPVDSL_STRUCT names
 ///   a device_ptr         p[i]; *p; p->member; p + n; address()
+/// For an enum, or another type with an Adapter, it derives from the Var of the type that T is laid out as.
 template <class T>
 class Var : public detail::dsl::Parts<T>, detail::dsl::OperatorsOf<T> {
   using Base = detail::dsl::Parts<T>;
@@ -38,8 +39,7 @@ class Var : public detail::dsl::Parts<T>, detail::dsl::OperatorsOf<T> {
   explicit(detail::dsl::makes_diagonal<U, T>) Var(const U& value, SPVDSL_AT);
 
   /// Converts each component, or broadcasts a scalar. Only Ptr<U> to Ptr<const U> is implicit.
-  template <class U>
-    requires(!std::is_same_v<U, T>)
+  template <detail::dsl::ConvertedTo<T> U>
   explicit(!detail::dsl::adds_const<T, U>) Var(const Var<U>& other, SPVDSL_AT);
 
   /// Converts a promoted integer back, as C++ converts `byte + 1` back to a byte.
@@ -48,6 +48,8 @@ class Var : public detail::dsl::Parts<T>, detail::dsl::OperatorsOf<T> {
 
   /// From components, columns, elements or members, in order. They are copies, so in braces each has the value that it
   /// had before the next was evaluated.
+  template <detail::dsl::SoleMember<T> A>
+  explicit Var(A a, SPVDSL_AT);
   template <class A, class B>
     requires detail::dsl::MadeOf<T, A, B>
   Var(A a, B b, SPVDSL_AT);

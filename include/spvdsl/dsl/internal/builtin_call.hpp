@@ -23,7 +23,10 @@ inline Handle first_traced(std::initializer_list<Arg> arguments) {
 /// The first `alike` arguments have one type, to which any scalars among them are broadcast.
 SPVDSL_INLINE CallResults call_builtin(ir::Overloads rows, size_t alike, std::initializer_list<Arg> arguments,
                                        CallSite at);
-/// Calls an atomic on a place in memory. `flags` are SPIR-V's scope and semantics.
+/// Calls a subgroup's shuffle on each scalar and vector in the first argument.
+SPVDSL_INLINE Handle call_shuffle(ir::Overloads rows, std::initializer_list<Arg> arguments, CallSite at);
+/// Calls an atomic on a place in memory, or on each component of a vector there. `flags` are SPIR-V's scope and
+/// semantics.
 SPVDSL_INLINE Handle call_atomic(ir::Overloads rows, const Handle& target, std::initializer_list<Arg> arguments,
                                  ir::List<uint32_t> flags, CallSite at);
 SPVDSL_INLINE void call_barrier(ir::Overloads rows, ir::List<uint32_t> flags, CallSite at);
@@ -55,7 +58,7 @@ constexpr bool maps_components(const ir::Builtin& row) {
 }
 
 constexpr bool takes(const ir::Builtin& row, const TypeInfo& type) {
-  if ((row.generic.scalars & ir::scalar_set(type.scalar)) == 0) return false;
+  if (holds_normalized(type) || (row.generic.scalars & ir::scalar_set(type.scalar)) == 0) return false;
   return type.kind == TypeKind::coop_matrix ? maps_components(row) : (row.generic.shapes & shape_bits(type)) != 0;
 }
 
@@ -65,6 +68,13 @@ constexpr bool takes(ir::Overloads rows, unsigned arity, const TypeInfo& type) {
     if (row.arity() == arity && row.expansion != ir::Expansion::select && takes(row, type)) return true;
   }
   return false;
+}
+
+constexpr bool can_be_shuffled(const TypeInfo& type) {
+  return !any_part(type, [](const TypeInfo& part) {
+    return part.kind >= TypeKind::coop_vector ||
+           (ir::is_floating(part.scalar) && bits_of(ir::format_of(part.scalar)) < 8);
+  });
 }
 
 /// Finds a built-in's rows. It is a template so that the search happens only when the built-in is used, which makes the

@@ -42,14 +42,47 @@ SPVDSL_INLINE CallResults call_builtin(ir::Overloads rows, size_t alike, std::in
   return {variable(results.value), {variable(results.out[0]), variable(results.out[1])}};
 }
 
+inline ir::Value shuffled(Trace& t, ir::Overloads rows, ir::Value whole, ir::SmallList<ir::Value>& arguments) {
+  const ir::TypeId id = t.module.type_id(whole);
+  const ir::Type type = t.module[id];
+  if (type.kind > ir::Kind::vector) {
+    ir::SmallList<ir::Value> parts;
+    for (uint32_t i = 0; i < type.length; ++i) parts.push_back(shuffled(t, rows, t.b.extract(whole, i), arguments));
+    return t.b.construct(id, parts);
+  }
+  // Subgroups do not take small floats, so their bits travel.
+  const ir::TypeId carrier = type.of_small_floats() ? t.module.with_scalar(id, t.module.integer(type.bits, false)) : id;
+  arguments[0] = t.b.bitcast(whole, carrier);
+  return t.b.bitcast(ir::call(t.b, rows, arguments).value, id);
+}
+
+SPVDSL_INLINE Handle call_shuffle(ir::Overloads rows, std::initializer_list<Arg> arguments, CallSite at) {
+  Trace& t = Trace::at(at, first_traced(arguments));
+  ir::SmallList<ir::Value> values;
+  for (const Arg& argument : arguments) values.push_back(t.value(argument));
+  return t.variable(shuffled(t, rows, values[0], values));
+}
+
 SPVDSL_INLINE Handle call_atomic(ir::Overloads rows, const Handle& target, std::initializer_list<Arg> arguments,
                                  ir::List<uint32_t> flags, CallSite at) {
   Trace& t = Trace::at(at, target);
   const uint32_t lvalue = t.check(target);
+  if (t.lvalues[lvalue].kind == Lvalue::Kind::tensor_element) {
+    t.module.refuse("tensors have no atomics; keep what must be atomic in a buffer");
+  }
   const Lvalue whole = t.lvalues[t.root(lvalue)];
   if (whole.kind != Lvalue::Kind::memory || !ir::has_atomics(t.module.type_of(whole.pointer).storage)) {
     t.module.refuse(
         "an atomic needs a place in a buffer or in shared memory; `auto x = buf[i]` is a copy, so write auto&");
+  }
+  if (const ir::TypeId type = t.type_of(lvalue); t.module[type].is_vector()) {
+    const ir::Value operand = t.value(*arguments.begin(), type);
+    ir::SmallList<ir::Value> before;
+    for (uint32_t i = 0; i < t.module[type].length; ++i) {
+      const Handle part = t.variable(t.b.extract(operand, i));
+      before.push_back(t.read(call_atomic(rows, member(target, i), {Arg::traced(part, at)}, flags, at)));
+    }
+    return t.variable(t.b.construct(type, before));
   }
   ir::SmallList<ir::Value> values{t.address(lvalue)};
   for (const Arg& argument : arguments) values.push_back(t.value(argument));

@@ -173,6 +173,21 @@ Handle evaluate_arm(const Arm& arm, CallSite at) {
   }
 }
 
+/// An arm of a select() in which nothing is traced.
+template <class Result, class Arm>
+Result host_arm(const Arm& arm) {
+  if constexpr (std::is_invocable_v<const Arm&>) {
+    return static_cast<Result>(arm());
+  } else {
+    return static_cast<Result>(arm);
+  }
+}
+
+/// Two numbers have the type that `?:` gives them. Otherwise a number takes the other arm's type.
+template <class A, class B>
+using HostArms = typename std::conditional_t<std::is_arithmetic_v<A> && std::is_arithmetic_v<B>, std::common_type<A, B>,
+                                             std::conditional<std::is_arithmetic_v<A>, B, A>>::type;
+
 /// `Given` is the type that select() deduced for the arm.
 template <class Given, class Evaluate>
 Producer producer_of(const std::remove_reference_t<Given>& arm, const Evaluate& evaluate) {
@@ -184,7 +199,7 @@ Producer producer_of(const std::remove_reference_t<Given>& arm, const Evaluate& 
 /// the scalar that it may convert back to.
 template <class U>
 Arg returned(const U& value, CallSite at) {
-  Arg result = operand<std::conditional_t<std::is_enum_v<U>, int64_t, HeldBy<U>>>(value, at);
+  Arg result = operand<std::conditional_t<std::is_enum_v<U> && HostNumber<U>, int64_t, HeldBy<U>>>(value, at);
   if constexpr (is_promoted<U>) result.type = &type_info<typename U::SpvdslSource>;
   return result;
 }

@@ -44,9 +44,11 @@ auto select(const C& condition, GivenA&& a, GivenB&& b, detail::dsl::CallSite at
   using Arms = Common<ValueA, ValueB>;
   using Result = typename Arms::template Result<typename Arms::Type>;
   static_assert(has_bools<Mask>, "spvdsl: the condition of select is a Bool or a vector of them");
-  static_assert(AnyTraced<ValueA, ValueB> || std::is_same_v<ValueA, ValueB>,
+  static_assert(!Traced<C> || AnyTraced<ValueA, ValueB> || std::is_same_v<ValueA, ValueB>,
                 "spvdsl: two host arms of select must have one type");
-  if constexpr (kind_of<Mask> == TypeKind::vector) {
+  if constexpr (!AnyTraced<C, ValueA, ValueB>) {
+    return condition ? host_arm<HostArms<ValueA, ValueB>>(a) : host_arm<HostArms<ValueA, ValueB>>(b);
+  } else if constexpr (kind_of<Mask> == TypeKind::vector) {
     using Plain = WithScalar<Mask, ScalarOf<typename Arms::Type>>;
     using T = std::conditional_t<kind_of<typename Arms::Type> == TypeKind::coop_vector, typename Arms::Type, Plain>;
     static_assert(extents_agree(Traits<T>::length, Traits<Mask>::length), "spvdsl: the operands' shapes disagree");

@@ -31,7 +31,7 @@ struct Traits<coop_mat<T, Rows, Columns, U, S>> {
 
 template <class T, uint32_t Rows, uint32_t Columns, Use U, Scope S>
 struct Describe<coop_mat<T, Rows, Columns, U, S>> {
-  static_assert(is_scalar<T> && !has_bools<T> && !is_microscaling<T>,
+  static_assert(is_scalar<T> && !has_bools<T> && !is_microscaling<T> && !is_normalized<T>,
                 "spvdsl: a cooperative matrix holds integers, floats, bfloat16 or fp8");
   static_assert(S == Scope::subgroup || S == Scope::workgroup,
                 "spvdsl: a cooperative matrix spans a subgroup or a workgroup");

@@ -20,7 +20,7 @@ struct Traits<coop_vec<T, N>> : Traits<vec<T, N>> {
 
 template <class T, uint32_t N>
 struct Describe<coop_vec<T, N>> {
-  static_assert(is_scalar<T> && !has_bools<T>, "spvdsl: a cooperative vector holds numbers");
+  static_assert(is_scalar<T> && !has_bools<T> && !is_normalized<T>, "spvdsl: a cooperative vector holds numbers");
   static constexpr TypeInfo info{
       .kind = TypeKind::coop_vector, .scalar = scalar_code<T>(), .count = N, .element = &type_info<T>};
 };

@@ -35,7 +35,7 @@ Printed printed(const U& value, CallSite at) {
     if constexpr (Traced<U>) {
       return {Arg::traced(handle_of(value), at), &type_info<T>};
     } else {
-      return {Arg::host(type_info<T>, &value, at), &type_info<T>};
+      return {Arg::host(type_info<U>, &value, at), &type_info<T>};
     }
   }
 }

@@ -59,7 +59,7 @@ struct Key {
   using View = const P&;
 
   /// Floats are compared by their bits, since a NaN key must match itself, and -0.0 gives another kernel than 0.0.
-  static constexpr bool is_numbers = kind_of<P> <= TypeKind::matrix;
+  static constexpr bool is_numbers = kind_of<P> <= TypeKind::matrix && SameLayout<P, Native<P>>;
   static constexpr bool is_bytes = is_numbers || std::has_unique_object_representations_v<P>;
 
   static constexpr bool is_view =

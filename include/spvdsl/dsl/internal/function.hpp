@@ -42,7 +42,7 @@ struct FunctionParameter {
 template <class T>
 struct FunctionParameter<Var<T>> : CallArgument {
   template <class U>
-    requires ValueLike<U> || std::is_same_v<T, U>
+    requires ValueLike<U> || StandsFor<U, T>
   FunctionParameter(const U& value, CallSite at = CallSite::current())
       : CallArgument{Passing::value, &type_info<T>, operand<T>(value, at)} {
     static_assert(!Traced<U> || kind_of<HeldBy<U>> == kind_of<T>,
@@ -54,7 +54,7 @@ struct FunctionParameter<Var<T>> : CallArgument {
 template <class T>
 struct FunctionParameter<const Var<T>&> : FunctionParameter<Var<T>> {
   template <class U>
-    requires ValueLike<U> || std::is_same_v<T, U>
+    requires ValueLike<U> || StandsFor<U, T>
   FunctionParameter(const U& value, CallSite at = CallSite::current()) : FunctionParameter<Var<T>>(value, at) {
     if (Traced<U>) this->passing = Passing::either;
   }
@@ -62,9 +62,9 @@ struct FunctionParameter<const Var<T>&> : FunctionParameter<Var<T>> {
 
 template <class T>
 struct FunctionParameter<Var<T>&> : CallArgument {
-  FunctionParameter(Var<T>& value, CallSite at = CallSite::current())
+  FunctionParameter(Var<Native<T>>& value, CallSite at = CallSite::current())
       : CallArgument{Passing::place, nullptr, Arg::traced(handle_of(value), at)} {}
-  static Var<T>& bind(const Handle& place) { return reference_to<T>(place); }
+  static Var<T>& bind(const Handle& place) { return lasting<Var<T>>(place); }
 };
 
 template <class T>

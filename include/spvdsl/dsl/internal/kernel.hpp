@@ -21,9 +21,17 @@ struct WithoutResult<R(P...)> {
   using Type = void(P...);
 };
 
+template <class F>
+struct BodySignature : WithoutResult<typename CallSignature<F>::Decayed> {};
+template <class F>
+  requires(std::is_class_v<F> && !requires { &F::operator(); })
+struct BodySignature<F> {
+  using Type = void(AutoParameter);
+};
+
 /// The signature of a Kernel whose body is the lambda F.
 template <class F>
-using KernelSignature = typename WithoutResult<typename CallSignature<F>::Decayed>::Type;
+using KernelSignature = typename BodySignature<F>::Type;
 
 template <class... P, class F, size_t... I>
 void run_kernel_body(F& body, [[maybe_unused]] const Handle* parameters, std::index_sequence<I...>) {

@@ -16,7 +16,9 @@ SPVDSL_INLINE Handle array_at(const Handle& address, const TypeInfo& element, bo
 /// A subspan. If `count` is null, it runs to the end of the array.
 SPVDSL_INLINE Handle window(const Handle& array, const Arg& offset, const Arg* count);
 SPVDSL_INLINE Handle last_window(const Handle& array, const Arg& count);
-SPVDSL_INLINE Handle alias(const Handle& buffer, const TypeInfo& element, CallSite at);
+/// Refuses a length that is not a host number.
+SPVDSL_INLINE uint64_t known_length(const Handle& array, CallSite at);
+SPVDSL_INLINE Handle alias(const Handle& span, const TypeInfo& from, const TypeInfo& to, CallSite at);
 SPVDSL_INLINE Handle coherent_alias(const Handle& buffer, const TypeInfo& element, const Scope* scope, CallSite at);
 SPVDSL_INLINE Handle shared_array(const TypeInfo& element, const Arg& size);
 SPVDSL_INLINE Handle local_array(const TypeInfo& element, const Arg& size, const Arg* fill);

@@ -52,32 +52,26 @@ SPVDSL_INLINE Handle last_window(const Handle& array, const Arg& count) {
   return window(array, Arg::traced(t.variable(start), count.at), &count);
 }
 
-inline Handle another_view(Trace& t, const Handle& buffer, const TypeInfo& element, uint16_t more_access) {
-  const uint32_t lvalue = t.check(buffer);
-  for (const Declared& view : t.declared) {
-    if (view.kind == Declared::Kind::buffer && view.lvalue == lvalue) {
-      return buffer_view(t, view.key, element, t.module.type_of(view.global).access | more_access);
-    }
-  }
-  t.module.refuse("only a whole storage buffer can be reinterpreted or made coherent");
-}
-
-SPVDSL_INLINE Handle alias(const Handle& buffer, const TypeInfo& element, CallSite at) {
-  return another_view(Trace::at(at, buffer), buffer, element, 0);
+SPVDSL_INLINE uint64_t known_length(const Handle& array, CallSite at) {
+  Trace& t = Trace::at(at, array);
+  const auto length = t.module.known(t.read(length_of(array, false, at)));
+  if (!length) t.module.refuse("a range-for unrolls, so the size must be a host number; write for_(0, a.size(), ...)");
+  return static_cast<uint64_t>(*length);
 }
 
 SPVDSL_INLINE Handle coherent_alias(const Handle& buffer, const TypeInfo& element, const Scope* scope, CallSite at) {
   Trace& t = Trace::at(at, buffer);
-  if (scope == nullptr) return another_view(t, buffer, element, ir::access_coherent);
+  const uint32_t array = t.check(buffer);
+  if (scope == nullptr) return another_view(t, array, element, ir::access_coherent);
   t.module.header.vulkan_memory_model = true;
   switch (*scope) {
-    case Scope::device: return another_view(t, buffer, element, ir::access_device_coherent);
-    case Scope::queue_family: return another_view(t, buffer, element, ir::access_queue_family_coherent);
-    case Scope::workgroup: return another_view(t, buffer, element, ir::access_workgroup_coherent);
-    case Scope::subgroup: return another_view(t, buffer, element, ir::access_subgroup_coherent);
+    case Scope::device: return another_view(t, array, element, ir::access_device_coherent);
+    case Scope::queue_family: return another_view(t, array, element, ir::access_queue_family_coherent);
+    case Scope::workgroup: return another_view(t, array, element, ir::access_workgroup_coherent);
+    case Scope::subgroup: return another_view(t, array, element, ir::access_subgroup_coherent);
     case Scope::invocation: break;
   }
-  return another_view(t, buffer, element, ir::access_non_private);
+  return another_view(t, array, element, ir::access_non_private);
 }
 
 SPVDSL_INLINE Handle shared_array(const TypeInfo& element, const Arg& size) {

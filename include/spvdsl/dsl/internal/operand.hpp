@@ -22,8 +22,16 @@ Arg host_number(const U& value, CallSite at) {
                 "spvdsl: numbers and bools do not mix; compare, or convert explicitly");
   static_assert(!is_integer<Scalar> || std::is_integral_v<U> || std::is_enum_v<U>,
                 "spvdsl: a floating-point host number cannot take an integer type; convert one side explicitly");
+  static_assert(!is_normalized<Scalar> || std::is_same_v<Scalar, U> || std::is_floating_point_v<U>,
+                "spvdsl: give a unorm or snorm a fraction, as 1.0, or its bits, as unorm8{255}");
+  static_assert(!is_normalized<U> || std::is_same_v<Scalar, U> || is_integer<Scalar> || is_float<Scalar>,
+                "spvdsl: unorm and snorm convert only to and from half, float and double");
   if constexpr (std::is_same_v<Scalar, U> && std::is_class_v<U>) {
     return Arg::host(type_info<Scalar>, &value, at);
+  } else if constexpr (is_normalized<U>) {
+    return Arg::number(type_info<Scalar>, static_cast<double>(value), at);
+  } else if constexpr (is_normalized<Scalar>) {
+    return Arg::number(type_info<Scalar>, int64_t{Scalar(static_cast<float>(value)).bits}, at);
   } else if constexpr (std::is_enum_v<U> || (std::is_integral_v<U> && std::is_signed_v<U>)) {
     return Arg::number(type_info<Scalar>, static_cast<int64_t>(value), at);
   } else if constexpr (std::is_integral_v<U>) {
@@ -41,7 +49,9 @@ concept ConvertsBackTo = is_promoted<U> && std::is_same_v<typename U::SpvdslSour
 /// A value of type T, or a scalar to broadcast to it.
 template <class T, class U>
 Arg operand(const U& value, CallSite at) {
-  if constexpr (ConvertsBackTo<U, T>) {
+  if constexpr (Adapted<T>) {
+    return operand<Native<T>>(value, at);
+  } else if constexpr (ConvertsBackTo<U, T>) {
     using Converted = Var<WithScalar<HeldBy<U>, ScalarOf<T>>>;
     return operand<T>(Converted(convert(type_info<HeldBy<Converted>>, Arg::traced(handle_of(value), at))), at);
   } else if constexpr (Traced<U>) {
@@ -53,7 +63,7 @@ Arg operand(const U& value, CallSite at) {
   } else if constexpr (HostNumber<U>) {
     return host_number<ScalarOf<T>>(value, at);
   } else {
-    static_assert(std::is_same_v<T, U>, "spvdsl: this host value does not have the traced operand's type");
+    static_assert(StandsFor<U, T>, "spvdsl: this host value does not have the traced operand's type");
     return Arg::host(type_info<U>, &value, at);
   }
 }
@@ -61,7 +71,7 @@ Arg operand(const U& value, CallSite at) {
 template <class T>
 struct Operand : Arg {
   template <class U>
-    requires ValueLike<U> || std::is_same_v<T, U>
+    requires ValueLike<U> || StandsFor<U, T>
   Operand(const U& value, CallSite at = CallSite::current()) : Arg(operand<T>(value, at)) {}
 };
 

@@ -13,11 +13,11 @@ inline constexpr bool is_matrix_product = (kind_of<T> == TypeKind::matrix && kin
 
 /// What may stand to the right of a Var<T>. `scalar + vector` is left out, since the vector's operator handles it.
 template <class U, class T>
-concept RightOf = HostNumber<U> || std::is_same_v<U, T> ||
+concept RightOf = HostNumber<U> || StandsFor<U, T> ||
                   (Traced<U> && (kind_of<T> != TypeKind::scalar || kind_of<HeldBy<U>> == TypeKind::scalar));
 
 template <class U, class T>
-concept LeftOf = HostNumber<U> || std::is_same_v<U, T> ||
+concept LeftOf = HostNumber<U> || StandsFor<U, T> ||
                  (Traced<U> && kind_of<T> != TypeKind::scalar && kind_of<HeldBy<U>> == TypeKind::scalar);
 
 template <class T>
@@ -49,7 +49,7 @@ struct LeftFactor : Arg {
 template <class T>
 struct HostVector : Arg {
   template <class U>
-    requires(std::is_same_v<U, T> && !HostNumber<U>)
+    requires(StandsFor<U, T> && !HostNumber<U>)
   HostVector(const U& value, CallSite at = CallSite::current()) : Arg(operand<T>(value, at)) {}
 };
 
@@ -91,7 +91,7 @@ struct ShortCircuit : OpenBranch {
 template <class T>
 constexpr void require_arithmetic() {
   static_assert(!lacks_arithmetic<ScalarOf<T>>,
-                "spvdsl: small floats have no arithmetic; convert to Float or Half first");
+                "spvdsl: small floats, unorm and snorm have no arithmetic; convert to Float or Half first");
   static_assert(lacks_arithmetic<ScalarOf<T>> || has_numbers<T>, "spvdsl: this operation needs numbers");
 }
 
@@ -115,7 +115,8 @@ constexpr void require_bits() {
 
 template <class T>
 constexpr void require_comparable() {
-  static_assert(!lacks_arithmetic<ScalarOf<T>>, "spvdsl: small floats cannot be compared; convert them first");
+  static_assert(!lacks_arithmetic<ScalarOf<T>>,
+                "spvdsl: small floats, unorm and snorm cannot be compared; convert them first");
   static_assert(kind_of<T> != TypeKind::coop_matrix && kind_of<T> != TypeKind::opaque,
                 "spvdsl: cooperative matrices, layouts and views cannot be compared");
 }

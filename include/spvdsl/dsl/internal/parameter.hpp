@@ -45,7 +45,9 @@ struct ParameterOf {
 
 template <class P>
 struct ParameterTraits : ParameterOf<ParameterKind::value, const float> {
-  static_assert(sizeof(P*) == 0,
+  static_assert(!std::is_same_v<P, dsl::AutoParameter>,
+                "spvdsl: a kernel's parameter cannot be auto; name its type, such as Float or Span<float>");
+  static_assert(std::is_same_v<P, dsl::AutoParameter>,
                 "spvdsl: a kernel's parameters are traced types: Float rather than float, Span, Uniform and so on");
 };
 template <class T>

@@ -8,19 +8,49 @@
 namespace spvdsl::detail::dsl {
 
 /// A Var for a place, which lives as long as the trace. It is what lets `buf[i]` be a true reference.
-template <class T>
-Var<std::remove_const_t<T>>& reference_to(const Handle& place) {
-  using Object = Var<std::remove_const_t<T>>;
+template <class Object>
+Object& lasting(const Handle& place) {
   static_assert(std::is_trivially_destructible_v<Object> && alignof(Object) <= alignof(Handle));
   return *new (allocate(sizeof(Object))) Object(place);
 }
 
 template <class T>
-using ReferenceTo = std::conditional_t<std::is_const_v<T>, const Var<std::remove_const_t<T>>, Var<T>>&;
+Var<Native<std::remove_const_t<T>>>& reference_to(const Handle& place) {
+  return lasting<Var<Native<std::remove_const_t<T>>>>(place);
+}
+
+template <class T, class Object = Var<Native<std::remove_const_t<T>>>>
+using ReferenceTo = std::conditional_t<std::is_const_v<T>, const Object, Object>&;
+
+/// Visits an array's elements while tracing, so a loop over them unrolls.
+template <class T>
+class ElementIterator {
+ public:
+  using value_type = Var<Native<std::remove_const_t<T>>>;
+  using difference_type = std::ptrdiff_t;
+
+  ElementIterator() = default;
+  ElementIterator(const Handle& array, uint64_t index, CallSite at) : array_(array), index_(index), at_(at) {}
+
+  ReferenceTo<T> operator*() const { return reference_to<T>(element(array_, Arg::integer(index_, at_))); }
+  ElementIterator& operator++() {
+    ++index_;
+    return *this;
+  }
+  ElementIterator operator++(int) { return {array_, index_++, at_}; }
+  bool operator==(const ElementIterator& other) const { return index_ == other.index_; }
+
+ private:
+  Handle array_;
+  uint64_t index_ = 0;
+  CallSite at_{};
+};
 
 template <class T>
 class Parts : public Cell {
-  static_assert(is_scalar<T>, "spvdsl: this type cannot be traced; describe a struct with SPVDSL_STRUCT");
+  static_assert(is_scalar<T>,
+                "spvdsl: this type cannot be traced; describe a struct with SPVDSL_STRUCT, or a vector with an Adapter "
+                "such as those of <spvdsl/glm.hpp>");
 
  public:
   explicit Parts(const Handle& place) : Cell(place) {}
@@ -54,12 +84,17 @@ class Indexable : public Cell {
 };
 
 template <class Element, size_t N>
-class Parts<std::array<Element, N>> : public Indexable<Element> {
+class Parts<std::array<Element, N>> : public Indexable<Native<Element>> {
   static_assert(N > 0, "spvdsl: an array needs at least one element");
 
  public:
-  using Indexable<Element>::Indexable;
+  using Indexable<Native<Element>>::Indexable;
   static constexpr uint32_t size() { return N; }
+
+  ElementIterator<Element> begin(SPVDSL_AT) { return {handle_of(*this), 0, at}; }
+  ElementIterator<Element> end(SPVDSL_AT) { return {handle_of(*this), N, at}; }
+  ElementIterator<const Element> begin(SPVDSL_AT) const { return {handle_of(*this), 0, at}; }
+  ElementIterator<const Element> end(SPVDSL_AT) const { return {handle_of(*this), N, at}; }
 };
 
 /// Not constexpr, so that the compiler's message about a bad swizzle shows this name.

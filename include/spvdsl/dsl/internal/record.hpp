@@ -21,6 +21,9 @@ SPVDSL_INLINE Handle fill(const TypeInfo& type, Args extents, const Arg& value);
 SPVDSL_INLINE Handle copy(const Arg& value);
 SPVDSL_INLINE Handle convert(const TypeInfo& type, const Arg& value);
 SPVDSL_INLINE Handle convert_saturating(const TypeInfo& type, const Arg& value);
+/// Floats to the integers of a unorm or snorm, and back.
+SPVDSL_INLINE Handle encode_normalized(const TypeInfo& scalar, const Arg& value);
+SPVDSL_INLINE Handle decode_normalized(const Arg& value);
 SPVDSL_INLINE Handle reinterpret_bits(const TypeInfo& type, const Arg& value);
 SPVDSL_INLINE Handle extract_bits(const TypeInfo& scalar, const Arg& bits, const Arg& offset);
 SPVDSL_INLINE Handle construct(const TypeInfo& type, Args parts, CallSite at);

@@ -3,6 +3,7 @@
 #include "spvdsl/dsl/internal/by_component.hpp"
 #include "spvdsl/dsl/internal/trace.hpp"
 #include "spvdsl/ir/build/debugging.hpp"
+#include "spvdsl/ir/build/expr.hpp"
 #include "spvdsl/ir/ops/queries.hpp"
 #include "spvdsl/passes/lower/numeric/float_codes.hpp"
 
@@ -33,7 +34,8 @@ inline ir::Value diagonal(Trace& t, ir::TypeId matrix, ir::Value scalar) {
 SPVDSL_INLINE Handle fill(const TypeInfo& type, Args extents, const Arg& value) {
   Trace& t = Trace::at(value);
   const ir::TypeId filled = t.shaped(type, extents);
-  if (type.kind == TypeKind::matrix && value.type != &type) return t.variable(diagonal(t, filled, t.value(value)));
+  if (type.kind == TypeKind::matrix && value.type->kind != TypeKind::matrix)
+    return t.variable(diagonal(t, filled, t.value(value)));
   return t.variable(t.value(value, filled));
 }
 
@@ -69,6 +71,29 @@ SPVDSL_INLINE Handle convert_saturating(const TypeInfo& type, const Arg& value) 
   Trace& t = Trace::at(value);
   const ir::Value given = t.value(value);
   return t.variable(convert_value(t.b, given, t.host.plain_like(type, t.module.type_id(given)), true));
+}
+
+inline uint32_t largest_of(const ir::Type& integer) {
+  return (1U << (integer.bits - (integer.is_signed ? 1U : 0U))) - 1;
+}
+
+SPVDSL_INLINE Handle encode_normalized(const TypeInfo& scalar, const Arg& value) {
+  Trace& t = Trace::at(value);
+  const ir::TypeId bits = t.host.plain(scalar);
+  const ir::Expr x = ir::Expr(t.b, t.value(value)).to(ir::float_type);
+  const ir::Expr lowest = x.like(t.module[bits].is_signed ? -1 : 0);
+  // NaN fails all three comparisons.
+  const ir::Expr low = t.module[bits].is_signed ? choose(x <= lowest, lowest, x.like(0)) : lowest;
+  const ir::Expr above = choose(x > lowest, x, low);
+  const ir::Expr clamped = choose(x >= 1, x.like(1), above);
+  return t.variable(extended(GLSLstd450RoundEven, clamped * largest_of(t.module[bits])).to(bits));
+}
+
+SPVDSL_INLINE Handle decode_normalized(const Arg& value) {
+  Trace& t = Trace::at(value);
+  const ir::Expr bits(t.b, t.value(value));
+  const ir::Expr fraction = bits.to(ir::float_type) / largest_of(bits.type());
+  return t.variable(bits.type().is_signed ? extended(GLSLstd450FMax, fraction, -1) : fraction);
 }
 
 SPVDSL_INLINE Handle reinterpret_bits(const TypeInfo& type, const Arg& value) {
@@ -227,7 +252,7 @@ inline ir::Value position_in_parent(Trace& t, const Lvalue& window, ir::Value in
   if (!window.count) return position;
   const ir::Value reach = window.reach ? window.reach : window.count;
   const auto length = t.module.known(reach);
-  if (!length || !t.module.known(index)) return ir::with_bounds_note(t.b, position, index, reach);
+  if (length.value_or(0) == 0 || !t.module.known(index)) return ir::with_bounds_note(t.b, position, index, reach);
   check_index(t, index, static_cast<uint64_t>(*length));
   return position;
 }
@@ -254,7 +279,7 @@ SPVDSL_INLINE Handle element(const Handle& whole, const Arg& index) {
     parent = at.parent;
   }
   // SPIR-V reads an index as signed, so a uint would reach only 2^31 elements unless it is widened.
-  if (type.kind == ir::Kind::runtime_array && t.module.header.indexing_64bit) {
+  if (type.kind == ir::Kind::runtime_array && t.module.header.indexing_64bit && !t.is_overlaid(parent)) {
     position = t.b.convert(position, t.module.integer(64, false));
   }
   t.index_places.push_back(t.module.place);

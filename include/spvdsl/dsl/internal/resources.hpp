@@ -48,4 +48,13 @@ inline Handle buffer_view(Trace& t, uint32_t binding, const TypeInfo& element, u
   return array;
 }
 
+inline Handle another_view(Trace& t, uint32_t buffer, const TypeInfo& element, uint16_t more_access) {
+  for (const Declared& view : t.declared) {
+    if (view.kind == Declared::Kind::buffer && view.lvalue == buffer) {
+      return buffer_view(t, view.key, element, t.module.type_of(view.global).access | more_access);
+    }
+  }
+  t.module.refuse("only a whole storage buffer can be made coherent");
+}
+
 }  // namespace spvdsl::detail::dsl

@@ -12,6 +12,10 @@ struct MemoryOrder;
 
 namespace spvdsl::detail::dsl {
 
+/// What one atomic operation on a T changes.
+template <class T>
+using AtomicUnit = std::conditional_t<kind_of<T> == TypeKind::vector && !Dynamic<T>, ScalarOf<T>, T>;
+
 /// Scope, storage and semantics, as the built-in table takes them.
 SPVDSL_INLINE std::array<uint32_t, 3> flags_of(const MemoryOrder& order);
 /// Records one half of a split barrier in instructions that every device has.

@@ -37,6 +37,7 @@ struct Lvalue {
     swizzle,         // Of `parent`: `index` components.
     window,          // On the array `parent`: `count` elements from `value` on, of which `reach` lie in the window
                      // that it was cut from, if any.
+    overlay,         // The shared or local array `parent`, as an array whose laid type is `index`.
     tensor_element,  // Of the tensor `parent`, at the coordinates `value`.
   };
 
@@ -143,6 +144,8 @@ class Trace {
   SPVDSL_INLINE void note_write(uint32_t lvalue);
   /// The variable or memory that an lvalue is a part of.
   SPVDSL_INLINE uint32_t root(uint32_t lvalue) const;
+  /// Whether it is an overlay, or a part of one.
+  SPVDSL_INLINE bool is_overlaid(uint32_t lvalue) const;
 
   // Operands.
   SPVDSL_INLINE ir::Value value(const Arg& operand);
@@ -202,6 +205,7 @@ class Trace {
   uint32_t first_shared_load = 0;
   bool retrace_loops = true;
   bool has_while = false;
+  bool has_overlays = false;
   std::vector<passes::ArmMark> arm_marks;
   // For host_changes.hpp.
   /// The address of the traced object behind each use.

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstring>
 
+#include "spvdsl/dsl/internal/overlay.hpp"
 #include "spvdsl/ir/build/tensors.hpp"
 
 namespace spvdsl::detail::dsl {
@@ -90,6 +91,13 @@ SPVDSL_INLINE uint32_t Trace::root(uint32_t lvalue) const {
   return lvalue;
 }
 
+SPVDSL_INLINE bool Trace::is_overlaid(uint32_t lvalue) const {
+  for (; has_overlays && lvalues[lvalue].kind > Lvalue::Kind::memory; lvalue = lvalues[lvalue].parent) {
+    if (lvalues[lvalue].kind == Lvalue::Kind::overlay) return true;
+  }
+  return false;
+}
+
 SPVDSL_INLINE ir::TypeId Trace::type_of(uint32_t lvalue) {
   const Lvalue at = lvalues[lvalue];
   switch (at.kind) {
@@ -98,6 +106,7 @@ SPVDSL_INLINE ir::TypeId Trace::type_of(uint32_t lvalue) {
     case Lvalue::Kind::part: return module.part_type(type_of(at.parent), at.value ? 0 : at.index);
     case Lvalue::Kind::swizzle: return module.vector(module.scalar_of(type_of(at.parent)), at.index);
     case Lvalue::Kind::window: return type_of(at.parent);
+    case Lvalue::Kind::overlay: return {at.index};
     case Lvalue::Kind::tensor_element: break;
   }
   return module[type_of(at.parent)].element;
@@ -136,7 +145,7 @@ SPVDSL_INLINE ir::Value Trace::read_any(uint32_t lvalue) {
   const Lvalue at = lvalues[lvalue];
   if (at.kind == Lvalue::Kind::swizzle) return b.swizzle(read(at.parent), components_of(at));
   if (at.kind == Lvalue::Kind::tensor_element) return ir::read_tensor(b, type_of(lvalue), read(at.parent), at.value);
-  return b.load(address(lvalue));
+  return is_overlaid(lvalue) ? OverlayAccess(*this, lvalue).read() : b.load(address(lvalue));
 }
 
 SPVDSL_INLINE void Trace::note_write(uint32_t lvalue) {
@@ -153,13 +162,19 @@ SPVDSL_INLINE void Trace::write(uint32_t lvalue, ir::Value value) {
   note_write(lvalue);
   const Lvalue at = lvalues[lvalue];
   if (at.kind == Lvalue::Kind::tensor_element) return ir::write_tensor(b, read(at.parent), at.value, value);
-  if (at.kind != Lvalue::Kind::swizzle) return b.store(address(lvalue), value);
+  if (at.kind != Lvalue::Kind::swizzle) {
+    return is_overlaid(lvalue) ? OverlayAccess(*this, lvalue).write(value) : b.store(address(lvalue), value);
+  }
   uint32_t seen = 0;
   for (const uint32_t component : components_of(at)) {
     if ((seen >> component & 1) != 0) module.refuse("a swizzle that repeats a component cannot be assigned");
     seen |= 1U << component;
   }
-  b.store_components(address(at.parent), components_of(at), value);
+  if (!is_overlaid(lvalue)) return b.store_components(address(at.parent), components_of(at), value);
+  for (uint32_t i = 0; i < at.index; ++i) {
+    const Handle part = add({.kind = Lvalue::Kind::part, .parent = at.parent, .index = at.components[i]});
+    write(part.lvalue, b.extract(value, i));
+  }
 }
 
 SPVDSL_INLINE ir::Value Trace::declare(uint32_t variable) {
@@ -178,6 +193,9 @@ SPVDSL_INLINE ir::Value Trace::address(uint32_t lvalue) {
     const ir::Value element = b.access(whole, at.value);
     if (at.index != 0) module.details(element).place = index_places[at.index];
     return element;
+  }
+  if (at.kind == Lvalue::Kind::overlay) {
+    module.refuse("a reinterpreted shared or local array takes no atomics and no cooperative loads or stores");
   }
   if (at.kind > Lvalue::Kind::memory) module.refuse("a swizzle or a tensor's element has no address");
   return at.pointer ? at.pointer : declare(lvalue);

@@ -5,7 +5,8 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "spvdsl/dsl/host_types.hpp"
+#include "spvdsl/dsl/adapter.hpp"
+#include "spvdsl/numeric/normalized.hpp"
 #include "spvdsl/numeric/small_float.hpp"
 
 namespace spvdsl {
@@ -21,6 +22,24 @@ template <class T, class... Candidates>
 inline constexpr bool is_one_of = (std::is_same_v<T, Candidates> || ...);
 
 template <class T>
+concept Adapted = requires { typename Adapter<T>::type; };
+
+template <class T>
+struct NativeOf : std::type_identity<T> {};
+template <Adapted T>
+struct NativeOf<T> : Adapter<T> {};
+/// The type that a kernel sees a T as.
+template <class T>
+using Native = typename NativeOf<T>::type;
+
+/// Whether a kernel sees the two as one type.
+template <class U, class T>
+concept StandsFor = std::is_same_v<Native<U>, Native<T>>;
+/// Whether an array of one is an array of the other.
+template <class U, class T>
+concept SameLayout = std::is_same_v<U, T> || (StandsFor<U, T> && sizeof(U) == sizeof(T));
+
+template <class T>
 inline constexpr bool is_integer = std::is_integral_v<T> && !std::is_same_v<T, bool>;
 template <class T>
 inline constexpr bool is_float = is_one_of<T, half, float, double>;
@@ -34,7 +53,12 @@ template <FloatFormat Format>
 inline constexpr bool is_fp8<SmallFloat<Format>> = row_of(Format).kind == FloatKind::fp8;
 
 template <class T>
-inline constexpr bool lacks_arithmetic = false;
+inline constexpr bool is_normalized = false;
+template <class Bits>
+inline constexpr bool is_normalized<normalized<Bits>> = true;
+
+template <class T>
+inline constexpr bool lacks_arithmetic = is_normalized<T>;
 template <FloatFormat Format>
 inline constexpr bool lacks_arithmetic<SmallFloat<Format>> = row_of(Format).kind != FloatKind::ieee;
 template <class T>
@@ -58,6 +82,9 @@ struct WholeTraits {
 
 template <class T>
 struct Traits : WholeTraits<T, is_scalar<T> ? TypeKind::scalar : TypeKind::structure> {};
+
+template <Adapted T>
+struct Traits<T> : Traits<Native<T>> {};
 
 template <class T, size_t N>
 struct Traits<std::array<T, N>> : WholeTraits<std::array<T, N>, TypeKind::array> {};
@@ -112,9 +139,9 @@ template <Traced U>
 struct Held<U> {
   using Type = std::remove_pointer_t<decltype(dsl::held_type(static_cast<const U*>(nullptr)))>;
 };
-/// T, of a Var<T> or of a host T.
+/// The native T, of a Var<T> or of a host T.
 template <class U>
-using HeldBy = typename Held<std::remove_cvref_t<U>>::Type;
+using HeldBy = Native<typename Held<std::remove_cvref_t<U>>::Type>;
 
 template <class Source, class T>
 class Promoted;
@@ -152,6 +179,9 @@ template <class T>
 inline constexpr bool has_numbers = has_floats<T> || has_integers<T>;
 template <class T>
 inline constexpr bool has_bools = std::is_same_v<ScalarOf<T>, bool>;
+
+/// Stands for the parameters of a generic lambda, so that it is refused with one message.
+struct AutoParameter {};
 
 /// The parameters and the result of a lambda that is not generic.
 template <class F>

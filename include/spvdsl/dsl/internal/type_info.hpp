@@ -1,8 +1,13 @@
 // A constant description of each C++ type, so that the code behind the templates need not be a template.
 #pragma once
 
+#include "spvdsl/dsl/internal/adapter_checks.hpp"
 #include "spvdsl/dsl/internal/traits.hpp"
 #include "spvdsl/ir/ops/builtin_row.hpp"
+
+/// Finds the description of a T. It is global so that the description may be too, as for another library's struct.
+template <class T>
+struct SpvdslStructTag {};
 
 namespace spvdsl::detail {
 namespace dsl {
@@ -18,7 +23,7 @@ struct MemberInfo {
 struct TypeInfo {
   TypeKind kind;
   ir::Scalar scalar = ir::Scalar::none;
-  /// Bytes on the host.
+  /// Bytes on the host, with any padding.
   uint32_t size = 0;
   /// Components, columns, elements or members; may be `dynamic`.
   uint32_t count = 0;
@@ -28,6 +33,8 @@ struct TypeInfo {
   const char* name = nullptr;
   /// Of a cooperative matrix; `use` and `scope` are SPIR-V's numbers.
   uint32_t rows = 0, use = 0, scope = 0;
+  /// Its integers stand for fractions.
+  bool is_normalized = false;
 };
 
 template <class... Each>
@@ -35,9 +42,9 @@ struct TypeList {};
 
 /// SPVDSL_STRUCT declares the overload that this finds.
 template <class T>
-concept Described = requires { spvdsl_fields(std::type_identity<T>{}); };
+concept Described = requires { spvdsl_fields(0, SpvdslStructTag<T>{}); };
 template <class T>
-using FieldsOf = std::remove_pointer_t<decltype(spvdsl_fields(std::type_identity<T>{}))>;
+using FieldsOf = std::remove_pointer_t<decltype(spvdsl_fields(0, SpvdslStructTag<T>{}))>;
 
 template <class T>
 constexpr ir::Scalar scalar_code() {
@@ -52,6 +59,8 @@ constexpr ir::Scalar scalar_code() {
     return is_signed ? i64 : u64;
   } else if constexpr (is_one_of<T, float, double>) {
     return sizeof(T) == 4 ? f32 : f64;
+  } else if constexpr (is_normalized<T>) {
+    return scalar_code<decltype(T::bits)>();
   } else if constexpr (is_scalar<T>) {
     return ir::scalar_of(T::format);
   } else {
@@ -61,8 +70,11 @@ constexpr ir::Scalar scalar_code() {
 
 template <class T>
 struct Describe {
-  static_assert(is_scalar<T>, "spvdsl: this type cannot be traced; describe a struct with SPVDSL_STRUCT");
-  static constexpr TypeInfo info{TypeKind::scalar, scalar_code<T>(), sizeof(T)};
+  static_assert(is_scalar<T>,
+                "spvdsl: this type cannot be traced; describe a struct with SPVDSL_STRUCT, or a vector with an Adapter "
+                "such as those of <spvdsl/glm.hpp>");
+  static constexpr TypeInfo info{
+      .kind = TypeKind::scalar, .scalar = scalar_code<T>(), .size = sizeof(T), .is_normalized = is_normalized<T>};
 };
 
 template <class T>
@@ -70,10 +82,9 @@ inline constexpr const TypeInfo& type_info = Describe<T>::info;
 
 template <Described T>
 struct Describe<T> {
-  static constexpr auto& members = FieldsOf<T>::spvdsl_members;
-  static constexpr TypeInfo info{
-      TypeKind::structure,     ir::Scalar::none, sizeof(T), sizeof(members) / sizeof(members[0]), nullptr, members,
-      FieldsOf<T>::spvdsl_name};
+  static constexpr auto members = FieldsOf<T>::spvdsl_members();
+  static constexpr TypeInfo info{TypeKind::structure, ir::Scalar::none,          sizeof(T), members.size(), nullptr,
+                                 members.data(),      FieldsOf<T>::spvdsl_name()};
 };
 template <class T, uint32_t N>
 struct Describe<vec<T, N>> {
@@ -92,6 +103,27 @@ template <class T>
 struct Describe<device_ptr<T>> {
   static constexpr TypeInfo info{TypeKind::pointer, ir::Scalar::u64, sizeof(uint64_t)};
 };
+
+constexpr TypeInfo resized(TypeInfo type, uint32_t size, const TypeInfo* element) {
+  type.size = size;
+  type.element = element;
+  return type;
+}
+
+/// It is the native type but for its size, and that of its columns.
+template <Adapted T>
+struct Describe<T> {
+  static_assert(is_soundly_adapted<T>);
+  static constexpr const TypeInfo& own = type_info<Native<T>>;
+  static constexpr bool is_matrix = kind_of<T> == TypeKind::matrix;
+  static constexpr TypeInfo column =
+      is_matrix ? resized(*own.element, sizeof(T) / own.count, own.element->element) : own;
+  static constexpr TypeInfo info = resized(own, sizeof(T), is_matrix ? &column : own.element);
+};
+
+constexpr bool holds_normalized(const TypeInfo& type) {
+  return type.is_normalized || (type.kind == TypeKind::vector && type.element->is_normalized);
+}
 
 /// Whether `test` holds for the type or for any part of it.
 template <class Test>

@@ -27,7 +27,21 @@ constexpr void require_conversion() {
     static_assert(!is_microscaling<Source> || !std::is_integral_v<Target>,
                   "spvdsl: microscaling types convert only to floating-point types");
     static_assert(!(lacks_arithmetic<Source> && has_bools<To>) && !(lacks_arithmetic<Target> && has_bools<From>),
-                  "spvdsl: small floats do not convert to or from bool");
+                  "spvdsl: small floats, unorm and snorm do not convert to or from bool");
+    static_assert(has_bools<To> || has_bools<From> ||
+                      ((!is_normalized<Source> || is_float<Target>) && (!is_normalized<Target> || is_float<Source>)),
+                  "spvdsl: unorm and snorm convert only to and from half, float and double; bitcast gives their bits");
+  }
+}
+
+template <class To, class From>
+Handle conversion(const Arg& value) {
+  if constexpr (is_normalized<ScalarOf<From>> && !is_normalized<ScalarOf<To>>) {
+    return convert(type_info<To>, Arg::traced(decode_normalized(value), value.at));
+  } else if constexpr (is_normalized<ScalarOf<To>> && !is_normalized<ScalarOf<From>>) {
+    return convert(type_info<To>, Arg::traced(encode_normalized(type_info<ScalarOf<To>>, value), value.at));
+  } else {
+    return convert(type_info<To>, value);
   }
 }
 
@@ -104,11 +118,11 @@ concept Dynamic = Traits<T>::is_dynamic;
 
 /// A host value that makes a whole T without a Shape.
 template <class U, class T>
-concept Fills = !Dynamic<T> && (std::is_same_v<U, T> || (HostNumber<U> && is_scalar<ScalarOf<T>>));
+concept Fills = !Dynamic<T> && (StandsFor<U, T> || (HostNumber<U> && is_scalar<ScalarOf<T>>));
 
 /// A number becomes a matrix only explicitly, since it fills just the diagonal.
 template <class U, class T>
-inline constexpr bool makes_diagonal = kind_of<T> == TypeKind::matrix && !std::is_same_v<U, T>;
+inline constexpr bool makes_diagonal = kind_of<T> == TypeKind::matrix && !StandsFor<U, T>;
 
 template <class Wide, class T>
 concept SameShape = std::is_same_v<T, WithScalar<Wide, ScalarOf<T>>>;
@@ -116,6 +130,14 @@ concept SameShape = std::is_same_v<T, WithScalar<Wide, ScalarOf<T>>>;
 /// A traced value that no implicit constructor turns into a Var<T>.
 template <class U, class T>
 concept TracedOther = Traced<U> && !std::is_same_v<HeldBy<U>, T> && !adds_const<T, HeldBy<U>>;
+
+template <class U, class T>
+concept ConvertedTo = !StandsFor<U, T> && kind_of<T> != TypeKind::structure;
+
+/// What a struct is made from, if it is given one value that is not the whole.
+template <class U, class T>
+concept SoleMember =
+    kind_of<T> == TypeKind::structure && Constituent<U> && !std::is_same_v<U, Handle> && !std::is_same_v<HeldBy<U>, T>;
 
 template <class T, class... Given>
 concept MadeOf = Composite<T> && (Constituent<Given> && ...);

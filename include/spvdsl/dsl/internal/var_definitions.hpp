@@ -1,5 +1,5 @@
-// The bodies of Var's constructors and assignments, and its operators with host vectors. Only var.hpp includes this,
-// after their declarations.
+// The bodies of Var's constructors and assignments, its form for adapted types, and its operators with host vectors.
+// Only var.hpp includes this, after their declarations.
 #pragma once
 
 #include "spvdsl/dsl/var.hpp"
@@ -31,10 +31,9 @@ inline Var<T>::Var(const U& value, detail::dsl::CallSite at)
     : Base(detail::dsl::fill(detail::dsl::type_info<T>, {}, detail::dsl::operand<T>(value, at))) {}
 
 template <class T>
-template <class U>
-  requires(!std::is_same_v<U, T>)
+template <detail::dsl::ConvertedTo<T> U>
 inline Var<T>::Var(const Var<U>& other, detail::dsl::CallSite at)
-    : Base(detail::dsl::convert(detail::dsl::type_info<T>, detail::dsl::Arg::traced(handle_of(other), at))) {
+    : Base(detail::dsl::conversion<T, U>(detail::dsl::Arg::traced(handle_of(other), at))) {
   using namespace detail::dsl;
   require_conversion<T, U>();
   static_assert(!Dynamic<T> || kind_of<U> != TypeKind::scalar, "spvdsl: a type with dynamic extents needs a Shape");
@@ -44,6 +43,10 @@ template <class T>
 template <detail::dsl::SameShape<T> Wide>
 inline Var<T>::Var(const detail::dsl::Promoted<detail::dsl::ScalarOf<T>, Wide>& other, detail::dsl::CallSite at)
     : Base(detail::dsl::operand<T>(other, at).handle) {}
+
+template <class T>
+template <detail::dsl::SoleMember<T> A>
+inline Var<T>::Var(A a, detail::dsl::CallSite at) : Base(detail::dsl::from_components<T>(at, a)) {}
 
 template <class T>
 template <class A, class B>
@@ -92,16 +95,37 @@ inline Var<T>& Var<T>::operator=(U value) & {
   return *this;
 }
 
-#define SPVDSL_WITH_HOST_OPERAND(symbol, Constraint)             \
-  template <class Host, class T>                                 \
-    requires Constraint                                          \
-  auto operator symbol(const Host& a, const Var<T>& b) {         \
-    return Var<Host>(a, detail::dsl::last_call_site()) symbol b; \
-  }                                                              \
-  template <class Host, class T>                                 \
-    requires Constraint                                          \
-  auto operator symbol(const Var<T>& a, const Host& b) {         \
-    return a symbol Var<Host>(b, detail::dsl::last_call_site()); \
+template <detail::dsl::Adapted T>
+class Var<T> : public Var<detail::dsl::Native<T>> {
+  using Base = Var<detail::dsl::Native<T>>;
+
+ public:
+  using Base::Base;
+  Var(SPVDSL_AT) : Base(at) {}
+  Var(const Base& other, SPVDSL_AT) : Base(other, at) {}
+  Var(const Var& other, SPVDSL_AT) : Base(other, at) {}
+
+  Var& operator=(Var other) & {
+    Base::operator=(other);
+    return *this;
+  }
+  template <class U>
+  Var& operator=(U other) & {
+    Base::operator=(other);
+    return *this;
+  }
+};
+
+#define SPVDSL_WITH_HOST_OPERAND(symbol, Constraint)                                  \
+  template <class Host, class T>                                                      \
+    requires Constraint                                                               \
+  auto operator symbol(const Host& a, const Var<T>& b) {                              \
+    return Var<detail::dsl::Native<Host>>(a, detail::dsl::last_call_site()) symbol b; \
+  }                                                                                   \
+  template <class Host, class T>                                                      \
+    requires Constraint                                                               \
+  auto operator symbol(const Var<T>& a, const Host& b) {                              \
+    return a symbol Var<detail::dsl::Native<Host>>(b, detail::dsl::last_call_site()); \
   }
 SPVDSL_WITH_HOST_OPERAND(+, (detail::dsl::Broadens<Host, T>))
 SPVDSL_WITH_HOST_OPERAND(-, (detail::dsl::Broadens<Host, T>))

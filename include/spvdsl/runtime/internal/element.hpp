@@ -31,6 +31,8 @@ struct HostType {
 
 template <class T>
 inline constexpr bool has_known_parts = dsl::kind_of<T> != dsl::TypeKind::structure || dsl::Described<T>;
+template <>
+inline constexpr bool has_known_parts<std::byte> = false;
 template <class T, size_t N>
 inline constexpr bool has_known_parts<std::array<T, N>> = N != 0 && has_known_parts<T>;
 template <class T, uint32_t N>
@@ -45,7 +47,7 @@ struct ComponentOf<mat<T, Columns, Rows>> : std::type_identity<T> {};
 
 template <class T>
 constexpr Element element_of() {
-  using Scalar = typename ComponentOf<T>::type;
+  using Scalar = typename ComponentOf<std::conditional_t<std::is_same_v<T, std::byte>, T, dsl::Native<T>>>::type;
   using Kind = Element::Kind;
   constexpr uint32_t width = 8 * sizeof(Scalar);
   if constexpr (is_small_float<Scalar>) {

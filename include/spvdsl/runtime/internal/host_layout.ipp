@@ -51,7 +51,9 @@ class LayoutComparison {
   /// The element or member of `outer` that holds the byte. It has no type if the byte is padding, or if `outer` is a
   /// number.
   static Part inside(Part outer) {
-    if (const dsl::TypeInfo* element = outer.type->element) return {element, outer.offset % element->size};
+    if (const dsl::TypeInfo* element = outer.type->element) {
+      return outer.offset / element->size < outer.type->count ? Part{element, outer.offset % element->size} : Part{};
+    }
     for (const dsl::MemberInfo& each : members_of(*outer.type)) {
       if (outer.offset - each.offset < each.type->size) return {each.type, outer.offset - each.offset};
     }

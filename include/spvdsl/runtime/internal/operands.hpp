@@ -1,6 +1,7 @@
 // A launch's arguments. The templates check what the compiler can, and hand on one untyped form.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -17,6 +18,7 @@
 #include "spvdsl/runtime/any_kernel.hpp"
 #include "spvdsl/runtime/buffer.hpp"
 #include "spvdsl/runtime/image.hpp"
+#include "spvdsl/runtime/internal/argument_errors.hpp"
 #include "spvdsl/runtime/internal/changing_value.hpp"
 #include "spvdsl/runtime/tensor.hpp"
 
@@ -164,6 +166,11 @@ template <class T>
 concept ResourceRange = WritableBuffer<typename T::value_type> || is_image<typename T::value_type> ||
                         std::is_same_v<typename T::value_type, Sampler>;
 
+/// A Buffer whose elements a kernel can read as T.
+template <class Given, class T>
+concept BufferOf =
+    WritableBuffer<Given> && dsl::SameLayout<ElementIn<Given>, T> && dsl::is_soundly_adapted<ElementIn<Given>>;
+
 template <class Number>
 SpecValue number_of(Number value) {
   if constexpr (is_small_float<Number>) {
@@ -173,55 +180,88 @@ SpecValue number_of(Number value) {
   }
 }
 
-template <class Host, class Given>
+template <class Host, size_t Position, class Given>
 Operand value_operand(Given& given) {
   using Plain = std::remove_const_t<Given>;
   using Target = typename Pointee<Host>::type;
+  using Held = std::remove_const_t<Target>;
   if constexpr (std::is_same_v<Host, bool>) {
-    static_assert(std::is_same_v<Plain, bool>, "spvdsl: a Bool parameter takes a bool");
-    return NumberOperand{{0, given}, element_of<uint32_t>()};
-  } else if constexpr (is_number<Host> && !std::is_same_v<Host, Plain>) {
-    static_assert(is_number<Plain> && !std::is_same_v<Plain, bool>, "spvdsl: this parameter takes a number");
-    static_assert(std::is_integral_v<Plain> || !std::is_integral_v<Host>, "spvdsl: this parameter takes an integer");
-    return NumberOperand{number_of(given), element_of<Host>()};
-  } else if constexpr (std::is_same_v<Plain, Buffer<std::remove_const_t<Target>>>) {
-    static_assert(std::is_const_v<Target> || !std::is_const_v<Given>, "spvdsl: a const Buffer needs a Ptr<const T>");
-    return AddressOperand{&Access::raw(given), !std::is_const_v<Target>};
+    if constexpr (std::is_same_v<Plain, bool>) {
+      return NumberOperand{{0, given}, element_of<uint32_t>()};
+    } else {
+      SPVDSL_REFUSE_ARGUMENT("must be a bool");
+      return {};
+    }
+  } else if constexpr (dsl::StandsFor<Plain, Host> || std::is_same_v<Plain, device_ptr<Held>>) {
+    // A vector's padding is at its end, so it can be left out.
+    if constexpr (dsl::kind_of<Host> != dsl::TypeKind::matrix || sizeof(Plain) == sizeof(Host)) {
+      static_assert(dsl::is_soundly_adapted<Plain>);
+      return BytesOperand{
+          std::as_bytes(std::span<const Plain>(&given, 1)).first((std::min)(sizeof(Plain), sizeof(Host))),
+          is_device_ptr<Plain>};
+    } else {
+      SPVDSL_REFUSE_ARGUMENT("has other padding than its parameter; declare that as a Var of the argument's type");
+      return {};
+    }
+  } else if constexpr (is_number<Host>) {
+    if constexpr (!is_number<Plain> || std::is_same_v<Plain, bool>) {
+      SPVDSL_REFUSE_ARGUMENT("must be a number");
+      return {};
+    } else if constexpr (std::is_integral_v<Host> && !std::is_integral_v<Plain>) {
+      SPVDSL_REFUSE_ARGUMENT("must be an integer");
+      return {};
+    } else {
+      return NumberOperand{number_of(given), element_of<Host>()};
+    }
+  } else if constexpr (!BufferOf<Plain, Held>) {
+    SPVDSL_REFUSE_ARGUMENT("must have its parameter's type");
+    return {};
+  } else if constexpr (std::is_const_v<Given> && !std::is_const_v<Target>) {
+    SPVDSL_REFUSE_ARGUMENT("is const, so its parameter must be a Ptr<const T>");
+    return {};
   } else {
-    static_assert(std::is_same_v<Plain, Host> || std::is_same_v<Plain, device_ptr<std::remove_const_t<Target>>>,
-                  "spvdsl: this argument's type is not its parameter's");
-    return BytesOperand{std::as_bytes(std::span<const Plain>(&given, 1)), is_device_ptr<Plain>};
+    return AddressOperand{&Access::raw(given), !std::is_const_v<Target>};
   }
 }
 
-template <class Parameter, class Given>
+template <class Parameter, size_t Position, class Given>
 Operand operand_for(Given& given) {
   using Traits = ParameterTraits<Parameter>;
   using Kind = decltype(Traits::kind);
   using Host = typename Traits::Host;
   using Plain = std::remove_const_t<Given>;
   if constexpr (Traits::kind == Kind::value) {
-    return value_operand<Host>(given);
-  } else {
-    static_assert(!Traits::writable || !std::is_const_v<Given>, "spvdsl: the kernel may write to this const argument");
-    if constexpr (Traits::count != 0) {
-      static_assert(std::is_same_v<Plain, std::array<Tensor<Host, Traits::rank>, Traits::count>>,
-                    "spvdsl: this parameter takes a std::array of as many Tensors, of the same element type and rank");
+    return value_operand<Host, Position>(given);
+  } else if constexpr (Traits::writable && std::is_const_v<Given>) {
+    SPVDSL_REFUSE_ARGUMENT("is const, and the kernel may write to it");
+    return {};
+  } else if constexpr (Traits::count != 0) {
+    if constexpr (std::is_same_v<Plain, std::array<Tensor<Host, Traits::rank>, Traits::count>>) {
       return array_operand(given, Traits::writable);
-    } else if constexpr (Traits::kind == Kind::tensor) {
-      static_assert(std::is_same_v<Plain, Tensor<Host, Traits::rank>>,
-                    "spvdsl: this parameter takes a Tensor of the same element type and rank");
+    } else {
+      SPVDSL_REFUSE_ARGUMENT("must be a std::array of as many Tensors, of its parameter's element type and rank");
+      return {};
+    }
+  } else if constexpr (Traits::kind == Kind::tensor) {
+    if constexpr (std::is_same_v<Plain, Tensor<Host, Traits::rank>>) {
       return TensorOperand{&Access::raw(given), Traits::writable};
-    } else if constexpr (Traits::kind == Kind::image || Traits::kind == Kind::texture) {
-      static_assert(std::is_same_v<Plain, Image<Host, Traits::rank>>,
-                    "spvdsl: this parameter takes an Image of the same texel type and rank");
+    } else {
+      SPVDSL_REFUSE_ARGUMENT("must be a Tensor of its parameter's element type and rank");
+      return {};
+    }
+  } else if constexpr (Traits::kind == Kind::image || Traits::kind == Kind::texture) {
+    if constexpr (std::is_same_v<Plain, Image<Host, Traits::rank>>) {
       return ImageOperand{&Access::raw(given), Traits::writable};
     } else {
-      static_assert(std::is_same_v<Plain, Buffer<Host>>,
-                    "spvdsl: this parameter takes a Buffer of the same element type");
-      return BufferOperand{&Access::raw(given), element_of<Host>(), Traits::writable, nullptr,
-                           texel_format_if_any<Host>()};
+      SPVDSL_REFUSE_ARGUMENT("must be an Image of its parameter's texel type and rank");
+      return {};
     }
+  } else if constexpr (BufferOf<Plain, Host>) {
+    return BufferOperand{&Access::raw(given), element_of<Host>(), Traits::writable, nullptr,
+                         texel_format_if_any<Host>()};
+  } else {
+    SPVDSL_REFUSE_ARGUMENT("must be a Buffer of its parameter's element type");
+    return {};
   }
 }
 
@@ -236,24 +276,36 @@ concept IsResourceArray = requires { typename ParameterTraits<Parameter>::Each; 
 /// Throws unless an array has as many resources as its parameter. `before` has the earlier arguments.
 void require_array_length(std::span<const PlacedOperand> before, size_t given, uint32_t wanted);
 
-template <class Parameter, class Binding, class Given>
+template <class Parameter, size_t Position, class Binding, class Given>
 void append_operands(std::vector<PlacedOperand>& placed, const Binding& where, Given& given) {
   using Traits = ParameterTraits<Parameter>;
   using Plain = std::remove_const_t<Given>;
   if constexpr (!IsResourceArray<Parameter>) {
-    placed.push_back(place(where, operand_for<Parameter>(present_value(given)), changing_in(given)));
+    placed.push_back(place(where, operand_for<Parameter, Position>(present_value(given)), changing_in(given)));
   } else if constexpr (!ResourceRange<Plain>) {
-    static_assert(ResourceRange<Plain>, "spvdsl: a ResourceArray takes a std::array, vector or span of resources");
+    SPVDSL_REFUSE_ARGUMENT("must be a std::array, vector or span of resources");
+  } else if constexpr (requires { requires std::tuple_size<Plain>::value != Traits::count; }) {
+    SPVDSL_REFUSE_ARGUMENT("must have as many resources as its parameter");
   } else {
-    if constexpr (requires { std::tuple_size<Plain>::value; }) {
-      static_assert(std::tuple_size_v<Plain> == Traits::count, "spvdsl: a ResourceArray takes as many resources");
-    }
     require_array_length(placed, given.size(), Traits::count);
     uint32_t index = 0;
     for (auto& each : given) {
-      placed.push_back(place(where, operand_for<typename Traits::Each>(each), nullptr));
+      placed.push_back(place(where, operand_for<typename Traits::Each, Position>(each), nullptr));
       placed.back().element = index++;
     }
+  }
+}
+
+template <class... Parameters, size_t... I, class... Arguments>
+auto placed_operands([[maybe_unused]] const Kernel<void(Parameters...)>& kernel, std::index_sequence<I...>,
+                     Arguments&... arguments) {
+  if constexpr ((IsResourceArray<Parameters> || ...)) {
+    std::vector<PlacedOperand> placed;
+    (append_operands<Parameters, I + 1>(placed, kernel.bindings()[I], arguments), ...);
+    return placed;
+  } else {
+    return std::array<PlacedOperand, sizeof...(Parameters)>{place(
+        kernel.bindings()[I], operand_for<Parameters, I + 1>(present_value(arguments)), changing_in(arguments))...};
   }
 }
 
@@ -261,16 +313,11 @@ void append_operands(std::vector<PlacedOperand>& placed, const Binding& where, G
 template <class... Parameters, class... Arguments>
 auto operands_for(const Kernel<void(Parameters...)>& kernel, Arguments&... arguments) {
   constexpr bool counts_agree = sizeof...(Parameters) == sizeof...(Arguments);
-  static_assert(counts_agree, "spvdsl: a launch takes one argument for each of the kernel's parameters");
-  if constexpr (counts_agree && (IsResourceArray<Parameters> || ...)) {
-    auto where = kernel.bindings().begin();
-    std::vector<PlacedOperand> placed;
-    (append_operands<Parameters>(placed, *where++, arguments), ...);
-    return placed;
-  } else if constexpr (counts_agree) {
-    [[maybe_unused]] auto where = kernel.bindings().begin();
-    return std::array<PlacedOperand, sizeof...(Parameters)>{
-        place(*where++, operand_for<Parameters>(present_value(arguments)), changing_in(arguments))...};
+  // A kernel with an auto parameter has been refused already.
+  constexpr bool is_refused = (std::is_same_v<Parameters, dsl::AutoParameter> || ...);
+  static_assert(counts_agree || is_refused, "spvdsl: a launch takes one argument for each of the kernel's parameters");
+  if constexpr (counts_agree && !is_refused) {
+    return placed_operands(kernel, std::index_sequence_for<Parameters...>{}, arguments...);
   } else {
     return std::span<const PlacedOperand>();
   }

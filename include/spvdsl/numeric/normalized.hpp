@@ -1,0 +1,50 @@
+// Fractions that are stored as 8- or 16-bit integers, as colours and normals are.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+namespace spvdsl {
+
+/// Use it by the names below. The largest integer stands for 1.
+template <class Bits>
+struct normalized {
+  static constexpr Bits one = static_cast<Bits>((1U << (8 * sizeof(Bits) - (std::is_signed_v<Bits> ? 1 : 0))) - 1);
+  static constexpr float lowest = std::is_signed_v<Bits> ? -1 : 0;
+
+  constexpr normalized() = default;
+  /// An integer gives the bits.
+  template <class Integer>
+    requires std::is_integral_v<Integer>
+  constexpr normalized(Integer given) : bits(static_cast<Bits>(given)) {}
+  /// A fraction is clamped, scaled in float and rounded to nearest, ties to even. NaN gives 0.
+  template <class Real>
+    requires std::is_floating_point_v<Real>
+  constexpr explicit normalized(Real value) {
+    const double clamped = value >= 1 ? 1 : value > lowest ? static_cast<float>(value) : value <= lowest ? lowest : 0;
+    // The product is exact in double, so no compiler can fuse its rounding away.
+    const auto scaled = static_cast<float>((clamped < 0 ? -clamped : clamped) * one);
+    int whole = static_cast<int>(scaled);
+    const float rest = scaled - static_cast<float>(whole);
+    if (rest > 0.5F || (rest == 0.5F && whole % 2 == 1)) ++whole;
+    bits = static_cast<Bits>(clamped < 0 ? -whole : whole);
+  }
+
+  constexpr explicit operator float() const {
+    const float value = static_cast<float>(bits) / one;
+    return value < lowest ? lowest : value;
+  }
+  constexpr explicit operator double() const { return static_cast<float>(*this); }
+  friend constexpr bool operator==(normalized, normalized) = default;
+
+  Bits bits = 0;
+};
+
+/// From 0 to 1.
+using unorm8 = normalized<uint8_t>;
+using unorm16 = normalized<uint16_t>;
+/// From -1 to 1. The two lowest integers both stand for -1.
+using snorm8 = normalized<int8_t>;
+using snorm16 = normalized<int16_t>;
+
+}  // namespace spvdsl
