@@ -202,3 +202,20 @@ TEST_CASE("an application's image is used in place, and left in its layout") {
   CHECK(app.contents[0] == 4);
   CHECK(copied.download()[0] == 4);
 }
+
+TEST_CASE("an adopted sRGB image is stored to only if it may be seen in another format") {
+  using Srgba = vec<srgb8, 4>;
+  const Device& gpu = test::device();
+  const Module store = test::shader(R"(
+    layout(binding = 0, rgba8) uniform image2D to;
+    void main() { imageStore(to, ivec2(0), vec4(0.2)); })");
+  const Image<Srgba> owner(gpu, {1, 1});
+  VulkanImage shared = vulkan_image(owner);
+  const auto run = [&] { gpu.run(store, Groups(1), {{"to", adopt_image<Srgba>(gpu, shared).as_unorm()}}); };
+  run();
+  CHECK(owner.download()[0].x.bits == 51);
+  const VkImageFormatListCreateInfo only_srgb{VK_STRUCTURE_TYPE_IMAGE_FORMAT_LIST_CREATE_INFO, nullptr, 1,
+                                              &shared.info.format};
+  shared.info.pNext = &only_srgb;
+  CHECK_THROWS_WITH(run(), ContainsSubstring("MUTABLE_FORMAT"));
+}

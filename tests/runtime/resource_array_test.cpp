@@ -18,7 +18,7 @@ TEST_CASE("GLSL takes arrays of buffers, images and samplers") {
     layout(binding = 0) uniform texture2D pictures[count];
     layout(binding = 1) uniform sampler how[2];
     layout(binding = 2) uniform Scale { float by; } scales[2];
-    layout(binding = 3) buffer Out { float v[]; } results[2];
+    layout(binding = 3) buffer Out { float v[]; } results[];
     void main() {
       uint i = gl_LocalInvocationID.x;
       float seen = textureLod(nonuniformEXT(sampler2D(pictures[nonuniformEXT(i)], how[1])), vec2(1.25, 0), 0).x;
@@ -38,7 +38,9 @@ TEST_CASE("GLSL takes arrays of buffers, images and samplers") {
   CHECK(memory.download() == std::vector<float>{0, 0, 10, 0, 300});
 
   CHECK_THROWS_WITH(run(3, results), ContainsSubstring("'pictures' has 2 resources, and the kernel declares 3"));
-  CHECK_THROWS_WITH(run(2, memory), ContainsSubstring("'results' is one resource, and the kernel declares 2"));
+  CHECK_THROWS_WITH(run(2, memory), ContainsSubstring("'results' takes a range"));
+  CHECK_THROWS_WITH(run(2, std::span(results).first(1)),
+                    ContainsSubstring("index 1 is out of range for a length of 1"));
   CHECK_THROWS_WITH(run(2, std::as_const(results)), ContainsSubstring("'results'[0] is const"));
   CHECK_THROWS_WITH(run(2, pictures), ContainsSubstring("takes a Buffer"));
   pictures[1] = Image<float>(gpu, {1, 1}, {.layers = 2});

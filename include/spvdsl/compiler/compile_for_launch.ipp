@@ -5,6 +5,7 @@
 
 #include "spvdsl/passes/launch_passes.hpp"
 #include "spvdsl/passes/limits/passes.hpp"
+#include "spvdsl/passes/limits/resource_arrays.hpp"
 #include "spvdsl/passes/lower/memory/buffer_addresses.hpp"
 #include "spvdsl/passes/lower/memory/constant_tables.hpp"
 #include "spvdsl/passes/lower/memory/ragged_buffers.hpp"
@@ -42,6 +43,9 @@ inline void fit_shared_memory(Work& work) {
 
 // clang-format off
 inline constexpr LaunchPasses all = {
+    .size_resource_arrays = {
+        [](const Work& work) { return !work.launch.arrays.empty() && has_unsized_arrays_of_resources(work.module()); },
+        [](Work& work) { work.replace(size_resource_arrays(work.module(), work.launch.arrays)); }},
     .check_barriers = {
         [](const Work& work) { return is_checked(work) && work.launch.checks_barriers && !work.launch.sanitize; },
         vote_before_exits},

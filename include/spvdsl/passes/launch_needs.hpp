@@ -12,6 +12,13 @@
 
 namespace spvdsl::detail {
 
+/// How many resources a launch passes for an array of them.
+struct ResourceCount {
+  uint32_t set, binding, count;
+
+  friend bool operator==(const ResourceCount&, const ResourceCount&) = default;
+};
+
 /// What only the runtime asks for.
 struct LaunchNeeds {
   /// Constants that EmitOptions leaves open take their defaults, and ids that the module lacks are errors either way.
@@ -20,6 +27,7 @@ struct LaunchNeeds {
   std::vector<AddressedBuffer> by_address{};
   /// Buffers that are bound past their end, to the end of a word.
   std::vector<RaggedBuffer> ragged{};
+  std::vector<ResourceCount> arrays{};
   /// Prints and assertions go to a log, and not to the validation layer.
   bool log = false;
   /// Indices are checked, and reported in the log.

@@ -13,9 +13,9 @@ struct LaunchPass {
 
 /// compiler/compile_for_launch.ipp has the one instance.
 struct LaunchPasses {
-  LaunchPass check_barriers, instrument, move_tables, take_turns, move_blocks, split_grid, reach_by_address,
-      measure_ragged_buffers, measure_each_resource, vote_by_component, pass_addresses_as_words, reuse_shared_memory,
-      guard_loads, relax_subgroup_barriers, spare_addends;
+  LaunchPass size_resource_arrays, check_barriers, instrument, move_tables, take_turns, move_blocks, split_grid,
+      reach_by_address, measure_ragged_buffers, measure_each_resource, vote_by_component, pass_addresses_as_words,
+      reuse_shared_memory, guard_loads, relax_subgroup_barriers, spare_addends;
 };
 
 inline bool is_compute(const Compilation& work) { return work.module().header.stage == spv::ExecutionModelGLCompute; }

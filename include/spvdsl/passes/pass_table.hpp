@@ -134,6 +134,8 @@ inline constexpr Pass pass_table[] = {
      [](const Work& work) { return work.module().header.subgroups != 0; },
      size_workgroup,
      {.removes = Construct::size_in_subgroups}},
+    at_launch<&LaunchPasses::size_resource_arrays>("Size arrays of resources", preparation,
+     {.may_introduce = by_rewriting}),
     {"Sanitize", preparation,
      [](const Work& work) { return work.launch.sanitize && is_compute(work); },
      [](Work& work) { work.replace(work.launch.sanitize(work.module())); },

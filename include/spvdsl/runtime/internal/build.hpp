@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "spvdsl/passes/lower/memory/addressed_buffer.hpp"
+#include "spvdsl/passes/launch_needs.hpp"
 #include "spvdsl/passes/lower/memory/constant_tables.hpp"
 #include "spvdsl/passes/safety/checks/check_plan.hpp"
 #include "spvdsl/passes/safety/kernel_log.hpp"
@@ -34,6 +34,7 @@ struct BuildSettings {
 struct ResourceNeeds {
   std::vector<AddressedBuffer> by_address{};
   std::vector<RaggedBuffer> ragged{};
+  std::vector<ResourceCount> arrays{};
   /// The device has native tensors, but one of this launch's tensors is not native.
   bool lowered_tensors = false;
   Aliases aliases{};

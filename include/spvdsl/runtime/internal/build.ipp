@@ -157,6 +157,7 @@ inline Built build_module(const BuildSettings& settings, const ir::Module& modul
       {.fix_all_constants = true,
        .by_address = resources.by_address,
        .ragged = resources.ragged,
+       .arrays = resources.arrays,
        .log = true,
        .checked = options.checked.value_or(settings.checked && !options.robust) || settings.always_checked || shadow,
        .unproven_checks = resources.unproven_checks,
@@ -308,7 +309,7 @@ Reflection reflect_source(const Code& code, const std::vector<SpecValue>& consta
   // Fixing the specialisation constants settled every size, but also removed them from the words. List them from the
   // IR.
   list_spec_constants(code.module(), module);
-  require_launchable(module);
+  require_launchable(module, Lengths::may_be_open);
   return module;
 }
 

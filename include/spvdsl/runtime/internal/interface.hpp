@@ -98,8 +98,11 @@ const Reflection::Image& image_of(const Reflection& module, const Reflection::Bi
 
 std::vector<SpecBits> spec_bits(std::span<const SpecConstant> constants);
 
+/// Of arrays of resources. A launch gives a Module those that its source leaves open.
+enum class Lengths : uint8_t { known, may_be_open };
+
 /// Throws unless the module is a compute shader whose resources are all of kinds that a launch can supply.
-void require_launchable(const Reflection& module);
+void require_launchable(const Reflection& module, Lengths lengths = Lengths::known);
 
 [[noreturn]] void refuse_limit(uint64_t needed, uint64_t limit, std::string_view what, std::string_view limit_name);
 

@@ -56,7 +56,7 @@ inline std::optional<VkDescriptorType> descriptor_type(const Reflection& module,
   }
 }
 
-void require_launchable(const Reflection& module) {
+void require_launchable(const Reflection& module, Lengths lengths) {
   if (module.entry_points.size() != 1 || module.entry_points[0].stage != spv::ExecutionModelGLCompute) {
     throw Error("only a compute shader, with one entry point, can be launched");
   }
@@ -67,10 +67,10 @@ void require_launchable(const Reflection& module) {
       throw Error(subject + " is a " + module.type_name(binding.type) +
                   ": a launch takes buffers, tensors, samplers, and images that are neither shadow nor multisampled");
     }
-    if (binding.count == 0) {
-      throw Error(subject +
-                  " is an array of resources without a size, which a launch cannot supply: give it one, which may be a "
-                  "specialisation constant");
+    if (binding.count == 0 && binding.kind == Reflection::BindingKind::tensor)
+      throw Error(subject + " is an array of tensors without a length, which a launch cannot supply");
+    if (binding.count == 0 && lengths == Lengths::known) {
+      throw Error(subject + " is an array of resources without a length, which only a launch of a Module can give it");
     }
     if (previous != nullptr && previous->set == binding.set && previous->binding == binding.binding &&
         (previous->kind != binding.kind || previous->count != binding.count ||

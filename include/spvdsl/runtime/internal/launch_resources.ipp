@@ -7,10 +7,13 @@
 
 namespace spvdsl::detail::runtime {
 
-/// True if one of the tensors is not native, so that the kernel's tensors must be lowered.
+/// Counts the resources of each array. True if a tensor is not native, so that the kernel's tensors must be lowered.
 bool Launcher::inspect_operands() {
   bool has_lowered_tensor = false;
+  needs_.arrays.clear();
   for (const PlacedOperand& placed : launch_->operands) {
+    if (placed.element == 0U) needs_.arrays.push_back({placed.set, placed.binding, 0});
+    if (placed.element) ++needs_.arrays.back().count;
     const DeviceState* owner = device_;
     if (const auto* buffer = std::get_if<BufferOperand>(&placed.operand)) {
       owner = &buffer->buffer->device();

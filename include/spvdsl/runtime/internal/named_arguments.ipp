@@ -79,8 +79,10 @@ class ArgumentMatcher {
       const Reflection::Type& block = type(binding.type);
       text += "\n  " + name_of(binding) + ": " + (binding.writable ? "" : "read-only ") +
               module_.type_name(block.members.size() == 1 ? block.members[0].type : binding.type) +
-              (binding.count != 1 ? ", " + std::to_string(binding.count) + " of them" : "") + " at set " +
-              std::to_string(binding.set) + ", binding " + std::to_string(binding.binding);
+              (binding.count == 1
+                   ? ""
+                   : ", " + (binding.count == 0 ? "any number" : std::to_string(binding.count)) + " of them") +
+              " at set " + std::to_string(binding.set) + ", binding " + std::to_string(binding.binding);
     }
     if (push_block_ != nullptr) {
       for (const auto& member : push_block_->members)
@@ -228,8 +230,10 @@ class ArgumentMatcher {
                        std::vector<PlacedOperand>& placed) {
     if (!bound_.emplace(binding.set, binding.binding).second) refuse("is given twice");
     const std::span<const NamedOperand> resources = given.is_array ? std::span(given.elements) : std::span(&given, 1);
+    if (binding.count == 0 && given.elements.empty()) refuse("takes a range of at least one resource");
     // One operand holds all the tensors of an array.
-    if (resources.size() != (binding.kind == Reflection::BindingKind::tensor ? 1 : binding.count)) {
+    if (binding.count != 0 &&
+        resources.size() != (binding.kind == Reflection::BindingKind::tensor ? 1 : binding.count)) {
       refuse((given.is_array ? "has " + std::to_string(resources.size()) + " resources" : "is one resource") +
              ", and the kernel declares " + std::to_string(binding.count));
     }
