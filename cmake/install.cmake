@@ -12,6 +12,18 @@ install(FILES LICENSE README.md CHANGELOG.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 
 install(TARGETS spvdsl_headers spvdsl_compiled spvdsl_glsl spvdslc EXPORT spvdsl)
+set(glslang_destination ${CMAKE_INSTALL_LIBEXECDIR}/spvdsl)
+foreach(name glslangValidator glslang)
+  if(CMAKE_HOST_WIN32 OR WIN32)
+    install(PROGRAMS $<TARGET_FILE:spvdslc> DESTINATION ${glslang_destination} RENAME ${name}${CMAKE_EXECUTABLE_SUFFIX})
+  else()
+    # The link is relative, and leads to spvdslc only once it is installed.
+    file(RELATIVE_PATH program ${CMAKE_INSTALL_FULL_LIBEXECDIR}/spvdsl ${CMAKE_INSTALL_FULL_BINDIR}/spvdslc)
+    file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/package)
+    file(CREATE_LINK ${program} ${PROJECT_BINARY_DIR}/package/${name} SYMBOLIC)
+    install(FILES ${PROJECT_BINARY_DIR}/package/${name} DESTINATION ${glslang_destination})
+  endif()
+endforeach()
 set(has_runtime FALSE)
 if(SPVDSL_RUNTIME)
   set(has_runtime TRUE)
@@ -35,7 +47,8 @@ endif()
 
 set(config_destination ${CMAKE_INSTALL_LIBDIR}/cmake/spvdsl)
 configure_package_config_file(cmake/spvdsl-config.cmake.in package/spvdsl-config.cmake
-                              INSTALL_DESTINATION ${config_destination} NO_SET_AND_CHECK_MACRO)
+                              INSTALL_DESTINATION ${config_destination} PATH_VARS glslang_destination
+                              NO_SET_AND_CHECK_MACRO)
 write_basic_package_version_file(package/spvdsl-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(EXPORT spvdsl NAMESPACE spvdsl:: FILE spvdsl-targets.cmake DESTINATION ${config_destination})
 install(FILES cmake/add_shaders.cmake ${PROJECT_BINARY_DIR}/package/spvdsl-config.cmake

@@ -369,7 +369,10 @@ class Preprocessor final : Macros::Input {
     if (includers_.size() == limits::include_depth)
       abandon(name.location, "includes nest deeper than the limit of {}", limits::include_depth);
     if (++inclusions_ > limits::inclusions) abandon(name.location, "includes pass the limit of {}", limits::inclusions);
-    const std::optional<Includes::Found> found = includes_.find(header, lexer_.file().path);
+    std::vector<Name> beside{lexer_.file().path};
+    for (size_t i = includers_.size(); options_.includes_look_outward && i-- > 0;)
+      beside.push_back(includers_[i].file().path);
+    const std::optional<Includes::Found> found = includes_.find(header, beside);
     if (!found) abandon(name.location, "cannot find or read the include file {}", header);
     if (includes_.is_barred(found->path)) return;
     includers_.push_back(lexer_);

@@ -21,11 +21,11 @@ bool is_absolute(std::string_view path) { return is_separator(path[0]) || (path.
 
 }  // namespace
 
-std::optional<Includes::Found> Includes::find(std::string_view header, Name includer) {
+std::optional<Includes::Found> Includes::find(std::string_view header, std::span<const Name> includers) {
   const std::string_view name = header.substr(1, header.size() - 2);
   if (name.empty()) return std::nullopt;
   if (is_absolute(name)) return find_in("", name);
-  if (header.front() == '"') {
+  for (const Name includer : includers.first(header.front() == '"' ? includers.size() : 0)) {
     if (const auto found = find_in(folder_of(context_.names.text(includer)), name)) return found;
   }
   for (const std::string& folder : options_.include_dirs) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -20,7 +21,8 @@ class Includes {
   Includes(Context& context, const Options& options) : context_(context), options_(options) {}
 
   /// `header` has its quotes or angle brackets. Each path is read once, however often it is included.
-  std::optional<Found> find(std::string_view header, Name includer);
+  /// `includers` are the files to look beside, in order.
+  std::optional<Found> find(std::string_view header, std::span<const Name> includers);
   /// For #pragma once.
   void bar(Name path) { barred_.push_back(identity(path)); }
   bool is_barred(Name path) const;

@@ -1,7 +1,20 @@
 # spvdsl_add_shaders needs this program in every project that uses us, so what has dependencies can be left out.
-spvdsl_add_program(spvdslc SOURCES main.cpp command_line.cpp outputs.cpp LINK spvdsl_tools_common spvdsl::glsl)
+spvdsl_add_program(spvdslc SOURCES main.cpp command_line.cpp glslang_command_line.cpp outputs.cpp
+                   LINK spvdsl_tools_common spvdsl::glsl)
 add_executable(spvdsl::spvdslc ALIAS spvdslc)
 spvdsl_join_sources(spvdslc)
+
+# Under glslang's names it takes glslang's command line. They have a folder of their own, so that they shadow nothing.
+set(folder ${PROJECT_BINARY_DIR}/libexec/spvdsl)
+set(give_name create_symlink)
+if(CMAKE_HOST_WIN32 OR WIN32)
+  set(give_name copy)
+endif()
+foreach(name glslangValidator glslang)
+  add_custom_command(TARGET spvdslc POST_BUILD
+    COMMAND ${CMAKE_COMMAND} -E make_directory ${folder}
+    COMMAND ${CMAKE_COMMAND} -E ${give_name} $<TARGET_FILE:spvdslc> ${folder}/${name}${CMAKE_EXECUTABLE_SUFFIX} VERBATIM)
+endforeach()
 
 if(SPVDSL_STATIC_TOOLS)
   # Loading the shared C++ library takes longer than compiling a small shader.

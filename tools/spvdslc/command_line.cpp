@@ -4,7 +4,7 @@
 #include <bit>
 
 #include "device_target.hpp"
-#include "tools/common/parsing.hpp"
+#include "flags.hpp"
 
 namespace spvdsl::tool {
 
@@ -27,24 +27,15 @@ struct State : CommandLine {
   void ask(Action wanted) { action = std::max(action, wanted); }
 };
 
-[[noreturn]] void refuse(string_view what, string_view value, string_view cure) {
-  throw Error(std::string(what) + " '" + std::string(value) + "': " + std::string(cure));
-}
-
-std::optional<uint32_t> minor_version(string_view text, string_view prefix, uint32_t newest) {
-  const auto minor = text.starts_with(prefix) ? parse<uint32_t>(text.substr(prefix.size())) : std::nullopt;
-  return minor && *minor <= newest ? minor : std::nullopt;
-}
-
 void set_environment(State& state, string_view value) {
   const auto minor = value == "vulkan" ? 0 : minor_version(value, "vulkan1.", 4);
-  if (!minor) refuse("unsupported --target-env", value, "use vulkan1.0 to vulkan1.4");
+  if (!minor) refuse_argument("unsupported --target-env", value, "use vulkan1.0 to vulkan1.4");
   state.vulkan_minor = *minor;
 }
 
 void set_spirv(State& state, string_view value) {
   state.spirv_minor = minor_version(value, "spv1.", 6);
-  if (!state.spirv_minor) refuse("unsupported --target-spv", value, "use spv1.0 to spv1.6");
+  if (!state.spirv_minor) refuse_argument("unsupported --target-spv", value, "use spv1.0 to spv1.6");
 }
 
 void set_standard(State& state, string_view value) {
@@ -52,7 +43,7 @@ void set_standard(State& state, string_view value) {
   const auto number = parse<uint32_t>(value.substr(0, digits));
   const string_view profile = value.substr(digits);
   if (!number || !(profile.empty() || profile == "core" || profile == "es")) {
-    refuse("unsupported -std", value, "use a version and profile, such as 450core or 310es");
+    refuse_argument("unsupported -std", value, "use a version and profile, such as 450core or 310es");
   }
   state.options.version = {*number, profile == "es" || *number == 310 || *number == 320};
 }
@@ -60,12 +51,12 @@ void set_standard(State& state, string_view value) {
 void set_stage(State& state, string_view value) {
   state.stage = glsl::stage_named(value);
   if (!state.stage)
-    refuse("unsupported stage", value,
+    refuse_argument("unsupported stage", value,
            "use comp, vert, frag, geom, tesc, tese, task, mesh, rgen, rint, rahit, rchit, rmiss or rcall");
 }
 
 void set_format(State& state, string_view value) {
-  if (value != "bin" && value != "c" && value != "num") refuse("unknown -mfmt", value, "use bin, c or num");
+  if (value != "bin" && value != "c" && value != "num") refuse_argument("unknown -mfmt", value, "use bin, c or num");
   state.format = value == "bin" ? Format::binary : value == "c" ? Format::c : Format::numbers;
 }
 
@@ -81,7 +72,7 @@ void add_lowered(State& state, string_view value) {
 void set_subgroup_size(State& state, string_view value) {
   const uint32_t size = parse<uint32_t>(value).value_or(0);
   if (!std::has_single_bit(size) || size > 128)
-    refuse("unsupported --subgroup-size", value, "use a power of two up to 128");
+    refuse_argument("unsupported --subgroup-size", value, "use a power of two up to 128");
   state.certain_subgroup_size = size;
 }
 
@@ -89,36 +80,30 @@ void add_spec(State& state, string_view value) {
   const auto [name, text] = name_and_value(value);
   const auto id = parse<uint32_t>(name);
   const auto spec = id ? parse_value(*id, text) : std::nullopt;
-  if (!spec) refuse("cannot read --spec", value, "use ID=VALUE, with a number, true or false");
+  if (!spec) refuse_argument("cannot read --spec", value, "use ID=VALUE, with a number, true or false");
   std::erase_if(state.emit.specialize, [&](const SpecValue& earlier) { return earlier.id() == *id; });
   state.emit.specialize.push_back(*spec);
 }
 
 void set_language(State& state, string_view value) {
-  if (value != "glsl") refuse("unsupported language", value, "only glsl is compiled");
+  if (value != "glsl") refuse_argument("unsupported language", value, "only glsl is compiled");
   state.language_is_given = true;
 }
 
 void add_input(State& state, string_view path) {
   const string_view ending = ending_of(path);
   if (!state.language_is_given && (ending == "hlsl" || ending == "spvasm"))
-    refuse(ending == "hlsl" ? "unsupported HLSL input" : "unsupported assembly input", path, "only glsl is compiled");
+    refuse_argument(ending == "hlsl" ? "unsupported HLSL input" : "unsupported assembly input", path,
+                    "only glsl is compiled");
   state.inputs.push_back({std::string(path), state.stage});
 }
 
 void check_entry_point(State&, string_view value) {
-  if (value != "main") refuse("unsupported -fentry-point", value, "the entry point is main");
+  if (value != "main") refuse_argument("unsupported -fentry-point", value, "the entry point is main");
 }
 
 /// A flag whose name ends in '=' has its value attached. Any other value is attached or the next argument.
-struct Flag {
-  string_view name;
-  string_view value;
-  string_view help;
-  void (*apply)(State& state, string_view value);
-};
-
-constexpr Flag flags[] = {
+constexpr Flag<State> flags[] = {
     // clang-format off
     {"-c", "", "Compile each input to NAME.spv", [](State& s, string_view) { s.ask(Action::compile); }},
     {"-S", "", "Write assembly, to NAME.spvasm", [](State& s, string_view) { s.ask(Action::assembly); }},
@@ -165,16 +150,14 @@ constexpr Flag flags[] = {
 void read_flag(State& state, std::span<const char* const>& rest) {
   const string_view argument = rest.front();
   rest = rest.subspan(1);
-  const Flag* const flag = std::ranges::find_if(flags, [&](const Flag& each) {
+  const Flag<State>* const flag = std::ranges::find_if(flags, [&](const Flag<State>& each) {
     return each.value.empty() ? argument == each.name : argument.starts_with(each.name);
   });
-  if (flag == std::end(flags)) refuse("unsupported option", argument, "--help lists those that there are");
+  if (flag == std::end(flags)) refuse_argument("unsupported option", argument, "--help lists those that there are");
   string_view value = argument.substr(flag->name.size());
   if (!flag->value.empty() && !flag->name.ends_with('=')) {
-    if (value.empty() && rest.empty()) refuse("option", argument, "a value must follow");
     if (value.empty()) {
-      value = rest.front();
-      rest = rest.subspan(1);
+      value = take_value(argument, rest);
     } else if (flag->name.starts_with("--") && value.front() == '=') {
       value.remove_prefix(1);
     }
@@ -223,13 +206,10 @@ CommandLine read_command_line(std::span<const char* const> arguments) {
 }
 
 std::string help_text() {
-  constexpr size_t help_column = 26;
   std::string text =
       "Compiles GLSL to SPIR-V for Vulkan.\n\nUsage: spvdslc [options] file...\nThe file - is standard input.\n\n";
-  for (const Flag& flag : flags) {
-    std::string usage = "  " + std::string(flag.name) + (flag.name.ends_with('=') ? "" : " ") + std::string(flag.value);
-    usage.resize(std::max(help_column, usage.size() + 1), ' ');
-    text.append(usage).append(flag.help) += '\n';
+  for (const Flag<State>& flag : flags) {
+    text += help_line(std::string(flag.name).append(flag.name.ends_with('=') ? "" : " ").append(flag.value), flag.help);
   }
   return text;
 }

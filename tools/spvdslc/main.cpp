@@ -1,4 +1,4 @@
-// spvdslc: compiles GLSL to SPIR-V, with glslc's command line.
+// spvdslc: compiles GLSL to SPIR-V, with glslc's command line, or glslangValidator's when run under that name.
 #include <algorithm>
 #include <cerrno>
 #include <cstdio>
@@ -6,6 +6,7 @@
 #include <system_error>
 
 #include "command_line.hpp"
+#include "glslang_command_line.hpp"
 #include "outputs.hpp"
 #include "tools/common/files.hpp"
 #include "tools/common/parsing.hpp"
@@ -25,7 +26,9 @@ class Log {
   }
   void add_error(glsl::Message message) { add(std::vector<glsl::Diagnostic>{{std::move(message)}}); }
 
-  int finish() const {
+  bool has_errors() const { return errors_ > 0; }
+
+  void finish() const {
     const auto count = [](size_t number, const char* noun) {
       return number == 0 ? "" : std::to_string(number) + noun + (number == 1 ? "" : "s");
     };
@@ -33,7 +36,6 @@ class Log {
       complain(count(warnings_, " warning") + (warnings_ > 0 && errors_ > 0 ? " and " : "") + count(errors_, " error") +
                " generated.\n");
     }
-    return errors_ > 0 ? 1 : 0;
   }
 
  private:
@@ -51,9 +53,16 @@ std::string default_name(std::string_view input, std::string_view ending) {
 
 std::string output_path(const CommandLine& command, const Input& input) {
   if (command.output) return *command.output;
+  if (input.output) return *input.output;
   if (command.action == Action::link) return "a.spv";
   if (command.action > Action::assembly) return "-";
   return default_name(input.path, command.action == Action::assembly ? ".spvasm" : ".spv");
+}
+
+std::string rule_text(std::string escaped_target, std::span<const std::string> files) {
+  escaped_target += ':';
+  for (const std::string& file : files) escaped_target += ' ' + escape_for_make(file);
+  return escaped_target + '\n';
 }
 
 Output make_rule(const CommandLine& command, const Input& input, const std::vector<std::string>& files) {
@@ -61,17 +70,16 @@ Output make_rule(const CommandLine& command, const Input& input, const std::vect
   const std::string target = command.output && !only_rule
                                  ? *command.output
                                  : default_name(input.path, command.action == Action::assembly ? ".spvasm" : ".spv");
-  std::string rule = (command.depfile_target ? *command.depfile_target : escape_for_make(target)) + ':';
-  for (const std::string& file : std::span(files).subspan(input.path == "-" ? 1 : 0))
-    rule += ' ' + escape_for_make(file);
-  return {command.depfile.value_or(only_rule ? output_path(command, input) : target + ".d"), rule + '\n'};
+  return {command.depfile.value_or(only_rule ? output_path(command, input) : target + ".d"),
+          rule_text(command.depfile_target ? *command.depfile_target : escape_for_make(target),
+                    std::span(files).subspan(input.path == "-" ? 1 : 0))};
 }
 
 std::string render(const CommandLine& command, const Module& module) {
   const std::vector<uint32_t> words = module.spirv(command.target, command.emit);
   if (command.action == Action::assembly) return disassemble(words);
   if (command.action == Action::reflect) return reflection_json(words);
-  return format_words(words, command.format.value_or(Format::binary));
+  return format_words(words, command.format.value_or(Format::binary), command.variable_name);
 }
 
 std::string render(const CommandLine&, const std::string& preprocessed) { return preprocessed; }
@@ -80,19 +88,20 @@ std::string render(const CommandLine&, const std::string& preprocessed) { return
 struct Job {
   std::string name;
   std::vector<Output> outputs{};
+  /// The input, then what it included.
+  std::vector<std::string> files{};
 };
 
 template <class Product>
-std::vector<Output> outputs_of(const CommandLine& command, const Input& input, const glsl::Result<Product>& result,
-                               SourceFiles& sources, Log& log) {
+void take_result(Job& job, const CommandLine& command, const Input& input, const glsl::Result<Product>& result,
+                 SourceFiles& sources, Log& log) {
   log.add(result.diagnostics);
   for (const std::string& file : result.files) sources.add(file);
-  if (!result.value) return {};
-  if (command.action == Action::dependencies) return {make_rule(command, input, result.files)};
-  std::vector<Output> outputs;
-  if (command.writes_depfile) outputs.push_back(make_rule(command, input, result.files));
-  outputs.push_back({output_path(command, input), render(command, *result.value)});
-  return outputs;
+  if (!result.value) return;
+  job.files = result.files;
+  const bool only_rule = command.action == Action::dependencies;
+  if (only_rule || command.writes_depfile) job.outputs.push_back(make_rule(command, input, result.files));
+  if (!only_rule) job.outputs.push_back({output_path(command, input), render(command, *result.value)});
 }
 
 /// An input that fails is reported, and writes nothing.
@@ -118,9 +127,11 @@ Job compile(CommandLine& command, const Input& input, SourceFiles& sources, Log&
     std::optional<std::string> source =
         input.path == "-" ? glsl::read_source(stdin) : glsl::read_source(input.path, options);
     if (!source) throw Error("cannot read this file: " + std::generic_category().message(errno));
-    job.outputs = command.action >= Action::preprocess
-                      ? outputs_of(command, input, glsl::preprocess(std::move(*source), options), sources, log)
-                      : outputs_of(command, input, glsl::try_compile(std::move(*source), options), sources, log);
+    if (command.action >= Action::preprocess) {
+      take_result(job, command, input, glsl::preprocess(std::move(*source), options), sources, log);
+    } else {
+      take_result(job, command, input, glsl::try_compile(std::move(*source), options), sources, log);
+    }
   });
   return job;
 }
@@ -149,20 +160,42 @@ void refuse_clashes(std::vector<Job>& jobs, const SourceFiles& sources, Log& log
   }
 }
 
-int run(std::span<const char* const> arguments) {
-  CommandLine command = read_command_line(arguments);
-  if (command.action >= Action::version) {
-    print(command.action == Action::help ? help_text() : "spvdslc " SPVDSL_VERSION_STRING "\n");
-    return 0;
-  }
+/// glslang takes its inputs as one program: they share a depfile, and if one fails, nothing is written.
+std::vector<Job> as_one_program(const CommandLine& command, std::vector<Job>& jobs, Log& log) {
+  if (log.has_errors()) return {};
+  Job program{jobs.front().name};
+  attempt(program, log, [&] {
+    std::string rules;
+    for (Job& job : jobs) {
+      std::sort(job.files.begin() + 1, job.files.end());
+      if (command.depfile) rules += rule_text(escape_for_make(job.outputs.front().path), job.files);
+      program.outputs.push_back(std::move(job.outputs.front()));
+    }
+    if (command.depfile) program.outputs.push_back({*command.depfile, rules});
+  });
+  return {std::move(program)};
+}
+
+int run(std::string_view program, std::span<const char* const> arguments) {
+  CommandLine command = is_glslang(program) ? read_glslang_command_line(arguments) : read_command_line(arguments);
+  const bool as_glslang = command.dialect == Dialect::glslang;
+  if (command.action == Action::version) print("spvdslc " SPVDSL_VERSION_STRING "\n");
+  if (command.action == Action::help) print(as_glslang ? glslang_help_text() : help_text());
+  if (command.action >= Action::version) return 0;
   // Nothing is written until all is read, as one input's output may be another's source.
   Log log;
   SourceFiles sources;
   std::vector<Job> jobs;
-  for (const Input& input : command.inputs) jobs.push_back(compile(command, input, sources, log));
+  for (const Input& input : command.inputs) {
+    if (command.prints_inputs) print(input.path + '\n');
+    jobs.push_back(compile(command, input, sources, log));
+  }
+  if (as_glslang) jobs = as_one_program(command, jobs, log);
   refuse_clashes(jobs, sources, log);
   for (Job& job : jobs) attempt(job, log, [&] { write_outputs(job.outputs); });
-  return log.finish();
+  log.finish();
+  const int failure = as_glslang ? 2 : 1;
+  return log.has_errors() ? failure : 0;
 }
 
 }  // namespace
@@ -171,7 +204,7 @@ int run(std::span<const char* const> arguments) {
 int main(int argc, char** argv) {
   try {
     spvdsl::tool::use_binary_streams();
-    return spvdsl::tool::run({argv + std::min(argc, 1), argv + argc});
+    return spvdsl::tool::run(argc > 0 ? argv[0] : "", {argv + std::min(argc, 1), argv + argc});
   } catch (const std::exception& error) {
     std::fprintf(stderr, "spvdslc: error: %s\n", error.what());
     return 1;

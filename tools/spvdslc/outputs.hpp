@@ -9,7 +9,8 @@
 
 namespace spvdsl::tool {
 
-std::string format_words(std::span<const uint32_t> words, Format format);
+/// `variable_name` applies to Format::hexadecimal.
+std::string format_words(std::span<const uint32_t> words, Format format, std::string_view variable_name);
 
 /// Text that spirv-as turns back into the same module.
 std::string disassemble(std::span<const uint32_t> words);

@@ -56,6 +56,8 @@ struct Options {
   Warnings warnings = Warnings::report;
   /// Takes the place of the file system: the text at a path, or nothing if there is no such file.
   std::function<std::optional<std::string>(const std::string& path)> read_file{};
+  /// As in glslang, a quoted include is also looked for beside each file that led to its includer.
+  bool includes_look_outward = false;
 };
 
 }  // namespace spvdsl::glsl
