@@ -45,6 +45,8 @@ extern const CustomBuiltinTable debug_functions;
 
 /// The constructor of a combined sampler or an acceleration structure.
 Expr construct_opaque(Checker& c, ir::TypeId type, const Call& call);
+/// Converts a cooperative matrix to one of the same size with another use.
+ir::Value change_use(Checker& c, ir::Value matrix, ir::TypeId type, Location at);
 
 /// A pointer to an array, in a buffer or else in shared memory, that a cooperative operation reads or writes.
 ir::Value array_argument(Checker& c, const Call& call, size_t i, ir::Reach reach, bool is_written);

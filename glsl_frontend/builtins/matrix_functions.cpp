@@ -1,4 +1,4 @@
-// The functions of GL_KHR_cooperative_matrix and GL_NV_cooperative_matrix2.
+// The functions of GL_KHR_cooperative_matrix, of the extensions that add to it, and of GL_NV_cooperative_matrix.
 #include "builtins/custom_builtins.hpp"
 #include "check/declarations.hpp"
 #include "check/expressions.hpp"
@@ -8,6 +8,13 @@ namespace spvdsl::glsl::detail {
 namespace {
 
 constexpr Since decode_vector = with({"GL_NV_cooperative_matrix_decode_vector"});
+
+/// Which extension a function is from, where several have it.
+enum Origin : uint32_t { from_khr_or_matrix2, from_maintenance1, from_older };
+
+void note_origin(Checker& c, const Call& call) {
+  if (call.variant == from_maintenance1) c.module.header.matrix_dialect = ir::MatrixDialect::maintenance1;
+}
 
 const Expr& matrix_argument(Checker& c, const Call& call, size_t i) {
   return argument_of_kind(c, call, i, ir::Kind::coop_matrix, "a cooperative matrix");
@@ -24,8 +31,11 @@ ir::MatrixMemory matrix_memory(Checker& c, const Call& call, bool is_written) {
   // A load does not give an unsized array its size, so the index must not be checked against the size that is assumed
   // for it.
   if (call[1].deferred_id) first = as_run_time(c, first);
-  return {array, first, value_as(c, call[3], ir::uint_type, "the stride"),
-          static_as(c, call[4], ir::int_type, "the matrix layout")};
+  const ir::Value stride = value_as(c, call[3], ir::uint_type, "the stride");
+  if (call.variant != from_older)
+    return {array, first, stride, static_as(c, call[4], ir::int_type, "the matrix layout")};
+  const ir::Value is_column_major = static_as(c, call[4], ir::bool_type, "whether the matrix is column-major");
+  return {array, first, stride, c.b.convert(is_column_major, ir::int_type)};
 }
 
 Expr load_matrix(Checker& c, const Call& call) {
@@ -49,6 +59,21 @@ Expr mul_add(Checker& c, const Call& call) {
     c.fail(call[3].at, "the only matrix operand is gl_MatrixOperandsSaturatingAccumulation");
   }
   return value_expr(c, ir::mul_add(c.b, matrices[0], matrices[1], matrices[2], operands != 0), call.at);
+}
+
+/// Its matrices have no use, so the factors get theirs here.
+Expr older_mul_add(Checker& c, const Call& call) {
+  expect_arguments(c, call, 3);
+  std::array<ir::Value, 3> matrices;
+  for (uint32_t use = 0; use < matrices.size(); ++use) {
+    const Expr& e = matrix_argument(c, call, use);
+    ir::MatrixShape shape = c.module.shape_of(e.type);
+    shape.use = c.module.u32(use);
+    const ir::TypeId type = c.module.coop_matrix(c.module.scalar_of(e.type), shape);
+    if (c.module[e.type].of_floats() != c.module[call[0].type].of_floats()) fail_no_overload(c, call);
+    matrices[use] = c.b.convert(value_of(c, e), type);
+  }
+  return value_expr(c, ir::mul_add(c.b, matrices[0], matrices[1], matrices[2]), call.at);
 }
 
 bool is_addressing(const Checker& c, const Expr& e, spv::Op type) {
@@ -109,6 +134,7 @@ Expr store_tensor(Checker& c, const Call& call) {
 }
 
 Expr reduce(Checker& c, const Call& call) {
+  note_origin(c, call);
   expect_arguments(c, call, 4);
   const ir::TypeId type = matrix_argument(c, call, 0).type;
   const ir::Value matrix = value_of(c, matrix_argument(c, call, 1));
@@ -122,6 +148,7 @@ Expr reduce(Checker& c, const Call& call) {
 }
 
 Expr per_element(Checker& c, const Call& call) {
+  note_origin(c, call);
   expect_arguments(c, call, 3, ~size_t{0});
   const ir::TypeId type = matrix_argument(c, call, 0).type;
   const ir::Value matrix = value_as(c, call[1], type, "the matrix");
@@ -143,7 +170,24 @@ Expr per_element(Checker& c, const Call& call) {
 Expr transpose(Checker& c, const Call& call) {
   expect_arguments(c, call, 2);
   const ir::TypeId type = matrix_argument(c, call, 0).type;
-  return give_through(c, call, 0, ir::transpose_matrix(c.b, type, value_of(c, matrix_argument(c, call, 1))));
+  ir::Value matrix = value_of(c, matrix_argument(c, call, 1));
+  note_origin(c, call);
+  if (call.variant == from_maintenance1) {
+    matrix = c.b.convert_scalars(matrix, c.module.scalar_of(type));
+  } else if (c.module.known(c.module.shape_of(type).use) == spv::CooperativeMatrixUseMatrixAKHR) {
+    c.fail(call[0].at, "a B matrix is needed here, not {}", type);
+  }
+  return give_through(c, call, 0, ir::transpose_matrix(c.b, type, matrix));
+}
+
+Expr coordinate(Checker& c, const Call& call) {
+  expect_arguments(c, call, 2);
+  const ir::Value matrix = value_of(c, matrix_argument(c, call, 0));
+  const ir::Value index = value_as(c, call[1], ir::uint_type, "the index");
+  note_origin(c, call);
+  const ir::TypeId type = c.module.vector(ir::uint_type, 2U);
+  return value_expr(c, c.b.emit(spvdsl::detail::newer::OpCooperativeMatrixGetCoordinate, type, {matrix, index}),
+                    call.at);
 }
 
 Expr create(Checker& c, const Call& call) {
@@ -167,6 +211,13 @@ constexpr CustomBuiltin matrix_rows[] = {
     {"coopMatLoad", since::coop_matrix, load_matrix},
     {"coopMatStore", since::coop_matrix, store_matrix},
     {"coopMatMulAdd", since::coop_matrix, mul_add},
+    {"coopMatReduceEXT", since::matrix_maintenance, reduce, from_maintenance1},
+    {"coopMatPerElementEXT", since::matrix_maintenance, per_element, from_maintenance1},
+    {"coopMatTransposeEXT", since::matrix_maintenance, transpose, from_maintenance1},
+    {"coopMatGetCoordinateEXT", since::matrix_maintenance, coordinate, from_maintenance1},
+    {"coopMatLoadNV", since::older_matrix, load_matrix, from_older},
+    {"coopMatStoreNV", since::older_matrix, store_matrix, from_older},
+    {"coopMatMulAddNV", since::older_matrix, older_mul_add},
     {"coopMatLoadTensorNV", since::coop_matrix2, load_tensor},
     {"coopMatStoreTensorNV", since::coop_matrix2, store_tensor},
     {"coopMatReduceNV", since::coop_matrix2, reduce},
@@ -185,6 +236,22 @@ constexpr CustomBuiltin matrix_rows[] = {
 };
 
 }  // namespace
+
+ir::Value change_use(Checker& c, ir::Value matrix, ir::TypeId type, Location at) {
+  static constexpr Since either{0, 0, since::coop_matrix2.extensions | since::matrix_maintenance.extensions};
+  const bool goes_back = c.module.known(c.module.shape_of(type).use) == spv::CooperativeMatrixUseMatrixAccumulatorKHR &&
+                         c.module.known(c.module.shape_of(c.module.type_id(matrix)).use);
+  if (goes_back) {
+    c.require(since::matrix_maintenance, at, "making an accumulator of an A or B matrix");
+  } else {
+    c.require(either, at, "changing a cooperative matrix's use");
+  }
+  if (goes_back || !c.has(since::coop_matrix2)) c.module.header.matrix_dialect = ir::MatrixDialect::maintenance1;
+  if (!goes_back) return c.b.convert(matrix, type);
+  // The use changes first, since a device is likelier to have an accumulator of the new type than a factor.
+  const ir::TypeId moved = c.module.with_scalar(type, c.module.type_of(matrix).element);
+  return c.b.convert(c.b.emit(spv::OpCooperativeMatrixConvertNV, moved, {matrix}), type);
+}
 
 constinit const CustomBuiltinTable matrix_functions = table_of<matrix_rows>();
 

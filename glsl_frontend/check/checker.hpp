@@ -65,6 +65,7 @@ class Checker {
   /// operand still has its value.
   uint32_t effects = 0;
   bool promotes_indices = false;
+  bool has_matrices_with_uses = false;
   /// Some call passes an image that has a format to a parameter that has none.
   bool passes_formats = false;
 

@@ -175,9 +175,7 @@ ir::Value construct_coop_matrix(Checker& c, ir::TypeId type, const Call& call) {
   if (given.is_scalar()) return c.b.splat(type, convert_components(c, value, c.module.scalar_of(type), call[0].at));
   if (given.kind != ir::Kind::coop_matrix) fail_argument(c, type, call[0]);
   if (!ir::differ_in_use_at_most(c.module, call[0].type, type)) fail_argument(c, type, call[0]);
-  if (!ir::same_shape(c.module, call[0].type, type))
-    c.require(since::coop_matrix2, call.at, "changing a cooperative matrix's use");
-  return c.b.convert(value, type);
+  return ir::same_shape(c.module, call[0].type, type) ? c.b.convert(value, type) : change_use(c, value, type, call.at);
 }
 
 ir::Value construct_array(Checker& c, ir::TypeId type, const Call& call) {
@@ -221,7 +219,8 @@ ir::Value construct_value(Checker& c, ir::TypeId type, const Call& call) {
   }
   if (shape.is_scalar() || (shape.is_vector() && !shape.is_long_vector())) {
     // Shaders with cooperative types make their narrow constants this way, and those types imply narrow arithmetic.
-    const bool only_stored = !has_arithmetic(c, type) && !c.has(since::coop_matrix) && !c.has(since::coop_vector);
+    const bool only_stored = !has_arithmetic(c, type) && !c.has(since::coop_matrix) && !c.has(since::older_matrix) &&
+                             !c.has(since::coop_vector);
     return only_stored ? construct_for_storage(c, type, call) : construct_numbers(c, type, call);
   }
   if (shape.is_vector() || shape.kind == ir::Kind::coop_vector) return construct_vector(c, type, call);

@@ -53,6 +53,9 @@ constexpr bool is_numeric(const ir::Type& type) {
 bool is_in_language(const ir::Module& module, Binary op, ir::TypeId left, ir::TypeId right) {
   const ir::Type a = module[left];
   const ir::Type b = module[right];
+  if (op == Binary::multiply && a.kind == ir::Kind::coop_matrix && b.kind == ir::Kind::coop_matrix &&
+      module.header.matrix_dialect == ir::MatrixDialect::without_uses)
+    return false;
   if (a.is_cooperative() || b.is_cooperative())
     return a.is_scalar() || b.is_scalar() ? op == Binary::multiply : left == right;
   if (op == Binary::modulo) return a.of_integers();

@@ -59,6 +59,32 @@ ir::TypeId tensor_type(Checker& c, ir::TypeId element, const Call& call) {
   return c.module.tensor(element, static_cast<uint32_t>(c.module.integer_of(rank)));
 }
 
+/// `arguments` start with the scope, the rows and the columns.
+ir::TypeId matrix_type(Checker& c, ir::TypeId element, std::span<const Expr> arguments) {
+  return c.module.coop_matrix(
+      element, {size_argument(c, arguments[0], "a matrix's scope", spv::ScopeDevice, spv::ScopeQueueFamily),
+                size_argument(c, arguments[1], "the number of rows", 1, most_components),
+                size_argument(c, arguments[2], "the number of columns", 1, most_components),
+                arguments.size() > 3 ? size_argument(c, arguments[3], "a matrix's use", 0, 2)
+                                     : c.module.u32(spv::CooperativeMatrixUseMatrixAccumulatorKHR)});
+}
+
+/// fcoopmatNV and its like, which have no use.
+ir::TypeId older_matrix_type(Checker& c, const Call& call) {
+  expect_arguments(c, call, 4);
+  const char kind = call.name.front();
+  const int64_t bits = constant_integer(c, call[0], "the number of bits");
+  if (bits != 16 && bits != 32 && bits != (kind == 'f' ? 64 : 8))
+    c.fail(call[0].at, "a {} has components of {} bits", call.name, kind == 'f' ? "16, 32 or 64" : "8, 16 or 32");
+  const FloatFormat format = bits == 16   ? FloatFormat::float16
+                             : bits == 32 ? FloatFormat::float32
+                                          : FloatFormat::float64;
+  if (!c.has_matrices_with_uses) c.module.header.matrix_dialect = ir::MatrixDialect::without_uses;
+  return matrix_type(
+      c, kind == 'f' ? c.module.floating(format) : c.module.integer(static_cast<unsigned>(bits), kind == 'i'),
+      call.arguments.subspan(1));
+}
+
 ir::TypeId instantiate(Checker& c, Word word, ir::TypeId element, const Call& call) {
   const ir::Type scalar = c.module[element];
   const bool takes_bools = word == Word::long_vector || word == Word::tensor;
@@ -69,11 +95,8 @@ ir::TypeId instantiate(Checker& c, Word word, ir::TypeId element, const Call& ca
   if (word == Word::tensor) return tensor_type(c, element, call);
   if (word == Word::coop_matrix) {
     expect_arguments(c, call, 4);
-    return c.module.coop_matrix(element,
-                                {size_argument(c, call[0], "a matrix's scope", spv::ScopeDevice, spv::ScopeQueueFamily),
-                                 size_argument(c, call[1], "the number of rows", 1, most_components),
-                                 size_argument(c, call[2], "the number of columns", 1, most_components),
-                                 size_argument(c, call[3], "a matrix's use", 0, 2)});
+    if (!std::exchange(c.has_matrices_with_uses, true)) c.module.header.matrix_dialect = ir::MatrixDialect::standard;
+    return matrix_type(c, element, call.arguments);
   }
   expect_arguments(c, call, 1);
   const ir::Value length = size_argument(c, call[0], "a vector's length", 1, most_components);
@@ -86,13 +109,14 @@ ir::TypeId parse_parameterized(Checker& c) {
   const Word word = c.word();
   const Token& name = c.advance();
   if (!c.accept(TokenKind::less)) c.fail(name.location, "'{}' needs parameters in '<' and '>'", name.name);
-  const bool has_element = word != Word::tensor_layout && word != Word::tensor_view;
+  const bool has_element = word != Word::tensor_layout && word != Word::tensor_view && word != Word::older_matrix;
   const ir::TypeId element = has_element ? parse_type(c) : ir::TypeId{};
   ir::SmallList<Expr> arguments;
   if (!has_element) arguments.push_back(parse_type_argument(c));
   while (c.accept(TokenKind::comma)) arguments.push_back(parse_type_argument(c));
   c.expect(TokenKind::greater);
   const Call call{c.text(name.name), name.location, {arguments.data(), arguments.size()}};
+  if (word == Word::older_matrix) return older_matrix_type(c, call);
   return has_element ? instantiate(c, word, element, call) : addressing_type(c, word, call);
 }
 

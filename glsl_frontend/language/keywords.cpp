@@ -29,6 +29,7 @@ constexpr uint32_t data(Enum value) {
 }
 
 constexpr Since long_vector = with({"GL_EXT_long_vector"});
+constexpr Since integer_matrix = with({"GL_NV_integer_cooperative_matrix"});
 constexpr Since no_perspective{140, 0, {"GL_NV_shader_noperspective_interpolation"}};
 constexpr Since sample{400, 320, {"GL_ARB_gpu_shader5", "GL_OES_shader_multisample_interpolation"}};
 constexpr Since per_vertex = with({"GL_EXT_fragment_shader_barycentric"});
@@ -70,6 +71,9 @@ constexpr KeywordRow listed_keywords[] = {
     {"hitObjectEXT", {Word::opaque_type, spv::OpTypeHitObjectEXT, &since::reordering}},
     {"accelerationStructureEXT", {Word::opaque_type, spv::OpTypeAccelerationStructureKHR, &since::rays}},
     {"coopmat", {Word::coop_matrix, 0, &since::coop_matrix}},
+    {"fcoopmatNV", {Word::older_matrix, 0, &since::older_matrix}},
+    {"icoopmatNV", {Word::older_matrix, 0, &integer_matrix}},
+    {"ucoopmatNV", {Word::older_matrix, 0, &integer_matrix}},
     {"coopvecNV", {Word::coop_vector, 0, &since::coop_vector}},
     {"vector", {Word::long_vector, 0, &long_vector}},
     {"tensorARM", {Word::tensor, 0, &since::tensors}},

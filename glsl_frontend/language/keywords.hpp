@@ -14,6 +14,7 @@ enum class Word : uint8_t {
   image_type,
   opaque_type,  // `data` is the opcode.
   coop_matrix,
+  older_matrix,
   coop_vector,
   long_vector,
   tensor,

@@ -116,7 +116,8 @@ namespace spvdsl {
   each(image_float32_atomic_add) \
   each(image_float32_atomic_min_max) \
   each(subgroup_rotate_clustered) \
-  each(subgroup_broadcast_dynamic_id)
+  each(subgroup_broadcast_dynamic_id) \
+  each(matrix_maintenance1)
 // clang-format on
 
 /// Something that a kernel may need and a device may lack. Most are one Vulkan feature bit.

@@ -40,6 +40,7 @@ constexpr NeedRow only(uint32_t enumerant, Capability capability) { return {enum
 
 inline constexpr const char* microscaling = "SPV_EXT_ocp_microscaling_types";
 inline constexpr const char* matrix2 = "SPV_NV_cooperative_matrix2";
+inline constexpr const char* matrix_maintenance = "SPV_EXT_cooperative_matrix_maintenance1";
 inline constexpr const char* indexing = "SPV_EXT_descriptor_indexing";
 inline constexpr const char* explicit_layout = "SPV_KHR_workgroup_memory_explicit_layout";
 
@@ -110,6 +111,9 @@ inline constexpr CapabilityRow capabilities[] = {
     {CapabilityCooperativeMatrixBlockLoadsNV, F::matrix_block_loads, matrix2, never_core, 6},
     {CapabilityTensorAddressingNV, F::matrix_tensor_addressing, "SPV_NV_tensor_addressing", never_core, 6},
     {newer::CapabilityDecodeVector, F::matrix_decode_vector, "SPV_NV_cooperative_matrix_decode_vector"},
+    {newer::CapabilityMatrixConversions, F::matrix_conversions, matrix_maintenance},
+    {newer::CapabilityMatrixGetCoordinate, F::matrix_maintenance1, matrix_maintenance},
+    {CapabilityCooperativeMatrixNV, F::cooperative_matrix, "SPV_NV_cooperative_matrix"},
     {CapabilityCooperativeVectorNV, F::cooperative_vector, "SPV_NV_cooperative_vector", never_core, 6},
     {CapabilityCooperativeVectorTrainingNV, F::cooperative_vector_training},
     {CapabilityTensorsARM, F::tensors, "SPV_ARM_tensors"},

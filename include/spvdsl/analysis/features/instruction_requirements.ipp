@@ -159,6 +159,14 @@ SPVDSL_INLINE void Requirements::note_matrix_access(ir::Value id) {
   if ((addressing & newer::DecodeVectorFuncMask) != 0) need(newer::CapabilityDecodeVector);
 }
 
+SPVDSL_INLINE void Requirements::note_change_of_use(ir::Value id) {
+  if (matrix_dialect == ir::MatrixDialect::without_uses) return;
+  const bool is_newer = ir::takes_maintenance1(module_, id);
+  if (is_newer) features.add(Feature::matrix_maintenance1);
+  need(is_newer || matrix_dialect == ir::MatrixDialect::maintenance1 ? newer::CapabilityMatrixConversions
+                                                                     : spv::CapabilityCooperativeMatrixConversionsNV);
+}
+
 /// Without the execution mode, a 64-bit length or offset is valid only under a pipeline flag, which has no capability.
 SPVDSL_INLINE void Requirements::note_wide_numbers(ir::Value id) {
   const auto note = [&](ir::Value each) {
@@ -208,12 +216,13 @@ SPVDSL_INLINE void Requirements::note_operation(ir::Value id, unsigned contents)
   if (module_[id].op() == spv::OpKill && minor_ >= 6) need(spv::CapabilityDemoteToHelperInvocation);
   if ((contents & ir::holds_narrow) != 0 && !only_moves(module_, id)) need_arithmetic(contents);
   const ir::Operation& row = ir::operation_of(module_, id);
+  if (row.capability == spv::CapabilityCooperativeMatrixConversionsNV) return note_change_of_use(id);
   if (row.capability != spv::CapabilityShader) need(row.capability);
   switch (row.group) {
     // A SPIR-V intrinsic states its own needs.
     case ir::Group::unknown: return;
     case ir::Group::conversion:
-      if (changes_matrix_use(module_, id)) need(spv::CapabilityCooperativeMatrixConversionsNV);
+      if (changes_matrix_use(module_, id)) note_change_of_use(id);
       return;
     case ir::Group::atomic: return note_atomic(id);
     case ir::Group::barrier: note_scope(id, ir::Role::memory_scope); return note_scope(id, ir::Role::execution_scope);

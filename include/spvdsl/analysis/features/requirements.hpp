@@ -43,6 +43,7 @@ class Requirements : public Needs {
 
   /// The module asks for it, or holds a cooperative type.
   const bool vulkan_memory_model;
+  const ir::MatrixDialect matrix_dialect;
   std::vector<std::string_view> extensions;
   /// Where the part that is being noted comes from.
   ir::Place place;
@@ -111,6 +112,7 @@ class Requirements : public Needs {
   SPVDSL_INLINE void note_image_type(const ir::Image& image);
   SPVDSL_INLINE void note_image_access(ir::Value id);
   SPVDSL_INLINE void note_matrix_access(ir::Value id);
+  SPVDSL_INLINE void note_change_of_use(ir::Value id);
   SPVDSL_INLINE void note_wide_numbers(ir::Value id);
   SPVDSL_INLINE void note_by_opcode(ir::Value id, unsigned contents);
   SPVDSL_INLINE void note_scope(ir::Value id, ir::Role role);

@@ -20,6 +20,7 @@ constexpr ir::List<NeedRow> rows_of(const NeedRow (&rows)[Count]) {
 
 SPVDSL_INLINE Requirements::Requirements(const ir::Module& module, const Target& target)
     : vulkan_memory_model(module.header.vulkan_memory_model || holds_cooperative_types(module)),
+      matrix_dialect(target.matrices.empty() ? module.header.matrix_dialect : ir::MatrixDialect::standard),
       module_(module),
       target_(target),
       minor_(target.spirv_minor) {
@@ -37,6 +38,11 @@ SPVDSL_INLINE void Requirements::need(spv::Capability capability) {
   for (const CapabilityRow& row : table::capabilities) {
     if (row.capability != capability) continue;
     if (row.feature) features.add(*row.feature);
+    // Two extensions have these capabilities.
+    if (matrix_dialect == ir::MatrixDialect::maintenance1 &&
+        (row.feature == Feature::matrix_reductions || row.feature == Feature::matrix_per_element)) {
+      return need_extension(table::matrix_maintenance);
+    }
     if (row.extension != nullptr && minor_ < row.core_since) need_extension(row.extension);
     if (row.least > minor_) need_version(row.least, row.feature ? to_string(*row.feature) : row.extension);
   }
@@ -90,7 +96,8 @@ SPVDSL_INLINE void Requirements::note_type(ir::TypeId id) {
     if (const std::optional<ir::Image> image = ir::image_in(module_, id)) note_image_type(*image);
   }
   if (type.kind == ir::Kind::coop_matrix) {
-    need(spv::CapabilityCooperativeMatrixKHR);
+    const bool has_use = matrix_dialect != ir::MatrixDialect::without_uses;
+    need(has_use ? spv::CapabilityCooperativeMatrixKHR : spv::CapabilityCooperativeMatrixNV);
     if (type.of_fp8()) need(spv::CapabilityFloat8CooperativeMatrixEXT);
     if (type.of_small_floats() && !type.of_fp8()) need(spv::CapabilityBFloat16CooperativeMatrixKHR);
     if (module_.known(module_.default_of(module_.shape_of(id).scope)) == spv::ScopeWorkgroup) {

@@ -58,6 +58,13 @@ struct ExecutionMode {
   std::vector<Operand> operands{};
 };
 
+/// Which SPIR-V extensions spell the operations on cooperative matrices. The IR is the same for all.
+enum class MatrixDialect : uint8_t {
+  standard,      // SPV_KHR_cooperative_matrix, with SPV_NV_cooperative_matrix2.
+  maintenance1,  // The same with SPV_EXT_cooperative_matrix_maintenance1, wherever that has the operation.
+  without_uses,  // SPV_NV_cooperative_matrix. Every matrix is an accumulator until it is multiplied.
+};
+
 /// What holds for the module as a whole.
 struct Header {
   spv::ExecutionModel stage = spv::ExecutionModelGLCompute;
@@ -76,6 +83,8 @@ struct Header {
   bool vulkan_memory_model = false;
   bool indexing_64bit = false;
   FloatRules float_rules = FloatRules::fast;
+  /// The source's. A device, which lists its matrices, gets the standard one all the same.
+  MatrixDialect matrix_dialect = MatrixDialect::standard;
   /// Only what SPIR-V intrinsics and pragmas name: all else is derived.
   std::vector<spv::Capability> capabilities{};
   std::vector<std::string> extensions{};

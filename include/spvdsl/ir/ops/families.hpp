@@ -12,7 +12,7 @@ namespace family {
 using enum Feature;
 inline constexpr Features matrix2{matrix_workgroup_scope, matrix_flexible_dimensions, matrix_reductions,
                                   matrix_conversions,     matrix_per_element,         matrix_tensor_addressing,
-                                  matrix_block_loads,     matrix_decode_vector};
+                                  matrix_block_loads,     matrix_decode_vector,       matrix_maintenance1};
 inline constexpr Features matrix =
     matrix2 | Features{cooperative_matrix, bfloat16_cooperative_matrix, float8_cooperative_matrix};
 inline constexpr Features vector{cooperative_vector, cooperative_vector_training};

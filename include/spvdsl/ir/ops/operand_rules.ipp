@@ -121,7 +121,8 @@ class OperandRules {
   void check_transpose() const {
     const TypeId source = type_in(Role::matrix);
     const MatrixShape from = shape_as(spv::CooperativeMatrixUseMatrixAccumulatorKHR, source);
-    const MatrixShape to = shape_as(spv::CooperativeMatrixUseMatrixBKHR, result_);
+    const bool gives_a = module_.known(module_.shape_of(result_).use) == spv::CooperativeMatrixUseMatrixAKHR;
+    const MatrixShape to = gives_a ? module_.shape_of(result_) : shape_as(spv::CooperativeMatrixUseMatrixBKHR, result_);
     if (module_[source].element != module_[result_].element || !may_agree(from.scope, to.scope) ||
         !may_agree(from.rows, to.columns) || !may_agree(from.columns, to.rows)) {
       module_.refuse(name_of(result_) + " is not the transpose of " + name_of(source));

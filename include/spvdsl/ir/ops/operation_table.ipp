@@ -357,6 +357,9 @@ SPVDSL_INLINE constexpr Operation table[] = {
     {spv::OpCooperativeMatrixPerElementOpNV, G::matrix,
      {E::coop_matrix, {{R::matrix, E::result_type}, callee, arguments}},
      like_a_call, spv::CapabilityCooperativeMatrixPerElementOperationsNV},
+    {newer::OpCooperativeMatrixGetCoordinate, G::other,
+     {E::integers, {{R::matrix, E::coop_matrix}, {R::index, E::integer}}},
+     varies | partial, newer::CapabilityMatrixGetCoordinate},
     {spv::OpCreateTensorLayoutNV, G::tensor_addressing, {E::tensor_layout, {}}},
     {spv::OpTensorLayoutSetDimensionNV, G::tensor_addressing, layout_setter},
     {spv::OpTensorLayoutSetStrideNV, G::tensor_addressing, layout_setter},
@@ -505,6 +508,7 @@ SPVDSL_INLINE std::string_view opcode_name(spv::Op op) {
   if (op == own::OpFailure) return "OpFailure";
   if (op == own::OpCounterNote) return "OpCounterNote";
   if (op == own::OpInterpolate) return "OpInterpolate";
+  if (op == newer::OpCooperativeMatrixGetCoordinate) return "OpCooperativeMatrixGetCoordinate";
   return op == newer::OpBitcastExtract ? "OpBitcastExtract" : spv::OpToString(op);
 }
 

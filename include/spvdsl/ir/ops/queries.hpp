@@ -42,6 +42,15 @@ inline Feature float_atomic_feature(const Module& module, spv::Op op, const Type
   return static_cast<Feature>(first + (3 * width) + (op == spv::OpAtomicFAddEXT ? 1 : min_max));
 }
 
+/// Whether a conversion or a transposition of a cooperative matrix changes its use in a way that only
+/// SPV_EXT_cooperative_matrix_maintenance1 has: back to an accumulator, or transposed to an A matrix.
+inline bool takes_maintenance1(const Module& module, Value change) {
+  const std::optional<int64_t> use = module.known(module.shape_of(module.type_id(change)).use);
+  return use == (module[change].op() == spv::OpCooperativeMatrixTransposeNV
+                     ? spv::CooperativeMatrixUseMatrixAKHR
+                     : spv::CooperativeMatrixUseMatrixAccumulatorKHR);
+}
+
 /// An index that has become a constant may be out of range, in code that will not run. Passes then use 0 instead.
 inline bool is_in_range(const Type& whole, int64_t index) {
   return index >= 0 && (whole.length == 0 || index < whole.length);

@@ -51,6 +51,7 @@ void each_header_number(AnyHeader& header, Visit&& visit) {
   visit("vulkan_memory_model", header.vulkan_memory_model);
   visit("indexing_64bit", header.indexing_64bit);
   visit("float_rules", header.float_rules);
+  visit("matrix_dialect", header.matrix_dialect);
 }
 
 }  // namespace spvdsl::detail::ir::text

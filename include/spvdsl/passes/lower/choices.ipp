@@ -97,10 +97,12 @@ SPVDSL_INLINE bool must_change_matrices(const Compilation& work) {
          (!work.target.matrices.empty() && is_sized_by_matrices(module)) || !matrices_fit(module, work.target);
 }
 
-// A target that lists no shapes gives no way to tell which products a device would take.
+// A target that lists no shapes gives no way to tell which products a device would take. Nor does a native matrix
+// tell where its elements lie.
 SPVDSL_INLINE bool may_keep_matrices(const Compilation& work) {
   return work.target.features.has(Feature::cooperative_matrix) && !work.target.matrices.empty() &&
-         must_change_matrices(work) && !is_sized_by_matrices(work.module());
+         must_change_matrices(work) && !is_sized_by_matrices(work.module()) &&
+         !ir::has_instruction(work.module(), newer::OpCooperativeMatrixGetCoordinate);
 }
 
 SPVDSL_INLINE bool must_lower_cooperative_vectors(const Compilation& work) {

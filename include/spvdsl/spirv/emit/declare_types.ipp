@@ -142,6 +142,8 @@ SPVDSL_INLINE Id Declarations::spell_type(ir::TypeId which) {
       }
       WordList words;
       for (const ir::Operand operand : module.operands(which)) append(words, operand);
+      if (type.kind == ir::Kind::coop_matrix && needs.matrix_dialect == ir::MatrixDialect::without_uses)
+        return unique_type(spv::OpTypeCooperativeMatrixNV, {words[0], words[1], words[2], words[3]});
       return unique_type(type.op(), words);
     }
   }

@@ -192,6 +192,8 @@ SPVDSL_INLINE Id Declarations::declare_one_value(ir::Value value) {
   } else if (op == spv::OpCompositeConstructReplicateEXT) {
     op = is_spec ? spv::OpSpecConstantCompositeReplicateEXT : spv::OpConstantCompositeReplicateEXT;
   } else if (is_spec) {
+    if (op == spv::OpCooperativeMatrixLengthKHR && needs.matrix_dialect == ir::MatrixDialect::without_uses)
+      op = spv::OpCooperativeMatrixLengthNV;
     head.push_back(std::exchange(op, spv::OpSpecConstantOp));
   }
   globals.add(op, head, words);

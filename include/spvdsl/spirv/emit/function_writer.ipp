@@ -8,6 +8,7 @@
 #include "spvdsl/ir/ops/queries.hpp"
 #include "spvdsl/spirv/emit/float_rules.hpp"
 #include "spvdsl/spirv/emit/fused_products.hpp"
+#include "spvdsl/spirv/emit/matrix_dialects.hpp"
 
 namespace spvdsl::detail::spirv {
 
@@ -308,6 +309,7 @@ SPVDSL_INLINE void FunctionWriter::write_instruction(ir::Value id, Id result) {
     }
     if (op == spv::OpKill && declared_.minor >= 6) op = spv::OpDemoteToHelperInvocation;
     if (ir::operation_of(module_, id).has(ir::emitted_as_extended)) op = spv::OpExtInst;
+    op = spell_in_dialect(declared_, id, op, words);
   }
   code_.add(op, words);
   if (code_.overflowed) module_.refuse("an instruction can have at most 65532 operands", declared_.needs.place);

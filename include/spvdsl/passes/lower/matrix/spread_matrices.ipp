@@ -165,6 +165,14 @@ class MatrixSpreading final : public Rewriter {
     });
   }
 
+  Value coordinate(Value old) {
+    const Value matrix = ir::input(in, old, Role::matrix);
+    const Share shape = shape_of(team_for(in.type_id(matrix)), matrix);
+    const Expr slot = operand(old, Role::index);
+    const Expr row = shape.rows.position(slot / shape.columns.axis.slots());
+    return b.construct(type(in.type_id(old)), {row, shape.columns.position(slot % shape.columns.axis.slots())});
+  }
+
   /// For the waits of the ProductPlan. An emulated subgroup cannot wait by itself, and a kernel with no race needs
   /// none.
   void wait_if_able(const Team& team, Value old) {
@@ -350,6 +358,7 @@ class MatrixSpreading final : public Rewriter {
       case spv::OpCooperativeMatrixStoreTensorNV: store_tensor(old); return {};
       default: break;
     }
+    if (op == newer::OpCooperativeMatrixGetCoordinate) return coordinate(old);
     if (group_of(old) == Group::tensor_addressing) return lowered_addressing(*this, old);
     if (is_matrix(old) && op == spv::OpCompositeConstructReplicateEXT) return splat(old);
     if (is_matrix(old) && works_by_element(in, old)) return by_element(old);

@@ -171,6 +171,10 @@ class MatrixTiling final : public Rewriter {
     return expr(copy_as(old, scales_scalar ? product : in[old].op(), result, with_parts(in.operands(old), parts)));
   }
 
+  Feature feature_for_change(Value old) const {
+    return ir::takes_maintenance1(in, old) ? Feature::matrix_maintenance1 : Feature::matrix_conversions;
+  }
+
   /// Arithmetic, and conversions of elements or of use.
   Value by_element(Value old) {
     const Value first = in.operands(old).value(0);
@@ -180,9 +184,9 @@ class MatrixTiling final : public Rewriter {
     const auto element = [&](const Parts& parts) { return only_moves ? parts[0] : copy_for(old, scalar, parts); };
     const bool stays_in_band = from.bands == to.bands;
     if (from.is_native && to.is_native && stays_in_band && from.tile == to.tile &&
-        (from.use == to.use || has(Feature::matrix_conversions)))
+        (from.use == to.use || has(feature_for_change(old))))
       return by_tile(old, [&](TypeId tile, const Parts& parts) { return copy_for(old, tile, parts); });
-    if (from.use != to.use) lowered.add(Feature::matrix_conversions);
+    if (from.use != to.use) lowered.add(feature_for_change(old));
     if (!from.is_native && !to.is_native && stays_in_band)
       return only_moves ? value(first).id() : in_registers(old, element);
 
@@ -252,7 +256,7 @@ class MatrixTiling final : public Rewriter {
   }
 
   Value transpose(Value old) {
-    if (stays_native(old, Feature::matrix_conversions)) return copy(old);
+    if (stays_native(old, feature_for_change(old))) return copy(old);
     TiledMatrix result = blank(in.type_id(old));
     move(result, tiles_at(old, Role::matrix), true);
     return joined(old, result);
