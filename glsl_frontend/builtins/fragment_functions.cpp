@@ -1,5 +1,6 @@
 // Derivatives, interpolation, and the other functions about a fragment's neighbours and order.
 #include "builtins/custom_builtins.hpp"
+#include "check/declarations.hpp"
 #include "spvdsl/ir/ops/operation.hpp"
 
 namespace spvdsl::glsl::detail {
@@ -76,6 +77,26 @@ Expr helper_invocation(Checker& c, const Call& call) {
   return value_expr(c, c.b.emit(spv::OpIsHelperInvocationEXT, ir::bool_type, {}), call.at);
 }
 
+// attachment? sample?
+Expr read_attachment(Checker& c, const Call& call) {
+  const auto op = static_cast<spv::Op>(call.variant);
+  const size_t sample = op == spv::OpColorAttachmentReadEXT ? 1 : 0;
+  expect_arguments(c, call, sample, sample + 1);
+  ir::SmallList<ir::Operand> operands;
+  ir::TypeId type = op == spv::OpDepthAttachmentReadEXT ? ir::float_type : ir::uint_type;
+  if (op == spv::OpColorAttachmentReadEXT) {
+    if (!is_tile_image(c, call[0].type) || c.module[call[0].type].is_array()) fail_no_overload(c, call);
+    type = c.module.vector(ir::image_in(c.module, call[0].type)->scalar, 4U);
+    operands.push_back(value_of(c, call[0]));
+  }
+  if (call.size() > sample) operands.push_back(value_as(c, call[sample], ir::int_type, "the sample"));
+  const ir::Value value = c.b.emit(op, type, operands);
+  if (op == spv::OpColorAttachmentReadEXT) return at_argument_precision(c, call, value);
+  Expr result = value_expr(c, value, call.at);
+  result.precision = op == spv::OpDepthAttachmentReadEXT ? Precision::high : Precision::low;
+  return result;
+}
+
 bool main_has(const Checker& c, spv::Op op) {
   bool found = false;
   c.module.for_each(c.b.cursor.region, [&](ir::Value id) { found = found || c.module[id].op() == op; });
@@ -114,6 +135,9 @@ constexpr CustomBuiltin rows[] = {
     {"interpolateAtCentroid", interpolation, interpolate, GLSLstd450InterpolateAtCentroid, in_fragment},
     {"interpolateAtSample", interpolation, interpolate, GLSLstd450InterpolateAtSample, in_fragment},
     {"interpolateAtOffset", interpolation, interpolate, GLSLstd450InterpolateAtOffset, in_fragment},
+    {"colorAttachmentReadEXT", since::tile_images, read_attachment, spv::OpColorAttachmentReadEXT, in_fragment},
+    {"depthAttachmentReadEXT", since::tile_images, read_attachment, spv::OpDepthAttachmentReadEXT, in_fragment},
+    {"stencilAttachmentReadEXT", since::tile_images, read_attachment, spv::OpStencilAttachmentReadEXT, in_fragment},
     {"helperInvocationEXT", with({"GL_EXT_demote_to_helper_invocation"}), helper_invocation, 0, in_fragment},
     {"beginInvocationInterlockARB", interlocks, interlock, spv::OpBeginInvocationInterlockEXT, in_fragment},
     {"endInvocationInterlockARB", interlocks, interlock, spv::OpEndInvocationInterlockEXT, in_fragment},

@@ -11,7 +11,7 @@ class ImageArguments {
   /// Fails unless the first argument is an image of some kind.
   ImageArguments(Checker& c, const Call& call) : c_(c), call_(call) {
     const std::optional<ir::Image> found = call.size() > 0 ? ir::image_in(c.module, call[0].type) : std::nullopt;
-    if (!found) fail_no_overload(c, call);
+    if (!found || found->dim == spv::DimTileImageDataEXT) fail_no_overload(c, call);
     image = *found;
   }
 

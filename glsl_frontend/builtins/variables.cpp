@@ -25,6 +25,7 @@ constexpr Since cull_mask = with({"GL_EXT_ray_cull_mask"});
 constexpr Since position_fetch = with({"GL_EXT_ray_tracing_position_fetch"});
 constexpr Since samples{400, 320, {"GL_ARB_sample_shading", "GL_OES_sample_variables"}};
 constexpr Since helper{450, 310};
+constexpr Since multiprocessors = with({"GL_NV_shader_sm_builtins"});
 constexpr Since multiview = with({"GL_EXT_multiview"});
 constexpr Since device_group = with({"GL_EXT_device_group"});
 constexpr Since stencil_export = with({"GL_ARB_shader_stencil_export"});
@@ -78,6 +79,10 @@ constexpr VariableRow variable_rows[] = {
     {"gl_SubGroupGtMaskARB", spv::BuiltInSubgroupGtMask, in, in_any_stage, u64, 1, &arb_ballot},
     {"gl_SubGroupLeMaskARB", spv::BuiltInSubgroupLeMask, in, in_any_stage, u64, 1, &arb_ballot},
     {"gl_SubGroupLtMaskARB", spv::BuiltInSubgroupLtMask, in, in_any_stage, u64, 1, &arb_ballot},
+    {"gl_WarpsPerSMNV", spv::BuiltInWarpsPerSMNV, in, in_any_stage, u32, 1, &multiprocessors},
+    {"gl_SMCountNV", spv::BuiltInSMCountNV, in, in_any_stage, u32, 1, &multiprocessors},
+    {"gl_WarpIDNV", spv::BuiltInWarpIDNV, in, in_any_stage, u32, 1, &multiprocessors},
+    {"gl_SMIDNV", spv::BuiltInSMIDNV, in, in_any_stage, u32, 1, &multiprocessors},
     {"gl_DeviceIndex", spv::BuiltInDeviceIndex, in, in_any_stage, i32, 1, &device_group},
     {"gl_ViewIndex", spv::BuiltInViewIndex, in, in_graphics, i32, 1, &multiview},
 

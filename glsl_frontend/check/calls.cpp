@@ -1,6 +1,7 @@
 // Calls of the shader's own functions: choosing an overload, and passing the arguments.
 #include "check/declarations.hpp"
 #include "check/expressions.hpp"
+#include "interface/heaps.hpp"
 
 namespace spvdsl::glsl::detail {
 namespace {
@@ -69,7 +70,7 @@ uint32_t best_of(Checker& c, ir::List<uint32_t> viable, const Call& call) {
 }
 
 void check_access_kept(Checker& c, const Parameter& parameter, uint16_t access, Location at) {
-  if ((access & ~parameter.access & ~ir::access_restrict) != 0) {
+  if ((access & ~parameter.access & ~(ir::access_restrict | ir::access_any_heap)) != 0) {
     c.error(at, "the parameter lacks a memory qualifier that this argument has");
   }
 }
@@ -77,6 +78,9 @@ void check_access_kept(Checker& c, const Parameter& parameter, uint16_t access, 
 /// A handle or a ray query, which the callee reaches through the caller's own variable.
 ir::Value pass_by_reference(Checker& c, const Parameter& parameter, const Expr& argument) {
   if (!argument.is_lvalue()) c.fail(argument.at, "a {} can be passed only as a variable", argument.type);
+  require_single_descriptor(c, argument);
+  const ir::Type pointer = c.module.type_of(argument.id);
+  c.passes_formats |= pointer.is_in_heap() || pointer.storage == spv::StorageClassTileImageEXT;
   if (argument.type != parameter.type) {
     if (ir::image_in(c.module, ir::innermost(c.module, parameter.type))->format != spv::ImageFormatUnknown) {
       c.fail(argument.at, "this image's format differs from the parameter's");

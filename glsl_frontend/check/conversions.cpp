@@ -129,8 +129,9 @@ std::string string_of(Checker& c, const Expr& e, std::string_view role) {
 bool is_handle(const ir::Module& module, ir::TypeId type) {
   const ir::Type element = module[ir::innermost(module, type)];
   if (element.kind != ir::Kind::opaque) return element.kind == ir::Kind::tensor;
-  return element.op() == spv::OpTypeImage || element.op() == spv::OpTypeSampledImage ||
-         element.op() == spv::OpTypeSampler || element.op() == spv::OpTypeAccelerationStructureKHR;
+  return element.op() == spv::OpTypeImage || element.op() == spv::OpTypeBufferEXT ||
+         element.op() == spv::OpTypeSampledImage || element.op() == spv::OpTypeSampler ||
+         element.op() == spv::OpTypeAccelerationStructureKHR;
 }
 
 bool is_ray_object(const ir::Module& module, ir::TypeId type) {

@@ -2,6 +2,7 @@
 #include "check/declarations.hpp"
 
 #include "check/expressions.hpp"
+#include "interface/heaps.hpp"
 
 namespace spvdsl::glsl::detail {
 namespace {
@@ -64,6 +65,8 @@ bool parse_untyped(Checker& c, const Qualifiers& qualifiers) {
   if (c.at(TokenKind::semicolon)) {
     declare_defaults(c, qualifiers);
     c.advance();
+  } else if (is_name && next == TokenKind::left_brace && concerns_heap(qualifiers)) {
+    parse_heap_block(c, qualifiers, c.advance());
   } else if (is_name && next == TokenKind::left_brace) {
     parse_block(c, qualifiers);
   } else if (is_name && next == TokenKind::semicolon && qualifiers.find(LayoutId::buffer_reference) != nullptr) {

@@ -78,6 +78,11 @@ ir::TypeId take_sizes(Checker& c, ir::TypeId type, ir::TypeId sized);
 
 // interface/blocks.cpp
 void parse_block(Checker& c, const Qualifiers& qualifiers);
+inline constexpr uint32_t default_reference_alignment = 16;
+/// The block that the members between the braces make. Nothing is declared.
+ir::TypeId parse_block_members(Checker& c, const Qualifiers& qualifiers, const Token& name);
+/// Blocks of different storage may share a name, which nothing else may have.
+void declare_block_name(Checker& c, const Qualifiers& qualifiers, const Token& name);
 void declare_reference_ahead(Checker& c, const Qualifiers& qualifiers, const Token& name);
 void finish_references(Checker& c);
 
@@ -129,6 +134,13 @@ ir::Value payload_at(Checker& c, const Expr& location, Storage storage);
 /// Why this stage cannot write such a variable; null if it can.
 const char* payload_write_fault(const Checker& c, Storage storage);
 void finish_payloads(Checker& c);
+
+// interface/tile_images.cpp
+/// An attachmentEXT, or an array of them.
+bool is_tile_image(const Checker& c, ir::TypeId type);
+ir::Value declare_tile_image(Checker& c, const Declarator& declarator);
+/// Reports locations that clash, among them or with an output's.
+void check_tile_images(Checker& c);
 
 // interface/feedback.cpp
 /// Records the xfb_ qualifiers of an output, or of the default for outputs if there is no variable.

@@ -1,5 +1,6 @@
 // An image's format is part of its SPIR-V type, but a GLSL parameter states none. A function that is passed images
-// is therefore copied for each set of formats that its callers give it.
+// is therefore copied for each set of formats that its callers give it. The same goes for where a descriptor is: bound,
+// in a heap, or a tile image.
 #include <map>
 
 #include "check/declarations.hpp"
@@ -11,12 +12,17 @@ namespace {
 
 using spvdsl::detail::passes::Cloner;
 
+bool leads_to_handle(const ir::Type& pointer) {
+  return pointer.storage == spv::StorageClassUniformConstant || pointer.storage == spv::StorageClassTileImageEXT;
+}
+
 /// What is indexed or loaded from an image parameter takes its format.
 void take_format(ir::Module& module, ir::Value id) {
   const spv::Op op = ir::operation_of(module, id).op();
   if (op != spv::OpLoad && op != spv::OpAccessChain) return;
   ir::Type pointer = module.type_of(ir::input(module, id, ir::Role::pointer));
-  if (pointer.storage != spv::StorageClassUniformConstant) return;
+  const ir::Value root = ir::root_of(module, ir::input(module, id, ir::Role::pointer));
+  if (!leads_to_handle(pointer) || module[root].op() != spv::OpFunctionParameter) return;
   if (op == spv::OpAccessChain) pointer.element = module[pointer.element].element;
   const ir::TypeId type = op == spv::OpLoad ? pointer.element : module.intern(pointer);
   module.edit(id).type = type;
@@ -43,11 +49,14 @@ std::vector<ir::TypeId> parameters_wanted(ir::Module& module, ir::Value call) {
   bool differ = false;
   for (uint32_t i = 0; i < callee.parameter_count; ++i) {
     ir::Type parameter = module.type_of(callee.parameter(i));
-    const ir::TypeId given = module.type_of(ir::operands_from(module, call, ir::Role::arguments).value(i)).element;
-    const bool changes = parameter.storage == spv::StorageClassUniformConstant && parameter.element != given;
-    parameter.element = given;
-    types.push_back(changes ? module.intern(parameter) : module.type_id(callee.parameter(i)));
-    differ |= changes;
+    const ir::Type given = module.type_of(ir::operands_from(module, call, ir::Role::arguments).value(i));
+    const bool is_passed_handle = leads_to_handle(parameter);
+    parameter.element = given.element;
+    parameter.storage = given.storage;
+    parameter.access =
+        static_cast<uint16_t>((parameter.access & ~ir::access_any_heap) | (given.access & ir::access_any_heap));
+    types.push_back(is_passed_handle ? module.intern(parameter) : module.type_id(callee.parameter(i)));
+    differ |= types.back() != module.type_id(callee.parameter(i));
   }
   return differ ? types : std::vector<ir::TypeId>{};
 }

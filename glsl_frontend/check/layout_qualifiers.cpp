@@ -3,6 +3,7 @@
 
 #include "check/expressions.hpp"
 #include "check/qualifiers.hpp"
+#include "interface/heaps.hpp"
 
 namespace spvdsl::glsl::detail {
 namespace {
@@ -36,7 +37,7 @@ constexpr LayoutRow mode(std::string_view name, spv::ExecutionMode value, const 
   return {name, LayoutId::mode, sites, value, &since, stages};
 }
 constexpr LayoutRow image_format(std::string_view name, spv::ImageFormat value, const Since& since = since::always) {
-  return {name, LayoutId::format, on_handle | on_image_parameter, value, &since};
+  return {name, LayoutId::format, on_handle | on_image_parameter | on_heap_member, value, &since};
 }
 constexpr LayoutRow primitive(std::string_view name, Stages stages) {
   return {name, LayoutId::primitive, on_all_inputs | on_all_outputs, 0, &since::always, stages};
@@ -50,12 +51,13 @@ constexpr LayoutRow blend(std::string_view name) {
 
 // Names are matched in lower case.
 constexpr LayoutRow layout_rows[] = {
-    {"location", LayoutId::location, on_varyings | on_input_block | on_output_block | on_payload, 0, &locations},
+    {"location", LayoutId::location, on_varyings | on_input_block | on_output_block | on_payload | on_tile_image, 0,
+     &locations},
     {"component", LayoutId::component, on_varyings, 0, &since::enhanced_layouts},
     {"index", LayoutId::index, on_output, 0, &dual_source, in_fragment},
     {"set", LayoutId::set, on_descriptors},
     {"binding", LayoutId::binding, on_descriptors, 0, &since::free_qualifier_order},
-    {"offset", LayoutId::offset, on_laid_member},
+    {"offset", LayoutId::offset, on_laid_member | on_heap_member},
     {"align", LayoutId::align, on_laid_member | on_laid_blocks},
     {"constant_id", LayoutId::constant_id, on_constant},
     {"input_attachment_index", LayoutId::input_attachment_index, on_handle},
@@ -64,10 +66,17 @@ constexpr LayoutRow layout_rows[] = {
     {"xfb_offset", LayoutId::xfb_offset, on_outputs, 0, &since::enhanced_layouts, in_capturers},
     {"buffer_reference", LayoutId::buffer_reference, on_buffer_block, 0, &since::references},
     {"buffer_reference_align", LayoutId::reference_align, on_buffer_block, 0, &since::references},
+    {"descriptor_heap", LayoutId::descriptor_heap, on_heap_array, 0, &since::heaps},
+    {"descriptor_stride", LayoutId::descriptor_stride, on_heap_array | on_heap_member, 0, &since::heaps},
+    {"descriptor_size", LayoutId::descriptor_size, on_heap_member, 0, &since::structured_heaps},
+    {"heap_offset", LayoutId::heap_offset, on_heap_block | on_heap_array, 0, &since::structured_heaps},
+    {"buffer_type", LayoutId::buffer_type, on_buffer_type, 0, &since::structured_heaps},
     {"push_constant", LayoutId::push_constant, on_uniform_block},
     {"shaderrecordext", LayoutId::shader_record, on_buffer_block, 0, &since::ray_tracing, in_ray_tracing},
-    {"row_major", LayoutId::row_major, on_laid_blocks | on_laid_member | on_all_blocks, 1},
-    {"column_major", LayoutId::row_major, on_laid_blocks | on_laid_member | on_all_blocks, 0},
+    {"row_major", LayoutId::row_major, on_laid_blocks | on_laid_member | on_all_blocks | on_heap_block | on_heap_member,
+     1},
+    {"column_major", LayoutId::row_major,
+     on_laid_blocks | on_laid_member | on_all_blocks | on_heap_block | on_heap_member, 0},
     packing("std140", ir::Packing::std140, since::always),
     packing("std430", ir::Packing::std430, std430),
     packing("scalar", ir::Packing::scalar, since::scalar_layout),
@@ -103,6 +112,12 @@ constexpr LayoutRow layout_rows[] = {
     mode("pixel_interlock_unordered", spv::ExecutionModePixelInterlockUnorderedEXT, interlock),
     mode("sample_interlock_ordered", spv::ExecutionModeSampleInterlockOrderedEXT, interlock),
     mode("sample_interlock_unordered", spv::ExecutionModeSampleInterlockUnorderedEXT, interlock),
+    mode("non_coherent_color_attachment_readext", spv::ExecutionModeNonCoherentColorAttachmentReadEXT,
+         since::tile_images),
+    mode("non_coherent_depth_attachment_readext", spv::ExecutionModeNonCoherentDepthAttachmentReadEXT,
+         since::tile_images),
+    mode("non_coherent_stencil_attachment_readext", spv::ExecutionModeNonCoherentStencilAttachmentReadEXT,
+         since::tile_images),
     mode("full_quads", spv::ExecutionModeRequireFullQuadsKHR, quad_control),
     mode("quad_derivatives", spv::ExecutionModeQuadDerivativesKHR, quad_control),
     mode("derivative_group_quadskhr", spv::ExecutionModeDerivativeGroupQuadsKHR, derivatives, in_workgroups),
@@ -183,7 +198,6 @@ const LayoutRow& find_row(Checker& c, const Token& token) {
   std::string lower(c.text(token.name));
   for (char& letter : lower) letter = letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
   if (const LayoutRow* row = layout_index.find(lower)) return *row;
-  if (lower == "descriptor_heap") c.fail(token.location, "descriptor heaps are not supported");
   NearestName nearest(lower);
   for (const LayoutRow& row : layout_rows) nearest.consider(row.name);
   const auto report = c.error(token.location, "unknown layout qualifier '{}'", token.name);
@@ -192,6 +206,7 @@ const LayoutRow& find_row(Checker& c, const Token& token) {
 }
 
 uint32_t parse_value(Checker& c, const LayoutRow& row) {
+  if (row.id == LayoutId::heap_offset) return parse_heap_offset(c).index;
   const Token* first = &c.peek();
   const Expr e = parse_conditional(c);
   const int64_t value = constant_integer(c, e, "the value of a layout qualifier");
@@ -201,7 +216,8 @@ uint32_t parse_value(Checker& c, const LayoutRow& row) {
   });
   if (value < 0 || value > INT32_MAX) c.fail(e.at, "'{}' cannot be {}", row.name, value);
   if (!is_literal) c.require(since::enhanced_layouts, e.at, "an expression in a layout qualifier");
-  const bool is_alignment = row.id == LayoutId::align || row.id == LayoutId::reference_align;
+  const bool is_alignment = row.id == LayoutId::align || row.id == LayoutId::reference_align ||
+                            row.id == LayoutId::descriptor_stride || row.id == LayoutId::descriptor_size;
   if (is_alignment && !std::has_single_bit(static_cast<uint32_t>(value))) {
     c.fail(e.at, "'{}' must be a power of 2", row.name);
   }

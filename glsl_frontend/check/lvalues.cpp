@@ -1,6 +1,7 @@
 // Reading and writing lvalues, and selecting parts of them: subscripts, fields, swizzles and length().
 #include "check/declarations.hpp"
 #include "check/expressions.hpp"
+#include "interface/heaps.hpp"
 #include "spvdsl/ir/build/cooperative.hpp"
 
 namespace spvdsl::glsl::detail {
@@ -29,7 +30,10 @@ void check_readable(Checker& c, const Expr& e) {
     c.fail(e.at, "{} is writeonly, and cannot be read", subject_of(c, e));
   }
   const ir::Type type = c.module[e.type];
+  if (type.op() == spv::OpTypeBufferEXT)
+    c.fail(e.at, "{} is a block, and only its members can be used", subject_of(c, e));
   if (type.kind < ir::Kind::array || type.kind > ir::Kind::structure) return;
+  require_single_descriptor(c, e);
   if (e.deferred_id || (type.contents & ir::holds_runtime_array) != 0) {
     c.fail(e.at, "an array without a size cannot be used as a whole");
   }
@@ -307,7 +311,8 @@ Expr symbol_expr(Checker& c, SymbolId id, Location at) {
          .symbol = id,
          .deferred_id = symbol.deferred_id,
          .unrounded = symbol.unrounded};
-  if (symbol.member != no_member) e.id = c.b.access(symbol.id, symbol.member);
+  if (symbol.heap_offset) e.id = start_of_view(c, symbol);
+  if (symbol.member != no_member) e.id = c.b.access(e.id, symbol.member);
   return e;
 }
 
@@ -344,6 +349,8 @@ Expr subscript(Checker& c, const Expr& base, const Expr& index) {
 Expr select_field(Checker& c, const Expr& base, const Token& field) {
   const ir::Type type = c.module[base.type];
   if (type.is_scalar() || (type.is_vector() && !type.is_long_vector())) return swizzle(c, base, field);
+  if (ir::is_buffer_descriptor(c.module, base.type) && base.is_lvalue())
+    return select_field(c, open_buffer_descriptor(c, base), field);
   if (type.kind != ir::Kind::structure && !type.is_address()) {
     if (c.text(field.name) == "length") c.fail(field.location, "length() is called with parentheses");
     c.fail(field.location, "'.{}' does not apply to a value of type {}", field.name, base.type);

@@ -135,7 +135,10 @@ std::string_view name_of(Storage storage) {
                                         "callableDataEXT",
                                         "callableDataInEXT",
                                         "hitAttributeEXT",
-                                        "hitObjectAttributeEXT"};
+                                        "hitObjectAttributeEXT",
+                                        "tileImageEXT",
+                                        "resourceheap",
+                                        "samplerheap"};
   return names[static_cast<size_t>(storage)];
 }
 

@@ -25,6 +25,9 @@ enum class LayoutId : uint8_t {
   output_primitives,
   invocations,
   reference_align,
+  descriptor_stride,
+  descriptor_size,
+  heap_offset,  // Its value is the index of an ir::Value: see parse_heap_offset.
   local_size_x,
   local_size_y,
   local_size_z,
@@ -42,6 +45,8 @@ enum class LayoutId : uint8_t {
   vertex_order,
   primitive_culling,
   buffer_reference,
+  descriptor_heap,
+  buffer_type,
   mode,  // An execution mode.
   no_effect,
   refused,
@@ -70,6 +75,11 @@ enum Sites : uint32_t {
   on_image_parameter = 1U << 17,
   on_nothing_else = 1U << 18,  // `layout(...);`
   on_payload = 1U << 24,
+  on_tile_image = 1U << 26,
+  on_heap_array = 1U << 27,
+  on_heap_block = 1U << 28,
+  on_heap_member = 1U << 29,
+  on_buffer_type = 1U << 30,
 };
 
 struct LayoutRow {

@@ -139,7 +139,7 @@ struct Interface {
   std::set<std::pair<uint32_t, uint32_t>> bindings;
   std::set<uint32_t> constant_ids;
   std::vector<Unplaced> unbound, unlocated;
-  std::vector<Varying> varyings;
+  std::vector<Varying> varyings, tile_images;
   std::vector<SymbolId> references_ahead;
   std::vector<UnderAligned> under_aligned;
   std::map<uint32_t, FeedbackBuffer> feedback;

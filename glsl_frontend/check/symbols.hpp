@@ -41,6 +41,8 @@ struct Symbol {
   std::optional<double> unrounded{};
   /// A built-in whose value is worked out from the input `id` at each use.
   bool is_derived = false;
+  /// Of a view of a descriptor heap: see parse_heap_offset.
+  ir::Value heap_offset{};
 };
 
 class Symbols {

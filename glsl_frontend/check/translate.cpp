@@ -38,6 +38,7 @@ void read_shader(Checker& c) {
   finish_payloads(c);
   finish_builtins(c);
   finish_feedback(c);
+  check_tile_images(c);
   check_calls(c);
   // A missing binding or location is reported only if there is no other error, since a compiler flag may be enough to
   // fix it.

@@ -1,6 +1,7 @@
 // Declaring a variable or a constant.
 #include "check/declarations.hpp"
 #include "check/expressions.hpp"
+#include "interface/heaps.hpp"
 
 namespace spvdsl::glsl::detail {
 namespace {
@@ -158,6 +159,7 @@ bool redeclare_array(Checker& c, const Declarator& declarator) {
 }
 
 SymbolId define_variable(Checker& c, Declarator& declarator, const Expr& initializer) {
+  if (concerns_heap(declarator.qualifiers)) return declare_heap_handles(c, declarator);
   const ir::Value initial = initializer.id;
   const Token& name = declarator.name;
   const Qualifiers& qualifiers = declarator.qualifiers;
@@ -179,6 +181,7 @@ SymbolId define_variable(Checker& c, Declarator& declarator, const Expr& initial
     case Storage::in:
     case Storage::out: symbol.id = declare_varying(c, declarator); break;
     case Storage::uniform: symbol.id = declare_handle(c, declarator); break;
+    case Storage::tile_image: symbol.id = declare_tile_image(c, declarator); break;
     case Storage::shared: symbol.id = shared_variable(c, declarator, initial); break;
     default:
       symbol.id =

@@ -9,7 +9,6 @@ namespace {
 
 using Members = std::vector<MemberDeclaration>;
 
-constexpr uint32_t default_reference_alignment = 16;
 constexpr Since shared_blocks = with({"GL_EXT_shared_memory_block"});
 constexpr Since varying_blocks{
     150, 320, {"GL_EXT_shader_io_blocks", "GL_OES_shader_io_blocks", "GL_ARB_separate_shader_objects"}};
@@ -191,17 +190,6 @@ void note_alignment(Checker& c, const Qualifiers& qualifiers, const Token& name,
   if (stated->value < least) c.interface.under_aligned.push_back({c.symbols.find(name.name), stated->at, least});
 }
 
-/// Blocks of different storage may share a name, which nothing else may have.
-void declare_block_name(Checker& c, const Qualifiers& qualifiers, const Token& name) {
-  if (!c.interface.block_names.emplace(qualifiers.storage, name.name).second) {
-    c.fail(name.location, "there is already a {} block named '{}'", name_of(qualifiers.storage), name.name);
-  }
-  const SymbolId earlier = c.symbols.find(name.name);
-  if (!earlier || c.symbols[earlier].kind != Symbol::Kind::block_name) {
-    declare(c, {Symbol::Kind::block_name, name.name, name.location});
-  }
-}
-
 ir::Value declare_laid_block(Checker& c, const Declarator& instance) {
   const auto& [name, type, qualifiers] = instance;
   const auto variable_in = [&](spv::StorageClass storage) {
@@ -307,6 +295,24 @@ void parse_block(Checker& c, const Qualifiers& qualifiers) {
     declare_instance(c, block, name, qualifiers, members);
   }
   c.expect(TokenKind::semicolon);
+}
+
+void declare_block_name(Checker& c, const Qualifiers& qualifiers, const Token& name) {
+  if (!c.interface.block_names.emplace(qualifiers.storage, name.name).second) {
+    c.fail(name.location, "there is already a {} block named '{}'", name_of(qualifiers.storage), name.name);
+  }
+  const SymbolId earlier = c.symbols.find(name.name);
+  if (!earlier || c.symbols[earlier].kind != Symbol::Kind::block_name) {
+    declare(c, {Symbol::Kind::block_name, name.name, name.location});
+  }
+}
+
+ir::TypeId parse_block_members(Checker& c, const Qualifiers& qualifiers, const Token& name) {
+  Members members = parse_members(c);
+  for (MemberDeclaration& member : members) check_member(c, qualifiers, member, &member == &members.back());
+  const ir::TypeId block = c.module.declare_struct();
+  define_block(c, block, name, qualifiers, members);
+  return block;
 }
 
 void declare_reference_ahead(Checker& c, const Qualifiers& qualifiers, const Token& name) {

@@ -53,6 +53,8 @@ void attach_input(Checker& c, ir::Value variable, const Declarator& declarator, 
   const LayoutItem* index = declarator.qualifiers.find(LayoutId::input_attachment_index);
   const Location at = declarator.name.location;
   if (is_subpass) c.require(since::always, in_fragment, at, "subpassInput");
+  if (is_subpass && c.has(since::tile_images))
+    c.error(at, "a subpass input cannot be used with GL_EXT_shader_tile_image");
   if (index != nullptr && !is_subpass) c.error(index->at, "input_attachment_index applies only to a subpass input");
   if (index != nullptr) c.module.decorate(variable, spv::DecorationInputAttachmentIndex, {ir::literal(index->value)});
   if (index == nullptr && is_subpass && (!c.has(optional_attachment_index) || c.module[declarator.type].is_array())) {
@@ -87,6 +89,9 @@ ir::Value declare_handle(Checker& c, Declarator& declarator) {
       c.module[ir::innermost(c.module, declarator.type)].kind != ir::Kind::opaque) {
     c.fail(name.location, "in Vulkan, the uniform '{}' of type {} must be in a block", name.name, declarator.type);
   }
+  if (is_tile_image(c, declarator.type)) c.fail(name.location, "'{}' must be declared 'tileImageEXT'", name.name);
+  if (ir::is_buffer_descriptor(c.module, ir::innermost(c.module, declarator.type)))
+    c.fail(name.location, "'{}' is of a buffer_type, so it must be in a heap", name.name);
   check_qualifiers(c, qualifiers, {"this uniform", on_handle, 0, any_access});
   const HandleKind kind = kind_of(c.module, declarator.type);
   if (kind == HandleKind::storage_image) check_image_access(c, declarator);

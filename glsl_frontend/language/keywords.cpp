@@ -17,7 +17,7 @@ struct Numeric {
 
 struct Image {
   enum Use : uint32_t { combined, texture, storage };
-  uint32_t scalar : 8, dimensions : 8, use : 8, shadow : 1, arrayed : 1, multisampled : 1, unused : 5;
+  uint32_t scalar : 8, dimensions : 14, use : 2, shadow : 1, arrayed : 1, multisampled : 1, unused : 5;
 };
 
 constexpr uint32_t numeric(Scalar scalar, uint8_t rows = 1, uint8_t columns = 1) {
@@ -96,6 +96,9 @@ constexpr KeywordRow listed_keywords[] = {
     {"callableDataInEXT", {Word::storage, data(Storage::incoming_callable_data), &since::ray_tracing}},
     {"hitAttributeEXT", {Word::storage, data(Storage::hit_attribute), &since::ray_tracing}},
     {"hitObjectAttributeEXT", {Word::storage, data(Storage::hit_object_attribute), &since::reordering}},
+    {"tileImageEXT", {Word::storage, data(Storage::tile_image), &since::tile_images}},
+    {"resourceheap", {Word::storage, data(Storage::resource_heap), &since::structured_heaps}},
+    {"samplerheap", {Word::storage, data(Storage::sampler_heap), &since::structured_heaps}},
     {"attribute", {Word::storage, data(Storage::none)}},
     {"varying", {Word::storage, data(Storage::none)}},
     {"lowp", {Word::precision_qualifier, data(Precision::low)}},
@@ -262,6 +265,7 @@ constexpr Since multisampled_arrays{
 
 const Since* availability_of(const Image& image) {
   const bool desktop_only = image.dimensions == spv::Dim1D || image.dimensions == spv::DimRect;
+  if (image.dimensions == spv::DimTileImageDataEXT) return &since::tile_images;
   if (image.scalar == data(Scalar::i64) || image.scalar == data(Scalar::u64)) return &since::int64_images;
   if (image.dimensions == spv::DimSubpassData) return &since::always;
   if (image.dimensions == spv::DimBuffer) return &texture_buffers;
@@ -275,6 +279,7 @@ bool exists(const Image& image) {
   const uint32_t dimensions = image.dimensions;
   const bool wide = image.scalar == data(Scalar::i64) || image.scalar == data(Scalar::u64);
   const bool layered = dimensions == spv::Dim1D || dimensions == spv::Dim2D || dimensions == spv::DimCube;
+  if (wide && dimensions == spv::DimTileImageDataEXT) return false;
   if (wide && (image.use != Image::storage || dimensions == spv::DimSubpassData)) return false;
   if (image.multisampled && dimensions != spv::Dim2D && dimensions != spv::DimSubpassData) return false;
   if (image.arrayed && !layered) return false;
@@ -288,9 +293,9 @@ bool take_image_kind(std::string_view& text, Image& image) {
   constexpr std::pair<std::string_view, spv::Dim> shapes[] = {{"1D", spv::Dim1D},     {"2DRect", spv::DimRect},
                                                               {"2D", spv::Dim2D},     {"3D", spv::Dim3D},
                                                               {"Cube", spv::DimCube}, {"Buffer", spv::DimBuffer}};
-  if (take_front(text, "subpassInput")) {
+  if (const bool is_subpass = take_front(text, "subpassInput"); is_subpass || take_front(text, "attachmentEXT")) {
     image.use = Image::storage;
-    image.dimensions = spv::DimSubpassData;
+    image.dimensions = is_subpass ? spv::DimSubpassData : spv::DimTileImageDataEXT;
     return true;
   }
   for (const auto& [use_name, use] : uses) {
@@ -305,7 +310,8 @@ bool take_image_kind(std::string_view& text, Image& image) {
   return false;
 }
 
-// ("i" | "u" | "i64" | "u64")? (("sampler" | "texture" | "image") shape | "subpassInput") "MS"? "Array"? "Shadow"?
+// ("i" | "u" | "i64" | "u64")? (("sampler" | "texture" | "image") shape | "subpassInput" | "attachmentEXT")
+// "MS"? "Array"? "Shadow"?
 Keyword classify_image(std::string_view text) {
   Image image{};
   const bool is_signed = !text.starts_with("image") && take_front(text, "i");

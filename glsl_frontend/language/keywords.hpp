@@ -68,6 +68,9 @@ enum class Storage : uint8_t {
   incoming_callable_data,
   hit_attribute,
   hit_object_attribute,
+  tile_image,
+  resource_heap,
+  sampler_heap,
 };
 
 /// What one shader hands to another other than through inputs and outputs.

@@ -52,7 +52,7 @@ void set_stage(State& state, string_view value) {
   state.stage = glsl::stage_named(value);
   if (!state.stage)
     refuse_argument("unsupported stage", value,
-           "use comp, vert, frag, geom, tesc, tese, task, mesh, rgen, rint, rahit, rchit, rmiss or rcall");
+                    "use comp, vert, frag, geom, tesc, tese, task, mesh, rgen, rint, rahit, rchit, rmiss or rcall");
 }
 
 void set_format(State& state, string_view value) {

@@ -138,6 +138,12 @@ inline constexpr CapabilityRow capabilities[] = {
     {CapabilityDemoteToHelperInvocation, {}, "SPV_EXT_demote_to_helper_invocation", 6},
     {CapabilityComputeDerivativeGroupQuadsKHR, {}, "SPV_KHR_compute_shader_derivatives"},
     {CapabilityComputeDerivativeGroupLinearKHR, {}, "SPV_KHR_compute_shader_derivatives"},
+    {CapabilityDescriptorHeapEXT, {}, "SPV_EXT_descriptor_heap"},
+    {CapabilityUntypedPointersKHR, {}, "SPV_KHR_untyped_pointers"},
+    {CapabilityTileImageColorReadAccessEXT, {}, "SPV_EXT_shader_tile_image"},
+    {CapabilityTileImageDepthReadAccessEXT, {}, "SPV_EXT_shader_tile_image"},
+    {CapabilityTileImageStencilReadAccessEXT, {}, "SPV_EXT_shader_tile_image"},
+    {CapabilityShaderSMBuiltinsNV, {}, "SPV_NV_shader_sm_builtins"},
     {CapabilityCoreBuiltinsARM, {}, "SPV_ARM_core_builtins"},
     {CapabilityMeshShadingEXT, {}, "SPV_EXT_mesh_shader", never_core, 4},
     {CapabilityRayTracingOpacityMicromapEXT, {}, "SPV_EXT_opacity_micromap"},
@@ -190,6 +196,7 @@ inline constexpr NeedRow builtins[] = {
     only(BuiltInFullyCoveredEXT, CapabilityFragmentFullyCoveredEXT),
     {BuiltInBaryCoordKHR, BuiltInBaryCoordNoPerspKHR, CapabilityFragmentBarycentricKHR},
     {BuiltInFragSizeEXT, BuiltInFragInvocationCountEXT, CapabilityFragmentDensityEXT},
+    {BuiltInWarpsPerSMNV, BuiltInSMIDNV, CapabilityShaderSMBuiltinsNV},
     {BuiltInCoreIDARM, BuiltInWarpMaxIDARM, CapabilityCoreBuiltinsARM},
 };
 
@@ -204,6 +211,9 @@ inline constexpr NeedRow decorations[] = {
 };
 
 inline constexpr NeedRow modes[] = {
+    only(ExecutionModeNonCoherentColorAttachmentReadEXT, CapabilityTileImageColorReadAccessEXT),
+    only(ExecutionModeNonCoherentDepthAttachmentReadEXT, CapabilityTileImageDepthReadAccessEXT),
+    only(ExecutionModeNonCoherentStencilAttachmentReadEXT, CapabilityTileImageStencilReadAccessEXT),
     only(ExecutionModeXfb, CapabilityTransformFeedback),
     only(newer::ExecutionModeOpacityMicromapId, newer::CapabilityOpacityMicromapMode),
     only(ExecutionModePostDepthCoverage, CapabilitySampleMaskPostDepthCoverage),

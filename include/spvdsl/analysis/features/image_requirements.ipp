@@ -14,6 +14,7 @@ SPVDSL_INLINE void Requirements::note_image_type(const ir::Image& image) {
     need(image.storage ? storage : sampled);
   };
   if (image.dim == spv::DimSubpassData) return need(spv::CapabilityInputAttachment);
+  if (image.dim == spv::DimTileImageDataEXT) return need(spv::CapabilityTileImageColorReadAccessEXT);
   if (image.dim == spv::Dim1D) by_use(spv::CapabilitySampled1D, spv::CapabilityImage1D);
   if (image.dim == spv::DimBuffer) by_use(spv::CapabilitySampledBuffer, spv::CapabilityImageBuffer);
   if (image.dim == spv::DimCube && image.arrayed)

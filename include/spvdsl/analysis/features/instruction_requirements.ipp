@@ -34,7 +34,7 @@ SPVDSL_INLINE void Requirements::note_access_chain(ir::Value pointer, ir::Value 
   const bool is_resource =
       is_buffer || base.storage == spv::StorageClassUniformConstant || base.storage == spv::StorageClassUniform;
   // Only choosing a descriptor at run time needs anything.
-  if (!is_resource || !module_[base.element].is_array() || module_.is_static(first_index)) return;
+  if (!is_resource || base.is_in_heap() || !module_[base.element].is_array() || module_.is_static(first_index)) return;
   const ir::TypeId descriptor = ir::innermost(module_, base.element);
   if (module_[descriptor].kind == ir::Kind::tensor) need(spv::CapabilityStorageTensorArrayDynamicIndexingARM);
   if (is_buffer) features.add(Feature::buffer_array_dynamic_indexing);

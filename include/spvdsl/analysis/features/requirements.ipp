@@ -104,6 +104,12 @@ SPVDSL_INLINE void Requirements::note_type(ir::TypeId id) {
       features.add(Feature::matrix_workgroup_scope);
     }
   }
+  if (type.is_in_heap()) {
+    need(spv::CapabilityUntypedPointersKHR);
+    need(spv::CapabilityDescriptorHeapEXT);
+  }
+  if (ir::is_buffer_descriptor(module_, id))
+    note_storage(static_cast<spv::StorageClass>(module_.operands(id)[0].word), module_.operands(id)[1].type());
   if (type.is_address()) {
     need(spv::CapabilityPhysicalStorageBufferAddresses);
     note_storage(type.storage, type.element);
@@ -154,7 +160,8 @@ SPVDSL_INLINE void Requirements::note_global(ir::Value variable) {
   const ir::Type pointer = module_.type_of(variable);
   note_storage(pointer.storage, pointer.element);
   note_vertex_part(module_.details(variable).decorations);
-  if (module_[pointer.element].kind == ir::Kind::runtime_array) need(spv::CapabilityRuntimeDescriptorArray);
+  if (module_[pointer.element].kind == ir::Kind::runtime_array && !pointer.is_in_heap())
+    need(spv::CapabilityRuntimeDescriptorArray);
   if (pointer.storage == spv::StorageClassWorkgroup && !module_.operands(variable).empty()) {
     features.add(Feature::zero_initialize_workgroup_memory);
   }

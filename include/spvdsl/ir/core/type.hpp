@@ -42,6 +42,10 @@ enum Access : uint16_t {
   access_non_temporal = 1024,
   access_shader_call_coherent = 2048,
   access_any_coherent = 31 | access_shader_call_coherent,
+  /// These two are no qualifiers. The pointer leads into a descriptor heap, and so has no pointee type in SPIR-V.
+  access_resource_heap = 0x4000,
+  access_sampler_heap = 0x8000,
+  access_any_heap = 0xc000,
 };
 
 /// What a type holds at any depth, without following pointers.
@@ -102,6 +106,7 @@ struct Type {
   constexpr bool is_address() const {
     return kind == Kind::pointer && storage == spv::StorageClassPhysicalStorageBuffer;
   }
+  constexpr bool is_in_heap() const { return (access & access_any_heap) != 0; }
   constexpr bool of_bools() const { return scalar_kind == Kind::boolean; }
   constexpr bool of_integers() const { return scalar_kind == Kind::integer; }
   constexpr bool of_floats() const { return scalar_kind == Kind::floating; }

@@ -61,6 +61,10 @@ inline std::string opaque_name(const Module& module, TypeId id) {
     return name + parameters + (parameters.empty() ? "" : ">");
   }
   const std::optional<Image> image = image_in(module, id);
+  if (module[id].op() == spv::OpTypeBufferEXT && module.operands(id).size() == 2)
+    return module.name_of(module.operands(id)[1].type());
+  if (image && image->dim == spv::DimTileImageDataEXT)
+    return spelling_of(module[image->scalar]).prefix + "attachmentEXT";
   if (!image || image->dim > spv::DimSubpassData) return spv::OpToString(module[id].op());
   constexpr const char* shapes[] = {"1D", "2D", "3D", "Cube", "2DRect", "Buffer", ""};
   const char* kind = image->dim == spv::DimSubpassData ? "subpassInput"

@@ -17,6 +17,8 @@ inline constexpr auto OpFailure = static_cast<spv::Op>(4002);
 inline constexpr auto OpInterpolate = static_cast<spv::Op>(4003);
 /// Stands in the continuing region of a loop that counts without a first test to show it. See counter_of.
 inline constexpr auto OpCounterNote = static_cast<spv::Op>(4010);
+/// A pointer into a descriptor heap, moved by a number of bytes.
+inline constexpr auto OpHeapOffset = static_cast<spv::Op>(4020);
 }  // namespace own
 
 /// Operations that passes treat alike.

@@ -29,6 +29,10 @@ SPVDSL_INLINE constexpr Operation table[] = {
     {spv::OpStore, G::memory, {E::nothing, {pointer(use_write), {R::stored, E::pointee}}}, writes_memory},
     {spv::OpAccessChain, G::memory, {E::pointer, {pointer(use_none), {R::index, E::integer}}, Check::access}, partial},
     {spv::OpArrayLength, G::memory, {E::integer, {pointer(use_none), {R::member, E::literal}}, Check::array_length}},
+    // Descriptor heaps.
+    {own::OpHeapOffset, G::other,
+     {E::pointer, {pointer(use_none), {R::offset, E::integer}}}, pinned, spv::CapabilityInt8},
+    {spv::OpBufferPointerEXT, G::other, {E::pointer, {pointer(use_none)}}, pinned, spv::CapabilityDescriptorHeapEXT},
     // Composites.
     {spv::OpCompositeConstruct, G::composite, {E::value, {many(R::parts, E::value)}, Check::construction}, specializes},
     {spv::OpCompositeConstructReplicateEXT, G::composite, one(E::value, E::result_scalar), specializes},
@@ -289,6 +293,13 @@ SPVDSL_INLINE constexpr Operation table[] = {
      reads_memory | varies | emitted_as_extended, spv::CapabilityInterpolationFunction},
     {spv::OpIsHelperInvocationEXT, G::other,
      {E::boolean, {}}, varies | pinned, spv::CapabilityDemoteToHelperInvocation},
+    {spv::OpColorAttachmentReadEXT, G::other,
+     {E::numbers, {{R::image, E::image}, maybe(R::sample, E::integer)}},
+     varies | pinned, spv::CapabilityTileImageColorReadAccessEXT},
+    {spv::OpDepthAttachmentReadEXT, G::other,
+     {E::floating, {maybe(R::sample, E::integer)}}, varies | pinned, spv::CapabilityTileImageDepthReadAccessEXT},
+    {spv::OpStencilAttachmentReadEXT, G::other,
+     {E::integer, {maybe(R::sample, E::integer)}}, varies | pinned, spv::CapabilityTileImageStencilReadAccessEXT},
     // Images. An implicit level of detail comes from the neighbouring invocations.
     {spv::OpSampledImage, G::image, {E::sampled_image, {{R::image, E::image}, {R::sampler, E::sampler}}}, pinned},
     {spv::OpImage, G::image, {E::image, {{R::image, E::sampled_image}}}},
@@ -504,6 +515,7 @@ SPVDSL_INLINE OperandList extended_operands(GLSLstd450 instruction) {
 
 SPVDSL_INLINE std::string_view opcode_name(spv::Op op) {
   if (op == own::OpBoundsNote) return "OpBoundsNote";
+  if (op == own::OpHeapOffset) return "OpHeapOffset";
   if (op == own::OpPrint) return "OpPrint";
   if (op == own::OpFailure) return "OpFailure";
   if (op == own::OpCounterNote) return "OpCounterNote";

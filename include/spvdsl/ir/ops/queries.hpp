@@ -87,6 +87,11 @@ bool any_type(const Module& module, Test&& test) {
   return false;
 }
 
+/// The descriptor of a buffer in a heap. Its operands are the buffer's storage class, and in the IR its block too.
+inline bool is_buffer_descriptor(const Module& module, TypeId type) {
+  return module[type].op() == spv::OpTypeBufferEXT && module.operands(type).size() == 2;
+}
+
 /// The type without its array dimensions.
 inline TypeId innermost(const Module& module, TypeId type) {
   while (module[type].is_array()) type = module[type].element;

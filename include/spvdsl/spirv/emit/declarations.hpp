@@ -2,6 +2,7 @@
 // nothing uses costs neither words nor capabilities.
 #pragma once
 
+#include <array>
 #include <map>
 #include <utility>
 #include <vector>
@@ -40,6 +41,8 @@ class Declarations {
   /// A type that is declared only once, however often it is asked for. Arrays differ by `stride` too.
   SPVDSL_INLINE Id unique_type(spv::Op op, Words operands, uint32_t stride = 0);
   SPVDSL_INLINE uint32_t default_scope() const;
+  /// The type as it lies in a descriptor heap.
+  SPVDSL_INLINE Id heap_type(ir::TypeId type);
 
   /// Any operand but those that stand for memory operands.
   SPVDSL_INLINE void append(WordList& words, ir::Operand operand);
@@ -61,6 +64,12 @@ class Declarations {
     size_t start;
     uint32_t stride;
   };
+  /// What has been declared for a type that holds descriptors.
+  struct InHeap {
+    Id type = 0, size = 0, alignment = 0;
+    /// Of a struct's last member.
+    Id last_offset = 0;
+  };
   static constexpr uint32_t whole = ~0U;
 
   SPVDSL_INLINE Id declare_type(ir::TypeId id);
@@ -68,12 +77,21 @@ class Declarations {
   SPVDSL_INLINE Id spell_float(const ir::Type& type);
   SPVDSL_INLINE Id spell_pointer(const ir::Type& type);
   SPVDSL_INLINE Id spell_struct(ir::TypeId id);
+  SPVDSL_INLINE void annotate_member(Id target, uint32_t position, const ir::Member& member);
   SPVDSL_INLINE Id length_of(const ir::Type& type);
   SPVDSL_INLINE spv::StorageClass storage_of(const ir::Type& pointer);
   SPVDSL_INLINE Id declare_value(ir::Value value);
   SPVDSL_INLINE Id declare_one_value(ir::Value value);
   SPVDSL_INLINE Id declare_scalar(ir::Value value);
   SPVDSL_INLINE Id declare_variable(ir::Value value);
+  SPVDSL_INLINE Id declare_heap(ir::Value variable);
+  SPVDSL_INLINE Id spell_heap_struct(ir::TypeId type);
+  // These give constants of type uint. A member may state the size of its descriptors.
+  SPVDSL_INLINE Id heap_size(ir::TypeId type, ir::Decorations of_member = {});
+  SPVDSL_INLINE Id heap_alignment(ir::TypeId type, ir::Decorations of_member = {});
+  SPVDSL_INLINE Id heap_stride(const ir::Type& array);
+  SPVDSL_INLINE Id spec_operation(ir::TypeId type, spv::Op op, Words operands);
+  SPVDSL_INLINE Id rounded_up(Id number, Id multiple);
   SPVDSL_INLINE Id import(ir::Text name);
   SPVDSL_INLINE void write_annotations(Id target, ir::Value value);
   SPVDSL_INLINE void decorate_part(Id target, uint32_t member, spv::Decoration kind, Words operands = {},
@@ -99,11 +117,15 @@ class Declarations {
   std::vector<bool> buffer_blocks_;
   unsigned shared_blocks_ = 0;
   unsigned variables_ = 0;
+  std::map<uint32_t, InHeap> in_heap_;
+  /// The variables of the resource heap and the sampler heap.
+  std::array<Id, 2> heaps_{};
 };
 
 }  // namespace spvdsl::detail::spirv
 
 #ifndef SPVDSL_COMPILED
+#include "spvdsl/spirv/emit/declare_heaps.ipp"
 #include "spvdsl/spirv/emit/declare_types.ipp"
 #include "spvdsl/spirv/emit/declare_values.ipp"
 #endif

@@ -23,6 +23,7 @@ SPVDSL_INLINE Declarations::Declarations(const ir::Module& source, const Target&
   for (const ir::Value global : module.globals) {
     const ir::Type pointer = module.type_of(global);
     if (pointer.kind != ir::Kind::pointer) continue;
+    if (pointer.is_in_heap()) uses_buffer_blocks_ = false;
     const ir::TypeId inner = ir::innermost(module, pointer.element);
     if (pointer.storage == spv::StorageClassStorageBuffer) {
       buffer_blocks_[inner.index] = true;
@@ -77,6 +78,10 @@ SPVDSL_INLINE spv::StorageClass Declarations::storage_of(const ir::Type& pointer
 }
 
 SPVDSL_INLINE Id Declarations::spell_pointer(const ir::Type& type) {
+  if (type.is_in_heap()) {
+    heap_type(type.element);
+    return unique_type(spv::OpTypeUntypedPointerKHR, {uint32_t{type.storage}});
+  }
   if (!type.is_address() || module[type.element].kind != ir::Kind::structure) {
     return unique_type(spv::OpTypePointer, {uint32_t{storage_of(type)}, id(type.element)});
   }
@@ -86,6 +91,15 @@ SPVDSL_INLINE Id Declarations::spell_pointer(const ir::Type& type) {
   addresses_.emplace_back(type.element, made);
   globals.add(spv::OpTypeForwardPointer, {made, spv::StorageClassPhysicalStorageBuffer});
   return made;
+}
+
+/// Its name, and the layout of its matrices.
+SPVDSL_INLINE void Declarations::annotate_member(Id target, uint32_t position, const ir::Member& member) {
+  if (member.name) names.add_with_text(spv::OpMemberName, {target, position}, module[member.name]);
+  const ir::Type inner = module[ir::innermost(module, member.type)];
+  if (inner.kind != ir::Kind::matrix || inner.stride == 0) return;
+  decorate_part(target, position, inner.row_major ? spv::DecorationRowMajor : spv::DecorationColMajor);
+  decorate_part(target, position, spv::DecorationMatrixStride, {inner.stride});
 }
 
 SPVDSL_INLINE Id Declarations::spell_struct(ir::TypeId type) {
@@ -101,13 +115,8 @@ SPVDSL_INLINE Id Declarations::spell_struct(ir::TypeId type) {
   }
   for (uint32_t i = 0; i < declaration.members.size(); ++i) {
     const ir::Member& member = declaration.members[i];
-    if (member.name) names.add_with_text(spv::OpMemberName, {made, i}, module[member.name]);
     if (member.offset != ir::no_offset) decorate_part(made, i, spv::DecorationOffset, {member.offset});
-    if (const ir::Type inner = module[ir::innermost(module, member.type)];
-        inner.kind == ir::Kind::matrix && inner.stride != 0) {
-      decorate_part(made, i, inner.row_major ? spv::DecorationRowMajor : spv::DecorationColMajor);
-      decorate_part(made, i, spv::DecorationMatrixStride, {inner.stride});
-    }
+    annotate_member(made, i, member);
     decorate_access(made, i, member.access);
     decorate_all(made, i, member.decorations);
   }
@@ -144,6 +153,11 @@ SPVDSL_INLINE Id Declarations::spell_type(ir::TypeId which) {
       for (const ir::Operand operand : module.operands(which)) append(words, operand);
       if (type.kind == ir::Kind::coop_matrix && needs.matrix_dialect == ir::MatrixDialect::without_uses)
         return unique_type(spv::OpTypeCooperativeMatrixNV, {words[0], words[1], words[2], words[3]});
+      if (ir::is_buffer_descriptor(module, which)) {
+        if (minor < 3 && words[0] == spv::StorageClassStorageBuffer)
+          needs.need_extension("SPV_KHR_storage_buffer_storage_class");
+        return unique_type(type.op(), {words[0]});
+      }
       return unique_type(type.op(), words);
     }
   }

@@ -154,6 +154,7 @@ SPVDSL_INLINE Id Declarations::declare_scalar(ir::Value value) {
 
 SPVDSL_INLINE Id Declarations::declare_variable(ir::Value value) {
   const ir::Type pointer = module.type_of(value);
+  if (pointer.is_in_heap()) return declare_heap(value);
   if (++variables_ > UINT16_MAX) module.refuse("a module can have at most 65535 global variables", needs.place);
   WordList words{id(module.type_id(value)), fresh(), uint32_t{storage_of(pointer)}};
   for (const ir::Operand initial : module.operands(value)) append(words, initial);

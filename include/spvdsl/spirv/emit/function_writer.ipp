@@ -220,10 +220,13 @@ SPVDSL_INLINE Id FunctionWriter::write_chain(ir::Value pointer) {
     root = ir::input(module_, root, ir::Role::pointer);
   }
   words.push_back(use(root));
+  const ir::Type base = module_.type_of(root);
+  if (base.is_in_heap()) words.push_back(declared_.heap_type(base.element));
   std::reverse(words.begin(), words.end());
   declared_.needs.note_access_chain(pointer, root, first_index);
   const Id made = declared_.fresh();
-  code_.add(spv::OpAccessChain, {declared_.id(module_.type_id(pointer)), made}, words);
+  code_.add(base.is_in_heap() ? spv::OpUntypedAccessChainKHR : spv::OpAccessChain,
+            {declared_.id(module_.type_id(pointer)), made}, words);
   if (module_[pointer].marks != 0) declared_.annotate(made, pointer);
   return made;
 }
@@ -262,6 +265,20 @@ SPVDSL_INLINE void FunctionWriter::append_texel_operands(WordList& words, size_t
   words[mask_at] |= spv::ImageOperandsNonPrivateTexelMask;
   words[mask_at] |= writes ? spv::ImageOperandsMakeTexelAvailableMask : spv::ImageOperandsMakeTexelVisibleMask;
   words.push_back(declared_.uint_constant(scope));
+}
+
+/// A pointer into a heap has no pointee type, so an instruction that derives another from it names one.
+inline spv::Op spell_for_heap(Declarations& declared, ir::Value id, WordList& words) {
+  if (declared.module[id].op() == ir::own::OpHeapOffset) {
+    const Id bytes = declared.unique_type(spv::OpTypeRuntimeArray, {declared.unique_type(spv::OpTypeInt, {8, 0})}, 1);
+    words = {words[0], words[1], bytes, words[2], words[3]};
+    return spv::OpUntypedAccessChainKHR;
+  }
+  const ir::Type image = declared.module.type_of(ir::input(declared.module, id, ir::Role::pointer));
+  if (!image.is_in_heap()) return spv::OpImageTexelPointer;
+  const Id untyped = declared.unique_type(spv::OpTypeUntypedPointerKHR, {spv::StorageClassImage});
+  words = {untyped, words[1], declared.id(image.element), words[2], words[3], words[4]};
+  return spv::OpUntypedImageTexelPointerEXT;
 }
 
 SPVDSL_INLINE void FunctionWriter::write_instruction(ir::Value id, Id result) {
@@ -310,6 +327,8 @@ SPVDSL_INLINE void FunctionWriter::write_instruction(ir::Value id, Id result) {
     if (op == spv::OpKill && declared_.minor >= 6) op = spv::OpDemoteToHelperInvocation;
     if (ir::operation_of(module_, id).has(ir::emitted_as_extended)) op = spv::OpExtInst;
     op = spell_in_dialect(declared_, id, op, words);
+    if ((op == ir::own::OpHeapOffset || op == spv::OpImageTexelPointer) && (instruction.marks & ir::mark_opaque) == 0)
+      op = spell_for_heap(declared_, id, words);
   }
   code_.add(op, words);
   if (code_.overflowed) module_.refuse("an instruction can have at most 65532 operands", declared_.needs.place);

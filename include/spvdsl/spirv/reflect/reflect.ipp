@@ -536,6 +536,7 @@ inline std::string image_name(const Reflection& module, const Reflection::Type& 
   const Reflection::Image& image = type.image;
   const std::string prefix = scalar_names(module.types[type.element]).second;
   const char* samples = image.multisampled ? "MS" : "";
+  if (image.dim == spv::DimTileImageDataEXT) return prefix + "attachmentEXT";
   if (image.dim >= shapes.size()) return prefix + "subpassInput" + samples;
   return prefix + noun + shapes.at(image.dim) + samples + (image.arrayed ? "Array" : "");
 }
