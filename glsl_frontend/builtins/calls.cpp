@@ -163,6 +163,7 @@ Expr call_row(Checker& c, ir::Overloads overloads, const Call& call) {
   ir::SmallList<size_t, 2> outputs;
   for (size_t i = 0; i < call.size(); ++i) {
     const ir::TypeId type = match.signature.params[i];
+    if (row.params[i].passing == ir::Passing::in) make_readable(c, call[i]);
     switch (row.params[i].passing) {
       case ir::Passing::in: values.push_back(value_as(c, call[i], type, "the argument")); break;
       case ir::Passing::constant: values.push_back(static_as(c, call[i], type, "this argument")); break;

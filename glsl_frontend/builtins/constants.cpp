@@ -1,4 +1,6 @@
 // The built-in constants.
+#include <algorithm>
+
 #include "check/declarations.hpp"
 #include "check/expressions.hpp"
 
@@ -22,7 +24,7 @@ constexpr ConstantRow constant_rows[] = {
     {"gl_ScopeWorkgroup", 2, &since::memory_scopes},
     {"gl_ScopeSubgroup", 3, &since::memory_scopes},
     {"gl_ScopeInvocation", 4, &since::memory_scopes},
-    {"gl_ScopeQueueFamily", 5, &since::memory_scopes},
+    {"gl_ScopeQueueFamily", 5},
     {"gl_ScopeShaderCallEXT", 6, &since::ray_tracing},
     {"gl_SemanticsRelaxed", 0, &since::memory_scopes},
     {"gl_SemanticsAcquire", 0x2, &since::memory_scopes},
@@ -185,6 +187,11 @@ constexpr ConstantRow constant_rows[] = {
 };
 constexpr NameIndex constant_index(constant_rows);
 
+/// From GLSL 4.50 on, glslc has these extensions' constants whether or not they are enabled.
+constexpr const Since* needed_by_no_constant[] = {&since::coop_matrix, &since::coop_matrix2, &since::matrix_maintenance,
+                                                  &since::coop_vector, &since::tensors,      &since::rays,
+                                                  &since::ray_query};
+
 ir::Value ivec3(Checker& c, const std::array<int32_t, 3>& numbers) {
   return c.b.construct(c.module.vector(ir::int_type, 3U),
                        {c.module.i32(numbers[0]), c.module.i32(numbers[1]), c.module.i32(numbers[2])});
@@ -195,7 +202,8 @@ ir::Value ivec3(Checker& c, const std::array<int32_t, 3>& numbers) {
 ir::Value builtin_constant(Checker& c, const Token& name) {
   const std::string_view text = c.text(name.name);
   if (const ConstantRow* row = constant_index.find(c.context.names, name.name)) {
-    c.require(*row->since, in_any_stage, name.location, text);
+    if (c.version.number < 450 || std::ranges::count(needed_by_no_constant, row->since) == 0)
+      c.require(*row->since, in_any_stage, name.location, text);
     if (row->since == &micromaps) c.module.header.capabilities.push_back(spv::CapabilityRayTracingOpacityMicromapEXT);
     return c.module.constant(row->is_unsigned ? ir::uint_type : ir::int_type, static_cast<uint32_t>(row->value));
   }

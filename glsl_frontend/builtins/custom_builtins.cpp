@@ -11,8 +11,8 @@ ir::Value array_argument(Checker& c, const Call& call, size_t i, ir::Reach reach
   }
   if (is_written) {
     require_writable(c, e);
-  } else if ((access_of(c, e) & ir::access_write_only) != 0) {
-    c.fail(e.at, "'{}' cannot read a writeonly array", call.name);
+  } else {
+    make_readable(c, e);
   }
   return e.id;
 }

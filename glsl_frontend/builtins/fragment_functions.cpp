@@ -27,10 +27,12 @@ Expr at_argument_precision(Checker& c, const Call& call, ir::Value value) {
 
 Expr derivative(Checker& c, const Call& call) {
   expect_arguments(c, call, 1);
-  require_derivatives(c, call);
+  // GL_NV_compute_shader_derivatives makes them zero unless a layout qualifier groups the invocations.
+  static constexpr Since optional_groups = with({"GL_NV_compute_shader_derivatives"});
+  if (c.stage.derivatives != Derivatives::in_groups || !c.has(optional_groups)) require_derivatives(c, call);
   const ir::TypeId type = float_type_of(c, call);
   const ir::Value value = value_as(c, call[0], type, "the argument");
-  if (c.module.is_constant(value)) return value_expr(c, c.module.zero(type), call.at);
+  if (c.module.is_constant(value) || !has_derivatives(c)) return value_expr(c, c.module.zero(type), call.at);
   // The instructions take 32-bit floats only.
   const ir::Value floats = c.b.convert_scalars(value, ir::float_type);
   const ir::Value slope = c.b.emit(static_cast<spv::Op>(call.variant), c.module.type_id(floats), {floats});
@@ -118,7 +120,8 @@ Expr interlock(Checker& c, const Call& call) {
   return value_expr(c, {}, call.at);
 }
 
-constexpr Since controlled{450, 0, {"GL_ARB_derivative_control"}};
+constexpr Since controlled{
+    450, 0, {"GL_ARB_derivative_control", "GL_KHR_compute_shader_derivatives", "GL_NV_compute_shader_derivatives"}};
 constexpr Since interpolation{400, 320, {"GL_ARB_gpu_shader5", "GL_OES_shader_multisample_interpolation"}};
 constexpr Since interlocks = with({"GL_ARB_fragment_shader_interlock"});
 

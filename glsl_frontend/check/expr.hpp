@@ -66,8 +66,8 @@ std::string string_of(Checker& c, const Expr& e, std::string_view role);
 
 /// The memory qualifiers of an lvalue, as ir::Access bits.
 uint16_t access_of(const Checker& c, const Expr& e);
-/// glslc lets a compound assignment or an `inout` argument read a writeonly buffer, and shaders rely on it. The buffer
-/// then stops promising the driver that it is never read.
+/// glslc lets a compound assignment, an `inout` argument or a built-in function read a writeonly buffer, and shaders
+/// rely on it. The buffer then stops promising the driver that it is never read.
 void make_readable(Checker& c, const Expr& e);
 /// Fails unless the expression can be written.
 void require_writable(Checker& c, const Expr& e);

@@ -71,7 +71,7 @@ void check_head(Checker& c, const Declarator& head, const Parameters& parameters
   check_name(c, name);
   if (qualifiers.storage != Storage::none)
     c.error(qualifiers.at, "a function's result cannot be '{}'", name_of(qualifiers.storage));
-  check_qualifiers(c, qualifiers, {"a function's result", on_nothing, trait_precise | trait_non_uniform});
+  check_qualifiers(c, qualifiers, {"a function's result", on_nothing, trait_precise | trait_non_uniform | trait_flat});
   if (is_unsized(c.module, type)) c.fail(name.location, "the array that '{}' returns needs a size", name.name);
   if (is_uncopyable(c.module, type) && qualifiers.instruction == 0)
     c.fail(name.location, "a function cannot return a {}", type);

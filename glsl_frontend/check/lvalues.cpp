@@ -366,7 +366,8 @@ Expr select_field(Checker& c, const Expr& base, const Token& field) {
   const Expr part = member_of(c, block, structure, member);
   if (base.symbol && c.symbols[base.symbol].access != 0) {
     ir::Type pointer = c.module.type_of(part.id);
-    pointer.access |= c.symbols[base.symbol].access;
+    // glslc lets a shader write through a readonly variable's reference.
+    pointer.access |= c.symbols[base.symbol].access & ~ir::access_read_only;
     // The older memory model has no way to say that one pointer is coherent.
     c.module.header.vulkan_memory_model |=
         (c.symbols[base.symbol].access & (ir::access_any_coherent | ir::access_volatile)) != 0;

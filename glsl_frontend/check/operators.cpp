@@ -265,7 +265,6 @@ Expr conditional_operation(Checker& c, Location at, ir::Value condition, Arm yes
   }
   const ir::TypeId type = yes.result.type;
   if (is_uncopyable(c.module, type)) c.fail(at, "'?:' cannot choose between values of the opaque type {}", type);
-  require_arithmetic(c, type, at, "choosing a value");
   const bool all_static = type != ir::void_type && c.module.is_static(condition) && c.module.is_static(yes.result.id) &&
                           c.module.is_static(no.result.id);
   const bool selects = (all_static || is_basic(c.module[type])) && !c.module.is_constant(condition) &&

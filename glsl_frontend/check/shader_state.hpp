@@ -114,7 +114,8 @@ struct FeedbackBuffer {
   Location at = Location::none;
   std::optional<uint32_t> stride;
   std::vector<Range> ranges;
-  bool has_doubles = false;
+  /// That of its widest component.
+  uint32_t alignment = 1;
   std::vector<ir::Value> variables;
 };
 
@@ -141,6 +142,8 @@ struct Interface {
   std::vector<Unplaced> unbound, unlocated;
   std::vector<Varying> varyings, tile_images;
   std::vector<SymbolId> references_ahead;
+  /// Instances of buffer_reference blocks that state no binding.
+  std::vector<ir::Value> reference_instances;
   std::vector<UnderAligned> under_aligned;
   std::map<uint32_t, FeedbackBuffer> feedback;
   std::vector<Payload> payloads;

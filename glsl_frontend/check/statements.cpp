@@ -113,6 +113,17 @@ void parse_do(Checker& c, const Attributes& attributes) {
   c.expect(TokenKind::semicolon);
 }
 
+/// Whether a declaration follows that does nothing when it is reached, and so may stand before a switch's first label.
+bool starts_bare_declaration(Checker& c) {
+  if (!starts_declaration(c)) return false;
+  if (c.text(c.peek().name) == "const") return true;
+  uint32_t ahead = 0;
+  for (TokenKind kind{}; (kind = c.peek(ahead).kind) != TokenKind::semicolon; ++ahead) {
+    if (kind == TokenKind::equal || kind == TokenKind::end) return false;
+  }
+  return true;
+}
+
 struct Switch {
   ir::TypeId type = ir::int_type;
   ir::RegionId cases{};
@@ -123,9 +134,6 @@ struct Switch {
 ir::Value parse_label(Checker& c, Switch& state) {
   const Expr e = parse_expression(c);
   const int64_t number = constant_integer(c, e, "a case label");
-  if (!converts(c, e.type, state.type) && !converts(c, state.type, e.type)) {
-    c.fail(e.at, "this label is of type {}, but the switch is on a {}", e.type, state.type);
-  }
   if (c.module[e.type].bits > 32) c.fail(e.at, "a case label cannot be of type {}", e.type);
   if (state.labels.size() == most_labels) c.fail(e.at, "too many case labels: the limit is {}", most_labels);
   state.labels.emplace_back(static_cast<uint32_t>(number), e.at);
@@ -171,6 +179,7 @@ void parse_switch(Checker& c, uint32_t control) {
   state.type = c.module.type_id(selector);
   c.expect(TokenKind::left_brace);
   const Checker::Scope scope(c);
+  while (starts_bare_declaration(c)) parse_statement(c);
   state.cases = c.enclosing.breakable = c.b.switch_on(selector, control);
   c.enclosing.switch_scope = c.symbols.depth();
   const ir::Cursor after = c.b.cursor;

@@ -327,6 +327,18 @@ void declare_reference_ahead(Checker& c, const Qualifiers& qualifiers, const Tok
 }
 
 void finish_references(Checker& c) {
+  // An instance that nothing uses is only a slip of the pen, and must not take a binding from another resource.
+  std::vector<bool> is_used(c.interface.reference_instances.empty() ? 0 : c.module.value_count());
+  for (ir::Value id{1}; id.index < is_used.size(); ++id.index) {
+    for (const ir::Operand operand : c.module.operands(id)) {
+      if (operand.is_value()) is_used[operand.word] = true;
+    }
+  }
+  for (const ir::Value instance : c.interface.reference_instances) {
+    if (is_used[instance.index]) continue;
+    std::erase(c.module.globals, instance);
+    std::erase_if(c.interface.unbound, [&](const Interface::Unplaced& each) { return each.variable == instance; });
+  }
   // glslc does not check this alignment, so shared headers declare such types. It is an error only if the shader uses
   // one.
   for (const auto& [type, at, least] : c.interface.under_aligned) {

@@ -52,7 +52,7 @@ FeedbackBuffer::Range capture(Checker& c, FeedbackBuffer& buffer, ir::TypeId typ
       c.fail(at, "at its xfb_offset, this output overlaps another");
   }
   buffer.ranges.push_back(range);
-  buffer.has_doubles |= alignment == 8;
+  buffer.alignment = std::max(buffer.alignment, alignment);
   return range;
 }
 
@@ -102,7 +102,7 @@ void capture_in_buffer(Checker& c, ir::Value variable, const Qualifiers& qualifi
 
 void finish_feedback(Checker& c) {
   for (const auto& [number, buffer] : c.interface.feedback) {
-    const uint32_t alignment = buffer.has_doubles ? 8 : 4;
+    const uint32_t alignment = buffer.alignment;
     uint64_t end = 0;
     for (const FeedbackBuffer::Range& range : buffer.ranges) end = std::max(end, range.end);
     const uint32_t stride = buffer.stride.value_or(static_cast<uint32_t>(ir::round_up(end, alignment)));

@@ -62,6 +62,14 @@ void attach_input(Checker& c, ir::Value variable, const Declarator& declarator, 
   }
 }
 
+/// glslc asks for a binding on blocks, images and samplers only, and on nothing in a shader that enables heaps. The
+/// rest get binding 0.
+bool may_go_unbound(const Checker& c, ir::Value variable, const Qualifiers& qualifiers) {
+  const ir::Type type = c.module[ir::innermost(c.module, c.module.type_of(variable).element)];
+  return c.has(since::heaps) || qualifiers.find(LayoutId::buffer_reference) != nullptr ||
+         type.kind == ir::Kind::tensor || type.op() == spv::OpTypeAccelerationStructureKHR;
+}
+
 }  // namespace
 
 ir::TypeId apply_format(Checker& c, ir::TypeId type, const Qualifiers& qualifiers, Location at) {
@@ -107,11 +115,15 @@ void bind_resource(Checker& c, ir::Value variable, const Qualifiers& qualifiers,
   const ir::Type type = c.module[c.module.type_of(variable).element];
   if (type.is_array() && c.module[type.element].is_array())
     c.error(at, "Vulkan has no arrays of arrays of descriptors");
+  if (qualifiers.find(LayoutId::buffer_reference) != nullptr && qualifiers.find(LayoutId::binding) == nullptr)
+    c.interface.reference_instances.push_back(variable);
   const uint32_t set = qualifiers.value_or(LayoutId::set, 0);
   c.module.decorate(variable, spv::DecorationDescriptorSet, {ir::literal(set)});
   if (const LayoutItem* binding = qualifiers.find(LayoutId::binding)) {
     c.module.decorate(variable, spv::DecorationBinding, {ir::literal(binding->value)});
     if (c.options.auto_bind_uniforms) c.interface.bindings.emplace(set, binding->value);
+  } else if (!c.options.auto_bind_uniforms && may_go_unbound(c, variable, qualifiers)) {
+    c.module.decorate(variable, spv::DecorationBinding, {ir::literal(0)});
   } else {
     c.interface.unbound.push_back({variable, at, set});
   }

@@ -333,7 +333,9 @@ class Preprocessor final : Macros::Input {
   /// Skips to the next group of the innermost conditional that is compiled, or past its #endif.
   void skip_groups() {
     for (size_t nested = 0; lexer_.skip_to_directive();) {
-      const Token name = lexer_.next();
+      Token name = lexer_.next();
+      // glslc reads ##else as #else here, and shaders that ship have that slip.
+      while (name.kind == TokenKind::hash || name.kind == TokenKind::hash_hash) name = lexer_.next();
       const std::string_view kind = text_of(name);
       if (nested == 0 && kind == "endif") return on_endif(name);
       if (nested == 0 && (kind == "else" || kind == "elif")) {

@@ -90,7 +90,7 @@ inline constexpr CapabilityRow capabilities[] = {
     {CapabilityGroupNonUniformRotateKHR, F::subgroup_rotate, "SPV_KHR_subgroup_rotate", never_core, 3},
     {CapabilitySubgroupBallotKHR, {}, "SPV_KHR_shader_ballot"},
     {CapabilitySubgroupVoteKHR, {}, "SPV_KHR_subgroup_vote"},
-    {CapabilityQuadControlKHR, {}, "SPV_KHR_quad_control", never_core, 3},
+    {CapabilityQuadControlKHR, {}, "SPV_KHR_quad_control"},
     {CapabilityShaderClockKHR, {}, "SPV_KHR_shader_clock"},
 
     {CapabilityBFloat16TypeKHR, F::bfloat16, "SPV_KHR_bfloat16"},

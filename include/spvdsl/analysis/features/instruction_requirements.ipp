@@ -190,6 +190,8 @@ SPVDSL_INLINE void Requirements::note_by_opcode(ir::Value id, unsigned contents)
       const bool of_device = module_.known(ir::input(module_, id, ir::Role::execution_scope)) == spv::ScopeDevice;
       return features.add(of_device ? Feature::device_clock : Feature::subgroup_clock);
     }
+    case spv::OpGroupNonUniformQuadAllKHR:
+    case spv::OpGroupNonUniformQuadAnyKHR: return need_version(3, "a vote in a quad");
     case spv::OpTerminateInvocation:
       if (minor_ < 6) need_extension("SPV_KHR_terminate_invocation");
       return;
