@@ -17,6 +17,8 @@ void note_origin(Checker& c, const Call& call) {
 }
 
 const Expr& matrix_argument(Checker& c, const Call& call, size_t i) {
+  if (c.module.header.matrix_dialect == ir::MatrixDialect::without_uses && call.variant != from_older)
+    fail_no_overload(c, call);
   return argument_of_kind(c, call, i, ir::Kind::coop_matrix, "a cooperative matrix");
 }
 
@@ -134,9 +136,9 @@ Expr store_tensor(Checker& c, const Call& call) {
 }
 
 Expr reduce(Checker& c, const Call& call) {
-  note_origin(c, call);
   expect_arguments(c, call, 4);
   const ir::TypeId type = matrix_argument(c, call, 0).type;
+  note_origin(c, call);
   const ir::Value matrix = value_of(c, matrix_argument(c, call, 1));
   const auto mask = static_cast<uint32_t>(constant_integer(c, call[2], "the reduction mask"));
   const UserFunction& combine = callback_of(c, call[3], "the combining function");
@@ -148,9 +150,9 @@ Expr reduce(Checker& c, const Call& call) {
 }
 
 Expr per_element(Checker& c, const Call& call) {
-  note_origin(c, call);
   expect_arguments(c, call, 3, ~size_t{0});
   const ir::TypeId type = matrix_argument(c, call, 0).type;
+  note_origin(c, call);
   const ir::Value matrix = value_as(c, call[1], type, "the matrix");
   const UserFunction& function = callback_of(c, call[2], "the element function");
   const ir::TypeId element = c.module.scalar_of(type);
@@ -217,7 +219,7 @@ constexpr CustomBuiltin matrix_rows[] = {
     {"coopMatGetCoordinateEXT", since::matrix_maintenance, coordinate, from_maintenance1},
     {"coopMatLoadNV", since::older_matrix, load_matrix, from_older},
     {"coopMatStoreNV", since::older_matrix, store_matrix, from_older},
-    {"coopMatMulAddNV", since::older_matrix, older_mul_add},
+    {"coopMatMulAddNV", since::older_matrix, older_mul_add, from_older},
     {"coopMatLoadTensorNV", since::coop_matrix2, load_tensor},
     {"coopMatStoreTensorNV", since::coop_matrix2, store_tensor},
     {"coopMatReduceNV", since::coop_matrix2, reduce},

@@ -25,6 +25,8 @@ Parameter parse_parameter(Checker& c, bool of_instruction) {
   }
   const ir::TypeId type = parameter.type;
   if (type == ir::void_type) c.fail(parameter.at, "a parameter cannot be void");
+  if (ir::is_buffer_descriptor(c.module, ir::innermost(c.module, type)))
+    c.fail(parameter.at, "a parameter cannot be of the buffer_type {}", type);
   if (is_unsized(c.module, type)) c.fail(parameter.at, "an array parameter needs a size");
   if (qualifiers.storage > Storage::inout)
     c.fail(qualifiers.at, "a parameter cannot be '{}'", name_of(qualifiers.storage));

@@ -77,8 +77,8 @@ TEST_CASE("warnings can be dropped, or made errors") {
 TEST_CASE("what is not supported is refused by name") {
   const auto [name, source, words] = GENERATE(table<std::string, std::string, std::string>({
       {"a.glsl", "#pragma shader_stage(hull)\n", "with compute, vertex, fragment, geometry"},
-      {"a.comp", "#extension GL_EXT_descriptor_heap : require\n", "extension not supported: GL_EXT_descriptor_heap"},
-      {"a.comp", "layout(descriptor_heap) buffer B { int x; } b[];", "descriptor heaps are not supported"},
+      {"a.comp", "#extension GL_QCOM_tile_shading : require\n", "extension not supported: GL_QCOM_tile_shading"},
+      {"a.comp", "layout(packed) buffer B { int x; };", "Vulkan has no layout qualifier 'packed'"},
   }));
   CHECK_THROWS_WITH(glsl::compile("#version 460\n" + source + "void main() {}", {.name = name}),
                     ContainsSubstring(words));

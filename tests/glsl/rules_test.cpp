@@ -73,7 +73,7 @@ std::vector<Rule> read_rules(const std::string& file) {
 TEST_CASE("each rule of the language accepts or refuses as it should", "[slow]") {
   test::skip_without_other_programs();
   const std::string file =
-      GENERATE("core.txt", "interfaces.txt", "versions.txt", "extensions.txt", "ml.txt", "stages.txt");
+      GENERATE("core.txt", "interfaces.txt", "versions.txt", "extensions.txt", "ml.txt", "stages.txt", "heaps.txt");
   const std::vector<Rule> rules = read_rules(file);
   REQUIRE(!rules.empty());
   for (const Rule& rule : rules) {

@@ -138,7 +138,7 @@ inline constexpr CapabilityRow capabilities[] = {
     {CapabilityDemoteToHelperInvocation, {}, "SPV_EXT_demote_to_helper_invocation", 6},
     {CapabilityComputeDerivativeGroupQuadsKHR, {}, "SPV_KHR_compute_shader_derivatives"},
     {CapabilityComputeDerivativeGroupLinearKHR, {}, "SPV_KHR_compute_shader_derivatives"},
-    {CapabilityDescriptorHeapEXT, {}, "SPV_EXT_descriptor_heap"},
+    {CapabilityDescriptorHeapEXT, {}, "SPV_EXT_descriptor_heap", never_core, 2},
     {CapabilityUntypedPointersKHR, {}, "SPV_KHR_untyped_pointers"},
     {CapabilityTileImageColorReadAccessEXT, {}, "SPV_EXT_shader_tile_image"},
     {CapabilityTileImageDepthReadAccessEXT, {}, "SPV_EXT_shader_tile_image"},

@@ -105,8 +105,8 @@ SPVDSL_INLINE void Requirements::note_type(ir::TypeId id) {
     }
   }
   if (type.is_in_heap()) {
-    need(spv::CapabilityUntypedPointersKHR);
     need(spv::CapabilityDescriptorHeapEXT);
+    need(spv::CapabilityUntypedPointersKHR);
   }
   if (ir::is_buffer_descriptor(module_, id))
     note_storage(static_cast<spv::StorageClass>(module_.operands(id)[0].word), module_.operands(id)[1].type());
