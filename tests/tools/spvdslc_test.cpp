@@ -216,7 +216,7 @@ TEST_CASE_METHOD(Shaders, "spvdslc refuses a command line by naming what is wron
       {"-finvert-y", "-finvert-y"},
       {"--target-env=opengl", "opengl"},
       {"--target-spv=spv1.7", "spv1.7"},
-      {"-fshader-stage=geom", "geom"},
+      {"-fshader-stage=hull", "hull"},
       {"-std=450x", "450x"},
       {"-mfmt=hex", "hex"},
       {"--lower=nothing", "nothing"},
