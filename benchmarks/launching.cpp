@@ -166,7 +166,7 @@ const Benchmark dispatches("dispatch", [] {
 
   report("A dispatch in a stream of 1,000, recorded and run", each(in_turns(100, run, [&] { peer.run(count, a); })),
          at_most(1.2));
-  report("  of which recording", each(in_turns(200, record, [&] { peer.record(count, a); })));
+  report("  of which recording", each(in_turns(200, record, [&] { peer.record(count, a); })), at_most(2));
   constexpr int launches = 5;
   const auto launch = [&] {
     for (int i = 0; i < launches; ++i) ours.gpu.run(kernel, Groups(1), a, ours.buffers[0], ours.buffers[1]);
@@ -197,7 +197,7 @@ const Benchmark checked_dispatches("dispatch-checked", [] {
     };
     const auto each = [&](Measured whole) { return Measured{whole.ours / count, whole.peer / count}; };
     report(what, each(in_turns(100, run, [&] { peer.run(count, 1e-6F); })), at_most(1.2));
-    report("  of which recording", each(in_turns(200, record, [&] { peer.record(count, 1e-6F); })));
+    report("  of which recording", each(in_turns(200, record, [&] { peer.record(count, 1e-6F); })), at_most(2));
   };
   compare("A dispatch whose new value the host must check",
           Kernel({.workgroup = {saxpy_width}}, [](UInt step, Span<const float> x, Span<float> y) {

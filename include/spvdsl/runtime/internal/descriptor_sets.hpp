@@ -33,8 +33,9 @@ class DescriptorSets {
 
   /// `values` has one entry for each of the pipeline's descriptors. The result is valid until the next trim().
   std::span<const VkDescriptorSet> find(const Pipeline& pipeline, std::span<const DescriptorValue> values);
-  /// Starts afresh if there are many sets, or most have gone out of use. No pending work may use any.
-  void trim();
+  /// Starts afresh if there are many sets, or most have gone out of use. No pending work may use any. `reuses`
+  /// counts the uses that did not call find(). True if it started afresh.
+  bool trim(size_t reuses);
 
  private:
   struct Written {

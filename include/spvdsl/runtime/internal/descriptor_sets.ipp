@@ -25,15 +25,16 @@ std::span<const VkDescriptorSet> DescriptorSets::find(const Pipeline& pipeline,
   return written_.emplace(hash, std::move(made))->second.sets;
 }
 
-void DescriptorSets::trim() {
+bool DescriptorSets::trim(size_t reuses) {
   constexpr size_t spare = 1024, most_kept = 8192;
-  if (allocated_ <= (std::min)(spare + 2 * std::exchange(finds_since_trim_, 0), most_kept)) return;
+  if (allocated_ <= (std::min)(spare + 2 * (std::exchange(finds_since_trim_, 0) + reuses), most_kept)) return false;
   allocated_ = 0;
   written_.clear();
   for (Pool& pool : pools_) {
     if (std::exchange(pool.used, 0) != 0) device_.vk().vkResetDescriptorPool(device_.handle(), pool.handle, 0);
   }
   current_ = 0;
+  return true;
 }
 
 void DescriptorSets::add_pool(uint32_t capacity) {

@@ -7,6 +7,8 @@
 #include <mutex>
 #include <span>
 #include <string>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 #include "spvdsl/passes/safety/kernel_log.hpp"
@@ -32,9 +34,9 @@ class FaultBlocks {
 class FaultSlots {
  public:
   struct Slot {
-    /// The pipeline's variant may be dropped before the commands have run.
-    std::shared_ptr<const KernelLog> format;
-    std::string name;
+    const KernelLog* format;
+    /// Where its dispatch's name lies among the names.
+    size_t name_at, name_size;
     /// Which command of the recording that has a log or a slot it belongs to.
     size_t order;
     const Storage* block;
@@ -52,9 +54,20 @@ class FaultSlots {
   FaultSlots& operator=(const FaultSlots&) = delete;
   ~FaultSlots();
 
-  const Slot& open(const std::shared_ptr<Context>& context, const std::shared_ptr<FaultBlocks>& spare,
-                   const std::shared_ptr<const KernelLog>& format, const std::string& name, size_t order);
+  /// `logs_before` counts the recording's other logs.
+  SPVDSL_HOT const Slot& open(const std::shared_ptr<Context>& context, const std::shared_ptr<FaultBlocks>& spare,
+                              const std::shared_ptr<const KernelLog>& format, std::string_view name,
+                              size_t logs_before) {
+    if (format.get() != format_) change_format(*context, format);
+    if (used_ + slot_bytes_ > FaultBlocks::block_bytes) add_block(context, spare);
+    const size_t name_at = names_.size(), order = logs_before + slots_.size();
+    if (!name.empty()) names_ += name;
+    return slots_.emplace_back(Slot{format_, name_at, name.size(), order, blocks_.back().storage.get(),
+                                    std::exchange(used_, used_ + slot_bytes_), slot_bytes_});
+  }
+  void reserve(size_t count) { slots_.reserve(count); }
   const std::vector<Slot>& all() const { return slots_; }
+  std::string name_of(const Slot& slot) const { return names_.substr(slot.name_at, slot.name_size); }
   const Slice& last_block() const { return blocks_.back(); }
 
   bool has_failed() const;
@@ -62,9 +75,18 @@ class FaultSlots {
   void clear_failures() const;
 
  private:
+  void change_format(const Context& context, const std::shared_ptr<const KernelLog>& format);
+  void add_block(const std::shared_ptr<Context>& context, const std::shared_ptr<FaultBlocks>& spare);
+
+  /// Of the last slot.
+  const KernelLog* format_ = nullptr;
+  uint32_t slot_bytes_ = 0;
   std::shared_ptr<FaultBlocks> spare_;
   std::vector<Slice> blocks_;
   std::vector<Slot> slots_;
+  /// A pipeline's variant may be dropped before the commands have run.
+  std::vector<std::shared_ptr<const KernelLog>> formats_;
+  std::string names_;
   uint32_t used_ = FaultBlocks::block_bytes;
 };
 

@@ -34,20 +34,16 @@ FaultSlots::~FaultSlots() {
   for (; !blocks_.empty(); blocks_.pop_back()) spare_->give_back(std::move(blocks_.back()));
 }
 
-const FaultSlots::Slot& FaultSlots::open(const std::shared_ptr<Context>& context,
-                                         const std::shared_ptr<FaultBlocks>& spare,
-                                         const std::shared_ptr<const KernelLog>& format, const std::string& name,
-                                         size_t order) {
-  const uint64_t alignment = context->device.physical().limits.minStorageBufferOffsetAlignment;
-  const auto bytes = static_cast<uint32_t>(round_up(format->bytes(), alignment));
-  if (used_ + bytes > FaultBlocks::block_bytes) {
-    spare_ = spare;
-    blocks_.push_back(spare->take(context));
-    used_ = 0;
-  }
-  slots_.push_back({format, name, order, blocks_.back().storage.get(), used_, bytes});
-  used_ += bytes;
-  return slots_.back();
+void FaultSlots::change_format(const Context& context, const std::shared_ptr<const KernelLog>& format) {
+  format_ = formats_.emplace_back(format).get();
+  const uint64_t alignment = context.device.physical().limits.minStorageBufferOffsetAlignment;
+  slot_bytes_ = static_cast<uint32_t>(round_up(format->bytes(), alignment));
+}
+
+void FaultSlots::add_block(const std::shared_ptr<Context>& context, const std::shared_ptr<FaultBlocks>& spare) {
+  spare_ = spare;
+  blocks_.push_back(spare->take(context));
+  used_ = 0;
 }
 
 bool FaultSlots::has_failed() const { return std::ranges::any_of(slots_, &Slot::has_failed); }

@@ -33,16 +33,6 @@ class Fault {
   std::atomic<bool> is_reported_ = false;
 };
 
-/// One read or write by a recorded command.
-struct Touch {
-  ByteRange range;
-  bool writes = false;
-  /// It is the last access of its command.
-  bool ends_command = false;
-  /// Set on that last access if the command overwrites its ranges completely.
-  bool replaces = false;
-};
-
 /// The bytes that depend on each fault that has not been reported. Any thread may call it.
 class SpoiledMemory {
  public:

@@ -3,8 +3,11 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <span>
 #include <utility>
 #include <vector>
+
+#include "spvdsl/config.hpp"
 
 namespace spvdsl::detail::runtime {
 
@@ -58,31 +61,64 @@ class ByteSet {
   std::vector<ByteRange> ranges_;  // in order, and never touching
 };
 
-/// What has been read and written since the last barrier.
+/// One read or write by a recorded command. Its range is not empty.
+struct Touch {
+  ByteRange range;
+  bool writes = false;
+  /// It is the last access of its command.
+  bool ends_command = false;
+  /// Set on that last access if the command overwrites its ranges completely.
+  bool replaces = false;
+};
+
+/// What has been read and written since the last barrier. That is mostly a few touches, which are compared where they
+/// lie in the recording's list. When there are more, they move into sets.
 class Hazards {
  public:
-  /// Notes an access of the next command.
-  void note(const ByteRange& range, bool writes) {
-    if (!range.empty()) next_.emplace_back(range, writes);
-  }
-
-  /// Call it once all of the next command's accesses are noted. True if a barrier must come before that command.
-  bool advance() {
-    const bool conflicts = std::ranges::any_of(next_, [&](const auto& access) {
-      return written_.overlaps(access.first) || (access.second && read_.overlaps(access.first));
-    });
-    if (conflicts) {
-      read_.clear();
-      written_.clear();
-    }
-    for (const auto& [range, writes] : next_) (writes ? written_ : read_).add(range);
-    next_.clear();
+  /// Takes all of a recording's touches. Those added since the last call are the next command's. True if a barrier must
+  /// come before that command.
+  SPVDSL_HOT bool advance(std::span<const Touch> all) {
+    const bool conflicts = has_conflict(all);
+    if (conflicts) forget();
+    next_ = all.size();
+    if (next_ - listed_ > most_listed) move_into_sets(all);
     return conflicts;
   }
 
+  /// There has been a barrier.
+  void forget() {
+    listed_ = next_;
+    if (!std::exchange(has_sets_, false)) return;
+    read_.clear();
+    written_.clear();
+  }
+
  private:
+  static constexpr size_t most_listed = 12;
+
+  /// Compilers make slow code of a pair's own operator.
+  static bool is_before(const ByteRange::Position& a, const ByteRange::Position& b) {
+    return a.first != b.first ? a.first < b.first : a.second < b.second;
+  }
+  SPVDSL_HOT bool has_conflict(std::span<const Touch> all) const {
+    const std::span<const Touch> earlier = all.subspan(listed_, next_ - listed_);
+    for (const Touch& touch : all.subspan(next_)) {
+      for (const Touch& other : earlier) {
+        if ((touch.writes || other.writes) && is_before(touch.range.begin, other.range.end) &&
+            is_before(other.range.begin, touch.range.end))
+          return true;
+      }
+      if (has_sets_ && conflicts_with_sets(touch)) return true;
+    }
+    return false;
+  }
+  bool conflicts_with_sets(const Touch& touch) const;
+  void move_into_sets(std::span<const Touch> all);
+
+  /// The touches from `listed_` to `next_` have come since the last barrier, and are not in the sets.
+  size_t listed_ = 0, next_ = 0;
+  bool has_sets_ = false;
   ByteSet read_, written_;
-  std::vector<std::pair<ByteRange, bool>> next_;
 };
 
 }  // namespace spvdsl::detail::runtime

@@ -207,8 +207,8 @@ void record_levels(Recording& commands, const RawImage& image) {
   Launcher launcher;
   for (uint32_t level = 1; level < image.part().levels; ++level) {
     const RawImage from = image.levels(level - 1, 1), to = image.levels(level, 1);
-    const PlacedOperand operands[] = {{.binding = 0, .operand = ImageOperand{&from, false}},
-                                      {.binding = 1, .operand = BufferOperand{&packed, {}, true}}};
+    const PlacedOperand operands[] = {{{.binding = 0}, ImageOperand{&from, false}},
+                                      {{.binding = 1}, BufferOperand{&packed, {}, true}}};
     const GridState grid{.counts = {(to.count() - 1) / texels_per_word(format) + 1, 1, 1}, .counts_threads = true};
     launcher.record(device, commands, {kernel, options, grid, operands});
     commands.copy(room.part(0, bytes_in(to.part())), to.part());

@@ -23,6 +23,11 @@ struct Launch {
   std::span<const Reached> declared{};
 };
 
+inline uint64_t groups_along(size_t axis, const GridState& grid, const Interface& kernel) {
+  const uint64_t count = grid.counts[axis];
+  return grid.counts_threads && count > 1 ? (count - 1) / kernel.workgroup_size[axis] + 1 : count;
+}
+
 /// Checks a launch and records it. It keeps its working memory from one launch to the next.
 ///
 /// A buffer is bound if it can be. One that is too large or not aligned for that is reached through its address, by a
@@ -30,6 +35,10 @@ struct Launch {
 class Launcher {
  public:
   void record(DeviceState& device, Recording& commands, const Launch& launch);
+  /// The short way, which record() tries first: for a launch that declares nothing, and is like an earlier one but for
+  /// its values, grid and name. Otherwise it records nothing and gives false. Null options are the defaults.
+  static bool record_known(DeviceState& device, Recording& commands, const void* code, const RunOptions* options,
+                           const GridState& grid, std::span<const PlacedOperand> operands);
 
  private:
   /// What one descriptor gets.
@@ -62,6 +71,10 @@ class Launcher {
   bool inspect_operands();
   bool count_groups(const Interface& kernel);
   void gather_push_constants(size_t size);
+
+  // In launch_again.ipp.
+  bool can_be_repeated(const Variant& hopeful, const Pipeline& pipeline) const;
+  void remember(const Variant& hopeful, const Variant& plain, const Variant& chosen) const;
 
   // In launch_checks.ipp.
   uint64_t number_for(const analysis::LaunchInput& input, const Interface& kernel);
@@ -127,6 +140,9 @@ class Launcher {
   Slice log_;
   Slice shadow_;
   std::vector<DescriptorValue> values_;
+  std::span<const VkDescriptorSet> sets_;
+  /// Where the touches of its arguments begin.
+  size_t first_touch_ = 0;
 };
 
 }  // namespace spvdsl::detail::runtime

@@ -11,6 +11,9 @@
 namespace spvdsl::detail::runtime {
 
 void Launcher::record(DeviceState& device, Recording& commands, const Launch& launch) {
+  if (launch.declared.empty() &&
+      record_known(device, commands, launch.code.owner.get(), &launch.options, launch.grid, launch.operands))
+    return;
   // The launcher is reused, so it must release this launch's memory on leaving, even if the launch throws.
   struct Release {
     Launcher& launcher;
@@ -67,6 +70,7 @@ void Launcher::record(DeviceState& device, Recording& commands, const Launch& la
   for (const StandIn& each : stand_ins_) {
     if (each.writes) commands.copy(each.copy, each.original);
   }
+  remember(hopeful, plain, chosen);
 }
 
 inline size_t arguments_in(std::span<const PlacedOperand> operands) {
@@ -101,8 +105,7 @@ bool Launcher::count_groups(const Interface& kernel) {
   }
   const auto& limits = device_->context->device.physical().limits.maxComputeWorkGroupCount;
   for (size_t axis = 0; axis < 3; ++axis) {
-    uint64_t count = grid.counts[axis];
-    if (grid.counts_threads && count > 1) count = (count - 1) / kernel.workgroup_size[axis] + 1;
+    const uint64_t count = groups_along(axis, grid, kernel);
     grid_fits_ = grid_fits_ && count <= limits[axis];
     if (count > limits[axis] || count * kernel.workgroup_size[axis] > UINT32_MAX)
       require_countable(axis, count, kernel);
@@ -141,6 +144,7 @@ void Launcher::gather_push_constants(size_t size) {
 }
 
 void Launcher::note_uses() {
+  first_touch_ = commands_->touch_count();
   for (const Bound& bound : bound_) {
     if (bound.descriptor->is_slot) continue;
     if (bound.slice != nullptr) {
@@ -190,17 +194,15 @@ void Launcher::bind(const Pipeline& pipeline) {
     while (bound->descriptor->set != descriptor.set || bound->descriptor->binding != descriptor.binding) ++bound;
     values_.push_back((bound++)->value);
   }
-  commands_->bind(pipeline, values_, static_cast<uint32_t>(values_place_.offset));
+  sets_ = commands_->find_sets(pipeline, values_);
+  commands_->bind(pipeline, sets_, static_cast<uint32_t>(values_place_.offset));
 }
 
 void Launcher::dispatch(const Pipeline& pipeline) const {
   const LogicalDevice& device = device_->context->device;
   const VolkDeviceTable& vk = device.vk();
   VkCommandBuffer commands = commands_->commands();
-  if (const uint32_t bytes = pipeline.interface().push_bytes; bytes != 0) {
-    vk.vkCmdPushConstants(commands, pipeline.handles().layout, VK_SHADER_STAGE_COMPUTE_BIT, 0, bytes,
-                          push_constants_.data());
-  }
+  commands_->push_constants(pipeline, push_constants_.data());
   const bool is_labelled = device.begin_label(commands, launch_->options.name);
   if (launch_->grid.indirect) {
     vk.vkCmdDispatchIndirect(commands, counts_.storage->handle(), counts_.offset);

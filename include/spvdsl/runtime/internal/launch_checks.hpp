@@ -24,6 +24,9 @@ class LaunchChecks {
   /// Takes a number for each input, and gives the checks that the device must make: those that the launch may fail,
   /// and perhaps more. The reference lasts as long as this does.
   const std::vector<uint32_t>& left_to_device(std::span<const uint64_t> numbers);
+  /// Whether none is left to the device, for any numbers in these intervals.
+  bool all_hold(std::span<const analysis::Interval> inputs) const { return plan_->unproven(inputs).empty(); }
+  analysis::Interval interval_of(size_t input, uint64_t number) const;
 
  private:
   struct Answer {

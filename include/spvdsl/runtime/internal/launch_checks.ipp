@@ -7,6 +7,12 @@
 
 namespace spvdsl::detail::runtime {
 
+analysis::Interval LaunchChecks::interval_of(size_t input, uint64_t number) const {
+  const unsigned bits = inputs()[input].bits;
+  const analysis::Interval all = analysis::Interval::all(bits);
+  return number != unknown && number <= all.unsigned_max() ? analysis::Interval::exactly(bits, number) : all;
+}
+
 const std::vector<uint32_t>& LaunchChecks::left_to_device(std::span<const uint64_t> numbers) {
   constexpr uint64_t odd = 0x9e3779b97f4a7c15;
   uint64_t hash = 0;
@@ -16,12 +22,7 @@ const std::vector<uint32_t>& LaunchChecks::left_to_device(std::span<const uint64
   if (answer.checks != nullptr && std::ranges::equal(answer.numbers, numbers)) return *answer.checks;
 
   ir::SmallList<analysis::Interval, 16> intervals;
-  for (size_t i = 0; i < numbers.size(); ++i) {
-    const unsigned bits = inputs()[i].bits;
-    const analysis::Interval all = analysis::Interval::all(bits);
-    const bool is_known = numbers[i] != unknown && numbers[i] <= all.unsigned_max();
-    intervals.push_back(is_known ? analysis::Interval::exactly(bits, numbers[i]) : all);
-  }
+  for (size_t i = 0; i < numbers.size(); ++i) intervals.push_back(interval_of(i, numbers[i]));
   const std::vector<uint32_t>& checks = one_of_few(plan_->unproven({intervals.begin(), intervals.end()}));
   answer.numbers.assign(numbers.begin(), numbers.end());
   answer.checks = &checks;
@@ -40,12 +41,8 @@ const std::vector<uint32_t>& LaunchChecks::one_of_few(std::vector<uint32_t> unpr
 
 uint64_t Launcher::number_for(const analysis::LaunchInput& input, const Interface& kernel) {
   using enum analysis::LaunchInput::Kind;
-  if (input.kind == group_count) {
-    const GridState& grid = launch_->grid;
-    const uint64_t count = grid.counts[input.offset];
-    if (grid.indirect) return LaunchChecks::unknown;
-    return grid.counts_threads && count > 1 ? (count - 1) / kernel.workgroup_size[input.offset] + 1 : count;
-  }
+  if (input.kind == group_count)
+    return launch_->grid.indirect ? LaunchChecks::unknown : groups_along(input.offset, launch_->grid, kernel);
   if (input.kind == push_constant) {
     // A value that only a check reads is no part of the kernel without that check.
     const uint32_t bytes = input.bits / 8;

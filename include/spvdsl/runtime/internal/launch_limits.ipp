@@ -97,9 +97,9 @@ void Launcher::guard_indirect_counts() {
   const RawBuffer from(device, can_bind ? given : next_place()), to(device, next_place());
   if (!can_bind) commands_->copy(given, from.slice());
   const PlacedOperand operands[] = {
-      {.binding = 0, .operand = BufferOperand{&from, {}, false}},
-      {.binding = 1, .operand = BufferOperand{&to, {}, true}},
-      {.operand = BytesOperand{std::as_bytes(std::span(limits.maxComputeWorkGroupCount))}}};
+      {{.binding = 0}, BufferOperand{&from, {}, false}},
+      {{.binding = 1}, BufferOperand{&to, {}, true}},
+      {OperandPlace{}, BytesOperand{std::as_bytes(std::span(limits.maxComputeWorkGroupCount))}}};
   Launcher().record(*device_, *commands_,
                     {indirect_guard(), {.name = launch_->options.name}, {.counts = {1, 1, 1}}, operands});
   counts_ = to.slice();

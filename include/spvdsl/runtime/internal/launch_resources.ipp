@@ -47,7 +47,8 @@ void Launcher::route(const Variant& plain, Bound& bound) {
   const Descriptor& descriptor = *bound.descriptor;
   if (descriptor.is_for_values) return route_values(plain, bound);
   if (descriptor.is_slot) {
-    bound.value = commands_->open_slot(device_->fault_blocks, plain.facts.log, launch_->options.name);
+    commands_->open_slot(device_->fault_blocks, plain.facts.log, launch_->options.name);
+    bound.value = commands_->slot_descriptor();
     return;
   }
   if (const auto& log = plain.facts.log; log && descriptor.set == 0 && descriptor.binding == log->binding) {

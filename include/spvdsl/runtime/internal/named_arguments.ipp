@@ -241,8 +241,7 @@ class ArgumentMatcher {
     for (uint32_t i = 0; i < resources.size(); ++i) {
       if (given.is_array) subject_ = whole + '[' + std::to_string(i) + ']';
       check_resource(binding, resources[i]);
-      placed.push_back(
-          {.set = binding.set, .binding = binding.binding, .operand = resources[i].operand, .name = given.name});
+      placed.push_back({{binding.set, binding.binding}, resources[i].operand, given.name});
       if (given.is_array) placed.back().element = i;
     }
   }
@@ -253,13 +252,13 @@ class ArgumentMatcher {
 
   PlacedOperand place_value(const Reflection::Member& member, const NamedOperand& given) {
     mark_pushed(member);
-    return {.offset = member.offset, .operand = converted(member, given), .name = given.name};
+    return {{.offset = member.offset}, converted(member, given), given.name};
   }
 
   PlacedOperand place_block(const NamedOperand& given) {
     for (const Reflection::Member& member : push_block_->members) mark_pushed(member);
-    return {.operand = bytes_for({.type = module_.push_constants[0].type, .size = push_block_->size}, given),
-            .name = given.name};
+    return {OperandPlace{}, bytes_for({.type = module_.push_constants[0].type, .size = push_block_->size}, given),
+            given.name};
   }
 
   Operand converted(const Reflection::Member& member, const NamedOperand& given) const {

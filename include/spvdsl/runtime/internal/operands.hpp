@@ -85,8 +85,19 @@ inline bool is_resource(const Operand& operand) {
 }
 
 /// A resource goes to `set` and `binding`, a value to the push constants at `offset`.
-struct PlacedOperand {
+struct OperandPlace {
   uint32_t set = 0, binding = 0, offset = 0;
+};
+
+/// It has constructors since GCC clears a large aggregate before it fills it in, which slows every launch.
+struct PlacedOperand : OperandPlace {
+  PlacedOperand(OperandPlace where, Operand given, std::string_view called = {})
+      : OperandPlace(where), operand(std::move(given)), name(called) {}
+  /// `make` gives the operand, which then need not be moved.
+  template <class Binding, class Make>
+  PlacedOperand(const Binding& where, const ChangingHandle* source, const Make& make)
+      : OperandPlace{where.set, where.binding, where.offset}, operand(make()), changing(source) {}
+
   Operand operand;
   std::string_view name{};  // for errors; without one, they count arguments
   const ChangingHandle* changing = nullptr;
@@ -265,9 +276,9 @@ Operand operand_for(Given& given) {
   }
 }
 
-template <class Binding>
-PlacedOperand place(const Binding& where, Operand operand, const ChangingHandle* changing) {
-  return {where.set, where.binding, where.offset, std::move(operand), {}, changing};
+template <class Parameter, size_t Position, class Binding, class Given>
+PlacedOperand place(const Binding& where, Given& given) {
+  return {where, changing_in(given), [&] { return operand_for<Parameter, Position>(present_value(given)); }};
 }
 
 template <class Parameter>
@@ -281,7 +292,7 @@ void append_operands(std::vector<PlacedOperand>& placed, const Binding& where, G
   using Traits = ParameterTraits<Parameter>;
   using Plain = std::remove_const_t<Given>;
   if constexpr (!IsResourceArray<Parameter>) {
-    placed.push_back(place(where, operand_for<Parameter, Position>(present_value(given)), changing_in(given)));
+    placed.push_back(place<Parameter, Position>(where, given));
   } else if constexpr (!ResourceRange<Plain>) {
     SPVDSL_REFUSE_ARGUMENT("must be a std::array, vector or span of resources");
   } else if constexpr (requires { requires std::tuple_size<Plain>::value != Traits::count; }) {
@@ -290,7 +301,7 @@ void append_operands(std::vector<PlacedOperand>& placed, const Binding& where, G
     require_array_length(placed, given.size(), Traits::count);
     uint32_t index = 0;
     for (auto& each : given) {
-      placed.push_back(place(where, operand_for<typename Traits::Each, Position>(each), nullptr));
+      placed.push_back(place<typename Traits::Each, Position>(where, each));
       placed.back().element = index++;
     }
   }
@@ -304,8 +315,8 @@ auto placed_operands([[maybe_unused]] const Kernel<void(Parameters...)>& kernel,
     (append_operands<Parameters, I + 1>(placed, kernel.bindings()[I], arguments), ...);
     return placed;
   } else {
-    return std::array<PlacedOperand, sizeof...(Parameters)>{place(
-        kernel.bindings()[I], operand_for<Parameters, I + 1>(present_value(arguments)), changing_in(arguments))...};
+    return std::array<PlacedOperand, sizeof...(Parameters)>{
+        place<Parameters, I + 1>(kernel.bindings()[I], arguments)...};
   }
 }
 

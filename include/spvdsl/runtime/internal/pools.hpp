@@ -9,6 +9,7 @@
 #include "spvdsl/runtime/image.hpp"
 #include "spvdsl/runtime/internal/descriptor_sets.hpp"
 #include "spvdsl/runtime/internal/faults.hpp"
+#include "spvdsl/runtime/internal/known_launches.hpp"
 
 namespace spvdsl::detail::runtime {
 
@@ -63,19 +64,27 @@ class Fence {
   Cleanup cleanup_;
 };
 
-/// A command buffer, the descriptor sets that its commands use, and the list of what they touch.
+/// A command buffer, the list of what its commands touch, and the descriptor sets and launches that it has seen.
 class CommandSpace {
  public:
   explicit CommandSpace(const LogicalDevice& device);
 
   VkCommandBuffer commands() const { return commands_; }
   DescriptorSets& descriptor_sets() { return descriptor_sets_; }
+  KnownLaunches& known_launches() { return known_launches_; }
   std::vector<Touch>& touches() { return touches_; }
+  /// How many fault slots its last recording had. The next is likely to have as many.
+  size_t& last_slot_count() { return last_slot_count_; }
+  /// Drops the sets and launches if most have gone out of use. No pending work may use any.
+  void trim();
   void reset();
 
  private:
   const LogicalDevice& device_;
   DescriptorSets descriptor_sets_{device_};
+  KnownLaunches known_launches_;
+  size_t known_at_trim_ = 0;
+  size_t last_slot_count_ = 0;
   std::vector<Touch> touches_;
   VkCommandPool pool_ = VK_NULL_HANDLE;
   VkCommandBuffer commands_ = VK_NULL_HANDLE;

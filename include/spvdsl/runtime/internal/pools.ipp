@@ -22,6 +22,15 @@ CommandSpace::CommandSpace(const LogicalDevice& device) : device_(device) {
   check(vk.vkAllocateCommandBuffers(device.handle(), &buffer, &commands_), "allocate a command buffer");
 }
 
+void CommandSpace::trim() {
+  constexpr size_t spare = 1024;
+  const size_t reuses = known_launches_.take_finds(), known = known_launches_.size();
+  const size_t uses = reuses + (known - std::exchange(known_at_trim_, known));
+  if (!descriptor_sets_.trim(reuses) && known <= spare + 2 * uses) return;
+  known_launches_.clear();
+  known_at_trim_ = 0;
+}
+
 void CommandSpace::reset() {
   touches_.clear();
   check(device_.vk().vkResetCommandPool(device_.handle(), pool_, 0), "reset a command pool");

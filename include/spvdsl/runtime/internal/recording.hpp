@@ -11,11 +11,13 @@
 #include "spvdsl/runtime/internal/fault_slots.hpp"
 #include "spvdsl/runtime/internal/image_layouts.hpp"
 #include "spvdsl/runtime/internal/journal.hpp"
+#include "spvdsl/runtime/internal/pipeline.hpp"
 #include "spvdsl/runtime/internal/storage.hpp"
 
 namespace spvdsl::detail::runtime {
 
-class Pipeline;
+inline constexpr VkPipelineStageFlags our_stages =
+    VK_PIPELINE_STAGE_DRAW_INDIRECT_BIT | VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT;
 
 /// Commands, with the barriers that they need, and everything that they use. They see all earlier work on the queue,
 /// and the host sees their results. One thread records at a time.
@@ -44,6 +46,7 @@ class Recording {
   size_t barriers() const { return barriers_; }
   Journal* journal() const { return journal_; }
   void keep_journal(Journal* journal) { journal_ = journal; }
+  KnownLaunches& known_launches() const { return space_->known_launches(); }
   void end();
 
   template <class Kept>
@@ -52,6 +55,13 @@ class Recording {
     if (kept.held_by_.load(std::memory_order_relaxed) == id_) return;
     held_.push_back(resource);
     kept.held_by_.store(id_, std::memory_order_relaxed);
+  }
+  void hold(KnownLaunch& known) {
+    if (known.held_by == id_) return;
+    for (const KnownLaunch::Used& each : known.used) {
+      if (each.resource->held_by_.load(std::memory_order_relaxed) != id_) hold(each.owner.lock());
+    }
+    known.held_by = id_;
   }
 
   // Before each command, say what it uses, and then call synchronize().
@@ -69,7 +79,23 @@ class Recording {
   /// The command may follow addresses into any buffer whose address has been taken. Those stay alive, and the host
   /// waits before it touches them. No barrier comes of this.
   void follow_addresses();
-  void synchronize(Writes writes = Writes::replace);
+  SPVDSL_HOT void synchronize(Writes writes = Writes::replace) {
+    if (!touches_.empty() && !touches_.back().ends_command) {
+      touches_.back().ends_command = true;
+      touches_.back().replaces = writes == Writes::replace;
+    }
+    if (!hazards_.advance(touches_)) return;
+    barrier(our_stages, our_stages);
+    ++barriers_;
+  }
+  /// The same for a dispatch that touches what an earlier one did. What it uses must be held.
+  SPVDSL_HOT void synchronize(std::span<const Touch> as_before) {
+    for (const Touch& each : as_before) touches_.push_back(each);
+    synchronize(Writes::modify);
+  }
+  /// How many touches there have been, and those from one such count on.
+  size_t touch_count() const { return touches_.size(); }
+  std::span<const Touch> touches_from(size_t first) const { return std::span(touches_).subspan(first); }
   /// Lets no later command start until all earlier ones have ended.
   void separate();
 
@@ -95,14 +121,42 @@ class Recording {
   /// A log for the next dispatch to write to, emptied each time that the commands run.
   Slice open_log(const std::shared_ptr<const KernelLog>& log, const std::string& dispatch_name);
   /// The same for a small log. The next bind() gives the pipeline its place within the descriptor.
-  DescriptorValue open_slot(const std::shared_ptr<FaultBlocks>& spare, const std::shared_ptr<const KernelLog>& log,
-                            const std::string& dispatch_name);
+  SPVDSL_HOT const FaultSlots::Slot& open_slot(const std::shared_ptr<FaultBlocks>& spare,
+                                               const std::shared_ptr<const KernelLog>& log,
+                                               std::string_view dispatch_name) {
+    const FaultSlots::Slot& slot = slots_.open(context_, spare, log, dispatch_name, logs_.size());
+    if (slot.offset == 0) start_block();
+    return slot;
+  }
+  /// For the last slot.
+  DescriptorValue slot_descriptor() const;
   /// When the commands have run: prints what they printed, and gives their failures in order.
   std::vector<Failure> read_logs(const std::function<void(std::string_view)>& print) const;
 
-  /// `values` has one entry for each of the pipeline's descriptors. It declares the use of a slot.
-  /// `values_offset` is for the descriptor that stands for push constants, if there is one.
-  void bind(const Pipeline& pipeline, std::span<const DescriptorValue> values, uint32_t values_offset);
+  /// `values` has one entry for each of the pipeline's descriptors.
+  std::span<const VkDescriptorSet> find_sets(const Pipeline& pipeline, std::span<const DescriptorValue> values) {
+    return values.empty() ? std::span<const VkDescriptorSet>() : space_->descriptor_sets().find(pipeline, values);
+  }
+  /// It declares the use of a slot. `values_offset` is for the descriptor that stands for push constants, if there is
+  /// one.
+  SPVDSL_HOT void bind(const Pipeline& pipeline, std::span<const VkDescriptorSet> sets, uint32_t values_offset) {
+    constexpr VkPipelineBindPoint compute = VK_PIPELINE_BIND_POINT_COMPUTE;
+    const Pipeline::Handles& handles = pipeline.handles();
+    if (std::exchange(bound_, &pipeline) != &pipeline) vk_.vkCmdBindPipeline(commands_, compute, handles.pipeline);
+    if (sets.empty()) return;
+    // In the order of their bindings.
+    std::array<uint32_t, 2> offsets{};
+    uint32_t dynamic = 0;
+    if (pipeline.source().slot_binding) offsets[dynamic++] = use_slot();
+    if (pipeline.source().layout.values_bytes != 0) offsets[dynamic++] = values_offset;
+    vk_.vkCmdBindDescriptorSets(commands_, compute, handles.layout, 0, static_cast<uint32_t>(sets.size()), sets.data(),
+                                dynamic, offsets.data());
+  }
+  void push_constants(const Pipeline& pipeline, const std::byte* values) const {
+    const uint32_t bytes = pipeline.interface().push_bytes;
+    if (bytes == 0) return;
+    vk_.vkCmdPushConstants(commands_, pipeline.handles().layout, VK_SHADER_STAGE_COMPUTE_BIT, 0, bytes, values);
+  }
 
  private:
   friend class Pending;
@@ -116,12 +170,25 @@ class Recording {
     bool has_other_names = false;
   };
 
-  void touch(const ByteRange& range, bool writes) {
+  SPVDSL_HOT void touch(const ByteRange& range, bool writes) {
     if (range.empty()) return;
-    hazards_.note(range, writes);
-    touches_.push_back({range, writes});
+    // Written in place, since a copy of what was just stored in pieces stalls the processor.
+    Touch& made = touches_.emplace_back();
+    made.range = range;
+    made.writes = writes;
   }
-  void barrier(VkPipelineStageFlags before, VkPipelineStageFlags after) const;
+  void start_block();
+  /// Gives the offset of the last slot.
+  SPVDSL_HOT uint32_t use_slot() {
+    const FaultSlots::Slot& slot = slots_.all().back();
+    touch(slot.range(), true);
+    return slot.offset;
+  }
+  void barrier(VkPipelineStageFlags before, VkPipelineStageFlags after) const {
+    static constexpr VkMemoryBarrier memory{VK_STRUCTURE_TYPE_MEMORY_BARRIER, nullptr, VK_ACCESS_MEMORY_WRITE_BIT,
+                                            VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT};
+    vk_.vkCmdPipelineBarrier(commands_, before, after, 0, 1, &memory, 0, nullptr, 0, nullptr);
+  }
   void repeat(const Slice& slice, std::span<const std::byte> element);
 
   std::shared_ptr<Context> context_;

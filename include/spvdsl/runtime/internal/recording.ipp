@@ -6,12 +6,9 @@
 #include <exception>
 
 #include "spvdsl/runtime/internal/image_storage.hpp"
-#include "spvdsl/runtime/internal/pipeline.hpp"
 
 namespace spvdsl::detail::runtime {
 
-inline constexpr VkPipelineStageFlags our_stages =
-    VK_PIPELINE_STAGE_DRAW_INDIRECT_BIT | VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT;
 inline constexpr VkPipelineStageFlags all_stages = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
 inline constexpr size_t staging_block_bytes = size_t{64} << 10;
 
@@ -24,6 +21,7 @@ Recording::Recording(std::shared_ptr<Context> context, Runs runs)
       runs == Runs::once ? VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT : VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT;
   const VkCommandBufferBeginInfo info{.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO, .flags = usage};
   check(vk_.vkBeginCommandBuffer(commands_, &info), "record commands");
+  if (runs == Runs::often) slots_.reserve(space_->last_slot_count());
   barrier(all_stages, our_stages);
 }
 
@@ -37,7 +35,8 @@ Recording::Recording(std::shared_ptr<Context> context, VkCommandBuffer commands)
 }
 
 Recording::~Recording() {
-  space_->descriptor_sets().trim();
+  space_->trim();
+  space_->last_slot_count() = slots_.all().size();
   if (!is_borrowed_ || was_read_ || !slots_.has_failed()) return;
   for (const Failure& failure : read_logs([](std::string_view) {})) const Fault unreported(failure.error);
 }
@@ -46,12 +45,6 @@ void Recording::end() {
   layouts_.leave(vk_, commands_);
   barrier(our_stages, all_stages | VK_PIPELINE_STAGE_HOST_BIT);
   if (!is_borrowed_) check(vk_.vkEndCommandBuffer(commands_), "record commands");
-}
-
-void Recording::barrier(VkPipelineStageFlags before, VkPipelineStageFlags after) const {
-  const VkMemoryBarrier memory{VK_STRUCTURE_TYPE_MEMORY_BARRIER, nullptr, VK_ACCESS_MEMORY_WRITE_BIT,
-                               VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT};
-  vk_.vkCmdPipelineBarrier(commands_, before, after, 0, 1, &memory, 0, nullptr, 0, nullptr);
 }
 
 void Recording::use(const ImagePart& image, bool writes) {
@@ -75,18 +68,9 @@ void Recording::follow_addresses() {
   }
 }
 
-void Recording::synchronize(Writes writes) {
-  if (!touches_.empty() && !std::exchange(touches_.back().ends_command, true)) {
-    touches_.back().replaces = writes == Writes::replace;
-  }
-  if (!hazards_.advance()) return;
-  barrier(our_stages, our_stages);
-  ++barriers_;
-}
-
 void Recording::separate() {
   barrier(all_stages, all_stages);
-  hazards_ = {};
+  hazards_.forget();
 }
 
 void Recording::copy(const Slice& from, const Slice& to) {
@@ -200,13 +184,15 @@ Slice Recording::open_log(const std::shared_ptr<const KernelLog>& log, const std
   return buffer;
 }
 
-DescriptorValue Recording::open_slot(const std::shared_ptr<FaultBlocks>& spare,
-                                     const std::shared_ptr<const KernelLog>& log, const std::string& dispatch_name) {
-  const FaultSlots::Slot& slot = slots_.open(context_, spare, log, dispatch_name, logs_.size() + slots_.all().size());
+void Recording::start_block() {
   hold(slots_.last_block().storage);
   // The host cannot clear slots between the runs of an application's command buffer, since it does not see them.
-  if (is_borrowed_ && slot.offset == 0) zero(slots_.last_block());
-  return {slot.block->id(), slot.block->handle(), 0, log->bytes()};
+  if (is_borrowed_) zero(slots_.last_block());
+}
+
+DescriptorValue Recording::slot_descriptor() const {
+  const FaultSlots::Slot& slot = slots_.all().back();
+  return {slot.block->id(), slot.block->handle(), 0, slot.format->bytes()};
 }
 
 std::vector<Recording::Failure> Recording::read_logs(const std::function<void(std::string_view)>& print) const {
@@ -228,26 +214,11 @@ std::vector<Recording::Failure> Recording::read_logs(const std::function<void(st
     read(*log.format, {words, log.buffer.size / sizeof(uint32_t)}, who, {{}, range_of(log.buffer), log.order});
   }
   for (const FaultSlots::Slot& slot : slots_.all()) {
-    if (slot.has_failed()) read(*slot.format, slot.words(), slot.name, {{}, slot.range(), slot.order});
+    if (slot.has_failed()) read(*slot.format, slot.words(), slots_.name_of(slot), {{}, slot.range(), slot.order});
   }
   std::ranges::sort(failures, {}, &Failure::order);
   if (is_borrowed_) was_read_ = true;
   return failures;
-}
-
-void Recording::bind(const Pipeline& pipeline, std::span<const DescriptorValue> values, uint32_t values_offset) {
-  constexpr VkPipelineBindPoint compute = VK_PIPELINE_BIND_POINT_COMPUTE;
-  const Pipeline::Handles& handles = pipeline.handles();
-  if (std::exchange(bound_, &pipeline) != &pipeline) vk_.vkCmdBindPipeline(commands_, compute, handles.pipeline);
-  if (values.empty()) return;
-  const std::span<const VkDescriptorSet> sets = space_->descriptor_sets().find(pipeline, values);
-  const uint32_t* slot = pipeline.source().slot_binding ? &slots_.all().back().offset : nullptr;
-  // In the order of their bindings.
-  const uint32_t offsets[] = {slot != nullptr ? *slot : values_offset, values_offset};
-  const uint32_t dynamic = (slot != nullptr ? 1U : 0U) + (pipeline.source().layout.values_bytes != 0 ? 1U : 0U);
-  vk_.vkCmdBindDescriptorSets(commands_, compute, handles.layout, 0, static_cast<uint32_t>(sets.size()), sets.data(),
-                              dynamic, offsets);
-  if (slot != nullptr) touch(slots_.all().back().range(), true);
 }
 
 }  // namespace spvdsl::detail::runtime

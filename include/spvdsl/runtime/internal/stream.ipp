@@ -45,11 +45,23 @@ void StreamState::start_keeping() {
   first_kept = recordings.size();
 }
 
+SPVDSL_HOT bool has_changing(const GridState& grid, std::span<const PlacedOperand> operands) {
+  bool found = grid.changing != nullptr;
+  for (const PlacedOperand& each : operands) found |= each.changing != nullptr;
+  return found;
+}
+
+/// Apart from its caller, which then needs no room for the options.
+SPVDSL_COLD inline void launch_anew(StreamState& stream, const Module& module, const RunOptions* options,
+                                    const GridState& grid, std::span<const PlacedOperand> operands) {
+  const RunOptions defaults;
+  stream.launch({module.ir()}, options != nullptr ? *options : defaults, grid, operands);
+}
+
 void StreamState::launch(const Code& code, const RunOptions& options, const GridState& grid,
                          std::span<const PlacedOperand> operands) {
   const std::vector<Reached> reached = std::exchange(declared, {});
-  const auto changes = [](const PlacedOperand& each) { return each.changing != nullptr; };
-  if (!first_kept && (grid.changing || std::ranges::any_of(operands, changes))) start_keeping();
+  if (!first_kept && has_changing(grid, operands)) start_keeping();
   GridState present = grid;
   present.update();
   const Launch made{code, options, present, operands, reached};
@@ -103,6 +115,8 @@ double time_on_device(DeviceState& device, const Recordings& recordings) {
   return stamps.read().back();
 }
 
+[[noreturn]] SPVDSL_COLD inline void refuse_moved_stream() { throw Error("this Stream was moved from"); }
+
 inline void require_device(const StreamState& stream, const DeviceState& owner) {
   if (&owner != stream.device.get()) throw Error("a Stream cannot use what belongs to another Device");
 }
@@ -129,14 +143,21 @@ Stream& Stream::operator=(Stream&& other) noexcept = default;
 Stream::~Stream() = default;
 
 detail::runtime::StreamState& Stream::state() const {
-  if (!state_) throw Error("this Stream was moved from");
+  if (!state_) detail::runtime::refuse_moved_stream();
   return *state_;
 }
 
 Stream& Stream::launch(const Module& module, const RunOptions* options, const Grid& grid,
                        std::span<const detail::runtime::PlacedOperand> operands) {
-  const RunOptions defaults;
-  state().launch({module.ir()}, options != nullptr ? *options : defaults, Access::state(grid), operands);
+  using namespace detail::runtime;
+  StreamState& stream = state();
+  const GridState& counts = Access::state(grid);
+  // An open recording has not been submitted.
+  const bool only_records =
+      stream.last_is_open && !stream.first_kept && stream.declared.empty() && !has_changing(counts, operands);
+  if (!only_records ||
+      !Launcher::record_known(*stream.device, *stream.recordings.back(), module.ir().get(), options, counts, operands))
+    launch_anew(stream, module, options, counts, operands);
   return *this;
 }
 
