@@ -127,11 +127,11 @@ using LayeredCubeTexture = Texture<T, 2, Layering::cube_array>;
 /// read-only if T is const. An index out of range is a fault, as in a Span.
 template <class T>
 class TexelSpan : public ImageSpan<T, 1> {
-  static_assert(!detail::is_srgb<T>, "spvdsl: Vulkan has no texel buffers of sRGB; use an image");
-
  public:
   /// For the library's own use.
-  TexelSpan(const detail::dsl::Handle& buffer) : ImageSpan<T, 1>(buffer) {}
+  TexelSpan(const detail::dsl::Handle& buffer) : ImageSpan<T, 1>(buffer) {
+    static_assert(!detail::is_srgb<T>, "spvdsl: Vulkan has no texel buffers of sRGB; use an image");
+  }
   /// A read-only view of the same buffer.
   template <class U>
     requires(std::is_const_v<T> && std::is_same_v<U, std::remove_const_t<T>>)
