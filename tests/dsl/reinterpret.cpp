@@ -130,6 +130,18 @@ TEST_CASE("a reinterpreted subspan is checked against its own length, and must b
   }
 }
 
+TEST_CASE("reinterpreted views work in the arms of select, and with 64-bit indices") {
+  const auto body = [](Span<int> v) {
+    const Shared<int> tile(4);
+    for_(0, 4, [&](UInt k) { tile[k] = v[k]; });
+    const Span<ivec2> pairs = reinterpret<ivec2>(tile), row = reinterpret<ivec2>(v.subspan(v[2]));
+    for_(UInt64(0), UInt64(3), [&](UInt64 i) { v[4 + i] = select(i < 2, pairs[i].y + 10 * row[0].x, -1); });
+  };
+  CHECK(transform(Ints{0, 1, 2, 3, 0, 0, 0}, body) == Ints{0, 1, 2, 3, 21, 23, -1});
+  CHECK(transform(Ints{0, 1, 2, 3, 0, 0, 0}, body, {.indexing_64bit = true}) == Ints{0, 1, 2, 3, 21, 23, -1});
+  native(Kernel({}, body));
+}
+
 TEST_CASE("an offset that is far out of range does not wrap into a reinterpreted buffer") {
   const Kernel kernel(
       {}, [](UInt offset, UInt i, Span<int> v) { reinterpret<int>(reinterpret<ivec4>(v).subspan(offset, 1))[i] = 1; });

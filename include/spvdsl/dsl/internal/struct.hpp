@@ -44,6 +44,10 @@ struct WholeType {
   static_assert(IsWhole, "spvdsl: put a type with a comma in parentheses: SPVDSL_STRUCT((Pair<A, B>), members...)");
 };
 
+/// It only puts a struct's name ahead of a function's. If that name is broken, compilers then skip the function's body.
+template <class Fields, class Whole, class Struct>
+concept FieldsFor = true;
+
 }  // namespace spvdsl::detail::dsl
 
 #define SPVDSL_MEMBER_TYPE(Struct, name) ::spvdsl::detail::dsl::MemberType<decltype(Struct::name)>
@@ -57,9 +61,10 @@ struct WholeType {
 // The function is never called: its result names the base of Var<Struct>. That class is local to it so that it needs no
 // unique name, and so that a template's head may come first. `Struct` is in parentheses.
 #define SPVDSL_DESCRIBE(Struct, ...)                                                                                 \
-  inline auto spvdsl_fields [[maybe_unused]] (                                                                       \
+  inline ::spvdsl::detail::dsl::FieldsFor<                                                                           \
       ::spvdsl::detail::dsl::WholeType<::spvdsl::detail::dsl::is_whole_type(SPVDSL_TEXT Struct)>::Type,              \
-      ::SpvdslStructTag<SPVDSL_TOKENS Struct>) {                                                                     \
+      SPVDSL_TOKENS Struct> auto                                                                                     \
+  spvdsl_fields [[maybe_unused]] (::SpvdslStructTag<SPVDSL_TOKENS Struct>) {                                         \
     using SpvdslHost = SPVDSL_TOKENS Struct;                                                                         \
     struct SpvdslFields : ::spvdsl::detail::dsl::Cell {                                                              \
       explicit SpvdslFields(const ::spvdsl::detail::dsl::Handle& spvdsl_place, uint32_t spvdsl_index = 0)            \

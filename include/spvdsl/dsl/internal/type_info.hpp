@@ -42,9 +42,9 @@ struct TypeList {};
 
 /// SPVDSL_STRUCT declares the overload that this finds.
 template <class T>
-concept Described = requires { spvdsl_fields(0, SpvdslStructTag<T>{}); };
+concept Described = requires { spvdsl_fields(SpvdslStructTag<T>{}); };
 template <class T>
-using FieldsOf = std::remove_pointer_t<decltype(spvdsl_fields(0, SpvdslStructTag<T>{}))>;
+using FieldsOf = std::remove_pointer_t<decltype(spvdsl_fields(SpvdslStructTag<T>{}))>;
 
 template <class T>
 constexpr ir::Scalar scalar_code() {
