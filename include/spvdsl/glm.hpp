@@ -5,6 +5,7 @@
 #include <glm/glm.hpp>
 
 #include "spvdsl/dsl/adapter.hpp"
+#include "spvdsl/dsl/internal/glm_overloads.hpp"
 
 namespace spvdsl {
 

@@ -3,6 +3,7 @@
 #define GLM_FORCE_ALIGNED_GENTYPES
 #include <random>
 
+#include "colour.hpp"
 #include "helpers.hpp"
 #include "spvdsl/glm.hpp"
 #include "spvdsl/glsl.hpp"
@@ -82,14 +83,7 @@ auto distance_to(const auto& triangle, const V& origin, const V& direction) {
   return select(u >= 0 && v >= 0 && u + v <= 1, dot(ac, q) * scale, -1);
 }
 
-struct Colour {
-  uint8_t r, g, b, a;
-};
-
 }  // namespace
-
-template <>
-struct spvdsl::Adapter<Colour> : spvdsl::LaidOutAs<spvdsl::vec<spvdsl::unorm8, 4>> {};
 
 TEST_CASE("glm's types keep their values in every place, packed or aligned") {
   check_layouts<glm::packed_highp>();
@@ -114,6 +108,24 @@ TEST_CASE("one function runs on the host with glm, and in a kernel") {
   Buffer<float> out(device(), 64);
   device().run(kernel, Groups(1), triangle, eye, Buffer(device(), directions), out);
   check_near(out.download(), expected, 1e-5);
+}
+
+TEST_CASE("functions of a Var<glm::vec3> are the DSL's, and agree with glm's") {
+  const glm::vec3 red(1, 0, 0), blue(0, 0, 1);
+  const auto blend = [&](const auto& a, const auto& b, const auto& c) {
+    return radians(a) + degrees(a) + abs(b) + sign(b) + fract(a) + inversesqrt(a) + log2(a) + length(a) + normalize(b) +
+           mod(b, a) + step(a, b) + distance(a, b) + reflect(a, b) + dot(a, b) + cross(a, b) + smoothstep(b, c, a) +
+           faceforward(a, b, c) + mix(a, b, 0.25F) + mix(a, b, c) + mix(red, blue, a.x) + min(a, b) + max(a, b) +
+           clamp(a, b, c) + fma(a, b, c) + floor(b) + round(b) + sqrt(a) + pow(a, b) + exp2(a) + sin(a) + atan(a, b);
+  };
+  const std::vector<glm::vec3> inputs{{0.25F, 1.5F, 2}, {-1.25F, 0.75F, 1}, {2, 3, 4}};
+  const Kernel kernel({}, [&](Span<glm::vec3> v) {
+    const Var<glm::vec3> a = v[0], b = v[1], c = v[2];
+    v[0] = blend(a, b, c);
+  });
+  Buffer values(device(), inputs);
+  device().run(kernel, Groups(1), values);
+  CHECK(distance(values.download()[0], blend(inputs[0], inputs[1], inputs[2])) < 1e-2F);
 }
 
 TEST_CASE("a GLSL kernel takes glm's types only if their layout is the shader's") {

@@ -52,7 +52,7 @@ void check_reversal(Home home, bool writes = true) {
   device().run(kernel, Groups(1), first_byte / sizeof(T), typed, typed, seen, size);
 
   CHECK(size.download()[0] == count);
-  CHECK(std::memcmp(seen.download().data(), &bytes[first_byte], count * sizeof(U)) == 0);
+  CHECK(std::memcmp(seen.template as<uint8_t>().download().data(), &bytes[first_byte], count * sizeof(U)) == 0);
   std::vector<uint8_t> expected = bytes;
   for (size_t i = 0; writes && i < count; ++i) {
     std::memcpy(&expected[first_byte + i * sizeof(U)], &bytes[first_byte + (count - 1 - i) * sizeof(U)], sizeof(U));
