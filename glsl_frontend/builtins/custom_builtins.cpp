@@ -37,7 +37,8 @@ Expr give_through(Checker& c, const Call& call, size_t i, ir::Value result) {
 }
 
 bool is_always_reached(const Checker& c) {
-  return c.text(c.functions[c.enclosing.function].name) == "main" && c.enclosing.constructs == 0 &&
+  const UserFunction& function = c.functions[c.enclosing.function];
+  return c.text(function.name) == "main" && c.b.cursor.region == c.module[function.id].body &&
          !c.enclosing.has_returned;
 }
 

@@ -98,6 +98,7 @@ void bind_the_rest(Checker& c);
 ir::Value declare_varying(Checker& c, const Declarator& declarator);
 /// The instance's type is the block, or an array of it.
 ir::Value declare_varying_block(Checker& c, const Declarator& instance, const std::vector<MemberDeclaration>& members);
+bool holds_long_vector(const ir::Module& module, ir::TypeId type);
 /// Which of `patch`, `perprimitiveEXT` and `pervertexEXT` the stage's inputs or outputs can be.
 uint16_t traits_of_rates(const Checker& c, bool of_outputs);
 void check_invariant(Checker& c, Storage storage, Location at);

@@ -234,7 +234,10 @@ void declare_instance(Checker& c, ir::TypeId block, const Token& name, const Qua
   const Token unnamed{.location = name.location};
   const Token& token = is_named ? c.expect_name() : unnamed;
   if (is_named) check_name(c, token);
-  Declarator instance{token, parse_dimensions(c, block), qualifiers};
+  // As in glslc, what is wrong with an array of vertices is reported where its block begins.
+  const Token blamed{.name = token.name,
+                     .location = elements_per(c, qualifiers) == Per::nothing ? token.location : name.location};
+  Declarator instance{blamed, parse_dimensions(c, block), qualifiers};
   Symbol symbol{.name = token.name, .at = token.location, .storage = qualifiers.storage};
   symbol.deferred_id =
       size_declared(c, instance, has_layout(qualifiers.storage) ? Unsized::descriptors : Unsized::by_constants);

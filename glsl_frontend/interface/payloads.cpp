@@ -89,6 +89,7 @@ ir::Value declare_payload(Checker& c, const Declarator& declarator) {
       c, qualifiers,
       {subject, row.located_with == Storage::none ? on_nothing : on_payload, trait_precise | trait_non_uniform});
   check_storable(c, type, name.location, subject);
+  if (holds_long_vector(c.module, type)) c.fail(name.location, "a long vector cannot be in {}", subject);
   if (row.storage == Storage::task_payload && !c.interface.payloads.empty()) {
     c.error(name.location, "a shader can have only one {} variable", keyword)
         .note(c.interface.payloads[0].at, "this is another");

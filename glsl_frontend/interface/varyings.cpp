@@ -68,8 +68,7 @@ void check_type(Checker& c, const Field& field, bool is_output) {
   constexpr uint16_t never = ir::holds_bool | ir::holds_opaque | ir::holds_cooperative | ir::holds_small_float |
                              ir::holds_address | ir::holds_int8;
   const std::string_view role = is_output ? "output" : "input";
-  if ((c.module[field.type].contents & never) != 0 ||
-      any_part(c.module, field.type, [](const ir::Type& part) { return part.is_long_vector(); })) {
+  if ((c.module[field.type].contents & never) != 0 || holds_long_vector(c.module, field.type)) {
     c.fail(field.at, "the {} '{}' cannot be of type {}", role, field.name, field.type);
   }
   if (c.stage.peer(is_output) == Peer::vertex_buffers && any_part(c.module, field.type, is_double)) {
@@ -250,6 +249,10 @@ ir::Value declare_varying_block(Checker& c, const Declarator& instance, const st
     capture_in_buffer(c, variable, instance.qualifiers);
   }
   return variable;
+}
+
+bool holds_long_vector(const ir::Module& module, ir::TypeId type) {
+  return any_part(module, type, [](const ir::Type& part) { return part.is_long_vector(); });
 }
 
 uint16_t traits_of_rates(const Checker& c, bool of_outputs) {

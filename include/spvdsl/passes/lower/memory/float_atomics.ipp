@@ -129,6 +129,9 @@ class FloatAtomicLowering final : public Rewriter {
     Expr word = operand(old, Role::pointer);
     Expr shift = u32(0);
     bool fills_word = true;
+    if (word.type().storage == spv::StorageClassTaskPayloadWorkgroupEXT) {
+      out.refuse("a float atomic on a task's payload cannot be lowered: use a shared variable, and copy it");
+    }
     if (word.type().storage != spv::StorageClassWorkgroup) {
       const RawMemory memory(aliases_, word);
       fills_word = out[real].bits != 16;

@@ -55,7 +55,7 @@ class WideIntegerLowering final : public Rewriter {
   TypeId rewrite_type(TypeId old) override {
     const ir::Type source = in[old];
     if (source.kind == ir::Kind::pointer && is_wide_integer(in[ir::innermost(in, source.element)]) &&
-        ir::passes_between_stages(source.storage)) {
+        (source.storage == spv::StorageClassInput || source.storage == spv::StorageClassOutput)) {
       out.refuse("64-bit inputs and outputs of a stage cannot be lowered: they need int64");
     }
     if (const auto image = ir::image_in(in, old); image && is_wide_integer(in[image->scalar])) {
