@@ -21,6 +21,6 @@ endforeach()
 
 find_path(SPVDSL_GLM_DIR glm/glm.hpp REQUIRED)
 find_library(SPVDSL_VULKAN_LOADER vulkan NAMES vulkan-1 REQUIRED)
-target_include_directories(particles SYSTEM PRIVATE ${SPVDSL_GLM_DIR})
+target_include_directories(glm_vortex SYSTEM PRIVATE ${SPVDSL_GLM_DIR})
 target_link_libraries(inside_vulkan PRIVATE ${SPVDSL_VULKAN_LOADER})
 target_include_directories(inside_vulkan SYSTEM PRIVATE ${SPVDSL_VULKAN_DIR})

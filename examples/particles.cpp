@@ -1,7 +1,7 @@
-// Particles fall round a vortex into a bowl of triangles, and bounce. The data is glm's, and the physics is written
-// once: the kernel runs it on traced values, and the host on glm's, to check the kernel.
-#include <glm/gtc/matrix_transform.hpp>
-#include <spvdsl/glm.hpp>
+// Sparks fly, and burn out. Each step drops the dead ones and sorts the rest by their cell in a grid, as a search for
+// neighbours would need. How many are alive is known only to the device, so the steps run without the host.
+#include <algorithm>
+#include <spvdsl/library.hpp>
 
 #include "common.hpp"
 
@@ -9,100 +9,84 @@ using namespace spvdsl;
 
 namespace {
 
-enum class Material : uint32_t { rubber, clay };
-
-struct Particle {
-  glm::vec3 position;
-  Material material;
-  glm::vec3 velocity;
-  uint32_t bounces;
+struct Spark {
+  vec2 position, velocity;
+  float life;
+  uint32_t id;
 };
-SPVDSL_STRUCT(Particle, position, material, velocity, bounces);
+SPVDSL_STRUCT(Spark, position, velocity, life, id);
 
-struct Triangle {
-  glm::vec3 a, b, c;
-};
-SPVDSL_STRUCT(Triangle, a, b, c);
+constexpr uint32_t count = 50'000, steps = 8, side = 64;
+constexpr float dt = 0.125F;
 
-constexpr float dt = 1.0F / 128;
-const glm::vec3 gravity(0, -9.8F, 0);
-
-/// Whether the segment from `start` to `start + move` passes through the triangle, by Möller and Trumbore's test.
-auto crosses(const auto& start, const auto& move, const auto& triangle) {
-  const auto ab = triangle.b - triangle.a, ac = triangle.c - triangle.a, from_a = start - triangle.a;
-  const auto p = cross(move, ac), q = cross(from_a, ab);
-  const auto scale = 1 / dot(ab, p);
-  const auto u = dot(from_a, p) * scale, v = dot(move, q) * scale, t = dot(ac, q) * scale;
-  return u >= 0 && v >= 0 && u + v <= 1 && t >= 0 && t <= 1;
+// These are templates so that the host can check the device with them.
+template <class S>
+S moved(S spark) {
+  spark.velocity.y -= dt;
+  spark.position.x += dt * spark.velocity.x;
+  spark.position.y += dt * spark.velocity.y;
+  spark.life -= dt;
+  return spark;
+}
+template <class Index, class S>
+Index cell_of(const S& spark) {
+  return Index((spark.position.y + 2) * (side / 4)) * side + Index((spark.position.x + 2) * (side / 4));
 }
 
-/// One step. A particle that would pass through a triangle stays where it is, and turns.
-void advance_one(auto& particle, const auto& swirl, const auto& triangles) {
-  particle.velocity += dt * (gravity + swirl * particle.position);
-  const auto move = dt * particle.velocity;
-  const auto springiness = select(particle.material == Material::rubber, 0.8F, 0.2F);
-  auto next = particle.position + move;
-  for (const auto& triangle : triangles) {
-    const auto hits = crosses(particle.position, move, triangle);
-    const auto normal = normalize(cross(triangle.b - triangle.a, triangle.c - triangle.a));
-    const auto turned = particle.velocity - (1 + springiness) * dot(particle.velocity, normal) * normal;
-    particle.velocity = select(hits, turned, particle.velocity);
-    particle.bounces += select(hits, 1U, 0U);
-    next = select(hits, particle.position, next);
-  }
-  particle.position = next;
-}
-
-std::vector<Triangle> bowl(int sides) {
-  const auto rim = [&](int i) {
-    const float angle = glm::radians(360.0F) * static_cast<float>(i) / static_cast<float>(sides);
-    return glm::vec3(glm::rotate(glm::mat4(1), angle, {0, 1, 0}) * glm::vec4(4, 2, 0, 1));
+/// Speeds have few bits, so that the host and the device round nothing.
+std::vector<Spark> explosion() {
+  const auto speed = [](uint32_t id, uint32_t axis) {
+    return std::floor(random_uniform(1, id, axis) * 256 - 128) / 128;
   };
-  std::vector<Triangle> triangles;
-  for (int i = 0; i < sides; ++i) triangles.push_back({glm::vec3(0), rim(i), rim(i + 1)});
-  return triangles;
+  std::vector<Spark> sparks;
+  for (uint32_t id = 0; id < count; ++id) sparks.push_back({{}, {speed(id, 0), speed(id, 1)}, 1 + speed(id, 2), id});
+  return sparks;
 }
 
-std::vector<Particle> cloud(size_t count) {
-  const std::vector<float> random = example::random_floats(3 * count, 1);
-  std::vector<Particle> particles;
-  for (size_t i = 0; i < count; ++i) {
-    const glm::vec3 offset(random[3 * i], random[3 * i + 1] / 2, random[3 * i + 2]);
-    particles.push_back({glm::vec3(0, 2, 0) + 1.5F * offset, i % 2 == 0 ? Material::rubber : Material::clay, {}, 0});
+std::vector<uint32_t> ids_of(const std::vector<Spark>& sparks) {
+  std::vector<uint32_t> ids;
+  for (const Spark& spark : sparks) ids.push_back(spark.id);
+  return ids;
+}
+
+/// The survivors in their order, and how many each cell has.
+std::pair<std::vector<Spark>, std::vector<uint32_t>> on_host(std::vector<Spark> sparks) {
+  std::vector<uint32_t> crowds;
+  for (uint32_t step = 0; step < steps; ++step) {
+    std::vector<std::vector<Spark>> cells(side * side);
+    for (const Spark& old : sparks) {
+      if (const Spark spark = moved(old); spark.life > 0) cells[cell_of<uint32_t>(spark)].push_back(spark);
+    }
+    sparks.clear();
+    crowds.clear();
+    for (const auto& cell : cells) {
+      sparks.insert(sparks.end(), cell.begin(), cell.end());
+      crowds.push_back(cell.size());
+    }
   }
-  return particles;
+  return {sparks, crowds};
 }
 
 }  // namespace
 
 int main() {
   return example::run([](const Device& gpu) {
-    constexpr uint32_t count = 4096, checked = 256, steps = 128;
-    const std::vector<Triangle> triangles = bowl(5);
-    const glm::mat3 swirl(0, 0, -1, 0, 0, 0, 1, 0, 0);
-    std::vector<Particle> particles = cloud(count);
+    Buffer sparks(gpu, explosion());
+    Buffer<Spark> flown(gpu, count);
+    Buffer<uint32_t> alive(gpu, std::vector{count}), cells(gpu, count), crowds(gpu, side * side);
 
-    const Kernel simulate({.workgroup = {64}}, [&](UInt passes, Mat3 field, Span<Particle> all) {
-      const UInt i = global_id().x;
-      return_if(i >= all.size());
-      const Array<const Triangle> mesh(triangles);
-      Var<Particle> particle = all[i];
-      for_(0, passes, [&] { advance_one(particle, field, mesh); });
-      all[i] = particle;
-    });
-    Buffer on_device(gpu, particles);
-    gpu.run(simulate, Threads(count), steps, swirl, on_device);
-    const std::vector<Particle> results = on_device.download();
+    Stream step(gpu);
+    transform(step, Counted(sparks, alive), flown, [](Var<Spark> spark) { return moved(spark); });
+    copy_if(step, Counted(flown, alive), sparks, alive, [](const Var<Spark>& spark) { return spark.life > 0; });
+    transform(step, Counted(sparks, alive), cells, [](const Var<Spark>& spark) { return cell_of<UInt>(spark); });
+    sort_by_key(step, Counted(cells, alive), sparks, {.bits = 12});
+    histogram(step, Counted(cells, alive), crowds);
+    for (uint32_t i = 0; i < steps; ++i) step.submit();
 
-    // A last bit can decide in which step a particle bounces, and then the two paths part. So a few may differ.
-    uint32_t alike = 0, bounces = 0;
-    for (uint32_t i = 0; i < checked; ++i) {
-      for (uint32_t step = 0; step < steps; ++step) advance_one(particles[i], swirl, triangles);
-      bounces += particles[i].bounces;
-      if (distance(results[i].position, particles[i].position) < 1e-3F && results[i].bounces == particles[i].bounces)
-        ++alike;
-    }
-    std::printf("%u of %u particles end where the host has them, after %u bounces\n", alike, checked, bounces);
-    if (alike < checked - checked / 32 || bounces < checked) example::report_wrong("the particles' paths");
+    const auto [survivors, expected_crowds] = on_host(explosion());
+    std::printf("%u of %u sparks are alive after %u steps\n", alive.download()[0], count, steps);
+    example::expect_close("the count", alive.download(), std::vector{survivors.size()}, 0);
+    example::expect_close("their order", ids_of(sparks.slice(0, survivors.size()).download()), ids_of(survivors), 0);
+    example::expect_close("each cell's crowd", crowds.download(), expected_crowds, 0);
   });
 }

@@ -47,6 +47,7 @@ constexpr std::pair<string_view, Layer> layers[] = {
     {"runtime", {"runtime", 7}},
     {"profile_trace.hpp", {"runtime", 7}},
     {"tuner.hpp", {"runtime", 7}},
+    {"library", {"library", 8}},
 };
 
 /// Null for a file that no row covers.
@@ -62,7 +63,7 @@ bool is_public(string_view path) {
   if (!path.starts_with(library) || !path.ends_with(".hpp")) return false;
   path.remove_prefix(library.size());
   const string_view folder = path.substr(0, path.rfind('/') + 1);
-  constexpr string_view folders[] = {"", "numeric/", "spirv/", "dsl/", "glsl/", "runtime/"};
+  constexpr string_view folders[] = {"", "numeric/", "spirv/", "dsl/", "glsl/", "runtime/", "library/"};
   return std::ranges::count(folders, folder) != 0;
 }
 

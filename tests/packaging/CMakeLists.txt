@@ -3,7 +3,7 @@ file(GLOB_RECURSE all_headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/i
 
 # Each public header compiles alone.
 set(public_headers ${all_headers})
-list(FILTER public_headers INCLUDE REGEX "^spvdsl/((dsl|glsl|numeric|runtime)/)?[a-z_0-9]+\\.hpp$|/spirv/(reflect|instructions)\\.hpp$")
+list(FILTER public_headers INCLUDE REGEX "^spvdsl/((dsl|glsl|library|numeric|runtime)/)?[a-z_0-9]+\\.hpp$|/spirv/(reflect|instructions)\\.hpp$")
 add_library(each_header OBJECT)
 foreach(header ${public_headers})
   file(CONFIGURE OUTPUT ${header}.cpp CONTENT "#include <${header}>\n")
@@ -47,6 +47,8 @@ ${standard_includes}
 file(CONFIGURE OUTPUT after_windows_macros.cpp CONTENT [[
 #include "windows_macros.hpp"
 #include <spvdsl/glsl.hpp>
+#include <spvdsl/library.hpp>
+#include <spvdsl/library/tuned.hpp>
 #include <spvdsl/profile_trace.hpp>
 #include <spvdsl/runtime/vulkan.hpp>
 #include <spvdsl/tuner.hpp>

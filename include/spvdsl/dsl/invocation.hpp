@@ -37,5 +37,7 @@ SPVDSL_INPUT(device_index, DeviceIndex, int32_t)
 
 /// The invocations in a workgroup, along each axis.
 inline UVec3 workgroup_size(SPVDSL_AT) { return read_workgroup_size(at); }
+/// Their number as a host value, to size a Shared array. With KernelOptions::subgroups it is an upper bound.
+inline uint32_t max_workgroup_invocations(SPVDSL_AT) { return count_workgroup_invocations(at); }
 
 }  // namespace spvdsl

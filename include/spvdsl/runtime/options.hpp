@@ -21,6 +21,9 @@ enum class Lowering : uint8_t {
   never,         ///< nothing: a kernel that needs it is an error
 };
 
+/// Vulkan's kinds of physical device.
+enum class DeviceKind : uint8_t { discrete, integrated, virtual_gpu, cpu, other };
+
 /// How to open a Device. Any thread that uses the device may call the callbacks.
 struct DeviceOptions {
   /// A device's index or part of its name. If empty, SPVDSL_DEVICE gives it; else the best device is taken.
@@ -46,10 +49,9 @@ struct DeviceOptions {
   std::function<void(std::span<const uint32_t> spirv)> on_module{};
   /// For launches whose RunOptions do not set it. SPVDSL_CHECKED=0 turns it off, and =1 checks every launch.
   bool checked = true;
+  /// Treats the device as one of this kind, so that a GPU's kernels from <spvdsl/library.hpp> can be tried on a CPU.
+  std::optional<DeviceKind> as_kind{};
 };
-
-/// Vulkan's kinds of physical device.
-enum class DeviceKind : uint8_t { discrete, integrated, virtual_gpu, cpu, other };
 
 /// The largest launch, kernel and buffer that a device takes. Launches work round several of these.
 struct DeviceLimits {

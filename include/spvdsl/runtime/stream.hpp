@@ -141,12 +141,15 @@ class Stream {
 
   /// How many barriers the recorded commands needed among themselves.
   size_t barriers() const;
+  /// The device that it records for.
+  Device device() const;
 
  private:
   using Access = detail::runtime::Access;
   using RawBuffer = detail::runtime::RawBuffer;
   using RawImage = detail::runtime::RawImage;
   friend Access;
+  friend class Scratch;
 
   detail::runtime::StreamState& state() const;
   /// Null options are the defaults.

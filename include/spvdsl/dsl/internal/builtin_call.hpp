@@ -32,6 +32,7 @@ SPVDSL_INLINE Handle call_atomic(ir::Overloads rows, const Handle& target, std::
 SPVDSL_INLINE void call_barrier(ir::Overloads rows, ir::List<uint32_t> flags, CallSite at);
 SPVDSL_INLINE Handle read_builtin(spv::BuiltIn which, const TypeInfo& type, CallSite at);
 SPVDSL_INLINE Handle read_workgroup_size(CallSite at);
+SPVDSL_INLINE uint32_t count_workgroup_invocations(CallSite at);
 SPVDSL_INLINE Handle derivative(spv::Op op, const Arg& x);
 /// Whether the predicate holds in all, or else in any, of the quad's active invocations.
 SPVDSL_INLINE Handle vote_in_quad(const Arg& predicate, bool all);

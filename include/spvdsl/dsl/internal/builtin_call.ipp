@@ -115,6 +115,15 @@ SPVDSL_INLINE Handle read_workgroup_size(CallSite at) {
   return t.variable(t.b.construct(t.module.vector(ir::uint_type, 3), size));
 }
 
+SPVDSL_INLINE uint32_t count_workgroup_invocations(CallSite at) {
+  constexpr uint32_t largest_subgroup = 128;
+  const ir::Module& module = Trace::at(at).module;
+  if (module.header.subgroups != 0) return module.header.subgroups * largest_subgroup;
+  uint32_t count = 1;
+  for (const ir::Value extent : module.header.workgroup_size) count *= static_cast<uint32_t>(*module.known(extent));
+  return count;
+}
+
 SPVDSL_INLINE Handle derivative(spv::Op op, const Arg& x) {
   Trace& t = Trace::at(x);
   bool has_groups = false;

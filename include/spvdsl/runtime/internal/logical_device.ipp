@@ -21,6 +21,7 @@ inline PhysicalDevice chosen_device(const Instance& instance, std::string_view n
 
 LogicalDevice::LogicalDevice(const DeviceOptions& options)
     : instance_(options), physical_(chosen_device(instance_, options.name)) {
+  physical_.info.kind = options.as_kind.value_or(physical_.info.kind);
   const float priority = 1;
   const VkDeviceQueueCreateInfo queue{.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
                                       .queueFamilyIndex = physical_.queue_family,

@@ -273,6 +273,8 @@ Stream& Stream::clear() {
   return *this;
 }
 
+Device Stream::device() const { return Access::make<Device>(state().device); }
+
 size_t Stream::barriers() const {
   size_t count = 0;
   for (const auto& recording : state().recordings) count += recording->barriers();

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "spvdsl/runtime/internal/kept_commands.hpp"
-#include "spvdsl/runtime/stream.hpp"
+#include "spvdsl/runtime/scratch.hpp"
 
 namespace spvdsl::detail::runtime {
 
@@ -42,6 +42,11 @@ struct StreamState {
   std::vector<Reached> declared;
   std::vector<Submission> awaited;
   Launcher launcher;
+  struct Spare {
+    RawBuffer memory;
+    const Scratch* borrower = nullptr;
+  };
+  std::vector<Spare> scratch;
   bool is_profiled;
   /// Which recording is the first whose commands are kept. A profiled stream keeps all, and any other keeps those from
   /// its first launch with a Changing on.
