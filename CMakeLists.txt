@@ -69,13 +69,14 @@ spvdsl_add_library(glsl ${glsl_sources})
 target_include_directories(spvdsl_glsl PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/glsl_frontend)
 target_link_libraries(spvdsl_glsl PUBLIC spvdsl::compiled)
 
-# spvdsl::runtime: devices, buffers and launches. It holds volk and VMA, and finds the Vulkan loader at run time.
+# spvdsl::runtime: devices, buffers and launches. It holds volk, VMA and nlohmann/json, and finds the Vulkan loader at
+# run time.
 if(SPVDSL_RUNTIME)
   spvdsl_add_library(runtime ${runtime_sources})
   if(spvdsl_runtime_downloads)
     add_dependencies(spvdsl_runtime ${spvdsl_runtime_downloads})
   endif()
-  target_include_directories(spvdsl_runtime SYSTEM PRIVATE ${SPVDSL_VULKAN_INCLUDES})
+  target_include_directories(spvdsl_runtime SYSTEM PRIVATE ${SPVDSL_VULKAN_INCLUDES} ${SPVDSL_JSON_DIR})
   target_link_libraries(spvdsl_runtime PUBLIC spvdsl::compiled Threads::Threads PRIVATE ${CMAKE_DL_LIBS})
   if(SPVDSL_DEPS AND NOT CMAKE_CROSSCOMPILING)
     # Programs must get the prefix's loader, and its C++ library too: lavapipe needs one newer than many systems have.

@@ -23,6 +23,13 @@ function(spvdsl_is_recent_vulkan result folder)
     set(${result} FALSE PARENT_SCOPE)
   endif()
 endfunction()
+# From 3.11, each version has a namespace of its own, so the runtime's copy cannot clash with a program's.
+function(spvdsl_is_recent_json result folder)
+  file(STRINGS ${folder}/nlohmann/json.hpp recent REGEX NLOHMANN_JSON_NAMESPACE_BEGIN LIMIT_COUNT 1)
+  if(NOT recent)
+    set(${result} FALSE PARENT_SCOPE)
+  endif()
+endfunction()
 
 # A project that builds SPIRV-Headers or Vulkan-Headers itself shares them with us.
 function(spvdsl_includes_of target result)
@@ -49,19 +56,22 @@ if(SPVDSL_RUNTIME)
   find_path(SPVDSL_VULKAN_DIR vulkan/vulkan_core.h HINTS ${vulkan_hints} VALIDATOR spvdsl_is_recent_vulkan)
   find_path(SPVDSL_VMA_DIR vk_mem_alloc.h PATH_SUFFIXES vma)
   find_path(SPVDSL_VOLK_DIR volk.c PATH_SUFFIXES volk Volk)
+  find_path(SPVDSL_JSON_DIR nlohmann/json.hpp VALIDATOR spvdsl_is_recent_json)
 
   # Another project may never link the runtime. Our install rules and tests read these files while configuring.
   set(when "")
   if(NOT PROJECT_IS_TOP_LEVEL AND NOT SPVDSL_INSTALL AND NOT SPVDSL_TESTS)
     set(when BEFORE_BUILDING spvdsl_runtime_downloads)
   endif()
-  # The tags vulkan-sdk-1.4.341.0, v3.3.0 and vulkan-sdk-1.4.341.0.
+  # The tags vulkan-sdk-1.4.341.0, v3.3.0, vulkan-sdk-1.4.341.0 and v3.11.3.
   spvdsl_fetch(SPVDSL_VULKAN_DIR spvdsl_vulkan_headers REPOSITORY https://github.com/KhronosGroup/Vulkan-Headers.git
                COMMIT b5c8f996196ba4aa6d8f97e52b5d3b6e70f7e4e2 FOLDER include ${when})
   spvdsl_fetch(SPVDSL_VMA_DIR spvdsl_vma REPOSITORY https://github.com/GPUOpen-LibrariesAndSDKs/VulkanMemoryAllocator.git
                COMMIT 1d8f600fd424278486eade7ed3e877c99f0846b1 FOLDER include ${when})
   spvdsl_fetch(SPVDSL_VOLK_DIR spvdsl_volk REPOSITORY https://github.com/zeux/volk.git
                COMMIT d979819fd03de3a7606d6e23d6ff4968942599da FOLDER . ${when})
+  spvdsl_fetch(SPVDSL_JSON_DIR spvdsl_json REPOSITORY https://github.com/nlohmann/json.git
+               COMMIT 9cca280a4d0ccf0c08f47a99aa71d1b0e52f8d03 FOLDER single_include ${when})
 
   set(lacking "")
   if(NOT SPVDSL_VULKAN_DIR)
@@ -70,6 +80,8 @@ if(SPVDSL_RUNTIME)
     set(lacking "Vulkan Memory Allocator")
   elseif(NOT SPVDSL_VOLK_DIR)
     set(lacking "volk's sources")
+  elseif(NOT SPVDSL_JSON_DIR)
+    set(lacking "nlohmann/json 3.11 or later")
   endif()
   if(lacking AND SPVDSL_RUNTIME STREQUAL "AUTO")
     message(STATUS "There is no spvdsl::runtime, which needs ${lacking}. ${how_to_get}")

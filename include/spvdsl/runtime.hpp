@@ -24,6 +24,7 @@
 // First, since it decides how Vulkan is included.
 #include "spvdsl/runtime/internal/vulkan.hpp"
 
+// The bodies that need nlohmann/json are not here. tuner.hpp and profile_trace.hpp bring their own.
 #include "spvdsl/runtime/internal/address_origins.ipp"
 #include "spvdsl/runtime/internal/adopt.ipp"
 #include "spvdsl/runtime/internal/aliases.ipp"
@@ -49,7 +50,6 @@
 #include "spvdsl/runtime/internal/instance.ipp"
 #include "spvdsl/runtime/internal/interface.ipp"
 #include "spvdsl/runtime/internal/journal.ipp"
-#include "spvdsl/runtime/internal/json.ipp"
 #include "spvdsl/runtime/internal/kept_commands.ipp"
 #include "spvdsl/runtime/internal/kernel_name.ipp"
 #include "spvdsl/runtime/internal/known_launches.ipp"
@@ -84,7 +84,6 @@
 #include "spvdsl/runtime/internal/texel_views.ipp"
 #include "spvdsl/runtime/internal/timestamps.ipp"
 #include "spvdsl/runtime/internal/tuning.ipp"
-#include "spvdsl/runtime/internal/tuning_file.ipp"
 #include "spvdsl/runtime/internal/vulkan.ipp"
 #include "spvdsl/runtime/internal/weights.ipp"
 

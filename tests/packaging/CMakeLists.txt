@@ -67,11 +67,12 @@ add_test(NAME headers_only_is_valid COMMAND ${SPVDSL_SPIRV_VAL} --target-env vul
 set_tests_properties(headers_only_emits PROPERTIES FIXTURES_SETUP headers_only)
 set_tests_properties(headers_only_is_valid PROPERTIES FIXTURES_REQUIRED headers_only)
 
-# The runtime from one macro, in an application that has a volk of its own.
+# The runtime from one macro, in an application that has a volk of its own. Only main.cpp uses the tuner, so only it
+# may need nlohmann/json.
 spvdsl_add_program(runtime_by_macro SOURCES runtime_by_macro/runtime.cpp runtime_by_macro/main.cpp
                    LINK spvdsl::spvdsl Threads::Threads ${CMAKE_DL_LIBS})
 target_include_directories(runtime_by_macro PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_include_directories(runtime_by_macro SYSTEM PRIVATE ${SPVDSL_VULKAN_INCLUDES})
+target_include_directories(runtime_by_macro SYSTEM PRIVATE ${SPVDSL_VULKAN_INCLUDES} ${SPVDSL_JSON_DIR})
 target_link_options(runtime_by_macro PRIVATE $<TARGET_PROPERTY:spvdsl_runtime,INTERFACE_LINK_OPTIONS>)
 add_test(NAME runtime_by_macro COMMAND runtime_by_macro)
 
@@ -81,7 +82,7 @@ add_dependencies(tests each_header headers_only runtime_by_macro)
 set(settings SOURCE=${PROJECT_SOURCE_DIR} BUILD=${PROJECT_BINARY_DIR} CXX=${CMAKE_CXX_COMPILER}
              CMAKE_GENERATOR=${CMAKE_GENERATOR} ONLY_SPIRV=${CMAKE_CURRENT_BINARY_DIR}/only_spirv
              SPIRV=${SPVDSL_SPIRV_DIR} VULKAN=${SPVDSL_VULKAN_DIR} VMA=${SPVDSL_VMA_DIR} VOLK=${SPVDSL_VOLK_DIR}
-             DEPS=${SPVDSL_DEPS})
+             JSON=${SPVDSL_JSON_DIR} DEPS=${SPVDSL_DEPS})
 foreach(way fetch_content package subdirectory)
   add_test(NAME consumer_${way} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/consume ${way})
   set_tests_properties(consumer_${way} PROPERTIES ENVIRONMENT "${settings}")

@@ -87,6 +87,6 @@ TEST_CASE("a profile's tables and trace keep its names and times") {
   const nlohmann::json events = events_of(profile);
   REQUIRE(events.size() == 5);
   CHECK(events[1]["name"].get<std::string>() == profile.commands[0].name);
-  CHECK(events[3].dump() == R"({"cat":"dispatch","dur":4,"name":"12","ph":"X","pid":1,"tid":1,"ts":3.5})");
+  CHECK(events[3].dump() == R"({"cat":"dispatch","dur":4.0,"name":"12","ph":"X","pid":1,"tid":1,"ts":3.5})");
   CHECK(events_of({{{"\xff\xc3\xa9"}}})[1]["name"].get<std::string>() == "\xef\xbf\xbd\xc3\xa9");
 }

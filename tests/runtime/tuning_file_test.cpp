@@ -5,9 +5,7 @@
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <filesystem>
 #include <nlohmann/json.hpp>
-#include <random>
 
-#include "spvdsl/runtime/internal/json.hpp"
 #include "spvdsl/tuner.hpp"
 #include "support/device.hpp"
 #include "support/paths.hpp"
@@ -71,33 +69,6 @@ TEST_CASE_METHOD(Winners, "a file from the first release keeps its winners, and 
   for (const json& change : changes) CHECK(change["op"] == "add");
   CHECK(fs::is_symlink(file));
   CHECK(fs::status(file).permissions() == mode);
-}
-
-TEST_CASE("our JSON reads and writes what nlohmann's does") {
-  const std::string sample =
-      R"({"ab": [0, -12.5e-3, 1E+2, true, null, [], {}], "\u00e9\ud83d\ude00\/\n\u0001": {"c": ")"
-      "\xc3\xa9\xe2\x82\xac\xf0\x9f\x98\x80\\\\\"}, \"defg\": false}";
-  const std::string_view bytes = "\"\\{}[],: \t\n019+-.eudD\x7f\x80\x90\xa0\xbf\xc0\xe0\xed\xf4\xff";
-  std::mt19937 random(1);
-  size_t accepted = 0;
-  for (int round = 0; round < 3000; ++round) {
-    std::string text = sample;
-    text.replace(random() % text.size(), random() % 3, random() % 2, bytes[random() % bytes.size()]);
-    if (round % 16 == 0) text.resize(random() % text.size());
-    CAPTURE(text);
-    REQUIRE(detail::runtime::Json::string(text).dump() ==
-            json(text).dump(-1, ' ', false, json::error_handler_t::replace));
-    if (json::accept(text)) {
-      REQUIRE(json::parse(detail::runtime::Json::parse(text).dump()) == json::parse(text));
-      ++accepted;
-    } else {
-      REQUIRE_THROWS_AS(detail::runtime::Json::parse(text), Error);
-    }
-  }
-  CHECK((accepted > 500 && accepted < 2500));
-  CHECK_THROWS_WITH(detail::runtime::Json::parse(std::string(100000, '[')), ContainsSubstring("too deep"));
-  const std::string first = test::read_file(test::tests_dir() / "runtime/tuning_version_1.json");
-  CHECK(detail::runtime::Json::parse(first).dump() + '\n' == first);
 }
 
 TEST_CASE("processes that share a tuning file lose none of its entries") {

@@ -3,3 +3,7 @@
 #define VK_USE_PLATFORM_WIN32_KHR
 #define SPVDSL_RUNTIME_IMPLEMENTATION
 #include <spvdsl/runtime.hpp>
+
+#ifdef NLOHMANN_JSON_VERSION_MAJOR
+#error "a program without the tuner must not need nlohmann/json"
+#endif

@@ -2,88 +2,97 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <nlohmann/json.hpp>
 
 #include "spvdsl/error.hpp"
-#include "spvdsl/runtime/internal/json.hpp"
 
 namespace spvdsl::detail::runtime {
+namespace tuning_json {
 
-inline constexpr const char* tuning_tag = "spvdsl_tuning";
-inline constexpr int tuning_version = 1;
+using Json = nlohmann::json;
 
-inline Json understood_tuning(std::string_view text) {
-  Json root = Json::object();
-  if (text.find_first_not_of(" \t\r\n") == std::string_view::npos) {
-    root.set(tuning_tag, Json::number(tuning_version));
-    return root;
-  }
+inline constexpr const char* tag = "spvdsl_tuning";
+inline constexpr int version = 1;
+
+/// JSON holds only UTF-8.
+inline std::string as_stored(const std::string& text) {
+  return Json::parse(Json(text).dump(-1, ' ', false, Json::error_handler_t::replace)).get<std::string>();
+}
+
+inline size_t keys_in(const Json& value) {
+  if (!value.is_structured()) return 0;
+  size_t keys = value.is_object() ? value.size() : 0;
+  for (const Json& part : value) keys += keys_in(part);
+  return keys;
+}
+
+inline Json understood(std::string_view text) {
+  size_t keys = 0;
+  const auto count = [&](int, Json::parse_event_t event, Json&) {
+    keys += event == Json::parse_event_t::key ? 1 : 0;
+    return true;
+  };
+  Json root;
   try {
-    root = Json::parse(text);
-  } catch (const Error& error) {
-    throw Error(std::string("is damaged, or not JSON: ") + error.what());
+    root = Json::parse(text, count);
+  } catch (const Json::exception& error) {
+    throw Error(std::string("is damaged, or not JSON (") + error.what() + ')');
   }
-  const Json* version = root.find(tuning_tag);
-  if (version == nullptr) throw Error("is not a tuning file");
-  if (version->kind != Json::Kind::number || version->as_number() != tuning_version) {
-    throw Error("is of version " + version->dump() + ", which this release does not know");
-  }
+  if (!root.contains(tag)) throw Error("is not a tuning file");
+  if (root[tag] != version) throw Error("is of version " + root[tag].dump() + ", which this release does not know");
+  // The parser stops at a zero byte, and keeps only the last of two keys that are alike.
+  if (text.find('\0') != std::string_view::npos) throw Error("is damaged: it holds a zero byte");
+  if (keys != keys_in(root)) throw Error("is damaged: it has a key twice");
   return root;
 }
 
-/// Null if `object` is, or if it has no such member of this kind.
-inline const Json* json_member(const Json* object, std::string_view key, Json::Kind kind = Json::Kind::object) {
-  const Json* found = object != nullptr ? object->find(key) : nullptr;
-  return found != nullptr && found->kind == kind ? found : nullptr;
+inline const Json& member(const Json& object, const std::string& key) {
+  static const Json missing;
+  return object.contains(key) ? object[key] : missing;
 }
 
-inline Json& json_object_at(Json& object, const std::string& key) {
-  Json& found = object.member(key, Json::object());
-  if (found.kind != Json::Kind::object) throw Error("is damaged: '" + key + "' is not an object");
-  return found;
+inline Json& object_at(Json& object, const std::string& key) {
+  if (!object.contains(key)) object[key] = Json::object();
+  if (!object[key].is_object()) throw Error("is damaged: '" + key + "' is not an object");
+  return object[key];
 }
 
-TuningEntry::TuningEntry(const std::string& device, const std::string& job, const std::vector<std::string>& names)
-    : device_(Json::string(device).text), job_(Json::string(job).text) {
-  for (const std::string& name : names) names_.push_back(Json::string(name).text);
+}  // namespace tuning_json
+
+SPVDSL_INLINE TuningEntry::TuningEntry(const std::string& device, const std::string& job,
+                                       const std::vector<std::string>& names)
+    : device_(tuning_json::as_stored(device)), job_(tuning_json::as_stored(job)) {
+  for (const std::string& name : names) names_.push_back(tuning_json::as_stored(name));
 }
 
-std::optional<Winner> TuningEntry::winner_in(std::string_view text) const {
-  Json root;
-  try {
-    root = understood_tuning(text);
-  } catch (const Error&) {
+SPVDSL_INLINE std::optional<Winner> TuningEntry::winner_in(std::string_view text) const {
+  using namespace tuning_json;
+  const Json root = Json::parse(text, nullptr, false), names = names_;
+  const Json& entry = member(member(member(root, "devices"), device_), job_);
+  const auto found = std::find(names.begin(), names.end(), member(entry, "winner"));
+  if (member(root, tag) != version || found == names.end() || member(entry, "candidates") != names ||
+      !member(entry, "seconds").is_number()) {
     return std::nullopt;
   }
-  const Json* entry = json_member(json_member(json_member(&root, "devices"), device_), job_);
-  const Json* candidates = json_member(entry, "candidates", Json::Kind::array);
-  const Json* winner = json_member(entry, "winner", Json::Kind::string);
-  const Json* seconds = json_member(entry, "seconds", Json::Kind::number);
-  if (candidates == nullptr || winner == nullptr || seconds == nullptr) return std::nullopt;
-  const auto is_named = [](const Json& each, const std::string& name) {
-    return each.kind == Json::Kind::string && each.text == name;
-  };
-  const auto found = std::ranges::find(names_, winner->text);
-  if (found == names_.end() || !std::ranges::equal(candidates->parts, names_, is_named)) return std::nullopt;
-  const Json* fingerprint = json_member(json_member(entry, "kernels"), winner->text, Json::Kind::string);
-  return Winner{{static_cast<size_t>(found - names_.begin()), seconds->as_number()},
-                fingerprint != nullptr ? fingerprint->text : ""};
+  const Json& fingerprint = member(member(entry, "kernels"), found->get<std::string>());
+  return Winner{{static_cast<size_t>(found - names.begin()), entry["seconds"].get<double>()},
+                fingerprint.is_string() ? fingerprint.get<std::string>() : ""};
 }
 
-std::string TuningEntry::text_with(std::string_view text, const Winner& winner) const {
-  Json root = understood_tuning(text), candidates{Json::Kind::array}, kernels = Json::object();
-  for (const std::string& each : names_) candidates.parts.push_back(Json::string(each));
+SPVDSL_INLINE std::string TuningEntry::text_with(std::string_view text, const Winner& winner) const {
+  using namespace tuning_json;
+  Json root = text.find_first_not_of(" \t\r\n") == std::string_view::npos ? Json{{tag, version}} : understood(text);
   const std::string& name = names_[winner.tuned.index];
-  kernels.set(name, Json::string(winner.fingerprint));
-  Json& entry = json_object_at(json_object_at(json_object_at(root, "devices"), device_), job_);
-  entry.set("candidates", candidates);
-  entry.set("winner", Json::string(name));
-  entry.set("seconds", Json::number(winner.tuned.seconds));
-  entry.set("kernels", kernels);
-  return root.dump() + '\n';
+  object_at(object_at(object_at(root, "devices"), device_), job_)
+      .update({{"candidates", names_},
+               {"winner", name},
+               {"seconds", winner.tuned.seconds},
+               {"kernels", {{name, winner.fingerprint}}}});
+  return root.dump(2) + '\n';
 }
 
-Tuned tune_with_file(const Device& device, const std::string& job, const std::vector<Candidate>& candidates,
-                     const TuneOptions& options) {
+SPVDSL_INLINE Tuned tune_with_file(const Device& device, const std::string& job,
+                                   const std::vector<Candidate>& candidates, const TuneOptions& options) {
   const TuningEntry entry(tuning_identity(device), job, names_of(candidates));
   const std::string file = tuning_file(device, options);
   const auto save = [&](const Winner& winner) -> std::string {
