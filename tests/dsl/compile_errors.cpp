@@ -100,6 +100,7 @@ const Case statements[] = {
     {"Kernel({}, [](Texture<float> image) { image.read(global_id()); });", "Kernel({}, [](Texture<float, 3> image) { image.read(global_id()); });", "each dimension"},
     {"Kernel({}, [](ImageSpan<half> image) { image.atomic_add({0, 0}, 1); });", "Kernel({}, [](ImageSpan<int> image) { image.atomic_add({0, 0}, 1); });", "an atomic needs texels"},
     {"Kernel({}, [](CubeTexture<float> image) { image.read({0, 0, 0}); });", "Kernel({}, [](LayeredTexture<float> image) { image.read({0, 0, 0}); });", "only sampled"},
+    {"Changing<Sampler> sampler;", "Changing<vec2> point;", "not a resource, a sampler or a view"},
     {"Kernel({}, [](TexelSpan<vec<srgb8, 4>>) {});", "Kernel({}, [](TexelSpan<vec<unorm8, 4>>) {});", "no texel buffers of sRGB"},
     {"gpu.run(Kernel({}, [](ResourceArray<Span<float>, 1>) {}), Groups(1), floats);", "gpu.run(Kernel({}, [](ResourceArray<Span<float>, 1>) {}), Groups(1), std::span(&floats, 1));", "argument 1 must be a std::array, vector or span"},
     {"Kernel({}, [](Float, auto) {});", "Kernel<void(Float)>({}, [](auto) {});", "spvdsl: a kernel's parameter cannot be auto"},

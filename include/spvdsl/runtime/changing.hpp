@@ -16,8 +16,9 @@ namespace spvdsl {
 template <class T>
 class Changing {
   static_assert(std::is_trivially_copyable_v<T> && !std::is_pointer_v<T> && !std::is_array_v<T> &&
-                    !std::is_convertible_v<T, std::span<const std::byte>>,
-                "spvdsl: a Changing holds a number or plain data, and not a resource or a view");
+                    !std::is_convertible_v<T, std::span<const std::byte>> && !std::is_same_v<T, Sampler> &&
+                    !detail::runtime::ResourceRange<T> && !detail::runtime::TensorRange<T>,
+                "spvdsl: a Changing holds a number or plain data, and not a resource, a sampler or a view");
 
  public:
   explicit Changing(const T& value = {}) : state_(std::make_shared<Held>(value)) { note_number(); }
