@@ -1,6 +1,8 @@
 // Values and grids that change between the replays of a stream.
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
+#include <functional>
+#include <random>
 
 #include "kernels.hpp"
 #include "spvdsl/runtime.hpp"
@@ -126,5 +128,71 @@ TEST_CASE("a replay with a new value still reaches the memory that only its stre
     stream.submit().wait();
     CHECK(out.download()[0] == static_cast<int32_t>(5 + each));
     CHECK(gpu.memory().allocated >= allocated);
+  }
+}
+
+TEST_CASE("random streams that are cleared, extended, changed and profiled act as their commands do on the host") {
+  using Numbers = std::vector<uint32_t>;
+  constexpr uint32_t size = 16;
+  const Device& gpu = test::device();
+  const Kernel mix({}, [](UInt at, Span<const uint32_t> x, Span<uint32_t> y) {
+    y[at] = y[at] * 3 + 1;
+    y[0] += x[at];
+  });
+  struct Twins {
+    Buffer<uint32_t> buffer;
+    std::shared_ptr<Numbers> host;
+  };
+  const auto filled = [&](uint32_t value) {
+    return Twins{Buffer(gpu, Numbers(size, value)), std::make_shared<Numbers>(size, value)};
+  };
+  std::mt19937 random(5);
+  for (const bool profiled : {false, gpu.info().timestamps}) {
+    std::array all{filled(1), filled(2), filled(3)};
+    Changing<uint32_t> place(1), groups(1);
+    Stream stream(gpu, {.profiled = profiled});
+    std::vector<std::function<void()>> on_host;
+    const auto add_command = [&] {
+      Twins &from = all[random() % 3], &to = all[random() % 3];
+      const uint32_t number = random() % size;
+      const auto mix_at = [x = from.host, y = to.host](uint32_t at) {
+        (*y)[at] = (*y)[at] * 3 + 1;
+        (*y)[0] += (*x)[at];
+      };
+      switch (random() % 8) {
+        case 0: to = filled(number); break;
+        case 1: place.set(number); break;
+        case 2:
+          stream.upload(to.buffer, Numbers(size, number));
+          on_host.emplace_back([y = to.host, number] { std::ranges::fill(*y, number); });
+          break;
+        case 3:
+          stream.run(mix, Groups(groups), place, from.buffer, to.buffer);
+          on_host.emplace_back([&place, &groups, mix_at] {
+            if (groups.get() != 0) mix_at(place.get());
+          });
+          break;
+        default:
+          stream.run(mix, Groups(1), number, from.buffer, to.buffer);
+          on_host.emplace_back([mix_at, number] { mix_at(number); });
+      }
+    };
+    for (int round = 0; round < 60; ++round) {
+      if (random() % 3 != 0) on_host.clear();
+      on_host.empty() ? stream.clear() : stream.extend();
+      for (size_t left = random() % 12; left != 0; --left) add_command();
+      for (size_t left = 1 + random() % 3; left != 0; --left) {
+        if (random() % 2 == 0) place.set(random() % size);
+        if (random() % 3 == 0) groups.set(random() % 2);
+        if (profiled && random() % 3 == 0) {
+          stream.profile();
+        } else {
+          stream.submit();
+        }
+        for (const auto& command : on_host) command();
+      }
+      if (round % 3 != 2) continue;
+      for (const Twins& each : all) REQUIRE(each.buffer.download() == *each.host);
+    }
   }
 }
