@@ -165,6 +165,20 @@ TEST_CASE("views of one image are parted by barriers only where they overlap") {
   CHECK_THROWS_WITH(run(image, image.level(0)), ContainsSubstring("'to' has 3 layers"));
 }
 
+TEST_CASE("a stream's fills and levels take turns at one temporary buffer") {
+  const Device& gpu = test::device();
+  constexpr uint32_t layers = 20, layer_bytes = 256 * 256 * sizeof(int32_t);
+  Image<int32_t> image(gpu, {256, 256}, {.levels = 2, .layers = layers});
+  const uint64_t allocated = gpu.memory().allocated;
+  Stream stream(gpu);
+  for (uint32_t i = 0; i < layers; ++i)
+    stream.fill(image.layer(i).level(0), static_cast<int32_t>(i)).make_levels(image.layer(i));
+  CHECK(gpu.memory().allocated < allocated + 2 * layer_bytes);
+  stream.submit();
+  for (uint32_t i = 0; i < layers; ++i)
+    CHECK(std::ranges::count(image.layer(i).level(1).download(), static_cast<int32_t>(i)) == 128 * 128);
+}
+
 TEST_CASE("GLSL writes a cube's faces and samples it, and takes sRGB only where it is converted") {
   const Device& gpu = test::device();
   const Module paint = test::shader(R"(

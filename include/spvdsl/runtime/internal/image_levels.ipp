@@ -200,7 +200,7 @@ void record_levels(Recording& commands, const RawImage& image) {
   // So that a refusal leaves every level as it was.
   image.storage()->require(VK_IMAGE_USAGE_TRANSFER_DST_BIT);
 
-  const Slice room = allocate(device.context, round_up(bytes_in(image.levels(1, 1).part()), 4), MemoryUse::device);
+  const Slice room = commands.texel_scratch(round_up(bytes_in(image.levels(1, 1).part()), 4));
   // The buffer lives for this call only, and the device outlives it.
   const RawBuffer packed(std::shared_ptr<DeviceState>(std::shared_ptr<void>(), &device), room);
   const RunOptions options{.checked = false, .name = "make_levels"};

@@ -91,7 +91,7 @@ std::span<const std::byte> RawImage::bytes_to_upload(size_t given, const void* t
 
 /// vkCmdClearColorImage would convert the texel, and need not give the same bits.
 void RawImage::fill(Recording& commands, std::span<const std::byte> texel) const {
-  const Slice texels = allocate(device().context, bytes_in(part_), MemoryUse::device);
+  const Slice texels = commands.texel_scratch(bytes_in(part_));
   commands.fill(texels, texel);
   commands.copy(texels, part_);
 }

@@ -70,7 +70,7 @@ class Recording {
   void use(const Slice& slice, uint64_t reach, bool writes) {
     hold(slice.storage);
     touch(slice.storage->range(slice.offset, reach), writes);
-    if (journal_ == nullptr || slice.storage == scratch_.storage) return;
+    if (journal_ == nullptr || slice.storage == scratch_.storage || slice.storage == texel_scratch_.storage) return;
     (writes ? journal_->slices : journal_->reads).push_back(slice);
   }
   void use(const Slice& slice, bool writes) { use(slice, slice.size, writes); }
@@ -117,7 +117,9 @@ class Recording {
   /// A copy of the bytes, which the device may read, aligned for any descriptor.
   Slice stage(std::span<const std::byte> bytes);
   /// Memory for the next dispatch alone, with undefined contents. Dispatches take turns at it.
-  Slice scratch(uint64_t bytes);
+  Slice scratch(uint64_t bytes) { return at_least(bytes, scratch_); }
+  /// The same for texels on their way into an image. A dispatch may have both.
+  Slice texel_scratch(uint64_t bytes) { return at_least(bytes, texel_scratch_); }
   /// A log for the next dispatch to write to, emptied each time that the commands run.
   Slice open_log(const std::shared_ptr<const KernelLog>& log, const std::string& dispatch_name);
   /// The same for a small log. The next bind() gives the pipeline its place within the descriptor.
@@ -177,6 +179,7 @@ class Recording {
     made.range = range;
     made.writes = writes;
   }
+  Slice at_least(uint64_t bytes, Slice& reused);
   void start_block();
   /// Gives the offset of the last slot.
   SPVDSL_HOT uint32_t use_slot() {
@@ -204,7 +207,7 @@ class Recording {
   bool uses_everything_ = false;
   const Pipeline* bound_ = nullptr;
   Slice spare_staging_;
-  Slice scratch_;
+  Slice scratch_, texel_scratch_;
   std::vector<std::shared_ptr<const Resource>> held_;
   std::vector<Log> logs_;
   FaultSlots slots_;

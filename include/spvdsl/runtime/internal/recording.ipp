@@ -158,9 +158,9 @@ Slice Recording::stage(std::span<const std::byte> bytes) {
   return staged;
 }
 
-Slice Recording::scratch(uint64_t bytes) {
-  if (bytes > scratch_.size) scratch_ = allocate(context_, bytes, MemoryUse::device);
-  return scratch_.part(0, bytes);
+Slice Recording::at_least(uint64_t bytes, Slice& reused) {
+  if (bytes > reused.size) reused = allocate(context_, bytes, MemoryUse::device);
+  return reused.part(0, bytes);
 }
 
 Slice Recording::open_log(const std::shared_ptr<const KernelLog>& log, const std::string& dispatch_name) {
