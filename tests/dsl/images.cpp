@@ -137,6 +137,46 @@ TEST_CASE("a kernel reads and writes sRGB as linear light") {
   CHECK_THROWS_WITH(Kernel<void(ImageSpan<Srgba>)>(shader), ContainsSubstring("does not convert sRGB"));
 }
 
+TEST_CASE("a kernel sees red first in a BGRA image") {
+  using Coded = bgra<srgb8>;
+  using Plain = bgra<unorm8>;
+  const Kernel convert({}, [](Texture<Coded, 1> from, ImageSpan<Plain, 1> light, ImageSpan<Coded, 1> red) {
+    light.write(0, from.read(0, 1));
+    red.write(0, from.read(1) * Vec4(1, 0, 0, 1));
+  });
+  // 188 is the code of half the light.
+  const std::vector<Coded> texels{{{0}, {0}, {255}, {255}}, {{255}, {0}, {255}, {51}}};
+  const Image<Coded, 1> image(device(), {2}, texels, {.levels = 2});
+  CHECK(image.level(1).as_unorm().download() == std::vector<Plain>{{{188}, {0}, {255}, {153}}});
+  Image<Plain, 1> light(device(), {1});
+  Image<Coded, 1> red(device(), {1});
+  device().run(convert, Groups(1), image, light, red);
+  CHECK(light.download() == std::vector<Plain>{{{128}, {0}, {255}, {153}}});
+  CHECK(red.download() == std::vector<Coded>{{{0}, {0}, {255}, {51}}});
+
+  const Module shader = glsl::compile("#version 450\nlayout(binding = 0, rgba8) uniform image1D to; void main() {}");
+  CHECK_THROWS_WITH((Kernel<void(ImageSpan<Plain, 1>)>(shader)), ContainsSubstring("BGRA"));
+  CHECK_THROWS_WITH(device().run(shader, Groups(1), {{"to", light}}), ContainsSubstring("BGRA"));
+}
+
+TEST_CASE("a store without a format is made, or refused by the name of what the device lacks") {
+  using Plain = bgra<unorm8>;
+  const Kernel paint({}, [](TexelSpan<Plain> to) { to.write(0, Vec4(1, 0.2, 0, 0.4)); });
+  Buffer<Plain> texels(device(), 1);
+  // SwiftShader stores to BGRA images but not to such buffers. The validation layer would object if that were missed.
+  try {
+    device().run(paint, Groups(1), texels);
+    CHECK(texels.download()[0] == Plain{{0}, {51}, {255}, {102}});
+  } catch (const Error& error) {
+    CHECK_THAT(error.what(), ContainsSubstring("STORAGE_WRITE_WITHOUT_FORMAT_BIT"));
+  }
+}
+
+TEST_CASE("gather refuses a fifth channel") {
+  const auto gather = [](Texture<vec4> from, Span<vec4> to) { to[0] = from.gather(Vec2(0), 4); };
+  CHECK_THROWS_WITH(Kernel({}, gather), ContainsSubstring("channel from 0 to 3"));
+}
+
 TEST_CASE("atomics on texels count every invocation, and do nothing outside") {
   const Kernel kernel({.workgroup = {16}}, [](ImageSpan<int, 1> image, Span<int> sums) {
     const Int i = Int(global_id().x);

@@ -8,6 +8,7 @@
 
 #include "examples/plain_vulkan.hpp"
 #include "kernels.hpp"
+#include "spvdsl/runtime.hpp"
 #include "spvdsl/runtime/vulkan.hpp"
 #include "support/device.hpp"
 
@@ -218,4 +219,17 @@ TEST_CASE("an adopted sRGB image is stored to only if it may be seen in another 
                                               &shared.info.format};
   shared.info.pNext = &only_srgb;
   CHECK_THROWS_WITH(run(), ContainsSubstring("MUTABLE_FORMAT"));
+}
+
+TEST_CASE("a swapchain's UNORM image is stored to as sRGB") {
+  const Device& gpu = test::device();
+  const Kernel paint({}, [](ImageSpan<bgra<srgb8>> to) { to.write({0, 0}, Vec4(1, 0.5, 0, 0.2)); });
+  const Image<bgra<unorm8>> owner(gpu, {2, 1}, {.levels = 2});
+  const VulkanImage shared = vulkan_image(owner);
+  CHECK_THROWS_WITH((adopt_image<vec<srgb8, 4>>(gpu, shared)), ContainsSubstring("bgra<srgb8>"));
+  Image<bgra<srgb8>> screen = adopt_image<bgra<srgb8>>(gpu, shared);
+  gpu.run(paint, Groups(1), screen.level(0));
+  CHECK(owner.download()[0] == bgra<unorm8>{{0}, {188}, {255}, {51}});
+  // Sampling would need a view in another format.
+  CHECK_THROWS_WITH(screen.make_levels(), ContainsSubstring("its SRGB format"));
 }

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <span>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -29,7 +30,7 @@ struct ImageOptions {
 template <class T, uint32_t Rank = 2>
 class Image {
   static_assert(Rank >= 1 && Rank <= 3, "spvdsl: an Image has 1 to 3 dimensions");
-  using Codes = Image<vec<unorm8, 4>, Rank>;
+  using Codes = Image<std::conditional_t<std::is_same_v<T, bgra<srgb8>>, bgra<unorm8>, vec<unorm8, 4>>, Rank>;
 
  public:
   using value_type = T;

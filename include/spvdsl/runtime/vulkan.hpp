@@ -70,7 +70,8 @@ VulkanBuffer vulkan_buffer(const Buffer<T>& buffer) {
 }
 
 /// An Image on the application's VkImage, which the application still owns. The VkImage must have its memory, and must
-/// outlive the result and the work that uses it. Throws unless its format and type are those of T and Rank.
+/// outlive the result and the work that uses it. Throws unless its format and type are those of T and Rank,
+/// except that an sRGB type also takes an image in the UNORM format of its codes.
 template <class T, uint32_t Rank = 2>
 Image<T, Rank> adopt_image(const Device& device, const VulkanImage& image) {
   return detail::runtime::Access::make<Image<T, Rank>>(

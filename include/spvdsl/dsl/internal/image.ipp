@@ -132,6 +132,7 @@ SPVDSL_INLINE Handle sample_texture(const Handle& texture, const TexelInfo& texe
 
 SPVDSL_INLINE Handle gather_texture(const Handle& texture, const Arg& point, uint32_t channel) {
   Trace& t = Trace::at(point.at, texture);
+  if (channel > 3) t.module.refuse("gather takes a channel from 0 to 3");
   const ir::Value image = t.read(texture);
   const ir::Lookup lookup{.coordinates = t.value(point), .component = t.module.u32(channel)};
   return t.variable(ir::gather_texels(t.b, image, lookup).value);

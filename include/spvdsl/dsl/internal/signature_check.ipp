@@ -140,6 +140,7 @@ class SignatureCheck {
       return "the shader has " + shader_.type_name(binding.type);
     }
     if (image.format != spv::ImageFormatUnknown && image.format != image_format(parameter.texel)) {
+      if (parameter.texel.is_bgra) return "no format in GLSL is BGRA: declare the image without one";
       return std::string("the host's format is ") + spv::ImageFormatToString(image_format(parameter.texel)) +
              " and the shader's " + spv::ImageFormatToString(image.format);
     }

@@ -16,6 +16,8 @@ struct TexelFormat {
   uint8_t bits = 0;
   /// 0 for a type that is no texel.
   uint8_t channels = 0;
+  /// Red and blue change places in memory.
+  bool is_bgra = false;
 
   constexpr uint32_t bytes() const { return bits / 8U * channels; }
   constexpr bool of_integers() const { return kind == Kind::sint || kind == Kind::uint; }
@@ -23,7 +25,7 @@ struct TexelFormat {
 };
 
 template <class T>
-inline constexpr bool is_srgb = std::is_same_v<std::remove_const_t<T>, vec<srgb8, 4>>;
+inline constexpr bool is_srgb = dsl::is_one_of<std::remove_const_t<T>, vec<srgb8, 4>, bgra<srgb8>>;
 
 template <class T>
 constexpr TexelFormat texel_format_if_any() {
@@ -32,7 +34,9 @@ constexpr TexelFormat texel_format_if_any() {
   using Kind = TexelFormat::Kind;
   constexpr bool is_unorm = is_one_of<Channel, unorm8, unorm16>;
   constexpr uint32_t channels = Traits<T>::length;
-  if constexpr (is_srgb<T>) {
+  if constexpr (is_one_of<T, bgra<unorm8>, bgra<srgb8>>) {
+    return {is_srgb<T> ? Kind::srgb : Kind::unorm, 8, 4, true};
+  } else if constexpr (is_srgb<T>) {
     return {Kind::srgb, 8, 4};
   } else if constexpr ((is_unorm || is_one_of<Channel, float, half> || (is_integer<Channel> && sizeof(Channel) <= 4)) &&
                        kind_of<T> != TypeKind::matrix && (channels == 1 || channels == 2 || channels == 4)) {
@@ -50,7 +54,7 @@ template <class T>
 inline constexpr TexelFormat texel_format = [] {
   static_assert(texel_format_if_any<T>().channels != 0,
                 "spvdsl: a texel is 1, 2 or 4 of float, half, unorm8, unorm16 or an integer of up to 32 bits, or 4 of "
-                "srgb8");
+                "srgb8, or a bgra of unorm8 or srgb8");
   return texel_format_if_any<T>();
 }();
 
@@ -60,9 +64,10 @@ constexpr TexelFormat stored_as(TexelFormat texel) {
   return texel;
 }
 
-/// For a storage image.
+/// For a storage image. SPIR-V has no name for BGRA, so there the device takes the format from the view.
 constexpr spv::ImageFormat image_format(TexelFormat texel) {
   using enum spv::ImageFormat;
+  if (texel.is_bgra) return ImageFormatUnknown;
   // By kind, then width, then channels.
   constexpr spv::ImageFormat formats[4][3][3] = {
       {{},
@@ -80,10 +85,17 @@ constexpr spv::ImageFormat image_format(TexelFormat texel) {
 
 namespace dsl {
 
-/// What a kernel sees of a texel: as many channels, of 32 bits each.
 template <class T, class Channel = ScalarOf<T>>
-using TexelValue = WithScalar<T, std::conditional_t<!is_integer<Channel>, float,
-                                                    std::conditional_t<std::is_signed_v<Channel>, int32_t, uint32_t>>>;
+struct TexelValueOf {
+  using Integer = std::conditional_t<std::is_signed_v<Channel>, int32_t, uint32_t>;
+  using type = WithScalar<T, std::conditional_t<is_integer<Channel>, Integer, float>>;
+};
+template <class Channel>
+struct TexelValueOf<bgra<Channel>, bgra<Channel>> : std::type_identity<vec<float, 4>> {};
+
+/// What a kernel sees of a texel: as many channels, of 32 bits each.
+template <class T>
+using TexelValue = typename TexelValueOf<T>::type;
 
 }  // namespace dsl
 }  // namespace spvdsl::detail

@@ -38,15 +38,22 @@ inline bool lists_format(const VkImageCreateInfo& info, VkFormat format) {
   return true;
 }
 
+inline std::string wanted_format(TexelFormat texel, VkFormat given) {
+  const bool is_bgra = given == VK_FORMAT_B8G8R8A8_UNORM || given == VK_FORMAT_B8G8R8A8_SRGB;
+  return "VkFormat " + std::to_string(vulkan_format(texel)) + " for this texel type, and was given " +
+         std::to_string(given) + (is_bgra && !texel.is_bgra ? ", whose texels are bgra<unorm8> or bgra<srgb8>" : "");
+}
+
 RawImage adopt_image(const Device& device, const VulkanImage& image, TexelFormat format, uint32_t rank) {
   VkImageCreateInfo info = image.info;
   const auto [width, height, depth] = info.extent;
+  // The two differ only for sRGB. A swapchain that kernels store to mostly has sRGB's codes in a UNORM format.
+  const VkFormat sampled = vulkan_format(format), stored = vulkan_format(stored_as(format));
   const std::pair<bool, std::string> needs[] = {
       {image.image != VK_NULL_HANDLE, "a VkImage"},
       {width != 0 && height != 0 && depth != 0 && info.mipLevels - 1 < 32 && info.arrayLayers != 0,
        "the info that the image was created with"},
-      {info.format == vulkan_format(format), "VkFormat " + std::to_string(vulkan_format(format)) +
-                                                 " for this texel type, and was given " + std::to_string(info.format)},
+      {info.format == sampled || info.format == stored, wanted_format(format, info.format)},
       {info.imageType + 1U == rank, "VK_IMAGE_TYPE_" + std::to_string(rank) + "D for this rank"},
       {info.samples == VK_SAMPLE_COUNT_1_BIT, "an image of one sample"},
       {info.tiling <= VK_IMAGE_TILING_LINEAR, "optimal or linear tiling"},
@@ -55,7 +62,7 @@ RawImage adopt_image(const Device& device, const VulkanImage& image, TexelFormat
   for (const auto& [is_met, what] : needs) {
     if (!is_met) throw Error("adopt_image needs " + what);
   }
-  if (!lists_format(info, vulkan_format(stored_as(format)))) {
+  if (!lists_format(info, info.format == sampled ? stored : sampled)) {
     info.flags &= ~VkImageCreateFlags{VK_IMAGE_CREATE_MUTABLE_FORMAT_BIT};
   }
   const std::shared_ptr<DeviceState>& state = Access::state(device);

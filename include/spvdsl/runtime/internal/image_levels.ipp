@@ -76,7 +76,7 @@ class LevelKernel {
         const Expr codes = codes_of(first + first.with(nth));
         const Expr start = first.with(nth) * (8 * format_.bytes());
         for (uint32_t channel = 0; channel < format_.channels; ++channel) {
-          const uint32_t bit = channel * format_.bits;
+          const uint32_t bit = (format_.is_bgra && channel < 3 ? 2 - channel : channel) * format_.bits;
           const Expr code = codes[channel] & (UINT32_MAX >> (32U - format_.bits));
           const Expr placed = code << (start + bit % 32);
           words[bit / 32].store(words[bit / 32].load() | placed);

@@ -9,7 +9,9 @@ inline constexpr VkImageSubresourceRange whole_image{VK_IMAGE_ASPECT_COLOR_BIT, 
                                                      VK_REMAINING_ARRAY_LAYERS};
 
 VkFormat vulkan_format(TexelFormat texel) {
-  if (texel.kind == TexelFormat::Kind::srgb) return VK_FORMAT_R8G8B8A8_SRGB;
+  const bool is_srgb = texel.kind == TexelFormat::Kind::srgb;
+  if (texel.is_bgra) return is_srgb ? VK_FORMAT_B8G8R8A8_SRGB : VK_FORMAT_B8G8R8A8_UNORM;
+  if (is_srgb) return VK_FORMAT_R8G8B8A8_SRGB;
   // By kind, then width, then channels.
   constexpr VkFormat formats[4][3][3] = {
       {{},
@@ -165,10 +167,11 @@ VkImageView ImageStorage::view(const ImagePart& part, VkImageViewType type, Texe
     require_feature(seen_as, VK_FORMAT_FEATURE_SAMPLED_IMAGE_BIT, "sample");
   }
   require(usage);
-  if (seen_as != format_ && (info_.flags & VK_IMAGE_CREATE_MUTABLE_FORMAT_BIT) == 0) {
-    throw Error(
-        "this use of an adopted sRGB image needs a view in VK_FORMAT_R8G8B8A8_UNORM: create the image with "
-        "VK_IMAGE_CREATE_MUTABLE_FORMAT_BIT, and with that format in any list of formats");
+  if (vulkan_format(seen_as) != info_.format && (info_.flags & VK_IMAGE_CREATE_MUTABLE_FORMAT_BIT) == 0) {
+    throw Error(std::string("this use of an adopted image needs a view in its ") +
+                (seen_as.kind == TexelFormat::Kind::srgb ? "SRGB" : "UNORM") +
+                " format: create the image with VK_IMAGE_CREATE_MUTABLE_FORMAT_BIT, and with that format in any list "
+                "of formats");
   }
   const LogicalDevice& device = context_->device;
   // The image may have other usages, which the view's format lacks.

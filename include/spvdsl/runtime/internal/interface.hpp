@@ -59,6 +59,8 @@ struct Descriptor {
   uint32_t stride = 0;
   /// Of an image.
   VkImageViewType view_type = VK_IMAGE_VIEW_TYPE_2D;
+  /// Of a storage image or texel buffer that is declared without a format: what the format that it gets must offer.
+  VkFormatFeatureFlags2 formatless_needs = 0;
 
   bool is_texel_buffer() const {
     return type == VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER || type == VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER;

@@ -93,6 +93,16 @@ inline std::vector<uint32_t> widest_scalars(const Reflection& module) {
   return widest;
 }
 
+inline VkFormatFeatureFlags2 formatless_needs(const Reflection& module, const Reflection::Binding& binding) {
+  const Reflection::Image& image = image_of(module, binding);
+  if (!image.storage || image.format != spv::ImageFormatUnknown) return 0;
+  const auto has = [&](spv::Capability capability) { return std::ranges::count(module.capabilities, capability) != 0; };
+  const bool reads = binding.readable && has(spv::CapabilityStorageImageReadWithoutFormat);
+  const bool writes = binding.writable && has(spv::CapabilityStorageImageWriteWithoutFormat);
+  return (reads ? VK_FORMAT_FEATURE_2_STORAGE_READ_WITHOUT_FORMAT_BIT : 0) |
+         (writes ? VK_FORMAT_FEATURE_2_STORAGE_WRITE_WITHOUT_FORMAT_BIT : 0);
+}
+
 inline std::vector<Descriptor> descriptors_of(const Reflection& module, Features needs) {
   const std::vector<uint32_t> widest = widest_scalars(module);
   uint32_t cooperative = needs.has(Feature::cooperative_matrix) ? 16 : 1;
@@ -109,6 +119,7 @@ inline std::vector<Descriptor> descriptors_of(const Reflection& module, Features
     descriptor.alignment = (std::max)(descriptor.alignment, widest[view.type]);
     descriptor.count = view.count;
     descriptor.view_type = view_type(module, view);
+    descriptor.formatless_needs |= formatless_needs(module, view);
     for (const Reflection::Member& member : module.types[view.type].members) {
       const Reflection::Type& part = module.types[member.type];
       if (part.kind == Reflection::TypeKind::runtime_array)

@@ -25,6 +25,23 @@ inline std::string shape_mismatch(const Descriptor& descriptor, const ImagePart&
   }
 }
 
+/// Why a descriptor without a format cannot take this one; empty if it can. `use` picks the features that apply.
+inline std::string formatless_mismatch(const LogicalDevice& device, const Descriptor& descriptor, TexelFormat texel,
+                                       VkFormatFeatureFlags2 VkFormatProperties3::* use) {
+  // Before Vulkan 1.3, the device's own features speak for all formats.
+  if (descriptor.formatless_needs == 0 || device.physical().info.vulkan_minor < 3) return {};
+  VkFormatProperties3 offered{VK_STRUCTURE_TYPE_FORMAT_PROPERTIES_3};
+  VkFormatProperties2 head{VK_STRUCTURE_TYPE_FORMAT_PROPERTIES_2, &offered};
+  const auto ask = SPVDSL_INSTANCE_FUNCTION(device.instance(), vkGetPhysicalDeviceFormatProperties2);
+  ask(device.physical().handle, vulkan_format(texel), &head);
+  const VkFormatFeatureFlags2 lacking = descriptor.formatless_needs & ~(offered.*use);
+  if (lacking == 0) return {};
+  const bool is_read = (lacking & VK_FORMAT_FEATURE_2_STORAGE_READ_WITHOUT_FORMAT_BIT) != 0;
+  return std::string("has a texel type that the device cannot ") + (is_read ? "load" : "store") +
+         " without a format in the kernel (VK_FORMAT_FEATURE_2_STORAGE_" + (is_read ? "READ" : "WRITE") +
+         "_WITHOUT_FORMAT_BIT)";
+}
+
 void Launcher::route_image(Bound& bound) const {
   Samplers& samplers = device_->context->samplers;
   if (const auto* sampler = std::get_if<Sampler>(&bound.given->operand)) {
@@ -35,6 +52,12 @@ void Launcher::route_image(Bound& bound) const {
   const RawImage& image = *std::get<ImageOperand>(bound.given->operand).image;
   const ImagePart& part = image.part();
   if (const std::string why = shape_mismatch(descriptor, part); !why.empty()) refuse(*bound.given, why);
+  const auto tiling = part.storage->info().tiling == VK_IMAGE_TILING_LINEAR
+                          ? &VkFormatProperties3::linearTilingFeatures
+                          : &VkFormatProperties3::optimalTilingFeatures;
+  const std::string unfit =
+      formatless_mismatch(device_->context->device, descriptor, stored_as(image.format()), tiling);
+  if (!unfit.empty()) refuse(*bound.given, unfit);
   const bool is_storage = descriptor.type == VK_DESCRIPTOR_TYPE_STORAGE_IMAGE;
   bound.value = {
       .owner = part.storage->id(),
@@ -70,6 +93,9 @@ void Launcher::route_texels(Bound& bound, const BufferOperand& buffer) {
       lacks(VK_BUFFER_USAGE_UNIFORM_TEXEL_BUFFER_BIT, VK_FORMAT_FEATURE_UNIFORM_TEXEL_BUFFER_BIT)) {
     refuse(*bound.given, "has a texel type that the device lacks for texel buffers");
   }
+  const std::string unfit =
+      formatless_mismatch(device, *bound.descriptor, buffer.texel, &VkFormatProperties3::bufferFeatures);
+  if (!unfit.empty()) refuse(*bound.given, unfit);
   if (slice->size != 0 && slice->offset % limits.minTexelBufferOffsetAlignment != 0) {
     slice = &stand_in(bound, *slice, slice->size, 0).copy;
   }

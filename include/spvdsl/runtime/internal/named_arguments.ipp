@@ -202,6 +202,8 @@ class ArgumentMatcher {
 
   void check_image(const Reflection::Binding& binding, const RawImage& image) const {
     image.device();
+    if (image.format().is_bgra && image_of(module_, binding).format != spv::ImageFormatUnknown)
+      refuse("is BGRA, as no format in GLSL is: declare the image without one");
     if (!texels_agree(binding, image.format(), image.storage()->rank()))
       refuse("has another rank or texel format than the kernel's");
     if (binding.kind == Reflection::BindingKind::storage_image && image.format().kind == TexelFormat::Kind::srgb)
