@@ -355,9 +355,11 @@ void redeclare_per_vertex(Checker& c, const Qualifiers& block, const std::vector
     if (qualifiers.find(LayoutId::location) != nullptr || block.find(LayoutId::location) != nullptr) {
       c.error(field.at, "a built-in variable has no location");
     }
-    check_qualifiers(c, qualifiers, {row->name, on_output_member, trait_invariant | trait_precise});
+    // The pipeline decides how these members are interpolated, so a qualifier for that is ignored.
+    constexpr uint16_t heeded = trait_invariant | trait_precise;
+    check_qualifiers(c, qualifiers, {row->name, on_output_member, heeded | (traits_of_varyings & ~trait_per_vertex)});
     const Token name{.kind = TokenKind::identifier, .name = field.name, .location = field.at};
-    const ir::Value variable = redeclare(c, *row, name, field.type, qualifiers.traits);
+    const ir::Value variable = redeclare(c, *row, name, field.type, qualifiers.traits & heeded);
     assign_stream(c, variable, block, {members[i]});
     if (offsets[i] == ir::no_offset) {
       if (row->which != spv::BuiltInPosition) c.interface.optional_outputs.push_back(c.symbols.find(field.name));

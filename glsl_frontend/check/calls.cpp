@@ -24,12 +24,22 @@ bool same_but_for_format(const ir::Module& module, ir::TypeId a, ir::TypeId b) {
   return true;
 }
 
-Fit fit_of(const Checker& c, const UserFunction& function, const Call& call) {
+/// False if the parameter is a sampler, and the argument is not known to be of the same kind. It is passed all the
+/// same.
+bool is_of_its_kind(Checker& c, const Expr& argument, const Parameter& parameter) {
+  return parameter.sampler == SamplerKind::unknown ||
+         (argument.symbol && c.symbols[argument.symbol].sampler == parameter.sampler);
+}
+
+Fit fit_of(Checker& c, const UserFunction& function, const Call& call) {
   if (function.parameters.size() != call.size()) return Fit::none;
   Fit fit = Fit::exact;
   for (size_t i = 0; i < call.size(); ++i) {
     const Parameter& parameter = function.parameters[i];
-    if (call[i].type == parameter.type) continue;
+    if (call[i].type == parameter.type) {
+      if (!is_of_its_kind(c, call[i], parameter)) fit = Fit::converted;
+      continue;
+    }
     const bool goes_in = parameter.direction == Storage::out || converts(c, call[i].type, parameter.type);
     const bool comes_out = parameter.direction == Storage::in || converts(c, parameter.type, call[i].type);
     if (!(goes_in && comes_out) && !same_but_for_format(c.module, call[i].type, parameter.type)) return Fit::none;
@@ -39,11 +49,15 @@ Fit fit_of(const Checker& c, const UserFunction& function, const Call& call) {
 }
 
 /// Better for some argument, and worse for none.
-bool is_better(const Checker& c, const UserFunction& a, const UserFunction& b, const Call& call) {
+bool is_better(Checker& c, const UserFunction& a, const UserFunction& b, const Call& call) {
+  const auto prefers = [&](const Expr& argument, const Parameter& one, const Parameter& other) {
+    return converts_better(c, argument.type, one.type, other.type) ||
+           (is_of_its_kind(c, argument, one) && !is_of_its_kind(c, argument, other));
+  };
   bool better = false;
   for (size_t i = 0; i < call.size(); ++i) {
-    if (converts_better(c, call[i].type, b.parameters[i].type, a.parameters[i].type)) return false;
-    better |= converts_better(c, call[i].type, a.parameters[i].type, b.parameters[i].type);
+    if (prefers(call[i], b.parameters[i], a.parameters[i])) return false;
+    better |= prefers(call[i], a.parameters[i], b.parameters[i]);
   }
   return better;
 }

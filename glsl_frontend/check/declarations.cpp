@@ -82,6 +82,12 @@ bool parse_untyped(Checker& c, const Qualifiers& qualifiers) {
 
 }  // namespace
 
+SamplerKind sampler_ahead(const Checker& c) {
+  if (c.word() != Word::opaque_type || c.info(c.peek().name).keyword.data != spv::OpTypeSampler)
+    return SamplerKind::unknown;
+  return c.text(c.peek().name) == "sampler" ? SamplerKind::plain : SamplerKind::shadow;
+}
+
 bool starts_declaration(Checker& c) {
   if (!c.at(TokenKind::identifier)) return false;
   const Word word = c.word();
@@ -100,6 +106,7 @@ void parse_declaration(Checker& c) {
   if (starts_attributes(c)) parse_attributes(c, attributes);
   const Qualifiers qualifiers = parse_qualifiers(c);
   if (qualifiers.at != Location::none && parse_untyped(c, qualifiers)) return;
+  const SamplerKind sampler = sampler_ahead(c);
   const ir::TypeId base = parse_type(c);
   if (c.accept(TokenKind::semicolon)) return;
   if (c.peek(1).kind == TokenKind::left_paren)
@@ -109,7 +116,8 @@ void parse_declaration(Checker& c) {
   c.accept(TokenKind::comma);
   do {
     const Token& name = c.expect_name();
-    declare_variable(c, {name, parse_dimensions(c, base), qualifiers});
+    const SymbolId id = declare_variable(c, {name, parse_dimensions(c, base), qualifiers});
+    c.symbols[id].sampler = sampler;
   } while (c.accept(TokenKind::comma));
   c.expect(TokenKind::semicolon);
 }

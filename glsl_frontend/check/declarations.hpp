@@ -45,6 +45,8 @@ constexpr bool is_relaxed(Precision precision) { return precision == Precision::
 void propagate_precise(Checker& c);
 
 // declarations.cpp
+/// Which sampler the next token names, if any.
+SamplerKind sampler_ahead(const Checker& c);
 bool starts_declaration(Checker& c);
 /// A function's definition too, at global scope.
 void parse_declaration(Checker& c);

@@ -15,7 +15,9 @@ constexpr size_t most_parameters = 255;  // SPIR-V's own limit.
 // qualifiers type (name dimensions)?
 Parameter parse_parameter(Checker& c, bool of_instruction) {
   const Qualifiers qualifiers = parse_qualifiers(c);
-  Parameter parameter{.at = c.here(), .type = parse_type(c), .access = qualifiers.access, .traits = qualifiers.traits};
+  Parameter parameter{
+      .at = c.here(), .access = qualifiers.access, .traits = qualifiers.traits, .sampler = sampler_ahead(c)};
+  parameter.type = parse_type(c);
   if (c.at(TokenKind::identifier)) {
     const Token& name = c.expect_name();
     check_name(c, name);
@@ -88,6 +90,8 @@ void check_head(Checker& c, const Declarator& head, const Parameters& parameters
     c.error(name.location, "in ESSL, a function is declared at global scope");
 }
 
+bool have_same_type(const Parameter& a, const Parameter& b) { return a.type == b.type && a.sampler == b.sampler; }
+
 void check_same(Checker& c, const UserFunction& earlier, const UserFunction& function) {
   const auto same_qualifiers = [](const Parameter& a, const Parameter& b) {
     return a.direction == b.direction && a.is_const == b.is_const && a.precision == b.precision && a.access == b.access;
@@ -114,7 +118,7 @@ uint32_t declare_function(Checker& c, UserFunction function) {
   for (uint32_t id = c.symbols[symbol].overload; id != 0; id = c.functions[id].previous_overload) {
     if (++count == most_overloads) c.fail(function.at, "too many overloads: the limit is {}", most_overloads);
     UserFunction& earlier = c.functions[id];
-    if (!std::ranges::equal(earlier.parameters, function.parameters, {}, &Parameter::type, &Parameter::type)) continue;
+    if (!std::ranges::equal(earlier.parameters, function.parameters, have_same_type)) continue;
     check_same(c, earlier, function);
     earlier.parameters = std::move(function.parameters);
     earlier.precise |= function.precise;
@@ -147,6 +151,7 @@ void declare_parameter(Checker& c, const Parameter& parameter, ir::Value passed)
                 .storage = parameter.is_const ? Storage::constant : Storage::none,
                 .precision = parameter.precision,
                 .non_uniform = (parameter.traits & trait_non_uniform) != 0,
+                .sampler = parameter.sampler,
                 .access = parameter.access};
   const std::string_view name = c.text(parameter.name);
   const bool by_value = c.module.type_id(passed) == parameter.type;

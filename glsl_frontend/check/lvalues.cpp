@@ -29,6 +29,8 @@ void check_readable(Checker& c, const Expr& e) {
   if ((access_of(c, e) & ir::access_write_only) != 0 && !is_handle(c.module, e.type)) {
     c.fail(e.at, "{} is writeonly, and cannot be read", subject_of(c, e));
   }
+  if (c.stage.is(in_mesh) && c.module.type_of(e.id).storage == spv::StorageClassOutput)
+    c.fail(e.at, "{} cannot be read: a mesh shader only writes its outputs", subject_of(c, e));
   const ir::Type type = c.module[e.type];
   if (type.op() == spv::OpTypeBufferEXT)
     c.fail(e.at, "{} is a block, and only its members can be used", subject_of(c, e));

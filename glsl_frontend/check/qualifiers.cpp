@@ -41,6 +41,12 @@ void add_bit(Checker& c, uint16_t& bits, const Token& token, uint32_t bit, uint3
   bits |= static_cast<uint16_t>(bit);
 }
 
+/// A stage without workgroups cannot name their scope, so it takes the next wider one.
+uint32_t access_in_stage(const Checker& c, uint32_t access) {
+  const bool is_widened = access == ir::access_workgroup_coherent && !c.stage.is(in_workgroups | in_tess_control);
+  return is_widened ? uint32_t{ir::access_queue_family_coherent} : access;
+}
+
 /// The position that old versions of GLSL require of a qualifier; 0 if it may stand anywhere.
 int rank_of(const Keyword& keyword) {
   if (keyword.word == Word::precision_qualifier) return 6;
@@ -86,12 +92,13 @@ Qualifiers parse_qualifiers(Checker& c) {
       case Word::memory:
         if (keyword.data == ir::access_shader_call_coherent)
           c.require(since::always, in_ray_tracing, token.location, c.text(token.name));
-        add_bit(c, qualifiers.access, token, keyword.data, ir::access_any_coherent);
+        add_bit(c, qualifiers.access, token, access_in_stage(c, keyword.data), ir::access_any_coherent);
         break;
       case Word::trait:
         if (keyword.data == trait_patch) c.require(since::always, in_tessellation, token.location, c.text(token.name));
-        add_bit(c, qualifiers.traits, token, keyword.data,
-                (keyword.data & traits_auxiliary) != 0 ? traits_auxiliary : traits_of_interpolation);
+        add_bit(
+            c, qualifiers.traits, token, keyword.data,
+            (keyword.data & traits_auxiliary) != 0 ? traits_auxiliary : traits_of_interpolation & ~trait_per_vertex);
         break;
       case Word::precision_qualifier:
         if (qualifiers.precision != Precision::none) c.error(token.location, "a precision is already given");

@@ -138,7 +138,8 @@ struct Interface {
   BlockDefaults shared_defaults{ir::Packing::std430};
   std::set<std::pair<Storage, Name>> block_names;
   std::set<std::pair<uint32_t, uint32_t>> bindings;
-  std::set<uint32_t> constant_ids;
+  /// The qualifier that gave each constant_id, which the names of one declaration share.
+  std::map<uint32_t, Location> constant_ids;
   std::vector<Unplaced> unbound, unlocated;
   std::vector<Varying> varyings, tile_images;
   std::vector<SymbolId> references_ahead;

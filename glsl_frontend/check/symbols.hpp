@@ -14,6 +14,9 @@ using DeferredId = ir::Handle<struct DeferredTag>;
 
 inline constexpr uint32_t no_member = ~0U;
 
+/// `sampler` and `samplerShadow` are one type in SPIR-V, and differ only in the overload that they choose.
+enum class SamplerKind : uint8_t { unknown, plain, shadow };
+
 struct Symbol {
   enum class Kind : uint8_t { variable, value, type, functions, block_name };
 
@@ -27,6 +30,7 @@ struct Symbol {
   Precision precision = Precision::none;
   bool non_uniform = false;
   bool used = false;
+  SamplerKind sampler = SamplerKind::unknown;
   /// Memory qualifiers for what a buffer reference in this variable points to.
   uint16_t access = 0;
   /// For a member of a block without an instance name; `id` is then the block.
@@ -114,6 +118,7 @@ struct Parameter {
   bool is_const = false;
   uint16_t access = 0;
   uint16_t traits = 0;
+  SamplerKind sampler = SamplerKind::unknown;
 };
 
 struct UserFunction {

@@ -230,7 +230,8 @@ ir::Value specialization_constant(Checker& c, const Qualifiers& qualifiers, cons
     c.fail(name.location,
            "'{}' has a constant_id, so its initializer must be a constant, and no specialization constant", name.name);
   }
-  if (!c.interface.constant_ids.insert(id.value).second) c.error(id.at, "constant_id {} is already used", id.value);
+  if (c.interface.constant_ids.emplace(id.value, id.at).first->second != id.at)
+    c.error(id.at, "constant_id {} is already used", id.value);
   return c.b.spec_constant(id.value, initial, c.text(name.name));
 }
 

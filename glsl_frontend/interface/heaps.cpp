@@ -147,20 +147,39 @@ ir::Member laid_member(Checker& c, const Qualifiers& block, const MemberDeclarat
   return laid;
 }
 
-/// Checks the offsets that the members before the first descriptor state. If there is none, gives the others theirs.
-void place_plain_members(Checker& c, std::vector<ir::Member>& laid, const std::vector<MemberDeclaration>& members) {
+/// The fewest bytes that a type can span. Only the device knows a descriptor's size, unless the shader states it.
+uint64_t least_size(const Checker& c, ir::TypeId id, uint32_t descriptor_size) {
+  const ir::Type type = c.module[id];
+  if (!holds_descriptors(c, id)) return ir::size_of(c.module, id);
+  uint64_t size = 0;
+  if (type.is_array()) {
+    size = type.length * (type.stride != 0 ? type.stride : least_size(c, type.element, descriptor_size));
+  } else if (type.kind == ir::Kind::structure) {
+    for (const ir::Member& member : c.module.declaration(id).members) size += least_size(c, member.type, 1);
+  } else {
+    size = descriptor_size;
+  }
+  return std::min<uint64_t>(size, UINT32_MAX);
+}
+
+/// Checks the offsets that members state, and gives those before the first descriptor theirs. The emitter places the
+/// rest.
+void place_members(Checker& c, std::vector<ir::Member>& laid, const std::vector<MemberDeclaration>& members) {
   uint64_t end = 0;
+  bool is_end_exact = true;
   for (size_t i = 0; i < laid.size(); ++i) {
-    const Field& field = members[i].field;
+    const auto& [field, qualifiers] = members[i];
     if (laid[i].offset < end) c.fail(field.at, "at its offset, '{}' overlaps the member before it", field.name);
-    if (holds_descriptors(c, laid[i].type)) return;
-    const uint32_t alignment = ir::alignment_of(c.module, laid[i].type, ir::Packing::scalar);
+    const bool is_plain = !holds_descriptors(c, laid[i].type);
+    is_end_exact &= is_plain;
+    const uint32_t alignment = is_plain ? ir::alignment_of(c.module, laid[i].type, ir::Packing::scalar) : 1;
     const uint64_t offset = laid[i].offset != ir::no_offset ? laid[i].offset : ir::round_up(end, alignment);
     if (offset % alignment != 0)
       c.error(field.at, "the offset of '{}' must be a multiple of its alignment, {}", field.name, alignment);
-    end = offset + ir::round_up(ir::size_of(c.module, laid[i].type), c.module[laid[i].type].is_array() ? 1 : alignment);
+    const uint64_t size = least_size(c, laid[i].type, qualifiers.value_or(LayoutId::descriptor_size, 1));
+    end = offset + ir::round_up(size, c.module[laid[i].type].is_array() ? 1 : alignment);
     if (end >= UINT32_MAX) c.fail(field.at, "'{}' ends beyond the 4 GiB that a block can span", field.name);
-    laid[i].offset = static_cast<uint32_t>(offset);
+    if (is_end_exact) laid[i].offset = static_cast<uint32_t>(offset);
   }
 }
 
@@ -173,7 +192,7 @@ void parse_structured_view(Checker& c, const Qualifiers& qualifiers, const Token
   const std::vector<MemberDeclaration> members = parse_heap_members(c, heap);
   ir::Struct declaration{.name = c.module.add_text(c.text(name.name)), .is_block = true};
   for (const MemberDeclaration& member : members) declaration.members.push_back(laid_member(c, qualifiers, member));
-  place_plain_members(c, declaration.members, members);
+  place_members(c, declaration.members, members);
   const ir::TypeId block = c.module.structure(std::move(declaration));
   define_record(c, block, members, true);
   declare_block_name(c, qualifiers, name);

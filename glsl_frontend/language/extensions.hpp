@@ -81,6 +81,7 @@ inline constexpr ExtensionRow listed_extensions[] = {
     {"GL_ARB_uniform_buffer_object"},
     {"GL_ARB_vertex_attrib_64bit"},
     {"GL_ARB_viewport_array"},
+    {"GL_EXT_YUV_target"},  // Its sampler has no functions in Vulkan.
     {"GL_EXT_abort"},
     {"GL_EXT_blend_func_extended"},
     {"GL_EXT_buffer_reference"},

@@ -50,6 +50,18 @@ TEST_CASE("a coherent reference makes its writes available") {
              ContainsSubstring("MakePointerAvailable"));
 }
 
+TEST_CASE("constants that share a constant_id have their own defaults, and are specialised together") {
+  test::skip_without_other_programs();
+  const Module shader = glsl::compile(R"(#version 460
+    layout(constant_id = 1) const int a = 2, b = 3;
+    layout(binding = 0) buffer B { int x; };
+    void main() { x = a * 100 + b; })");
+  CHECK_THAT(test::disassemble(shader.spirv(Target::vulkan(1, 3))),
+             ContainsSubstring("%a = OpSpecConstant %int 2") && ContainsSubstring("%b = OpSpecConstant %int 3"));
+  CHECK_THAT(test::disassemble(shader.spirv(Target::vulkan(1, 3), {.optimize = true, .specialize = {{1, 7}}})),
+             ContainsSubstring("OpConstant %int 707"));
+}
+
 TEST_CASE("one function serves images of several formats") {
   test::skip_without_other_programs();
   const Module shader = glsl::compile(R"(#version 460
