@@ -89,7 +89,7 @@ class BesideGgml {
     Buffer<float> out(gpu_, q.size());
     return race(graph, out, [&](Stream& stream) {
       attention(stream, query, keys, values, out,
-                {.heads = heads, .kv_heads = kv_heads, .head_size = size, .causal = true});
+                {.heads = heads, .kv_heads = kv_heads, .head_size = size, .causal = true, .round_to_half = true});
     });
   }
 

@@ -115,6 +115,12 @@ const Benchmark library_counts("library-counts", [] {
       }
     }
   });
+  row("attention in halves", [&](Stream& stream) {
+    for (const uint32_t head_size : {64, 128}) {
+      attention(stream, x, cache, cache, y,
+                {.heads = 8, .head_size = head_size, .causal = true, .round_to_half = true});
+    }
+  });
   row("float products", [](Stream& stream) { record_products<float, float>(stream); });
   row("a product with an epilogue", [&](Stream& stream) {
     const Matrix a(Buffer<float>(gpu, 2048 * 2048), {2048, 2048}), c(Buffer<float>(gpu, 2048 * 2048), {2048, 2048});

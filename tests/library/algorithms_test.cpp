@@ -67,6 +67,30 @@ TEST_CASE("sums are made in the result's type, and repeat exactly") {
   }
 }
 
+TEST_CASE("a scan in one pass gives the same bits in whatever order its tiles run") {
+  using namespace detail::library;
+  const Kernel scan({.workgroup = {4}}, [](UInt tile, Span<uint32_t> board, Span<const float> in, Span<float> out) {
+    with_scanner({{4, 2, 1}, 1}, Float(5), in, out, std::plus(), [&](const auto& load, const auto& scanner) {
+      scan_tile_at_once({4, 2, 1}, in.size(), board, tile, load, scanner);
+    });
+  });
+  const std::vector<float> x = random_reals(23 * 8 - 3, 1);
+  const Buffer in(device(), x);
+  const auto in_order = [&](uint32_t step) {
+    Buffer<uint32_t> board(device(), 2 * 23);
+    Buffer<float> out(device(), x.size());
+    run_now(device(), [&](Stream& stream) {
+      for (uint32_t i = 0; i < 23; ++i) stream.run(scan, Groups(1), i * step % 23, board, in, out);
+    });
+    return out.download();
+  };
+  const std::vector<float> punctual = in_order(1);
+  std::vector<double> expected(x.size());
+  std::exclusive_scan(x.begin(), x.end(), expected.begin(), 5.0);
+  CHECK(largest_difference(punctual, expected) < 1e-4);
+  for (const uint32_t step : {22, 7, 14}) CHECK(first_difference(in_order(step), punctual) == -1);
+}
+
 TEST_CASE("copy_if and histogram agree with the host, and a count may be replaced by the next") {
   const Device gpu = each_kind_of_device();
   for (const size_t length : lengths) {

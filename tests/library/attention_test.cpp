@@ -6,6 +6,7 @@
 #include "spvdsl/library/dequantize.hpp"
 #include "spvdsl/library/norms.hpp"
 #include "spvdsl/library/quantize.hpp"
+#include "support/spirv_tools.hpp"
 
 using namespace spvdsl;
 using namespace spvdsl::test;
@@ -60,7 +61,8 @@ void check_attention(const Device& gpu, const AttentionOptions& options, size_t 
     CAPTURE(options.head_size, each);
     length.fill(each);
     stream.submit();
-    CHECK(largest_difference(out.download(), attend_on_host(options, each, q, k, v)) < 1e-4);
+    CHECK(largest_difference(out.download(), attend_on_host(options, each, q, k, v)) <
+          (options.round_to_half ? 0.01 : 1e-4));
   }
 }
 
@@ -71,6 +73,18 @@ TEST_CASE("attention agrees with the host as its cache grows") {
   check_attention<half>(gpu, {.heads = 6, .kv_heads = 2, .head_size = 16, .causal = true, .rows = 4}, 7, {7, 8, 150});
   check_attention<float>(gpu, {.heads = 2, .kv_heads = 2, .head_size = 13, .scale = 0.5F, .splits = 3}, 1, {0, 1, 201});
   check_attention<q8_0>(gpu, {.heads = 2, .kv_heads = 1, .head_size = 32, .causal = true}, 1, {1, 70});
+}
+
+TEST_CASE("attention for many queries uses cooperative matrices where it may round to halves", "[slow]") {
+  bool has_matrices = false;
+  const Device gpu = make_device({.on_module =
+                                      [&](std::span<const uint32_t> words) {
+                                        has_matrices |= disassemble(words).find("MatrixMulAdd") != std::string::npos;
+                                      },
+                                  .as_kind = DeviceKind::discrete});
+  check_attention<half>(gpu, {.heads = 6, .kv_heads = 2, .head_size = 16, .causal = true, .round_to_half = true}, 25,
+                        {25, 26, 150});
+  CHECK(has_matrices == gpu.target().features.has(Feature::cooperative_matrix));
 }
 
 TEST_CASE("attention refuses sizes that disagree") {

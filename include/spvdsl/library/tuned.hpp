@@ -33,12 +33,13 @@ MatmulOptions tune_matmul(const Device& device, const Matrix<A>& a, const Matrix
   return options;
 }
 
-/// `options` with the fastest rows and splits, for a full cache.
+/// `options` with the fastest rows and splits, for a full cache. With cooperative matrices there is nothing to choose.
 template <class Q, class KV, detail::library::Output Out>
 AttentionOptions tune_attention(const Device& device, const Buffer<Q>& q, const Buffer<KV>& k, const Buffer<KV>& v,
                                 Out&& out, const AttentionOptions& options, const TuneOptions& tuning = {}) {
   using namespace detail::library;
   const AttentionSizes usual = attention_sizes(device, options, block_size<KV>, q.size(), k.size() * block_size<KV>);
+  if (usual.form.cooperates()) return options;
   std::vector<AttentionOptions> choices;
   std::vector<Candidate> candidates;
   for (uint32_t rows = usual.form.rows; rows * 4 > usual.form.rows; rows /= 2) {

@@ -7,6 +7,8 @@
 #include "spvdsl/library/attention_options.hpp"
 #include "spvdsl/library/for_each.hpp"
 #include "spvdsl/library/internal/attention_kernel.hpp"
+#include "spvdsl/library/internal/cooperative_attention.hpp"
+#include "spvdsl/library/internal/native_shape.hpp"
 
 namespace spvdsl::detail::library {
 
@@ -14,6 +16,20 @@ struct AttentionSizes {
   AttentionForm form;
   uint32_t queries, capacity, splits;
 };
+
+/// The same attention with cooperative matrices, if the device has some that suit it and there are rows to fill them.
+inline std::optional<AttentionForm> cooperative_form(const Device& device, AttentionForm form, uint32_t all_rows) {
+  const auto native = native_shape(device, Component::float16, Component::float32);
+  if (!native) return {};
+  form.native = *native;
+  form.rows = cooperating_subgroups * native->m;
+  const uint32_t lanes = device.target().subgroup_size, step = (std::max)({native->n, native->k, 8U});
+  // A larger head's queries and sums would not stay in registers.
+  const bool suits = form.head_size <= 128 && form.head_size % step == 0 && step <= CooperativeAttention::block &&
+                     lanes >= native->m && 2 * all_rows > form.rows;
+  if (!suits || CooperativeAttention::shared_bytes(form) > device.info().limits.shared_bytes) return {};
+  return form;
+}
 
 /// `block` is that of the cache's element type, and the last two count values.
 inline AttentionSizes attention_sizes(const Device& device, const AttentionOptions& options, uint32_t block,
@@ -36,6 +52,9 @@ inline AttentionSizes attention_sizes(const Device& device, const AttentionOptio
   const bool on_cpu = is_cpu(device);
   AttentionForm form{heads, kv_heads, size, options.causal, on_cpu ? cpu_width(device) : 64, 0, on_cpu ? 4U : 1U, 0};
   const uint32_t all_rows = (std::max)(queries * form.group(), 1U);
+  if (options.round_to_half && !on_cpu && options.rows == 0 && options.splits == 0) {
+    if (const auto cooperative = cooperative_form(device, form, all_rows)) return {*cooperative, queries, capacity, 1};
+  }
   // The sums stay in registers, and the queries take 8 KiB of shared memory at most.
   const uint32_t fitting = std::clamp((on_cpu ? 128 : 32) / form.features(), 1U, (std::min)(2048 / size, 16U));
   form.rows = (std::min)(options.rows != 0 ? options.rows : std::bit_ceil(all_rows), fitting);
@@ -81,15 +100,24 @@ void run_attention(Stream& stream, const Buffer<Q>& q, const Buffer<KV>& k, cons
   const auto count = length_of(call, stream, scratch, length, least, sizes.capacity);
   using Count = decltype(count);
   const auto make = [](const AttentionForm& shape) {
-    return Kernel({.workgroup = {shape.invocations}},
-                  [&](UInt queries, typename Count::Parameter n, Float scale, Span<const Q> query, Span<const KV> keys,
-                      Span<const KV> values, Span<Result> result, Span<float> parts) {
-                    AttentionKernel kernel(shape, queries, Count::read(n));
-                    kernel.load_queries(query, scale);
-                    kernel.attend(kernel.reader(keys, AttentionKernel::key_step),
-                                  kernel.reader(values, shape.features() * shape.invocations));
-                    kernel.store(result, parts);
-                  });
+    const KernelOptions size = shape.cooperates() ? KernelOptions{.subgroups = cooperating_subgroups}
+                                                  : KernelOptions{.workgroup = {shape.invocations}};
+    return Kernel(size, [&](UInt queries, typename Count::Parameter n, Float scale, Span<const Q> query,
+                            Span<const KV> keys, Span<const KV> values, Span<Result> result, Span<float> parts) {
+      const AttentionRows rows(shape, queries, Count::read(n));
+      if (shape.cooperates()) {
+        CooperativeAttention kernel(shape, rows);
+        kernel.load_queries(query);
+        kernel.attend(rows.reader(keys, 8), rows.reader(values, 8), scale);
+        kernel.store(result);
+      } else {
+        AttentionKernel kernel(shape, rows);
+        kernel.load_queries(query, scale);
+        kernel.attend(rows.reader(keys, AttentionKernel::key_step),
+                      rows.reader(values, shape.features() * shape.invocations));
+        kernel.store(result, parts);
+      }
+    });
   };
   const float scale = options.scale.value_or(1 / std::sqrt(static_cast<float>(form.head_size)));
   stream.run(kernel_for(make, form), unchecked("attention"),

@@ -65,6 +65,11 @@ class Call {
   }
 
   template <class A, class B>
+  static bool overlap(const Buffer<A>& first, const Buffer<B>& second) {
+    const runtime::Slice &a = slice_of(first), &b = slice_of(second);
+    return a.storage == b.storage && (std::max)(a.offset, b.offset) < (std::min)(a.offset + a.size, b.offset + b.size);
+  }
+  template <class A, class B>
   void require_apart(const Buffer<A>& a, const Buffer<B>& b) const {
     if (overlap(a, b)) refuse("an output overlaps another argument");
   }
@@ -86,11 +91,6 @@ class Call {
   template <class T>
   static const runtime::Slice& slice_of(const Buffer<T>& buffer) {
     return runtime::Access::raw(buffer).slice();
-  }
-  template <class A, class B>
-  static bool overlap(const Buffer<A>& first, const Buffer<B>& second) {
-    const runtime::Slice &a = slice_of(first), &b = slice_of(second);
-    return a.storage == b.storage && (std::max)(a.offset, b.offset) < (std::min)(a.offset + a.size, b.offset + b.size);
   }
 
   const char* name_;

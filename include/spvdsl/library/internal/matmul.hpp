@@ -86,7 +86,7 @@ struct MakeProduct {
     using Sum = Var<std::conditional_t<are_bytes<A, B>, int32_t, float>>;
     using Factor = std::conditional_t<are_bytes<A, B>, int8_t, std::conditional_t<are_bfloats<A, B>, bfloat16, half>>;
     const bool cooperates = form.plan.method == MatmulPlan::Method::cooperative;
-    const KernelOptions options = cooperates ? KernelOptions{.subgroups = cooperating_side * cooperating_side}
+    const KernelOptions options = cooperates ? KernelOptions{.subgroups = cooperating_subgroups}
                                              : KernelOptions{.workgroup = {form.plan.invocations}};
     return Kernel(options, [&](UVec3 size, UVec3 a_place, UVec3 b_place, UVec3 c_place, Span<const A> a,
                                Span<const B> b, Span<C> c, P... extra) {

@@ -6,6 +6,7 @@
 #include <bit>
 #include <span>
 
+#include "spvdsl/library/internal/native_shape.hpp"
 #include "spvdsl/library/internal/products.hpp"
 #include "spvdsl/library/matrix.hpp"
 
@@ -85,27 +86,16 @@ inline void add_tile_plans(Plans& plans, const Problem& problem, const Device& d
 }
 
 inline void add_cooperative_plans(Plans& plans, const Problem& problem, const Device& device) {
-  const Target& target = device.target();
-  const DeviceLimits& limits = device.info().limits;
-  if (!problem.factor || !target.features.has(Feature::cooperative_matrix) || target.subgroup_size == 0) return;
-  if (cooperating_side * cooperating_side * target.subgroup_size > limits.workgroup_invocations) return;
-  const Component sum = problem.is_integer ? Component::int32 : Component::float32;
-  const MatrixSupport* largest = nullptr;
-  for (const MatrixSupport& each : target.matrices) {
-    if (each.a != *problem.factor || each.b != each.a || each.c != sum || each.result != sum) continue;
-    if (each.saturating || each.workgroup_invocations != 0) continue;
-    if (!std::has_single_bit(each.m * each.n * each.k) || each.m < 4 || each.n < 4) continue;
-    if (largest == nullptr || each.m * each.n > largest->m * largest->n) largest = &each;
-  }
-  if (largest == nullptr) return;
-
+  if (!problem.factor) return;
+  const auto largest =
+      native_shape(device, *problem.factor, problem.is_integer ? Component::int32 : Component::float32);
+  if (!largest) return;
   const uint32_t depth = (std::max)(largest->k, 32U), line_bytes = depth * (problem.is_integer ? 1 : 2) + 16;
   const auto add = [&](uint32_t rows, uint32_t columns, bool only_if_busy) {
-    const MatmulPlan plan{MatmulPlan::Method::cooperative,     rows, columns, depth, 0,
-                          {largest->m, largest->n, largest->k}};
+    const MatmulPlan plan{MatmulPlan::Method::cooperative, rows, columns, depth, 0, *largest};
     const auto [tile_rows, tile_columns] = group_tile(plan);
     const uint32_t bytes = (tile_rows + tile_columns) * line_bytes + 16 * largest->m * largest->n;
-    if (bytes <= limits.shared_bytes && (!only_if_busy || fills_device(problem, plan))) plans.add(plan);
+    if (bytes <= device.info().limits.shared_bytes && (!only_if_busy || fills_device(problem, plan))) plans.add(plan);
   };
   add(2, 4, true);
   add(2, 2, false);

@@ -1,7 +1,7 @@
 // Records a scan.
 #pragma once
 
-#include "spvdsl/library/internal/tiles.hpp"
+#include "spvdsl/library/internal/look_back.hpp"
 
 namespace spvdsl::detail::library {
 
@@ -9,6 +9,51 @@ struct ScanForm {
   Tiling tiling;
   uint32_t is_exclusive;
 };
+
+/// Calls `scan(load, scanner)`.
+template <class T, class In, class Op, class Scan>
+void with_scanner(const ScanForm& form, const Var<T>& start, const Span<const In>& from, const Span<T>& to,
+                  const Op& op, const Scan& scan) {
+  const auto store = [&](const UInt& i, const Var<T>& before, const Var<T>& through) {
+    to[i] = form.is_exclusive != 0 ? before : through;
+  };
+  scan([&](const UInt& i) { return from[i]; },
+       Scanner<T, Op, decltype(store)>{form.is_exclusive != 0 ? &start : nullptr, op, store});
+}
+
+template <class T, class Count, class In, class Op>
+void scan_in_two_passes(Stream& stream, Scratch& scratch, const char* name, const ScanForm& form, const Count& count,
+                        const Buffer<In>& in, Buffer<T>& out, const T& start, const Op& op) {
+  const auto make = [](const ScanForm& shape, const Op& combine) {
+    return Kernel({.workgroup = {shape.tiling.invocations}},
+                  [&](typename Count::Parameter n, Var<T> first, Span<const T> parts, Span<const In> from, Span<T> to) {
+                    with_scanner(shape, first, from, to, combine, [&](const auto& load, const auto& scanner) {
+                      scan_share(shape.tiling, Count::read(n), parts, load, scanner);
+                    });
+                  });
+  };
+  const Buffer<T> totals = record_totals<T>(stream, scratch, name, form.tiling, count, op, std::identity(), in);
+  stream.run(kernel_for(make, form, op), options_for<Op>(name), Groups(totals.size()), count.argument(), start, totals,
+             in, out);
+}
+
+template <class T, class Count, class In, class Op>
+void scan_in_one_pass(Stream& stream, Scratch& scratch, const char* name, const ScanForm& form, const Count& count,
+                      const Buffer<In>& in, Buffer<T>& out, const T& start, const Op& op) {
+  const auto make = [](const ScanForm& shape, const Op& combine) {
+    return Kernel(
+        {.workgroup = {shape.tiling.invocations}},
+        [&](typename Count::Parameter n, Var<T> first, Span<uint32_t> posts, Span<const In> from, Span<T> to) {
+          with_scanner(shape, first, from, to, combine, [&](const auto& load, const auto& scanner) {
+            scan_tile_at_once(shape.tiling, Count::read(n), posts, group_id().x, load, scanner);
+          });
+        });
+  };
+  const uint32_t tiles = divide_up(count.most, form.tiling.tile());
+  Buffer<uint32_t> board = scratch.take<uint32_t>(2 * tiles);
+  stream.fill(board, 0U);
+  stream.run(kernel_for(make, form, op), unchecked(name), Groups(tiles), count.argument(), start, board, in, out);
+}
 
 /// An exclusive scan has an initial value, and an inclusive one has none.
 template <class T, class First, class Op>
@@ -20,25 +65,16 @@ void run_scan(Stream& stream, const char* name, const First& first, Buffer<T>& o
   call.require_device(stream, in, out);
   Scratch scratch(stream);
   const auto count = count_of(call, stream, scratch, first);
-  using Count = decltype(count);
-  const Tiling tiling = tiling_for(stream.device(), sizeof(T));
-  const Buffer<T> totals = record_totals<T>(stream, scratch, name, tiling, count, op, std::identity(), in);
-
-  const auto make = [](const ScanForm& form, const Op& combine) {
-    return Kernel({.workgroup = {form.tiling.invocations}},
-                  [&](typename Count::Parameter n, Var<T> start, Span<const T> parts, Span<const ElementOf<First>> from,
-                      Span<T> to) {
-                    scan_share(
-                        form.tiling, Count::read(n), parts, form.is_exclusive ? &start : nullptr,
-                        [&](const UInt& i) { return from[i]; }, combine,
-                        [&](const UInt& i, const Var<T>& before, const Var<T>& through) {
-                          to[i] = form.is_exclusive ? before : through;
-                        });
-                  });
-  };
+  ScanForm form{tiling_for(stream.device(), sizeof(T)), initial != nullptr};
   const T start = initial != nullptr ? *initial : T{};
-  stream.run(kernel_for(make, ScanForm{tiling, initial != nullptr}, op), options_for<Op>(name), Groups(totals.size()),
-             count.argument(), start, totals, in, out);
+  // A post holds 32 bits, and a late tile's total must round as its owner's does, which a plain sum is sure to.
+  if constexpr (is_plain_sum<T, Op>) {
+    if (!is_cpu(stream.device()) && !Call::overlap(in, out)) {
+      form.tiling.items = 16;
+      return scan_in_one_pass(stream, scratch, name, form, count, in, out, start, op);
+    }
+  }
+  scan_in_two_passes(stream, scratch, name, form, count, in, out, start, op);
 }
 
 }  // namespace spvdsl::detail::library

@@ -107,32 +107,49 @@ Var<T> fold_totals(const Tiling& tiling, const Span<const T>& totals, const UInt
   return fold_range<T>(narrow, {0, shares}, [&](const UInt& i) { return totals[i]; }, op);
 }
 
-/// The body of the second launch. It calls `store(i, before, through)` with the fold of the elements before i, and of
-/// those through i. Without an initial value, the first element has nothing before it.
-template <class T, class Load, class Op, class Store>
-void scan_share(const Tiling& tiling, const UInt& count, const Span<const T>& totals, const Var<T>* initial,
-                const Load& load, const Op& op, const Store& store) {
-  const Range range = own_share(count, tiling);
-  // Appends `next` to what came before element i.
-  const auto extend = [&](const Var<T>& before, const Var<T>& next, const UInt& i) -> Var<T> {
+/// Calls `store(i, before, through)` with the fold of the elements before i, and of those through i. Without an initial
+/// value, the first element has nothing before it.
+template <class T, class Op, class Store>
+struct Scanner {
+  const Var<T>* initial;
+  const Op& op;
+  const Store& store;
+
+  /// What comes before element i, given the fold of the earlier elements.
+  Var<T> carry_into(const UInt& i, const Var<T>& earlier) const {
+    if (initial == nullptr) return earlier;
+    return select(i > 0, [&] { return Var<T>(op(*initial, earlier)); }, *initial);
+  }
+  /// Appends `next` to what comes before element i.
+  Var<T> extend(const Var<T>& before, const Var<T>& next, const UInt& i) const {
     if (initial != nullptr) return Var<T>(op(before, next));
     return select(i > 0, [&] { return Var<T>(op(before, next)); }, next);
-  };
-  Var<T> carry = fold_totals(tiling, totals, count, range.begin, op);
-  if (initial != nullptr) carry = select(range.begin > 0, [&] { return Var<T>(op(*initial, carry)); }, *initial);
+  }
 
+  void store_tile(const Items<T>& items, const Raked<Var<T>>& raked, const UInt& start, const Var<T>& carry) const {
+    Var<T> running = carry;
+    if_(local_invocation_index() > 0, [&] { running = extend(carry, raked.before, start); });
+    for (uint32_t i = 0; i < items.values.size(); ++i) {
+      const Var<T> through =
+          i == 0 ? extend(running, items.values[0], items.first) : Var<T>(op(running, items.values[i]));
+      if_(items.first + i < items.end, [&] { store(items.first + i, running, through); });
+      running = through;
+    }
+  }
+};
+
+/// The body of the second launch.
+template <class T, class Load, class Op, class Store>
+void scan_share(const Tiling& tiling, const UInt& count, const Span<const T>& totals, const Load& load,
+                const Scanner<T, Op, Store>& scanner) {
+  const Op& op = scanner.op;
+  const Range range = own_share(count, tiling);
+  Var<T> carry = scanner.carry_into(range.begin, fold_totals(tiling, totals, count, range.begin, op));
   for_(range.begin, range.end, tiling.tile(), [&](const UInt& start) {
     const Items<T> items(tiling, start, range.end, load);
     const Raked<Var<T>> raked = rake(items.fold(op), items.holders, op, Wanted::before_and_total);
-    Var<T> running = carry;
-    if_(local_invocation_index() > 0, [&] { running = extend(carry, raked.before, start); });
-    for (uint32_t i = 0; i < tiling.items; ++i) {
-      const Var<T> through =
-          i == 0 ? extend(running, items.values[0], items.first) : Var<T>(op(running, items.values[i]));
-      if_(items.first + i < range.end, [&] { store(items.first + i, running, through); });
-      running = through;
-    }
-    carry = extend(carry, raked.total, start);
+    scanner.store_tile(items, raked, start, carry);
+    carry = scanner.extend(carry, raked.total, start);
   });
 }
 
