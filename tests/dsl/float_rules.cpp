@@ -139,6 +139,20 @@ TEST_CASE("a module states its float rules as its target allows") {
   }
 }
 
+TEST_CASE("the exact steps of a lowered fma of halves are kept from fusing, under any rules") {
+  for (const FloatRules rules : {FloatRules::standard, FloatRules::unfused, FloatRules::fast}) {
+    for (const bool float_controls2 : {false, true}) {
+      Target target = Target::vulkan(1, 4).lowering("optional");
+      target.float_controls2 = float_controls2;
+      const Words words =
+          Kernel({.float_rules = rules}, [](Span<half> v) { v[0] = fma(v[1], v[2], v[3]); }).spirv(target);
+      require_valid(words);
+      const bool has_modes = float_controls2 && rules != FloatRules::fast;
+      CHECK_THAT(disassemble(words), ContainsSubstring(has_modes ? "FPFastMathMode None" : "NoContraction"));
+    }
+  }
+}
+
 TEST_CASE("each way to add a product gives its value where fusing is ours to do") {
   const Floats got =
       run_on(make_device({.vulkan_minor = 1}), {2, 3, 5, 7, 0, 0}, FloatRules::standard, [](Span<float> v) {

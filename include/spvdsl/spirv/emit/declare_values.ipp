@@ -116,7 +116,10 @@ SPVDSL_INLINE void Declarations::write_annotations(Id target, ir::Value value) {
   if (instruction.marks == 0) return;
   const auto marked = [&](ir::Mark mark) { return (instruction.marks & mark) != 0; };
   needs.note_marks(value);
-  if (marked(ir::mark_precise) && ir::operation(op).can_contract()) decorate(target, spv::DecorationNoContraction);
+  // Under any other rules, write_float_rule says it.
+  if (marked(ir::mark_precise) && ir::operation(op).can_contract() && module.header.float_rules == FloatRules::fast) {
+    decorate(target, spv::DecorationNoContraction);
+  }
   if (marked(ir::mark_non_uniform)) decorate(target, spv::DecorationNonUniform);
   if (marked(ir::mark_relaxed) && !module[instruction.type].of_bools())
     decorate(target, spv::DecorationRelaxedPrecision);

@@ -29,19 +29,20 @@ inline void write_float_modes(Declarations& declared, Id entry, Section& modes) 
 /// Decorates the result of an instruction that gives floats, where the execution modes do not say enough.
 inline void write_float_rule(Declarations& declared, bool has_float_controls2, ir::Value id, Id result) {
   const ir::Module& module = declared.module;
+  const spv::Op op = module[id].op();
+  const bool is_precise = (module[id].marks & ir::mark_precise) != 0 && ir::operation(op).can_contract();
   if (has_float_controls2) {
-    if (declared.needs.note_rounding(id)) {
+    if (declared.needs.note_rounding(id) || is_precise) {
       declared.decorate(result, spv::DecorationFPFastMathMode, {spv::FPFastMathModeMaskNone});
     }
     return;
   }
-  const spv::Op op = module[id].op();
   const ir::Group group = ir::operation(op).group;
   const bool is_fma = op == spv::OpExtInst && ir::operand(module, id, ir::Role::instruction).word == GLSLstd450Fma;
   const bool rounds_once = (group == ir::Group::arithmetic && op != spv::OpFNegate) || op == spv::OpFConvert || is_fma;
   // The steps inside a dot product or a function have no set order, and are left free to fuse.
   const bool has_steps = group == ir::Group::linear_algebra || group == ir::Group::extended;
-  if (rounds_once || (has_steps && module.header.float_rules != FloatRules::standard)) {
+  if (is_precise || rounds_once || (has_steps && module.header.float_rules != FloatRules::standard)) {
     declared.decorate(result, spv::DecorationNoContraction);
   }
 }
