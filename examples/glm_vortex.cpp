@@ -40,15 +40,15 @@ auto crosses(const auto& start, const auto& move, const auto& triangle) {
 void advance_one(auto& particle, const auto& swirl, const auto& triangles) {
   particle.velocity += dt * (gravity + swirl * particle.position);
   const auto move = dt * particle.velocity;
-  const auto springiness = select(particle.material == Material::rubber, 0.8F, 0.2F);
+  const auto springiness = ternary(particle.material == Material::rubber, 0.8F, 0.2F);
   auto next = particle.position + move;
   for (const auto& triangle : triangles) {
     const auto hits = crosses(particle.position, move, triangle);
     const auto normal = normalize(cross(triangle.b - triangle.a, triangle.c - triangle.a));
     const auto turned = particle.velocity - (1 + springiness) * dot(particle.velocity, normal) * normal;
-    particle.velocity = select(hits, turned, particle.velocity);
-    particle.bounces += select(hits, 1U, 0U);
-    next = select(hits, particle.position, next);
+    particle.velocity = ternary(hits, turned, particle.velocity);
+    particle.bounces += ternary(hits, 1U, 0U);
+    next = ternary(hits, particle.position, next);
   }
   particle.position = next;
 }

@@ -80,7 +80,7 @@ auto distance_to(const auto& triangle, const V& origin, const V& direction) {
   const V p = cross(direction, ac), q = cross(from_a, ab);
   const auto scale = 1 / dot(ab, p);
   const auto u = dot(from_a, p) * scale, v = dot(direction, q) * scale;
-  return select(u >= 0 && v >= 0 && u + v <= 1, dot(ac, q) * scale, -1);
+  return ternary(u >= 0 && v >= 0 && u + v <= 1, dot(ac, q) * scale, -1);
 }
 
 }  // namespace
@@ -89,6 +89,9 @@ TEST_CASE("glm's types keep their values in every place, packed or aligned") {
   check_layouts<glm::packed_highp>();
   check_layouts<padded>();
 }
+
+static_assert(std::is_same_v<decltype(select(true, 1.0F, 0.0F)), Float>);
+static_assert(std::is_same_v<decltype(ternary(true, 1.0F, 0)), float>);
 
 TEST_CASE("one function runs on the host with glm, and in a kernel") {
   const Triangle triangle{{-1, -1, 2}, {2, -1, 3}, {-1, 2, 4}};

@@ -88,9 +88,12 @@ void return_if(const detail::dsl::Condition& condition, U&& value) {
 
 /// `condition ? a : b`, by component if the condition is a vector. An arm reads its elements only when it is
 /// chosen, so `select(i < n, 2 * x[i], 0)` is safe. Its effects happen either way, unless it is given as a lambda.
-/// If nothing is traced it gives a host value, so a generic function can use it on the host too.
 template <detail::dsl::ValueLike C, class A, class B>
 auto select(const C& condition, A&& a, B&& b, SPVDSL_AT);
+
+/// For a function that runs on the host too: select() if anything is traced, and otherwise C++'s `?:`.
+template <detail::dsl::ValueLike C, class A, class B>
+auto ternary(const C& condition, A&& a, B&& b, SPVDSL_AT);
 
 }  // namespace spvdsl
 

@@ -173,7 +173,7 @@ Handle evaluate_arm(const Arm& arm, CallSite at) {
   }
 }
 
-/// An arm of a select() in which nothing is traced.
+/// An arm of a ternary() in which nothing is traced.
 template <class Result, class Arm>
 Result host_arm(const Arm& arm) {
   if constexpr (std::is_invocable_v<const Arm&>) {

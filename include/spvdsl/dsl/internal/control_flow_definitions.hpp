@@ -44,11 +44,9 @@ auto select(const C& condition, GivenA&& a, GivenB&& b, detail::dsl::CallSite at
   using Arms = Common<ValueA, ValueB>;
   using Result = typename Arms::template Result<typename Arms::Type>;
   static_assert(has_bools<Mask>, "spvdsl: the condition of select is a Bool or a vector of them");
-  static_assert(!Traced<C> || AnyTraced<ValueA, ValueB> || std::is_same_v<ValueA, ValueB>,
+  static_assert(AnyTraced<ValueA, ValueB> || std::is_same_v<ValueA, ValueB>,
                 "spvdsl: two host arms of select must have one type");
-  if constexpr (!AnyTraced<C, ValueA, ValueB>) {
-    return condition ? host_arm<HostArms<ValueA, ValueB>>(a) : host_arm<HostArms<ValueA, ValueB>>(b);
-  } else if constexpr (kind_of<Mask> == TypeKind::vector) {
+  if constexpr (kind_of<Mask> == TypeKind::vector) {
     using Plain = WithScalar<Mask, ScalarOf<typename Arms::Type>>;
     using T = std::conditional_t<kind_of<typename Arms::Type> == TypeKind::coop_vector, typename Arms::Type, Plain>;
     static_assert(extents_agree(Traits<T>::length, Traits<Mask>::length), "spvdsl: the operands' shapes disagree");
@@ -63,6 +61,19 @@ auto select(const C& condition, GivenA&& a, GivenB&& b, detail::dsl::CallSite at
   } else {
     const Arg first = Arms::take(a, at);
     return Result(record_select(operand<bool>(condition, at), first, a_has_name, Arms::take(b, at), b_has_name));
+  }
+}
+
+template <detail::dsl::ValueLike C, class A, class B>
+auto ternary(const C& condition, A&& a, B&& b, detail::dsl::CallSite at) {
+  using namespace detail::dsl;
+  using ValueA = typename ArmValue<std::remove_cvref_t<A>>::Type;
+  using ValueB = typename ArmValue<std::remove_cvref_t<B>>::Type;
+  if constexpr (AnyTraced<C, ValueA, ValueB>) {
+    return spvdsl::select(condition, std::forward<A>(a), std::forward<B>(b), at);
+  } else {
+    using Result = HostArms<ValueA, ValueB>;
+    return condition ? host_arm<Result>(a) : host_arm<Result>(b);
   }
 }
 

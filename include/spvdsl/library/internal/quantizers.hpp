@@ -15,14 +15,11 @@ struct Quantizer {
   static_assert(sizeof(Block*) == 0, "spvdsl: quantize makes q4_0, q8_0 and mxfp4");
 };
 
-inline float either(bool condition, float a, float b) { return condition ? a : b; }
-inline Float either(const Var<bool>& condition, const Float& a, const Float& b) { return select(condition, a, b); }
-
 /// Zero for a scale so small that its inverse would overflow. As a half, such a scale is zero anyway.
 template <class Real>
 Real inverse_of(const Real& scale) {
   using std::abs;
-  return either(abs(scale) > 0x1p-126F, 1.0F / scale, 0.0F);
+  return ternary(abs(scale) > 0x1p-126F, 1.0F / scale, 0.0F);
 }
 
 // `peak` is the block's first value of the largest magnitude. A code is a whole number from 0 up, as a Real.
@@ -39,7 +36,7 @@ struct Quantizer<q4_0> {
   static Real code(const Real& x, const Real& scale) {
     using std::floor;
     const Real rounded = floor(x * inverse_of(scale) + 8.5F);
-    return either(rounded > 15.0F, 15.0F, rounded);
+    return ternary(rounded > 15.0F, 15.0F, rounded);
   }
 };
 
@@ -56,7 +53,7 @@ struct Quantizer<q8_0> {
   static Real code(const Real& x, const Real& scale) {
     using std::round;
     const Real rounded = round(x * inverse_of(scale));
-    return either(rounded < 0.0F, rounded + 256.0F, rounded);
+    return ternary(rounded < 0.0F, rounded + 256.0F, rounded);
   }
 };
 
@@ -73,8 +70,9 @@ struct Quantizer<mxfp4> {
   static Real code(const Real& x, const Real& exponent) {
     const Real size = doubled(x, exponent);
     Real nearest = 0.0F;
-    for (const float midpoint : {0.5F, 1.5F, 2.5F, 3.5F, 5.0F, 7.0F, 10.0F}) nearest += either(size > midpoint, 1, 0);
-    return nearest + either(x < 0.0F && size > 0.5F, 8, 0);
+    for (const float midpoint : {0.5F, 1.5F, 2.5F, 3.5F, 5.0F, 7.0F, 10.0F})
+      nearest += ternary(size > midpoint, 1.0F, 0.0F);
+    return nearest + ternary(x < 0.0F && size > 0.5F, 8.0F, 0.0F);
   }
 };
 
