@@ -28,7 +28,7 @@ void check_conversions(float lowest, int one) {
   });
   Buffer<float> floats(device(), inputs);
   Buffer<T> stored(device(), inputs.size());
-  Buffer scalars(device(), std::vector<T>{T{-one - 1}});
+  Buffer scalars(device(), std::vector<T>{T{static_cast<decltype(T::bits)>(-one - 1)}});
   auto quads = stored.template as<vec<T, 4>>();
   device().run(kernel, Threads(quads.size()), floats.as<vec4>(), quads, scalars);
 
@@ -38,10 +38,10 @@ void check_conversions(float lowest, int one) {
     const float clamped = std::isnan(inputs[i]) ? 0 : std::fmin(std::fmax(inputs[i], lowest), 1.0F);
     const float bits = std::nearbyint(clamped * static_cast<float>(one));
     const float fraction = bits / static_cast<float>(one);
-    if (got[i].bits == bits && T(inputs[i]).bits == bits && float{got[i]} == fraction &&
+    if (got[i].bits == bits && T::nearest(inputs[i]).bits == bits && float{got[i]} == fraction &&
         std::abs(back[i] - fraction) < 3e-7F)
       continue;
-    FAIL(inputs[i] << " gives " << +got[i].bits << " on the device and " << +T(inputs[i]).bits
+    FAIL(inputs[i] << " gives " << +got[i].bits << " on the device and " << +T::nearest(inputs[i]).bits
                    << " on the host, and reads as " << back[i]);
   }
   CHECK(back[0] == lowest);
@@ -55,5 +55,5 @@ TEST_CASE("unorm and snorm convert alike on the host and on the device") {
   check_conversions<snorm8>(-1, 127);
   check_conversions<unorm16>(0, 65535);
   check_conversions<snorm16>(-1, 32767);
-  static_assert(unorm8{255} == unorm8(1.0) && float{snorm8{-128}} == -1);
+  static_assert(unorm8{.bits = 255} == unorm8::nearest(1) && float{snorm8{-128}} == -1);
 }

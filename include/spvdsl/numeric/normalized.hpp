@@ -6,28 +6,21 @@
 
 namespace spvdsl {
 
-/// Use it by the names below. The largest integer stands for 1.
+/// Use it by the names below. The largest integer stands for 1. It is an aggregate: `unorm8{255}` gives the bits.
 template <class Bits>
 struct normalized {
   static constexpr Bits one = static_cast<Bits>((1U << (8 * sizeof(Bits) - (std::is_signed_v<Bits> ? 1 : 0))) - 1);
   static constexpr float lowest = std::is_signed_v<Bits> ? -1 : 0;
 
-  constexpr normalized() = default;
-  /// An integer gives the bits.
-  template <class Integer>
-    requires std::is_integral_v<Integer>
-  constexpr normalized(Integer given) : bits(static_cast<Bits>(given)) {}
   /// A fraction is clamped, scaled in float and rounded to nearest, ties to even. NaN gives 0.
-  template <class Real>
-    requires std::is_floating_point_v<Real>
-  constexpr explicit normalized(Real value) {
-    const double clamped = value >= 1 ? 1 : value > lowest ? static_cast<float>(value) : value <= lowest ? lowest : 0;
+  static constexpr normalized nearest(float value) {
+    const double clamped = value >= 1 ? 1 : value > lowest ? value : value <= lowest ? lowest : 0;
     // The product is exact in double, so no compiler can fuse its rounding away.
     const auto scaled = static_cast<float>((clamped < 0 ? -clamped : clamped) * one);
     int whole = static_cast<int>(scaled);
     const float rest = scaled - static_cast<float>(whole);
     if (rest > 0.5F || (rest == 0.5F && whole % 2 == 1)) ++whole;
-    bits = static_cast<Bits>(clamped < 0 ? -whole : whole);
+    return {static_cast<Bits>(clamped < 0 ? -whole : whole)};
   }
 
   constexpr explicit operator float() const {

@@ -31,7 +31,7 @@ Arg host_number(const U& value, CallSite at) {
   } else if constexpr (is_normalized<U>) {
     return Arg::number(type_info<Scalar>, static_cast<double>(value), at);
   } else if constexpr (is_normalized<Scalar>) {
-    return Arg::number(type_info<Scalar>, int64_t{Scalar(static_cast<float>(value)).bits}, at);
+    return Arg::number(type_info<Scalar>, int64_t{Scalar::nearest(static_cast<float>(value)).bits}, at);
   } else if constexpr (std::is_enum_v<U> || (std::is_integral_v<U> && std::is_signed_v<U>)) {
     return Arg::number(type_info<Scalar>, static_cast<int64_t>(value), at);
   } else if constexpr (std::is_integral_v<U>) {
