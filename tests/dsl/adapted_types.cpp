@@ -48,6 +48,11 @@ void check_layouts() {
     matrices[i] = body.turn * matrices[i] + other;
     body.path[0] = select(body.path[1] == table[0], shift, body.mass * shift);
     body.turn = turn;
+    body.turn *= other;
+    sum = shift;
+    sum *= matrix;
+    sum *= other;
+    body.mass += sum.x;
     body.cell = glm::ivec2(8, 9);
   });
   const std::vector<V> points{{1, 2, 3}, {4, 5, 6}};
@@ -64,7 +69,8 @@ void check_layouts() {
     CHECK((on_matrices.download()[i] == bodies[i].turn * matrices[i] + other));
     const Body<Q> body = on_bodies.download()[i];
     CHECK((body.path[0] == (i == 0 ? shift : 3.0F * shift) && body.path[1] == bodies[i].path[1]));
-    CHECK((body.mass == bodies[i].mass && body.turn == turn && body.cell.x == 8 && body.cell.y == 9));
+    CHECK((body.mass == bodies[i].mass + (shift * turn * other).x && body.turn == turn * other && body.cell.x == 8 &&
+           body.cell.y == 9));
   }
 }
 

@@ -220,8 +220,9 @@ class Parts<mat<T, Columns, Rows>> : public Indexable<vec<T, Rows>> {
   template <class U>
     requires(kind_of<U> == TypeKind::vector || kind_of<U> == TypeKind::matrix)
   friend void operator*=(Var<U>& a, const Taken<Located<Self>>& m) {
-    static_assert(is_one_of<U, vec<T, Rows>, mat<T, Rows, 2>, mat<T, Rows, 3>, mat<T, Rows, 4>> && Rows == Columns,
-                  "spvdsl: the shapes of a matrix product disagree");
+    static_assert(
+        is_one_of<Native<U>, vec<T, Rows>, mat<T, Rows, 2>, mat<T, Rows, 3>, mat<T, Rows, 4>> && Rows == Columns,
+        "spvdsl: the shapes of a matrix product disagree");
     update(handle_of(a), ir::Binary::multiply, m);
   }
 };

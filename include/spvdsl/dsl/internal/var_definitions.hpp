@@ -133,4 +133,10 @@ SPVDSL_WITH_HOST_OPERAND(*, (detail::dsl::Broadens<Host, T> || detail::dsl::Mult
 SPVDSL_WITH_HOST_OPERAND(/, (detail::dsl::Broadens<Host, T>))
 #undef SPVDSL_WITH_HOST_OPERAND
 
+template <class Host, class T>
+  requires detail::dsl::Multiplies<Host, T> && (detail::dsl::kind_of<Host> == detail::dsl::TypeKind::matrix)
+void operator*=(Var<T>& a, const Host& b) {
+  a *= Var<detail::dsl::Native<Host>>(b, detail::dsl::last_call_site());
+}
+
 }  // namespace spvdsl
