@@ -55,7 +55,7 @@ inline constexpr bool is_fp8<SmallFloat<Format>> = row_of(Format).kind == FloatK
 template <class T>
 inline constexpr bool is_normalized = false;
 template <class Bits>
-inline constexpr bool is_normalized<normalized<Bits>> = true;
+inline constexpr bool is_normalized<normalized_integer<Bits>> = true;
 
 template <class T>
 inline constexpr bool lacks_arithmetic = is_normalized<T>;
