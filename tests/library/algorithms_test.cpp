@@ -136,6 +136,39 @@ TEST_CASE("for_each and transform reach each element once, and see a capture as 
   }
 }
 
+TEST_CASE("a lambda cannot jump out of the library's kernel, and a Function can return early") {
+  Buffer x(device(), std::vector<uint32_t>{1, 2, 3});
+  Buffer<uint32_t> y(device(), 3), total(device(), 1);
+  Stream stream(device());
+  const auto leaves = [](UInt v, auto...) {
+    return_if(v == 2);
+    return v;
+  };
+  const auto skips = [](UInt v) {
+    continue_if(v == 2);
+    return v;
+  };
+  CHECK_THROWS_WITH(transform(stream, x, y, leaves), ContainsSubstring("make it a Function"));
+  CHECK_THROWS_WITH(reduce(stream, x, total, leaves), ContainsSubstring("algorithms_test.cpp"));
+  CHECK_THROWS_WITH(histogram(stream, x, y, skips), ContainsSubstring("within this function"));
+
+  const Function replaced = [](UInt v, UInt by) -> UInt {
+    return_if(v == 2, by);
+    return v;
+  };
+  transform(stream, x, y, replaced, 20);
+  transform(stream, y, y, [](UInt v) {
+    for_(0, 5, [&](Int) {
+      break_if(v > 3);
+      ++v;
+    });
+    return v;
+  });
+  reduce(stream, y, total, 100);
+  stream.submit();
+  CHECK(total.download()[0] == 128);
+}
+
 TEST_CASE("a steady loop of calls neither compiles nor allocates") {
   const Device& gpu = device();
   Buffer x(gpu, std::vector<uint32_t>(5000, 1));
@@ -166,8 +199,9 @@ TEST_CASE("sizes that disagree throw before anything is recorded, and bad values
   CHECK_THROWS_WITH(reduce(stream, Counted(x, shorter), one), "reduce: the count has 5 elements, not 1");
   CHECK_THROWS_WITH(copy_if(stream, x, x, one, keep), ContainsSubstring("overlaps"));
   CHECK_THROWS_WITH(histogram(stream, x, x), ContainsSubstring("overlaps"));
-  stream.submit().wait();
   CHECK(stream.barriers() == 0);
+  CHECK_THROWS_AS(histogram(stream, shorter, x, [](UInt v, UInt more) { return v + more; }, -1), Error);
+  stream.submit().wait();
   CHECK(x.download() == std::vector<uint32_t>(8, 5));
 
   reduce(stream.clear(), Counted(x, count), one);

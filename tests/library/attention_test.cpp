@@ -100,6 +100,13 @@ TEST_CASE("attention refuses sizes that disagree") {
   CHECK_THROWS_WITH(attend({.head_size = 8, .causal = true}, 2), ContainsSubstring("more queries than keys"));
 }
 
+TEST_CASE("softmax gives zeros for masked values, even in a whole row, and works in place on any slice") {
+  const half masked(-INFINITY), seven(7.0F);
+  Buffer x(device(), std::vector{seven, masked, masked, seven, masked, seven});
+  run_now(device(), [&](Stream& stream) { softmax(stream, x.slice(1, 4), x.slice(1, 4), 2); });
+  CHECK(largest_difference(x.download(), {7, 0, 0, 1, 0, 7}) < 1e-3);
+}
+
 TEST_CASE("softmax and the norms agree with the host, far from zero and in place") {
   const Device gpu = each_kind_of_device();
   for (const size_t length : {3, 600}) {

@@ -126,6 +126,7 @@ TEST_CASE("matrices that disagree are refused") {
   CHECK_THROWS_WITH(Matrix(x, {3, 5}), "Matrix: 3 by 5 takes 15 values, and the buffer has 12");
   CHECK_THROWS_WITH(Matrix(x, {3, 4}, 3), ContainsSubstring("stride"));
   CHECK_THROWS_WITH(Matrix(blocks, {2, 48}), ContainsSubstring("not whole blocks of 32"));
+  for (const int rows : {-3, 4}) CHECK_THROWS_AS(Matrix(x, {rows, -4}), Error);
   const Matrix a(x, {3, 4}), b(y, {3, 4}), c(z, {3, 3});
   CHECK_THROWS_WITH(matmul(stream, a, b, c), "matmul: 3 by 4 times 3 by 4 does not give 3 by 3");
   CHECK_THROWS_WITH(matmul(stream, c, a, a), ContainsSubstring("overlaps"));

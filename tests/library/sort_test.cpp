@@ -66,7 +66,7 @@ TEST_CASE("signed, floating and 64-bit keys sort by value, with NaN last either 
 
 TEST_CASE("keys sort alone or with any plain struct, and arguments that disagree are refused") {
   struct Record {
-    float x, y, z;
+    int16_t x, y, z;
   };
   const Device& gpu = device();
   Buffer keys(gpu, std::vector{3, -1, 2}), alone(gpu, std::vector{0, -7, 5, -7});
@@ -79,5 +79,5 @@ TEST_CASE("keys sort alone or with any plain struct, and arguments that disagree
   sort_by_key(stream, keys, records);
   stream.submit();
   CHECK(alone.download() == std::vector{-7, -7, 0, 5});
-  CHECK(records.as<float>().download() == std::vector<float>{4, 5, 6, 7, 8, 9, 1, 2, 3});
+  CHECK(records.as<int16_t>().download() == std::vector<int16_t>{4, 5, 6, 7, 8, 9, 1, 2, 3});
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <string>
 
@@ -7,9 +8,11 @@ namespace spvdsl {
 
 /// {rows, columns}, or {batches, rows, columns}.
 struct MatrixSize {
-  MatrixSize(size_t row_count, size_t column_count) : MatrixSize(1, row_count, column_count) {}
-  MatrixSize(size_t batch_count, size_t row_count, size_t column_count)
-      : batches(batch_count), rows(row_count), columns(column_count) {}
+  MatrixSize(std::integral auto row_count, std::integral auto column_count) : MatrixSize(1, row_count, column_count) {}
+  MatrixSize(std::integral auto batch_count, std::integral auto row_count, std::integral auto column_count)
+      : batches(static_cast<size_t>(batch_count)),
+        rows(static_cast<size_t>(row_count)),
+        columns(static_cast<size_t>(column_count)) {}
 
   size_t batches, rows, columns;
 

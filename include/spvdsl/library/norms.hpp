@@ -8,14 +8,14 @@
 
 namespace spvdsl {
 
-/// e^(scale * x) over its sum in each row of `length` values. A value of minus infinity is masked out.
+/// e^(scale * x) over its sum in each row of `length` values. Minus infinity gives zero, even in a whole row.
 template <class In, detail::library::Output Out>
 void softmax(Stream& stream, const Buffer<In>& in, Out&& out, size_t length, float scale = 1) {
   if (!(scale > 0)) throw Error("softmax: the scale must be positive");
   const auto body = [](const auto& row, const Float& factor) {
     const Float largest = workgroup_max(row.fold(std::numeric_limits<float>::lowest(), Maximum(), std::identity()));
     const auto weight = [&](const Float& x) { return exp((x - largest) * factor); };
-    const Float share = 1 / row.sum(weight);
+    const Float total = row.sum(weight), share = select(total == 0, 0, 1 / total);
     row.store([&](const Float& x) { return weight(x) * share; });
   };
   detail::library::run_rows(stream, "softmax", in, out, length, scale, body);

@@ -12,7 +12,7 @@ struct Ascending {
     if constexpr (std::is_integral_v<T>) {
       return a < b;
     } else {
-      return !(a >= b) && !isnan(a);
+      return a < b || (isnan(b) && !isnan(a));
     }
   }
 };
@@ -24,7 +24,7 @@ struct Descending {
     if constexpr (std::is_integral_v<T>) {
       return a > b;
     } else {
-      return !(a <= b) && !isnan(a);
+      return a > b || (isnan(b) && !isnan(a));
     }
   }
 };

@@ -8,13 +8,14 @@ namespace spvdsl {
 
 /// Sets the one element of `result` to all of `in`, combined by `op(a, b)`. With no elements it is T{}.
 template <detail::library::Input In, detail::library::Output Out, class Op = std::plus<>>
+  requires(!std::is_convertible_v<Op, detail::library::ElementOf<Out>>)
 void reduce(Stream& stream, const In& in, Out&& result, Op op = {}) {
   using namespace detail::library;
   run_reduce<ElementOf<Out>>(stream, "reduce", result, nullptr, op, std::identity(), in);
 }
 /// The same, with `initial` before the first element.
-template <detail::library::Input In, detail::library::Output Out, class Op>
-void reduce(Stream& stream, const In& in, Out&& result, const detail::library::ElementOf<Out>& initial, Op op) {
+template <detail::library::Input In, detail::library::Output Out, class Op = std::plus<>>
+void reduce(Stream& stream, const In& in, Out&& result, const detail::library::ElementOf<Out>& initial, Op op = {}) {
   detail::library::run_reduce(stream, "reduce", result, &initial, op, std::identity(), in);
 }
 

@@ -84,7 +84,7 @@ void workgroup_sort(const Shared<T>& values, const UInt& count, const Order& ord
              const UInt low = 2 * pair - (pair & (distance - 1)), high = low ^ flipped;
              continue_if(high >= count);
              const Var<T> a = values[low], b = values[high];
-             continue_if(!order(b, a));
+             continue_if(!detail::library::call_given(order, b, a));
              values[low] = b;
              values[high] = a;
            });

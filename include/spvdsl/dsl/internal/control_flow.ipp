@@ -2,6 +2,7 @@
 
 #include "spvdsl/dsl/internal/by_component.hpp"
 #include "spvdsl/dsl/internal/host_changes.hpp"
+#include "spvdsl/dsl/internal/jump_fence.hpp"
 #include "spvdsl/dsl/internal/same_code.hpp"
 #include "spvdsl/dsl/internal/trace.hpp"
 #include "spvdsl/ir/build/expr.hpp"
@@ -271,8 +272,24 @@ SPVDSL_INLINE void record_for(const Arg& begin, const Arg& end, const Arg& step,
   });
 }
 
+SPVDSL_INLINE JumpFence::JumpFence()
+    : outer_(innermost_), trace_(Trace::current()), scope_(trace_ != nullptr ? trace_->scope_index : 0) {
+  innermost_ = this;
+}
+SPVDSL_INLINE JumpFence::~JumpFence() { innermost_ = outer_; }
+
+SPVDSL_INLINE void JumpFence::check(Trace& t, bool leaves_function) {
+  if (innermost_ == nullptr || innermost_->trace_ != &t) return;
+  const ScopeState& fenced = t.scopes[innermost_->scope_];
+  if (fenced.function != t.scope().function || (!leaves_function && fenced.loop != t.scope().loop)) return;
+  t.module.refuse(leaves_function ? "return_ and return_if would leave the whole kernel that this function is traced "
+                                    "into: use select, or make it a Function"
+                                  : "break_ and continue_ need a for_ or while_ within this function");
+}
+
 /// A Function whose result has dynamic extents learns them from its first return.
 inline void record_return(Trace& t, const Arg* result) {
+  JumpFence::check(t, true);
   const ir::FunctionId function = t.scope().function;
   const ir::TypeId type = t.module[function].result;
   if (type == ir::void_type) {
@@ -295,6 +312,7 @@ SPVDSL_INLINE void record_jump(Jump jump, const Arg* condition, const Arg* resul
   if (jump != Jump::leave_function && !loop) {
     t.module.refuse("break_ and continue_ need an enclosing for_ or while_; a C++ loop is unrolled and cannot be left");
   }
+  if (jump != Jump::leave_function) JumpFence::check(t, false);
   const auto go = [&] {
     if (jump == Jump::break_loop) t.b.leave(loop);
     if (jump == Jump::continue_loop) t.b.repeat(loop);

@@ -124,8 +124,9 @@ decltype(auto) kernel_for(const Make& make, const Key& key, const F&... function
 template <class... P>
 struct Parameters {};
 
-template <size_t Skipped, class R, class... P>
-auto parameters_after(const std::function<R(P...)>*) {
+/// Wrapper is std::function or Function.
+template <size_t Skipped, template <class> class Wrapper, class R, class... P>
+auto parameters_after(const Wrapper<R(P...)>*) {
   using All = std::tuple<std::remove_cvref_t<P>...>;
   return []<size_t... I>(std::index_sequence<I...>) {
     return Parameters<std::tuple_element_t<Skipped + I, All>...>();
@@ -137,6 +138,8 @@ template <size_t Own, class F, class... Arguments>
 auto extra_parameters() {
   if constexpr (sizeof...(Arguments) == 0) {
     return Parameters<>();
+  } else if constexpr (requires(const F* f) { parameters_after<Own>(f); }) {
+    return parameters_after<Own>(static_cast<const F*>(nullptr));
   } else if constexpr (requires(F f) { std::function(f); }) {
     using Wrapped = decltype(std::function(std::declval<F>()));
     return parameters_after<Own>(static_cast<const Wrapped*>(nullptr));

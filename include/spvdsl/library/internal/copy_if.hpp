@@ -33,7 +33,7 @@ void run_copy_if(Stream& stream, const First& first, Buffer<T>& out, Buffer<uint
       for_(range.begin + local_invocation_index() * shape.items, range.end, shape.tile(), [&](const UInt& start) {
         UInt word;
         for_(start, (min)(start + shape.items, range.end),
-             [&](const UInt& i) { word |= select(keeps(from[i], extra...), 1U, 0U) << (i - start); });
+             [&](const UInt& i) { word |= select(call_given(keeps, from[i], extra...), 1U, 0U) << (i - start); });
         bits[start / shape.items] = word;
         total += UInt(bit_count(word));
       });

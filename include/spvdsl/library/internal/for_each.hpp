@@ -64,7 +64,7 @@ void run_transform(Stream& stream, const First& first, std::tuple<const Buffer<T
                         [&](typename Count::Parameter n, Span<const ElementOf<First>> x, Span<const T>... y,
                             Span<Out> to, P... extra) {
                           const UInt i = global_id().x;
-                          if_(i < Count::read(n), [&] { to[i] = Var<Out>(map(x[i], y[i]..., extra...)); });
+                          if_(i < Count::read(n), [&] { to[i] = Var<Out>(call_given(map, x[i], y[i]..., extra...)); });
                         });
         };
         stream.run(kernel_for(make, OneForm(), f), {.name = "transform"}, Threads(count.most), count.argument(), in,

@@ -35,7 +35,7 @@ void run_histogram(Stream& stream, const First& first, Buffer<uint32_t>& bins, c
       const auto count_into = [&](const Span<uint32_t>& counters) {
         const Range range = share_of(Count::read(n), group_id().x, group_count().x, form.invocations);
         for_(range.begin + local_invocation_index(), range.end, form.invocations, [&](const UInt& i) {
-          const UInt bin = bin_number(classify(from[i], extra...));
+          const UInt bin = bin_number(call_given(classify, from[i], extra...));
           assert_(bin < all.size(), "histogram: element {} belongs in bin {}, and there are {}", i, Int(bin),
                   all.size());
           if_(bin < all.size(), [&] { atomic_add(counters[bin], 1); });
@@ -54,9 +54,12 @@ void run_histogram(Stream& stream, const First& first, Buffer<uint32_t>& bins, c
   const Tiling tiling = tiling_for(stream.device(), sizeof(uint32_t));
   const HistogramForm form{tiling.invocations, bin_count <= 256 ? 256U : bin_count <= 2048 ? 2048U : 0U};
   const auto& kernel = kernel_for(make, form, bin_of);
-  stream.fill(bins, 0U);
-  stream.run(kernel, {.name = "histogram"}, Groups(tiling.groups_for(count.most / 4)), count.argument(), in, bins,
+  // The launch may refuse an argument, and the bins must then keep their values.
+  Buffer<uint32_t> counts = scratch.take<uint32_t>(bin_count);
+  stream.fill(counts, 0U);
+  stream.run(kernel, {.name = "histogram"}, Groups(tiling.groups_for(count.most / 4)), count.argument(), in, counts,
              arguments...);
+  stream.copy(counts, bins);
 }
 
 }  // namespace spvdsl::detail::library

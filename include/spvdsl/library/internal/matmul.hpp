@@ -98,7 +98,7 @@ struct MakeProduct {
         const UInt &row = is_turned ? second : first, &column = is_turned ? first : second;
         if_(row < m && column < n, [&] {
           c[batch * c_place.z + row * c_place.x + column * c_place.y] =
-              converted_result<C>(epilogue(batch * m + row, UInt(column), Sum(sum), extra...));
+              converted_result<C>(call_given(epilogue, batch * m + row, UInt(column), Sum(sum), extra...));
         });
       };
       multiply<Factor>(

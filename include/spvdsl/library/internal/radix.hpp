@@ -18,10 +18,10 @@ struct RadixForm {
   uint32_t subgroups;
   /// The invocations in a subgroup, or else in the workgroup.
   uint32_t width;
+  /// A part's size is a multiple of this. With subgroups it is a multiple of the workgroup's size, and each tile is
+  /// sorted in shared memory first, so that neighbouring invocations write neighbouring keys.
+  uint32_t tile;
 
-  /// Sorting a tile in shared memory first lets neighbouring invocations write neighbouring keys. Without subgroups, a
-  /// part's size is a multiple of this, which keeps the parts out of each other's cache sets.
-  uint32_t tile() const { return subgroups != 0 ? (std::min)(subgroups * width * 16, 2048U) : 80; }
   KernelOptions options() const {
     return subgroups != 0 ? KernelOptions{.subgroups = subgroups} : KernelOptions{.workgroup = {width}};
   }
@@ -63,7 +63,7 @@ void for_digits(const F& each) {
 inline void count_by_invocation(const RadixForm& form, const UInt& count, const DigitOf& digit_of,
                                 const Span<uint32_t>& table) {
   const UInt part = global_id().x, parts = group_count().x * form.width, own = local_invocation_index() * radix;
-  const Range range = share_of(count, part, parts, form.tile());
+  const Range range = share_of(count, part, parts, form.tile);
   const Shared<uint32_t> counts(form.width * radix);
   for_(0U, radix, [&](const UInt& digit) { counts[own + digit] = 0; });
   for_(range.begin, range.end, [&](const UInt& i) { counts[own + digit_of(i)] += 1; });
@@ -73,7 +73,7 @@ inline void count_by_invocation(const RadixForm& form, const UInt& count, const 
 inline void move_by_invocation(const RadixForm& form, const UInt& count, const DigitOf& digit_of,
                                const Span<const uint32_t>& table, const Move& move) {
   const UInt part = global_id().x, parts = group_count().x * form.width, own = local_invocation_index() * radix;
-  const Range range = share_of(count, part, parts, form.tile());
+  const Range range = share_of(count, part, parts, form.tile);
   const Shared<uint32_t> places(form.width * radix);
   for_(0U, radix, [&](const UInt& digit) { places[own + digit] = table[digit * parts + part]; });
   for_(range.begin, range.end, [&](const UInt& i) {
@@ -86,7 +86,7 @@ inline void move_by_invocation(const RadixForm& form, const UInt& count, const D
 
 inline void count_by_workgroup(const RadixForm& form, const UInt& count, const DigitOf& digit_of,
                                const Span<uint32_t>& table) {
-  const Range range = share_of(count, group_id().x, group_count().x, form.tile());
+  const Range range = share_of(count, group_id().x, group_count().x, form.tile);
   const Shared<uint32_t> counts(radix);
   for_digits([&](const UInt& digit) { counts[digit] = 0; });
   workgroup_barrier();
@@ -108,7 +108,7 @@ inline UVec4 peers_of(const UInt& digit, const Var<bool>& has_key) {
 
 inline void move_by_workgroup(const RadixForm& form, const UInt& count, const DigitOf& digit_of,
                               const Span<const uint32_t>& table, const Move& move) {
-  const uint32_t tile = form.tile(), stretch = tile / form.subgroups, invocations = form.subgroups * form.width;
+  const uint32_t tile = form.tile, stretch = tile / form.subgroups, invocations = form.subgroups * form.width;
   const uint32_t own_digits = divide_up(radix, invocations);
   const Range range = share_of(count, group_id().x, group_count().x, tile);
   // `ranks` has a row for each subgroup. A key's place in the output is its rank in the tile plus its digit's shift.

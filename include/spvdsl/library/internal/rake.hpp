@@ -4,6 +4,7 @@
 
 #include <functional>
 
+#include "spvdsl/library/internal/call_given.hpp"
 #include "spvdsl/library/order.hpp"
 
 namespace spvdsl::detail::library {
@@ -20,8 +21,8 @@ inline UInt invocation_count() {
 
 template <class T, class Order>
 Var<bool> precedes(const Indexed<T>& a, const Indexed<T>& b, const Order& order) {
-  return a.index != no_index &&
-         (b.index == no_index || order(a.value, b.value) || (a.index < b.index && !order(b.value, a.value)));
+  return a.index != no_index && (b.index == no_index || call_given(order, a.value, b.value) ||
+                                 (a.index < b.index && !order(b.value, a.value)));
 }
 
 /// A shared array of traced values.
@@ -81,7 +82,7 @@ Raked<V> rake(const V& value, const UInt& count, const Op& op, Wanted wanted) {
     for_(own * run + 1, (min)(own * run + run, filled), [&](const UInt& i) {
       const V next = slots.get(i);
       if (scans) slots.set(i, sum);
-      sum = V(op(sum, next));
+      sum = V(call_given(op, sum, next));
     });
     totals.set(own, sum);
   });

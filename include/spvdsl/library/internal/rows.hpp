@@ -62,6 +62,11 @@ class Row {
   Span<Out> out_;
 };
 
+template <class T>
+bool starts_at_word(const Buffer<T>& buffer) {
+  return runtime::Access::raw(buffer).slice().offset % 4 == 0;
+}
+
 /// Runs `body(row, parameter, per_column...)` for each row. Body has no state.
 template <class In, class Out, class Body, class... T>
 void run_rows(Stream& stream, const char* name, const Buffer<In>& in, Buffer<Out>& out, size_t length, float parameter,
@@ -79,7 +84,8 @@ void run_rows(Stream& stream, const char* name, const Buffer<In>& in, Buffer<Out
   if (length == 0) return;
 
   const Device device = stream.device();
-  const uint32_t columns = call.count(length), run = std::gcd(columns, 4U);
+  // Runs are loaded as words. A slice that starts inside one would be copied, which work in place does not allow.
+  const uint32_t columns = call.count(length), run = starts_at_word(in) ? std::gcd(columns, 4U) : 1;
   const uint32_t most = (std::min)(device.info().limits.workgroup_invocations, 256U);
   const uint32_t invocations = is_cpu(device) ? cpu_width(device) : std::clamp(std::bit_ceil(columns / 8), 32U, most);
   const auto make = [](const RowForm& form, const Body& each) {

@@ -58,6 +58,8 @@ void scan_in_one_pass(Stream& stream, Scratch& scratch, const char* name, const 
 /// An exclusive scan has an initial value, and an inclusive one has none.
 template <class T, class First, class Op>
 void run_scan(Stream& stream, const char* name, const First& first, Buffer<T>& out, const T* initial, const Op& op) {
+  static_assert(std::is_invocable_v<const Op&, Var<T>&, Var<T>&>,
+                "spvdsl: a scan's operator takes two traced values of the output's type");
   const Call call(name);
   const auto& in = buffer_of(first);
   call.require_size("the output", out, in.size());

@@ -10,16 +10,19 @@ namespace spvdsl::detail::library {
 inline RadixForm radix_form(const Device& device, KeyKind kind, bool is_descending) {
   const Target& target = device.target();
   const bool has_ballots = target.features.has(Feature::subgroup_ballot) && target.full_subgroups;
-  // Each invocation's counters take 1 KiB of shared memory.
-  if (is_cpu(device) || !has_ballots || target.subgroup_size == 0) return {kind, is_descending, 0, 8};
-  const uint32_t subgroups = std::clamp(device.info().limits.workgroup_invocations / target.subgroup_size, 1U, 4U);
-  return {kind, is_descending, subgroups, target.subgroup_size};
+  // Each invocation's counters take 1 KiB of shared memory. Tiles of 80 keep the parts out of each other's cache sets.
+  if (is_cpu(device) || !has_ballots || target.subgroup_size == 0) return {kind, is_descending, 0, 8, 80};
+  const DeviceLimits& limits = device.info().limits;
+  const uint32_t subgroups = std::bit_floor(std::clamp(limits.workgroup_invocations / target.subgroup_size, 1U, 4U));
+  // Beside the counters, the longer tile does not fit in 16 KiB.
+  const uint32_t tile = (std::min)(subgroups * target.subgroup_size * 16, limits.shared_bytes > 20'000 ? 2048U : 1024U);
+  return {kind, is_descending, subgroups, target.subgroup_size, tile};
 }
 
-/// Elements are moved as words where they can be, so that any plain type will do.
-template <class T>
-using Moved = std::conditional_t<sizeof(T) == 4, uint32_t,
-                                 std::conditional_t<sizeof(T) % 4 == 0, std::array<uint32_t, sizeof(T) / 4>, T>>;
+/// Values are moved as the widest words that fill them, so that any plain type will do.
+template <class T, class Word = std::conditional_t<sizeof(T) % 4 == 0, uint32_t,
+                                                   std::conditional_t<sizeof(T) % 2 == 0, uint16_t, uint8_t>>>
+using Moved = std::conditional_t<sizeof(T) == sizeof(Word), Word, std::array<Word, sizeof(T) / sizeof(Word)>>;
 
 /// Records one pass, by the bits of `mask` above `shift`.
 template <class Count, class Key, class... Value>
@@ -78,7 +81,7 @@ void run_sort(Stream& stream, const char* name, const SortOptions& options, Keys
                        : std::is_signed_v<Key>       ? KeyKind::signed_integer
                                                      : KeyKind::unsigned_integer;
   const RadixForm form = radix_form(stream.device(), kind, options.descending);
-  const uint32_t parts = form.subgroups != 0 ? std::clamp(divide_up(most, form.tile()), 1U, 1024U)
+  const uint32_t parts = form.subgroups != 0 ? std::clamp(divide_up(most, form.tile), 1U, 1024U)
                                              : std::clamp(most / (form.width * 4096), 1U, 32U) * form.width;
   Buffer<uint32_t> table = scratch.take<uint32_t>(parts * radix);
   std::pair key_buffers{keys.template as<Words>(), scratch.take<Words>(most)};

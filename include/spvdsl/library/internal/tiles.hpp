@@ -64,7 +64,9 @@ struct Items {
   template <class Op>
   Var<T> fold(const Op& op) const {
     Var<T> sum = values[0];
-    for (uint32_t i = 1; i < values.size(); ++i) sum = select(first + i < end, Var<T>(op(sum, values[i])), sum);
+    for (uint32_t i = 1; i < values.size(); ++i) {
+      sum = select(first + i < end, Var<T>(call_given(op, sum, values[i])), sum);
+    }
     return sum;
   }
 
@@ -168,10 +170,10 @@ template <class T, class Count, class Op, class Map, class... In>
 Buffer<T> record_totals(Stream& stream, Scratch& scratch, const char* name, const Tiling& tiling, const Count& count,
                         const Op& op, const Map& map, const Buffer<In>&... inputs) {
   const auto make = [](const Tiling& shape, const Op& combine, const Map& value_of) {
-    return Kernel(
-        {.workgroup = {shape.invocations}}, [&](typename Count::Parameter n, Span<T> totals, Span<const In>... in) {
-          fold_share(shape, Count::read(n), [&](const UInt& i) { return value_of(in[i]...); }, combine, totals);
-        });
+    return Kernel({.workgroup = {shape.invocations}}, [&](typename Count::Parameter n, Span<T> totals,
+                                                          Span<const In>... in) {
+      fold_share(shape, Count::read(n), [&](const UInt& i) { return call_given(value_of, in[i]...); }, combine, totals);
+    });
   };
   Buffer<T> totals = scratch.take<T>(tiling.groups_for(count.most));
   stream.run(kernel_for(make, tiling, op, map), options_for<Op, Map>(name), Groups(totals.size()), count.argument(),
