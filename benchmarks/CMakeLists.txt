@@ -20,6 +20,8 @@ spvdsl_offer_compiler(spvdsl_bench)
 target_link_options(spvdsl_bench PRIVATE LINKER:--allow-shlib-undefined)
 set_source_files_properties(harness.cpp PROPERTIES COMPILE_DEFINITIONS
   "SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";BIN_DIR=\"${CMAKE_RUNTIME_OUTPUT_DIRECTORY}\";PEER_DIR=\"${SPVDSL_PEER_DIR}\"")
+# It times nothing.
+set_source_files_properties(library_counts.cpp PROPERTIES COMPILE_OPTIONS ${SPVDSL_UNOPTIMISED})
 
 find_path(SPVDSL_GGML_DIR include/ggml-vulkan.h HINTS ${SPVDSL_DEPS}/ggml)
 if(SPVDSL_GGML_DIR)

@@ -6,6 +6,7 @@
 #include "race.hpp"
 #include "spvdsl/library/for_each.hpp"
 #include "spvdsl/library/reduce.hpp"
+#include "spvdsl/library/scan.hpp"
 #include "spvdsl/library/sort.hpp"
 
 namespace spvdsl::bench {

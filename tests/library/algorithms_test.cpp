@@ -91,7 +91,7 @@ TEST_CASE("a scan in one pass gives the same bits in whatever order its tiles ru
   for (const uint32_t step : {22, 7, 14}) CHECK(first_difference(in_order(step), punctual) == -1);
 }
 
-TEST_CASE("copy_if and histogram agree with the host, and a count may be replaced by the next") {
+TEST_CASE("copy_if and histogram agree with the host, and a count may be replaced by the next", "[sanitized]") {
   const Device gpu = each_kind_of_device();
   for (const size_t length : lengths) {
     CAPTURE(length);

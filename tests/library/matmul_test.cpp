@@ -97,7 +97,7 @@ TEST_CASE("products take narrow floats and blocks") {
   check_product<e4m3, q6_k, half>(gpu, {.m = 1, .n = 256, .k = 8});
 }
 
-TEST_CASE("an epilogue sees each sum once with its place, and strides leave the gaps alone") {
+TEST_CASE("an epilogue sees each sum once with its place, and strides leave the gaps alone", "[sanitized]") {
   const Device gpu = each_kind_of_device();
   const Case test{.m = 13, .n = 2, .k = 8, .batches = 2};
   const Factor<float> a(gpu, 2, 13, 8, false), b(gpu, 1, 8, 2, false);

@@ -89,7 +89,7 @@ TEST_CASE("top-k, arg-min and arg-max prefer numbers to NaN, and the lower of tw
   }
 }
 
-TEST_CASE("a workgroup sorts structs of any count, and its own values") {
+TEST_CASE("a workgroup sorts structs of any count, and its own values", "[sanitized]") {
   constexpr uint32_t width = 23;
   const Kernel kernel({.workgroup = {width}}, [&](Span<Affine> all, Span<uint32_t> own) {
     const Shared<Affine> shared(200);

@@ -60,7 +60,7 @@ struct Quantizer<q8_0> {
 /// Its scale is the exponent's byte.
 template <>
 struct Quantizer<mxfp4> {
-  static constexpr float largest = std::numeric_limits<float>::max();
+  static constexpr float largest = (std::numeric_limits<float>::max)();
   static constexpr uint32_t bits = 4;
   static float scale(float peak) { return (std::max)(std::floor(std::log2(std::abs(peak))) + 125, 0.0F); }
   static Float scale(const Float& peak) { return to_float((max)(bitcast<uint32_t>(abs(peak)) >> 23, 2) - 2); }
