@@ -25,7 +25,7 @@ TEST_CASE("shared memory must be written before it is read") {
 TEST_CASE("a barrier under a divergent condition is reported, and the launch ends") {
   const std::string divergent = "divergent barrier";
   const std::string some = GENERATE("t < 2", "t < 32", "t >= 32");
-  check_fault({"", with("if (@)\nbarrier(); //!\ny[t] = 1;", some), 40}, divergent);
+  check_fault({"", with("if (@)\nbarrier(); //!\ny[g * 64 + t] = 1;", some), 40}, divergent);
   check_fault({"", with("if (@) {\nbarrier(); //!\n} else {\ny[t] = 1; barrier(); //!\n}", some)}, divergent);
   check_fault({"", with("for (uint i = 0; i < (@ ? 4 : 1); ++i)\nbarrier(); //!", some)}, divergent);
 }
