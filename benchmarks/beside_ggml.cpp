@@ -149,10 +149,10 @@ const Benchmark beside_ggml("ggml", [] {
 });
 
 // Each side opens its device, uploads, compiles, multiplies and downloads, with the drivers' caches off.
-const Benchmark ggml_cold("ggml-cold", [] {
+const Benchmark cold_product("cold-product", [] {
   setenv("MESA_SHADER_CACHE_DISABLE", "true", 1);
   setenv("__GL_SHADER_DISK_CACHE", "0", 1);
-  // No other row has this kernel on our side, nor these types on ggml's, which keeps its pipelines until it exits.
+  // ggml keeps its pipelines until the program ends, so this row's name must sort before the other's.
   constexpr int64_t size = 256;
   const auto x = random_reals<half>(size * size);
   std::vector<float> ours, theirs;

@@ -49,16 +49,21 @@ inline constexpr bool is_plain_sum =
     (std::is_same_v<T, float> || std::is_same_v<T, int32_t> || std::is_same_v<T, uint32_t>) &&
     (std::is_same_v<Op, std::plus<>>);
 
-/// One invocation's part of a tile. Past the range's end it holds copies of the last element, so that no load branches.
+/// One invocation's part of a tile. Past the range's end it holds copies of the last element.
 template <class T>
 struct Items {
   template <class Load>
   Items(const Tiling& tiling, const UInt& start, const UInt& range_end, const Load& load)
       : first(start + local_invocation_index() * tiling.items),
         end(range_end),
-        holders((min)(divide_up(range_end - start, tiling.items), tiling.invocations)) {
-    values.reserve(tiling.items);
-    for (uint32_t i = 0; i < tiling.items; ++i) values.push_back(Var<T>(load((min)(first + i, end - 1))));
+        holders((min)(divide_up(range_end - start, tiling.items), tiling.invocations)),
+        is_whole(range_end - start >= tiling.tile()),
+        values(tiling.items) {
+    if_(is_whole, [&] {
+      for (uint32_t i = 0; i < values.size(); ++i) values[i] = Var<T>(load(first + i));
+    }).else_([&] {
+      for (uint32_t i = 0; i < values.size(); ++i) values[i] = Var<T>(load((min)(first + i, end - 1)));
+    });
   }
 
   template <class Op>
@@ -73,6 +78,8 @@ struct Items {
   UInt first, end;
   /// How many invocations have at least one element.
   UInt holders;
+  /// A whole tile needs no guards, so a driver can join its neighbouring loads and stores.
+  Var<bool> is_whole;
   std::vector<Var<T>> values;
 };
 
@@ -131,12 +138,14 @@ struct Scanner {
   void store_tile(const Items<T>& items, const Raked<Var<T>>& raked, const UInt& start, const Var<T>& carry) const {
     Var<T> running = carry;
     if_(local_invocation_index() > 0, [&] { running = extend(carry, raked.before, start); });
-    for (uint32_t i = 0; i < items.values.size(); ++i) {
-      const Var<T> through =
-          i == 0 ? extend(running, items.values[0], items.first) : Var<T>(op(running, items.values[i]));
-      if_(items.first + i < items.end, [&] { store(items.first + i, running, through); });
-      running = through;
-    }
+    std::vector<Var<T>> folds{running, extend(running, items.values[0], items.first)};
+    for (uint32_t i = 1; i < items.values.size(); ++i) folds.push_back(Var<T>(op(folds[i], items.values[i])));
+    const auto store_item = [&](uint32_t i) { store(items.first + i, folds[i], folds[i + 1]); };
+    if_(items.is_whole, [&] {
+      for (uint32_t i = 0; i < items.values.size(); ++i) store_item(i);
+    }).else_([&] {
+      for (uint32_t i = 0; i < items.values.size(); ++i) if_(items.first + i < items.end, [&] { store_item(i); });
+    });
   }
 };
 
