@@ -70,9 +70,9 @@ TEST_CASE("sums are made in the result's type, and repeat exactly") {
 TEST_CASE("a scan in one pass gives the same bits in whatever order its tiles run") {
   using namespace detail::library;
   const Kernel scan({.workgroup = {4}}, [](UInt tile, Span<uint32_t> board, Span<const float> in, Span<float> out) {
-    with_scanner({{4, 2, 1}, 1}, Float(5), in, out, std::plus(), [&](const auto& load, const auto& scanner) {
-      scan_tile_at_once({4, 2, 1}, in.size(), board, tile, load, scanner);
-    });
+    const Float initial = 5;
+    const Scanner<float, std::plus<>> scanner{&initial, std::plus(), out};
+    scan_tile_at_once({4, 2, 1}, in.size(), board, tile, [&](const UInt& i) { return in[i]; }, scanner);
   });
   const std::vector<float> x = random_reals(23 * 8 - 3, 1);
   const Buffer in(device(), x);

@@ -66,9 +66,9 @@ Var<T> look_back(uint32_t width, const Span<uint32_t>& board, const UInt& tile, 
 }
 
 /// The board starts as zeros. A late tile's elements are loaded again, so the scan must not overwrite them.
-template <class T, class Load, class Op, class Store>
+template <class T, class Load, class Op>
 void scan_tile_at_once(const Tiling& tiling, const UInt& count, const Span<uint32_t>& board, const UInt& tile,
-                       const Load& load, const Scanner<T, Op, Store>& scanner) {
+                       const Load& load, const Scanner<T, Op>& scanner) {
   const Op& op = scanner.op;
   const auto total_of = [&](const UInt& late) {
     const Items<T> items(tiling, late * tiling.tile(), count, load);

@@ -10,26 +10,14 @@ struct ScanForm {
   uint32_t is_exclusive;
 };
 
-/// Calls `scan(load, scanner)`.
-template <class T, class In, class Op, class Scan>
-void with_scanner(const ScanForm& form, const Var<T>& start, const Span<const In>& from, const Span<T>& to,
-                  const Op& op, const Scan& scan) {
-  const auto store = [&](const UInt& i, const Var<T>& before, const Var<T>& through) {
-    to[i] = form.is_exclusive != 0 ? before : through;
-  };
-  scan([&](const UInt& i) { return from[i]; },
-       Scanner<T, Op, decltype(store)>{form.is_exclusive != 0 ? &start : nullptr, op, store});
-}
-
 template <class T, class Count, class In, class Op>
 void scan_in_two_passes(Stream& stream, Scratch& scratch, const char* name, const ScanForm& form, const Count& count,
                         const Buffer<In>& in, Buffer<T>& out, const T& start, const Op& op) {
   const auto make = [](const ScanForm& shape, const Op& combine) {
     return Kernel({.workgroup = {shape.tiling.invocations}},
                   [&](typename Count::Parameter n, Var<T> first, Span<const T> parts, Span<const In> from, Span<T> to) {
-                    with_scanner(shape, first, from, to, combine, [&](const auto& load, const auto& scanner) {
-                      scan_share(shape.tiling, Count::read(n), parts, load, scanner);
-                    });
+                    const Scanner<T, Op> scanner{shape.is_exclusive != 0 ? &first : nullptr, combine, to};
+                    scan_share(shape.tiling, Count::read(n), parts, [&](const UInt& i) { return from[i]; }, scanner);
                   });
   };
   const Buffer<T> totals = record_totals<T>(stream, scratch, name, form.tiling, count, op, std::identity(), in);
@@ -44,9 +32,9 @@ void scan_in_one_pass(Stream& stream, Scratch& scratch, const char* name, const 
     return Kernel(
         {.workgroup = {shape.tiling.invocations}},
         [&](typename Count::Parameter n, Var<T> first, Span<uint32_t> posts, Span<const In> from, Span<T> to) {
-          with_scanner(shape, first, from, to, combine, [&](const auto& load, const auto& scanner) {
-            scan_tile_at_once(shape.tiling, Count::read(n), posts, group_id().x, load, scanner);
-          });
+          const Scanner<T, Op> scanner{shape.is_exclusive != 0 ? &first : nullptr, combine, to};
+          scan_tile_at_once(
+              shape.tiling, Count::read(n), posts, group_id().x, [&](const UInt& i) { return from[i]; }, scanner);
         });
   };
   const uint32_t tiles = divide_up(count.most, form.tiling.tile());

@@ -116,13 +116,13 @@ Var<T> fold_totals(const Tiling& tiling, const Span<const T>& totals, const UInt
   return fold_range<T>(narrow, {0, shares}, [&](const UInt& i) { return totals[i]; }, op);
 }
 
-/// Calls `store(i, before, through)` with the fold of the elements before i, and of those through i. Without an initial
-/// value, the first element has nothing before it.
-template <class T, class Op, class Store>
+/// Stores the running folds. With an initial value, each is of the elements before its own. Without one, its own
+/// element is included, and the first has nothing before it.
+template <class T, class Op>
 struct Scanner {
   const Var<T>* initial;
   const Op& op;
-  const Store& store;
+  Span<T> out;
 
   /// What comes before element i, given the fold of the earlier elements.
   Var<T> carry_into(const UInt& i, const Var<T>& earlier) const {
@@ -140,19 +140,29 @@ struct Scanner {
     if_(local_invocation_index() > 0, [&] { running = extend(carry, raked.before, start); });
     std::vector<Var<T>> folds{running, extend(running, items.values[0], items.first)};
     for (uint32_t i = 1; i < items.values.size(); ++i) folds.push_back(Var<T>(op(folds[i], items.values[i])));
-    const auto store_item = [&](uint32_t i) { store(items.first + i, folds[i], folds[i + 1]); };
-    if_(items.is_whole, [&] {
-      for (uint32_t i = 0; i < items.values.size(); ++i) store_item(i);
-    }).else_([&] {
-      for (uint32_t i = 0; i < items.values.size(); ++i) if_(items.first + i < items.end, [&] { store_item(i); });
+    const Var<T>* const results = &folds[initial != nullptr ? 0 : 1];
+    const auto count = static_cast<uint32_t>(items.values.size());
+    if_(items.is_whole, [&] { store_run(items.first, results, count); }).else_([&] {
+      for (uint32_t i = 0; i < count; ++i) if_(items.first + i < items.end, [&] { out[items.first + i] = results[i]; });
     });
+  }
+
+  /// `count` divides `first`. Numbers go four at a time.
+  void store_run(const UInt& first, const Var<T>* values, uint32_t count) const {
+    uint32_t i = 0;
+    if constexpr (std::is_arithmetic_v<T> && sizeof(T) == 4) {
+      for (; count % 4 == 0 && i < count; i += 4) {
+        reinterpret<vec<T, 4>>(out)[first / 4 + i / 4] = {values[i], values[i + 1], values[i + 2], values[i + 3]};
+      }
+    }
+    for (; i < count; ++i) out[first + i] = values[i];
   }
 };
 
 /// The body of the second launch.
-template <class T, class Load, class Op, class Store>
+template <class T, class Load, class Op>
 void scan_share(const Tiling& tiling, const UInt& count, const Span<const T>& totals, const Load& load,
-                const Scanner<T, Op, Store>& scanner) {
+                const Scanner<T, Op>& scanner) {
   const Op& op = scanner.op;
   const Range range = own_share(count, tiling);
   Var<T> carry = scanner.carry_into(range.begin, fold_totals(tiling, totals, count, range.begin, op));
