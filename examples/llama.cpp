@@ -95,7 +95,9 @@ int main() {
     for (uint32_t i = 0; i < 16; ++i) {
       generator.stream.submit();
       std::ranges::copy(generator.logits.download(), std::back_inserter(got));
-      std::ranges::copy(reference.step(generator.tokens.download()[i]), std::back_inserter(expected));
+      const uint32_t token = generator.tokens.download()[i];
+      if (token >= vocabulary) return example::report_wrong("a token is not in the vocabulary");
+      std::ranges::copy(reference.step(token), std::back_inserter(expected));
     }
     example::expect_close("logits of 16 tokens", got, expected, 0.01);
     if (gpu.info().timestamps) std::printf("%s", generator.stream.profile().summary().c_str());
