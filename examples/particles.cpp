@@ -30,7 +30,7 @@ S moved(S spark) {
 }
 template <class Index, class S>
 Index cell_of(const S& spark) {
-  return Index((spark.position.y + 2) * (side / 4)) * side + Index((spark.position.x + 2) * (side / 4));
+  return Index((spark.position.y + 2) * (side / 4.0F)) * side + Index((spark.position.x + 2) * (side / 4.0F));
 }
 
 /// Speeds have few bits, so that the host and the device round nothing.

@@ -3,6 +3,7 @@
 #include <functional>
 #include <vector>
 
+#include "spvdsl/glsl.hpp"
 #include "spvdsl/ir/ops/families.hpp"
 
 namespace spvdsl::fuzz {

@@ -1,6 +1,6 @@
 #include <numeric>
 
-#include "helpers.hpp"
+#include "fixtures.hpp"
 #include "spvdsl/library/copy_if.hpp"
 #include "spvdsl/library/for_each.hpp"
 #include "spvdsl/library/histogram.hpp"

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "helpers.hpp"
+#include "fixtures.hpp"
 #include "spvdsl/library/dequantize.hpp"
 #include "spvdsl/library/norms.hpp"
 #include "spvdsl/library/quantize.hpp"

@@ -1,5 +1,5 @@
 // The digests are of what ggml 0.12's reference functions give for the same inputs.
-#include "helpers.hpp"
+#include "fixtures.hpp"
 #include "random_blocks.hpp"
 #include "spvdsl/library/dequantize.hpp"
 #include "spvdsl/library/quantize.hpp"

@@ -1,6 +1,6 @@
 #include "spvdsl/library/matmul.hpp"
 
-#include "helpers.hpp"
+#include "fixtures.hpp"
 #include "random_blocks.hpp"
 #include "spvdsl/library/dequantize.hpp"
 

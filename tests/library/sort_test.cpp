@@ -3,7 +3,7 @@
 #include <cstring>
 #include <numeric>
 
-#include "helpers.hpp"
+#include "fixtures.hpp"
 
 using namespace spvdsl;
 using namespace spvdsl::test;

@@ -1,6 +1,6 @@
 #include "spvdsl/library/tuned.hpp"
 
-#include "helpers.hpp"
+#include "fixtures.hpp"
 #include "support/process.hpp"
 
 using namespace spvdsl;

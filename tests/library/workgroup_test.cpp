@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "helpers.hpp"
+#include "fixtures.hpp"
 #include "spvdsl/library/random.hpp"
 #include "spvdsl/library/workgroup_order.hpp"
 

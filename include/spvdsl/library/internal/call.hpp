@@ -26,8 +26,8 @@ template <class Given>
 concept Output = runtime::WritableBuffer<Given>;
 
 template <class T>
-const Buffer<T>& buffer_of(const Buffer<T>& buffer) {
-  return buffer;
+const Buffer<T> buffer_of(const Buffer<T>& buffer) {
+  return Held(buffer).buffer();
 }
 template <class T>
 Buffer<T> buffer_of(Buffer<T>& buffer) {

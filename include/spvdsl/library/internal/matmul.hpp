@@ -6,9 +6,9 @@
 namespace spvdsl::detail::library {
 
 template <class A, class B>
-inline constexpr bool are_bytes = std::is_same_v<A, int8_t> && std::is_same_v<B, int8_t>;
+inline constexpr bool are_bytes = std::is_same_v<std::pair<A, B>, std::pair<int8_t, int8_t>>;
 template <class A, class B>
-inline constexpr bool are_bfloats = std::is_same_v<A, bfloat16> && std::is_same_v<B, bfloat16>;
+inline constexpr bool are_bfloats = std::is_same_v<std::pair<A, B>, std::pair<bfloat16, bfloat16>>;
 
 template <class A, class B, class C>
 Problem problem_of(const Matrix<A>& a, const Matrix<B>& b, const Matrix<C>& c, const MatmulOptions& options) {

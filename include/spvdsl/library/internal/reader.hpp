@@ -52,7 +52,7 @@ std::vector<Value> read_run(const Span<const T>& span, const UInt& first, uint32
       read_vectors(std::integral_constant<uint32_t, 4>());
     } else if (count == 2 * per_word) {
       read_vectors(std::integral_constant<uint32_t, 2>());
-    } else if (count == per_word && count > 1) {
+    } else if (count == per_word) {
       unpack_word<T>(reinterpret<uint32_t>(span)[first / per_word], values);
     } else {
       for (uint32_t i = 0; i < count; ++i) values.emplace_back(span[first + i]);

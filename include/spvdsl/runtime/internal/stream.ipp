@@ -126,7 +126,7 @@ inline const Slice& slice_for(const StreamState& stream, const RawBuffer& buffer
   return buffer.slice();
 }
 
-inline const RawImage& image_for(const StreamState& stream, const RawImage& image) {
+inline RawImage image_for(const StreamState& stream, const RawImage& image) {
   require_device(stream, image.device());
   return image;
 }
