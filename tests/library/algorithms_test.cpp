@@ -16,7 +16,7 @@ namespace {
 constexpr size_t lengths[] = {0, 1, 33, 2049, 40'003};
 }  // namespace
 
-TEST_CASE("reductions and scans keep the order of structs, at any length and with a count on the device") {
+TEST_CASE("reductions and scans keep the order of structs, at any length and with a count on the device", "[slow]") {
   const Device gpu = each_kind_of_device();
   for (const size_t length : lengths) {
     CAPTURE(length);
@@ -42,7 +42,7 @@ TEST_CASE("reductions and scans keep the order of structs, at any length and wit
   }
 }
 
-TEST_CASE("sums are made in the result's type, and repeat exactly") {
+TEST_CASE("sums are made in the result's type, and repeat exactly", "[slow]") {
   const Device gpu = each_kind_of_device();
   for (const size_t length : lengths) {
     CAPTURE(length);

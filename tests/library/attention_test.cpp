@@ -68,7 +68,7 @@ void check_attention(const Device& gpu, const AttentionOptions& options, size_t 
 
 }  // namespace
 
-TEST_CASE("attention agrees with the host as its cache grows") {
+TEST_CASE("attention agrees with the host as its cache grows", "[slow]") {
   const Device gpu = each_kind_of_device();
   check_attention<half>(gpu, {.heads = 6, .kv_heads = 2, .head_size = 16, .causal = true, .rows = 4}, 7, {7, 8, 150});
   check_attention<float>(gpu, {.heads = 2, .kv_heads = 2, .head_size = 13, .scale = 0.5F, .splits = 3}, 1, {0, 1, 201});
@@ -107,7 +107,7 @@ TEST_CASE("softmax gives zeros for masked values, even in a whole row, and works
   CHECK(largest_difference(x.download(), {7, 0, 0, 1, 0, 7}) < 1e-3);
 }
 
-TEST_CASE("softmax and the norms agree with the host, far from zero and in place") {
+TEST_CASE("softmax and the norms agree with the host, far from zero and in place", "[slow]") {
   const Device gpu = each_kind_of_device();
   for (const size_t length : {3, 600}) {
     CAPTURE(length);

@@ -69,7 +69,7 @@ TEST_CASE("blocks decode as in ggml, on the host and on the device") {
   check_decoding<mxfp4>(0x3f546894e5d247f8);
 }
 
-TEST_CASE("floats are quantised as in ggml") {
+TEST_CASE("floats are quantised as in ggml", "[slow]") {
   check_encoding<q4_0>(0x83ae7ab2ab0e4cab, 1 / 8.0F);
   check_encoding<q8_0>(0x78581d05e13a0ab1, 1 / 127.0F);
   check_encoding<mxfp4>(0x042eec7b02e606a7, 1 / 2.0F);

@@ -79,7 +79,7 @@ void check_product(const Device& gpu, const Case& test, bool each_method = false
 
 }  // namespace
 
-TEST_CASE("products agree with the host at ragged sizes, transposed and in batches") {
+TEST_CASE("products agree with the host at ragged sizes, transposed and in batches", "[slow]") {
   const Device gpu = each_kind_of_device();
   check_product<half, half>(gpu, {.m = 37, .n = 70, .k = 43, .batches = 4, .b_batches = 2}, true);
   check_product<float, float>(gpu, {.m = 12, .n = 20, .k = 16, .a_is_transposed = true, .b_is_transposed = true});
@@ -89,7 +89,7 @@ TEST_CASE("products agree with the host at ragged sizes, transposed and in batch
   check_product<int8_t, int8_t, int32_t>(gpu, {.m = 9, .n = 24, .k = 40}, true);
 }
 
-TEST_CASE("products take narrow floats and blocks") {
+TEST_CASE("products take narrow floats and blocks", "[slow]") {
   const Device gpu = each_kind_of_device();
   check_product<float, q4_0>(gpu, {.m = 1, .n = 67, .k = 96, .b_is_transposed = true});
   check_product<float, q4_0>(gpu, {.m = 9, .n = 10, .k = 64, .b_is_transposed = true}, false, true);

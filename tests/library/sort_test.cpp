@@ -43,7 +43,7 @@ std::vector<Real> awkward_reals(size_t count) {
 
 }  // namespace
 
-TEST_CASE("a sort is stable at any length, by all bits or by the lowest") {
+TEST_CASE("a sort is stable at any length, by all bits or by the lowest", "[slow]") {
   const Device gpu = each_kind_of_device();
   for (const size_t length : {0, 1, 77, 2049, 70'001}) {
     check_sort(gpu, random_words(length + 5, 0x8103f007), {}, std::identity());
@@ -53,7 +53,7 @@ TEST_CASE("a sort is stable at any length, by all bits or by the lowest") {
   }
 }
 
-TEST_CASE("signed, floating and 64-bit keys sort by value, with NaN last either way") {
+TEST_CASE("signed, floating and 64-bit keys sort by value, with NaN last either way", "[slow]") {
   const Device& gpu = device();
   check_sort(gpu, awkward_reals<float>(1500), {},
              [](float key) { return std::pair(std::isnan(key), std::isnan(key) ? 0 : key); });

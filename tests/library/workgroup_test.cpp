@@ -9,7 +9,7 @@
 using namespace spvdsl;
 using namespace spvdsl::test;
 
-TEST_CASE("reductions and scans keep the order of any workgroup, pass after pass") {
+TEST_CASE("reductions and scans keep the order of any workgroup, pass after pass", "[slow]") {
   const KernelOptions options =
       GENERATE(KernelOptions{.workgroup = {1}}, KernelOptions{.workgroup = {5, 7, 3}}, KernelOptions{.subgroups = 3});
   const Kernel kernel(options, [](Span<const Affine> in, Span<Affine> folds, Span<uvec4> sums) {

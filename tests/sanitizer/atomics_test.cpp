@@ -6,7 +6,7 @@
 using namespace spvdsl;
 using namespace spvdsl::test;
 
-TEST_CASE("atomics race with plain accesses, and with one another beyond their scope") {
+TEST_CASE("atomics race with plain accesses, and with one another beyond their scope", "[slow]") {
   CHECK(Shader{"", "atomicAdd(y[0], 1);", 8}.run()[0] == 512);
   check_clean({"", "atomicAdd(y[g], 1, gl_ScopeWorkgroup, RELAXED);", 8});
   check_fault({"", "atomicAdd(y[0], 1, gl_ScopeWorkgroup, RELAXED); //!", 8}, "different workgroups");
@@ -116,7 +116,7 @@ TEST_CASE("a workgroup that was handed memory can still race on it", "[slow]") {
   check_fault({"shared bool is_last;", with(body, "t / 2"), 8});
 }
 
-TEST_CASE("one lane may release for its subgroup after a subgroup barrier") {
+TEST_CASE("one lane may release for its subgroup after a subgroup barrier", "[slow]") {
   const std::string body =
       "if (gl_SubgroupID != 0) return; y[64 + g * 64 + lane] = 1; @\n"
       "if (lane == 0 && atomicAdd(y[0], 1, gl_ScopeDevice, BUFFER, gl_SemanticsAcquireRelease) == 7)\n"

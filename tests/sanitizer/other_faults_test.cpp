@@ -6,7 +6,7 @@
 using namespace spvdsl;
 using namespace spvdsl::test;
 
-TEST_CASE("shared memory must be written before it is read") {
+TEST_CASE("shared memory must be written before it is read", "[slow]") {
   const std::string unwritten = "which nothing has written";
   check_fault({"shared uint s[64];", "if (t != 7) s[t] = 1; barrier();\ny[t] = s[63 - t]; //!"},
               "invocation (56, 0, 0) reads byte 28 of the shared variable 's', " + unwritten);
@@ -22,7 +22,7 @@ TEST_CASE("shared memory must be written before it is read") {
   }
 }
 
-TEST_CASE("a barrier under a divergent condition is reported, and the launch ends") {
+TEST_CASE("a barrier under a divergent condition is reported, and the launch ends", "[slow]") {
   const std::string divergent = "divergent barrier";
   const std::string some = GENERATE("t < 2", "t < 32", "t >= 32");
   check_fault({"", with("if (@)\nbarrier(); //!\ny[g * 64 + t] = 1;", some), 40}, divergent);

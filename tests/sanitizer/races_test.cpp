@@ -26,7 +26,7 @@ TEST_CASE("a report names both lines, both invocations and the byte") {
   }
 }
 
-TEST_CASE("a race is found whichever invocation runs first") {
+TEST_CASE("a race is found whichever invocation runs first", "[slow]") {
   const auto [reader, writer] = GENERATE(table<std::string, std::string>({{"0", "63"}, {"63", "0"}, {"1", "2"}}));
   const std::string read = "if (t == " + reader + ") y[t] = s[5]; //!\n",
                     write = "if (t == " + writer + ") s[5] = 1; //!\n";
@@ -48,7 +48,7 @@ TEST_CASE("an invocation does not race with itself, nor readers with one another
   for (uint32_t i = 0; i < 40 * 64; ++i) REQUIRE(y[1 + i] == i % 64 + 2);
 }
 
-TEST_CASE("a barrier orders only the memory that it or the writer's fence covers") {
+TEST_CASE("a barrier orders only the memory that it or the writer's fence covers", "[slow]") {
   const std::string exchange = "y[t] = t; //!\n@\ny[64 + t] = y[t ^ 32]; //!";
   check_fault({"", with(exchange, "barrier();")}, "does not order this kind of memory");
   check_fault({"", with(exchange, "memoryBarrierBuffer();")}, "no barrier");
@@ -72,7 +72,7 @@ TEST_CASE("no barrier orders two workgroups") {
       "different workgroups");
 }
 
-TEST_CASE("a subgroup barrier orders its own subgroup only") {
+TEST_CASE("a subgroup barrier orders its own subgroup only", "[slow]") {
   const std::string exchange =
       "uint i = gl_SubgroupID * gl_SubgroupSize + lane;\ns[i] = t; //!\n@\ny[t] = s[i ^ 1]; //!\n";
   check_clean({part, with(exchange, "subgroupBarrier();")});
@@ -91,7 +91,7 @@ TEST_CASE("a subgroup barrier orders its own subgroup only") {
                "barrier(); s[t] = v; subgroupBarrier(); y[t] = s[t ^ 1];"});
 }
 
-TEST_CASE("members, components and padding are separate memory") {
+TEST_CASE("members, components and padding are separate memory", "[slow]") {
   const std::string declarations =
       "struct P { uvec3 v; uint m; uint a[2]; }; shared P p; shared uvec4 v;"
       "layout(binding = 0) buffer Points { uvec3 points[]; };"
