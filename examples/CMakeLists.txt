@@ -18,6 +18,8 @@ foreach(source ${examples})
   set_tests_properties(example_${name} PROPERTIES ENVIRONMENT VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation
                        FAIL_REGULAR_EXPRESSION "Validation (Error|Warning)")
 endforeach()
+# lavapipe takes far longer to optimise this one's native products than to run them.
+set_property(TEST example_matrix_attention APPEND PROPERTY ENVIRONMENT GALLIVM_PERF=nopt)
 
 find_path(SPVDSL_GLM_DIR glm/glm.hpp REQUIRED)
 find_library(SPVDSL_VULKAN_LOADER vulkan NAMES vulkan-1 REQUIRED)

@@ -69,7 +69,7 @@ TEST_CASE("top-k, arg-min and arg-max prefer numbers to NaN, and the lower of tw
   for (const size_t length : {0, 5, 38, 3001}) {
     CAPTURE(length);
     std::vector<float> x;
-    for (const uint32_t word : random_words(length, 1023)) x.push_back(word % 16 == 0 ? NAN : word / 4 - 300.0F);
+    for (const uint32_t word : random_words(length, 1023)) x.push_back(word % 16 == 0 ? NAN : (word >> 2) - 300.0F);
     if (length > 0) x[0] = NAN;
     const auto ranked = [&](size_t count, float sign) {
       std::vector<uint32_t> order(count);
