@@ -32,7 +32,7 @@ Problem problem_of(const Matrix<A>& a, const Matrix<B>& b, const Matrix<C>& c, c
   } else if (are_bfloats<Left, Right>) {
     factor = Component::bfloat16;
   } else if (options.round_to_half ||
-             (is_among<Left, half, e4m3, e5m2, int8_t> && is_among<Right, half, e4m3, e5m2, int8_t>)) {
+             (dsl::is_one_of<Left, half, e4m3, e5m2, int8_t> && dsl::is_one_of<Right, half, e4m3, e5m2, int8_t>)) {
     factor = Component::float16;
   }
   return {.batches = static_cast<uint32_t>(result.batches),

@@ -10,11 +10,8 @@
 
 namespace spvdsl::detail::library {
 
-template <class T, class... Any>
-inline constexpr bool is_among = (std::is_same_v<T, Any> || ...);
-
 template <class T>
-inline constexpr bool is_real = is_among<T, float, half, bfloat16, e4m3, e5m2>;
+inline constexpr bool is_real = dsl::is_one_of<T, float, half, bfloat16, e4m3, e5m2>;
 template <class T>
 inline constexpr bool is_readable = is_real<T> || std::is_same_v<T, int8_t> || BlockFormat<T>;
 

@@ -45,9 +45,7 @@ inline Range own_share(const UInt& count, const Tiling& tiling) {
 }
 
 template <class T, class Op>
-inline constexpr bool is_plain_sum =
-    (std::is_same_v<T, float> || std::is_same_v<T, int32_t> || std::is_same_v<T, uint32_t>) &&
-    (std::is_same_v<Op, std::plus<>>);
+inline constexpr bool is_plain_sum = dsl::is_one_of<T, float, int32_t, uint32_t> && std::is_same_v<Op, std::plus<>>;
 
 /// One invocation's part of a tile. Past the range's end it holds copies of the last element.
 template <class T>
@@ -177,11 +175,8 @@ void scan_share(const Tiling& tiling, const UInt& count, const Span<const T>& to
 /// Checks stay on where a kernel runs a function of the user's.
 template <class... F>
 RunOptions options_for(const char* name) {
-  constexpr auto is_ours = []<class G>(std::type_identity<G>) {
-    return std::is_same_v<G, std::plus<>> || std::is_same_v<G, std::multiplies<>> || std::is_same_v<G, std::identity> ||
-           std::is_same_v<G, Minimum> || std::is_same_v<G, Maximum>;
-  };
-  return (is_ours(std::type_identity<F>()) && ...) ? unchecked(name) : RunOptions{.name = name};
+  constexpr bool are_ours = (dsl::is_one_of<F, std::plus<>, std::multiplies<>, std::identity, Minimum, Maximum> && ...);
+  return are_ours ? unchecked(name) : RunOptions{.name = name};
 }
 
 /// Records the first launch, over `map(inputs[i]...)`, and gives the shares' totals.
