@@ -133,6 +133,7 @@ inline ir::Module trace_kernel(const KernelOptions& options, Signature signature
   passes::remove_dead_code(t.module);
   if (!t.arm_marks.empty()) guard_arms(t);
   if (t.has_while) passes::refuse_endless_loops(t.module);
+  if (t.finish != nullptr) t.finish(t.module);
   return std::move(t.module);
 }
 

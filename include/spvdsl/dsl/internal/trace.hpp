@@ -207,6 +207,8 @@ class Trace {
   bool has_while = false;
   bool has_overlays = false;
   std::vector<passes::ArmMark> arm_marks;
+  /// Runs on the finished trace. Gradients set it, so that other kernels need not include their passes.
+  void (*finish)(ir::Module&) = nullptr;
   // For host_changes.hpp.
   /// The address of the traced object behind each use.
   mutable ir::Pool<uintptr_t> objects;
