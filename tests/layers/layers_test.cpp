@@ -48,6 +48,7 @@ constexpr std::pair<string_view, Layer> layers[] = {
     {"profile_trace.hpp", {"runtime", 7}},
     {"tuner.hpp", {"runtime", 7}},
     {"library", {"library", 8}},
+    {"training.hpp", {"library", 8}},
 };
 
 /// Null for a file that no row covers.

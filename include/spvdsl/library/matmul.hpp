@@ -13,7 +13,7 @@ template <class A, class B, class C>
 void matmul(Stream& stream, const Matrix<A>& a, const Matrix<B>& b, const Matrix<C>& c,
             const MatmulOptions& options = {}) {
   using namespace detail::library;
-  run_matmul(stream, a, b, c, options, NoEpilogue(), Parameters<>());
+  run_matmul(stream, a, b, c, options, NoEpilogue(), Extras<>());
 }
 
 /// Stores `epilogue(row, column, sum, arguments...)` in place of each sum. Rows are counted through all the batches.

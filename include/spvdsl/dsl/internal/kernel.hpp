@@ -35,7 +35,11 @@ using KernelSignature = typename BodySignature<F>::Type;
 
 template <class... P, class F, size_t... I>
 void run_kernel_body(F& body, [[maybe_unused]] const Handle* parameters, std::index_sequence<I...>) {
-  if constexpr ((std::is_base_of_v<Cell, P> && ...)) run_body(body, P(parameters[I])...);
+  if constexpr ((Bundle<P> || ...)) {
+    run_body(body, Unbundled<P...>::template make<P, I>(parameters)...);
+  } else if constexpr ((std::is_base_of_v<Cell, P> && ...)) {
+    run_body(body, P(parameters[I])...);
+  }
 }
 
 }  // namespace spvdsl::detail::dsl
@@ -48,7 +52,7 @@ class KernelBase {
   std::vector<uint32_t> spirv(const Target& target, const EmitOptions& options = {}) const {
     return module_.spirv(target, options);
   }
-  /// One for each parameter. Not part of the stable interface.
+  /// One for each parameter, or each part of a bundle. Not part of the stable interface.
   const std::vector<ArgumentBinding>& bindings() const { return bindings_; }
 
  protected:

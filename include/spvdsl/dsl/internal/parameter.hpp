@@ -74,6 +74,12 @@ struct ParameterTraits<ResourceArray<Resource, Count>> : ParameterTraits<Resourc
 
 namespace dsl {
 
+/// A parameter that stands for several. See bundle.hpp, which the header of such a parameter includes.
+template <class P>
+concept Bundle = requires { typename ParameterTraits<P>::Parts; };
+template <class... P>
+struct Unbundled;
+
 struct ParameterInfo {
   ParameterKind kind;
   /// The type of the value, of one element, or of one channel as the kernel sees it.
@@ -83,6 +89,8 @@ struct ParameterInfo {
   TexelFormat texel{};
   uint32_t count = 0;
   Layering layering = Layering::none;
+  /// It belongs to the same bundle as the one before.
+  bool is_later_part = false;
 
   /// These two are for the kinds that have texels.
   constexpr spv::Dim dim() const {

@@ -42,9 +42,9 @@ class SignatureCheck {
   std::vector<ArgumentBinding> match(Signature signature) {
     if (shader_.entry_points.at(0).stage != spv::ExecutionModelGLCompute) refuse("the module is not a compute shader");
     std::vector<ArgumentBinding> arguments;
-    for (uint32_t i = 0; i < signature.count; ++i) {
-      position_ = "parameter " + std::to_string(i + 1);
+    for (uint32_t i = 0, number = 0; i < signature.count; ++i) {
       const ParameterInfo& parameter = signature.parameters[i];
+      if (!parameter.is_later_part) position_ = "parameter " + std::to_string(++number);
       arguments.push_back(parameter.kind == ParameterKind::value ? next_value(parameter) : next_resource(parameter));
     }
     if (values_ < push_constants().size())

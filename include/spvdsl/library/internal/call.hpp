@@ -121,15 +121,16 @@ decltype(auto) kernel_for(const Make& make, const Key& key, const F&... function
   }
 }
 
+/// The types of the parameters that take a call's further arguments.
 template <class... P>
-struct Parameters {};
+struct Extras {};
 
 /// Wrapper is std::function or Function.
 template <size_t Skipped, template <class> class Wrapper, class R, class... P>
 auto parameters_after(const Wrapper<R(P...)>*) {
   using All = std::tuple<std::remove_cvref_t<P>...>;
   return []<size_t... I>(std::index_sequence<I...>) {
-    return Parameters<std::tuple_element_t<Skipped + I, All>...>();
+    return Extras<std::tuple_element_t<Skipped + I, All>...>();
   }(std::make_index_sequence<(std::max)(sizeof...(P), Skipped) - Skipped>());
 }
 
@@ -137,7 +138,7 @@ auto parameters_after(const Wrapper<R(P...)>*) {
 template <size_t Own, class F, class... Arguments>
 auto extra_parameters() {
   if constexpr (sizeof...(Arguments) == 0) {
-    return Parameters<>();
+    return Extras<>();
   } else if constexpr (requires(const F* f) { parameters_after<Own>(f); }) {
     return parameters_after<Own>(static_cast<const F*>(nullptr));
   } else if constexpr (requires(F f) { std::function(f); }) {

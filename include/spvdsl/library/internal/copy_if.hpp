@@ -8,7 +8,7 @@ namespace spvdsl::detail::library {
 /// The answers are stored, so that the predicate runs once for each element and the two launches cannot disagree.
 template <class First, class T, class F, class... P, class... Arguments>
 void run_copy_if(Stream& stream, const First& first, Buffer<T>& out, Buffer<uint32_t>& kept, const F& predicate,
-                 Parameters<P...>, Arguments&... arguments) {
+                 Extras<P...>, Arguments&... arguments) {
   const Call call("copy_if");
   const auto& in = buffer_of(first);
   call.require_size("the output", out, in.size());

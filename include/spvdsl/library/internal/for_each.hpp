@@ -10,7 +10,7 @@ namespace spvdsl::detail::library {
 inline constexpr uint32_t plain_workgroup = 128;
 
 template <class F, class... P, class... Arguments>
-void run_each(Stream& stream, const RunOptions& options, size_t count, const F& f, Parameters<P...>,
+void run_each(Stream& stream, const RunOptions& options, size_t count, const F& f, Extras<P...>,
               Arguments&... arguments) {
   const auto make = [](OneForm, const F& body) {
     return Kernel({.workgroup = {plain_workgroup}}, [&](UInt n, P... extra) {
@@ -23,7 +23,7 @@ void run_each(Stream& stream, const RunOptions& options, size_t count, const F& 
 
 /// Its grid has rows, so that it stays within every device's limit.
 template <LateCount Count, class F, class... P, class... Arguments>
-void run_each(Stream& stream, const RunOptions& options, const Count& count, const F& f, Parameters<P...>,
+void run_each(Stream& stream, const RunOptions& options, const Count& count, const F& f, Extras<P...>,
               Arguments&... arguments) {
   static const Kernel plan({}, [](Span<const uint32_t> n, Span<uint32_t> grid) {
     const UInt groups = divide_up(UInt(n[0]), plain_workgroup);
@@ -47,7 +47,7 @@ void run_each(Stream& stream, const RunOptions& options, const Count& count, con
 
 template <class First, class Out, class... T, class F, class... P, class... Arguments>
 void run_transform(Stream& stream, const First& first, std::tuple<const Buffer<T>&...> others, Buffer<Out>& out,
-                   const F& f, Parameters<P...>, Arguments&... arguments) {
+                   const F& f, Extras<P...>, Arguments&... arguments) {
   const Call call("transform");
   const auto& in = buffer_of(first);
   call.require_size("the output", out, in.size());

@@ -18,7 +18,7 @@ struct HistogramForm {
 };
 
 template <class First, class F, class... P, class... Arguments>
-void run_histogram(Stream& stream, const First& first, Buffer<uint32_t>& bins, const F& bin_of, Parameters<P...>,
+void run_histogram(Stream& stream, const First& first, Buffer<uint32_t>& bins, const F& bin_of, Extras<P...>,
                    Arguments&... arguments) {
   const Call call("histogram");
   const auto& in = buffer_of(first);

@@ -109,7 +109,7 @@ struct MakeProduct {
 
 template <class A, class B, class C, class F, class... P, class... Arguments>
 void run_matmul(Stream& stream, const Matrix<A>& a, const Matrix<B>& b, const Matrix<C>& c,
-                const MatmulOptions& options, const F& epilogue, Parameters<P...>, Arguments&... arguments) {
+                const MatmulOptions& options, const F& epilogue, Extras<P...>, Arguments&... arguments) {
   static_assert(!std::is_const_v<C> && !BlockFormat<C>, "spvdsl: matmul's result holds numbers, and is not const");
   using Left = std::remove_const_t<A>;
   using Right = std::remove_const_t<B>;

@@ -74,8 +74,8 @@ void Launcher::record(DeviceState& device, Recording& commands, const Launch& la
 }
 
 inline size_t arguments_in(std::span<const PlacedOperand> operands) {
-  return static_cast<size_t>(
-      std::ranges::count_if(operands, [](const PlacedOperand& each) { return each.element.value_or(0) == 0; }));
+  const auto is_first = [](const PlacedOperand& each) { return each.element.value_or(0) == 0 && !each.is_later_part; };
+  return static_cast<size_t>(std::ranges::count_if(operands, is_first));
 }
 
 void require_array_length(std::span<const PlacedOperand> before, size_t given, uint32_t wanted) {

@@ -103,6 +103,8 @@ struct PlacedOperand : OperandPlace {
   const ChangingHandle* changing = nullptr;
   /// An array of buffers, images or samplers has an operand for each.
   std::optional<uint32_t> element{};
+  /// It comes from the same argument as the one before, which is for a bundle.
+  bool is_later_part = false;
 
   /// Takes the present value of a Changing. Bytes need no update, since they lie in the Changing itself.
   void update() {
@@ -182,6 +184,16 @@ template <class Given, class T>
 concept BufferOf =
     WritableBuffer<Given> && dsl::SameLayout<ElementIn<Given>, T> && dsl::is_soundly_adapted<ElementIn<Given>>;
 
+/// Specialise it for a class of several buffers that is the argument for a bundle. `part<I>(given)` gives each Buffer.
+/// Where one buffer is wanted, the first stands for the whole.
+template <class Given>
+struct BuffersOf {};
+template <class Given>
+concept HasBuffers = requires { BuffersOf<Given>::count; };
+/// See bundle_operands.hpp.
+template <class... Parameters>
+struct BundleOperands;
+
 template <class Number>
 SpecValue number_of(Number value) {
   if constexpr (is_small_float<Number>) {
@@ -243,6 +255,8 @@ Operand operand_for(Given& given) {
   using Plain = std::remove_const_t<Given>;
   if constexpr (Traits::kind == Kind::value) {
     return value_operand<Host, Position>(given);
+  } else if constexpr (HasBuffers<Plain>) {
+    return operand_for<Parameter, Position>(BuffersOf<Plain>::template part<0>(given));
   } else if constexpr (Traits::writable && std::is_const_v<Given>) {
     SPVDSL_REFUSE_ARGUMENT("is const, and the kernel may write to it");
     return {};
@@ -282,6 +296,8 @@ PlacedOperand place(const Binding& where, Given& given) {
 }
 
 template <class Parameter>
+concept IsBundle = requires { typename ParameterTraits<Parameter>::Parts; };
+template <class Parameter>
 concept IsResourceArray = requires { typename ParameterTraits<Parameter>::Each; };
 
 /// Throws unless an array has as many resources as its parameter. `before` has the earlier arguments.
@@ -310,7 +326,9 @@ void append_operands(std::vector<PlacedOperand>& placed, const Binding& where, G
 template <class... Parameters, size_t... I, class... Arguments>
 auto placed_operands([[maybe_unused]] const Kernel<void(Parameters...)>& kernel, std::index_sequence<I...>,
                      Arguments&... arguments) {
-  if constexpr ((IsResourceArray<Parameters> || ...)) {
+  if constexpr ((IsBundle<Parameters> || ...)) {
+    return BundleOperands<Parameters...>::template of<I...>(kernel.bindings(), arguments...);
+  } else if constexpr ((IsResourceArray<Parameters> || ...)) {
     std::vector<PlacedOperand> placed;
     (append_operands<Parameters, I + 1>(placed, kernel.bindings()[I], arguments), ...);
     return placed;
@@ -357,6 +375,8 @@ void take_operand(NamedOperand& argument, Given& given) {
     argument.changing = Access::state(given);
     if (auto* data = std::get_if<BytesOperand>(&argument.operand))
       data->bytes = std::as_bytes(std::span(&given.get(), 1));
+  } else if constexpr (HasBuffers<Plain>) {
+    take_operand(argument, BuffersOf<Plain>::template part<0>(given));
   } else if constexpr (WritableBuffer<Plain>) {
     constexpr HostType type = host_type_of<ElementIn<Plain>>();
     argument.operand = BufferOperand{keep(argument, Access::raw(given)), type.element, writable, type.parts,
