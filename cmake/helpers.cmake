@@ -47,7 +47,7 @@ endfunction()
 
 # Gives a program of ours "compiler.hpp": the command of the compiler that builds it, with our include folders.
 function(spvdsl_offer_compiler target)
-  set(includes ${PROJECT_SOURCE_DIR}/include ${SPVDSL_SPIRV_DIR} ${SPVDSL_VULKAN_DIR})
+  set(includes ${PROJECT_SOURCE_DIR}/include ${SPVDSL_SPIRV_DIR} ${SPVDSL_VULKAN_DIR} ${SPVDSL_GLM_DIR})
   list(JOIN includes ")cmake\", R\"cmake(-I" includes)
   file(GENERATE OUTPUT compiler.hpp CONTENT "#pragma once
 #include <string>

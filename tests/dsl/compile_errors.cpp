@@ -118,6 +118,8 @@ const Case statements[] = {
 };
 
 const Case declarations[] = {
+    {"#include <spvdsl/glm.hpp>\nvoid g(Mat3 a, Var<glm::mat3> b) { a /= b; }",
+     "\n#include <spvdsl/glm.hpp>\nvoid g(Mat3 a, Var<glm::mat3> b) { a /= 2, a = a * inverse(b); }", "the one that you mean"},
     {"struct A { float a, b; }; SPVDSL_STRUCT(A, a);", "struct A { float a, b; }; SPVDSL_STRUCT(A, a, b);"},
     {"struct B { float a, b; }; SPVDSL_STRUCT(B, b, a);", "struct B { float a[2][2]; }; SPVDSL_STRUCT(B, a);", "in the order"},
     {"struct C { float v[2]; }; template <> struct spvdsl::Adapter<C> : LaidOutAs<vec3> {}; Kernel c({}, [](Span<C>) {});",

@@ -59,4 +59,27 @@ auto mix(const glm::vec<N, T, Q>& a, const glm::vec<N, T, Q>& b, const Var<Weigh
 #undef SPVDSL_GLM_VAR
 #undef SPVDSL_GLM_TEMPLATE
 
+namespace detail::dsl {
+
+template <class A, class B>
+concept TwoMatrices =
+    (Traced<A> || Traced<B>) && kind_of<HeldBy<A>> == TypeKind::matrix && kind_of<HeldBy<B>> == TypeKind::matrix;
+
+// A function for both sides would give two different results.
+template <class A, class B>
+  requires TwoMatrices<A, B>
+Var<HeldBy<A>> operator/(const A& a, const B& /*b*/) {
+  static_assert(sizeof(A*) == 0,
+                "spvdsl: for matrices, glm's a / b is a * inverse(b) and GLSL's is matrix_comp_mult(a, 1 / b); write "
+                "the one that you mean");
+  return a;
+}
+template <class A, class B>
+  requires TwoMatrices<A, B> && Traced<A>
+void operator/=(A& a, const B& b) {
+  a = a / b;
+}
+
+}  // namespace detail::dsl
+
 }  // namespace spvdsl
