@@ -87,6 +87,35 @@ TEST_CASE("attention for many queries uses cooperative matrices where it may rou
   CHECK(has_matrices == gpu.target().features.has(Feature::cooperative_matrix));
 }
 
+TEST_CASE("a NaN or an infinity reaches only the queries that see it", "[slow]") {
+  const bool cooperates = GENERATE(false, true);
+  const Device gpu = make_device({.as_kind = cooperates ? DeviceKind::discrete : DeviceKind::cpu});
+  const AttentionOptions options{.heads = 6,
+                                 .kv_heads = 2,
+                                 .head_size = 16,
+                                 .causal = true,
+                                 .round_to_half = cooperates,
+                                 .rows = cooperates ? 0U : 4U};
+  const size_t queries = 25, length = 40;
+  const std::vector<float> q = random_reals(queries * 6 * 16, 1);
+  std::vector<float> k = random_reals(length * 32, 2), v = random_reals(length * 32, 3);
+  v[17 * 32 + 3] = NAN;
+  v[33 * 32 + 20] = INFINITY;
+  v[39 * 32 + 9] = -INFINITY;
+  k[39 * 32 + 16] = NAN;
+  Buffer<float> out(gpu, q.size());
+  run_now(gpu,
+          [&](Stream& stream) { attention(stream, Buffer(gpu, q), Buffer(gpu, k), Buffer(gpu, v), out, options); });
+  const std::vector<float> got = out.download();
+  const std::vector<double> wanted = attend_on_host(options, length, q, k, v);
+  for (size_t i = 0; i < got.size(); ++i) {
+    if (std::isnan(wanted[i]) ? std::isnan(got[i]) : got[i] == wanted[i] || std::abs(got[i] - wanted[i]) < 0.01)
+      continue;
+    FAIL("feature " << i % 96 << " of query " << i / 96 << " is " << got[i] << ", not " << wanted[i]);
+  }
+  CHECK(std::isfinite(got[96 + 3]));
+}
+
 TEST_CASE("attention refuses sizes that disagree") {
   Buffer<float> q(device(), 48), k(device(), 16), out(device(), 48);
   Stream stream(device());

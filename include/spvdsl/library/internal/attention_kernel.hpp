@@ -109,15 +109,29 @@ class AttentionKernel {
     }
   }
 
+  /// A weight of 0 would not hide a NaN, so the keys that only some rows see get a loop of their own.
   void add_values(const Reader<Float>& values, const UInt& first, const UInt& count) {
     const uint32_t features = form_.features();
-    for_(0U, count, [&](const UInt& key) {
-      const std::vector<Float> value = values.tile(first + key, 1, local_id().x * features, features);
-      for (uint32_t r = 0; r < form_.rows; ++r) {
-        const Float weight = weights_[key * form_.rows + r];
-        for (uint32_t i = 0; i < features; ++i) sums_[r * features + i] += weight * value[i];
-      }
-    });
+    const auto add_keys = [&](const UInt& begin, const UInt& end, bool may_be_hidden) {
+      for_(begin, end, [&](const UInt& key) {
+        const std::vector<Float> value = values.tile(first + key, 1, local_id().x * features, features);
+        for (uint32_t r = 0; r < form_.rows; ++r) {
+          const auto add = [&] {
+            const Float weight = weights_[key * form_.rows + r];
+            for (uint32_t i = 0; i < features; ++i) sums_[r * features + i] += weight * value[i];
+          };
+          if (!may_be_hidden) {
+            add();
+          } else if (r > 0) {
+            if_(first + key < rows_.visible_to(r), add);
+          }
+        }
+      });
+    };
+    if (!form_.masks_some_rows()) return add_keys(0, count, false);
+    const UInt seen_by_all = (min)((max)(rows_.visible_to(0), first) - first, count);
+    add_keys(0, seen_by_all, false);
+    add_keys(seen_by_all, count, true);
   }
 
   AttentionForm form_;

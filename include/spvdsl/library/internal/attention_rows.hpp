@@ -23,6 +23,8 @@ struct AttentionForm {
 
   bool cooperates() const { return native.m != 0; }
   uint32_t group() const { return heads / kv_heads; }
+  /// Whether the rows of one workgroup may differ in the positions that they see.
+  bool masks_some_rows() const { return is_causal != 0 && group() % rows != 0; }
   uint32_t block() const { return invocations * keys; }
   uint32_t features() const { return std::bit_ceil(divide_up(head_size, invocations)); }
   uint32_t partial_size() const { return head_size + 2; }

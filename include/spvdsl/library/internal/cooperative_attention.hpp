@@ -1,7 +1,12 @@
 // Attention for many rows, with cooperative matrices. Each subgroup keeps the queries and the sums of one matrix's
 // height of rows. Which invocation holds which element is the device's choice, so the scores go through shared memory,
 // where a few invocations share each row.
+//
+// A product cannot hide a NaN or an infinity from some of its rows. So where only some see one, it gets zero instead,
+// and the value is added to those rows at the end.
 #pragma once
+
+#include <cmath>
 
 #include "spvdsl/library/internal/attention_rows.hpp"
 
@@ -14,7 +19,7 @@ class CooperativeAttention {
   static constexpr uint32_t score_stride = block + 4, weight_stride = block + 8;
 
   static uint32_t shared_bytes(const AttentionForm& form) {
-    return 2 * tile_size(form) + form.rows * (4 * score_stride + 2 * weight_stride + 4 * form.native.n);
+    return 2 * tile_size(form) + form.rows * (4 * score_stride + 2 * weight_stride + 4 * form.native.n) + 16;
   }
 
   CooperativeAttention(const AttentionForm& form, const AttentionRows& rows)
@@ -25,6 +30,7 @@ class CooperativeAttention {
         weights_(form.rows * weight_stride),
         scores_(form.rows * score_stride),
         fades_(form.rows * form.native.n),
+        has_set_aside_(1),
         top_(subgroup_id() * form.native.m),
         row_(local_invocation_index() % form.rows),
         part_(local_invocation_index() / form.rows),
@@ -38,6 +44,7 @@ class CooperativeAttention {
     fill(0, form_.rows, [&](const UInt& row, const UInt& feature) {
       return read_run<Float>(q, rows_.place_of(row) * form_.head_size + feature, 8);
     });
+    if (form_.masks_some_rows()) if_(local_invocation_index() == 0, [&] { has_set_aside_[0] = 0; });
     workgroup_barrier();
     queries_.reserve(form_.head_size / form_.native.k);
     for (uint32_t feature = 0; feature < form_.head_size; feature += form_.native.k) {
@@ -49,7 +56,8 @@ class CooperativeAttention {
   void attend(const Reader<Float>& keys, const Reader<Float>& values, const Float& scale) {
     for_(0U, rows_.visible_to(form_.rows - 1), block, [&](const UInt& first) {
       fill(0, block, [&](const UInt& key, const UInt& feature) { return keys.tile(first + key, 1, feature, 8); });
-      fill(block, block, [&](const UInt& key, const UInt& feature) { return values.tile(first + key, 1, feature, 8); });
+      fill(block, block,
+           [&](const UInt& key, const UInt& feature) { return safe_values(values, first + key, feature); });
       workgroup_barrier();
       score();
       workgroup_barrier();
@@ -58,6 +66,7 @@ class CooperativeAttention {
       add_values();
       workgroup_barrier();
     });
+    if (form_.masks_some_rows()) sum_what_was_set_aside(values);
   }
 
   template <class Out>
@@ -72,14 +81,17 @@ class CooperativeAttention {
     for (uint32_t i = 0; i < sums_.size(); ++i) {
       sums_[i].store(fades_, top_ * n, n);
       workgroup_barrier();
-      for_(part_, select(rows_.exists(row_), n, 0U), parts_,
-           [&](const UInt& column) { out[start + i * n + column] = Var<Out>(fades_[row_ * n + column] * share); });
+      for_(part_, select(rows_.exists(row_), n, 0U), parts_, [&](const UInt& column) {
+        Float result = fades_[row_ * n + column] * share;
+        if (form_.masks_some_rows()) result += Float(tiles_[row_ * stride_ + i * n + column]);
+        out[start + i * n + column] = Var<Out>(result);
+      });
       workgroup_barrier();
     }
   }
 
  private:
-  /// It holds the queries at first, and then each block's keys and values.
+  /// It holds the queries at first, then each block's keys and values, and at last what was set aside.
   static uint32_t tile_size(const AttentionForm& form) {
     return (std::max)(form.rows, 2 * block) * (form.head_size + 8);
   }
@@ -92,6 +104,33 @@ class CooperativeAttention {
       const UInt line = piece / pieces, feature = piece % pieces * 8;
       const std::vector<Float> values = read(line, feature);
       for (uint32_t i = 0; i < 8; ++i) tiles_[(first_line + line) * stride_ + feature + i] = Half(values[i]);
+    });
+  }
+
+  static Var<bool> fits_half(const Float& value) { return abs(value) < 65520; }
+
+  std::vector<Float> safe_values(const Reader<Float>& values, const UInt& key, const UInt& feature) const {
+    std::vector<Float> eight = values.tile(key, 1, feature, 8);
+    if (!form_.masks_some_rows()) return eight;
+    if_(key >= rows_.visible_to(0), [&] {
+      Var<bool> all_fit = true;
+      for (Float& value : eight) {
+        all_fit &= fits_half(value);
+        value = select(fits_half(value), value, 0);
+      }
+      if_(!all_fit, [&] { atomic_or(has_set_aside_[0], 1); });
+    });
+    return eight;
+  }
+
+  void sum_what_was_set_aside(const Reader<Float>& values) const {
+    fill(0, form_.rows, [&](const UInt& row, const UInt& feature) {
+      std::vector<Float> sums(8);
+      for_(rows_.visible_to(0), select(has_set_aside_[0] != 0, rows_.visible_to(row), 0), [&](const UInt& key) {
+        const std::vector<Float> eight = values.tile(key, 1, feature, 8);
+        for (uint32_t i = 0; i < 8; ++i) sums[i] += select(fits_half(eight[i]), 0, eight[i] * INFINITY);
+      });
+      return sums;
     });
   }
 
@@ -146,6 +185,7 @@ class CooperativeAttention {
   uint32_t stride_;
   Shared<half> tiles_, weights_;
   Shared<float> scores_, fades_;
+  Shared<uint32_t> has_set_aside_;
   /// The subgroup's first row; and the row that this invocation weighs, with its place among those that do.
   UInt top_, row_, part_, parts_;
   Float largest_ = masked_score, total_;
