@@ -136,6 +136,22 @@ TEST_CASE("for_each and transform reach each element once, and see a capture as 
   }
 }
 
+TEST_CASE("a lambda without captures sees a global as it is at each call") {
+  static uint32_t factor = 0;
+  const Buffer x(device(), std::vector<uint32_t>{1, 2, 3});
+  Buffer<uint32_t> y(device(), 3), total(device(), 1);
+  for (const uint32_t each : {2, 5, 2}) {
+    factor = each;
+    run_now(device(), [&](Stream& stream) {
+      transform(stream, x, y, [](UInt v) { return v * factor; });
+      for_each(stream, 3, [](UInt i, Span<uint32_t> to) { to[i] += factor; }, y);
+      reduce(stream, y, total, [](UInt a, UInt b) { return factor == 2 ? a + b : max(a, b); });
+    });
+    CHECK(y.download() == std::vector{2 * each, 3 * each, 4 * each});
+    CHECK(total.download()[0] == (each == 2 ? 18 : 20));
+  }
+}
+
 TEST_CASE("a lambda cannot jump out of the library's kernel, and a Function can return early") {
   Buffer x(device(), std::vector<uint32_t>{1, 2, 3});
   Buffer<uint32_t> y(device(), 3), total(device(), 1);
@@ -144,8 +160,8 @@ TEST_CASE("a lambda cannot jump out of the library's kernel, and a Function can 
     return_if(v == 2);
     return v;
   };
-  const auto skips = [](UInt v) {
-    continue_if(v == 2);
+  const auto skips = [skipped = 2U](UInt v) {
+    continue_if(v == skipped);
     return v;
   };
   CHECK_THROWS_WITH(transform(stream, x, y, leaves), ContainsSubstring("make it a Function"));

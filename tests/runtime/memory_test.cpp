@@ -152,3 +152,11 @@ TEST_CASE("the budget follows what is allocated") {
   }
   CHECK(gpu.memory().allocated == 0);
 }
+
+TEST_CASE("buffers overlap if they share a byte") {
+  const Buffer<float> whole(test::device(), 8), other(test::device(), 8);
+  CHECK(whole.slice(0, 5).overlaps(whole.as<uint8_t>().slice(19, 1)));
+  CHECK(!whole.slice(0, 5).overlaps(whole.slice(5, 3)));
+  CHECK(!whole.overlaps(whole.slice(2, 0)));
+  CHECK(!whole.overlaps(other));
+}

@@ -81,6 +81,12 @@ class Buffer {
   Buffer slice(size_t first, size_t count) { return Buffer(raw_.part(first, count, sizeof(T))); }
   const Buffer slice(size_t first, size_t count) const { return Buffer(raw_.part(first, count, sizeof(T))); }
 
+  /// Whether the two share any byte, as slices of one buffer may.
+  template <class U>
+  bool overlaps(const Buffer<U>& other) const {
+    return raw_.overlaps(other.raw_);
+  }
+
   /// The same memory, as elements of another type.
   template <class U>
   Buffer<U> as() {

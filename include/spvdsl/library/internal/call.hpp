@@ -1,11 +1,10 @@
-// What the calls over buffers share: the checks of their arguments, and the keeping of their kernels.
+// Checks the arguments of a call over buffers.
 #pragma once
 
-#include <functional>
 #include <string>
-#include <tuple>
 
 #include "spvdsl/library/counted.hpp"
+#include "spvdsl/library/internal/kernel_for.hpp"
 
 namespace spvdsl::detail::library {
 
@@ -65,18 +64,13 @@ class Call {
   }
 
   template <class A, class B>
-  static bool overlap(const Buffer<A>& first, const Buffer<B>& second) {
-    const runtime::Slice &a = slice_of(first), &b = slice_of(second);
-    return a.storage == b.storage && (std::max)(a.offset, b.offset) < (std::min)(a.offset + a.size, b.offset + b.size);
-  }
-  template <class A, class B>
   void require_apart(const Buffer<A>& a, const Buffer<B>& b) const {
-    if (overlap(a, b)) refuse("an output overlaps another argument");
+    if (a.overlaps(b)) refuse("an output overlaps another argument");
   }
   /// For work in place, where each element takes the place of its own input.
   template <class A, class B>
   void require_same_or_apart(const Buffer<A>& a, const Buffer<B>& b) const {
-    if (!overlap(a, b) || (sizeof(A) == sizeof(B) && slice_of(a).offset == slice_of(b).offset)) return;
+    if (!a.overlaps(b) || (sizeof(A) == sizeof(B) && slice_of(a).offset == slice_of(b).offset)) return;
     refuse("the output overlaps an input, and not element for element");
   }
 
@@ -103,50 +97,5 @@ inline bool is_cpu(const Device& device) { return device.info().kind == DeviceKi
 
 /// On a CPU a workgroup is one thread's work, and its barriers cost least if it is one vector wide.
 inline uint32_t cpu_width(const Device& device) { return (std::max)(device.target().subgroup_size, 4U); }
-
-/// A key for kernels that have one form.
-struct OneForm {
-  uint32_t unused = 0;
-};
-
-/// `make(key, functions...)`. Functions without state are known by their types, so their kernel is traced once for each
-/// key. Others may have changed since the last call, and are traced again.
-template <class Make, class Key, class... F>
-decltype(auto) kernel_for(const Make& make, const Key& key, const F&... functions) {
-  if constexpr (((std::is_empty_v<F> && std::is_default_constructible_v<F>) && ...)) {
-    static const KernelFamily family([](Key wanted) { return Make()(wanted, F()...); });
-    return family(key);
-  } else {
-    return make(key, functions...);
-  }
-}
-
-/// The types of the parameters that take a call's further arguments.
-template <class... P>
-struct Extras {};
-
-/// Wrapper is std::function or Function.
-template <size_t Skipped, template <class> class Wrapper, class R, class... P>
-auto parameters_after(const Wrapper<R(P...)>*) {
-  using All = std::tuple<std::remove_cvref_t<P>...>;
-  return []<size_t... I>(std::index_sequence<I...>) {
-    return Extras<std::tuple_element_t<Skipped + I, All>...>();
-  }(std::make_index_sequence<(std::max)(sizeof...(P), Skipped) - Skipped>());
-}
-
-/// The parameters of a user's function that take the call's last arguments, after the `Own` that the library gives.
-template <size_t Own, class F, class... Arguments>
-auto extra_parameters() {
-  if constexpr (sizeof...(Arguments) == 0) {
-    return Extras<>();
-  } else if constexpr (requires(const F* f) { parameters_after<Own>(f); }) {
-    return parameters_after<Own>(static_cast<const F*>(nullptr));
-  } else if constexpr (requires(F f) { std::function(f); }) {
-    using Wrapped = decltype(std::function(std::declval<F>()));
-    return parameters_after<Own>(static_cast<const Wrapped*>(nullptr));
-  } else {
-    static_assert(sizeof(F*) == 0, "spvdsl: a lambda that takes further arguments must name its parameters' types");
-  }
-}
 
 }  // namespace spvdsl::detail::library

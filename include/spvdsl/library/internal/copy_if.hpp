@@ -41,8 +41,9 @@ void run_copy_if(Stream& stream, const First& first, Buffer<T>& out, Buffer<uint
       if_(local_invocation_index() == 0, [&] { parts[group_id().x] = total; });
     });
   };
-  stream.run(kernel_for(make_asker, tiling, predicate), {.name = "copy_if"}, Groups(totals.size()), count.argument(),
-             in, answers, totals, arguments...);
+  const std::string code = code_of<bool, T>(predicate, Extras<P...>());
+  stream.run(kernel_for(make_asker, tiling, code, predicate), {.name = "copy_if"}, Groups(totals.size()),
+             count.argument(), in, answers, totals, arguments...);
 
   const auto make_mover = [](const Tiling& shape) {
     return Kernel({.workgroup = {shape.invocations}}, [&](typename Count::Parameter counted, Span<const T> from,

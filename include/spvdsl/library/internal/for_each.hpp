@@ -2,7 +2,7 @@
 #pragma once
 
 #include "spvdsl/library/internal/count.hpp"
-#include "spvdsl/library/internal/rake.hpp"
+#include "spvdsl/library/internal/divide_up.hpp"
 
 namespace spvdsl::detail::library {
 
@@ -18,7 +18,9 @@ void run_each(Stream& stream, const RunOptions& options, size_t count, const F& 
       if_(i < n, [&] { body(UInt(i), extra...); });
     });
   };
-  stream.run(kernel_for(make, OneForm(), f), options, Threads(count), Call("for_each").count(count), arguments...);
+  const std::string code = code_of<void, uint32_t>(f, Extras<P...>());
+  stream.run(kernel_for(make, OneForm(), code, f), options, Threads(count), Call("for_each").count(count),
+             arguments...);
 }
 
 /// Its grid has rows, so that it stays within every device's limit.
@@ -37,7 +39,7 @@ void run_each(Stream& stream, const RunOptions& options, const Count& count, con
       if_(i < n[0], [&] { body(UInt(i), extra...); });
     });
   };
-  const auto& kernel = kernel_for(make, OneForm(), f);
+  const auto& kernel = kernel_for(make, OneForm(), code_of<void, uint32_t>(f, Extras<P...>()), f);
   Scratch scratch(stream);
   const DeviceCount copied = copy_count(Call("for_each"), stream, scratch, count, 0, max_count);
   Buffer<uint32_t> grid = scratch.take<uint32_t>(3);
@@ -67,8 +69,9 @@ void run_transform(Stream& stream, const First& first, std::tuple<const Buffer<T
                           if_(i < Count::read(n), [&] { to[i] = Var<Out>(call_given(map, x[i], y[i]..., extra...)); });
                         });
         };
-        stream.run(kernel_for(make, OneForm(), f), {.name = "transform"}, Threads(count.most), count.argument(), in,
-                   other..., out, arguments...);
+        const std::string code = code_of<Out, ElementOf<First>, T...>(f, Extras<P...>());
+        stream.run(kernel_for(make, OneForm(), code, f), {.name = "transform"}, Threads(count.most), count.argument(),
+                   in, other..., out, arguments...);
       },
       others);
 }

@@ -53,7 +53,7 @@ void run_histogram(Stream& stream, const First& first, Buffer<uint32_t>& bins, c
   };
   const Tiling tiling = tiling_for(stream.device(), sizeof(uint32_t));
   const HistogramForm form{tiling.invocations, bin_count <= 256 ? 256U : bin_count <= 2048 ? 2048U : 0U};
-  const auto& kernel = kernel_for(make, form, bin_of);
+  const auto& kernel = kernel_for(make, form, code_of<uint32_t, ElementOf<First>>(bin_of, Extras<P...>()), bin_of);
   // The launch may refuse an argument, and the bins must then keep their values.
   Buffer<uint32_t> counts = scratch.take<uint32_t>(bin_count);
   stream.fill(counts, 0U);

@@ -10,6 +10,9 @@ inline constexpr bool are_bytes = std::is_same_v<std::pair<A, B>, std::pair<int8
 template <class A, class B>
 inline constexpr bool are_bfloats = std::is_same_v<std::pair<A, B>, std::pair<bfloat16, bfloat16>>;
 
+template <class A, class B>
+using SumOf = std::conditional_t<are_bytes<A, B>, int32_t, float>;
+
 template <class A, class B, class C>
 Problem problem_of(const Matrix<A>& a, const Matrix<B>& b, const Matrix<C>& c, const MatmulOptions& options) {
   using Left = std::remove_const_t<A>;
@@ -59,6 +62,8 @@ struct NoEpilogue {
     return sum;
   }
 };
+template <>
+inline constexpr bool is_ours<NoEpilogue> = true;
 
 template <class C, class T>
 Var<C> converted_result(const Var<T>& value) {
@@ -83,7 +88,7 @@ void multiply(const MatmulPlan& plan, const Product<Var<T>>& product) {
 template <class A, class B, class C, class F, class... P>
 struct MakeProduct {
   auto operator()(const ProductForm& form, const F& epilogue) const {
-    using Sum = Var<std::conditional_t<are_bytes<A, B>, int32_t, float>>;
+    using Sum = Var<SumOf<A, B>>;
     using Factor = std::conditional_t<are_bytes<A, B>, int8_t, std::conditional_t<are_bfloats<A, B>, bfloat16, half>>;
     const bool cooperates = form.plan.method == MatmulPlan::Method::cooperative;
     const KernelOptions options = cooperates ? KernelOptions{.subgroups = cooperating_subgroups}
@@ -136,7 +141,8 @@ void run_matmul(Stream& stream, const Matrix<A>& a, const Matrix<B>& b, const Ma
     return uvec3{factor.stride, factor.rows * factor.stride, problem.batches / (std::max)(factor.batches, 1U)};
   };
   const auto [rows, columns] = group_tile(plan);
-  stream.run(kernel_for(MakeProduct<Left, Right, C, F, P...>(), form, epilogue),
+  const std::string code = code_of<C, uint32_t, uint32_t, SumOf<Left, Right>>(epilogue, Extras<P...>());
+  stream.run(kernel_for(MakeProduct<Left, Right, C, F, P...>(), form, code, epilogue),
              std::is_same_v<F, NoEpilogue> ? unchecked("matmul") : RunOptions{.name = "matmul"},
              Groups(divide_up(problem.n, columns), divide_up(problem.m, rows), problem.batches),
              uvec3{problem.is_turned ? problem.n : problem.m, problem.is_turned ? problem.m : problem.n, problem.k},

@@ -5,14 +5,10 @@
 #include <functional>
 
 #include "spvdsl/library/internal/call_given.hpp"
+#include "spvdsl/library/internal/divide_up.hpp"
 #include "spvdsl/library/order.hpp"
 
 namespace spvdsl::detail::library {
-
-template <class Number>
-Number divide_up(const Number& count, const std::type_identity_t<Number>& unit) {
-  return (count + (unit - 1)) / unit;
-}
 
 inline UInt invocation_count() {
   const UVec3 size = workgroup_size();

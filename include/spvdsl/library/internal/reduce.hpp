@@ -31,8 +31,8 @@ void run_reduce(Stream& stream, const char* name, Buffer<T>& result, const T* in
     });
   };
   const T start = initial != nullptr ? *initial : T{};
-  stream.run(kernel_for(make, tiling, op), options_for<Op>(name), Groups(1), count.argument(), initial != nullptr,
-             start, totals, result);
+  stream.run(kernel_for(make, tiling, code_of<T, T, T>(op), op), options_for<Op>(name), Groups(1), count.argument(),
+             initial != nullptr, start, totals, result);
 }
 
 }  // namespace spvdsl::detail::library

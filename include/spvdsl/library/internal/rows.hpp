@@ -94,8 +94,8 @@ void run_rows(Stream& stream, const char* name, const Buffer<In>& in, Buffer<Out
                     each(Row<In, Out>(form, n, from, to), given, factors...);
                   });
   };
-  stream.run(kernel_for(make, RowForm{invocations, run}, body), unchecked(name), Groups(in.size() / length), columns,
-             parameter, in, out, per_column...);
+  stream.run(kernel_for(make, RowForm{invocations, run}, {}, body), unchecked(name), Groups(in.size() / length),
+             columns, parameter, in, out, per_column...);
 }
 
 }  // namespace spvdsl::detail::library

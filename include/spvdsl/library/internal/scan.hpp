@@ -21,8 +21,8 @@ void scan_in_two_passes(Stream& stream, Scratch& scratch, const char* name, cons
                   });
   };
   const Buffer<T> totals = record_totals<T>(stream, scratch, name, form.tiling, count, op, std::identity(), in);
-  stream.run(kernel_for(make, form, op), options_for<Op>(name), Groups(totals.size()), count.argument(), start, totals,
-             in, out);
+  stream.run(kernel_for(make, form, code_of<T, T, T>(op), op), options_for<Op>(name), Groups(totals.size()),
+             count.argument(), start, totals, in, out);
 }
 
 template <class T, class Count, class In, class Op>
@@ -40,7 +40,8 @@ void scan_in_one_pass(Stream& stream, Scratch& scratch, const char* name, const 
   const uint32_t tiles = divide_up(count.most, form.tiling.tile());
   Buffer<uint32_t> board = scratch.take<uint32_t>(2 * tiles);
   stream.fill(board, 0U);
-  stream.run(kernel_for(make, form, op), unchecked(name), Groups(tiles), count.argument(), start, board, in, out);
+  stream.run(kernel_for(make, form, code_of<T, T, T>(op), op), unchecked(name), Groups(tiles), count.argument(), start,
+             board, in, out);
 }
 
 /// An exclusive scan has an initial value, and an inclusive one has none.
@@ -59,7 +60,7 @@ void run_scan(Stream& stream, const char* name, const First& first, Buffer<T>& o
   const T start = initial != nullptr ? *initial : T{};
   // A post holds 32 bits, and a late tile's total must round as its owner's does, which a plain sum is sure to.
   if constexpr (is_plain_sum<T, Op>) {
-    if (!is_cpu(stream.device()) && !Call::overlap(in, out)) {
+    if (!is_cpu(stream.device()) && !in.overlaps(out)) {
       form.tiling.items = 16;
       return scan_in_one_pass(stream, scratch, name, form, count, in, out, start, op);
     }

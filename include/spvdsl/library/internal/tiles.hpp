@@ -175,8 +175,7 @@ void scan_share(const Tiling& tiling, const UInt& count, const Span<const T>& to
 /// Checks stay on where a kernel runs a function of the user's.
 template <class... F>
 RunOptions options_for(const char* name) {
-  constexpr bool are_ours = (dsl::is_one_of<F, std::plus<>, std::multiplies<>, std::identity, Minimum, Maximum> && ...);
-  return are_ours ? unchecked(name) : RunOptions{.name = name};
+  return (is_ours<F> && ...) ? unchecked(name) : RunOptions{.name = name};
 }
 
 /// Records the first launch, over `map(inputs[i]...)`, and gives the shares' totals.
@@ -190,8 +189,9 @@ Buffer<T> record_totals(Stream& stream, Scratch& scratch, const char* name, cons
     });
   };
   Buffer<T> totals = scratch.take<T>(tiling.groups_for(count.most));
-  stream.run(kernel_for(make, tiling, op, map), options_for<Op, Map>(name), Groups(totals.size()), count.argument(),
-             totals, inputs...);
+  const std::string code = code_of<T, T, T>(op) + code_of<T, In...>(map);
+  stream.run(kernel_for(make, tiling, code, op, map), options_for<Op, Map>(name), Groups(totals.size()),
+             count.argument(), totals, inputs...);
   return totals;
 }
 

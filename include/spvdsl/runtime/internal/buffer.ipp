@@ -109,6 +109,11 @@ void RawBuffer::require_multiple_of(size_t element_size) const {
               std::to_string(element_size));
 }
 
+bool RawBuffer::overlaps(const RawBuffer& other) const {
+  return size_bytes() != 0 && other.size_bytes() != 0 && device_ == other.device_ &&
+         range_of(slice_).overlaps(range_of(other.slice_));
+}
+
 uint64_t RawBuffer::address() const { return address_of(device(), slice_); }
 
 void* RawBuffer::mapped(size_t alignment) const {

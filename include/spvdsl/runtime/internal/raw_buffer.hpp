@@ -46,6 +46,7 @@ class RawBuffer {
   size_t size_bytes() const { return device_ ? slice_.size : 0; }
   RawBuffer part(size_t first, size_t count, size_t element_size) const;
   void require_multiple_of(size_t element_size) const;
+  bool overlaps(const RawBuffer& other) const;
   uint64_t address() const;
   void* mapped(size_t alignment) const;
   void upload(const void* from) const;
