@@ -24,7 +24,6 @@
 // First, since it decides how Vulkan is included.
 #include "spvdsl/runtime/internal/vulkan.hpp"
 
-// The bodies that need nlohmann/json are not here. tuner.hpp and profile_trace.hpp bring their own.
 #include "spvdsl/runtime/internal/address_origins.ipp"
 #include "spvdsl/runtime/internal/adopt.ipp"
 #include "spvdsl/runtime/internal/aliases.ipp"
@@ -67,6 +66,7 @@
 #include "spvdsl/runtime/internal/pipeline_cache.ipp"
 #include "spvdsl/runtime/internal/pipeline_statistics.ipp"
 #include "spvdsl/runtime/internal/pools.ipp"
+#include "spvdsl/runtime/internal/precompiled_faults.ipp"
 #include "spvdsl/runtime/internal/profile.ipp"
 #include "spvdsl/runtime/internal/proven_values.ipp"
 #include "spvdsl/runtime/internal/queue.ipp"
@@ -86,6 +86,12 @@
 #include "spvdsl/runtime/internal/tuning.ipp"
 #include "spvdsl/runtime/internal/vulkan.ipp"
 #include "spvdsl/runtime/internal/weights.ipp"
+
+// These need nlohmann/json. Without SPVDSL_COMPILED, tuner.hpp and profile_trace.hpp include them.
+#if defined(SPVDSL_COMPILED) && __has_include(<nlohmann/json.hpp>)
+#include "spvdsl/runtime/internal/profile_trace.ipp"
+#include "spvdsl/runtime/internal/tuning_file.ipp"
+#endif
 
 #pragma pop_macro("interface")
 #endif

@@ -236,3 +236,19 @@ TEST_CASE("a dot product keeps a NaN that meets a constant zero") {
   });
   CHECK(got == Floats{1, 1, 1});
 }
+
+TEST_CASE("logarithms and exponentials keep special values") {
+  const Floats inputs{0, -1, NAN, INFINITY, -INFINITY};
+  const Kernel kernel({}, [](Span<const float> x, Span<vec4> y) {
+    const Float own = x[global_id().x];
+    y[global_id().x] = Vec4{log(own), log2(Vec2(own)).y, exp(own), exp2(Vec2(own)).y};
+  });
+  Buffer<float> out(device(), 4 * inputs.size());
+  device().run(kernel, Groups(inputs.size()), Buffer(device(), inputs), out.as<vec4>());
+  const Floats got = out.download();
+  for (size_t i = 0; i < got.size(); ++i) {
+    const float x = inputs[i / 4], wanted = std::array{std::log(x), std::log2(x), std::exp(x), std::exp2(x)}[i % 4];
+    CAPTURE(x, i % 4, got[i]);
+    CHECK((std::isnan(wanted) ? std::isnan(got[i]) : got[i] == wanted || std::abs(got[i] - wanted) < 1e-6F));
+  }
+}

@@ -513,6 +513,10 @@ TEST_CASE("a product leaves its addend as it was") {
   std::vector<float> wanted(256, 19);
   std::fill_n(wanted.begin(), 64, 3.0F);
   Buffer out(device(), std::vector(256, 3.0F));
-  device().run(kernel, Groups(1), 2, Buffer(device(), std::vector(128, half(1))), out);
+  const Buffer ones(device(), std::vector(128, half(1)));
+  device().run(kernel, Groups(1), 2, ones, out);
+  CHECK(out.download() == wanted);
+  out.fill(3);
+  device().run(Precompiled(kernel.spirv(device().target())), Groups(1), {{"value0", 2}, {"0.0", ones}, {"0.1", out}});
   CHECK(out.download() == wanted);
 }

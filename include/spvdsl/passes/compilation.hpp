@@ -18,7 +18,15 @@ struct KernelLog;
 namespace passes {
 
 struct CheckPlan;
-struct LaunchPasses;
+class Compilation;
+
+/// A pass that only a launch runs. The table has its name and contract, and compiler/compile_for_launch.ipp its code,
+/// so that a user of the headers alone does not spend compile time on it.
+struct LaunchPass {
+  const char* name;
+  bool (*applies)(const Compilation&);
+  void (*run)(Compilation&);
+};
 
 class Compilation {
  public:
@@ -30,8 +38,8 @@ class Compilation {
   const Target& target;
   const EmitOptions& options;
   const LaunchNeeds& launch;
-  /// Null where there is no launch.
-  const LaunchPasses* launch_passes = nullptr;
+  /// In the table's order. Null where there is no launch.
+  const LaunchPass* launch_passes = nullptr;
 
   // The members of Compiled with the same names.
   Features lowered;
@@ -91,6 +99,9 @@ class Compilation {
   /// The module needs all of `may_need_`.
   mutable bool is_exact_ = false;
 };
+
+inline bool is_compute(const Compilation& work) { return work.module().header.stage == spv::ExecutionModelGLCompute; }
+inline bool is_checked(const Compilation& work) { return work.launch.checked && is_compute(work); }
 
 }  // namespace passes
 }  // namespace spvdsl::detail

@@ -7,6 +7,7 @@
 #include "spvdsl/feature.hpp"
 #include "spvdsl/ir/core/layout.hpp"
 #include "spvdsl/ir/core/module.hpp"
+#include "spvdsl/passes/drivers/driver_faults.hpp"
 #include "spvdsl/passes/limits/launch_layout.hpp"
 #include "spvdsl/passes/lower/memory/addressed_buffer.hpp"
 
@@ -40,18 +41,7 @@ struct LaunchNeeds {
   bool checks_barriers = true;
   /// Large constants go to a buffer. This needs `fix_all_constants`.
   bool move_tables = false;
-  /// The driver has the fault that safety/guard_loads.hpp works round.
-  bool guard_address_loads = false;
-  /// The same for safety/subgroup_barriers.hpp.
-  bool relax_subgroup_barriers = false;
-  /// The same for safety/spare_addends.hpp.
-  bool spare_addends = false;
-  /// The same for safety/scalar_votes.hpp.
-  bool vote_by_component = false;
-  /// The same for safety/resource_sizes.hpp. The second needs the first.
-  bool measure_each_buffer = false, measure_each_image = false;
-  /// The same for safety/address_phis.hpp.
-  bool pass_addresses_as_words = false;
+  DriverFaults faults{};
   /// The sanitizer's pass, if it is to run. The runtime brings it, so that programs that only trace do not compile it.
   std::function<ir::Module(const ir::Module&)> sanitize{};
   /// The kernel is fitted within these, as far as it can be. This needs `fix_all_constants`.

@@ -7,8 +7,9 @@
 #include "spvdsl/ir/core/layout.hpp"
 #include "spvdsl/ir/ops/families.hpp"
 #include "spvdsl/ir/ops/queries.hpp"
+#include "spvdsl/passes/compilation.hpp"
 #include "spvdsl/passes/contract.hpp"
-#include "spvdsl/passes/launch_passes.hpp"
+#include "spvdsl/passes/drivers/rolled_loops.hpp"
 #include "spvdsl/passes/lower/choices.hpp"
 #include "spvdsl/passes/lower/numeric/narrowing.hpp"
 #include "spvdsl/passes/lower/passes.hpp"
@@ -20,7 +21,6 @@
 #include "spvdsl/passes/rewrite/rewriter.hpp"
 #include "spvdsl/passes/safety/bounds_notes.hpp"
 #include "spvdsl/passes/safety/kernel_log.hpp"
-#include "spvdsl/passes/safety/rolled_loops.hpp"
 
 namespace spvdsl::detail::passes {
 
@@ -30,6 +30,8 @@ struct Pass {
   bool (*applies)(const Compilation&);
   void (*run)(Compilation&);
   Contract contract{};
+  /// Then a LaunchPass of the same name has the two functions.
+  bool is_at_launch = false;
 };
 
 namespace rows {
@@ -121,11 +123,8 @@ void edit_with(Work& work) {
   Edit(work.edit());
 }
 
-template <LaunchPass LaunchPasses::* Which>
 constexpr Pass at_launch(const char* name, PassStage stage, Contract contract = {}) {
-  return {name, stage,
-          [](const Work& work) { return work.launch_passes != nullptr && (work.launch_passes->*Which).applies(work); },
-          [](Work& work) { (work.launch_passes->*Which).run(work); }, contract};
+  return {name, stage, nullptr, nullptr, contract, true};
 }
 
 // clang-format off
@@ -134,8 +133,7 @@ inline constexpr Pass pass_table[] = {
      [](const Work& work) { return work.module().header.subgroups != 0; },
      size_workgroup,
      {.removes = Construct::size_in_subgroups}},
-    at_launch<&LaunchPasses::size_resource_arrays>("Size arrays of resources", preparation,
-     {.may_introduce = by_rewriting}),
+    at_launch("Size arrays of resources", preparation, {.may_introduce = by_rewriting}),
     {"Sanitize", preparation,
      [](const Work& work) { return work.launch.sanitize && is_compute(work); },
      [](Work& work) { work.replace(work.launch.sanitize(work.module())); },
@@ -148,22 +146,19 @@ inline constexpr Pass pass_table[] = {
      [](const Work& work) { return work.launch.fix_all_constants || !work.options.specialize.empty(); },
      fix_constants,
      {.may_introduce = {by_rewriting, chosen_by_constants, Construct::bounds_note}}},
-    at_launch<&LaunchPasses::check_barriers>("Check barriers", preparation,
+    at_launch("Check barriers", preparation,
      {.may_introduce = {narrow_arithmetic, Construct::print}}),
-    at_launch<&LaunchPasses::instrument>("Instrument", preparation,
+    at_launch("Instrument", preparation,
      {.removes = {Construct::print, Construct::bounds_note}, .may_introduce = {by_rewriting, int64}}),
     {"Promote variables", preparation, optimizes, edit_with<promote_variables>},
     {"Number values", preparation, optimizes, fold_and_share, {.may_introduce = narrow_arithmetic}},
     {"Remove dead code", preparation, optimizes, edit_with<remove_dead_code>},
     {"Drop unused types", preparation, may_hold_unused_cooperative_types, copy_used, {.may_introduce = by_rewriting}},
-    at_launch<&LaunchPasses::move_tables>("Move tables", preparation,
-     {.may_introduce = by_rewriting}),
-    at_launch<&LaunchPasses::take_turns>("Take turns", preparation,
-     {.may_introduce = by_rewriting}),
-    at_launch<&LaunchPasses::move_blocks>("Move blocks", preparation,
+    at_launch("Move tables", preparation, {.may_introduce = by_rewriting}),
+    at_launch("Take turns", preparation, {.may_introduce = by_rewriting}),
+    at_launch("Move blocks", preparation,
      {.may_introduce = {by_rewriting, new_buffers}}),
-    at_launch<&LaunchPasses::split_grid>("Split the grid", preparation,
-     {.may_introduce = by_rewriting}),
+    at_launch("Split the grid", preparation, {.may_introduce = by_rewriting}),
 
     // Types and instructions that nothing uses must not sway the choices below.
     {"Drop what is unused", before_lowering, always, copy_used, {.may_introduce = by_rewriting}},
@@ -216,9 +211,9 @@ inline constexpr Pass pass_table[] = {
      rewrite_with<lower_scalar_layout>,
      {.removes = scalar_block_layout,
       .may_introduce = {by_rewriting, integer_widths, narrow_storage, uniform_buffer_standard_layout}}},
-    at_launch<&LaunchPasses::reach_by_address>("Reach buffers by address", lowering,
+    at_launch("Reach buffers by address", lowering,
      {.may_introduce = {by_rewriting, buffer_device_address, int64, memory_model, coherence}}),
-    at_launch<&LaunchPasses::measure_ragged_buffers>("Measure ragged buffers", lowering,
+    at_launch("Measure ragged buffers", lowering,
      {.may_introduce = {by_rewriting, new_word_buffers}}),
     {"Lower wide indices", lowering,
      [](const Work& work) { return cannot_use(work, {indexing_64bit}); },
@@ -257,16 +252,16 @@ inline constexpr Pass pass_table[] = {
     {"Keep loops rolled", finishing,
      [](const Work& work) { return !work.target.unrolls_loops && has_loops_to_unroll(work.module()); },
      edit_with<keep_loops_rolled>},
-    at_launch<&LaunchPasses::measure_each_resource>("Measure each resource", finishing, late_rewriting),
-    at_launch<&LaunchPasses::vote_by_component>("Vote by component", finishing, late_rewriting),
-    at_launch<&LaunchPasses::pass_addresses_as_words>("Hold addresses as words", finishing, late_rewriting),
-    at_launch<&LaunchPasses::reuse_shared_memory>("Reuse shared memory", finishing,
+    at_launch("Measure each resource", finishing, late_rewriting),
+    at_launch("Vote by component", finishing, late_rewriting),
+    at_launch("Keep special values", finishing, late_rewriting),
+    at_launch("Hold addresses as words", finishing, late_rewriting),
+    at_launch("Reuse shared memory", finishing,
      {.may_introduce = Construct::logical_copy,
       .may_use = narrow_arithmetic | narrow_storage | Features{workgroup_explicit_layout}}),
-    at_launch<&LaunchPasses::guard_loads>("Guard loads", finishing,
-     late_rewriting),
-    at_launch<&LaunchPasses::relax_subgroup_barriers>("Relax subgroup barriers", finishing),
-    at_launch<&LaunchPasses::spare_addends>("Spare addends", finishing),
+    at_launch("Guard loads", finishing, late_rewriting),
+    at_launch("Relax subgroup barriers", finishing),
+    at_launch("Spare addends", finishing),
 
     {"Lower logical copies", emission,
      [](const Work& work) {
@@ -294,5 +289,12 @@ static_assert(first_out_of_order(pass_table) == std::size(pass_table),
 }  // namespace rows
 
 using rows::pass_table;
+
+/// How many of the table's first rows only a launch runs.
+constexpr size_t launch_rows_among(size_t first_rows) {
+  size_t count = 0;
+  for (size_t i = 0; i < first_rows; ++i) count += pass_table[i].is_at_launch ? 1 : 0;
+  return count;
+}
 
 }  // namespace spvdsl::detail::passes

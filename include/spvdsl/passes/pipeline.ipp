@@ -22,8 +22,15 @@ inline void run_pass(const char* name, void (*run)(Compilation&), Contract contr
 template <size_t Row>
 bool run_row(PassStage stage, Compilation& work) {
   constexpr Pass pass = pass_table[Row];
-  if (pass.stage != stage || !pass.applies(work)) return false;
-  run_pass(pass.name, pass.run, pass.contract, work);
+  if (pass.stage != stage) return false;
+  if constexpr (pass.is_at_launch) {
+    constexpr size_t position = launch_rows_among(Row);
+    if (work.launch_passes == nullptr || !work.launch_passes[position].applies(work)) return false;
+    run_pass(pass.name, work.launch_passes[position].run, pass.contract, work);
+  } else {
+    if (!pass.applies(work)) return false;
+    run_pass(pass.name, pass.run, pass.contract, work);
+  }
   return true;
 }
 

@@ -45,7 +45,7 @@ class BlockMoving : public Rewriter {
  private:
   Value rewrite(Value old) override {
     if (layout_.values_bytes != 0 && is_global_in(in, old, spv::StorageClassPushConstant)) {
-      const Value made = as_storage(old);
+      const Value made = copy_as_storage_buffer(old);
       out.decorate(made, spv::DecorationDescriptorSet, {ir::literal(0)});
       out.decorate(made, spv::DecorationBinding, {ir::literal(layout_.values_binding)});
       return made;
@@ -53,14 +53,7 @@ class BlockMoving : public Rewriter {
     const auto& moved = layout_.uniform_blocks;
     const bool is_moved = is_global_in(in, old, spv::StorageClassUniform) &&
                           std::count(moved.begin(), moved.end(), set_and_binding_of(in, old)) != 0;
-    return is_moved ? as_storage(old) : copy(old);
-  }
-
-  Value as_storage(Value old) {
-    const Value made =
-        b.global(type(in.type_of(old).element), spv::StorageClassStorageBuffer, {}, ir::access_read_only);
-    copy_details(old, made);
-    return made;
+    return is_moved ? copy_as_storage_buffer(old) : copy(old);
   }
 
   const LaunchLayout& layout_;

@@ -82,6 +82,15 @@ Expr gather(ir::Builder& b, uint32_t length, Component&& component) {
 }
 
 inline Expr component(Expr x, uint32_t i) { return x.type().is_scalar() ? x : x[i]; }
+inline uint32_t component_count(Expr x) { return x.type().is_scalar() ? 1 : x.type().length; }
+
+/// Whether `test` holds for each component of a scalar or a vector.
+template <class Test>
+Expr all_components(Expr x, Test&& test) {
+  Expr all = test(component(x, 0));
+  for (uint32_t i = 1; i < component_count(x); ++i) all = both(all, test(x[i]));
+  return all;
+}
 
 /// The dot product of two vectors or two scalars. bfloat16 has no multiplication, so two scalars of it give a float.
 inline Expr float_dot(Expr x, Expr y) {

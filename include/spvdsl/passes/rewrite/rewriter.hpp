@@ -76,6 +76,8 @@ class Rewriter {
   SPVDSL_INLINE Value copy(Value old);
   /// A copy with another opcode, type or operands, which keeps the marks and decorations.
   SPVDSL_INLINE Value copy_as(Value old, spv::Op op, TypeId result, ir::Operands with);
+  /// A read-only storage buffer to stand for a uniform block or the push constants.
+  SPVDSL_INLINE Value copy_as_storage_buffer(Value old);
   /// An index or a length that has become constant may leave the index out of range, in code that will not run.
   SPVDSL_INLINE Expr index_into(TypeId whole, Expr index);
   /// A value asked for now must be static.

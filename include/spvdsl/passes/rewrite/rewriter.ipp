@@ -149,6 +149,14 @@ SPVDSL_INLINE ir::Decorations Rewriter::copy_decorations(ir::Decorations old) {
   return list;
 }
 
+SPVDSL_INLINE Value Rewriter::copy_as_storage_buffer(Value old) {
+  const ir::Type pointer = in.type_of(old);
+  const Value made = b.global(type(pointer.element), spv::StorageClassStorageBuffer, {},
+                              static_cast<uint16_t>(pointer.access | ir::access_read_only));
+  copy_details(old, made);
+  return made;
+}
+
 SPVDSL_INLINE void Rewriter::copy_details(Value old, Value made) {
   const ir::Decorations decorations = copy_decorations(in.details(old).decorations);
   out.details(made).name = in.details(old).name;

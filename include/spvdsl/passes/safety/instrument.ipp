@@ -64,20 +64,12 @@ class Instrumentation : public Rewriter {
   Value rewrite(Value old) override {
     if (ir::is_print(in, old)) return print(old);
     if (op_of(old) == spv::OpFunctionCall) return call(old);
-    if ((survey_ || launch_->checked) && is_unsized_uniform(in, old)) return as_storage_buffer(old);
+    // Only a storage buffer can be asked its length.
+    if ((survey_ || launch_->checked) && is_unsized_uniform(in, old)) return copy_as_storage_buffer(old);
     const Value made = survey_ && survey_->makes_local(old)   ? survey_->local_for(old)
                        : in[old].phase == ir::Phase::run_time ? with_checks(old)
                                                               : copy(old);
     if (follows_layouts_) tensors_.follow(old, made);
-    return made;
-  }
-
-  /// Only a storage buffer can be asked its length.
-  Value as_storage_buffer(Value old) {
-    const ir::Type pointer = in.type_of(old);
-    const Value made = b.global(type(pointer.element), spv::StorageClassStorageBuffer, {},
-                                static_cast<uint16_t>(pointer.access | ir::access_read_only));
-    copy_details(old, made);
     return made;
   }
 

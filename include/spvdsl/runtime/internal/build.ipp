@@ -16,6 +16,7 @@
 #include "spvdsl/runtime/internal/branch_depth.hpp"
 #include "spvdsl/runtime/internal/execution_modes.hpp"
 #include "spvdsl/runtime/internal/numbers.hpp"
+#include "spvdsl/runtime/internal/precompiled_faults.hpp"
 #include "spvdsl/spirv/reflect/outline.hpp"
 
 namespace spvdsl {
@@ -162,13 +163,7 @@ inline Built build_module(const BuildSettings& settings, const ir::Module& modul
        .checked = options.checked.value_or(settings.checked && !options.robust) || settings.always_checked || shadow,
        .unproven_checks = resources.unproven_checks,
        .move_tables = !resources.keeps_tables,
-       .guard_address_loads = settings.device.loads_while_inactive,
-       .relax_subgroup_barriers = settings.device.abandons_waiting_subgroups,
-       .spare_addends = settings.device.overwrites_addends,
-       .vote_by_component = settings.device.votes_on_first_component,
-       .measure_each_buffer = settings.device.mismeasures_buffers,
-       .measure_each_image = settings.device.mismeasures_images,
-       .pass_addresses_as_words = settings.device.crashes_on_address_phis,
+       .faults = settings.device.faults,
        .sanitize = sanitize,
        .limits = launch_limits(settings.device),
        .splits_grid = resources.splits_grid,
@@ -227,7 +222,7 @@ inline Built build_precompiled(const BuildSettings& settings, const std::vector<
                                const RunOptions& options) {
   if (options.checked == true) throw Error("precompiled SPIR-V cannot be checked");
   if (options.sanitize) throw Error("precompiled SPIR-V cannot be sanitized");
-  PipelineSource source{.words = words};
+  PipelineSource source{.words = avoid_faults(words, settings.device.faults)};
   source.constants = constants_for(reflect(words), options.specialize);
   const std::vector<SpecBits> values = spec_bits(source.constants);
   const Reflection module = reflect(words, values);

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "spvdsl/passes/drivers/driver_faults.hpp"
 #include "spvdsl/runtime/internal/feature_chain.hpp"
 
 namespace spvdsl::detail::runtime {
@@ -25,18 +26,7 @@ struct PhysicalDevice {
   uint64_t import_alignment = 0;
   /// The most descriptor sets that one command buffer may use.
   size_t max_descriptor_sets = SIZE_MAX;
-  /// Whether the driver needs passes/safety/guard_loads.hpp.
-  bool loads_while_inactive = false;
-  /// The driver has the fault that passes/safety/subgroup_barriers.hpp works round.
-  bool abandons_waiting_subgroups = false;
-  /// The same for passes/safety/spare_addends.hpp.
-  bool overwrites_addends = false;
-  /// The same for passes/safety/scalar_votes.hpp.
-  bool votes_on_first_component = false;
-  /// The same for passes/safety/resource_sizes.hpp.
-  bool mismeasures_buffers = false, mismeasures_images = false;
-  /// The same for passes/safety/address_phis.hpp.
-  bool crashes_on_address_phis = false;
+  DriverFaults faults;
   /// How deep branches may nest before the driver gets them wrong; 0 for no known limit.
   uint32_t max_branch_depth = 0;
   /// The valid bits of the queue's timestamps; 0 if it has none.

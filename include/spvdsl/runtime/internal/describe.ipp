@@ -286,9 +286,11 @@ class Describer {
     if (driver.driverID == VK_DRIVER_ID_MESA_LLVMPIPE) remove_lavapipe_faults();
     if (driver.driverID == VK_DRIVER_ID_GOOGLE_SWIFTSHADER) {
       target_.unrolls_loops = false;
-      device_.votes_on_first_component = true;
-      device_.crashes_on_address_phis = true;
-      device_.mismeasures_buffers = device_.mismeasures_images = true;
+      device_.faults = {.votes_on_first_component = true,
+                        .mismeasures_buffers = true,
+                        .mismeasures_images = true,
+                        .crashes_on_address_phis = true,
+                        .loses_special_values = true};
     }
   }
 
@@ -297,10 +299,10 @@ class Describer {
     using enum Feature;
     // Each descriptor set is a memory mapping, and lavapipe crashes when it passes Linux's limit of 65,530 mappings.
     device_.max_descriptor_sets = 30000;
-    device_.loads_while_inactive = true;
-    device_.mismeasures_buffers = true;
-    device_.abandons_waiting_subgroups = true;
-    device_.overwrites_addends = true;
+    device_.faults = {.loads_while_inactive = true,
+                      .abandons_waiting_subgroups = true,
+                      .overwrites_addends = true,
+                      .mismeasures_buffers = true};
     // Its stack of execution masks has this many entries, and it ignores the conditions that do not fit.
     device_.max_branch_depth = 80;
     remove({matrix_reductions});                        // wrong by row or column, from 16 by 16 up

@@ -25,8 +25,6 @@ inline Expr scalar_of_words(Expr words, TypeId scalar) {
   return type.of_bools() ? words > 0 : words.to(words.module().integer(type.bits, false)).as(scalar);
 }
 
-inline uint32_t component_count(Expr x) { return x.type().is_scalar() ? 1 : x.type().length; }
-
 class LaneExchange {
  public:
   LaneExchange(Rewriter& pass, Features native) : pass_(pass), b_(pass.b), module_(pass.out), native_(native) {}

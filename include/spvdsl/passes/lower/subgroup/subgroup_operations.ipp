@@ -229,11 +229,8 @@ class SubgroupLowering final : public Rewriter {
     switch (const spv::Op op = in[old].op()) {
       case spv::OpGroupNonUniformAll: return vote(spv::OpGroupNonUniformLogicalAnd);
       case spv::OpGroupNonUniformAny: return vote(spv::OpGroupNonUniformLogicalOr);
-      case spv::OpGroupNonUniformAllEqual: {
-        Expr all = expr(out.boolean(true));
-        for (uint32_t i = 0; i < component_count(x); ++i) all = both(all, are_all_equal(old, component(x, i)));
-        return all;
-      }
+      case spv::OpGroupNonUniformAllEqual:
+        return all_components(x, [&](Expr each) { return are_all_equal(old, each); });
       case spv::OpGroupNonUniformBallot: return ballot(x);
       case spv::OpGroupNonUniformInverseBallot: return LaneExchange::has_lane(x, lanes_.lane());
       case spv::OpGroupNonUniformBallotBitExtract: return LaneExchange::has_lane(x, number(old, Role::lane));

@@ -17,5 +17,5 @@ SPVDSL_INLINE ir::Module measure_each_resource(const ir::Module& module, bool im
 }  // namespace spvdsl::detail::passes
 
 #ifndef SPVDSL_COMPILED
-#include "spvdsl/passes/safety/resource_sizes.ipp"
+#include "spvdsl/passes/drivers/resource_sizes.ipp"
 #endif

@@ -15,5 +15,5 @@ SPVDSL_INLINE ir::Module guard_address_loads(const ir::Module& module, Features 
 }  // namespace spvdsl::detail::passes
 
 #ifndef SPVDSL_COMPILED
-#include "spvdsl/passes/safety/guard_loads.ipp"
+#include "spvdsl/passes/drivers/guard_loads.ipp"
 #endif

@@ -1,4 +1,4 @@
-#include "spvdsl/passes/safety/guard_loads.hpp"
+#include "spvdsl/passes/drivers/guard_loads.hpp"
 
 #include "spvdsl/passes/rewrite/rewriter.hpp"
 

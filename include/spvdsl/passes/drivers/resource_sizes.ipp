@@ -1,4 +1,4 @@
-#include "spvdsl/passes/safety/resource_sizes.hpp"
+#include "spvdsl/passes/drivers/resource_sizes.hpp"
 
 #include <algorithm>
 
