@@ -66,6 +66,16 @@ TEST_CASE("a loop whose condition nothing in it can change is refused") {
         while_([&] { return i < 9; }, [&] { continue_if(v[i] < 0), break_if(v[i] == 0), sum += v[i]; });
         v[0] = sum;
       },
+      [](Span<int> v) {
+        const Shared<int> tile(4);
+        for_(0, v[0], [&] {
+          tile[local_id().x] = v[1];
+          workgroup_barrier();
+          Int i;
+          while_([&] { return i < 4 && tile[i] > 0; }, [&] { v[2] += tile[i]; });
+          workgroup_barrier();
+        });
+      },
       [](Span<int> v) { while_([] { return true; }, [&] { v[0] += 1; }); },
       [](Span<int> v) {
         const Bool done = v[0] > 9;
@@ -128,6 +138,19 @@ TEST_CASE("a loop that has a way to end is not refused") {
       [](Span<int> v) { while_([&] { return coherent(v)[0] == 0; }, [] {}); },
       [](Span<int> v) { while_([&] { return v[0] == 0; }, [] { workgroup_barrier(); }); },
       [](Span<int>) { while_([] { return !subgroup_elect(); }, [] {}); },
+      [](Span<int>) {
+        const Shared<int> flag(1);
+        workgroup_barrier();
+        if_(local_id().x > 0, [&] { while_([&] { return flag[0] == 0; }, [] {}); }).else_([&] { flag[0] = 1; });
+      },
+      [](Span<int> v) {
+        const Shared<int> turn(1);
+        for_(0, v[0], [&](Int i) {
+          turn[0] = i;
+          workgroup_barrier();
+          while_([&] { return turn[0] == i; }, [] {});
+        });
+      },
   };
   for (const KernelBody& body : waiting) CHECK(trace_error(body) == "it traced without an error");
 }
@@ -187,6 +210,30 @@ TEST_CASE("a GLSL loop whose condition nothing changes is a fault if it would ru
   CHECK(outcome(shader("while (true) { if (++sum < 3) continue; if (first < end) break; }"), {1, 7, 0, 0}) == "3");
   CHECK(outcome(shader("for (bool on = true; on;) { if (++sum > 3) on = false; }"), {1, 7, 0, 0}) == "4");
   CHECK(!is_checked(shader("do { if (first > 0) break; ++sum; } while (false);")));
+}
+
+TEST_CASE("a pass that changes nothing that the exits depend on is a fault") {
+  // Each ends with the sum 3 where `step` is 1, and is stuck where it is 0.
+  for (const char* loop :
+       {"for (int i = step; i < end; i *= 2) ++sum;", "for (int i = -1 + 5 * step; i != 0; i >>= 1) ++sum;",
+        "for (int i = 4; i < end;) { if (step == 0 && i == 5) continue; ++i; ++sum; }",
+        "int low = 0, high = 8; while (low < high) { int m = (low + high) / 2; ++sum;"
+        "  if (m <= end - 5) low = m + step; else high = m; }",
+        "for (ivec2 p = ivec2(1, step); p.x < end; p.x += p.y * p.x) ++sum;",
+        "for (float x = intBitsToFloat(step == 0 ? -1 : 0x3f800000); floatBitsToUint(x) != 0x41000000; x *= 2) "
+        "++sum;"}) {
+    CAPTURE(loop);
+    const auto kernel = shader(loop);
+    CHECK(outcome(kernel, {1, 7, 1, 0}) == "3");
+    CHECK_THAT(outcome(kernel, {1, 7, 0, 0}), ContainsSubstring(":5: a pass of this loop changed nothing"));
+  }
+  // The condition's own value stands still for two passes, while those that it will get move along.
+  CHECK(outcome(shader("for (int a = 0, b = 0, c = 0; a < end; a = b, b = c, c = end) ++sum;"), {1, 7, 0, 0}) == "3");
+  for (const char* usual : {"for (int s = 1; s < end; s *= 2) ++sum;", "for (int s = end; s > 0; s >>= 1) ++sum;",
+                            "for (uint s = end; s != 0; s /= 2) ++sum;", "for (uint s = 2; s < end; s <<= 1) ++sum;"}) {
+    CAPTURE(usual);
+    CHECK(!is_checked(shader(usual)));
+  }
 }
 
 TEST_CASE("a stuck loop's fault ends the loops around it") {

@@ -1,9 +1,11 @@
 // The ways out of a loop, and whether one pass of the loop can decide them otherwise than the pass before.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "spvdsl/analysis/effects.hpp"
+#include "spvdsl/analysis/shared/barriers.hpp"
 
 namespace spvdsl::detail::analysis {
 
@@ -24,11 +26,12 @@ class LoopExits {
   SPVDSL_INLINE ir::Value sole_source(ir::Value id) const;
 
   /// False only if each exit that is not taken in the first pass is never taken. It counts on other invocations
-  /// changing only shared, coherent or volatile memory, or memory that is read atomically or after a barrier.
-  /// `fixed` is a carried value that is known to stay the same.
+  /// changing only coherent or volatile memory, memory that is read atomically or after a barrier, and shared memory
+  /// that they write with no barrier between that and the loop. `fixed` is a carried value known to stay the same.
   SPVDSL_INLINE bool may_change(ir::Value fixed = {});
-  /// The same question for one value.
-  SPVDSL_INLINE bool value_may_change(ir::Value id);
+  /// The carried values that the exits depend on, in this pass or a later one. A pass that changes none of them is
+  /// repeated for ever. Nothing if the exits also depend on anything else that may change.
+  SPVDSL_INLINE std::optional<std::vector<ir::Value>> deciding_values();
 
  private:
   struct State {
@@ -41,10 +44,13 @@ class LoopExits {
 
   SPVDSL_INLINE void visit(ir::RegionId region, ir::Value around);
   SPVDSL_INLINE void follow(ir::Value id);
-  SPVDSL_INLINE bool any_may_change(ir::Values starts, ir::Value fixed);
+  /// With `own_phis`, it lists the loop's own phis there, and goes on through what is passed to them.
+  SPVDSL_INLINE bool search(ir::Value fixed, std::vector<ir::Value>* own_phis);
+  SPVDSL_INLINE bool follow_own_phi(ir::Value id);
   SPVDSL_INLINE bool local_may_change(ir::Value pointer) const;
   SPVDSL_INLINE bool changes_by_itself(ir::Value id);
   SPVDSL_INLINE bool memory_may_change(ir::Value pointer);
+  SPVDSL_INLINE bool shared_may_change(ir::Value pointer);
   bool is_inside(ir::Value id) const { return states_[id.index].loop == loop_; }
 
   const ir::Module& module_;
@@ -52,6 +58,7 @@ class LoopExits {
   std::vector<State> states_;
   ir::Value loop_;
   Footprint footprint_;
+  std::optional<SharedBarriers> barriers_;
   std::vector<ir::Value> exits_, writers_, waiting_;
   /// Its exits, and the `continue`s that can go round one.
   std::vector<ir::Value> jumps_;

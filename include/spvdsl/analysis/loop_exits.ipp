@@ -4,6 +4,7 @@
 #include <optional>
 #include <utility>
 
+#include "spvdsl/analysis/shared/concurrent_code.hpp"
 #include "spvdsl/ir/core/regions.hpp"
 
 namespace spvdsl::detail::analysis {
@@ -96,6 +97,16 @@ SPVDSL_INLINE bool LoopExits::local_may_change(ir::Value pointer) const {
   return false;
 }
 
+SPVDSL_INLINE bool LoopExits::shared_may_change(ir::Value pointer) {
+  if (effects_.may_write(footprint_, pointer)) return true;
+  if (!barriers_) barriers_.emplace(module_);
+  const std::vector<ir::Value> others = ConcurrentCode(module_, *barriers_, loop_).statements();
+  for (const ir::Value each : others) {
+    if (effects_.may_write(effects_.of(each), pointer)) return true;
+  }
+  return others.empty();
+}
+
 SPVDSL_INLINE bool LoopExits::memory_may_change(ir::Value pointer) {
   const ir::Value origin = origin_of(module_, pointer);
   if (is_inside(origin)) {
@@ -112,7 +123,7 @@ SPVDSL_INLINE bool LoopExits::memory_may_change(ir::Value pointer) {
   const unsigned access = type.access | module_.type_of(pointer).access;
   if (!pointer || (access & (ir::access_any_coherent | ir::access_non_private | ir::access_volatile)) != 0) return true;
   switch (type.storage) {
-    case spv::StorageClassWorkgroup: return true;
+    case spv::StorageClassWorkgroup: return (footprint_.traits & ir::orders_memory) != 0 || shared_may_change(pointer);
     case spv::StorageClassInput:
     case spv::StorageClassPushConstant: return false;
     case spv::StorageClassFunction: return local_may_change(pointer);
@@ -146,18 +157,40 @@ SPVDSL_INLINE bool LoopExits::changes_by_itself(ir::Value id) {
   return false;
 }
 
-SPVDSL_INLINE bool LoopExits::may_change(ir::Value fixed) { return any_may_change(jumps_, fixed); }
+SPVDSL_INLINE bool LoopExits::may_change(ir::Value fixed) { return search(fixed, nullptr); }
 
-SPVDSL_INLINE bool LoopExits::value_may_change(ir::Value id) { return any_may_change({id}, {}); }
+SPVDSL_INLINE std::optional<std::vector<ir::Value>> LoopExits::deciding_values() {
+  std::vector<ir::Value> own_phis, deciding;
+  if (search({}, &own_phis)) return std::nullopt;
+  for (const ir::Value carried : ir::parameters_of(module_, module_.regions_of(loop_)[0])) {
+    if (std::ranges::count(own_phis, carried) != 0) deciding.push_back(carried);
+  }
+  return deciding;
+}
 
-SPVDSL_INLINE bool LoopExits::any_may_change(ir::Values starts, ir::Value fixed) {
+SPVDSL_INLINE bool LoopExits::follow_own_phi(ir::Value id) {
+  bool is_own = false;
+  ir::for_each_incoming(module_, loop_, [&](ir::Value phi, ir::Value incoming, ir::Value source) {
+    if (phi != id) return;
+    is_own = true;
+    follow(incoming);
+    follow(source);
+  });
+  return is_own;
+}
+
+SPVDSL_INLINE bool LoopExits::search(ir::Value fixed, std::vector<ir::Value>* own_phis) {
   ++search_;
   waiting_.clear();
-  for (const ir::Value start : starts) follow(start);
+  for (const ir::Value jump : jumps_) follow(jump);
   while (!waiting_.empty()) {
     const ir::Value id = waiting_.back();
     waiting_.pop_back();
     if (id == fixed) continue;
+    if (own_phis != nullptr && ir::is_phi(module_, id) && !states_[id.index].choice && follow_own_phi(id)) {
+      own_phis->push_back(id);
+      continue;
+    }
     if (changes_by_itself(id)) return true;
     follow(around(id));
     if (module_[id].op() == spv::OpBranchConditional) {

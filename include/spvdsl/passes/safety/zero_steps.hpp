@@ -1,4 +1,5 @@
-// Reports a loop whose step is 0, or whose exits nothing changes, and keeps it from spinning.
+// Reports a loop whose step is 0, or in which a pass changes nothing that its exits depend on, and keeps it from
+// spinning.
 #pragma once
 
 #include "spvdsl/ir/core/module.hpp"
