@@ -60,7 +60,7 @@ class RandomExits {
            text_of(main_, "return;") + "}";
   }
 
-  /// Most conditions hold for all or for none. Those around a barrier always do, since only exits are checked.
+  /// Most conditions hold for all or for none.
   Words conditions() {
     Words words;
     for (const bool is_uniform : is_uniform_) {
@@ -90,7 +90,7 @@ class RandomExits {
   };
   using Block = std::vector<Statement>;
   struct Context {
-    bool may_call = true, may_wait = true, may_break = false, in_loop = false;
+    bool may_call = true, may_break = false, in_loop = false;
   };
   /// The invocations that went each way.
   struct Flow {
@@ -103,8 +103,7 @@ class RandomExits {
     Block made;
     for (uint32_t count = 1 + pick(3); count-- > 0;) {
       Statement each{static_cast<Kind>(pick(depth == 0 ? 6 : 10)), static_cast<uint32_t>(is_uniform_.size())};
-      if ((each.kind == Kind::barrier && !context.may_wait) || (each.kind == Kind::break_ && !context.may_break) ||
-          (each.kind == Kind::call && !(context.may_call && context.may_wait)) ||
+      if ((each.kind == Kind::break_ && !context.may_break) || (each.kind == Kind::call && !context.may_call) ||
           (each.kind == Kind::continue_ && !context.in_loop)) {
         each.kind = Kind::work;
       }
@@ -113,8 +112,8 @@ class RandomExits {
       each.looks_uniform = is_uniform && pick(2) == 0;
       if (each.kind >= Kind::branch) {
         const bool is_loop = each.kind == Kind::loop || each.kind == Kind::do_loop;
-        const Context inner{context.may_call, context.may_wait && (is_uniform || is_loop),
-                            context.may_break || each.kind != Kind::branch, context.in_loop || is_loop};
+        const Context inner{context.may_call, context.may_break || each.kind != Kind::branch,
+                            context.in_loop || is_loop};
         each.first = block(depth - 1, inner);
         if (!is_loop) each.second = block(depth - 1, inner);
       }
@@ -231,6 +230,19 @@ TEST_CASE("the fault names the exit that was taken") {
   CHECK_THAT(launch(kernel, {99, 20}).fault, Catch::Matchers::Matches(".*:12: .*barrier.*:10, in .*"));
 }
 
+TEST_CASE("a barrier under a condition that part of the workgroup fails is a fault") {
+  const WordKernel kernel = shader(R"(void main() {
+    if (t < given[0]) {
+      barrier();
+      results[t] = 1;
+    }
+    barrier();
+  })");
+  CHECK(launch(kernel, {width}).results == Words(width, 1));
+  CHECK(launch(kernel, {0}).results == Words(width, 0));
+  CHECK_THAT(launch(kernel, {5}).fault, Catch::Matchers::Matches(".*:9: .*barrier.*:8, in .*"));
+}
+
 TEST_CASE("a loop that waits for an invocation that has left ends") {
   const WordKernel kernel = shader(R"(shared uint left;
   uint wait() {
@@ -272,6 +284,7 @@ TEST_CASE("a module is left as it is where no barrier can be missed") {
   CHECK(is_checked(shader("void main() { if (t > given[0]) return; barrier(); }")));
   for (const char* text : {
            "void main() { if (gl_WorkGroupID.x > given[0]) return; barrier(); }",
+           "void main() { if (gl_WorkGroupID.x > given[0]) barrier(); }",
            "void main() { barrier(); if (t > given[0]) return; results[t] = 1; }",
            "void main() { for (uint i = 0; i < given[0]; ++i) { barrier(); if (t > i) continue; results[t] = i; } }",
            "void main() { uint i; for (i = t; i < 99; ++i) if (given[i] == 0) break; for (i = 0; i < 4; ++i) "
@@ -286,7 +299,7 @@ TEST_CASE("a module is left as it is where no barrier can be missed") {
   }
 }
 
-TEST_CASE("random programs fault exactly when an exit makes part of the workgroup miss a barrier", "[random]") {
+TEST_CASE("random programs fault exactly when part of the workgroup misses a barrier", "[random]") {
   const char* const asked = std::getenv("SPVDSL_RANDOM_PROGRAMS");
   const int programs = asked != nullptr ? std::atoi(asked) : 12;
   int faults = 0, runs = 0;

@@ -1,6 +1,6 @@
 // No barrier is ever run by part of a workgroup, so no driver can hang. Each invocation has a word, `absent`, and while
-// that is 0 the whole workgroup is in step. Where some may take an exit that skips a barrier, all vote first. If any
-// leaves, `absent` names its line in those that stay, and a barrier reports that instead of waiting.
+// that is 0 the whole workgroup is in step. Where some may take an exit or a branch that skips a barrier, all vote
+// first. If any leaves, `absent` names its line in those that stay, and a barrier reports that instead of waiting.
 //
 //   before:  if (c) return;  ...  barrier
 //   after:   absent = vote(c ? line : 0); if (c) return;  ...  if (absent == 0) barrier else report
@@ -283,7 +283,6 @@ class BarrierChecks {
 
   bool visit_choice(Value id, ir::Cursor before) {
     const size_t awaited = awaited_;
-    const uint32_t votes_before = votes_;
     const std::vector<Value> exits = exits_in(id, id);
     const auto [first, second] = module_.regions_of(id);
     bool splits = false;
@@ -302,8 +301,7 @@ class BarrierChecks {
       splits = open_.back().splits != 0;
       open_.pop_back();
     }
-    // A barrier under a divergent condition, with no exit in sight, is for the sanitizer to find.
-    if (goes_one_way(id) || (votes_ == votes_before && exits.empty())) return splits;
+    if (goes_one_way(id)) return splits;
     b_.cursor = before;
     module_.place = module_.details(id).place;
     second ? vote_on_arms(id, exits) : vote_on_cases(id);
