@@ -41,6 +41,7 @@
 #include "spvdsl/runtime/internal/faults.ipp"
 #include "spvdsl/runtime/internal/feature_chain.ipp"
 #include "spvdsl/runtime/internal/hazards.ipp"
+#include "spvdsl/runtime/internal/held_layouts.ipp"
 #include "spvdsl/runtime/internal/host_layout.ipp"
 #include "spvdsl/runtime/internal/image_layouts.ipp"
 #include "spvdsl/runtime/internal/image_levels.ipp"
@@ -60,7 +61,10 @@
 #include "spvdsl/runtime/internal/launch_overlaps.ipp"
 #include "spvdsl/runtime/internal/launch_resources.ipp"
 #include "spvdsl/runtime/internal/launch_shadow.ipp"
+#include "spvdsl/runtime/internal/launch_weights.ipp"
 #include "spvdsl/runtime/internal/logical_device.ipp"
+#include "spvdsl/runtime/internal/matrix_forms.ipp"
+#include "spvdsl/runtime/internal/matrix_uses.ipp"
 #include "spvdsl/runtime/internal/named_arguments.ipp"
 #include "spvdsl/runtime/internal/pipeline.ipp"
 #include "spvdsl/runtime/internal/pipeline_cache.ipp"
@@ -85,6 +89,7 @@
 #include "spvdsl/runtime/internal/timestamps.ipp"
 #include "spvdsl/runtime/internal/tuning.ipp"
 #include "spvdsl/runtime/internal/vulkan.ipp"
+#include "spvdsl/runtime/internal/weight_commands.ipp"
 #include "spvdsl/runtime/internal/weights.ipp"
 
 // These need nlohmann/json. Without SPVDSL_COMPILED, tuner.hpp and profile_trace.hpp include them.

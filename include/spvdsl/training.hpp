@@ -3,4 +3,5 @@
 
 #include "spvdsl/library/learned.hpp"
 #include "spvdsl/library/optimizers.hpp"
+#include "spvdsl/library/parameter_layout.hpp"
 #include "spvdsl/library/parameters.hpp"

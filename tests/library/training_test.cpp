@@ -204,6 +204,54 @@ TEST_CASE("a Learned of vectors is a span, and Parameters serve where a span is 
   CHECK(outputs[0].download()[0] == vec2{14, 14});
 }
 
+TEST_CASE("a layer in an optimal layout learns a linear map") {
+  const Device& gpu = device();
+  constexpr uint32_t rows = 3, columns = 5, samples = 16;
+  ParameterLayout<half> layout(gpu);
+  const auto w = layout.matrix<rows, columns>();
+  const auto bias = layout.vector<rows>();
+  const Kernel learn({.workgroup = {samples}}, [&](Learned<half> weights, Span<const half> xs, Span<const half> ys) {
+    CoopVec<half, columns> x;
+    CoopVec<half, rows> y;
+    x.load(xs, 8 * local_id().x);
+    y.load(ys, 8 * local_id().x);
+    const CoopVec<half, rows> error = (w(weights) * x + bias(weights) - y) * Half(weights.loss_scale()[0]);
+    outer_product_accumulate(w.gradient(weights), error, x);
+    reduce_sum_accumulate(bias.gradient(weights), cast<float>(error));
+  });
+
+  const Floats truth = random_reals(layout.size(), 2);
+  const auto xs = random_reals<half>(8 * samples, 3);
+  std::vector<half> ys(8 * samples);
+  Doubles first_gradient(layout.size());
+  for (uint32_t i = 0; i < samples * rows; ++i) {
+    const uint32_t row = i % rows, at = i / rows * 8;
+    float sum = truth[bias.first + row];
+    for (uint32_t k = 0; k < columns; ++k) sum += truth[w.first + row * columns + k] * xs[at + k];
+    const double y = ys[at + row] = half(sum);
+    first_gradient[bias.first + row] -= y;
+    for (uint32_t k = 0; k < columns; ++k) first_gradient[w.first + row * columns + k] -= y * xs[at + k];
+  }
+  const Buffer inputs(gpu, xs), targets(gpu, ys);
+
+  // The scale starts so high that the first steps overflow.
+  Parameters<half> weights(gpu, layout, gpu.prepare(learn), Floats(layout.size()), {.initial = 1 << 17});
+  Stream stream(gpu);
+  stream.run(learn, Groups(1), weights, inputs, targets);
+  sgd(stream, weights, {.rate = 0.03, .momentum = 0.5F});
+  for (int i = 0; i < 100; ++i) stream.submit();
+  CHECK(largest_difference(weights.download(), Doubles(truth.begin(), truth.end())) < 3e-3);
+  CHECK(weights.progress().skipped >= 2);
+
+  Parameters<half> fresh(gpu, layout, gpu.prepare(learn), Floats(layout.size()));
+  gpu.run(learn, Groups(1), fresh, inputs, targets);
+  CHECK(largest_difference(fresh.download_gradient(), first_gradient) < 1e-5);
+
+  Parameters<half> plain(gpu, Floats(64));
+  CHECK_THROWS_WITH(gpu.run(learn, Groups(1), plain, inputs, targets),
+                    ContainsSubstring("argument 1 belongs to Parameters") && ContainsSubstring("ParameterLayout"));
+}
+
 TEST_CASE("training refuses what it cannot do right") {
   const Device& gpu = device();
   CHECK_THROWS_WITH(Parameters<half>(gpu, Floats{1, 1e5F}), ContainsSubstring("value 1 is 100000"));

@@ -35,13 +35,6 @@ void count_up(TensorSpan<T, 2> tensor) {
 template <class T>
 using CountUp = Kernel<void(TensorSpan<T, 2>)>;
 
-void train_layer(Span<const half> weights, Span<half> v, Span<float> gradient) {
-  CoopVec<half, 8> x;
-  x.load(v, 0);
-  const CoopVec<half, 2> y = MatrixView<const half, 2, 8>(weights, 0, Layout::inferencing_optimal) * x;
-  outer_product_accumulate(MatrixView<float, 2, 8>(gradient, 0, Layout::training_optimal), y, x);
-}
-
 }  // namespace
 
 TEST_CASE("data reaches a discrete GPU, and comes back, through memory that is not coherent") {
@@ -326,42 +319,6 @@ TEST_CASE("precompiled cooperative and long vectors need types and lengths that 
   CHECK(prepared(product(half{})).native.has(Feature::cooperative_vector));
   CHECK_THROWS_WITH(prepared(product(float{})), ContainsSubstring("cooperative vector types"));
   CHECK_THROWS_WITH(prepared([](Span<vec<float, 2048>> v) { v[0] *= 2; }), ContainsSubstring("maxVectorComponents"));
-}
-
-TEST_CASE("the driver converts the weights of a native kernel, and only those") {
-  const Device gpu = mock_gpu();
-  const Kernel layer({}, train_layer);
-  std::vector<half> rows;
-  for (int i = 1; i <= 16; ++i) rows.emplace_back(i);
-  const LayoutChange change{2, 8, Layout::row_major, Layout::inferencing_optimal};
-
-  const KernelReport native = gpu.prepare(layer, {.lowering = Lowering::never});
-  const std::vector<half> opaque = convert_layout(gpu, native, rows, change);
-  CHECK((opaque.size() == 96 && opaque[50] == 16));
-  CHECK(convert_layout(gpu, native, opaque, {2, 8, change.to, change.from}) == rows);
-  CHECK_THROWS_WITH(convert_layout(gpu, native, rows, {2, 8, change.to, change.from}), ContainsSubstring("needs 132"));
-  CHECK_THROWS_WITH(convert_layout(gpu, native, std::vector<int8_t>(16), change), ContainsSubstring("element type"));
-
-  CHECK(convert_layout(gpu, gpu.prepare(layer, {.lowering = Lowering::always}), rows, change)[0] == 1);
-}
-
-TEST_CASE("without training, the driver converts a kernel's weights and the host its gradients") {
-  const Device gpu = mock_gpu();
-  const Kernel layer({}, train_layer);
-  const Features training{Feature::cooperative_vector_training};
-  const KernelReport report = gpu.prepare(layer, {.masked = training, .native = {Feature::cooperative_vector}});
-  CHECK(report.lowered.has(Feature::cooperative_vector_training));
-  CHECK_THROWS_WITH(gpu.prepare(layer, {.masked = training, .native = training}),
-                    ContainsSubstring("OuterProductAccumulate") && ContainsSubstring("mock_gpu_test.cpp:"));
-
-  std::vector<half> rows;
-  for (int i = 1; i <= 16; ++i) rows.emplace_back(i);
-  const std::vector<half> weights =
-      convert_layout(gpu, report, rows, {2, 8, Layout::row_major, Layout::inferencing_optimal});
-  const std::vector<half> sums = convert_layout(gpu, report, rows, {2, 8, Layout::row_major, Layout::training_optimal});
-  CHECK(weights.at(50) == 16);
-  CHECK(sums.at(15) == 16);
-  CHECK(convert_layout(gpu, report, weights, {2, 8, Layout::inferencing_optimal, Layout::training_optimal}) == sums);
 }
 
 TEST_CASE("float controls differ by width only as far as the device can set them apart") {

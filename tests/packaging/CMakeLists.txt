@@ -51,6 +51,7 @@ file(CONFIGURE OUTPUT after_windows_macros.cpp CONTENT [[
 #include <spvdsl/library/tuned.hpp>
 #include <spvdsl/profile_trace.hpp>
 #include <spvdsl/runtime/vulkan.hpp>
+#include <spvdsl/training.hpp>
 #include <spvdsl/tuner.hpp>
 ]])
 target_sources(each_header PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/after_windows_macros.cpp)

@@ -79,6 +79,7 @@ std::vector<Memory> Shader::run(Route route, std::vector<Memory> buffers, unsign
   for (const Memory& memory : buffers) {
     const auto binding = static_cast<int>(arguments.size());
     arguments.emplace_back(binding, on_device.emplace_back(device(), memory.bytes));
+    trust_layouts(on_device.back());
   }
   device().run(module, options, Groups(groups), arguments);
   for (size_t i = 0; i < buffers.size(); ++i) buffers[i].bytes = on_device[i].download();

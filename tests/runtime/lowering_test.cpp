@@ -79,7 +79,7 @@ TEST_CASE("converted weights are what the kernel's optimal layout means") {
   for (int i = 0; i < 5; ++i) xs[i] = half(i + 1);
 
   const KernelReport report = gpu.prepare(multiply, options);
-  const std::vector<half> weights = convert_layout(gpu, report, by_column, {3, 5, Layout::column_major, optimal});
+  const auto weights = convert_layout(gpu, report, by_column, {3, 5, Layout::column_major, optimal});
   CHECK(weights.size() % 32 == 0);
   CHECK(convert_layout(gpu, report, weights, {3, 5, optimal, Layout::column_major}) == by_column);
   CHECK_THROWS_WITH(convert_layout(gpu, report, by_column, {4, 5, Layout::row_major, optimal}),

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "spvdsl/error.hpp"
+#include "spvdsl/runtime/weights.hpp"
 
 namespace spvdsl::tool {
 
@@ -68,6 +69,7 @@ void Bound::place_blocks() {
       continue;
     }
     Buffer buffer(device_, block.bytes);
+    if (!device_.target().features.has(Feature::cooperative_vector)) trust_layouts(buffer);
     for (const Block::Part& part : block.parts) resources[part.resource].memory = buffer.slice(part.offset, part.size);
     arguments.emplace_back(slot, buffer);
   }
@@ -190,6 +192,8 @@ void Bound::bind_member(const Parameter& parameter, const Given& given, bool is_
 Resource& Bound::add_buffer(const Given& given, const Layout& layout, bool is_raw, bool writable) {
   Contents contents = read(given, layout, is_raw);
   Buffer buffer(device_, contents.to_memory());
+  // A file cannot say its layout. The lowered optimal layouts are documented, and the driver's must be given raw.
+  if (is_raw || !device_.target().features.has(Feature::cooperative_vector)) trust_layouts(buffer);
   return resources.emplace_back(Resource{given, std::move(contents), writable, std::move(buffer)});
 }
 

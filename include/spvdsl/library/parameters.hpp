@@ -3,6 +3,7 @@
 
 #include "spvdsl/library/internal/parameter_store.hpp"
 #include "spvdsl/library/learned.hpp"
+#include "spvdsl/library/parameter_layout.hpp"
 
 namespace spvdsl {
 
@@ -22,6 +23,13 @@ class Parameters {
   Parameters(const Device& device, std::span<const float> initial, const LossScaling& scaling = {})
       : Parameters(std::make_unique<Store>(
             device, detail::library::in_order(initial.size(), sizeof(T) / sizeof(Scalar)), initial, scaling)) {}
+
+  /// With matrices in optimal layouts. `learner` is what Device::prepare gives for the kernel that adds to the
+  /// gradient.
+  Parameters(const Device& device, const ParameterLayout<Scalar>& layout, const KernelReport& learner,
+             std::span<const float> initial, const LossScaling& scaling = {})
+    requires std::is_same_v<T, Scalar>
+      : Parameters(std::make_unique<Store>(device, layout.slots_.placing(device, learner), initial, scaling)) {}
 
   /// The number of floats in the master copy.
   size_t size() const { return store_ ? store_->size() : 0; }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
@@ -36,7 +37,8 @@ class Buffer {
   /// A copy of a contiguous range.
   template <detail::runtime::RangeOf<T> Range>
   Buffer(const Device& device, const Range& values, Placement placement = Placement::device)
-      : raw_(device, std::size(values), sizeof(T), std::data(values), placement) {}
+      : raw_(device, std::size(values), sizeof(T), std::data(values), placement, detail::runtime::matrices_in(values)) {
+  }
 
   /// The host's own memory, without a copy. It must outlive the buffer, and every stream and submission that uses the
   /// buffer.
@@ -53,6 +55,11 @@ class Buffer {
   /// Overwrites as many elements as there are values, starting at `first`.
   void upload(std::span<const T> values, size_t first = 0) {
     raw_.part(first, values.size(), sizeof(T)).upload(values.data());
+  }
+  /// The same, after which the buffer knows the layouts of these weights.
+  template <std::same_as<ConvertedWeights<T>> Weights>
+  void upload(const Weights& weights, size_t first = 0) {
+    raw_.part(first, weights.size(), sizeof(T)).upload(weights.data(), detail::runtime::matrices_in(weights));
   }
   /// Sets every element.
   void fill(const T& value) { raw_.fill(std::as_bytes(std::span(&value, 1))); }

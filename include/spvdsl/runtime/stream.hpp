@@ -90,7 +90,12 @@ class Stream {
   /// Overwrites the buffer. The values are copied now, and there must be one for each element.
   template <detail::runtime::WritableBuffer To>
   Stream& upload(To&& buffer, std::span<const detail::runtime::ElementIn<To>> values) {
-    return upload_bytes(Access::raw(buffer), std::as_bytes(values));
+    return upload_bytes(Access::raw(buffer), std::as_bytes(values), nullptr);
+  }
+  /// The same, after which the buffer knows the layouts of these weights.
+  template <detail::runtime::WritableBuffer To, std::same_as<ConvertedWeights<detail::runtime::ElementIn<To>>> Weights>
+  Stream& upload(To&& buffer, const Weights& weights) {
+    return upload_bytes(Access::raw(buffer), std::as_bytes(std::span(weights)), detail::runtime::matrices_in(weights));
   }
   /// Copies a whole buffer. The two must be of one size, and must not overlap.
   template <detail::runtime::WritableBuffer To>
@@ -127,7 +132,8 @@ class Stream {
   Stream& after(const Submission& work);
 
   /// Starts all that has been recorded. It stays recorded: submit again to replay it. To record more, call clear()
-  /// or extend() first. If a launch cannot take the new value of a Changing, this throws and starts nothing.
+  /// or extend() first. If a launch cannot take the new value of a Changing, or would misread the layout of its
+  /// weights, this throws and starts nothing.
   Submission submit();
   /// Submits, waits, and gives the seconds that the device took.
   double time();
@@ -157,7 +163,8 @@ class Stream {
                  std::span<const detail::runtime::PlacedOperand> operands);
   Stream& declare(const RawBuffer& buffer, bool writes);
   Stream& fill_bytes(const RawBuffer& buffer, std::span<const std::byte> element);
-  Stream& upload_bytes(const RawBuffer& buffer, std::span<const std::byte> bytes);
+  Stream& upload_bytes(const RawBuffer& buffer, std::span<const std::byte> bytes,
+                       const std::vector<detail::runtime::LaidMatrix>* matrices);
   Stream& copy_raw(const RawBuffer& from, const RawBuffer& to);
   Stream& copy_raw(const RawBuffer& from, const RawImage& to);
   Stream& copy_raw(const RawImage& from, const RawBuffer& to);

@@ -30,6 +30,8 @@ struct Controls {
   uint32_t programs_per_pipeline = 0;
 
   int live_objects = 0;
+  /// Those that were recorded as commands.
+  int matrix_conversions = 0;
   std::vector<std::string> labels;
   /// Of the last pipeline.
   uint32_t required_subgroup_size = 0;

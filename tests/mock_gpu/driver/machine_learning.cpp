@@ -1,5 +1,6 @@
 // The objects and host calls of the extensions that lavapipe lacks.
 #include <cstring>
+#include <map>
 #include <span>
 
 #include "driver.hpp"
@@ -71,24 +72,60 @@ VkResult list_vectors(VkPhysicalDevice /*device*/, uint32_t* count, VkCooperativ
               count, out);
 }
 
-VkResult convert_matrix(VkDevice /*device*/, const VkConvertCooperativeVectorMatrixInfoNV* info) {
-  const size_t size = info->srcComponentType == VK_COMPONENT_TYPE_FLOAT32_KHR ? 4 : 2,
-               count = size_t{info->numRows} * info->numColumns;
+/// One for each element.
+std::vector<VkBufferCopy> moves_of(const VkConvertCooperativeVectorMatrixInfoNV& info) {
+  const size_t size = info.srcComponentType == VK_COMPONENT_TYPE_FLOAT32_KHR ? 4 : 2,
+               count = size_t{info.numRows} * info.numColumns;
   constexpr size_t gap = 100;
   const auto offset = [&](VkCooperativeVectorMatrixLayoutNV layout, size_t stride, size_t i) {
-    const size_t row = i / info->numColumns, column = i % info->numColumns;
+    const size_t row = i / info.numColumns, column = i % info.numColumns;
     if (layout == VK_COOPERATIVE_VECTOR_MATRIX_LAYOUT_ROW_MAJOR_NV) return row * stride + column * size;
     if (layout == VK_COOPERATIVE_VECTOR_MATRIX_LAYOUT_COLUMN_MAJOR_NV) return column * stride + row * size;
     return gap + (count - 1 - i) * size;
   };
-  *info->pDstSize =
-      size + std::max(offset(info->dstLayout, info->dstStride, 0), offset(info->dstLayout, info->dstStride, count - 1));
-  for (size_t i = 0; i < count && info->dstData.hostAddress != nullptr; ++i) {
-    std::memcpy(static_cast<std::byte*>(info->dstData.hostAddress) + offset(info->dstLayout, info->dstStride, i),
-                static_cast<const std::byte*>(info->srcData.hostAddress) + offset(info->srcLayout, info->srcStride, i),
-                size);
+  std::vector<VkBufferCopy> moves(count);
+  for (size_t i = 0; i < count; ++i)
+    moves[i] = {offset(info.srcLayout, info.srcStride, i), offset(info.dstLayout, info.dstStride, i), size};
+  return moves;
+}
+
+VkResult convert_matrix(VkDevice /*device*/, const VkConvertCooperativeVectorMatrixInfoNV* info) {
+  *info->pDstSize = 0;
+  for (const auto [from, to, size] : moves_of(*info)) {
+    *info->pDstSize = std::max<size_t>(*info->pDstSize, to + size);
+    if (info->dstData.hostAddress == nullptr) continue;
+    std::memcpy(static_cast<std::byte*>(info->dstData.hostAddress) + to,
+                static_cast<const std::byte*>(info->srcData.hostAddress) + from, size);
   }
   return VK_SUCCESS;
+}
+
+std::map<VkDeviceAddress, VkBuffer> buffers_by_address;
+
+VkDeviceAddress get_buffer_address(VkDevice device, const VkBufferDeviceAddressInfo* info) {
+  const VkDeviceAddress address = REAL(vkGetBufferDeviceAddress)(device, info);
+  buffers_by_address[address] = info->buffer;
+  return address;
+}
+
+void destroy_buffer(VkDevice device, VkBuffer buffer, const VkAllocationCallbacks* allocator) {
+  std::erase_if(buffers_by_address, [&](const auto& each) { return each.second == buffer; });
+  REAL(vkDestroyBuffer)(device, buffer, allocator);
+}
+
+void record_matrix_conversions(VkCommandBuffer commands, uint32_t count,
+                               const VkConvertCooperativeVectorMatrixInfoNV* infos) {
+  for (const VkConvertCooperativeVectorMatrixInfoNV& info : std::span(infos, count)) {
+    const auto [from_start, from] = *std::prev(buffers_by_address.upper_bound(info.srcData.deviceAddress));
+    const auto [to_start, to] = *std::prev(buffers_by_address.upper_bound(info.dstData.deviceAddress));
+    std::vector<VkBufferCopy> moves = moves_of(info);
+    for (VkBufferCopy& move : moves) {
+      move.srcOffset += info.srcData.deviceAddress - from_start;
+      move.dstOffset += info.dstData.deviceAddress - to_start;
+    }
+    REAL(vkCmdCopyBuffer)(commands, from, to, static_cast<uint32_t>(moves.size()), moves.data());
+    ++mock_controls.matrix_conversions;
+  }
 }
 
 const Replacements machine_learning_functions({
@@ -102,6 +139,9 @@ const Replacements machine_learning_functions({
     {"vkCreateDescriptorSetLayout", create_set_layout},
     {"vkUpdateDescriptorSets", update_sets},
     {"vkConvertCooperativeVectorMatrixNV", convert_matrix},
+    {"vkCmdConvertCooperativeVectorMatrixNV", record_matrix_conversions},
+    {"vkGetBufferDeviceAddress", get_buffer_address},
+    {"vkDestroyBuffer", destroy_buffer},
 });
 
 }  // namespace

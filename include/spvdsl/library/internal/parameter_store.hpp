@@ -6,15 +6,10 @@
 #include <memory>
 #include <optional>
 
-#include "spvdsl/library/internal/call.hpp"
+#include "spvdsl/library/internal/placing.hpp"
 #include "spvdsl/library/learned.hpp"
 #include "spvdsl/library/training_options.hpp"
 #include "spvdsl/runtime/internal/bundle_operands.hpp"
-
-namespace spvdsl {
-template <class T>
-class Parameters;
-}  // namespace spvdsl
 
 namespace spvdsl::detail::library {
 
@@ -31,21 +26,6 @@ struct TrainingState {
 };
 SPVDSL_STRUCT(TrainingState, loss_scale, steps, skipped, good_run, mean_weight, square_weight, overflowed, can_lower);
 
-/// Where each number of the master copy lies in the working copy and in the gradient.
-struct Placing {
-  size_t count = 0;
-  /// The scalars in each of those two.
-  size_t room = 0;
-  /// Both are empty if every number lies at its own index.
-  std::vector<uint32_t> in_values{}, in_gradient{};
-};
-
-inline Placing in_order(size_t count, size_t components) {
-  if (count % components == 0) return {count, count};
-  Call("Parameters")
-      .refuse(std::to_string(count) + " floats do not divide into vectors of " + std::to_string(components));
-}
-
 template <class Scalar>
 inline constexpr float largest_finite = std::is_same_v<Scalar, half> ? 65504 : (std::numeric_limits<float>::max)();
 
@@ -53,18 +33,20 @@ inline constexpr float largest_finite = std::is_same_v<Scalar, half> ? 65504 : (
 class ParameterStore {
  public:
   ParameterStore(const Device& device, Placing where, const LossScaling& how)
-      : placing(checked(std::move(where))),
+      : placing(std::move(where)),
         scaling(checked(how)),
         master(device, quads() * 4),
         gradient(device, padded_room()),
         state(device, std::array{TrainingState{.loss_scale = scaling.initial}}),
         before(device, 1),
         places(device, place_table()),
-        device_(device) {}
+        device_(device) {
+    runtime::fix_layouts_of(runtime::Access::raw(gradient), placing.gradient.matrices);
+  }
 
   size_t size() const { return placing.count; }
   uint32_t quads() const { return static_cast<uint32_t>((size() + 3) / 4); }
-  bool has_places() const { return !placing.in_values.empty(); }
+  bool has_places() const { return !placing.values.places.empty(); }
 
   Buffer<float> visible_gradient() { return gradient.slice(0, placing.room); }
   Buffer<float> loss_scale() { return state.as<float>().slice(0, 1); }
@@ -74,7 +56,7 @@ class ParameterStore {
     const float scale = progress().loss_scale;
     const std::vector<float> sums = gradient.download();
     std::vector<float> unscaled(size());
-    for (size_t i = 0; i < size(); ++i) unscaled[i] = sums[has_places() ? placing.in_gradient[i] : i] / scale;
+    for (size_t i = 0; i < size(); ++i) unscaled[i] = sums[has_places() ? placing.gradient.places[i] : i] / scale;
     return unscaled;
   }
   TrainingProgress progress() const {
@@ -111,11 +93,6 @@ class ParameterStore {
   size_t padded_room() const { return (placing.room / 4 + 2) * 4; }
 
  private:
-  static Placing checked(Placing where) {
-    // Adam's moments must stay under 4 GiB.
-    if (where.room < (size_t{1} << 29) - 8) return where;
-    Call("Parameters").refuse(std::to_string(where.room) + " values are too many: divide them among several");
-  }
   static LossScaling checked(const LossScaling& how) {
     const Call call("Parameters");
     for (const float scale : {how.initial, how.lowest, how.highest}) {
@@ -132,8 +109,8 @@ class ParameterStore {
     std::vector<uvec4> table(has_places() ? 2 * size_t{quads()} : 1);
     for (size_t i = 0; has_places() && i < 4 * size_t{quads()}; ++i) {
       const auto spare = static_cast<uint32_t>(placing.room + i % 4);
-      table[i / 4 * 2][i % 4] = i < size() ? placing.in_values[i] : spare;
-      table[i / 4 * 2 + 1][i % 4] = i < size() ? placing.in_gradient[i] : spare;
+      table[i / 4 * 2][i % 4] = i < size() ? placing.values.places[i] : spare;
+      table[i / 4 * 2 + 1][i % 4] = i < size() ? placing.gradient.places[i] : spare;
     }
     return table;
   }
@@ -148,6 +125,7 @@ class TypedStore : public ParameterStore {
   TypedStore(const Device& device, Placing where, std::span<const float> initial, const LossScaling& how)
       : ParameterStore(device, std::move(where), std::is_same_v<Scalar, half> ? how : LossScaling{1, 1, 1, 0}),
         values(device, padded_room()) {
+    runtime::fix_layouts_of(runtime::Access::raw(values), placing.values.matrices);
     upload(initial);
   }
 
@@ -163,7 +141,7 @@ class TypedStore : public ParameterStore {
         call.refuse("value " + std::to_string(i) + " is " + std::to_string(given[i]) + ", which is not a finite " +
                     (std::is_same_v<Scalar, half> ? "half" : "float"));
       }
-      working[has_places() ? placing.in_values[i] : i] = Scalar(given[i]);
+      working[has_places() ? placing.values.places[i] : i] = Scalar(given[i]);
     }
     master.upload(given);
     values.upload(working);

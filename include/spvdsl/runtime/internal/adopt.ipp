@@ -109,6 +109,8 @@ RecordedCommands record_into(const Device& device, VkCommandBuffer commands,
   record(stream);
   if (Access::state(stream).get() != &state) throw Error("the stream of record_into must not be moved");
   recording->end();
+  // The application submits these commands, so this is the last chance.
+  Recording::settle_layouts(state.recordings);
   return Access::make<RecordedCommands>(std::move(stream));
 }
 

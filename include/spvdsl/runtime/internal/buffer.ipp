@@ -60,7 +60,8 @@ uint64_t address_of(const DeviceState& device, const Slice& slice) {
   return slice.storage->take_address() + slice.offset;
 }
 
-RawBuffer::RawBuffer(const Device& device, size_t count, size_t element_size, const void* contents, Placement placement)
+RawBuffer::RawBuffer(const Device& device, size_t count, size_t element_size, const void* contents, Placement placement,
+                     const std::vector<LaidMatrix>* matrices)
     : device_(Access::state(device)) {
   if (count > SIZE_MAX / element_size) throw Error("a buffer cannot hold " + std::to_string(count) + " elements");
   const MemoryUse use = placement == Placement::host ? MemoryUse::coherent : device_->kernel_memory;
@@ -68,7 +69,7 @@ RawBuffer::RawBuffer(const Device& device, size_t count, size_t element_size, co
     slice_ = allocate_zeros(*device_, count * element_size, use);
   } else {
     slice_ = allocate(device_->context, count * element_size, use);
-    upload(contents);
+    upload(contents, matrices);
   }
 }
 
@@ -127,13 +128,24 @@ void* RawBuffer::mapped(size_t alignment) const {
   return slice_.storage->mapped() + slice_.offset;
 }
 
-void RawBuffer::upload(const void* from) const {
-  runtime::upload(device(), slice_, static_cast<const std::byte*>(from));
+void RawBuffer::upload(const void* from, const std::vector<LaidMatrix>* matrices) const {
+  const auto* const bytes = static_cast<const std::byte*>(from);
+  DeviceState& state = device();
+  // The bytes may lie in the buffer itself, so they are looked at first.
+  const LayoutNote note = uploading(slice_, bytes, matrices);
+  runtime::upload(state, slice_, bytes);
+  const std::scoped_lock lock(state.context->layouts_mutex);
+  LayoutLedger ledger;
+  ledger.apply(note);
+  ledger.commit();
 }
 void RawBuffer::download(void* to) const { runtime::download(device(), slice_, static_cast<std::byte*>(to)); }
 
 void RawBuffer::fill(std::span<const std::byte> element) const {
-  device().queue.execute([&](Recording& commands) { commands.fill(slice_, element); });
+  device().queue.execute([&](Recording& commands) {
+    commands.fill(slice_, element);
+    if (slice_.size != 0) commands.note(Filling{MemoryRange(slice_)});
+  });
 }
 
 }  // namespace spvdsl::detail::runtime

@@ -12,6 +12,7 @@
 #include "spvdsl/runtime/any_kernel.hpp"
 #include "spvdsl/runtime/internal/aliases.hpp"
 #include "spvdsl/runtime/internal/interface.hpp"
+#include "spvdsl/runtime/internal/matrix_uses.hpp"
 
 namespace spvdsl::detail::runtime {
 
@@ -64,6 +65,7 @@ struct BuildFacts {
   std::shared_ptr<const passes::CheckPlan> checks{};
   std::shared_ptr<const ShadowPlan> shadow{};
   bool lowers_training_layout = false;
+  std::vector<ArgumentUse> matrices{};
 };
 
 struct Built {

@@ -134,7 +134,7 @@ inline Built build_module(const BuildSettings& settings, const ir::Module& modul
            .full_subgroups = compiled.full_subgroups},
           {compiled.lowered, can_address, has_addresses, std::move(compiled.log), std::move(compiled.tables),
            bindings_without_address(module, target.features), std::move(compiled.checks), shadow,
-           compiled.lowers_training_layout}};
+           compiled.lowers_training_layout, matrix_uses(module, options.specialize)}};
 }
 
 inline std::vector<SpecConstant> constants_for(const Reflection& module, const std::vector<SpecValue>& values) {

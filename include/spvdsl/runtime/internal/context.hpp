@@ -1,5 +1,7 @@
 #pragma once
 
+#include <mutex>
+
 #include "spvdsl/runtime/internal/address_leases.hpp"
 #include "spvdsl/runtime/internal/allocator.hpp"
 #include "spvdsl/runtime/internal/faults.hpp"
@@ -22,6 +24,8 @@ struct Context {
   AddressLeases leases;
   LiveAddresses live_addresses;
   SpoiledMemory spoiled;
+  /// Guards Storage::layouts.
+  std::mutex layouts_mutex;
 };
 
 /// `multiple` is a power of two.

@@ -39,7 +39,7 @@ class KeptLaunch {
 
 class KeptCommands {
  public:
-  /// Each has just been recorded. A transfer owns what it uses.
+  /// Each has just been recorded. A transfer owns what it uses. One without a name does no work on the device.
   void add(const Launch& launch);
   void add(const char* name, std::function<void(Recording&)> transfer);
   /// Keeps the memory that a recording of these commands reaches by address, which may have no other owner.

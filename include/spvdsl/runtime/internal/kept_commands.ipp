@@ -108,6 +108,7 @@ Profile KeptCommands::profile(DeviceState& device, Launcher& launcher) {
   Profile profile;
   for (size_t i = 0; i < commands_.size(); ++i) {
     const Command& command = commands_[i];
+    if (!command.launch && command.name == nullptr) continue;
     profile.commands.push_back({command.launch ? name_of(command.launch->present()) : std::string(command.name),
                                 command.launch ? Profile::Kind::dispatch : Profile::Kind::transfer, times[i],
                                 times[i + 1] - times[i]});

@@ -10,6 +10,7 @@
 
 #include "spvdsl/runtime/internal/descriptor_sets.hpp"
 #include "spvdsl/runtime/internal/hazards.hpp"
+#include "spvdsl/runtime/internal/held_layouts.hpp"
 #include "spvdsl/runtime/internal/proven_values.hpp"
 #include "spvdsl/runtime/internal/resource.hpp"
 #include "spvdsl/runtime/options.hpp"
@@ -49,6 +50,7 @@ struct KnownLaunch {
   std::span<const VkDescriptorSet> sets;
   std::vector<Touch> touches;
   ProvenValues proven;
+  std::shared_ptr<const LayoutDemands> demands;
   /// The last recording that took hold of all that is used.
   uint64_t held_by = 0;
   std::vector<Used> used;

@@ -67,6 +67,8 @@ class Launcher {
     Bound* bound;  // none for a Buffer that is passed as an address
   };
 
+  /// As in "argument 2".
+  std::string name_of(const PlacedOperand& placed) const;
   [[noreturn]] void refuse(const PlacedOperand& placed, const std::string& why) const;
   bool inspect_operands();
   bool count_groups(const Interface& kernel);
@@ -74,12 +76,17 @@ class Launcher {
 
   // In launch_again.ipp.
   bool can_be_repeated(const Variant& hopeful, const Pipeline& pipeline) const;
-  void remember(const Variant& hopeful, const Variant& plain, const Variant& chosen) const;
+  void remember(const Variant& hopeful, const Variant& plain, const Variant& chosen,
+                std::shared_ptr<const LayoutDemands> demands) const;
 
   // In launch_checks.ipp.
   uint64_t number_for(const analysis::LaunchInput& input, const Interface& kernel);
   /// Null if the host can vouch for all that `hopeful` leaves out.
   const Variant* with_more_checks(const Variant& hopeful);
+
+  // In launch_weights.ipp.
+  /// Null if the kernel has no cooperative vector matrices.
+  std::shared_ptr<const LayoutDemands> layout_demands(const Variant& chosen) const;
 
   // In launch_limits.ipp.
   void require_countable(size_t axis, uint64_t count, const Interface& kernel) const;

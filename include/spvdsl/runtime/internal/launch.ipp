@@ -62,6 +62,7 @@ void Launcher::record(DeviceState& device, Recording& commands, const Launch& la
   const Variant& chosen = is_plain ? plain : device.cache.variant(launch.code, launch.options, needs_);
   chosen.pipeline->create(device.cache.works(), launch.options.name);
   commands.hold(chosen.pipeline);
+  std::shared_ptr<const LayoutDemands> demands = layout_demands(chosen);
   for (const StandIn& each : stand_ins_) commands.copy(each.original, each.copy);
   bind(*chosen.pipeline);
   note_uses();
@@ -70,7 +71,8 @@ void Launcher::record(DeviceState& device, Recording& commands, const Launch& la
   for (const StandIn& each : stand_ins_) {
     if (each.writes) commands.copy(each.copy, each.original);
   }
-  remember(hopeful, plain, chosen);
+  if (demands) commands.note(demands);
+  remember(hopeful, plain, chosen, std::move(demands));
 }
 
 inline size_t arguments_in(std::span<const PlacedOperand> operands) {
@@ -84,11 +86,14 @@ void require_array_length(std::span<const PlacedOperand> before, size_t given, u
               " resources, and the kernel declares " + std::to_string(wanted));
 }
 
-void Launcher::refuse(const PlacedOperand& placed, const std::string& why) const {
+std::string Launcher::name_of(const PlacedOperand& placed) const {
   const std::string position = std::to_string(arguments_in({launch_->operands.data(), &placed + 1}));
   const std::string index = placed.element ? '[' + std::to_string(*placed.element) + ']' : "";
-  throw Error("argument " + (placed.name.empty() ? position : '\'' + std::string(placed.name) + '\'') + index + ' ' +
-              why);
+  return "argument " + (placed.name.empty() ? position : '\'' + std::string(placed.name) + '\'') + index;
+}
+
+void Launcher::refuse(const PlacedOperand& placed, const std::string& why) const {
+  throw Error(name_of(placed) + ' ' + why);
 }
 
 bool Launcher::count_groups(const Interface& kernel) {

@@ -147,6 +147,7 @@ bool Launcher::record_known(DeviceState& device, Recording& commands, const void
                                                       options != nullptr ? options->name : std::string_view());
     if (slot.block->id() != known->descriptors[*known->slot_descriptor].owner) move_to_block(commands, *known);
   }
+  if (known->demands) commands.note(known->demands);
   commands.bind(pipeline, known->sets, 0);
   commands.synchronize(known->touches);
   commands.push_constants(pipeline, numbers.bytes.data());
@@ -170,7 +171,8 @@ bool Launcher::can_be_repeated(const Variant& hopeful, const Pipeline& pipeline)
          (!hopeful.checks || ProvenValues::can_follow(*hopeful.checks));
 }
 
-void Launcher::remember(const Variant& hopeful, const Variant& plain, const Variant& chosen) const {
+void Launcher::remember(const Variant& hopeful, const Variant& plain, const Variant& chosen,
+                        std::shared_ptr<const LayoutDemands> demands) const {
   if (commands_->journal() != nullptr || !can_be_repeated(hopeful, *chosen.pipeline)) return;
   KnownLaunches& all = commands_->known_launches();
   LaunchKey key{launch_->code.owner.get(), &launch_->options};
@@ -185,6 +187,8 @@ void Launcher::remember(const Variant& hopeful, const Variant& plain, const Vari
   }
   for (const PlacedOperand& placed : launch_->operands) {
     if (const auto* address = std::get_if<AddressOperand>(&placed.operand)) note(address->buffer->slice().storage);
+    if (const auto* buffer = std::get_if<BufferOperand>(&placed.operand); buffer != nullptr && demands)
+      note(buffer->buffer->slice().storage);
     if (const auto* image = std::get_if<ImageOperand>(&placed.operand)) note(image->image->storage());
     if (const auto* tensor = std::get_if<TensorOperand>(&placed.operand)) {
       for (const RawTensor& each : tensor->tensors()) note(each.storage());
@@ -209,6 +213,7 @@ void Launcher::remember(const Variant& hopeful, const Variant& plain, const Vari
   known->sets = sets_;
   known->touches = std::move(touches);
   known->proven = std::move(proven);
+  known->demands = std::move(demands);
   known->held_by = 0;
   known->used = std::move(used);
   known->slot_descriptor = has_slot ? std::optional<size_t>(slot - described.begin()) : std::nullopt;

@@ -61,6 +61,7 @@ std::shared_ptr<Pending> Queue::submit(Recordings recordings) {
   while (const std::shared_ptr<Pending> oldest = in_flight_from(0)) {
     if (!done(*oldest)) break;
   }
+  Recording::settle_layouts(recordings);
   std::vector<VkCommandBuffer> buffers;
   for (const auto& recording : recordings) {
     // A replay would empty the logs of a run that has not been read yet.

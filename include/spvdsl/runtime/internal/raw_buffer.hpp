@@ -8,12 +8,16 @@
 #include <span>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include "spvdsl/runtime/internal/access.hpp"
+#include "spvdsl/runtime/internal/laid_matrix.hpp"
 
 namespace spvdsl {
 class Device;
 enum class Placement : uint8_t;
+template <class T>
+class ConvertedWeights;
 }  // namespace spvdsl
 
 namespace spvdsl::detail::runtime {
@@ -25,6 +29,16 @@ using RangeElement = std::remove_cvref_t<decltype(*std::data(std::declval<const 
 
 template <class Range, class T>
 concept RangeOf = std::is_same_v<RangeElement<Range>, T>;
+
+/// Null unless the range comes from convert_layout.
+template <class Range>
+const std::vector<LaidMatrix>* matrices_in(const Range& range) {
+  if constexpr (std::is_same_v<Range, ConvertedWeights<RangeElement<Range>>>) {
+    return &Access::state(range);
+  } else {
+    return nullptr;
+  }
+}
 
 /// Some bytes of a VkBuffer.
 struct Slice {
@@ -39,7 +53,8 @@ struct Slice {
 class RawBuffer {
  public:
   /// Without `contents` it holds zeros.
-  RawBuffer(const Device& device, size_t count, size_t element_size, const void* contents, Placement placement);
+  RawBuffer(const Device& device, size_t count, size_t element_size, const void* contents, Placement placement,
+            const std::vector<LaidMatrix>* matrices = nullptr);
   RawBuffer(const Device& device, std::span<std::byte> host_memory);
   RawBuffer(std::shared_ptr<DeviceState> device, Slice slice) : device_(std::move(device)), slice_(std::move(slice)) {}
 
@@ -49,7 +64,7 @@ class RawBuffer {
   bool overlaps(const RawBuffer& other) const;
   uint64_t address() const;
   void* mapped(size_t alignment) const;
-  void upload(const void* from) const;
+  void upload(const void* from, const std::vector<LaidMatrix>* matrices = nullptr) const;
   void download(void* to) const;
   void fill(std::span<const std::byte> element) const;
 

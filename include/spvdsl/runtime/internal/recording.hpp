@@ -99,6 +99,11 @@ class Recording {
   /// Lets no later command start until all earlier ones have ended.
   void separate();
 
+  /// What a command demands of layouts, or does to them. The memory must be held.
+  void note(LayoutNote note) { layout_notes_.push_back(std::move(note)); }
+  /// For commands that are about to run. If a demand is not met, it throws and changes nothing.
+  static void settle_layouts(std::span<const std::shared_ptr<Recording>> recordings);
+
   /// Null unless a command follows addresses.
   const std::shared_ptr<AddressLeases::Lease>& lease() const { return lease_; }
   /// For commands that were recorded before: keeps what they could reach then.
@@ -210,6 +215,7 @@ class Recording {
   Slice scratch_, texel_scratch_;
   std::vector<std::shared_ptr<const Resource>> held_;
   std::vector<Log> logs_;
+  std::vector<LayoutNote> layout_notes_;
   FaultSlots slots_;
   /// Replays overlap until a slot holds a fault. Then each waits for those before it, so that slots can be cleared.
   std::atomic<bool> runs_alone_ = false;

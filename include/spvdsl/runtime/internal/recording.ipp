@@ -68,6 +68,16 @@ void Recording::follow_addresses() {
   }
 }
 
+void Recording::settle_layouts(std::span<const std::shared_ptr<Recording>> recordings) {
+  if (std::ranges::all_of(recordings, [](const auto& each) { return each->layout_notes_.empty(); })) return;
+  const std::scoped_lock lock(recordings.front()->context_->layouts_mutex);
+  LayoutLedger ledger;
+  for (const auto& recording : recordings) {
+    for (const LayoutNote& note : recording->layout_notes_) ledger.apply(note);
+  }
+  ledger.commit();
+}
+
 void Recording::separate() {
   barrier(all_stages, all_stages);
   hazards_.forget();

@@ -8,6 +8,7 @@
 #include "spvdsl/runtime/buffer.hpp"
 #include "spvdsl/runtime/internal/context.hpp"
 #include "spvdsl/runtime/internal/hazards.hpp"
+#include "spvdsl/runtime/internal/held_layouts.hpp"
 #include "spvdsl/runtime/internal/resource.hpp"
 #include "spvdsl/runtime/internal/texel_views.hpp"
 
@@ -49,6 +50,8 @@ class Storage final : public Resource {
                              {VK_STRUCTURE_TYPE_BUFFER_VIEW_CREATE_INFO, nullptr, 0, handle_, format, offset, size});
   }
 
+  HeldLayouts& layouts() const { return layouts_; }
+
   /// Null unless the host can reach it.
   std::byte* mapped() const { return mapped_; }
   /// Whether it was made for users to keep pointers into.
@@ -79,6 +82,7 @@ class Storage final : public Resource {
   std::optional<Allocation> allocation_;
   Cleanup cleanup_;
   mutable TexelViews texel_views_;
+  mutable HeldLayouts layouts_;
 };
 
 inline ByteRange range_of(const Slice& slice) { return slice.storage->range(slice.offset, slice.size); }

@@ -176,17 +176,25 @@ Stream& Stream::declare(const RawBuffer& buffer, bool writes) {
 }
 
 Stream& Stream::fill_bytes(const RawBuffer& buffer, std::span<const std::byte> element) {
-  state().transfer("fill", [to = slice_for(state(), buffer), value = std::vector(element.begin(), element.end())](
-                               auto& commands) { commands.fill(to, value); });
+  state().transfer(
+      "fill", [to = slice_for(state(), buffer), value = std::vector(element.begin(), element.end())](auto& commands) {
+        commands.fill(to, value);
+        if (to.size != 0) commands.note(detail::runtime::Filling{detail::runtime::MemoryRange(to)});
+      });
   return *this;
 }
 
-Stream& Stream::upload_bytes(const RawBuffer& buffer, std::span<const std::byte> bytes) {
+Stream& Stream::upload_bytes(const RawBuffer& buffer, std::span<const std::byte> bytes,
+                             const std::vector<detail::runtime::LaidMatrix>* matrices) {
   const detail::runtime::Slice& to = slice_for(state(), buffer);
   if (bytes.size() != to.size) {
     throw Error("cannot upload " + std::to_string(bytes.size()) + " bytes to a buffer of " + std::to_string(to.size));
   }
-  state().transfer("upload", [from = state().stage(bytes), to](auto& commands) { commands.copy(from, to); });
+  state().transfer("upload",
+                   [from = state().stage(bytes), to, note = uploading(to, bytes.data(), matrices)](auto& commands) {
+                     commands.copy(from, to);
+                     if (to.size != 0) commands.note(note);
+                   });
   return *this;
 }
 
@@ -196,7 +204,11 @@ Stream& Stream::copy_raw(const RawBuffer& from, const RawBuffer& to) {
     throw Error("cannot copy " + std::to_string(source.size) + " bytes to a buffer of " + std::to_string(target.size));
   }
   if (range_of(source).overlaps(range_of(target))) throw Error("cannot copy between slices that overlap");
-  state().transfer("copy", [source, target](auto& commands) { commands.copy(source, target); });
+  state().transfer("copy", [source, target](auto& commands) {
+    using namespace detail::runtime;
+    commands.copy(source, target);
+    if (source.size != 0) commands.note(Copying{MemoryRange(source), MemoryRange(target)});
+  });
   return *this;
 }
 

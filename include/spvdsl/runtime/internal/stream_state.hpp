@@ -22,6 +22,10 @@ struct StreamState {
     record(open());
     if (first_kept) kept.add(name, std::move(record));
   }
+  /// As Recording::note, for the command that was just recorded.
+  void note(const LayoutNote& note) {
+    transfer(nullptr, [note](Recording& commands) { commands.note(note); });
+  }
   /// A copy of the bytes, for a transfer to read.
   Slice stage(std::span<const std::byte> bytes) { return open().stage(bytes); }
   /// All that has been recorded, ready to submit.
