@@ -96,7 +96,7 @@ void compare_with_reference(size_t count, const Options& options) {
 
 }  // namespace
 
-TEST_CASE("each optimiser follows its formula when one step is replayed", "[sanitized]") {
+TEST_CASE("each optimiser follows its formula when one step is replayed") {
   compare_with_reference<half>(1031, AdamOptions{.rate = 0.02F});
   compare_with_reference<half>(1, AdamOptions{.rate = Changing<float>(), .beta1 = 0.5, .weight_decay = 0.3F});
   compare_with_reference<float>(
@@ -135,7 +135,7 @@ TEST_CASE("a steady loop of steps compiles and allocates nothing") {
   CHECK(largest_difference(weights.download(), Doubles(300, 2.9)) < 1e-6);
 }
 
-TEST_CASE("an overflow in one gradient skips the step for all, and a lasting one is a fault") {
+TEST_CASE("an overflow in one gradient skips the step for all, and a lasting one is a fault", "[sanitized]") {
   const Device& gpu = device();
   const float bad = GENERATE(NAN, -INFINITY, 1e25F);
   Parameters<float> table(gpu, Floats(5, 2));

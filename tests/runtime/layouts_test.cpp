@@ -100,15 +100,22 @@ TEST_CASE_METHOD(RowSums, "layouts follow slices, uploads and copies, and each r
 
 TEST_CASE("GLSL's matrices are found in blocks, functions and references, and at offsets that are not known") {
   const Device& gpu = test::device();
-  const Module shader = glsl::compile(R"(#version 460
+  // SwiftShader crashes where lowered code reads through a reference as another type.
+  const bool has_references = gpu.info().name.find("SwiftShader") == std::string::npos;
+  const Module shader = glsl::compile("#version 460\n#define REFERENCES " + std::to_string(int{has_references}) + R"(
     #extension GL_NV_cooperative_vector : require
     #extension GL_EXT_shader_explicit_arithmetic_types : require
     #extension GL_EXT_buffer_reference : require
     layout(constant_id = 0) const int order = gl_CooperativeVectorMatrixLayoutInferencingOptimalNV;
     layout(binding = 0) buffer Net { float16_t head[32]; float16_t weights[]; } net;
     layout(binding = 1) buffer Sums { float sums[]; };
-    layout(buffer_reference) buffer Far { float16_t weights[]; };
-    layout(push_constant) uniform Values { uint at; Far far; };
+    #if REFERENCES
+      layout(buffer_reference) buffer Far { float16_t weights[]; };
+      layout(push_constant) uniform Values { uint at; Far far; };
+    #else
+      layout(binding = 2) buffer Far { float16_t weights[]; } far;
+      layout(push_constant) uniform Values { uint at; };
+    #endif
     const int of = gl_ComponentTypeFloat16NV;
     coopvecNV<float16_t, 2> layer(coopvecNV<float16_t, 8> x, uint offset) {
       coopvecNV<float16_t, 2> y;
