@@ -54,6 +54,21 @@ TEST_CASE("aliases: one buffer twice is read again after it is written") {
   CHECK(std::pair(seen.aliased, seen.read_only) == std::pair(0, 2));
 }
 
+TEST_CASE("aliases: an overlap is found past the arguments that start in between") {
+  Watched seen;
+  const Kernel kernel({}, [](Span<const int32_t> a, Span<const int32_t> b, Span<int32_t> c, Span<int32_t> d) {
+    c[0] = a[0];
+    d[0] = b[0];
+  });
+  const size_t step = seen.gpu.info().limits.storage_binding_alignment;
+  Buffer<int32_t> all(seen.gpu, 8 * step);
+  const auto part = [&](size_t first, size_t end) { return all.slice(first * step, (end - first) * step); };
+  seen.gpu.run(kernel, Groups(1), part(0, 4), part(1, 2), part(3, 4), part(4, 5));
+  CHECK(seen.aliased == 2);
+  seen.gpu.run(kernel, Groups(1), part(1, 2), part(3, 4), part(0, 4), part(4, 5));
+  CHECK(seen.aliased == 3);
+}
+
 TEST_CASE("aliases: readonly and restrict give way, in GLSL and in precompiled words") {
   Watched seen;
   const Module shader = reread(R"(

@@ -1,5 +1,6 @@
 // The part of Launcher that makes arguments on the same memory behave as two std::spans do.
 #include <algorithm>
+#include <vector>
 
 #include "spvdsl/runtime/internal/image_storage.hpp"
 #include "spvdsl/runtime/internal/launch.hpp"
@@ -56,17 +57,44 @@ void Launcher::list_extents() {
   for (const Reached& each : launch_->declared) extents_.push_back({range_of(each.slice), each.writes, nullptr});
 }
 
+/// For each extent, whether it overlaps another and one of the two is written. Comparing every pair would take minutes
+/// for a long array of buffers, so this sweeps them in order, up and then down.
+template <class Extents>
+std::vector<bool> clashes_among(const Extents& extents) {
+  std::vector<size_t> order;
+  order.reserve(extents.size());
+  for (size_t i = 0; i < extents.size(); ++i) {
+    if (!extents[i].range.empty()) order.push_back(i);
+  }
+  std::ranges::sort(order, {}, [&](size_t i) { return extents[i].range.begin; });
+  std::vector<bool> clashes(extents.size());
+  ByteRange::Position any = ByteRange::everything().begin, written = any;
+  for (const size_t i : order) {
+    const auto& each = extents[i];
+    clashes[i] = each.range.begin < (each.writes ? any : written);
+    any = (std::max)(any, each.range.end);
+    if (each.writes) written = (std::max)(written, each.range.end);
+  }
+  any = written = ByteRange::everything().end;
+  for (auto i = order.rbegin(); i != order.rend(); ++i) {
+    const auto& each = extents[*i];
+    if ((each.writes ? any : written) < each.range.end) clashes[*i] = true;
+    any = each.range.begin;
+    if (each.writes) written = any;
+  }
+  return clashes;
+}
+
 void Launcher::find_overlaps(const Variant& plain) {
   list_extents();
   check_stand_ins();
   const bool reaches_any_address = has_unseen_addresses_ && launch_->declared.empty();
-  for (const Extent& each : extents_) {
-    const auto clashes = [&](const Extent& other) {
-      return &other != &each && (each.writes || other.writes) && each.range.overlaps(other.range);
-    };
+  const std::vector<bool> clashes = clashes_among(extents_);
+  for (size_t i = 0; i < extents_.size(); ++i) {
+    const Extent& each = extents_[i];
     const Slice* slice = each.bound != nullptr ? each.bound->slice : nullptr;
     const bool may_be_reached = reaches_any_address && slice != nullptr && slice->storage->is_address_taken();
-    if (may_be_reached || std::ranges::any_of(extents_, clashes)) note_alias(plain, each);
+    if (may_be_reached || clashes[i]) note_alias(plain, each);
   }
 }
 

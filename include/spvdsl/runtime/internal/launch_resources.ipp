@@ -61,14 +61,16 @@ void Launcher::route(const Variant& plain, Bound& bound) {
   if (const auto& shadow = plain.facts.shadow; shadow && descriptor.set == 0 && descriptor.binding == shadow->binding) {
     return route_shadow(plain, bound);
   }
-  const auto given = std::ranges::find_if(launch_->operands, [&](const PlacedOperand& each) {
+  const auto is_for_it = [&](const PlacedOperand& each) {
     return each.binding == descriptor.binding && each.set == descriptor.set && is_resource(each.operand) &&
            each.element.value_or(descriptor.element) == descriptor.element;
-  });
-  if (given == launch_->operands.end()) {
-    throw Error("no argument is given for binding " + std::to_string(descriptor.binding));
-  }
-  bound.given = &*given;
+  };
+  // The elements of an array come in order, so each is sought from the one before.
+  const PlacedOperand* before = descriptor.element != 0 ? bound_[bound_.size() - 2].given : nullptr;
+  const PlacedOperand* end = launch_->operands.data() + launch_->operands.size();
+  const PlacedOperand* given = std::find_if(before != nullptr ? before : launch_->operands.data(), end, is_for_it);
+  if (given == end) throw Error("no argument is given for binding " + std::to_string(descriptor.binding));
+  bound.given = given;
   if (const auto* buffer = std::get_if<BufferOperand>(&given->operand)) {
     descriptor.is_texel_buffer() ? route_texels(bound, *buffer) : route_buffer(plain, bound, buffer->buffer->slice());
   } else if (const auto* tensor = std::get_if<TensorOperand>(&given->operand)) {

@@ -56,7 +56,7 @@ class ArgumentMatcher {
   bool answers_to(const Reflection::Binding& binding, const NamedOperand& given) const {
     if (given.binding) return binding.set == 0 && int64_t{binding.binding} == *given.binding;
     if (given.name.empty()) return false;
-    if (given.name == place_of(binding)) return true;
+    if (given.name.find('.') != std::string::npos && given.name == place_of(binding)) return true;
     const Reflection::Type& block = type(binding.type);
     return given.name == binding.name || given.name == block.name ||
            (binding.name.empty() && std::ranges::count(block.members, given.name, &Reflection::Member::name) != 0);
