@@ -1,13 +1,11 @@
-// Runs random programs as glslc compiles them, and as we do without -O, with it, and with calls inlined and loops
-// unrolled; or natively and with their narrow and wide types lowered.
+// Finds the random programs whose results depend on the way that they are run, and shrinks them.
 #pragma once
 
 #include <span>
 #include <string>
 #include <vector>
 
-#include "random/program.hpp"
-#include "spvdsl/runtime/device.hpp"
+#include "random/ways.hpp"
 
 namespace spvdsl::test::random {
 
@@ -19,18 +17,10 @@ struct Disagreement {
   std::vector<Program> programs;
 };
 
-/// Runs programs that share one shader in several ways. Empty if all give the same results.
-using Comparison = std::vector<Disagreement> (*)(const Device& device, std::span<const Program> programs);
-
-std::vector<Disagreement> compare_compilers(const Device& device, std::span<const Program> programs);
-/// Each run of this many seeds has its own choice of the types that are lowered.
-inline constexpr uint64_t lowered_together = 16;
-std::vector<Disagreement> compare_lowerings(const Device& device, std::span<const Program> programs);
-
-/// What the comparison finds, each in as few of the programs as it takes.
-std::vector<Disagreement> disagreements(Comparison compare, const Device& device, std::span<const Program> programs);
+/// Each in as few of the programs as it takes. Empty if all the ways give the same results.
+std::vector<Disagreement> disagreements(std::span<const Way> ways, Batch programs);
 
 /// The same, less every statement and block that it does not need.
-Disagreement reduced(Comparison compare, const Device& device, Disagreement found);
+Disagreement reduced(std::span<const Way> ways, Disagreement found);
 
 }  // namespace spvdsl::test::random

@@ -218,7 +218,9 @@ std::string Expressions::path(const Type& from, const Type& to, bool to_write, u
 std::string Expressions::index(unsigned length, unsigned depth) {
   if (depth == 0 || dice_.one_in(2)) return "[" + std::to_string(dice_.below(length)) + "]";
   unordered_ |= effects;
-  return "[" + make(uint_type, depth - 1) + " % " + std::to_string(length) + "u]";
+  const std::string divisor = std::to_string(length) + "u";
+  return "[" + make(uint_type, depth - 1) + " % " + (phase_ == Phase::run_time ? "LENGTH(" + divisor + ")" : divisor) +
+         "]";
 }
 
 }  // namespace spvdsl::test::random

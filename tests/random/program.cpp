@@ -36,6 +36,11 @@ uint hash, seen;
 
 std::string entry_name(uint64_t seed) { return "program" + std::to_string(seed); }
 
+void replace_all(std::string& text, std::string_view from, std::string_view to) {
+  for (size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size()))
+    text.replace(at, from.size(), to);
+}
+
 /// Joins from left to right. The operands of `+` may be evaluated in any order, and each of ours rolls dice.
 struct Text : std::string {
   Text(std::initializer_list<std::string> parts) {
@@ -287,12 +292,19 @@ class ProgramWriter {
 
 Program make_program(uint64_t seed) { return ProgramWriter(seed).write(); }
 
-std::string shader_of(std::span<const Program> programs) {
+std::string shader_of(std::span<const Program> programs, Spelling spelling) {
   std::string text = std::string(shader_head).append(form_macros), calls;
+  text += spelling.hides_lengths ? "#define LENGTH(n) (n + all_inputs[8].x)\n" : "#define LENGTH(n) n\n";
   for (size_t i = 0; i < programs.size(); ++i) {
     for (const std::string& line : programs[i].lines) text += line + '\n';
     calls += "  hash = 0u; " + entry_name(programs[i].seed) + "(); hashes[" + std::to_string(i * lanes) +
              " + gl_LocalInvocationIndex] = hash;\n";
+  }
+  if (!spelling.has_doubles) {
+    replace_all(text, "float64_t", "float");
+    replace_all(text, "f64vec", "vec");
+    replace_all(text, ".0lf", ".0");
+    replace_all(text, ".5lf", ".5");
   }
   return text + "void main() {\n  inputs = all_inputs[gl_LocalInvocationIndex];\n" + calls + "}\n";
 }

@@ -27,8 +27,16 @@ struct Program {
 
 Program make_program(uint64_t seed);
 
+/// No choice here changes a program's results.
+struct Spelling {
+  /// Computed indices depend on a zero, which follows the lanes' words in binding 0. So only the device can check them.
+  bool hides_lengths = false;
+  /// If not, floats take their place.
+  bool has_doubles = true;
+};
+
 /// A shader that runs the programs in turn. Binding 1 gets a word for each program and lane: a hash of what it
 /// computed. glslc must be given -DPEER.
-std::string shader_of(std::span<const Program> programs);
+std::string shader_of(std::span<const Program> programs, Spelling spelling = {});
 
 }  // namespace spvdsl::test::random
