@@ -3,6 +3,6 @@
 foreach(size 4 16)
   math(EXPR bits "32 * ${size}")
   add_test(NAME passes_subgroups_of_${size} COMMAND test_passes [subgroups])
-  set_tests_properties(passes_subgroups_of_${size} PROPERTIES ENVIRONMENT
+  set_tests_properties(passes_subgroups_of_${size} PROPERTIES COST 400 ENVIRONMENT
                        "LP_NATIVE_VECTOR_WIDTH=${bits};GALLIVM_PERF=nopt")
 endforeach()

@@ -22,12 +22,14 @@ std::string running_test;
 int message_count = 0;
 std::optional<Device> shared;
 
+bool validates() { return std::getenv("SPVDSL_TEST_NO_VALIDATION") == nullptr; }
+
 class ValidationListener : public Catch::EventListenerBase {
  public:
   using EventListenerBase::EventListenerBase;
 
   void testRunStarting(const Catch::TestRunInfo& /*run*/) override {
-    set_environment("SPVDSL_VERIFY", "1");
+    if (validates()) set_environment("SPVDSL_VERIFY", "1");
     set_environment("VK_KHRONOS_VALIDATION_VALIDATE_SYNC", "true");
     set_environment("VK_KHRONOS_VALIDATION_SYNCVAL_SHADER_ACCESSES_HEURISTIC", "true");
     set_environment("VK_KHRONOS_VALIDATION_DUPLICATE_MESSAGE_LIMIT", "1000");
@@ -65,8 +67,9 @@ void report_validation_message(std::string_view message) {
 
 Device make_device(DeviceOptions options) {
   if (std::getenv("SPVDSL_TEST_NO_DEVICE") != nullptr) SKIP("it needs a device");
-  options.on_validation_message = report_validation_message;
   if (!options.cache_folder) options.cache_folder = "";
+  if (!validates()) return Device(options);
+  options.on_validation_message = report_validation_message;
   options.on_module = [also = options.on_module](std::span<const uint32_t> words) {
     // Not a spvdsl::Error, which a test may be expecting.
     if (const std::string errors = validation_errors(words); !errors.empty()) {

@@ -1,6 +1,7 @@
 // Devices for tests. They run under the validation layer, any message of which fails the test program, and each module
 // that they run passes spirv-val first. They have no disk cache unless they are given one. With SPVDSL_TEST_NO_DEVICE
-// in the environment, a test that asks for one is skipped.
+// in the environment, a test that asks for one is skipped. SPVDSL_TEST_NO_VALIDATION leaves out the layer and
+// spirv-val.
 #pragma once
 
 #include "spvdsl/runtime/device.hpp"
