@@ -44,6 +44,8 @@ Checker::Checker(Context& shared, const Preprocessed& source, const TranslateOpt
       next_directive_(next_),
       extensions_(&source.extension_changes.front().state),
       names_(shared.names.size()) {
+  functions.reserve(8);
+  records_.reserve(16);
   for (uint32_t i = 1; i < names_.size(); ++i) {
     const auto name = static_cast<Name>(i);
     const Keyword keyword = classify(text(name), context.names.hash(name));

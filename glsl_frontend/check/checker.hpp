@@ -4,6 +4,7 @@
 // fail(), which abandons the statement; names that it would have declared then abandon their statements silently.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <type_traits>
 
@@ -24,6 +25,8 @@ struct NameInfo {
   /// A type keyword's TypeId or a number's Value, once it has been met.
   uint32_t cached = 0;
   Keyword keyword;
+  /// Of a float literal without a suffix, once it has been met.
+  std::optional<double> unrounded{};
 };
 
 /// Where `break`, `continue` and `return` lead.
@@ -104,15 +107,15 @@ class Checker {
 
   // Errors. A "{}" may stand for a TypeId too.
   template <class... Arguments>
-  Diagnostics::Report error(Location at, std::string_view format, const Arguments&... arguments) {
+  SPVDSL_RARE Diagnostics::Report error(Location at, std::string_view format, const Arguments&... arguments) {
     return context.diagnostics.error(at, format, printable(arguments)...);
   }
   template <class... Arguments>
-  [[noreturn]] void fail(Location at, std::string_view format, const Arguments&... arguments) {
+  [[noreturn]] SPVDSL_RARE void fail(Location at, std::string_view format, const Arguments&... arguments) {
     error(at, format, arguments...);
     throw Recover{};
   }
-  void warn(Location at, std::string_view format, std::string_view argument = {});
+  SPVDSL_RARE void warn(Location at, std::string_view format, std::string_view argument = {});
   /// Runs `parse`. If that fails, puts the state back, but not the position, and returns false.
   template <class Parse>
   bool attempt(Parse&& parse) {

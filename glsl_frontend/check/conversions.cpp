@@ -83,9 +83,9 @@ bool has_arithmetic(const Checker& c, ir::TypeId type) {
          ((contents & ir::holds_half) == 0 || c.has(since::half_arithmetic));
 }
 
-void require_arithmetic(Checker& c, ir::TypeId type, Location at, std::string_view what) {
+void require_narrow_arithmetic(Checker& c, ir::TypeId type, Location at, std::string_view what) {
   const uint16_t contents = c.module[type].contents;
-  if ((contents & ir::holds_narrow) == 0 || (contents & ir::holds_cooperative) != 0 || has_arithmetic(c, type)) return;
+  if ((contents & ir::holds_cooperative) != 0 || has_arithmetic(c, type)) return;
   const std::string subject = std::string(what) + " of type " + c.module.name_of(type);
   if ((contents & ir::holds_int8) != 0) c.require(since::int8_arithmetic, at, subject);
   if ((contents & ir::holds_int16) != 0) c.require(since::int16_arithmetic, at, subject);

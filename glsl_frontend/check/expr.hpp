@@ -45,8 +45,12 @@ inline Expr value_expr(const Checker& c, ir::Value value, Location at) {
   return {.id = value, .type = value ? c.module.type_id(value) : ir::void_type, .at = at};
 }
 
-/// Reads an lvalue. Fails on void, and on what cannot be read.
-ir::Value value_of(Checker& c, const Expr& e);
+/// Fails on what is no lvalue, or cannot be read.
+ir::Value read_lvalue(Checker& c, const Expr& e);
+/// Reads an lvalue, or gives the value that is there. Fails on void.
+SPVDSL_HOT ir::Value value_of(Checker& c, const Expr& e) {
+  return e.category == Expr::Category::value && e.type != ir::void_type ? e.id : read_lvalue(c, e);
+}
 /// The same, keeping the expression's precision and uniformity.
 Expr loaded(Checker& c, const Expr& e);
 /// The value after an implicit conversion. `role` names the value in the error, as in "the stride".
@@ -84,7 +88,11 @@ bool converts_better(const Checker& c, ir::TypeId from, ir::TypeId a, ir::TypeId
 /// Brings two values to the scalar type that both convert to, if there is one.
 bool unify_scalars(Checker& c, ir::Value& a, ir::Value& b);
 /// Reports an 8- or 16-bit type of which the shader has enabled only the storage.
-void require_arithmetic(Checker& c, ir::TypeId type, Location at, std::string_view what);
+void require_narrow_arithmetic(Checker& c, ir::TypeId type, Location at, std::string_view what);
+/// The same for a type that may hold no such type.
+SPVDSL_HOT void require_arithmetic(Checker& c, ir::TypeId type, Location at, std::string_view what) {
+  if ((c.module[type].contents & ir::holds_narrow) != 0) require_narrow_arithmetic(c, type, at, what);
+}
 bool has_arithmetic(const Checker& c, ir::TypeId type);
 
 /// A scalar, vector or matrix.

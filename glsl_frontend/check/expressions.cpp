@@ -56,6 +56,7 @@ ir::Value read_literal(Checker& c, const Token& token) {
   c.require(*row.since, in_any_stage, token.location, c.text(token.name));
   const ir::TypeId type = ir::type_of(c.module, row.scalar);
   if (!number.is_float()) return c.module.constant(type, number.bits);
+  if (type == ir::float_type && !number.has_suffix) c.info(token.name).unrounded = number.real;
   return c.module.number(type, for_rounding_to(c.module[type].format, number.real, c.text(token.name)));
 }
 
@@ -63,9 +64,7 @@ Expr literal_expr(Checker& c, const Token& token) {
   uint32_t& cached = c.info(token.name).cached;
   if (cached == 0) cached = read_literal(c, token).index;
   Expr e = value_expr(c, ir::Value{cached}, token.location);
-  if (e.type == ir::float_type) {
-    if (const Number number = read_number(c.text(token.name)); !number.has_suffix) e.unrounded = number.real;
-  }
+  e.unrounded = c.info(token.name).unrounded;
   return e;
 }
 

@@ -215,14 +215,12 @@ void mark(Checker& c, const Expr& e) {
 
 uint16_t access_of(const Checker& c, const Expr& e) { return e.is_lvalue() ? c.module.type_of(e.id).access : 0; }
 
-ir::Value value_of(Checker& c, const Expr& e) {
-  if (e.category == Expr::Category::value && e.type != ir::void_type) return e.id;
+ir::Value read_lvalue(Checker& c, const Expr& e) {
   if (!e.is_lvalue()) fail_to_read(c, e);
   check_readable(c, e);
   const ir::Cursor end = c.b.cursor;
   if (e.read_at.region) c.b.cursor = e.read_at;
-  Expr result = e;
-  result.id = c.b.load(e.id);
+  Expr result{.id = c.b.load(e.id), .type = e.type, .precision = e.precision, .non_uniform = e.non_uniform};
   if (e.picked_count > 0) result.id = c.b.swizzle(result.id, picked_of(e));
   if (e.read_at.region) c.b.cursor = end;
   mark(c, result);

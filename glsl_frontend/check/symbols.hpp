@@ -51,7 +51,10 @@ struct Symbol {
 
 class Symbols {
  public:
-  explicit Symbols(uint32_t name_count) : innermost_(name_count), all_(1) {}
+  explicit Symbols(uint32_t name_count) : innermost_(name_count) {
+    all_.reserve(128);
+    all_.emplace_back();
+  }
 
   SymbolId find(Name name) const { return innermost_[index_of(name)]; }
   /// The reference lasts until the next symbol is added.
@@ -83,9 +86,9 @@ class Symbols {
     return innermost_[index_of(symbol.name)] = {static_cast<uint32_t>(all_.size() - 1)};
   }
 
-  std::vector<SymbolId> innermost_;
+  ir::Pool<SymbolId> innermost_;
   std::vector<Symbol> all_;
-  std::vector<Name> scoped_;
+  ir::Pool<Name> scoped_;
   uint32_t depth_ = 0;
 };
 

@@ -7,8 +7,6 @@
 
 namespace spvdsl::glsl::detail {
 
-namespace ir = spvdsl::detail::ir;
-
 struct TranslateOptions {
   const StageRow& stage;
   bool auto_bind_uniforms = false;

@@ -216,11 +216,11 @@ constexpr Prefix prefixes[] = {
     {"u64", Scalar::u64, &since::int64},
 };
 
-bool take_front(std::string_view& text, std::string_view part) {
+SPVDSL_HOT bool take_front(std::string_view& text, std::string_view part) {
   return text.starts_with(part) && (text.remove_prefix(part.size()), true);
 }
 
-bool take_back(std::string_view& text, std::string_view part) {
+SPVDSL_HOT bool take_back(std::string_view& text, std::string_view part) {
   return text.ends_with(part) && (text.remove_suffix(part.size()), true);
 }
 
@@ -342,7 +342,9 @@ Keyword classify(std::string_view text, uint32_t hash) {
   if (text.size() < 2 || text[0] < 'a') return {};
   if (const KeywordRow* row = keyword_index.find(text, hash)) return row->keyword;
   const Keyword keyword = classify_vector_or_matrix(text);
-  return keyword.word != Word::none || text.size() < 7 ? keyword : classify_image(text);
+  // These are the first letters of the kinds of image, and of their prefixes.
+  const bool may_be_image = text[0] == 'a' || text[0] == 'i' || text[0] == 's' || text[0] == 't' || text[0] == 'u';
+  return keyword.word != Word::none || text.size() < 7 || !may_be_image ? keyword : classify_image(text);
 }
 
 ir::TypeId type_named(ir::Module& module, const Keyword& keyword) {

@@ -14,13 +14,14 @@ void Macros::meet_new_names() {
     throw limits::Abandoned{};
   }
   for (auto index = static_cast<uint32_t>(macros_.size()); index < context_.names.size(); ++index) {
-    macros_.push_back({.kind = predefined_kind(context_.names.text(Name{index}))});
+    const std::string_view text = context_.names.text(Name{index});
+    const bool may_be_predefined = text.size() >= 5 && (text[0] == 'G' || text[0] == 'V' || text[0] == '_');
+    const Kind kind = may_be_predefined ? predefined_kind(text) : Kind::none;
+    macros_.push_back({.kind = text.size() > limits::name_length ? Kind::overlong : kind});
   }
 }
 
-Macros::Kind Macros::predefined_kind(std::string_view text) const {
-  if (text.size() > limits::name_length) return Kind::overlong;
-  if (text.size() < 5 || (text[0] != 'G' && text[0] != 'V' && text[0] != '_')) return Kind::none;
+SPVDSL_COLD Macros::Kind Macros::predefined_kind(std::string_view text) const {
   if (text.starts_with("GL_")) {
     if (text == stage_macro) return Kind::one;
     if (text == "GL_FRAGMENT_PRECISION_HIGH") return Kind::one;
@@ -53,7 +54,7 @@ bool Macros::may_change(const Token& name) {
 
 // parameters: '(' [name {',' name}] ')'
 bool Macros::read_parameters(std::span<const Token>& line, Macro& macro) {
-  std::vector<Token>& stored = context_.sources.macro_tokens();
+  ir::Pool<Token>& stored = context_.sources.macro_tokens();
   size_t at = 1;
   const auto next_is = [&](TokenKind kind) { return at < line.size() && line[at].kind == kind; };
   const auto fail = [&](std::string_view expected) {
@@ -86,7 +87,7 @@ void Macros::define(std::span<const Token> line, Location directive) {
   if (!may_change(name)) return;
   line = line.subspan(1);
 
-  std::vector<Token>& stored = context_.sources.macro_tokens();
+  ir::Pool<Token>& stored = context_.sources.macro_tokens();
   Macro macro{.kind = Kind::object, .first_token = static_cast<uint32_t>(stored.size())};
   stored.push_back(name);
   if (!line.empty() && line.front().kind == TokenKind::left_paren && !line.front().after_space) {

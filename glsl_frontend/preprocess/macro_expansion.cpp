@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <string>
 
 #include "preprocess/macros.hpp"
@@ -23,20 +24,6 @@ bool takes_raw_argument(std::span<const Token> body, size_t at) {
 
 }  // namespace
 
-Token Macros::read() {
-  while (!pending_.empty()) {
-    Token token = pending_.back();
-    pending_.pop_back();
-    if (token.kind == TokenKind::macro_end) {
-      macro_of(token.name).disabled = false;
-      continue;
-    }
-    if (token.kind == TokenKind::identifier && macro_of(token.name).disabled) token.painted = true;
-    return token;
-  }
-  return input_.read();
-}
-
 void Macros::spend(size_t amount, Location at) {
   spent_ += amount;
   if (spent_ <= limits::expanded_tokens) return;
@@ -44,9 +31,13 @@ void Macros::spend(size_t amount, Location at) {
   throw limits::Abandoned{};
 }
 
+void Macros::push(std::span<const Token> tokens) {
+  std::reverse_copy(tokens.begin(), tokens.end(), pending_.extend(tokens.size()));
+}
+
 void Macros::push_isolated(std::span<const Token> tokens) {
-  pending_.emplace_back();
-  pending_.insert(pending_.end(), tokens.rbegin(), tokens.rend());
+  pending_.push_back({});
+  push(tokens);
 }
 
 bool Macros::expand_named(Token& token) {
@@ -180,14 +171,15 @@ void Macros::substitute(const Token& name, const Macro& macro, size_t first_actu
       operand = piece;
     } else if (operand < piece && piece < scratch_.size() &&
                paste(scratch_[piece - 1], scratch_[piece], token.location)) {
-      scratch_.erase(scratch_.begin() + static_cast<std::ptrdiff_t>(piece));
+      std::copy(scratch_.begin() + piece + 1, scratch_.end(), scratch_.begin() + piece);
+      scratch_.pop_back();
     }
   }
   if (scratch_.size() == result) return;
   scratch_[result].after_space = name.after_space;
   macro_of(name.name).disabled = true;
   pending_.push_back({.kind = TokenKind::macro_end, .name = name.name});
-  pending_.insert(pending_.end(), scratch_.rbegin(), scratch_.rend() - static_cast<std::ptrdiff_t>(result));
+  push(std::span(scratch_).subspan(result));
 }
 
 bool Macros::paste(Token& left, const Token& right, Location at) {

@@ -39,11 +39,23 @@ class Macros {
 
   bool has_pending() const { return !pending_.empty(); }
   /// The next token, unexpanded.
-  Token read();
+  SPVDSL_HOT Token read() {
+    while (!pending_.empty()) {
+      Token token = pending_.back();
+      pending_.pop_back();
+      if (token.kind == TokenKind::macro_end) {
+        macro_of(token.name).disabled = false;
+        continue;
+      }
+      if (token.kind == TokenKind::identifier && macro_of(token.name).disabled) token.painted = true;
+      return token;
+    }
+    return input_.read();
+  }
   /// True when `token` began a macro call, whose expansion is now pending. __LINE__ and its like change in place.
   bool expand(Token& token) { return is_named(token) && expand_named(token); }
   /// False for a token that expand() would leave alone.
-  bool is_named(const Token& token) {
+  SPVDSL_HOT bool is_named(const Token& token) {
     return macro_of(token.name).kind != Kind::none && token.kind == TokenKind::identifier;
   }
   /// Expands a directive's operands. In a condition, `defined` is evaluated too.
@@ -70,7 +82,7 @@ class Macros {
     bool is_expanded = false;
   };
 
-  Macro& macro_of(Name name) {
+  SPVDSL_HOT Macro& macro_of(Name name) {
     if (index_of(name) >= macros_.size()) meet_new_names();
     return macros_[index_of(name)];
   }
@@ -89,16 +101,17 @@ class Macros {
   bool paste(Token& left, const Token& right, Location at);
   Token stringify(Range range, Location at);
   Token evaluate_defined(const Token& keyword);
+  void push(std::span<const Token> tokens);
   void push_isolated(std::span<const Token> tokens);
   void spend(size_t amount, Location at);
 
   Context& context_;
   const LanguageVersion& version_;
   Input& input_;
-  std::vector<Macro> macros_;  // by Name
-  std::vector<Token> pending_;
-  std::vector<Token> scratch_;  // a stack of the arguments and results of the calls in progress
-  std::vector<Actual> actuals_;
+  ir::Pool<Macro> macros_;  // by Name
+  ir::Pool<Token> pending_;
+  ir::Pool<Token> scratch_;  // a stack of the arguments and results of the calls in progress
+  ir::Pool<Actual> actuals_;
   size_t depth_ = 0;
   size_t spent_ = 0;
 };

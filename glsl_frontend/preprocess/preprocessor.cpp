@@ -34,7 +34,7 @@ class Preprocessor final : Macros::Input {
     try {
       check_size(Location::none);
       check_encoding();
-      result_.tokens.reserve(std::min<size_t>(bytes_read_ / 2 + 256, limits::tokens));
+      result_.tokens.reserve(std::min<size_t>(bytes_read_ / 2 + 512, limits::tokens));
       choose_version();
       for (const Define& define : options_.defines) predefine(define);
       produce_tokens();
@@ -96,7 +96,8 @@ class Preprocessor final : Macros::Input {
 
   void produce_tokens() {
     for (;;) {
-      Token token = macros_.has_pending() ? macros_.read() : resolve(copy_plain_tokens());
+      if (!macros_.has_pending()) copy_plain_tokens();
+      Token token = macros_.read();
       if (macros_.expand(token)) continue;
       if (token.kind == TokenKind::end) return;
       if (token.kind >= TokenKind::hash) report_stray(token);
@@ -106,25 +107,15 @@ class Preprocessor final : Macros::Input {
     }
   }
 
-  /// The fast path: sends tokens straight to the output until one needs more, and returns that one.
-  Token copy_plain_tokens() {
-    std::vector<Token>& tokens = result_.tokens;
-    for (;;) {
-      Token& token = tokens.emplace_back();
-      lexer_.read(token);
-      if (token.kind == TokenKind::newline) {
-        at_line_start_ = true;
-        tokens.pop_back();
-        continue;
-      }
-      if (token.kind == TokenKind::end || token.kind >= TokenKind::hash || macros_.is_named(token) ||
-          tokens.size() > limits::tokens)
-        break;
-      token.after_space |= std::exchange(at_line_start_, false);
-    }
-    const Token special = tokens.back();
-    tokens.pop_back();
-    return special;
+  /// Sends tokens straight to the output until one needs more.
+  void copy_plain_tokens() {
+    constexpr size_t most_at_once = 256;
+    ir::Pool<Token>& tokens = result_.tokens;
+    const size_t room = std::min(most_at_once, limits::tokens - tokens.size());
+    tokens.reserve(tokens.size() + room);
+    const Token* const end = lexer_.read_plain({tokens.end(), room}, at_line_start_,
+                                               [&](const Token& token) { return macros_.is_named(token); });
+    tokens.extend_in_room(static_cast<size_t>(end - tokens.end()));
   }
 
   void report_stray(const Token& token) {
@@ -444,7 +435,7 @@ class Preprocessor final : Macros::Input {
   Lexer lexer_;
   std::vector<Lexer> includers_;
   std::vector<Conditional> conditionals_;
-  std::vector<Token> line_;
+  ir::Pool<Token> line_;
   bool at_line_start_ = true;
 
   Location end_ = Location::none;

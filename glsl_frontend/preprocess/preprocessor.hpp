@@ -45,7 +45,7 @@ struct Pragma {
 };
 
 struct Preprocessed {
-  std::vector<Token> tokens;  ///< Ends with one TokenKind::end.
+  ir::Pool<Token> tokens;  ///< Ends with one TokenKind::end.
   LanguageVersion version;
   std::vector<ExtensionChange> extension_changes;  ///< In order. The first is at token 0.
   std::vector<Pragma> pragmas;

@@ -33,7 +33,7 @@ class Diagnostics {
    public:
     /// With Location::none the note takes the place of its diagnostic and shows no source line.
     template <class... Arguments>
-    Report note(Location at, std::string_view format, const Arguments&... arguments) const {
+    SPVDSL_RARE Report note(Location at, std::string_view format, const Arguments&... arguments) const {
       if (owner_ != nullptr) owner_->add_note(at, format, {Argument(arguments)...});
       return *this;
     }
@@ -48,12 +48,12 @@ class Diagnostics {
 
   /// A second error at the place of the previous one is dropped, as a cascade.
   template <class... Arguments>
-  Report error(Location at, std::string_view format, const Arguments&... arguments) {
+  SPVDSL_RARE Report error(Location at, std::string_view format, const Arguments&... arguments) {
     return add(Severity::error, at, format, {Argument(arguments)...});
   }
   /// Warn only where glslc does, since some builds fail if the compiler prints anything.
   template <class... Arguments>
-  Report warning(Location at, std::string_view format, const Arguments&... arguments) {
+  SPVDSL_RARE Report warning(Location at, std::string_view format, const Arguments&... arguments) {
     return add(Severity::warning, at, format, {Argument(arguments)...});
   }
 

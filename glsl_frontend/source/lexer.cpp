@@ -1,115 +1,11 @@
 #include "source/lexer.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cstring>
 
 namespace spvdsl::glsl::detail {
 
-namespace {
-
-constexpr std::string_view spellings[] = {
-    // clang-format off
-    "the end of the file", "a name", "a number", "a string",
-    "(", ")", "[", "]", "{", "}",
-    ".", ",", ":", ";", "?",
-    "+", "-", "*", "/", "%", "~", "!", "&", "|", "^",
-    "<", ">", "<=", ">=", "==", "!=",
-    "&&", "||", "^^", "<<", ">>", "++", "--",
-    "=", "+=", "-=", "*=", "/=", "%=",
-    "&=", "|=", "^=", "<<=", ">>=",
-    "::", "...",
-    "#", "##", "a stray character", "the end of the line", "a macro parameter", "the end of a macro",
-    // clang-format on
-};
-static_assert(std::size(spellings) == static_cast<size_t>(TokenKind::macro_end) + 1);
-
-/// What a character is alone, doubled, and before '='. TokenKind::end stands for no such token.
-struct Punctuation {
-  TokenKind alone = TokenKind::stray;
-  TokenKind doubled = TokenKind::end;
-  TokenKind with_equal = TokenKind::end;
-};
-
-constexpr auto punctuation = [] {
-  std::array<Punctuation, 256> table{};
-  for (auto index = static_cast<size_t>(TokenKind::left_paren); index <= static_cast<size_t>(TokenKind::hash_hash);
-       ++index) {
-    const std::string_view text = spellings[index];
-    Punctuation& entry = table[static_cast<uint8_t>(text[0])];
-    if (text.size() == 1) entry.alone = static_cast<TokenKind>(index);
-    if (text.size() == 2) (text[1] == '=' ? entry.with_equal : entry.doubled) = static_cast<TokenKind>(index);
-  }
-  table['\n'].alone = TokenKind::newline;
-  return table;
-}();
-
-constexpr std::array<bool, 256> set_of(std::string_view characters) {
-  std::array<bool, 256> table{};
-  for (const char c : characters) table[static_cast<uint8_t>(c)] = true;
-  return table;
-}
-
-constexpr auto word_characters = set_of("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_");
-/// It includes the zero byte, which may mark the end of the text.
-constexpr auto may_begin_space = set_of({"\t\v\f\\/\0", 6});
-
-bool is_word(char c) { return word_characters[static_cast<uint8_t>(c)]; }
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
-bool is_splice(const char* at) { return at[0] == '\\' && at[1] == '\n'; }
-
-const char* skip_splices(const char* at) {
-  while (is_splice(at)) at += 2;
-  return at;
-}
-
-const char* skip_digits(const char* at) {
-  while (is_digit(*at)) ++at;
-  return at;
-}
-
-// Narrower than C's preprocessing number, since 0x1e+1 is a sum and 1.0.xx a swizzle. Any suffix is taken along.
-const char* scan_number(const char* at) {
-  at = skip_digits(at);
-  if (*at == '.') at = skip_digits(at + 1);
-  if ((at[0] == 'e' || at[0] == 'E') && (at[1] == '+' || at[1] == '-')) at += 2;
-  while (is_word(*at)) ++at;
-  return at;
-}
-
-Scanned scan_string(const char* text) {
-  const char* at = text + 1;
-  while (*at != '"' && *at != '\n' && *at != '\0' && !is_splice(at)) at += at[0] == '\\' && at[1] != '\0' ? 2 : 1;
-  return *at == '"' ? Scanned{TokenKind::string, 0, at + 1} : Scanned{TokenKind::stray, 0, at};
-}
-
-inline Scanned scan_punctuation(const char* at) {
-  const Punctuation& entry = punctuation[static_cast<uint8_t>(at[0])];
-  if (at[1] == '=' && entry.with_equal != TokenKind::end) return {entry.with_equal, 0, at + 2};
-  if (at[1] == at[0]) {
-    if (at[0] == '<' && at[2] == '=') return {TokenKind::shift_left_equal, 0, at + 3};
-    if (at[0] == '>' && at[2] == '=') return {TokenKind::shift_right_equal, 0, at + 3};
-    if (at[0] == '.' && at[2] == '.') return {TokenKind::ellipsis, 0, at + 3};
-    if (entry.doubled != TokenKind::end) return {entry.doubled, 0, at + 2};
-  }
-  return {entry.alone, 0, at + 1};
-}
-
-inline Scanned scan(const char* at) {
-  if (is_digit(at[0]) || (at[0] == '.' && is_digit(at[1]))) return {TokenKind::number, 0, scan_number(at)};
-  if (!is_word(*at)) return *at == '"' ? scan_string(at) : scan_punctuation(at);
-  uint32_t hash = empty_hash;
-  do {
-    hash = extend_hash(hash, *at++);
-  } while (is_word(*at));
-  return {TokenKind::identifier, hash, at};
-}
-
-}  // namespace
-
 std::string_view spelling(TokenKind kind) { return spellings[static_cast<size_t>(kind)]; }
-
-Scanned scan_token(const char* text) { return scan(text); }
 
 void Lexer::read(Token& token) {
   const char* at = at_;
@@ -124,7 +20,7 @@ void Lexer::read(Token& token) {
       return;
     }
   }
-  const Scanned scanned = scan(at);
+  const Scanned scanned = scan_token(at);
   token.kind = scanned.kind;
   token.location = location_of(at);
   if (is_splice(scanned.end) && scanned.kind != TokenKind::newline) {
@@ -134,7 +30,7 @@ void Lexer::read(Token& token) {
   at_ = scanned.end;
   if (!has_name(scanned.kind)) return;
   const std::string_view text(at, static_cast<size_t>(scanned.end - at));
-  token.name = names_->intern(text, scanned.kind == TokenKind::identifier ? scanned.hash : hash_of(text));
+  token.name = names_->intern(text, scanned.kind == TokenKind::identifier ? scanned.tail : tail_of(text));
 }
 
 // Reads a token that a backslash splits over lines. It scans a copy without the splices, and makes the copy longer
@@ -146,7 +42,7 @@ void Lexer::read_spliced(Token& token) {
   size_t length = 0;
   for (size_t window = 16; length + longest_lookahead >= window / 2 || joined.empty(); window *= 2) {
     while (joined.size() < window && (from = skip_splices(from)) != end_) joined += *from++;
-    const Scanned scanned = scan(joined.c_str());
+    const Scanned scanned = scan_token(joined.c_str());
     token.kind = scanned.kind;
     length = static_cast<size_t>(scanned.end - joined.c_str());
   }

@@ -8,7 +8,7 @@ constexpr size_t initial_slots = 1024;
 
 Names::Names() : slots_(initial_slots) {
   entries_.reserve(initial_slots / 2);
-  entries_.push_back({"", 0, empty_hash});
+  entries_.push_back({"", 0, hash_of(""), 0});
 }
 
 Name Names::intern_copy(std::string_view text) {
@@ -23,16 +23,16 @@ Name Names::find(std::string_view text) const {
   return slots_[slot];
 }
 
-Name Names::add(std::string_view text, uint32_t hash, size_t slot) {
+Name Names::add(std::string_view text, uint64_t tail, uint32_t hash, size_t slot) {
   if (text.empty()) return Name::none;
   const Name name{size()};
-  entries_.push_back({text.data(), static_cast<uint32_t>(text.size()), hash});
+  entries_.push_back({text.data(), static_cast<uint32_t>(text.size()), hash, tail});
   slots_[slot] = name;
   if (2 * entries_.size() > slots_.size()) grow();
   return name;
 }
 
-void Names::grow() {
+SPVDSL_COLD void Names::grow() {
   slots_.assign(4 * slots_.size(), Name::none);
   const size_t mask = slots_.size() - 1;
   for (uint32_t index = 1; index < size(); ++index) {

@@ -7,9 +7,12 @@
 #include <deque>
 #include <string>
 #include <string_view>
-#include <vector>
+
+#include "spvdsl/ir/core/pool.hpp"
 
 namespace spvdsl::glsl::detail {
+
+namespace ir = spvdsl::detail::ir;
 
 /// Index of a distinct spelling in Names. `none` is the empty spelling.
 enum class Name : uint32_t { none };
@@ -18,27 +21,39 @@ constexpr uint32_t index_of(Name name) { return static_cast<uint32_t>(name); }
 
 constexpr char lower_case(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
 
-inline constexpr uint32_t empty_hash = 2166136261u;
-constexpr uint32_t extend_hash(uint32_t hash, char c) { return (hash ^ static_cast<uint8_t>(c)) * 16777619u; }
+/// The last eight bytes of a spelling. They tell most names apart, and a scanner gets them a byte at a time.
+constexpr uint64_t extend_tail(uint64_t tail, char c) { return tail << 8U | static_cast<uint8_t>(c); }
 
-constexpr uint32_t hash_of(std::string_view text) {
-  uint32_t hash = empty_hash;
-  for (const char c : text) hash = extend_hash(hash, c);
-  return hash;
+constexpr uint64_t tail_of(std::string_view text) {
+  uint64_t tail = 0;
+  for (size_t at = text.size() > sizeof tail ? text.size() - sizeof tail : 0; at < text.size(); ++at)
+    tail = extend_tail(tail, text[at]);
+  return tail;
 }
+
+constexpr uint32_t hash_of(std::string_view text, uint64_t tail) {
+  constexpr uint64_t odd = 0x9e3779b97f4a7c15U;
+  uint64_t hash = tail;
+  for (size_t at = 0; at + sizeof tail < text.size(); ++at) hash = (hash ^ static_cast<uint8_t>(text[at])) * odd;
+  return static_cast<uint32_t>((hash ^ hash >> 32U) * odd >> 32U);
+}
+constexpr uint32_t hash_of(std::string_view text) { return hash_of(text, tail_of(text)); }
 
 class Names {
  public:
   Names();
 
   /// `text` is kept as a view, so it must outlive this table: source text or a literal.
-  Name intern(std::string_view text) { return intern(text, hash_of(text)); }
-  Name intern(std::string_view text, uint32_t hash) {
+  Name intern(std::string_view text) { return intern(text, tail_of(text)); }
+  SPVDSL_HOT Name intern(std::string_view text, uint64_t tail) {
+    const uint32_t hash = hash_of(text, tail);
     const size_t mask = slots_.size() - 1;
     for (size_t slot = hash & mask;; slot = (slot + 1) & mask) {
       const Name name = slots_[slot];
-      if (name == Name::none) return add(text, hash, slot);
-      if (this->hash(name) == hash && same(this->text(name), text)) return name;
+      if (name == Name::none) return add(text, tail, hash, slot);
+      const Entry& entry = entries_[index_of(name)];
+      if (entry.tail == tail && entry.size == text.size() && (text.size() <= sizeof tail || this->text(name) == text))
+        return name;
     }
   }
   Name intern_copy(std::string_view text);
@@ -56,20 +71,14 @@ class Names {
     const char* data;
     uint32_t size;
     uint32_t hash;
+    uint64_t tail;
   };
 
-  /// Names are too short for a call of memcmp to pay.
-  static bool same(std::string_view a, std::string_view b) {
-    if (a.size() != b.size()) return false;
-    size_t at = 0;
-    while (at < a.size() && a[at] == b[at]) ++at;
-    return at == a.size();
-  }
-  Name add(std::string_view text, uint32_t hash, size_t slot);
+  Name add(std::string_view text, uint64_t tail, uint32_t hash, size_t slot);
   void grow();
 
-  std::vector<Entry> entries_;
-  std::vector<Name> slots_;
+  ir::Pool<Entry> entries_;
+  ir::Pool<Name> slots_;
   std::deque<std::string> copies_;
 };
 

@@ -55,7 +55,7 @@ class Sources {
   Location expand(Name macro, Location call, uint32_t first_token, uint32_t count);
 
   /// The bodies of all macros, end to end.
-  std::vector<Token>& macro_tokens() { return macro_tokens_; }
+  ir::Pool<Token>& macro_tokens() { return macro_tokens_; }
 
   /// Takes constant time when called in roughly source order.
   Position position(Location location) const;
@@ -76,8 +76,8 @@ class Sources {
  private:
   std::deque<std::string> texts_;
   std::deque<File> files_;
-  std::vector<Expansion> expansions_;
-  std::vector<Token> macro_tokens_;
+  ir::Pool<Expansion> expansions_;
+  ir::Pool<Token> macro_tokens_;
   uint32_t next_in_files_ = 1;
   uint32_t next_in_macros_ = 0;
   mutable const File* last_file_ = nullptr;

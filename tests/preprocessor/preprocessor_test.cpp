@@ -57,6 +57,7 @@ std::string repeat(const std::string& text, int count) {
 TEST_CASE("source text becomes the tokens that the specification gives, and so does its preprocessed text") {
   const auto [source, expected] = GENERATE(table<std::string, std::string>({
       {"a+++b<<=c>>d^^e", "a ++ + b <<= c >> d ^^ e"},
+      {"#define a_same_ending 1\nb_same_ending a_same_ending same_ending", "b_same_ending 1 same_ending"},
       {"0x1e+1 1e+1 1.0.xx .5f v.x 1u.x", "0x1e + 1 1e+1 1.0 . xx .5f v . x 1u . x"},
       {"a/**/b /* * / */ c // d\ne /*/ f */", "a b c e"},
       {"fo\\\no 1\\\n\\\n2 <\\\n<\\\n= a\\\n b", "foo 12 <<= a b"},

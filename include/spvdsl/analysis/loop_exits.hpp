@@ -55,7 +55,7 @@ class LoopExits {
 
   const ir::Module& module_;
   const Effects effects_;
-  std::vector<State> states_;
+  ir::Pool<State> states_;
   ir::Value loop_;
   Footprint footprint_;
   std::optional<SharedBarriers> barriers_;

@@ -4,8 +4,6 @@
 // loop around it. The answers hold for a program that reads nothing undefined and has no data race.
 #pragma once
 
-#include <vector>
-
 #include "spvdsl/ir/core/module.hpp"
 
 namespace spvdsl::detail::analysis {
@@ -23,7 +21,7 @@ class Uniformity {
   Across of_control(ir::Value instruction) const { return control_[instruction.index]; }
 
  private:
-  std::vector<Across> values_, control_;
+  ir::Pool<Across> values_, control_;
 };
 
 }  // namespace spvdsl::detail::analysis

@@ -40,7 +40,7 @@ inline Across scope_that_reconverges(const ir::Module& module) {
 
 class UniformitySolver {
  public:
-  UniformitySolver(const ir::Module& module, std::vector<Across>& values, std::vector<Across>& control)
+  UniformitySolver(const ir::Module& module, ir::Pool<Across>& values, ir::Pool<Across>& control)
       : module_(module),
         effects_(module),
         sources_(module),
@@ -252,14 +252,14 @@ class UniformitySolver {
   const Effects effects_;
   const Sources sources_;
   const Across reconverges_ = scope_that_reconverges(module_);
-  std::vector<Across>& values_;
-  std::vector<Across>& control_;
+  ir::Pool<Across>& values_;
+  ir::Pool<Across>& control_;
   /// Of each local or private variable: what it holds.
-  std::vector<Across> contents_;
+  ir::Pool<Across> contents_;
   /// Of each loop's body: how many iterations run.
-  std::vector<Across> repeats_;
-  std::vector<FunctionScopes> functions_;
-  std::vector<OpenConstruct> open_;
+  ir::Pool<Across> repeats_;
+  ir::Pool<FunctionScopes> functions_;
+  ir::Pool<OpenConstruct> open_;
   ir::FunctionId function_;
   bool changed_ = true;
 };

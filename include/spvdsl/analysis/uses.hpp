@@ -26,7 +26,7 @@ class Uses {
 
  private:
   std::vector<uint32_t> starts_;
-  std::vector<Use> uses_;
+  ir::Pool<Use> uses_;
 };
 
 }  // namespace spvdsl::detail::analysis

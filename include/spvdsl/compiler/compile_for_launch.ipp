@@ -122,6 +122,9 @@ SPVDSL_INLINE Compiled compile_for_launch(const ir::Module& module, const Target
                                           const LaunchNeeds& launch) {
   passes::Compilation work(module, target, options, launch);
   work.launch_passes = passes::launch_rows::all;
+  work.overlap_shared_memory = [](ir::Module& edited, const Target& for_target) {
+    if (passes::may_reuse_shared_memory(edited)) passes::reuse_shared_memory(edited, for_target, UINT32_MAX);
+  };
   return compile(work);
 }
 

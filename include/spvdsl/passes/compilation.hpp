@@ -50,6 +50,11 @@ class Compilation {
   std::shared_ptr<const ConstantTables> tables;
   std::shared_ptr<const CheckPlan> checks;
 
+  /// That of `log`.
+  std::optional<uint32_t> log_binding;
+  /// Lets shared variables overlap wherever that needs no new barrier. Only a launch brings it.
+  void (*overlap_shared_memory)(ir::Module&, const Target&) = nullptr;
+
   /// The last value numbering dropped code that cannot run, and may have left types that nothing uses.
   bool has_dropped_code = false;
 

@@ -20,7 +20,6 @@
 #include "spvdsl/passes/pipeline.hpp"
 #include "spvdsl/passes/rewrite/rewriter.hpp"
 #include "spvdsl/passes/safety/bounds_notes.hpp"
-#include "spvdsl/passes/safety/kernel_log.hpp"
 
 namespace spvdsl::detail::passes {
 
@@ -82,7 +81,7 @@ inline void fix_constants(Work& work) {
 
 inline void spread(Work& work) {
   LaunchBuffers buffers;
-  if (work.log) buffers.log_binding = work.log->binding;
+  buffers.log_binding = work.log_binding;
   buffers.alignment = buffer_alignment(work.launch);
   work.replace(spread_matrices(work.module(), work.target, buffers));
   work.full_subgroups = work.module().header.full_subgroups;

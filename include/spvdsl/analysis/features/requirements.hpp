@@ -5,7 +5,6 @@
 
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "spvdsl/analysis/features/needs.hpp"
 #include "spvdsl/ir/ops/operation.hpp"
@@ -44,7 +43,7 @@ class Requirements : public Needs {
   /// The module asks for it, or holds a cooperative type.
   const bool vulkan_memory_model;
   const ir::MatrixDialect matrix_dialect;
-  std::vector<std::string_view> extensions;
+  ir::Pool<std::string_view> extensions;
   /// Where the part that is being noted comes from.
   ir::Place place;
 

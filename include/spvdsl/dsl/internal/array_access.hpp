@@ -32,8 +32,7 @@ inline ArrayAccess access_array(Trace& t, const Handle& span, ir::Value offset, 
 inline void check_alignment(Trace& t, ir::Value count, uint64_t element_size, uint64_t alignment, const char* what) {
   const uint64_t bytes = static_cast<uint64_t>(t.module.known(count).value_or(0)) * element_size;
   if (bytes % alignment == 0) return;
-  t.module.refuse(std::string(what) + " is " + std::to_string(bytes) + " bytes, and must be a multiple of " +
-                  std::to_string(alignment));
+  t.module.refuse({what, " is ", bytes, " bytes, and must be a multiple of ", alignment});
 }
 
 }  // namespace spvdsl::detail::dsl

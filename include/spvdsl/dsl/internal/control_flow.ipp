@@ -8,6 +8,7 @@
 #include "spvdsl/ir/build/expr.hpp"
 #include "spvdsl/ir/ops/operation.hpp"
 #include "spvdsl/ir/ops/operation_row.hpp"
+#include "spvdsl/passes/safety/endless_loops.hpp"
 
 namespace spvdsl::detail::dsl {
 
@@ -52,8 +53,8 @@ void continue_chain(Trace& t, const Link& previous, ir::RegionId region, Run&& r
 inline Trace& trace_of(const Link& chain, CallSite at) {
   Trace& t = Trace::at(at, chain.origin);
   if (!t.owns(chain.origin) || chain.origin.lvalue != t.scope_index) {
-    t.module.refuse("the chain at " + to_string({chain.origin.file, chain.origin.line}) +
-                    " is continued in another body");
+    t.module.refuse(
+        {"the chain at ", to_string({chain.origin.file, chain.origin.line}), " is continued in another body"});
   }
   return t;
 }
@@ -106,7 +107,7 @@ SPVDSL_INLINE Link record_case(const Link& previous, std::initializer_list<CaseL
     t.module.for_each(previous.rest, [&](ir::Value other) {
       for (const ir::Operand earlier : t.module.operands(other)) repeated = repeated || earlier == constant;
     });
-    if (repeated) t.module.refuse("the case " + std::to_string(t.module.integer_of(constant)) + " appears twice");
+    if (repeated) t.module.refuse({"the case ", t.module.integer_of(constant), " appears twice"});
     constants.push_back(constant);
   }
   continue_chain(t, previous, t.b.add_case(previous.rest, constants, is_default), [&] {
@@ -128,10 +129,10 @@ inline void check_second_run(Trace& t, ir::RegionId body, ModuleMark first_run, 
     t.move_to(at);
     t.spoiled = at;
     const ir::Place first = t.module.details(same.difference).place;
-    t.module.refuse("this loop's body recorded something else when it ran again, at " +
-                    std::string(t.module[first.file]) + ":" + std::to_string(first.line) +
-                    ": it changes a host value that it reads. Make that a traced variable, unroll with a C++ loop, "
-                    "or set retrace_loops = false");
+    t.module.refuse({"this loop's body recorded something else when it ran again, at ", t.module[first.file], ":",
+                     first.line,
+                     ": it changes a host value that it reads. Make that a traced variable, unroll with a C++ loop, "
+                     "or set retrace_loops = false"});
   }
   t.drop_run(second_run);
 }
@@ -158,7 +159,7 @@ SPVDSL_INLINE void record_while(Producer condition, Body body, LoopOptions optio
     body.run();
     run.end({condition.closure, body.closure});
   };
-  t.has_while = true;
+  t.refuse_endless_loops = passes::refuse_endless_loops;
   record_passes(t, loop.body, pass, at);
 }
 
@@ -322,11 +323,21 @@ SPVDSL_INLINE void record_jump(Jump jump, const Arg* condition, const Arg* resul
   t.inside(t.b.branch(t.value(*condition)).then, go);
 }
 
+inline void guard_arms(Trace& t) {
+  std::vector<ir::Value> arrays;
+  for (const Lvalue& each : t.lvalues) {
+    if (!each.assigned || each.kind != Lvalue::Kind::variable || !each.pointer) continue;
+    if (t.module[t.module.type_of(each.pointer).element].is_array()) arrays.push_back(each.pointer);
+  }
+  passes::guard_arms(t.module, std::move(t.arm_marks), arrays);
+}
+
 /// Lets guard_arms move the reads behind a value that is wanted only where `mask` is `truth`.
 inline ir::Value marked_as_arm(Trace& t, ir::Value value, ir::Value mask, bool truth) {
   const ir::Type type = t.module.type_of(value);
   const bool can_be_held = type.kind != ir::Kind::coop_matrix && (type.contents & ir::holds_opaque) == 0;
   if (t.module.is_static(value) || t.module.is_constant(mask) || !can_be_held) return value;
+  t.guard_arms = guard_arms;
   t.arm_marks.push_back({t.b.emit(spv::OpSelect, t.module.type_id(value), {mask, value, value}), truth});
   return t.arm_marks.back().instruction;
 }

@@ -30,7 +30,7 @@ inline ir::Value interpretation_of(Trace& t, const TypeInfo& scalar) {
 
 inline void require_length(Trace& t, ir::Value vector, const Handle& extent, const char* role) {
   if (t.module.length_of(t.module.type_id(vector)) == fixed_value(t, extent)) return;
-  t.module.refuse("shapes disagree: " + t.module.name_of(t.module.type_id(vector)) + " does not fit " + role);
+  t.module.refuse({"shapes disagree: ", t.module.type_id(vector), " does not fit ", role});
 }
 
 inline ir::Weights weights_of(Trace& t, const MatrixMemory& matrix) {
@@ -50,7 +50,7 @@ SPVDSL_INLINE Handle view_extent(uint32_t fixed, const Shape* given, uint32_t po
     t.module.refuse(rank == 1 ? "this view needs Shape{length}" : "this view needs Shape{rows, columns}");
   const ir::Value extent = t.extent(given->extents[position]);
   if (fixed != dynamic && t.module.known(extent) != fixed) {
-    t.module.refuse("shapes disagree: the type fixes an extent at " + std::to_string(fixed));
+    t.module.refuse({"shapes disagree: the type fixes an extent at ", fixed});
   }
   return t.variable(extent);
 }
@@ -106,8 +106,7 @@ SPVDSL_INLINE Handle multiply_vector(const TypeInfo& scalar, const MatrixMemory&
     const auto columns = t.module.known(product.columns);
     const uint32_t words = t.module.type_of(product.right).length;
     if (columns && words != 0 && (*columns + 3) / 4 != words) {
-      t.module.refuse("shapes disagree: " + std::to_string(*columns) + " columns do not pack into " +
-                      std::to_string(words) + " words");
+      t.module.refuse({"shapes disagree: ", *columns, " columns do not pack into ", words, " words"});
     }
   } else {
     require_length(t, product.right, weights.columns, "the matrix's columns");

@@ -36,8 +36,7 @@ class PrintedLine {
       rest.remove_prefix(end + 1);
     }
     if (used == values.size()) return;
-    t_.module.refuse("the format takes " + std::to_string(used) + " values, one for each {}, and is given " +
-                     std::to_string(values.size()));
+    t_.module.refuse({"the format takes ", used, " values, one for each {}, and is given ", values.size()});
   }
 
   void record(spv::Op op) const { ir::print(t_.b, op, format_, scalars_); }
@@ -63,8 +62,8 @@ class PrintedLine {
     letter_ = skip("doxXaAeEfFgG", 1) ? field.back() : '\0';
     if (end != field.size() || printed.type == nullptr) {
       t_.module.refuse(
-          "{" + std::string(field) +
-          "} is no format for this value: a number takes {:[+][#][width][.precision][letter]}, and text only {}");
+          {"{", field,
+           "} is no format for this value: a number takes {:[+][#][width][.precision][letter]}, and text only {}"});
     }
     add_value(t_.value(printed.value), *printed.type);
   }
@@ -88,8 +87,7 @@ class PrintedLine {
     const ir::Type type = t_.module.type_of(value);
     const bool is_for_integers = std::string_view("doxX").find(letter_) != std::string_view::npos;
     if (letter_ != 0 && is_for_integers == type.of_floats()) {
-      t_.module.refuse(std::string("the format '") + letter_ + "' does not suit " +
-                       t_.module.name_of(t_.module.type_id(value)));
+      t_.module.refuse({"the format '", std::string_view(&letter_, 1), "' does not suit ", t_.module.type_id(value)});
     }
     const char usual = type.of_floats() ? 'g' : type.is_signed ? 'd' : 'u';
     const ir::TypeId word = type.of_floats() ? ir::float_type : t_.module.integer(32, type.is_signed);
@@ -99,8 +97,7 @@ class PrintedLine {
   }
 
   void add_scalar(const std::string& conversion, ir::Value value) {
-    if (scalars_.size() == most_scalars)
-      t_.module.refuse("one line prints at most " + std::to_string(most_scalars) + " numbers");
+    if (scalars_.size() == most_scalars) t_.module.refuse({"one line prints at most ", most_scalars, " numbers"});
     format_ += conversion;
     scalars_.push_back(value);
   }

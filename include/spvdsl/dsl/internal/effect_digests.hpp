@@ -3,7 +3,6 @@
 
 #include <functional>
 #include <string_view>
-#include <vector>
 
 #include "spvdsl/dsl/internal/trace.hpp"
 #include "spvdsl/ir/ops/operation.hpp"
@@ -33,8 +32,8 @@ class EffectDigests {
   }
 
   /// In the order in which they were recorded.
-  std::vector<EffectDigest> list() {
-    std::vector<EffectDigest> effects;
+  ir::Pool<EffectDigest> list() {
+    ir::Pool<EffectDigest> effects;
     for (ir::Value id{1}; id.index < module_.value_count(); ++id.index) {
       const ir::Instruction instruction = module_[id];
       uint64_t digest = mixed(mixed(values_[id.index], instruction.code), of_type(instruction.type));
@@ -84,7 +83,7 @@ class EffectDigests {
   }
 
   const ir::Module& module_;
-  std::vector<uint64_t> values_;
+  ir::Pool<uint64_t> values_;
 };
 
 }  // namespace spvdsl::detail::dsl

@@ -13,7 +13,8 @@ namespace spvdsl::detail::dsl {
 /// The arguments of one call, and the parameters that they become.
 class CallArguments {
  public:
-  CallArguments(Trace& t, ir::List<CallArgument> arguments) : t_(t), arguments_(arguments.begin(), arguments.end()) {
+  CallArguments(Trace& t, ir::List<CallArgument> arguments) : t_(t) {
+    arguments_.append(arguments);
     for (CallArgument& argument : arguments_) {
       if (argument.passing == Passing::either)
         argument.passing = may_change(argument) ? Passing::place : Passing::value;
@@ -130,10 +131,10 @@ class CallArguments {
   }
 
   Trace& t_;
-  std::vector<CallArgument> arguments_;
+  ir::Pool<CallArgument> arguments_;
   ir::SmallList<ir::Value> values_;
   /// A part comes later in this list than the whole that it belongs to.
-  std::vector<PassedLvalue> places_;
+  ir::Pool<PassedLvalue> places_;
 };
 
 inline bool can_return_early(const ir::Module& module, ir::RegionId body) {

@@ -40,7 +40,7 @@ class BodyWatch {
   SPVDSL_INLINE void finish(Trace& t);
 
   /// In the order in which they began.
-  std::vector<Body> bodies;
+  ir::Pool<Body> bodies;
 
  private:
   SPVDSL_INLINE void acquit_makers(Trace& t);

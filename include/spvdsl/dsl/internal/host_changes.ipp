@@ -120,7 +120,7 @@ class HostChangeSearch {
   using BodyList = std::vector<uint32_t>;
 
   struct Outcome {
-    std::vector<EffectDigest> effects;
+    ir::Pool<EffectDigest> effects;
     ir::Module module;
   };
 

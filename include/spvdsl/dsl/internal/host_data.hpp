@@ -36,7 +36,7 @@ class HostData {
   SPVDSL_INLINE ir::Value extent(uint32_t fixed, ir::Values extents, size_t position, size_t rank);
 
   ir::Builder& b_;
-  std::vector<KnownStruct> structs_;
+  ir::Pool<KnownStruct> structs_;
   std::vector<ir::TypeId> blocks_;
 };
 

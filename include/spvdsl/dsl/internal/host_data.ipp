@@ -16,7 +16,7 @@ SPVDSL_INLINE ir::Value HostData::extent(uint32_t fixed, ir::Values extents, siz
     module.refuse(rank == 1 ? "this type needs Shape{length}" : "this type needs Shape{rows, columns}");
   }
   if (fixed != dynamic && module.known(extents[position]) != fixed) {
-    module.refuse("shapes disagree: the type fixes an extent at " + std::to_string(fixed));
+    module.refuse({"shapes disagree: the type fixes an extent at ", fixed});
   }
   return extents[position];
 }
@@ -152,7 +152,7 @@ SPVDSL_INLINE ir::Value HostData::number(const Arg& value, ir::TypeId scalar) {
   } else if (is_bool ? type.kind == ir::Kind::boolean : type.kind == ir::Kind::integer && !is_real) {
     if (is_bool || integer_holds(type, value)) return module.constant(scalar, value.whole);
   }
-  module.refuse("the host number " + text_of_number(value) + " is out of range for " + module.name_of(scalar));
+  module.refuse({"the host number ", text_of_number(value), " is out of range for ", scalar});
 }
 
 }  // namespace spvdsl::detail::dsl

@@ -5,7 +5,6 @@
 #include "spvdsl/ir/core/layout.hpp"
 #include "spvdsl/ir/ops/operand_rules.hpp"
 #include "spvdsl/passes/optimize/simplify.hpp"
-#include "spvdsl/passes/safety/endless_loops.hpp"
 
 namespace spvdsl::detail {
 namespace dsl {
@@ -13,6 +12,7 @@ namespace dsl {
 /// Values are aligned as std430 would align them, so that a vector among them does not call for scalar layout.
 inline std::vector<ArgumentBinding> bindings_in_order(Trace& t, Signature signature) {
   std::vector<ArgumentBinding> arguments;
+  arguments.reserve(signature.count);
   uint32_t bindings = 0;
   uint32_t bytes = 0;
   for (const ParameterInfo& parameter : ir::List<ParameterInfo>(signature.parameters, signature.count)) {
@@ -32,6 +32,7 @@ inline ir::Value push_constant_block(Trace& t, Signature signature, const std::v
   ir::Struct block{.name = t.module.add_text("Values"), .is_block = true};
   for (uint32_t i = 0; i < signature.count; ++i) {
     if (signature.parameters[i].kind != ParameterKind::value) continue;
+    block.members.reserve(signature.count);
     const ir::Text name = t.module.add_text("value" + std::to_string(block.members.size()));
     block.members.push_back({t.host.laid(*signature.parameters[i].type), name, arguments[i].offset});
   }
@@ -104,15 +105,6 @@ inline void apply_options(Trace& t, const KernelOptions& options) {
   t.retrace_loops = options.retrace_loops && t.watch == nullptr;
 }
 
-inline void guard_arms(Trace& t) {
-  std::vector<ir::Value> arrays;
-  for (const Lvalue& each : t.lvalues) {
-    if (!each.assigned || each.kind != Lvalue::Kind::variable || !each.pointer) continue;
-    if (t.module[t.module.type_of(each.pointer).element].is_array()) arrays.push_back(each.pointer);
-  }
-  passes::guard_arms(t.module, std::move(t.arm_marks), arrays);
-}
-
 inline ir::Module trace_kernel(const KernelOptions& options, Signature signature, Callback<void(const Handle*)> body,
                                Closure closure, std::vector<ArgumentBinding>& arguments, CallSite at) {
   const auto record = [&](Trace& t) {
@@ -131,8 +123,8 @@ inline ir::Module trace_kernel(const KernelOptions& options, Signature signature
   if (t.has_suspect_body) refuse_host_changes(record, at);
   passes::promote_unchanged_variables(t.module);
   passes::remove_dead_code(t.module);
-  if (!t.arm_marks.empty()) guard_arms(t);
-  if (t.has_while) passes::refuse_endless_loops(t.module);
+  if (t.guard_arms != nullptr) t.guard_arms(t);
+  if (t.refuse_endless_loops != nullptr) t.refuse_endless_loops(t.module);
   if (t.finish != nullptr) t.finish(t.module);
   return std::move(t.module);
 }

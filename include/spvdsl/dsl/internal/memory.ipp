@@ -110,7 +110,7 @@ SPVDSL_INLINE Handle spec_constant(uint32_t id, const Arg& default_value) {
   const ir::Value initial = t.value(default_value);
   if (const Declared* known = t.find_declared(Declared::Kind::spec_constant, id)) {
     if (t.module.default_of(known->global) != initial) {
-      t.module.refuse("specialisation constant " + std::to_string(id) + " already has another type or default");
+      t.module.refuse({"specialisation constant ", id, " already has another type or default"});
     }
     return t.watch == nullptr ? t.handle(known->lvalue) : t.add({.read_only = true, .value = known->global}, true);
   }

@@ -164,8 +164,8 @@ class OverlayAccess {
 
   /// Reading the word to write it back would undo what other invocations write to the rest of it.
   [[noreturn]] void refuse_part() const {
-    module_.refuse("this would write a part of a " + module_.name_of(word_) +
-                   " in a shared or local array; declare the array with the narrower type, and reinterpret that");
+    module_.refuse({"this would write a part of a ", word_,
+                    " in a shared or local array; declare the array with the narrower type, and reinterpret that"});
   }
 
   Trace& t_;
@@ -174,7 +174,7 @@ class OverlayAccess {
   Expr array_, index_, length_;
   uint32_t word_size_ = 0, element_size_ = 0;
   /// The place is `offset_` bytes and these steps into the array. `grain_` divides every stride.
-  std::vector<Step> steps_;
+  ir::Pool<Step> steps_;
   uint64_t offset_ = 0;
   uint32_t grain_ = 0;
   /// The word that narrower numbers are being taken from or put into, and how far they have come.

@@ -163,8 +163,7 @@ SPVDSL_INLINE Handle unary(ir::Unary op, const Arg& x) {
 inline ir::Value apply_binary(Trace& t, ir::Binary op, ir::Value left, ir::Value right) {
   if (op == ir::Binary::shift_left || op == ir::Binary::shift_right) {
     if (const auto count = t.module.known(right); count && (*count < 0 || *count >= t.module.type_of(left).bits)) {
-      t.module.refuse("the shift count " + std::to_string(*count) + " is out of range for " +
-                      t.module.name_of(t.module.type_id(left)));
+      t.module.refuse({"the shift count ", *count, " is out of range for ", t.module.type_id(left)});
     }
   }
   const bool is_for_plain_vectors = op >= ir::Binary::equal || op == ir::Binary::remainder;
@@ -242,8 +241,7 @@ SPVDSL_INLINE Handle member(const Handle& whole, uint32_t index) {
 
 inline void check_index(Trace& t, ir::Value index, uint64_t length) {
   if (const auto known = t.module.known(index); known && length != 0 && static_cast<uint64_t>(*known) >= length) {
-    t.module.refuse("the index " + std::to_string(*known) + " is out of range for a length of " +
-                    std::to_string(length));
+    t.module.refuse({"the index ", *known, " is out of range for a length of ", length});
   }
 }
 

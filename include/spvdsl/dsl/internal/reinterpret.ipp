@@ -1,6 +1,7 @@
 // A span as one of another type. Its whole array gets a second view, and a subspan becomes a window on that view.
 #include <numeric>
 
+#include "spvdsl/dsl/internal/overlay.hpp"
 #include "spvdsl/dsl/internal/resources.hpp"
 #include "spvdsl/dsl/memory.hpp"
 #include "spvdsl/ir/build/debugging.hpp"
@@ -49,7 +50,8 @@ class Reinterpretation {
         t_.module.refuse("to be reinterpreted, a shared or local array must hold numbers or unpadded vectors");
       }
     }
-    t_.has_overlays = true;
+    t_.read_overlay = [](Trace& t, uint32_t lvalue) { return OverlayAccess(t, lvalue).read(); };
+    t_.write_overlay = [](Trace& t, uint32_t lvalue, ir::Value value) { OverlayAccess(t, lvalue).write(value); };
     const ir::TypeId type = t_.module.runtime_array(t_.host.laid(to_), to_.size);
     return t_.add({.kind = Lvalue::Kind::overlay, .parent = array, .index = type.index});
   }
@@ -103,7 +105,7 @@ class Reinterpretation {
   void require_multiple(Expr number, uint32_t factor, const std::string& what) const {
     if (is_multiple(number, factor)) return;
     const std::string rule = ", and must be a multiple of " + std::to_string(factor);
-    if (const auto known = number.known()) t_.module.refuse(what + " is " + std::to_string(*known) + rule);
+    if (const auto known = number.known()) t_.module.refuse({what, " is ", *known, rule});
     when(number % factor > 0, [&] {
       ir::print(t_.b, ir::own::OpFailure, what + (number.type().bits == 64 ? " is %lu" : " is %u") + rule, {number});
     });

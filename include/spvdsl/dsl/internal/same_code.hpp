@@ -94,7 +94,7 @@ class SameCode {
   ModuleMark first_run_, second_run_;
   /// For each thing that the second run defined, the matching one of the first run.
   std::vector<ir::Value> values_;
-  std::vector<ir::RegionId> regions_;
+  ir::Pool<ir::RegionId> regions_;
 };
 
 }  // namespace spvdsl::detail::dsl

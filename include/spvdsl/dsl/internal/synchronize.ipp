@@ -18,7 +18,7 @@ SPVDSL_INLINE void record_half_barrier(spv::Op half, Scope execution, const Memo
   const auto [scope, storage, semantics] = flags_of(order);
   const char* fault = ir::fault_in_scope(module, static_cast<int64_t>(execution), true);
   if (fault == nullptr) fault = ir::fault_in_semantics(module, half, {module.u32(storage), module.u32(semantics)});
-  if (fault != nullptr) module.refuse("this barrier " + std::string(fault));
+  if (fault != nullptr) module.refuse({"this barrier ", fault});
   if (half == spv::OpControlBarrierWaitINTEL) {
     control_barrier(execution, order, at);
   } else if (order.semantics != Semantics::relaxed) {

@@ -191,22 +191,25 @@ class Trace {
   ir::Module module;
   ir::Builder b{module};
   HostData host{b};
-  std::vector<Lvalue> lvalues;
-  std::vector<ir::Place> index_places;
-  std::vector<ScopeState> scopes;
+  ir::Pool<Lvalue> lvalues;
+  ir::Pool<ir::Place> index_places;
+  ir::Pool<ScopeState> scopes;
   uint32_t scope_index = 0;
-  std::vector<Declared> declared;
+  ir::Pool<Declared> declared;
   std::vector<TracedFunction> functions;
   /// In the order of their results.
-  std::vector<Product> products;
+  ir::Pool<Product> products;
   /// Counts the operations that may have written to a buffer.
   uint32_t writes = 0;
   /// Loads with a lower index may have been moved into a branch, so later reads must not reuse them.
   uint32_t first_shared_load = 0;
   bool retrace_loops = true;
-  bool has_while = false;
-  bool has_overlays = false;
-  std::vector<passes::ArmMark> arm_marks;
+  ir::Pool<passes::ArmMark> arm_marks;
+  // Each is set by the construct that needs it, so that a program without that construct does not compile its code.
+  void (*guard_arms)(Trace&) = nullptr;
+  void (*refuse_endless_loops)(ir::Module&) = nullptr;
+  ir::Value (*read_overlay)(Trace&, uint32_t lvalue) = nullptr;
+  void (*write_overlay)(Trace&, uint32_t lvalue, ir::Value) = nullptr;
   /// Runs on the finished trace. Gradients set it, so that other kernels need not include their passes.
   void (*finish)(ir::Module&) = nullptr;
   // For host_changes.hpp.
@@ -248,7 +251,7 @@ class Trace {
   uint64_t id_;
   Trace* outer_;
   CallSite place_{};
-  std::vector<File> files_;
+  ir::Pool<File> files_;
   std::vector<std::unique_ptr<std::byte[]>> chunks_;
   size_t chunk_free_ = 0;
 };

@@ -3,7 +3,6 @@
 #include <atomic>
 #include <cstring>
 
-#include "spvdsl/dsl/internal/overlay.hpp"
 #include "spvdsl/ir/build/tensors.hpp"
 
 namespace spvdsl::detail::dsl {
@@ -15,8 +14,12 @@ SPVDSL_INLINE std::string to_string(CallSite place) {
 }
 
 [[noreturn]] inline void refuse_size(const ir::Module& module, uint32_t limit, const char* what) {
-  module.refuse("the kernel passes the limit of " + std::to_string(limit) + what +
-                "; a C++ loop unrolls, where for_ does not, and a Function is traced at each call");
+  module.refuse({"the kernel passes the limit of ", limit, what,
+                 "; a C++ loop unrolls, where for_ does not, and a Function is traced at each call"});
+}
+
+[[noreturn]] inline void refuse_use(const ir::Module& module, const Handle& handle, const char* why) {
+  module.refuse({"the value made at ", to_string({handle.file, handle.line}), why});
 }
 
 SPVDSL_INLINE Trace::Trace(CallSite place)
@@ -25,8 +28,8 @@ SPVDSL_INLINE Trace::Trace(CallSite place)
   objects.reserve(512);
   scopes.reserve(32);
   index_places.reserve(32);
-  index_places.emplace_back();
-  scopes.emplace_back();
+  index_places.push_back({});
+  scopes.push_back({});
   move_to(place);
   innermost_trace = this;
 }
@@ -65,17 +68,12 @@ SPVDSL_INLINE Handle Trace::add(Lvalue lvalue, bool everywhere) {
 SPVDSL_INLINE Handle Trace::variable(ir::Value initial) {
   const auto index = static_cast<uint32_t>(lvalues.size());
   if (index == max_lvalues) refuse_size(module, max_lvalues, " traced values");
-  Lvalue& made = lvalues.emplace_back();
-  made.scope = scope_index;
-  made.value = initial;
-  made.declared = b.cursor;
+  *lvalues.extend(1) = {.scope = scope_index, .value = initial, .declared = b.cursor};
   return handle(index);
 }
 
 SPVDSL_INLINE void Trace::check_elsewhere(const Handle& handle) const {
-  const auto refuse = [&](const char* why) {
-    module.refuse("the value made at " + to_string({handle.file, handle.line}) + why);
-  };
+  const auto refuse = [&](const char* why) { refuse_use(module, handle, why); };
   if (handle.trace != id_) refuse(" belongs to another kernel");
   const uint32_t home = lvalues[handle.lvalue].scope;
   if (!scopes[home].open)
@@ -92,7 +90,7 @@ SPVDSL_INLINE uint32_t Trace::root(uint32_t lvalue) const {
 }
 
 SPVDSL_INLINE bool Trace::is_overlaid(uint32_t lvalue) const {
-  for (; has_overlays && lvalues[lvalue].kind > Lvalue::Kind::memory; lvalue = lvalues[lvalue].parent) {
+  for (; read_overlay != nullptr && lvalues[lvalue].kind > Lvalue::Kind::memory; lvalue = lvalues[lvalue].parent) {
     if (lvalues[lvalue].kind == Lvalue::Kind::overlay) return true;
   }
   return false;
@@ -145,7 +143,7 @@ SPVDSL_INLINE ir::Value Trace::read_any(uint32_t lvalue) {
   const Lvalue at = lvalues[lvalue];
   if (at.kind == Lvalue::Kind::swizzle) return b.swizzle(read(at.parent), components_of(at));
   if (at.kind == Lvalue::Kind::tensor_element) return ir::read_tensor(b, type_of(lvalue), read(at.parent), at.value);
-  return is_overlaid(lvalue) ? OverlayAccess(*this, lvalue).read() : b.load(address(lvalue));
+  return is_overlaid(lvalue) ? read_overlay(*this, lvalue) : b.load(address(lvalue));
 }
 
 SPVDSL_INLINE void Trace::note_write(uint32_t lvalue) {
@@ -163,7 +161,7 @@ SPVDSL_INLINE void Trace::write(uint32_t lvalue, ir::Value value) {
   const Lvalue at = lvalues[lvalue];
   if (at.kind == Lvalue::Kind::tensor_element) return ir::write_tensor(b, read(at.parent), at.value, value);
   if (at.kind != Lvalue::Kind::swizzle) {
-    return is_overlaid(lvalue) ? OverlayAccess(*this, lvalue).write(value) : b.store(address(lvalue), value);
+    return is_overlaid(lvalue) ? write_overlay(*this, lvalue, value) : b.store(address(lvalue), value);
   }
   uint32_t seen = 0;
   for (const uint32_t component : components_of(at)) {
@@ -214,7 +212,7 @@ SPVDSL_INLINE ir::Value Trace::value(const Arg& operand, ir::TypeId type) {
   const ir::TypeId has = module.type_id(given);
   if (has == type) return given;
   if (made_of_scalars && has == module.scalar_of(type)) return b.splat(type, given);
-  module.refuse("types disagree: " + module.name_of(has) + " is given where " + module.name_of(type) + " is needed");
+  module.refuse({"types disagree: ", has, " is given where ", type, " is needed"});
 }
 
 SPVDSL_INLINE ir::Value Trace::index(const Arg& operand) {
@@ -251,15 +249,14 @@ SPVDSL_INLINE ir::Value Trace::static_value(const Arg& operand, const char* role
     }
   }
   if (!given) given = value(operand);
-  if (!module.is_static(given))
-    module.refuse(std::string(role) + " must be a host number, a Spec, or an expression of those");
+  if (!module.is_static(given)) module.refuse({role, " must be a host number, a Spec, or an expression of those"});
   return given;
 }
 
 SPVDSL_INLINE ir::Value Trace::extent(const Arg& operand) {
   const ir::Value given = static_value(operand, "a size");
   if (const auto number = module.known(given); number && (*number < 1 || *number > max_extent)) {
-    module.refuse("the size " + std::to_string(*number) + " is not between 1 and " + std::to_string(max_extent));
+    module.refuse({"the size ", *number, " is not between 1 and ", max_extent});
   }
   return b.convert(given, ir::uint_type);
 }
@@ -273,8 +270,8 @@ SPVDSL_INLINE ir::TypeId Trace::shaped(const TypeInfo& type, Args extents) {
 SPVDSL_INLINE uint32_t Trace::enter(ir::RegionId region, ir::RegionId loop, ir::FunctionId function) {
   ScopeState inner = scope();
   if (++inner.depth > max_nesting) {
-    module.refuse("bodies nest deeper than the limit of " + std::to_string(max_nesting) +
-                  "; a C++ function that recurses under if_ never ends, since every body is traced");
+    module.refuse({"bodies nest deeper than the limit of ", max_nesting,
+                   "; a C++ function that recurses under if_ never ends, since every body is traced"});
   }
   if (function) inner = {.function = function, .depth = inner.depth};
   if (loop) {

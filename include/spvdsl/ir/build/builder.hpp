@@ -152,6 +152,7 @@ class Builder {
   [[noreturn]] SPVDSL_INLINE void refuse_type(Value x, std::string_view wanted, std::string_view role) const;
 
  private:
+  SPVDSL_INLINE Value try_binary_of_shapes(Binary op, Value a, Value b);
   SPVDSL_INLINE Value multiply_matrices(Value a, Value b);
   SPVDSL_INLINE Value convert_numbers(Value x, TypeId to);
   SPVDSL_INLINE Value resize_integers(Value x, TypeId to);

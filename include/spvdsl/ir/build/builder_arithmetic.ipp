@@ -6,14 +6,12 @@
 namespace spvdsl::detail::ir {
 
 SPVDSL_INLINE void Builder::refuse_type(Value x, std::string_view wanted, std::string_view role) const {
-  module.refuse(std::string(role) + " must be " + std::string(wanted) + ", not " + module.name_of(module.type_id(x)));
+  module.refuse({role, " must be ", wanted, ", not ", module.type_id(x)});
 }
 
 SPVDSL_INLINE Value Builder::emit(spv::Op op, TypeId type, Operands operands) {
   if (!cursor.region) module.refuse("this is not a constant expression");
-  const Value added = module.add(op, type, operands);
-  module.insert(cursor.region, cursor.after, added);
-  return cursor.after = added;
+  return cursor.after = module.add_behind(cursor.region, cursor.after, op, type, operands);
 }
 
 SPVDSL_INLINE Value Builder::emit_checked(spv::Op op, TypeId type, Operands operands) {
@@ -22,7 +20,7 @@ SPVDSL_INLINE Value Builder::emit_checked(spv::Op op, TypeId type, Operands oper
   return added;
 }
 
-inline Value specialized(Module& module, spv::Op op, TypeId type, Operands operands) {
+SPVDSL_COLD inline Value specialized(Module& module, spv::Op op, TypeId type, Operands operands) {
   SmallList<Operand> defaults;
   uint8_t marks = 0;
   for (const Operand operand : operands) {
@@ -87,13 +85,13 @@ SPVDSL_INLINE Value Builder::unary(Unary op, Value x) {
     return by_column(*this, id, x, x, [&](Value column, Value) { return unary(op, column); });
   }
   const spv::Op code = opcode_for(op, type);
-  if (code == spv::OpNop) module.refuse(module.name_of(id) + (op == Unary::negate ? " has no '-'" : " has no '~'"));
+  if (code == spv::OpNop) module.refuse({id, op == Unary::negate ? " has no '-'" : " has no '~'"});
   return compute(code, id, {x});
 }
 
 [[noreturn]] inline void refuse_operands(const Module& module, Binary op, Value a, Value b) {
-  module.refuse(std::string("no operator '") + binary_rows[static_cast<size_t>(op)].symbol + "' takes " +
-                module.name_of(module.type_id(a)) + " and " + module.name_of(module.type_id(b)));
+  module.refuse({"no operator '", binary_rows[static_cast<size_t>(op)].symbol, "' takes ", module.type_id(a), " and ",
+                 module.type_id(b)});
 }
 
 SPVDSL_INLINE Value Builder::multiply_matrices(Value a, Value b) {
@@ -113,6 +111,15 @@ SPVDSL_INLINE Value Builder::binary(Binary op, Value a, Value b) {
 }
 
 SPVDSL_INLINE Value Builder::try_binary(Binary op, Value a, Value b) {
+  const TypeId id = module.type_id(a);
+  if (id != module.type_id(b) || !module[id].is_scalar()) return try_binary_of_shapes(op, a, b);
+  // Two scalars of one type are the usual case, and have no shapes to match.
+  const spv::Op code = opcode_for(op, module[id]);
+  if (code == spv::OpNop || code == spv::OpSRem) return try_binary_of_shapes(op, a, b);
+  return compute(code, op >= Binary::equal ? bool_type : id, {a, b});
+}
+
+SPVDSL_INLINE Value Builder::try_binary_of_shapes(Binary op, Value a, Value b) {
   const Type left = module.type_of(a);
   const Type right = module.type_of(b);
   const bool is_shift = op == Binary::shift_left || op == Binary::shift_right;

@@ -38,20 +38,19 @@ inline Value construct_vector(Builder& b, TypeId id, Values parts) {
       operands.push_back(part);
     }
   }
-  if (length != type.length)
-    module.refuse(module.name_of(id) + " cannot be made of " + std::to_string(length) + " components");
+  if (length != type.length) module.refuse({id, " cannot be made of ", length, " components"});
   return b.compute(spv::OpCompositeConstruct, id, operands);
 }
 
 SPVDSL_INLINE Value Builder::construct(TypeId id, Values parts) {
   const Type type = module[id];
-  if (type.extent) module.refuse(module.name_of(id) + " has a specialised length, so its parts cannot be listed");
+  if (type.extent) module.refuse({id, " has a specialised length, so its parts cannot be listed"});
   if (type.is_scalar() || type.is_vector()) {
     if (parts.size() == 1 && module.type_id(parts[0]) == id) return parts[0];
   }
   if (type.is_vector() || type.kind == Kind::coop_vector) return construct_vector(*this, id, parts);
   if (parts.size() != type.length || parts.empty()) {
-    module.refuse(module.name_of(id) + " cannot be made of " + std::to_string(parts.size()) + " parts");
+    module.refuse({id, " cannot be made of ", parts.size(), " parts"});
   }
   SmallList<Operand> operands;
   for (uint32_t i = 0; i < type.length; ++i) {
@@ -77,7 +76,7 @@ SPVDSL_INLINE Value Builder::zero(TypeId id) {
   if ((type.contents & holds_address) == 0) return module.zero(id);
   if (type.is_address()) return bitcast(module.zero(module.vector(uint_type, 2)), id);
   SmallList<Value> parts;
-  if (type.length > UINT16_MAX) module.refuse(module.name_of(id) + " has too many addresses to be zeroed");
+  if (type.length > UINT16_MAX) module.refuse({id, " has too many addresses to be zeroed"});
   for (uint32_t i = 0; i < type.length; ++i) {
     parts.push_back(type.is_array() && i > 0 ? parts[0] : zero(module.part_type(id, i)));
   }
@@ -130,14 +129,13 @@ SPVDSL_INLINE Value Builder::insert(Value composite, uint32_t index, Value part)
 SPVDSL_INLINE Value Builder::swizzle(Value vector, List<uint32_t> components) {
   const TypeId id = module.type_id(vector);
   const Type type = module[id];
-  if ((!type.is_scalar() && !type.is_vector()) || components.empty())
-    module.refuse(module.name_of(id) + " has no swizzles");
+  if ((!type.is_scalar() && !type.is_vector()) || components.empty()) module.refuse({id, " has no swizzles"});
   const auto count = static_cast<uint32_t>(components.size());
   SmallList<Operand> operands{vector, vector};
   bool unchanged = count == type.length;
   for (uint32_t i = 0; i < count; ++i) {
     if (components[i] >= (type.is_scalar() ? 1 : type.length)) {
-      module.refuse(module.name_of(id) + " has no component " + std::to_string(components[i]));
+      module.refuse({id, " has no component ", components[i]});
     }
     unchanged = unchanged && components[i] == i;
     operands.push_back(literal(components[i]));

@@ -83,8 +83,7 @@ inline bool can_pass(const Module& module, TypeId argument, TypeId parameter) {
 SPVDSL_INLINE Value Builder::call(FunctionId function, Values arguments) {
   const Function callee = module[function];
   if (arguments.size() != callee.parameter_count) {
-    module.refuse("'" + std::string(module[callee.name]) + "' takes " + std::to_string(callee.parameter_count) +
-                  " arguments");
+    module.refuse({"'", module[callee.name], "' takes ", callee.parameter_count, " arguments"});
   }
   SmallList<Operand> operands{function};
   for (uint32_t i = 0; i < callee.parameter_count; ++i) {

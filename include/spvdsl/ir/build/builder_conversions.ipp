@@ -4,7 +4,7 @@
 namespace spvdsl::detail::ir {
 
 [[noreturn]] inline void refuse_conversion(const Module& module, Value x, TypeId to, const char* why = "") {
-  module.refuse("cannot convert " + module.name_of(module.type_id(x)) + " to " + module.name_of(to) + why);
+  module.refuse({"cannot convert ", module.type_id(x), " to ", to, why});
 }
 
 /// Between integers of one width. OpBitcast is no specialisation constant operation, but adding zero is.
@@ -73,6 +73,11 @@ SPVDSL_INLINE Value Builder::convert(Value x, TypeId to) {
   if (module.type_id(x) == to) return x;
   const Type from = module.type_of(x);
   const Type target = module[to];
+  // Most conversions are of an integer literal, and need none of the folder's generality.
+  if (module[x].op() == spv::OpConstant && from.kind == Kind::integer && target.kind == Kind::integer &&
+      !from.stores_bool && !target.stores_bool) {
+    return module.constant(to, static_cast<uint64_t>(module.integer_of(x)));
+  }
   if (from.kind == Kind::coop_matrix && target.kind == Kind::coop_matrix &&
       module.shape_of(module.type_id(x)) != module.shape_of(to)) {
     return change_use(*this, x, to);
@@ -117,7 +122,7 @@ SPVDSL_INLINE Value Builder::bitcast(Value x, TypeId to) {
   const Type from = module.type_of(x);
   const Type target = module[to];
   if (!can_reinterpret(module, module.type_id(x), to)) {
-    module.refuse("cannot reinterpret " + module.name_of(module.type_id(x)) + " as " + module.name_of(to));
+    module.refuse({"cannot reinterpret ", module.type_id(x), " as ", to});
   }
   if (from.is_address() != target.is_address()) {
     const Type& number = from.is_address() ? target : from;
@@ -132,7 +137,7 @@ SPVDSL_INLINE Value Builder::bitcast_extract(Value bits, Value offset, TypeId sc
   const Type from = module.type_of(bits);
   if (!from.of_integers() || from.is_cooperative()) refuse_type(bits, "an integer or a vector of them", "the source");
   if (module.type_of(offset).kind != Kind::integer) refuse_type(offset, "an integer", "the offset");
-  if ((module[scalar].contents & holds_sub_byte) == 0) module.refuse(module.name_of(scalar) + " cannot be extracted");
+  if ((module[scalar].contents & holds_sub_byte) == 0) module.refuse({scalar, " cannot be extracted"});
   return emit(newer::OpBitcastExtract, module.with_scalar(module.type_id(bits), scalar), {bits, offset});
 }
 
@@ -162,7 +167,7 @@ SPVDSL_INLINE Value Builder::relayout_by_parts(Value x, TypeId to) {
   constexpr uint32_t most_values = 1U << 21U;
   SmallList<Value> parts;
   for (uint32_t i = 0; i < target.length; ++i) {
-    if (module.value_count() > most_values) module.refuse(module.name_of(to) + " is too large to copy whole");
+    if (module.value_count() > most_values) module.refuse({to, " is too large to copy whole"});
     parts.push_back(relayout_by_parts(extract(x, i), module.part_type(to, i)));
   }
   return construct(to, parts);

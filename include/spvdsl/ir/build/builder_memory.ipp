@@ -6,7 +6,7 @@ namespace spvdsl::detail::ir {
 
 SPVDSL_INLINE Value Builder::variable(TypeId type, Value initial, std::string_view name) {
   if (type == void_type || (module[type].contents & holds_runtime_array) != 0) {
-    module.refuse("a variable cannot be of type " + module.name_of(type));
+    module.refuse({"a variable cannot be of type ", type});
   }
   const TypeId pointer = module.pointer(type, spv::StorageClassFunction);
   if (initial) expect(initial, type, "the initial value");
@@ -21,11 +21,11 @@ SPVDSL_INLINE Value Builder::global(TypeId type, spv::StorageClass storage, std:
   const bool is_interface = storage == spv::StorageClassInput || storage == spv::StorageClassOutput;
   if (type == void_type || (storage != spv::StorageClassPrivate && (module[type].contents & only_private) != 0) ||
       (is_interface && module[type].is_long_vector())) {
-    module.refuse(module.name_of(type) + " cannot be in " + spv::StorageClassToString(storage) + " storage");
+    module.refuse({type, " cannot be in ", spv::StorageClassToString(storage), " storage"});
   }
   if (initial) {
     expect(initial, type, "the initial value");
-    if (!module.is_static(initial)) module.refuse("the initial value of '" + std::string(name) + "' must be constant");
+    if (!module.is_static(initial)) module.refuse({"the initial value of '", name, "' must be constant"});
   }
   const TypeId pointer = module.pointer(type, storage, access);
   const Operand operand = initial;
@@ -76,7 +76,7 @@ SPVDSL_INLINE Value Builder::access(Value pointer, Value index) {
   index = widen_index(index);
   const auto known = module.known(index);
   if (known && (*known < 0 || (whole.length != 0 && *known >= whole.length))) {
-    module.refuse("index " + std::to_string(*known) + " is out of range for " + module.name_of(type.element));
+    module.refuse({"index ", *known, " is out of range for ", type.element});
   }
   if (whole.kind == Kind::structure) {
     if (!known) module.refuse("a member must be chosen by a constant");
@@ -92,7 +92,8 @@ SPVDSL_INLINE Value Builder::access(Value pointer, Value index) {
     type.stride = alignment_after(type.stride, step * static_cast<uint64_t>(whole.is_array() ? known.value_or(1) : 1));
     type.element = module.part_type(type.element, 0);
   }
-  const Value made = emit(spv::OpAccessChain, module.intern(type), {pointer, index});
+  const TypeId to_part = module.pointer(type.element, type.storage, type.access, type.stride);
+  const Value made = emit(spv::OpAccessChain, to_part, {pointer, index});
   module.edit(made).marks = (module[pointer].marks | module[index].marks) & mark_non_uniform;
   return made;
 }
@@ -118,7 +119,7 @@ inline Type whole_pointee(const Builder& b, Value pointer) {
   if (type.kind != Kind::pointer) b.refuse_type(pointer, "in memory", "what is loaded or stored");
   const Type pointee = b.module[type.element];
   if ((pointee.contents & holds_runtime_array) != 0) {
-    b.module.refuse(b.module.name_of(type.element) + " has no fixed size, so it cannot be used whole");
+    b.module.refuse({type.element, " has no fixed size, so it cannot be used whole"});
   }
   return pointee;
 }
@@ -135,7 +136,7 @@ SPVDSL_INLINE Value Builder::load(Value pointer) {
   // A matrix's layout is on the member that holds it: to SPIR-V the two types are one.
   const Value loaded = emit(spv::OpLoad, pointee.kind == Kind::matrix ? plain : stored, {pointer});
   module.edit(loaded).marks = module[pointer].marks & mark_non_uniform;
-  return relayout(loaded, plain);
+  return stored == plain ? loaded : relayout(loaded, plain);
 }
 
 SPVDSL_INLINE void Builder::store(Value pointer, Value value) {

@@ -159,7 +159,7 @@ SPVDSL_INLINE Results call(Builder& b, Overloads overloads, Values arguments) {
   for (size_t i = 0; i < arguments.size(); ++i) {
     const TypePattern pattern = row.params[i];
     if (pattern.passing == Passing::constant && !b.module.is_static(arguments[i])) {
-      b.module.refuse("argument " + std::to_string(i + 1) + " of '" + std::string(row.name) + "' must be a constant");
+      b.module.refuse({"argument ", i + 1, " of '", row.name, "' must be a constant"});
     }
     const bool widens = pattern.shape == Shape::or_scalar && b.module.type_of(arguments[i]).is_scalar();
     broadcast.push_back(widens ? b.splat(found.signature.result, arguments[i]) : arguments[i]);

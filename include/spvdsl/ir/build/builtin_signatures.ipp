@@ -116,7 +116,7 @@ SPVDSL_INLINE Match match(Module& module, Overloads overloads, Values arguments)
   std::string types;
   for (const Value argument : arguments)
     types.append(types.empty() ? "" : ", ") += module.name_of(module.type_id(argument));
-  module.refuse("'" + std::string(overloads[0].name) + "' does not take (" + types + ")");
+  module.refuse({"'", overloads[0].name, "' does not take (", types, ")"});
 }
 
 }  // namespace spvdsl::detail::ir

@@ -10,8 +10,8 @@ inline std::array<Value, 3> matrix_place(Builder& b, const MatrixMemory& memory,
   expect_array(b, memory.array, Reach::buffers_and_shared, writes);
   const Value pointer = b.access(memory.array, memory.element);
   if (!is_array_of_numbers(module, module.type_of(memory.array).element)) {
-    module.refuse("a cooperative matrix lies in an array of numbers or vectors, not " +
-                  module.name_of(module.type_of(memory.array).element));
+    module.refuse(
+        {"a cooperative matrix lies in an array of numbers or vectors, not ", module.type_of(memory.array).element});
   }
   const Value layout = static_operand(b, memory.layout, "a matrix's layout");
   return {pointer, layout, integer_operand(b, memory.stride, "a stride")};
@@ -77,7 +77,7 @@ SPVDSL_INLINE Value reduce_matrix(Builder& b, TypeId type, Value matrix, uint32_
   expect_kind(module, type, Kind::coop_matrix);
   const TypeId element = module.type_of(matrix).element;
   if (!is_combiner(module, combine, element)) {
-    module.refuse("the combining function must take two of " + module.name_of(element) + " by value, and return one");
+    module.refuse({"the combining function must take two of ", element, " by value, and return one"});
   }
   return b.emit_checked(spv::OpCooperativeMatrixReduceNV, type, {matrix, literal(mask), combine});
 }
@@ -89,9 +89,9 @@ SPVDSL_INLINE Value per_element(Builder& b, Value matrix, FunctionId function, V
   const TypeId element = module[type].element;
   if (!is_element_function(module, function, element, extra.size())) {
     module.refuse(
-        "the per-element function must take a row, a column, an element and the further arguments by value, "
-        "and return " +
-        module.name_of(element));
+        {"the per-element function must take a row, a column, an element and the further arguments by value, "
+         "and return ",
+         element});
   }
   SmallList<Operand> operands{matrix, function};
   for (uint32_t i = 0; i < extra.size(); ++i) {
@@ -181,7 +181,7 @@ SPVDSL_INLINE Value set_addressing(Builder& b, spv::Op setter, Value layout_or_v
   expect_addressing(b, layout_or_view, operation(setter).result == Expect::tensor_view);
   const TypeId type = b.module.type_id(layout_or_view);
   const uint32_t count = count_of_settings(b.module, setter, type);
-  if (numbers.size() != count) b.module.refuse("this takes " + std::to_string(count) + " numbers");
+  if (numbers.size() != count) b.module.refuse({"this takes ", count, " numbers"});
   SmallList<Operand> operands{layout_or_view};
   for (const Value number : numbers)
     operands.push_back(b.convert(integer_operand(b, number, "this argument"), uint_type));
@@ -220,7 +220,7 @@ SPVDSL_INLINE Value load_matrix(Builder& b, Value before, const TensorMemory& me
   SmallList<Operand> operands = tensor_operands(b, before, memory, false);
   const TypeId element = module.type_of(before).element;
   if (memory.decode && module[memory.decode].result != element) {
-    module.refuse("the decode function must return " + module.name_of(element));
+    module.refuse({"the decode function must return ", element});
   }
   if (memory.decode_vector &&
       (!memory.decode || !is_decoded_vector(module, module[memory.decode_vector].result, element))) {

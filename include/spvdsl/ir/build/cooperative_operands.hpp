@@ -10,8 +10,8 @@ inline constexpr Operand writes_operand(uint32_t position) { return {Operand::Ki
 
 inline void expect_kind(const Module& module, TypeId type, Kind kind) {
   if (module[type].kind == kind) return;
-  module.refuse(std::string(kind == Kind::coop_matrix ? "a cooperative matrix" : "a cooperative vector") +
-                " is needed here, not " + module.name_of(type));
+  module.refuse(
+      {kind == Kind::coop_matrix ? "a cooperative matrix" : "a cooperative vector", " is needed here, not ", type});
 }
 
 inline void expect_array(const Builder& b, Value array, Reach reach, bool writes) {
@@ -31,7 +31,7 @@ inline Value integer_operand(Builder& b, Value number, std::string_view role) {
 
 /// Constants become uints, so that equal numbers are equal values.
 inline Value static_operand(Builder& b, Value number, std::string_view role) {
-  if (!number || !b.module.is_static(number)) b.module.refuse(std::string(role) + " must be a constant");
+  if (!number || !b.module.is_static(number)) b.module.refuse({role, " must be a constant"});
   const Value integer = integer_operand(b, number, role);
   return b.module.is_constant(integer) || b.module.type_of(integer).bits != 32 ? b.convert(integer, uint_type)
                                                                                : integer;

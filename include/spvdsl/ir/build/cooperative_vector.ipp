@@ -11,7 +11,7 @@ SPVDSL_INLINE Component component_of(const Module& module, TypeId scalar) {
   for (const ComponentRow& row : integer_components) {
     if (row.scalar == scalar_in(module[scalar])) return row.component;
   }
-  module.refuse("no interpretation names " + module.name_of(scalar));
+  module.refuse({"no interpretation names ", scalar});
 }
 
 SPVDSL_INLINE TypeId type_of(Module& module, Component component) {
@@ -57,7 +57,7 @@ SPVDSL_INLINE Value matrix_times_vector(Builder& b, TypeId result, Value input, 
   expect_kind(module, module.type_id(input), Kind::coop_vector);
   const Type sum = module[module[result].element];
   if (sum.of_small_floats() || (sum.bits != 32 && (sum.bits != 16 || !sum.of_floats()))) {
-    module.refuse("a product holds 32-bit integers, halves or floats, unlike " + module.name_of(result));
+    module.refuse({"a product holds 32-bit integers, halves or floats, unlike ", result});
   }
   const Value read_as = interpretation_operand(b, input_interpretation);
   const Value rows = static_operand(b, m, "M");
@@ -85,7 +85,7 @@ SPVDSL_INLINE Value matrix_times_vector(Builder& b, TypeId result, Value input, 
 inline void expect_gradient(const Module& module, Value vector) {
   expect_kind(module, module.type_id(vector), Kind::coop_vector);
   if (!module.type_of(vector).of_floats() || module.type_of(vector).of_small_floats()) {
-    module.refuse(module.name_of(module.type_id(vector)) + " cannot be accumulated: use halves or floats");
+    module.refuse({module.type_id(vector), " cannot be accumulated: use halves or floats"});
   }
 }
 

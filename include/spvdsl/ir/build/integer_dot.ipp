@@ -8,8 +8,7 @@ SPVDSL_INLINE Value integer_dot(Builder& b, Value left, Value right, Value accum
   const Type y = module.type_of(right);
   const bool packed = x.is_scalar();
   if (!have_integer_dot(module, module.type_id(left), module.type_id(right))) {
-    module.refuse("no integer dot product takes " + module.name_of(module.type_id(left)) + " and " +
-                  module.name_of(module.type_id(right)));
+    module.refuse({"no integer dot product takes ", module.type_id(left), " and ", module.type_id(right)});
   }
   // OpSUDot takes the signed operand first.
   if (!x.is_signed && y.is_signed) return integer_dot(b, right, left, accumulator);

@@ -78,8 +78,7 @@ SPVDSL_INLINE const char* fault_in_semantics(const Module& module, spv::Op op, V
 }
 
 inline void refuse_synchronization(const Module& module, spv::Op op, const char* fault) {
-  if (fault != nullptr)
-    module.refuse((operation(op).group == Group::atomic ? "this atomic " : "this barrier ") + std::string(fault));
+  if (fault != nullptr) module.refuse({operation(op).group == Group::atomic ? "this atomic " : "this barrier ", fault});
 }
 
 inline Value semantics_of(Module& module, Value storage_flags, Value order_flags) {

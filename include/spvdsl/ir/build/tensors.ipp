@@ -15,7 +15,7 @@ inline void check_tensor_access(Builder& b, Value tensor, Value coordinates, Typ
   const Type type = checked_tensor_type(b, tensor);
   b.expect(coordinates, module.array(uint_type, type.length), "the coordinates");
   if (!is_tensor_data(module, module.type_id(tensor), data)) {
-    module.refuse("a tensor of " + module.name_of(type.element) + " cannot be accessed as " + module.name_of(data));
+    module.refuse({"a tensor of ", type.element, " cannot be accessed as ", data});
   }
   if (module[tensor].op() == spv::OpLoad &&
       (module.type_of(input(module, tensor, Role::pointer)).access & forbidden) != 0) {

@@ -38,7 +38,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "spvdsl/ir/core/pool.hpp"
+#include "spvdsl/ir/core/small_list.hpp"
 #include "spvdsl/ir/core/spirv_enums.hpp"
 
 namespace spvdsl::detail::ir {

@@ -3,7 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <utility>
-#include <vector>
+
+#include "spvdsl/ir/core/pool.hpp"
 
 namespace spvdsl::detail::ir {
 
@@ -17,7 +18,7 @@ class InternTable {
  public:
   /// The index for which `equal` holds, or 0.
   template <class Equal>
-  uint32_t find(uint32_t hash, Equal equal) const {
+  SPVDSL_HOT uint32_t find(uint32_t hash, Equal equal) const {
     if (slots_.empty()) return 0;
     for (size_t i = hash & mask(); slots_[i].index != 0; i = (i + 1) & mask()) {
       if (slots_[i].hash == hash && equal(slots_[i].index)) return slots_[i].index;
@@ -26,19 +27,14 @@ class InternTable {
   }
 
   void insert(uint32_t hash, uint32_t index) {
-    if (2 * ++count_ > slots_.size()) {
-      const size_t grown = slots_.empty() ? 128 : 4 * slots_.size();
-      for (const Slot slot : std::exchange(slots_, std::vector<Slot>(grown))) {
-        if (slot.index != 0) place(slot);
-      }
-    }
+    if (2 * ++count_ > slots_.size()) grow();
     place({hash, index});
   }
 
  private:
   struct Slot {
-    uint32_t hash = 0;
-    uint32_t index = 0;
+    uint32_t hash;
+    uint32_t index;
   };
 
   size_t mask() const { return slots_.size() - 1; }
@@ -47,8 +43,14 @@ class InternTable {
     while (slots_[i].index != 0) i = (i + 1) & mask();
     slots_[i] = slot;
   }
+  SPVDSL_COLD void grow() {
+    const Pool<Slot> old = std::exchange(slots_, Pool<Slot>(slots_.empty() ? 128 : 4 * slots_.size()));
+    for (const Slot slot : old) {
+      if (slot.index != 0) place(slot);
+    }
+  }
 
-  std::vector<Slot> slots_;
+  Pool<Slot> slots_;
   size_t count_ = 0;
 };
 

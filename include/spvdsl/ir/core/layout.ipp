@@ -88,7 +88,7 @@ inline TypeId lay_out_struct(Module& module, TypeId plain, Packing packing, bool
 SPVDSL_INLINE TypeId lay_out(Module& module, TypeId plain, Packing packing, bool row_major) {
   Type type = module[plain];
   if ((type.contents & (holds_opaque | holds_cooperative | holds_sub_byte)) != 0 || (type.is_vector() && type.extent)) {
-    module.refuse(module.name_of(plain) + " cannot be in a block");
+    module.refuse({plain, " cannot be in a block"});
   }
   // Each use of a struct is laid anew, so structs that double at each level would never end.
   constexpr uint32_t most_types = 1U << 18U;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <concepts>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -21,6 +22,25 @@ namespace spvdsl::detail::ir {
 class Refusal : public SourceError {
  public:
   using SourceError::SourceError;
+};
+
+/// One part of a refusal's message. Joining the parts in one place keeps the code that refuses small.
+struct MessagePart {
+  enum class Kind : uint8_t { text, signed_number, unsigned_number, type };
+
+  MessagePart(const char* part) : text(part) {}
+  MessagePart(std::string_view part) : text(part) {}
+  MessagePart(const std::string& part) : text(part) {}
+  /// Stands for the type's name.
+  MessagePart(TypeId type) : kind(Kind::type), number(type.index) {}
+  template <std::integral T>
+    requires(!std::is_same_v<T, char>)
+  MessagePart(T part)
+      : kind(std::is_signed_v<T> ? Kind::signed_number : Kind::unsigned_number), number(static_cast<uint64_t>(part)) {}
+
+  Kind kind = Kind::text;
+  std::string_view text{};
+  uint64_t number = 0;
 };
 
 struct Region {
@@ -111,12 +131,14 @@ class Module {
   /// Module-level variables and specialisation constants, in order. They are emitted even when unused.
   std::vector<Value> globals;
 
+  [[noreturn]] SPVDSL_INLINE void refuse(const char* reason) const;
+  [[noreturn]] SPVDSL_INLINE void refuse(std::initializer_list<MessagePart> reason) const;
   [[noreturn]] SPVDSL_INLINE void refuse(std::string reason) const;
   [[noreturn]] SPVDSL_INLINE void refuse(std::string reason, Place at) const;
 
   // Text is not interned: keep the handle of a file name.
-  SPVDSL_INLINE Text add_text(std::string_view text);
-  std::string_view operator[](Text text) const { return texts_.c_str() + text.index; }
+  Text add_text(std::string_view text) { return text.empty() ? Text{} : store_text(text); }
+  std::string_view operator[](Text text) const { return texts_.data() + text.index; }
   /// Makes every Text of another module good in this one, which has none yet.
   void adopt_texts(const Module& other) { texts_ = other.texts_; }
 
@@ -155,13 +177,16 @@ class Module {
   /// The type of a member, element, column or component.
   SPVDSL_INLINE TypeId part_type(TypeId composite, uint32_t index) const;
   /// The scalar of a scalar, vector, matrix or cooperative type.
-  SPVDSL_INLINE TypeId scalar_of(TypeId id) const;
+  TypeId scalar_of(TypeId id) const {
+    while (types_[id.index].element && types_[id.index].scalar_kind != Kind::none) id = types_[id.index].element;
+    return id;
+  }
   /// The same shape with another scalar.
   SPVDSL_INLINE TypeId with_scalar(TypeId shape, TypeId scalar);
   /// An array's or vector's length as a constant or specialisation constant.
   SPVDSL_INLINE Value length_of(TypeId id);
   /// The type without offsets and strides, and with real bools.
-  SPVDSL_INLINE TypeId plain(TypeId id);
+  TypeId plain(TypeId id) { return (types_[id.index].contents & holds_layout) == 0 ? id : without_layout(id); }
   /// As GLSL spells it.
   SPVDSL_INLINE std::string name_of(TypeId id) const;
 
@@ -189,11 +214,19 @@ class Module {
   const Details& details(Value id) const { return details_[id.index]; }
   Details& details(Value id) { return details_[id.index]; }
   /// Adds an instruction that stands in no region yet.
-  SPVDSL_HOT Value add(spv::Op op, TypeId type, Operands operands, Phase phase = Phase::run_time) {
-    const Slice stored = store(operands);
-    *instructions_.extend(1) = {static_cast<uint16_t>(op), phase, 0, type, stored, {}};
-    *details_.extend(1) = {place, {}, {}};
-    return {value_count() - 1};
+  SPVDSL_INLINE Value add(spv::Op op, TypeId type, Operands operands, Phase phase = Phase::run_time);
+  /// Adds one to a region, as insert() would. Most have few operands and find room, and then it calls nothing.
+  SPVDSL_HOT Value add_behind(RegionId region, Value after, spv::Op op, TypeId type, Operands operands) {
+    if (operands.size() > 3 || !instructions_.has_room(1) || !details_.has_room(1) || !operands_.has_room(3))
+      return add_and_insert(region, after, op, type, operands);
+    const Value added{value_count()};
+    const Slice stored{static_cast<uint32_t>(operands_.size()), static_cast<uint32_t>(operands.size())};
+    copy_few(operands, operands_.extend_in_room(operands.size()));
+    *details_.extend_in_room(1) = {place, {}, {}};
+    const Value next = std::exchange(after ? edit(after).next : edit(region).first, added);
+    if (!next) edit(region).last = added;
+    *instructions_.extend_in_room(1) = {static_cast<uint16_t>(op), Phase::run_time, 0, type, stored, next};
+    return added;
   }
   /// Finds or adds a constant or a specialisation constant expression.
   SPVDSL_INLINE Value intern(spv::Op op, TypeId type, Operands operands, Phase phase);
@@ -216,7 +249,10 @@ class Module {
   SPVDSL_INLINE int64_t integer_of(Value constant) const;
   SPVDSL_INLINE double real_of(Value constant) const;
   /// The value of an integer or bool constant; nothing for any other value.
-  SPVDSL_INLINE std::optional<int64_t> known(Value id) const;
+  std::optional<int64_t> known(Value id) const {
+    if ((*this)[id].op() != spv::OpConstant || type_of(id).of_floats()) return std::nullopt;
+    return integer_of(id);
+  }
   /// The constant that a static value is when nothing is specialised.
   Value default_of(Value id) const { return is_constant(id) ? id : (*this)[id].next; }
 
@@ -305,17 +341,22 @@ class Module {
   SPVDSL_INLINE std::vector<FunctionId> reachable_functions() const;
 
  private:
+  /// For at most three operands, which are too few for a call of memcpy to pay.
+  static void copy_few(Operands operands, Operand* room) {
+    if (operands.empty()) return;
+    room[0] = operands[0];
+    room[operands.size() / 2] = operands[operands.size() / 2];
+    room[operands.size() - 1] = operands[operands.size() - 1];
+  }
   SPVDSL_HOT Slice store(Operands operands) {
     const Slice slice{static_cast<uint32_t>(operands_.size()), static_cast<uint32_t>(operands.size())};
-    Operand* const room = operands_.extend(operands.size());
-    if (operands.size() > 2) {
-      std::copy(operands.begin(), operands.end(), room);
-    } else if (!operands.empty()) {  // Most have one or two: too few for a call of memcpy to pay.
-      room[0] = operands[0];
-      room[operands.size() - 1] = operands[operands.size() - 1];
-    }
+    operands.size() > 3 ? operands_.append(operands) : copy_few(operands, operands_.extend(operands.size()));
     return slice;
   }
+  SPVDSL_INLINE Value add_and_insert(RegionId region, Value after, spv::Op op, TypeId type, Operands operands);
+  SPVDSL_INLINE Text store_text(std::string_view text);
+  SPVDSL_INLINE TypeId without_layout(TypeId id);
+  SPVDSL_INLINE Value add_interned(uint32_t hash, spv::Op op, TypeId type, Operands operands, Phase phase);
   SPVDSL_INLINE bool holds(Slice slice, Operands operands) const;
   SPVDSL_INLINE void derive(Type& type) const;
   SPVDSL_INLINE TypeId sized(Type type, Value length);
@@ -328,9 +369,11 @@ class Module {
   Pool<Decoration> decorations_;
   Pool<Region> regions_;
   Pool<Function> functions_;
-  std::string texts_;
+  Pool<char> texts_;
   InternTable type_table_;
   InternTable value_table_;
+  /// The latest pointer or short vector that was asked for, by a few bits of its fields. Most are asked for often.
+  std::array<TypeId, 64> recent_types_{};
 };
 
 /// Nothing for a type that is no image.

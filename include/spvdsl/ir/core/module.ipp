@@ -4,7 +4,7 @@
 
 namespace spvdsl::detail::ir {
 
-SPVDSL_INLINE Module::Module() : structs_(1), texts_(1, '\0') {
+SPVDSL_INLINE Module::Module() : structs_(1) {
   // Room for a typical kernel. Entry 0 of each array stands for "none".
   const auto start = [](auto& array, size_t room) {
     array.reserve(room);
@@ -17,11 +17,29 @@ SPVDSL_INLINE Module::Module() : structs_(1), texts_(1, '\0') {
   start(decorations_, 32);
   start(regions_, 64);
   start(functions_, 16);
+  start(texts_, 1000);
+  structs_.reserve(16);
+  globals.reserve(32);
   intern({.kind = Kind::void_type});
   intern({.kind = Kind::boolean});
   intern({.kind = Kind::integer, .bits = 32, .is_signed = true});
   intern({.kind = Kind::integer, .bits = 32});
   intern({.kind = Kind::floating, .bits = 32});
+}
+
+SPVDSL_INLINE void Module::refuse(const char* reason) const { refuse(std::string(reason), place); }
+
+SPVDSL_INLINE void Module::refuse(std::initializer_list<MessagePart> reason) const {
+  std::string text;
+  for (const MessagePart& part : reason) {
+    switch (part.kind) {
+      case MessagePart::Kind::text: text += part.text; break;
+      case MessagePart::Kind::signed_number: text += std::to_string(static_cast<int64_t>(part.number)); break;
+      case MessagePart::Kind::unsigned_number: text += std::to_string(part.number); break;
+      case MessagePart::Kind::type: text += name_of(TypeId{static_cast<uint32_t>(part.number)}); break;
+    }
+  }
+  refuse(std::move(text), place);
 }
 
 SPVDSL_INLINE void Module::refuse(std::string reason) const { refuse(std::move(reason), place); }
@@ -30,10 +48,25 @@ SPVDSL_INLINE void Module::refuse(std::string reason, Place at) const {
   throw Refusal(reason, std::string((*this)[at.file]), at.line, at.column);
 }
 
-SPVDSL_INLINE Text Module::add_text(std::string_view text) {
-  if (text.empty()) return {};
+SPVDSL_INLINE Text Module::store_text(std::string_view text) {
   const Text added{static_cast<uint32_t>(texts_.size())};
-  texts_.append(text).push_back('\0');
+  // The text may be one of this module's own, which growing would move.
+  const std::string copy(texts_.has_room(text.size() + 1) ? std::string_view() : text);
+  texts_.append(copy.empty() ? text : copy);
+  texts_.push_back('\0');
+  return added;
+}
+
+SPVDSL_INLINE Value Module::add(spv::Op op, TypeId type, Operands operands, Phase phase) {
+  const Slice stored = store(operands);
+  *instructions_.extend(1) = {static_cast<uint16_t>(op), phase, 0, type, stored, {}};
+  *details_.extend(1) = {place, {}, {}};
+  return {value_count() - 1};
+}
+
+SPVDSL_INLINE Value Module::add_and_insert(RegionId region, Value after, spv::Op op, TypeId type, Operands operands) {
+  const Value added = add(op, type, operands);
+  insert(region, after, added);
   return added;
 }
 
@@ -45,14 +78,22 @@ SPVDSL_INLINE bool Module::holds(Slice slice, Operands operands) const {
   return true;
 }
 
-SPVDSL_INLINE Value Module::intern(spv::Op op, TypeId type, Operands operands, Phase phase) {
+SPVDSL_HOT uint32_t hash_of_value(spv::Op op, TypeId type, Operands operands) {
   uint32_t hash = mix_hash(static_cast<uint32_t>(op) << 16U, type.index);
   for (const Operand operand : operands) hash = mix_hash(hash, operand.word);
+  return hash;
+}
+
+SPVDSL_INLINE Value Module::intern(spv::Op op, TypeId type, Operands operands, Phase phase) {
+  const uint32_t hash = hash_of_value(op, type, operands);
   const Value found{value_table_.find(hash, [&](uint32_t index) {
     const Instruction& other = instructions_[index];
     return other.op() == op && other.type == type && holds(other.operands, operands);
   })};
-  if (found) return found;
+  return found ? found : add_interned(hash, op, type, operands, phase);
+}
+
+SPVDSL_INLINE Value Module::add_interned(uint32_t hash, spv::Op op, TypeId type, Operands operands, Phase phase) {
   const Value added = add(op, type, operands, phase);
   value_table_.insert(hash, added.index);
   return added;
@@ -60,14 +101,19 @@ SPVDSL_INLINE Value Module::intern(spv::Op op, TypeId type, Operands operands, P
 
 SPVDSL_INLINE Value Module::constant(TypeId scalar, uint64_t bits) {
   const Type& type = types_[scalar.index];
-  if (!type.is_scalar()) refuse("a number cannot be a " + name_of(scalar));
+  if (!type.is_scalar()) refuse({"a number cannot be a ", scalar});
   if (type.kind == Kind::boolean) {
     bits = bits != 0 ? 1 : 0;
   } else if (type.bits < 64) {
     bits &= (uint64_t{1} << type.bits) - 1;
   }
-  return intern(spv::OpConstant, scalar,
-                {literal(static_cast<uint32_t>(bits)), literal(static_cast<uint32_t>(bits >> 32U))}, Phase::constant);
+  const std::array words{literal(static_cast<uint32_t>(bits)), literal(static_cast<uint32_t>(bits >> 32U))};
+  const uint32_t hash = hash_of_value(spv::OpConstant, scalar, words);
+  const Value found{value_table_.find(hash, [&](uint32_t index) {
+    const Instruction& other = instructions_[index];
+    return other.op() == spv::OpConstant && other.type == scalar && bits_of(Value{index}) == bits;
+  })};
+  return found ? found : add_interned(hash, spv::OpConstant, scalar, words, Phase::constant);
 }
 
 SPVDSL_INLINE Value Module::number(TypeId scalar, double value) {
@@ -93,7 +139,7 @@ SPVDSL_INLINE Value Module::zero(TypeId id) {
     return intern(spv::OpCompositeConstructReplicateEXT, id, {zero(type.element)}, Phase::constant);
   }
   if ((type.contents & (holds_runtime_array | holds_address | holds_opaque)) != 0 || type.kind == Kind::void_type) {
-    refuse("there is no zero of type " + name_of(id));
+    refuse({"there is no zero of type ", id});
   }
   return intern(spv::OpConstantNull, id, {}, Phase::constant);
 }
@@ -113,11 +159,6 @@ SPVDSL_INLINE double Module::real_of(Value constant) const {
   const Type type = type_of(constant);
   if (type.of_floats()) return decode_float(type.format, bits_of(constant));
   return type.is_signed ? static_cast<double>(integer_of(constant)) : static_cast<double>(bits_of(constant));
-}
-
-SPVDSL_INLINE std::optional<int64_t> Module::known(Value id) const {
-  if ((*this)[id].op() != spv::OpConstant || type_of(id).of_floats()) return std::nullopt;
-  return integer_of(id);
 }
 
 SPVDSL_INLINE void Module::decorate(Decorations& list, spv::Decoration kind, Operands operands) {
@@ -162,9 +203,11 @@ SPVDSL_INLINE FunctionId Module::add_function(std::string_view name, TypeId resu
 SPVDSL_INLINE std::vector<FunctionId> Module::reachable_functions() const {
   // Depth first, with a stack of our own: call chains may be longer than the thread's stack allows.
   enum State : uint8_t { unseen, open, done };
-  std::vector<State> states(function_count(), unseen);
+  Pool<State> states(function_count());
   std::vector<FunctionId> order;
-  std::vector<FunctionId> stack{header.entry};
+  Pool<FunctionId> stack;
+  order.reserve(function_count());
+  stack.push_back(header.entry);
   while (!stack.empty()) {
     const FunctionId function = stack.back();
     if (State& state = states[function.index]; state != unseen) {
@@ -174,7 +217,7 @@ SPVDSL_INLINE std::vector<FunctionId> Module::reachable_functions() const {
     }
     states[function.index] = open;
     walk((*this)[function].body, [&](Value id) {
-      for (const Operand operand : operands(id)) {
+      for (const Operand operand : operand_list(id)) {
         if (operand.kind != Operand::Kind::function || states[operand.word] == done) continue;
         if (states[operand.word] == open) {
           refuse("'" + std::string((*this)[(*this)[operand.function()].name]) + "' is recursive", details(id).place);

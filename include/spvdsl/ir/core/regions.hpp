@@ -2,7 +2,6 @@
 #pragma once
 
 #include <optional>
-#include <vector>
 
 #include "spvdsl/ir/ops/operation.hpp"
 
@@ -171,7 +170,7 @@ class EdgeFinder {
   };
 
   const Module& module_;
-  std::vector<Target> targets_;
+  Pool<Target> targets_;
 };
 
 /// Calls visit(phi, incoming, source) for each value that can reach one of this construct's phis: its results, carried

@@ -84,7 +84,7 @@ SPVDSL_INLINE TypeId Module::sized(Type type, Value length) {
   if (!is_static(length) || type_of(length).kind != Kind::integer) refuse("a length must be a constant integer");
   if (const auto count = known(length)) {
     constexpr int64_t longest = 0x7fffffff;
-    if (*count <= 0 || *count > longest) refuse("a length must be from 1 to 2147483647, not " + std::to_string(*count));
+    if (*count <= 0 || *count > longest) refuse({"a length must be from 1 to 2147483647, not ", *count});
     type.length = static_cast<uint32_t>(*count);
   } else {
     type.extent = length;
@@ -94,18 +94,21 @@ SPVDSL_INLINE TypeId Module::sized(Type type, Value length) {
 
 SPVDSL_INLINE TypeId Module::vector(TypeId scalar, uint32_t length) {
   if (length < 2 || length > 4 || !(*this)[scalar].is_scalar()) return vector(scalar, u32(length));
-  return intern({.kind = Kind::vector, .element = scalar, .length = length});
+  TypeId& recent = recent_types_[(5 * scalar.index + length) % recent_types_.size()];
+  const Type& known = types_[recent.index];
+  if (known.is_vector() && known.element == scalar && known.length == length) return recent;
+  return recent = intern({.kind = Kind::vector, .element = scalar, .length = length});
 }
 
 SPVDSL_INLINE TypeId Module::vector(TypeId scalar, Value length) {
-  if (!(*this)[scalar].is_scalar()) refuse("a vector cannot hold " + name_of(scalar));
+  if (!(*this)[scalar].is_scalar()) refuse({"a vector cannot hold ", scalar});
   return sized({.kind = Kind::vector, .element = scalar}, length);
 }
 
 inline bool is_number(const Type& type) { return type.kind == Kind::integer || type.kind == Kind::floating; }
 
 SPVDSL_INLINE TypeId Module::coop_vector(TypeId scalar, Value length) {
-  if (!is_number((*this)[scalar])) refuse("a cooperative vector cannot hold " + name_of(scalar));
+  if (!is_number((*this)[scalar])) refuse({"a cooperative vector cannot hold ", scalar});
   return sized({.kind = Kind::coop_vector, .element = scalar}, length);
 }
 
@@ -133,25 +136,32 @@ SPVDSL_INLINE TypeId Module::runtime_array(TypeId element, uint32_t stride) {
 }
 
 SPVDSL_INLINE TypeId Module::pointer(TypeId pointee, spv::StorageClass storage, uint16_t access, uint32_t alignment) {
-  return intern({.kind = Kind::pointer, .access = access, .storage = storage, .element = pointee, .stride = alignment});
+  TypeId& recent = recent_types_[(5 * pointee.index + 11 * uint32_t{storage} + access / 16U) % recent_types_.size()];
+  const Type& known = types_[recent.index];
+  if (known.kind == Kind::pointer && known.element == pointee && known.storage == storage && known.access == access &&
+      known.stride == alignment) {
+    return recent;
+  }
+  return recent = intern(
+             {.kind = Kind::pointer, .access = access, .storage = storage, .element = pointee, .stride = alignment});
 }
 
 /// Constants become uints, so that a shape is one type however it was spelt.
 inline Value shape_operand(Module& module, Value number, int64_t least, int64_t most, const char* role) {
   if (!module.is_static(number) || module.type_of(number).kind != Kind::integer || module.type_of(number).bits != 32) {
-    module.refuse(std::string("a cooperative matrix's ") + role + " must be a constant 32-bit integer");
+    module.refuse({"a cooperative matrix's ", role, " must be a constant 32-bit integer"});
   }
   const auto known = module.known(number);
   if (!known) return number;
   if (*known < least || *known > most) {
-    module.refuse(std::string("a cooperative matrix's ") + role + " cannot be " + std::to_string(*known));
+    module.refuse({"a cooperative matrix's ", role, " cannot be ", *known});
   }
   return module.u32(static_cast<uint32_t>(*known));
 }
 
 SPVDSL_INLINE TypeId Module::coop_matrix(TypeId scalar, MatrixShape shape) {
   if (!is_number((*this)[scalar]) || (*this)[scalar].of_microscaled()) {
-    refuse("a cooperative matrix cannot hold " + name_of(scalar));
+    refuse({"a cooperative matrix cannot hold ", scalar});
   }
   constexpr int64_t longest_side = 32768;
   return intern({.kind = Kind::coop_matrix, .code = spv::OpTypeCooperativeMatrixKHR, .element = scalar},
@@ -163,7 +173,7 @@ SPVDSL_INLINE TypeId Module::coop_matrix(TypeId scalar, MatrixShape shape) {
 
 SPVDSL_INLINE TypeId Module::tensor(TypeId scalar, uint32_t rank) {
   const Type element = (*this)[scalar];
-  if (!element.is_scalar() || element.of_microscaled()) refuse("a tensor cannot hold " + name_of(scalar));
+  if (!element.is_scalar() || element.of_microscaled()) refuse({"a tensor cannot hold ", scalar});
   constexpr uint32_t highest_rank = 255;
   if (rank == 0 || rank > highest_rank) refuse("a tensor's rank must be from 1 to 255");
   return intern({.kind = Kind::tensor, .code = spv::OpTypeTensorARM, .element = scalar, .length = rank},
@@ -208,17 +218,12 @@ SPVDSL_INLINE MatrixShape Module::shape_of(TypeId coop_matrix) const {
 SPVDSL_INLINE TypeId Module::part_type(TypeId composite, uint32_t index) const {
   const Type& type = types_[composite.index];
   if (type.kind < Kind::vector || type.kind == Kind::pointer || type.kind > Kind::coop_matrix) {
-    refuse(name_of(composite) + " has no parts to index");
+    refuse({composite, " has no parts to index"});
   }
   if (index >= type.length && (type.length != 0 || type.kind == Kind::structure)) {
-    refuse("index " + std::to_string(index) + " is out of range for " + name_of(composite));
+    refuse({"index ", index, " is out of range for ", composite});
   }
   return type.kind == Kind::structure ? declaration(composite).members[index].type : type.element;
-}
-
-SPVDSL_INLINE TypeId Module::scalar_of(TypeId id) const {
-  while (types_[id.index].element && types_[id.index].scalar_kind != Kind::none) id = types_[id.index].element;
-  return id;
 }
 
 SPVDSL_INLINE TypeId Module::with_scalar(TypeId shape, TypeId scalar) {
@@ -228,7 +233,8 @@ SPVDSL_INLINE TypeId Module::with_scalar(TypeId shape, TypeId scalar) {
   if (type.kind == Kind::matrix) return matrix(with_scalar(type.element, scalar), type.length);
   if (type.kind == Kind::coop_matrix) return coop_matrix(scalar, shape_of(shape));
   if (type.kind == Kind::coop_vector) return coop_vector(scalar, length_of(shape));
-  if (!type.is_vector()) refuse(name_of(shape) + " is not made of numbers or bools");
+  if (!type.is_vector()) refuse({shape, " is not made of numbers or bools"});
+  if (!type.is_long_vector() && (*this)[scalar].is_scalar()) return vector(scalar, type.length);
   type.element = scalar;
   return intern(type);
 }
@@ -238,8 +244,7 @@ SPVDSL_INLINE Value Module::length_of(TypeId id) {
   return type.extent ? type.extent : u32(type.length);
 }
 
-SPVDSL_INLINE TypeId Module::plain(TypeId id) {
-  if ((types_[id.index].contents & holds_layout) == 0) return id;
+SPVDSL_INLINE TypeId Module::without_layout(TypeId id) {
   Type type = (*this)[id];
   if (type.stores_bool) return bool_type;
   if (type.kind != Kind::structure) {

@@ -175,10 +175,10 @@ class Verifier {
   Value current_;
   TypeId result_;
   std::vector<uint8_t> visible_, placed_;
-  std::vector<Standing> regions_;
+  Pool<Standing> regions_;
   std::vector<Value> scoped_, function_wide_;
   /// The body and the continuing region of each loop around the current instruction.
-  std::vector<std::array<RegionId, 2>> loops_;
+  Pool<std::array<RegionId, 2>> loops_;
 };
 
 SPVDSL_INLINE void verify(const Module& module, ConstantOperands constants) { Verifier(module, constants).run(); }

@@ -27,7 +27,7 @@ inline Scalar scalar_of(const Module& module, Component component) {
   for (const ComponentRow& row : integer_components) {
     if (row.component == component) return row.scalar;
   }
-  module.refuse(std::to_string(static_cast<uint32_t>(component)) + " is not an interpretation");
+  module.refuse({static_cast<uint32_t>(component), " is not an interpretation"});
 }
 
 }  // namespace spvdsl::detail::ir

@@ -39,7 +39,7 @@ class OperandRules {
   void check_cluster_size() const {
     const int64_t size = known(Role::cluster_size).value_or(1);
     if (size > 0 && std::has_single_bit(static_cast<uint64_t>(size))) return;
-    module_.refuse("a cluster size must be a power of 2, and at least 1, not " + std::to_string(size));
+    module_.refuse({"a cluster size must be a power of 2, and at least 1, not ", size});
   }
 
   void check_texel_offset(Value offset) const {
@@ -48,7 +48,7 @@ class OperandRules {
         module_[offset].op() == spv::OpCompositeConstructReplicateEXT) {
       for (const Operand part : module_.operands(offset)) check_texel_offset(part.value());
     } else if (const int64_t step = module_.known(offset).value_or(0); step < least || step > greatest) {
-      module_.refuse("the offset " + std::to_string(step) + " is outside the range from -8 to 7");
+      module_.refuse({"the offset ", step, " is outside the range from -8 to 7"});
     }
   }
 
@@ -81,7 +81,7 @@ class OperandRules {
     constexpr const char* names[] = {"an A matrix", "a B matrix", "an accumulator"};
     const MatrixShape shape = module_.shape_of(type);
     if (module_.known(shape.use).value_or(use) != use) {
-      module_.refuse(std::string(names[use]) + " is needed here, not " + name_of(type));
+      module_.refuse({names[use], " is needed here, not ", name_of(type)});
     }
     return shape;
   }
@@ -92,8 +92,8 @@ class OperandRules {
     const MatrixShape z = shape_as(spv::CooperativeMatrixUseMatrixAccumulatorKHR, result_);
     if (!may_agree(x.columns, y.rows) || !may_agree(x.rows, z.rows) || !may_agree(y.columns, z.columns) ||
         !may_agree(x.scope, z.scope) || !may_agree(y.scope, z.scope)) {
-      module_.refuse("the shapes of " + name_of(type_in(Role::x)) + " * " + name_of(type_in(Role::y)) + " + " +
-                     name_of(result_) + " do not agree");
+      module_.refuse({"the shapes of ", name_of(type_in(Role::x)), " * ", name_of(type_in(Role::y)), " + ",
+                      name_of(result_), " do not agree"});
     }
     const bool saturates = (flags_of(module_, id_) & spv::CooperativeMatrixOperandsSaturatingAccumulationKHRMask) != 0;
     if (saturates && !module_[result_].of_integers()) module_.refuse("only integer matrices saturate");
@@ -114,7 +114,7 @@ class OperandRules {
     const MatrixShape from = shape_as(spv::CooperativeMatrixUseMatrixAccumulatorKHR, source);
     const MatrixShape to = shape_as(spv::CooperativeMatrixUseMatrixAccumulatorKHR, result_);
     if (module_[source].element != module_[result_].element || !may_agree(from.scope, to.scope) || !reduces(from, to)) {
-      module_.refuse("this reduction cannot make " + name_of(result_) + " of " + name_of(source));
+      module_.refuse({"this reduction cannot make ", name_of(result_), " of ", name_of(source)});
     }
   }
 
@@ -125,7 +125,7 @@ class OperandRules {
     const MatrixShape to = gives_a ? module_.shape_of(result_) : shape_as(spv::CooperativeMatrixUseMatrixBKHR, result_);
     if (module_[source].element != module_[result_].element || !may_agree(from.scope, to.scope) ||
         !may_agree(from.rows, to.columns) || !may_agree(from.columns, to.rows)) {
-      module_.refuse(name_of(result_) + " is not the transpose of " + name_of(source));
+      module_.refuse({name_of(result_), " is not the transpose of ", name_of(source)});
     }
   }
 
@@ -142,7 +142,7 @@ class OperandRules {
   void check_vector_product() const {
     const Type result = module_[result_];
     if (!result.extent && known(Role::rows).value_or(result.length) != result.length) {
-      module_.refuse("M must be the length of " + name_of(result_));
+      module_.refuse({"M must be the length of ", name_of(result_)});
     }
     const TypeId vector = type_in(Role::vector);
     const Type given = module_[vector];
@@ -152,17 +152,17 @@ class OperandRules {
     const auto component = static_cast<Component>(*interpretation);
     const bool packed = component == Component::int8_packed || component == Component::uint8_packed;
     if (packed && (!given.of_integers() || given.bits != 32)) {
-      module_.refuse("a packed input holds 32-bit integers, unlike " + name_of(vector));
+      module_.refuse({"a packed input holds 32-bit integers, unlike ", name_of(vector)});
     }
     if (packed ? *depth < 0 || given.length < (*depth + 3) / 4 : given.length != *depth) {
-      module_.refuse("K is " + std::to_string(*depth) + ", which does not fit " + name_of(vector));
+      module_.refuse({"K is ", *depth, ", which does not fit ", name_of(vector)});
     }
   }
 
   void check_dimension() const {
     if (has_dimension(module_, type_in(Role::tensor), input(module_, id_, Role::dimension))) return;
-    module_.refuse("a tensor of rank " + std::to_string(module_[type_in(Role::tensor)].length) + " has no dimension " +
-                   std::to_string(known(Role::dimension).value_or(0)));
+    module_.refuse({"a tensor of rank ", module_[type_in(Role::tensor)].length, " has no dimension ",
+                    known(Role::dimension).value_or(0)});
   }
 
   const Module& module_;

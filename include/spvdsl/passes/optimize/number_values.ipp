@@ -1,6 +1,5 @@
 // One walk forwards. An instruction's operands are simplified before it is, and what is left of a pruned construct is
 // walked where it now stands, so one constant leads to the next.
-#include <vector>
 
 #include "spvdsl/ir/fold/fold.hpp"
 #include "spvdsl/ir/ops/operand_rules.hpp"
@@ -205,7 +204,7 @@ class ValueNumbering {
 
   ir::Module& module_;
   ValueTable table_;
-  std::vector<Value> replacements_, to_check_;
+  ir::Pool<Value> replacements_, to_check_;
 };
 
 SPVDSL_INLINE bool number_values(ir::Module& module) {

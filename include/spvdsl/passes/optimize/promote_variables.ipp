@@ -301,10 +301,10 @@ class VariablePromotion {
   ir::Builder b_;
   VariableSurvey survey_;
   /// For each load that is gone, its value.
-  std::vector<Value> replacements_;
+  ir::Pool<Value> replacements_;
   /// By the construct's first region.
-  std::vector<Construct> constructs_;
-  std::vector<Value> cells_;
+  ir::Pool<Construct> constructs_;
+  ir::Pool<Value> cells_;
   ir::Pool<uint32_t> stored_;
   ir::Pool<Value> snapshots_;
   ir::Pool<Arrival> arrivals_;

@@ -1,7 +1,6 @@
 // Everything is dead until an effect is found to need it, so a cycle of phis or of stores that only feeds itself goes
 // too. An instruction needs its operands and the if around it, a phi needs the values passed to it, and a local
 // variable needs the stores to it.
-#include <vector>
 
 #include "spvdsl/ir/core/regions.hpp"
 #include "spvdsl/ir/ops/queries.hpp"
@@ -12,9 +11,8 @@ namespace spvdsl::detail::passes {
 class DeadCodeRemoval {
  public:
   explicit DeadCodeRemoval(ir::Module& module) : module_(module), finder_(module), states_(module.value_count()) {
-    links_.reserve(256);
+    links_.reserve(128);
     links_.push_back({});
-    edges_.reserve(32);
   }
 
   void run(ir::RegionId body) {
@@ -139,9 +137,9 @@ class DeadCodeRemoval {
 
   ir::Module& module_;
   ir::EdgeFinder finder_;
-  std::vector<State> states_;
-  std::vector<Link> links_;
-  std::vector<ir::Edge> edges_;
+  ir::Pool<State> states_;
+  ir::Pool<Link> links_;
+  ir::Pool<ir::Edge> edges_;
   /// The first of the needed values whose own needs are still to be kept.
   ir::Value waiting_;
 };

@@ -33,8 +33,7 @@ class Specialization final : public Rewriter {
     const double kept = out.real_of(made);
     const bool fits = scalar.of_floats() ? std::isfinite(kept) || !std::isfinite(given.real()) : kept == given.real();
     if (!fits) {
-      out.refuse("the value given for specialisation constant " + std::to_string(given.id()) + " does not fit in " +
-                 out.name_of(id));
+      out.refuse({"the value given for specialisation constant ", given.id(), " does not fit in ", id});
     }
     return made;
   }
@@ -63,8 +62,8 @@ class Specialization final : public Rewriter {
     const auto rank = in.known(in.default_of(made.rank));
     made.rank = value(made.rank);
     if (out.known(out.default_of(made.rank)) != rank && is_given_dimensions(old)) {
-      out.refuse("this tensor layout or view is given " + std::to_string(rank.value_or(0)) +
-                 " dimensions, and cannot be specialised to another number");
+      out.refuse({"this tensor layout or view is given ", rank.value_or(0),
+                  " dimensions, and cannot be specialised to another number"});
     }
     if (op == spv::OpTypeTensorLayoutNV) return ir::tensor_layout_type(out, made.rank, value(made.clamp_mode));
     made.has_dimensions = value(made.has_dimensions);
@@ -86,8 +85,7 @@ class Specialization final : public Rewriter {
       const TypeId resized = type(in.type_of(base).element);
       const int64_t known = value(index).known().value_or(0);
       if (known < 0 || (out[resized].length != 0 && known >= out[resized].length)) {
-        out.refuse("as specialised, the index " + std::to_string(known) + " is out of range for " +
-                   out.name_of(resized));
+        out.refuse({"as specialised, the index ", known, " is out of range for ", resized});
       }
     }
   }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <bit>
-#include <vector>
 
 #include "spvdsl/ir/core/module.hpp"
 
@@ -54,8 +53,8 @@ class ValueTable {
 
   const ir::Module& module_;
   /// By hash: the latest entry, which leads to the earlier ones.
-  std::vector<uint32_t> latest_;
-  std::vector<Entry> entries_;
+  ir::Pool<uint32_t> latest_;
+  ir::Pool<Entry> entries_;
 };
 
 }  // namespace spvdsl::detail::passes

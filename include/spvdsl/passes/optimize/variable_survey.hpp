@@ -4,7 +4,6 @@
 #pragma once
 
 #include <algorithm>
-#include <vector>
 
 #include "spvdsl/ir/core/regions.hpp"
 
@@ -35,12 +34,7 @@ class VariableSurvey {
         follows_stores_(follows_stores),
         targets_(module.value_count()),
         regions_(module.region_count()),
-        leaves_(module.type_count()) {
-    variables_.reserve(64);
-    cells_.reserve(128);
-    stores_.reserve(128);
-    open_.reserve(16);
-  }
+        leaves_(module.type_count()) {}
 
   /// Says whether any variable can be promoted.
   bool run(ir::RegionId function_body) {
@@ -52,7 +46,7 @@ class VariableSurvey {
     if (work_ > most_work) {
       for (Variable& each : variables_) each.stays = each.stays || each.is_carried;
     }
-    return std::ranges::any_of(variables_, [](const Variable& each) { return !each.stays; });
+    return std::any_of(variables_.begin(), variables_.end(), [](const Variable& each) { return !each.stays; });
   }
 
   /// A value that is newer than the survey leads to no variable.
@@ -208,14 +202,14 @@ class VariableSurvey {
 
   const ir::Module& module_;
   bool follows_stores_;
-  std::vector<Target> targets_;
-  std::vector<RegionState> regions_;
-  std::vector<uint8_t> leaves_;
-  std::vector<Variable> variables_;
-  std::vector<Cell> cells_;
-  std::vector<Store> stores_;
+  ir::Pool<Target> targets_;
+  ir::Pool<RegionState> regions_;
+  ir::Pool<uint8_t> leaves_;
+  ir::Pool<Variable> variables_;
+  ir::Pool<Cell> cells_;
+  ir::Pool<Store> stores_;
   /// The constructs around the instruction that is being surveyed.
-  std::vector<RegionState*> open_;
+  ir::Pool<RegionState*> open_;
   uint32_t opened_ = 0;
   uint64_t work_ = 0;
 };

@@ -27,7 +27,7 @@ class Cloner {
 
   ir::Module& module_;
   std::vector<ir::Value> values_;
-  std::vector<ir::RegionId> regions_;
+  ir::Pool<ir::RegionId> regions_;
 };
 
 }  // namespace spvdsl::detail::passes

@@ -88,8 +88,7 @@ SPVDSL_INLINE Value inline_body(ir::Builder& b, ir::RegionId body, TypeId result
 
 SPVDSL_INLINE void require_room_to_inline(const ir::Module& module, std::string_view function_name) {
   constexpr uint32_t most_values = 1U << 22U;
-  if (module.value_count() > most_values)
-    module.refuse("inlining '" + std::string(function_name) + "' makes the module too large");
+  if (module.value_count() > most_values) module.refuse({"inlining '", function_name, "' makes the module too large"});
 }
 
 SPVDSL_INLINE Value inline_call(Rewriter& pass, ir::FunctionId old, ir::Values arguments) {

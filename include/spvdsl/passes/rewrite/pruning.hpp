@@ -2,8 +2,6 @@
 // put what is left where the construct stood, and turn its phis into copies of the values that they get.
 #pragma once
 
-#include <vector>
-
 #include "spvdsl/ir/build/builder.hpp"
 #include "spvdsl/ir/core/regions.hpp"
 
@@ -21,7 +19,7 @@ struct LiveCases {
   /// From the switch to the first live case, or to the results if there is none.
   ir::Edge entry;
   /// The chosen case, and those that it falls into.
-  std::vector<Case> cases;
+  ir::Pool<Case> cases;
   /// They break from within a branch, so they still need a switch around them.
   bool needs_switch = false;
 };

@@ -109,7 +109,7 @@ class Rewriter {
 
   std::vector<TypeId> types_;
   std::vector<Value> values_;
-  std::vector<ir::RegionId> regions_;
+  ir::Pool<ir::RegionId> regions_;
   std::vector<ir::FunctionId> functions_, waiting_;
   unsigned static_depth_ = 0;
   unsigned type_depth_ = 0;

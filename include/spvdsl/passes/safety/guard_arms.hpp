@@ -1,8 +1,6 @@
 // C++ evaluates both arms of select() before the call. This moves an arm's reads under its condition afterwards.
 #pragma once
 
-#include <vector>
-
 #include "spvdsl/ir/core/module.hpp"
 
 namespace spvdsl::detail::passes {
@@ -17,7 +15,7 @@ struct ArmMark {
 /// Removes the marks. Where an arm reads at an index or an address that may be bad, all that only the arm needs moves
 /// into a branch. Nothing moves across an effect, and the stores to `arrays` stay, so that a bad index there is
 /// always reported. The module has no phis and no dead code.
-SPVDSL_INLINE void guard_arms(ir::Module& module, std::vector<ArmMark> marks, ir::Values arrays);
+SPVDSL_INLINE void guard_arms(ir::Module& module, ir::Pool<ArmMark> marks, ir::Values arrays);
 
 }  // namespace spvdsl::detail::passes
 

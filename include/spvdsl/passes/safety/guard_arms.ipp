@@ -9,6 +9,7 @@
 #include "spvdsl/passes/safety/guard_arms.hpp"
 
 #include <algorithm>
+#include <vector>
 
 #include "spvdsl/ir/build/images.hpp"
 #include "spvdsl/ir/core/regions.hpp"
@@ -25,7 +26,7 @@ class ArmGuards {
   }
 
   /// Gives the marks for the next round.
-  std::vector<ArmMark> run() {
+  ir::Pool<ArmMark> run() {
     for (const ir::FunctionId function : module_.reachable_functions()) {
       survey(module_[function].body);
       visit(module_[function].body);
@@ -303,15 +304,15 @@ class ArmGuards {
 
   ir::Module& module_;
   ir::Builder b_;
-  std::vector<State> states_;
+  ir::Pool<State> states_;
   std::vector<Conduct> callees_;
-  std::vector<ArmMark> component_marks_;
+  ir::Pool<ArmMark> component_marks_;
   /// The regions of the item being examined that are around the present instruction.
-  std::vector<ir::RegionId> open_;
+  ir::Pool<ir::RegionId> open_;
   uint32_t position_ = 0, scan_ = 0, item_ = 0, examined_ = 0;
 };
 
-SPVDSL_INLINE void guard_arms(ir::Module& module, std::vector<ArmMark> marks, ir::Values arrays) {
+SPVDSL_INLINE void guard_arms(ir::Module& module, ir::Pool<ArmMark> marks, ir::Values arrays) {
   const ir::Place place = module.place;
   while (!marks.empty()) marks = ArmGuards(module, marks, arrays).run();
   module.place = place;

@@ -254,7 +254,9 @@ SPVDSL_INLINE void instrument(Compilation& work) {
     ir::Module made = Instrumentation(source, watches, work.launch, checks, *log).run();
     remove_dead_code(made);
     work.replace(std::move(made));
-    if (!log->sites.empty()) work.log = log;
+    if (log->sites.empty()) return;
+    work.log = log;
+    work.log_binding = log->binding;
   };
   if (!work.launch.checked) return rewrite(work.module(), {}, {});
 

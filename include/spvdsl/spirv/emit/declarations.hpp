@@ -5,7 +5,6 @@
 #include <array>
 #include <map>
 #include <utility>
-#include <vector>
 
 #include "spvdsl/analysis/features/requirements.hpp"
 #include "spvdsl/spirv/emit/section.hpp"
@@ -21,9 +20,9 @@ class Declarations {
   analysis::Requirements needs;
   Section imports, strings, names, annotations, globals;
   /// The variables that the entry point lists.
-  std::vector<Id> entry_variables;
+  ir::Pool<Id> entry_variables;
   /// Every function whose id was asked for, in that order.
-  std::vector<ir::FunctionId> functions;
+  ir::Pool<ir::FunctionId> functions;
 
   Id fresh() { return bound_++; }
   Id bound() const { return bound_; }
@@ -31,6 +30,8 @@ class Declarations {
   Id id(ir::TypeId type) { return type_ids_[type.index] != 0 ? type_ids_[type.index] : declare_type(type); }
   bool is_declared(ir::TypeId type) const { return type_ids_[type.index] != 0; }
   Id id(ir::Value value) { return value_ids_[value.index] != 0 ? value_ids_[value.index] : declare_value(value); }
+  /// 0 for a value that has no id yet.
+  Id known_id(ir::Value value) const { return value_ids_[value.index]; }
   SPVDSL_INLINE Id id(ir::FunctionId function);
   /// A new id for the result of an instruction in a function.
   Id define(ir::Value value) { return value_ids_[value.index] = fresh(); }
@@ -64,6 +65,14 @@ class Declarations {
     size_t start;
     uint32_t stride;
   };
+  struct Uint {
+    uint32_t number;
+    Id id;
+  };
+  struct Address {
+    ir::TypeId pointee;
+    Id id;
+  };
   /// What has been declared for a type that holds descriptors.
   struct InHeap {
     Id type = 0, size = 0, alignment = 0;
@@ -85,6 +94,10 @@ class Declarations {
   SPVDSL_INLINE Id declare_scalar(ir::Value value);
   SPVDSL_INLINE Id declare_variable(ir::Value value);
   SPVDSL_INLINE Id declare_heap(ir::Value variable);
+  InHeap& in_heap(ir::TypeId type) {
+    in_heap_.resize(module.type_count());
+    return in_heap_[type.index];
+  }
   SPVDSL_INLINE Id spell_heap_struct(ir::TypeId type);
   // These give constants of type uint. A member may state the size of its descriptors.
   SPVDSL_INLINE Id heap_size(ir::TypeId type, ir::Decorations of_member = {});
@@ -100,24 +113,26 @@ class Declarations {
   SPVDSL_INLINE void decorate_access(Id target, uint32_t member, unsigned access);
 
   Id bound_ = 1;
-  std::vector<Id> type_ids_, value_ids_, function_ids_;
-  std::vector<UniqueType> unique_types_;
+  ir::Pool<Id> type_ids_, value_ids_, function_ids_;
+  ir::Pool<UniqueType> unique_types_;
   ir::InternTable type_table_;
-  std::vector<std::pair<uint32_t, Id>> uints_;
+  ir::Pool<Uint> uints_;
   ir::InternTable uint_table_;
   std::map<std::string_view, Id> string_ids_, import_ids_;
   /// Addresses of structs, by struct: each is declared forward, and defined once no type is half written.
-  std::vector<std::pair<ir::TypeId, Id>> addresses_;
+  ir::Pool<Address> addresses_;
   size_t addresses_defined_ = 0;
-  std::map<uint32_t, Id> address_ids_;
+  /// By struct; empty until one is needed.
+  ir::Pool<Id> address_ids_;
   unsigned type_depth_ = 0;
   /// Before SPIR-V 1.3, storage buffers are Uniform BufferBlocks where they can be.
   bool uses_buffer_blocks_;
   /// By type.
-  std::vector<bool> buffer_blocks_;
+  ir::Pool<bool> buffer_blocks_;
   unsigned shared_blocks_ = 0;
   unsigned variables_ = 0;
-  std::map<uint32_t, InHeap> in_heap_;
+  /// By type; empty until one is needed.
+  ir::Pool<InHeap> in_heap_;
   /// The variables of the resource heap and the sampler heap.
   std::array<Id, 2> heaps_{};
 };

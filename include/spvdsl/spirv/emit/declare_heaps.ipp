@@ -46,7 +46,7 @@ SPVDSL_INLINE Id Declarations::heap_alignment(ir::TypeId which, ir::Decorations 
   if (!holds_descriptors(type)) return uint_constant(ir::alignment_of(module, which, ir::Packing::scalar));
   if (type.is_array()) return heap_alignment(type.element);
   if (type.kind != ir::Kind::structure) return heap_size(which);
-  Id& largest = in_heap_[which.index].alignment;
+  Id& largest = in_heap(which).alignment;
   if (largest != 0) return largest;
   for (const ir::Member& member : module.declaration(which).members) {
     const Id each = heap_alignment(member.type, member.decorations);
@@ -67,7 +67,7 @@ SPVDSL_INLINE Id Declarations::heap_size(ir::TypeId which, ir::Decorations of_me
   const auto stated = module.find_decoration(of_member, spv::DecorationAlignment);
   if (stated && !type.is_array()) return uint_constant(*stated);
   const Id spelt = heap_type(which);
-  InHeap& known = in_heap_[which.index];
+  InHeap& known = in_heap(which);
   if (known.size != 0) return known.size;
   if (type.is_array()) {
     known.size = spec_operation(ir::uint_type, spv::OpIMul, {heap_stride(type), length_of(type)});
@@ -98,7 +98,7 @@ SPVDSL_INLINE Id Declarations::spell_heap_struct(ir::TypeId type) {
         spec_operation(ir::uint_type, spv::OpIAdd, {offsets.back(), heap_size(before.type, before.decorations)});
     offsets.push_back(rounded_up(end, heap_alignment(member.type, member.decorations)));
   }
-  in_heap_[type.index].last_offset = offsets.back();
+  in_heap(type).last_offset = offsets.back();
   const Id made = fresh();
   globals.add(spv::OpTypeStruct, {made}, members);
   if (declaration.name) names.add_with_text(spv::OpName, {made}, module[declaration.name]);
@@ -113,7 +113,7 @@ SPVDSL_INLINE Id Declarations::spell_heap_struct(ir::TypeId type) {
 SPVDSL_INLINE Id Declarations::heap_type(ir::TypeId which) {
   const ir::Type type = module[which];
   if (!holds_descriptors(type) || (!type.is_array() && type.kind != ir::Kind::structure)) return id(which);
-  Id& made = in_heap_[which.index].type;
+  Id& made = in_heap(which).type;
   if (made != 0) return made;
   if (type.kind == ir::Kind::structure) return made = spell_heap_struct(which);
   WordList operands{heap_type(type.element)};

@@ -17,7 +17,8 @@ SPVDSL_INLINE Declarations::Declarations(const ir::Module& source, const Target&
       uints_(1),
       uses_buffer_blocks_(minor < 3),
       buffer_blocks_(source.type_count()) {
-  names.words.reserve(512);
+  // Blocks of up to 1 KiB are the quickest to allocate.
+  names.words.reserve(256);
   annotations.words.reserve(256);
   globals.words.reserve(1024);
   for (const ir::Value global : module.globals) {
@@ -85,10 +86,11 @@ SPVDSL_INLINE Id Declarations::spell_pointer(const ir::Type& type) {
   if (!type.is_address() || module[type.element].kind != ir::Kind::structure) {
     return unique_type(spv::OpTypePointer, {uint32_t{storage_of(type)}, id(type.element)});
   }
+  address_ids_.resize(module.type_count());
   Id& made = address_ids_[type.element.index];
   if (made != 0) return made;
   made = fresh();
-  addresses_.emplace_back(type.element, made);
+  addresses_.push_back({type.element, made});
   globals.add(spv::OpTypeForwardPointer, {made, spv::StorageClassPhysicalStorageBuffer});
   return made;
 }

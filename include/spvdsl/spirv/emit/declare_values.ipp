@@ -14,12 +14,13 @@ SPVDSL_INLINE Id Declarations::id(ir::FunctionId function) {
 
 SPVDSL_INLINE Id Declarations::uint_constant(uint32_t number) {
   const uint32_t hash = ir::mix_hash(0, number);
-  if (const uint32_t found = uint_table_.find(hash, [&](uint32_t i) { return uints_[i].first == number; })) {
-    return uints_[found].second;
+  if (const uint32_t found = uint_table_.find(hash, [&](uint32_t i) { return uints_[i].number == number; })) {
+    return uints_[found].id;
   }
   const Id type = id(ir::uint_type);
   uint_table_.insert(hash, static_cast<uint32_t>(uints_.size()));
-  const Id made = uints_.emplace_back(number, fresh()).second;
+  const Id made = fresh();
+  uints_.push_back({number, made});
   globals.add(spv::OpConstant, {type, made, number});
   return made;
 }
@@ -210,7 +211,7 @@ SPVDSL_INLINE Id Declarations::declare_value(ir::Value value) {
   if (module[value].phase == ir::Phase::run_time) {
     module.refuse("internal error: a value is used where its definition does not reach", needs.place);
   }
-  std::vector<ir::Value> waiting;
+  ir::Pool<ir::Value> waiting;
   for (ir::Value next = value;;) {
     ir::Value missing;
     for (const ir::Operand operand : module.operands(next)) {

@@ -1,10 +1,9 @@
 // The other half of emission: regions become blocks.
 #pragma once
 
-#include <vector>
-
 #include "spvdsl/ir/core/regions.hpp"
 #include "spvdsl/spirv/emit/declarations.hpp"
+#include "spvdsl/spirv/emit/float_rules.hpp"
 
 namespace spvdsl::detail::spirv {
 
@@ -58,19 +57,28 @@ class FunctionWriter {
   SPVDSL_INLINE void write_loop_merge(ir::Value id, const Exits& exits);
   SPVDSL_INLINE void write_switch(ir::Value id);
   /// Gives the block of each case.
-  SPVDSL_INLINE std::vector<Join> write_switch_header(ir::Value id, Join& merge);
+  SPVDSL_INLINE ir::Pool<Join> write_switch_header(ir::Value id, Join& merge);
   SPVDSL_INLINE void write_test(ir::Value id);
   SPVDSL_INLINE void write_variable(ir::Value id);
   SPVDSL_INLINE void write_instruction(ir::Value id, Id result);
   SPVDSL_INLINE void write_values_only(ir::Value id);
-  SPVDSL_INLINE void annotate_result(ir::Value id, Id result);
+  SPVDSL_HOT void annotate_result(ir::Value id, Id result) {
+    declared_.annotate(result, id);
+    if (module_.header.float_rules != FloatRules::fast && module_.type_of(id).of_floats())
+      write_float_rule(declared_, has_float_controls2_, id, result);
+  }
   /// Says whether the sum has a fused product, and so was written.
   SPVDSL_INLINE bool write_fused_sum(ir::Value sum);
   SPVDSL_INLINE Id write_chain(ir::Value pointer);
   SPVDSL_INLINE void write_line(ir::Place place);
   SPVDSL_INLINE void append_memory_operands(WordList& words, ir::Value pointer, bool writes, bool always);
   SPVDSL_INLINE void append_texel_operands(WordList& words, size_t mask_at, uint16_t access, bool writes);
-  SPVDSL_INLINE Id use(ir::Value value);
+  SPVDSL_HOT Id use(ir::Value value) {
+    const Id known = declared_.known_id(value);
+    return known != 0 && (module_[value].marks & ir::mark_device_sized) == 0 ? known : place(value);
+  }
+  /// Gives the id of a value that is declared at first use, or written where it is used.
+  SPVDSL_INLINE Id place(ir::Value value);
   SPVDSL_INLINE Id local(ir::Value variable);
 
   Declarations& declared_;
@@ -78,12 +86,12 @@ class FunctionWriter {
   bool debug_info_;
   bool has_float_controls2_;
   Section locals_, code_;
-  std::vector<Exits> exits_;
+  ir::Pool<Exits> exits_;
   /// For each branch to a join with phis: where the one before it is, its block, then an id for each phi.
   ir::Pool<uint32_t> arrivals_;
-  std::vector<Placed> placed_;
+  ir::Pool<Placed> placed_;
   /// By value; empty where fusing is forbidden, or left to the driver.
-  std::vector<uint8_t> is_fused_product_;
+  ir::Pool<uint8_t> is_fused_product_;
   /// The open block; 0 after a terminator.
   Id block_ = 0;
   unsigned depth_ = 0;

@@ -6,7 +6,6 @@
 #include "spvdsl/ir/build/images.hpp"
 #include "spvdsl/ir/core/layout.hpp"
 #include "spvdsl/ir/ops/queries.hpp"
-#include "spvdsl/spirv/emit/float_rules.hpp"
 #include "spvdsl/spirv/emit/fused_products.hpp"
 #include "spvdsl/spirv/emit/matrix_dialects.hpp"
 
@@ -134,20 +133,13 @@ SPVDSL_INLINE void FunctionWriter::write_values_only(ir::Value id) {
     words[size++] = declared_.id(instruction.type);
     words[size++] = result;
   }
-  for (const ir::Operand operand : module_.operands(id)) {
+  for (const ir::Operand operand : module_.operand_list(id)) {
     contents |= module_.type_of(operand.value()).contents;
     words[size++] = use(operand.value());
   }
   declared_.needs.note_instruction(id, contents);
-  code_.add(instruction.op(), {words.data(), size});
+  code_.add_some(instruction.op(), words, size);
   if (result != 0) annotate_result(id, result);
-}
-
-SPVDSL_INLINE void FunctionWriter::annotate_result(ir::Value id, Id result) {
-  declared_.annotate(result, id);
-  if (module_.header.float_rules != FloatRules::fast && module_.type_of(id).of_floats()) {
-    write_float_rule(declared_, has_float_controls2_, id, result);
-  }
 }
 
 SPVDSL_INLINE bool FunctionWriter::write_fused_sum(ir::Value sum) {
@@ -183,9 +175,8 @@ SPVDSL_INLINE bool FunctionWriter::write_fused_sum(ir::Value sum) {
 
 // Declared at first sight, which is not its own instruction if that stands where nothing reaches.
 SPVDSL_INLINE Id FunctionWriter::local(ir::Value variable) {
-  Id& id = placed_[variable.index].id;
-  if (id != 0) return id;
-  id = declared_.fresh();
+  if (const Id known = declared_.known_id(variable)) return known;
+  const Id id = declared_.define(variable);
   declared_.needs.note_local(variable);
   locals_.add(spv::OpVariable, {declared_.id(module_.type_id(variable)), id, spv::StorageClassFunction});
   declared_.annotate(id, variable);
@@ -197,7 +188,7 @@ SPVDSL_INLINE void FunctionWriter::write_variable(ir::Value id) {
   for (const ir::Operand initial : module_.operands(id)) code_.add(spv::OpStore, {variable, use(initial.value())});
 }
 
-SPVDSL_INLINE Id FunctionWriter::use(ir::Value value) {
+SPVDSL_INLINE Id FunctionWriter::place(ir::Value value) {
   const ir::Instruction instruction = module_[value];
   if (instruction.op() == spv::OpVariable && instruction.phase == ir::Phase::run_time) return local(value);
   const bool is_chain = instruction.op() == spv::OpAccessChain && (instruction.marks & ir::mark_opaque) == 0;

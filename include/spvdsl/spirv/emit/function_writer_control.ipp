@@ -156,12 +156,12 @@ SPVDSL_INLINE void FunctionWriter::write_test(ir::Value id) {
   if (!exits.is_continuing) begin_block(next);
 }
 
-SPVDSL_INLINE std::vector<FunctionWriter::Join> FunctionWriter::write_switch_header(ir::Value id, Join& merge) {
+SPVDSL_INLINE ir::Pool<FunctionWriter::Join> FunctionWriter::write_switch_header(ir::Value id, Join& merge) {
   const ir::Value selector = ir::input(module_, id, ir::Role::selector);
   const bool is_wide = module_.type_of(selector).bits == 64;
   declared_.needs.need_arithmetic(module_.type_of(selector).contents);
   WordList targets{use(selector), merge.label};
-  std::vector<Join> blocks;
+  ir::Pool<Join> blocks;
   uint32_t position = ir::first_passed(module_, id);
   module_.for_each(module_.regions_of(id)[0], [&](ir::Value each) {
     blocks.push_back({declared_.fresh(), ir::first_parameter(module_, module_.regions_of(each)[0])});
@@ -193,7 +193,7 @@ SPVDSL_INLINE std::vector<FunctionWriter::Join> FunctionWriter::write_switch_hea
 SPVDSL_INLINE void FunctionWriter::write_switch(ir::Value id) {
   const ir::RegionId cases = module_.regions_of(id)[0];
   Exits& exits = exits_[cases.index] = {.merge = {declared_.fresh(), ir::first_result(module_, id)}};
-  std::vector<Join> blocks = write_switch_header(id, exits.merge);
+  ir::Pool<Join> blocks = write_switch_header(id, exits.merge);
   auto block = blocks.begin();
   module_.for_each(cases, [&](ir::Value each) {
     begin_join(*block);

@@ -2,16 +2,14 @@
 // fused operation ourselves. A product with another use stays apart, so that all its uses see one value.
 #pragma once
 
-#include <vector>
-
 #include "spvdsl/ir/core/module.hpp"
 
 namespace spvdsl::detail::spirv {
 
 /// For each value, whether it is a product that is written as part of the sum that uses it. Empty if none is.
-inline std::vector<uint8_t> find_fused_products(const ir::Module& module) {
+inline ir::Pool<uint8_t> find_fused_products(const ir::Module& module) {
   // Each use shifts in a one, so the count cannot wrap.
-  std::vector<uint8_t> uses(module.value_count());
+  ir::Pool<uint8_t> uses(module.value_count());
   ir::SmallList<ir::Value, 16> sums;
   for (ir::FunctionId function{1}; function.index < module.function_count(); ++function.index) {
     module.walk(module[function].body, [&, counts = uses.data()](ir::Value id) {
@@ -22,7 +20,7 @@ inline std::vector<uint8_t> find_fused_products(const ir::Module& module) {
       if (instruction.op() == spv::OpFAdd || instruction.op() == spv::OpFSub) sums.push_back(id);
     });
   }
-  std::vector<uint8_t> is_fused;
+  ir::Pool<uint8_t> is_fused;
   for (const ir::Value sum : sums) {
     const ir::Type type = module.type_of(sum);
     if (type.is_cooperative() || type.extent) continue;

@@ -49,7 +49,7 @@ class MemoryEvents {
   const ir::Module& module_;
   const analysis::Effects effects_;
   std::optional<uint32_t> log_binding_;
-  std::vector<Position> places_;
+  ir::Pool<Position> places_;
   /// In order.
   std::vector<Event> events_;
   uint32_t count_ = 0;

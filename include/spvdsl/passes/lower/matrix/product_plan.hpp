@@ -58,7 +58,7 @@ class ProductPlan {
   };
 
   std::vector<ProductGroup> groups_;
-  std::vector<Note> notes_;
+  ir::Pool<Note> notes_;
 };
 
 }  // namespace spvdsl::detail::passes

@@ -10,7 +10,6 @@
 #include "spvdsl/analysis/uses.hpp"
 #include "spvdsl/ir/build/cooperative.hpp"
 #include "spvdsl/ir/ops/queries.hpp"
-#include "spvdsl/passes/limits/passes.hpp"
 #include "spvdsl/passes/lower/choices.hpp"
 #include "spvdsl/passes/lower/matrix/matrix_bands.hpp"
 #include "spvdsl/passes/lower/matrix/team_shapes.hpp"
@@ -404,9 +403,9 @@ class MatrixTiling final : public Rewriter {
 /// Whether the kernel leaves this much shared memory, once a launch has let its own arrays share theirs.
 inline bool has_room_for_stages(const Compilation& work, uint64_t words) {
   if (words <= free_shared_words(work.module(), work.target)) return true;
-  if (!work.launch.limits || !may_reuse_shared_memory(work.module())) return false;
+  if (!work.launch.limits || work.overlap_shared_memory == nullptr) return false;
   ir::Module pooled = work.module();
-  reuse_shared_memory(pooled, work.target, UINT32_MAX);
+  work.overlap_shared_memory(pooled, work.target);
   return words <= free_shared_words(pooled, work.target);
 }
 

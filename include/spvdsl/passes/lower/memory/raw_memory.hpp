@@ -36,7 +36,7 @@ class BufferAliases {
 
   ir::Builder& b_;
   ir::Module& module_;
-  std::vector<Alias> aliases_;
+  ir::Pool<Alias> aliases_;
   std::vector<TypeId> blocks_;
 };
 

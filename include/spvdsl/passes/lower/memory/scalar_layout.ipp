@@ -110,7 +110,7 @@ class ScalarLayoutLowering final : public Rewriter {
 
   RetypedMemory memory_;
   /// By type: whether it needs scalar layout, once that has been worked out.
-  mutable std::vector<std::optional<bool>> verdicts_;
+  mutable ir::Pool<std::optional<bool>> verdicts_;
 };
 
 SPVDSL_INLINE ir::Module lower_scalar_layout(const ir::Module& module) { return ScalarLayoutLowering(module).run(); }

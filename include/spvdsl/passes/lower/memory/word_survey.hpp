@@ -145,7 +145,7 @@ class WordSurvey {
   /// Origins: those that narrow values are stored in, and those whose type an atomic or a native matrix counts on.
   std::vector<Value> written_, pinned_;
   /// By type, once it has been worked out.
-  mutable std::vector<std::optional<bool>> wide_;
+  mutable ir::Pool<std::optional<bool>> wide_;
 };
 
 }  // namespace spvdsl::detail::passes

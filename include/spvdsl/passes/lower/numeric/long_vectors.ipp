@@ -318,7 +318,7 @@ class LongVectorLowering final : public Rewriter {
       return is_long(old) ? by_component(old).id() : by_component_pair(old);
     }
     if (op != spv::OpVariable && op != spv::OpFunctionCall && op != spv::OpReturnValue) {
-      out.refuse(std::string(ir::opcode_name(in[old].op())) + " on a long vector cannot be lowered");
+      out.refuse({ir::opcode_name(in[old].op()), " on a long vector cannot be lowered"});
     }
     return copy(old);
   }

@@ -278,7 +278,7 @@ class WideIntegerLowering final : public Rewriter {
     const std::string what = op_of(old) == spv::OpNop            ? "a SPIR-V intrinsic"
                              : group_of(old) == Group::debugging ? "a print for the validation layer"
                                                                  : std::string(ir::opcode_name(in[old].op()));
-    out.refuse(what + " on 64-bit integers cannot be lowered: it needs int64");
+    out.refuse({what, " on 64-bit integers cannot be lowered: it needs int64"});
   }
 
   bool touches_wide(Value old) const {
