@@ -7,6 +7,11 @@
 //   #include <spvdsl/runtime.hpp>
 #pragma once
 
+// That file has the passes and the emitter too, so no other needs to compile them.
+#ifndef SPVDSL_RUNTIME_IMPLEMENTATION
+#define SPVDSL_BACK_END_IS_IN_RUNTIME
+#endif
+
 #include "spvdsl/runtime/buffer.hpp"
 #include "spvdsl/runtime/device.hpp"
 #include "spvdsl/runtime/image.hpp"
@@ -99,4 +104,8 @@
 #endif
 
 #pragma pop_macro("interface")
+
+#ifndef SPVDSL_COMPILED
+#include "spvdsl/runtime/internal/back_end_instances.hpp"
+#endif
 #endif

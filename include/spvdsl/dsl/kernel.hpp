@@ -75,5 +75,7 @@ Kernel(const KernelOptions&, F) -> Kernel<detail::dsl::KernelSignature<F>>;
 
 #ifndef SPVDSL_COMPILED
 #include "spvdsl/dsl/internal/kernel.ipp"
+#ifndef SPVDSL_BACK_END_IS_IN_RUNTIME
 #include "spvdsl/dsl/internal/signature_check.ipp"
+#endif
 #endif

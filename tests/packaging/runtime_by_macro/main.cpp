@@ -12,7 +12,10 @@ int main() {
   const Candidate only{"only", [&](Stream& stream) { stream.run(twice, Groups(3), numbers); }};
   tune(gpu, "twice", {only}, {.runs = 1});
   if (trace_json({}).find("traceEvents") == std::string::npos) return 1;
-  gpu.run(twice, Groups(3), numbers);
+  // This file has no back end of its own, and finds each of these in the runtime's.
+  const Kernel<void(Span<int>)> again(specialized(twice.module(), {}));
+  if (again.spirv(Target::vulkan(1, 3)).empty() || again.module().dump().empty()) return 1;
+  gpu.run(again, Groups(3), numbers);
   const bool our_volk_is_untouched = vkCreateInstance == nullptr;
   return numbers.download() == std::vector{2, 4, 6} && our_volk_is_untouched ? 0 : 1;
 }

@@ -5,7 +5,7 @@
 #include <shared_mutex>
 #include <unordered_map>
 
-#include "spvdsl/passes/optimize/specialize.hpp"
+#include "spvdsl/compiler/back_end.hpp"
 
 namespace spvdsl {
 namespace detail::dsl {
@@ -67,7 +67,7 @@ SPVDSL_INLINE size_t hash_bytes(size_t seed, const void* bytes, size_t size) {
 }  // namespace detail::dsl
 
 SPVDSL_INLINE Module specialized(const Module& module, const std::vector<SpecValue>& values) {
-  return Module(detail::passes::specialize(*module.ir(), values, false));
+  return Module(detail::BackEnd<>::specialize(*module.ir(), values));
 }
 
 }  // namespace spvdsl

@@ -42,6 +42,10 @@ void run_kernel_body(F& body, [[maybe_unused]] const Handle* parameters, std::in
   }
 }
 
+/// Throws unless the module's interface has this signature. It is a template for the same reason as BackEnd.
+template <class = void>
+std::vector<ArgumentBinding> match_signature(const Module& module, Signature signature);
+
 }  // namespace spvdsl::detail::dsl
 
 namespace spvdsl::detail {

@@ -136,4 +136,7 @@ SPVDSL_INLINE KernelBase::KernelBase(const KernelOptions& options, dsl::Signatur
                                      dsl::CallSite at)
     : module_(dsl::trace_kernel(options, signature, body, closure, bindings_, at)) {}
 
+SPVDSL_INLINE KernelBase::KernelBase(Module module, dsl::Signature signature)
+    : bindings_(dsl::match_signature(module, signature)), module_(std::move(module)) {}
+
 }  // namespace spvdsl::detail

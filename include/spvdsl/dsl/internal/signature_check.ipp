@@ -5,8 +5,7 @@
 #include "spvdsl/dsl/kernel.hpp"
 #include "spvdsl/spirv/reflect.hpp"
 
-namespace spvdsl::detail {
-namespace dsl {
+namespace spvdsl::detail::dsl {
 
 inline std::string host_name(const TypeInfo& type) {
   static constexpr char integers[][9] = {"bool",    "int8_t",   "uint8_t", "int16_t", "uint16_t",
@@ -205,9 +204,13 @@ class SignatureCheck {
   size_t bindings_ = 0;
 };
 
-}  // namespace dsl
+template <class>
+std::vector<ArgumentBinding> match_signature(const Module& module, Signature signature) {
+  return SignatureCheck(module).match(signature);
+}
 
-SPVDSL_INLINE KernelBase::KernelBase(Module module, dsl::Signature signature)
-    : bindings_(dsl::SignatureCheck(module).match(signature)), module_(std::move(module)) {}
+#ifdef SPVDSL_COMPILED
+template std::vector<ArgumentBinding> match_signature<>(const Module&, Signature);
+#endif
 
-}  // namespace spvdsl::detail
+}  // namespace spvdsl::detail::dsl

@@ -1,0 +1,12 @@
+// Compiles into the runtime's source file what runtime.hpp leaves out of the program's other files.
+#pragma once
+
+#include "spvdsl/compiler/back_end.hpp"
+#include "spvdsl/dsl/kernel.hpp"
+
+namespace spvdsl::detail {
+
+template struct BackEnd<>;
+template std::vector<ArgumentBinding> dsl::match_signature<>(const Module&, dsl::Signature);
+
+}  // namespace spvdsl::detail
