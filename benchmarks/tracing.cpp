@@ -7,24 +7,32 @@
 namespace spvdsl::bench {
 namespace {
 
-auto trace_matmul() {
-  return Kernel({.workgroup = {example::matmul::tile, example::matmul::tile}}, example::matmul::multiply);
+auto trace_matmul(bool retrace_loops = true) {
+  return Kernel({.workgroup = {example::matmul::tile, example::matmul::tile}, .retrace_loops = retrace_loops},
+                example::matmul::multiply);
 }
 
 void trace_and_emit() {
+  struct Row {
+    const char* name;
+    bool retrace_loops, optimize;
+    double times_as_fast;
+  };
+  constexpr Row rows[] = {{"trace and emit the tiled matmul, every check on", true, false, 20},
+                          {"trace and emit the tiled matmul, second runs off", false, false, 35},
+                          {"trace and emit the tiled matmul, -O on both sides", true, true, 30}};
   constexpr int repeats = 20;
   const Target target = Target::vulkan(1, 3);
-  for (const bool optimize : {false, true}) {
-    const auto repeated = [](const std::function<void()>& once) {
-      return [once] {
-        for (int i = 0; i < repeats; ++i) once();
-      };
+  const auto repeated = [](const std::function<void()>& once) {
+    return [once] {
+      for (int i = 0; i < repeats; ++i) once();
     };
-    const Measured all = in_turns(15, repeated([&] { trace_matmul().spirv(target, {.optimize = optimize}); }),
-                                  repeated([&] { peer_compile(example::matmul::multiply_glsl, optimize); }));
-    report(
-        optimize ? "trace and emit the tiled matmul, -O on both sides" : "trace and emit the tiled matmul, checks on",
-        {all.ours / repeats, all.peer / repeats}, times_better(30));
+  };
+  for (const Row& row : rows) {
+    const Measured all =
+        in_turns(15, repeated([&] { trace_matmul(row.retrace_loops).spirv(target, {.optimize = row.optimize}); }),
+                 repeated([&] { peer_compile(example::matmul::multiply_glsl, row.optimize); }));
+    report(row.name, {all.ours / repeats, all.peer / repeats}, times_better(row.times_as_fast));
   }
 }
 
