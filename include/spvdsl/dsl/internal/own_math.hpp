@@ -1,18 +1,17 @@
 // The functions that GLSL.std.450 lacks, altogether or for doubles. Each that a kernel uses becomes one function of
-// scalars in its module, with a name such as spvdsl_erf_f32, by which a pass can recognise a call.
+// scalars in its module.
 #pragma once
 
 #include "spvdsl/dsl/internal/builtin_call.hpp"
 #include "spvdsl/ir/build/math/angles.hpp"
 #include "spvdsl/ir/build/math/error_function.hpp"
+#include "spvdsl/ir/build/math/named_function.hpp"
 
 namespace spvdsl::detail::dsl {
 
-/// Records a function's result from its parameters, which are floats or doubles.
-using MathBody = ir::Expr (*)(const ir::Expr*);
-
 /// Calls it on each component. Halves go through floats.
-SPVDSL_INLINE Handle call_math(std::string_view name, MathBody body, std::initializer_list<Arg> arguments, CallSite at);
+SPVDSL_INLINE Handle call_math(std::string_view name, ir::math::Body body, std::initializer_list<Arg> arguments,
+                               CallSite at);
 
 template <class T>
 inline constexpr bool has_real_components = has_floats<T> && kind_of<T> != TypeKind::matrix;

@@ -5,6 +5,9 @@
 
 namespace spvdsl::detail::ir {
 
+/// The name of a result that as_in_cmath selects from special values, by which differentiation finds it.
+inline constexpr std::string_view defined_built_in = "as_in_cmath";
+
 /// The result of an instruction of GLSL.std.450 on floats of one type. None if the instruction serves as it is.
 SPVDSL_INLINE Value as_in_cmath(Builder& b, GLSLstd450 op, Values arguments);
 

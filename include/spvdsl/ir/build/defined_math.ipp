@@ -75,10 +75,16 @@ inline Expr angle(Expr y, Expr x) {
 
 SPVDSL_INLINE Value as_in_cmath(Builder& b, GLSLstd450 op, Values arguments) {
   const auto argument = [&](size_t i) { return Expr(b, arguments[i]); };
+  const uint32_t first_new = b.module.value_count();
+  const auto named = [&](Value result) {
+    if (result.index >= first_new && b.module[result].op() == spv::OpSelect)
+      b.module.details(result).name = b.module.add_text(defined_built_in);
+    return result;
+  };
   switch (op) {
-    case GLSLstd450Pow: return cmath::power(argument(0), argument(1));
+    case GLSLstd450Pow: return named(cmath::power(argument(0), argument(1)));
     case GLSLstd450Round: return cmath::round_ties_away(argument(0));
-    case GLSLstd450Atan2: return cmath::angle(argument(0), argument(1));
+    case GLSLstd450Atan2: return named(cmath::angle(argument(0), argument(1)));
     case GLSLstd450Tanh: return argument(0).type().is_cooperative() ? Value{} : cmath::bounded_tanh(argument(0)).id();
     case GLSLstd450FMin: return extended(GLSLstd450NMin, argument(0), argument(1));
     case GLSLstd450FMax: return extended(GLSLstd450NMax, argument(0), argument(1));

@@ -102,6 +102,8 @@ struct Header {
   /// Asked for outright. Cooperative types bring it in as well.
   bool vulkan_memory_model = false;
   bool indexing_64bit = false;
+  /// A derivative reads buffers again, and so a launch must not let one argument overwrite another.
+  bool needs_separate_buffers = false;
   FloatRules float_rules = FloatRules::fast;
   /// The source's. A device, which lists its matrices, gets the standard one all the same.
   MatrixDialect matrix_dialect = MatrixDialect::standard;
