@@ -40,6 +40,7 @@ constexpr std::pair<string_view, Layer> layers[] = {
     {"spirv/", {"spirv", 4}},
     {"compiler/", {"compiler", 5}},
     {"module.hpp", {"compiler", 5}},
+    {"adjoint.hpp", {"compiler", 5}},
     {"dsl/", {"dsl", 6}},
     {"spvdsl.hpp", {"dsl", 6}},
     {"glm.hpp", {"dsl", 6}},
@@ -48,6 +49,7 @@ constexpr std::pair<string_view, Layer> layers[] = {
     {"profile_trace.hpp", {"runtime", 7}},
     {"tuner.hpp", {"runtime", 7}},
     {"library", {"library", 8}},
+    {"gradients.hpp", {"library", 8}},
     {"training.hpp", {"library", 8}},
 };
 

@@ -1,6 +1,7 @@
 // Values that are being trained, as a kernel sees them. This header needs no Vulkan.
 #pragma once
 
+#include "spvdsl/dsl/gradients.hpp"
 #include "spvdsl/library/internal/learned.hpp"
 
 namespace spvdsl {
@@ -17,7 +18,9 @@ class Learned : public Span<const T> {
 
   /// For the library's own use. Every Learned of a kernel is made here.
   Learned(const Span<const T>& values, const Span<Gradient>& gradient, const Span<const float>& loss_scale)
-      : Span<const T>(values), gradient_(gradient), loss_scale_(loss_scale) {}
+      : Span<const T>(values), gradient_(gradient), loss_scale_(loss_scale) {
+    detail::dsl::declare_learned(handle_of(values), handle_of(gradient), handle_of(loss_scale));
+  }
   Learned(const Learned&) = default;
   Learned& operator=(const Learned&) = delete;
 

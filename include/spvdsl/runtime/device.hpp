@@ -54,6 +54,17 @@ class Device {
     run(kernel, RunOptions{}, grid, arguments...);
   }
 
+  /// The same for the adjoint() or tangent() of a kernel.
+  template <detail::runtime::MakesItsModule Derived, class... Arguments>
+  void run(const Derived& kernel, const RunOptions& options, const Grid& grid, Arguments&&... arguments) const {
+    const auto call = kernel.call_with(arguments...);
+    launch(call.module, options, grid, call.operands);
+  }
+  template <detail::runtime::MakesItsModule Derived, class... Arguments>
+  void run(const Derived& kernel, const Grid& grid, Arguments&&... arguments) const {
+    run(kernel, RunOptions{}, grid, arguments...);
+  }
+
   /// The same, with arguments by name. Every resource and push constant of the kernel must be given.
   void run(const AnyKernel& kernel, const RunOptions& options, const Grid& grid,
            const std::vector<Argument>& arguments) const;

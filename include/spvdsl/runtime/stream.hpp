@@ -65,6 +65,15 @@ class Stream {
   Stream& run(const Kernel<void(Parameters...)>& kernel, const Grid& grid, Arguments&&... arguments) {
     return launch(kernel.module(), nullptr, grid, detail::runtime::operands_for(kernel, arguments...));
   }
+  template <detail::runtime::MakesItsModule Derived, class... Arguments>
+  Stream& run(const Derived& kernel, const RunOptions& options, const Grid& grid, Arguments&&... arguments) {
+    const auto call = kernel.call_with(arguments...);
+    return launch(call.module, &options, grid, call.operands);
+  }
+  template <detail::runtime::MakesItsModule Derived, class... Arguments>
+  Stream& run(const Derived& kernel, const Grid& grid, Arguments&&... arguments) {
+    return run(kernel, RunOptions{}, grid, arguments...);
+  }
   Stream& run(const AnyKernel& kernel, const RunOptions& options, const Grid& grid,
               const std::vector<Argument>& arguments);
   Stream& run(const AnyKernel& kernel, const Grid& grid, const std::vector<Argument>& arguments) {

@@ -88,11 +88,15 @@ std::vector<bool> clashes_among(const Extents& extents) {
 void Launcher::find_overlaps(const Variant& plain) {
   list_extents();
   check_stand_ins();
+  const bool needs_separate_buffers =
+      !launch_->code.is_precompiled && launch_->code.module().header.needs_separate_buffers;
   const bool reaches_any_address = has_unseen_addresses_ && launch_->declared.empty();
   const std::vector<bool> clashes = clashes_among(extents_);
   for (size_t i = 0; i < extents_.size(); ++i) {
     const Extent& each = extents_[i];
     const Slice* slice = each.bound != nullptr ? each.bound->slice : nullptr;
+    if (needs_separate_buffers && std::ranges::any_of(extents_, clashes))
+      throw Error("two arguments overlap, and one is written: the kernel's gradient needs each in memory of its own");
     const bool may_be_reached = reaches_any_address && slice != nullptr && slice->storage->is_address_taken();
     if (may_be_reached || clashes[i]) note_alias(plain, each);
   }

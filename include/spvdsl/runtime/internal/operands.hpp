@@ -352,6 +352,10 @@ auto operands_for(const Kernel<void(Parameters...)>& kernel, Arguments&... argum
   }
 }
 
+/// It stands for a kernel in a launch, and its `call_with(arguments...)` gives a module and the operands for it.
+template <class Stand>
+concept MakesItsModule = requires { typename Stand::SpvdslMakesItsModule; };
+
 /// Makes the argument own a copy, and gives that.
 template <class Kept>
 const Kept* keep(NamedOperand& argument, Kept kept) {
