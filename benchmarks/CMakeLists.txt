@@ -7,10 +7,11 @@ if(NOT SPVDSL_PEER_DIR OR NOT SPVDSL_SHADERC)
 endif()
 
 find_package(nlohmann_json CONFIG REQUIRED)
+find_package(PNG REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/beside_ggml[.]cpp$")
 spvdsl_add_program(spvdsl_bench SOURCES ${sources} ../tests/support/process.cpp
-                   LINK spvdsl::runtime spvdsl::glsl nlohmann_json::nlohmann_json ${SPVDSL_SHADERC} ${CMAKE_DL_LIBS})
+                   LINK spvdsl::runtime spvdsl::glsl nlohmann_json::nlohmann_json PNG::PNG ${SPVDSL_SHADERC} ${CMAKE_DL_LIBS})
 spvdsl_add_program(spvdsl_measure SOURCES measure/main.cpp)
 target_compile_features(spvdsl_measure PRIVATE cxx_std_20)
 add_dependencies(spvdsl_bench spvdsl_measure spvdslc)

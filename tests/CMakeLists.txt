@@ -25,7 +25,7 @@ set_source_files_properties(support/paths.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS
   "TESTS_DIR=\"${CMAKE_CURRENT_SOURCE_DIR}\";BIN_DIR=\"${CMAKE_RUNTIME_OUTPUT_DIRECTORY}\";SPIRV_TOOLS_DIR=\"${spirv_tools_dir}\"")
 
 # Nearly every file of these folders includes the runtime, so it is compiled once for them too.
-set(folders_with_runtime dsl library mock_gpu runtime sanitizer)
+set(folders_with_runtime dsl gradients library mock_gpu runtime sanitizer)
 add_library(test_runtime_headers OBJECT ${PROJECT_BINARY_DIR}/empty.cpp)
 spvdsl_warnings(test_runtime_headers)
 target_link_libraries(test_runtime_headers PRIVATE test_support)
