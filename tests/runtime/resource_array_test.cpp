@@ -47,6 +47,33 @@ TEST_CASE("GLSL takes arrays of buffers, images and samplers") {
   CHECK_THROWS_WITH(run(2, results), ContainsSubstring("'pictures'[1] has 2 layers"));
 }
 
+TEST_CASE("invocations that diverge measure their own resources of long arrays", "[slow]") {
+  const Device& gpu = test::device();
+  const Module shader = test::shader(R"(
+    #extension GL_EXT_nonuniform_qualifier : require
+    layout(local_size_x = 20) in;
+    layout(binding = 0) readonly buffer List { uint v[]; } lists[];
+    layout(binding = 1) uniform sampler2D maps[];
+    layout(binding = 2) buffer Out { int sizes[]; };
+    void main() {
+      uint t = gl_LocalInvocationID.x, i = 299 - 13 * t;
+      if (t % 4 != 0) sizes[t] = 10 * lists[nonuniformEXT(i)].v.length() + textureSize(maps[nonuniformEXT(i)], 0).x;
+    })");
+  std::vector<Buffer<uint32_t>> lists;
+  std::vector<Image<float>> maps;
+  for (uint32_t i = 0; i < 300; ++i) {
+    lists.emplace_back(gpu, i + 1);
+    maps.emplace_back(gpu, std::array{1 + (i % 9), 1U});
+  }
+  Buffer<int32_t> sizes(gpu, 20);
+  gpu.run(shader, Groups(1), {{"lists", lists}, {"maps", maps}, {"sizes", sizes}});
+  const std::vector<int32_t> found = sizes.download();
+  for (int t = 0; t < 20; ++t) {
+    const int i = 299 - (13 * t);
+    CHECK(found[t] == (t % 4 == 0 ? 0 : (10 * (i + 1)) + 1 + (i % 9)));
+  }
+}
+
 TEST_CASE("GLSL takes a Buffer as texels, and its indices are checked") {
   const Device& gpu = test::device();
   const Module shader = test::shader(R"(

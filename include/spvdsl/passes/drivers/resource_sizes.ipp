@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "spvdsl/ir/ops/queries.hpp"
+#include "spvdsl/passes/rewrite/idioms.hpp"
 #include "spvdsl/passes/rewrite/rewriter.hpp"
 
 namespace spvdsl::detail::passes {
@@ -27,10 +28,13 @@ class ResourceSizes final : public Rewriter {
   ResourceSizes(const ir::Module& source, bool images) : Rewriter(source), images_(images) {}
 
  private:
+  /// A longer array is measured in a loop, since lavapipe takes seconds to compile thousands of queries.
+  static constexpr uint32_t most_unrolled = 256;
+
   /// What a step between the pick and the query would give for one resource.
-  Value for_resource(Value old, uint32_t index) {
+  Value for_resource(Value old, Expr index) {
     const Value from = in.operands(old).value(0);
-    if (op_of(old) == spv::OpAccessChain) return b.access(value(from), index);
+    if (op_of(old) == spv::OpAccessChain) return b.access(value(from), Value(index));
     if (op_of(old) == spv::OpLoad) return b.load(for_resource(from, index));
     if (op_of(from) == spv::OpSampledImage) return for_resource(ir::input(in, from, Role::image), index);
     return b.emit(spv::OpImage, type(in.type_id(old)), {for_resource(from, index)});
@@ -39,15 +43,23 @@ class ResourceSizes final : public Rewriter {
   Value rewrite(Value old) override {
     const Value pick = pick_behind(in, old, images_);
     if (!pick) return copy(old);
-    const auto measure = [&](uint32_t index) {
+    const auto measure = [&](Expr index) {
       ir::SmallList<ir::Operand> with = operands(in.operands(old));
       with[0] = for_resource(in.operands(old).value(0), index);
       return expr(b.emit(op_of(old), type(in.type_id(old)), with));
     };
     const uint32_t count = fixed_length(in.type_of(ir::input(in, pick, Role::pointer)).element);
-    Expr size = measure(0);
+    Expr size = measure(u32(0));
+    if (count > most_unrolled) {
+      const Expr found = spill(size), picked = operand(pick, Role::index).to(ir::uint_type);
+      repeat(u32(count), false, [&](Expr i) {
+        const Expr other = measure(i);
+        found.store(choose(equal(picked, i), other, found.load()));
+      });
+      return found.load();
+    }
     for (uint32_t i = 1; i < count; ++i) {
-      const Expr other = measure(i);
+      const Expr other = measure(u32(i));
       size = choose(equal(operand(pick, Role::index), i), other, size);
     }
     return size;
