@@ -95,7 +95,7 @@ void Launcher::find_overlaps(const Variant& plain) {
   for (size_t i = 0; i < extents_.size(); ++i) {
     const Extent& each = extents_[i];
     const Slice* slice = each.bound != nullptr ? each.bound->slice : nullptr;
-    if (needs_separate_buffers && std::ranges::any_of(extents_, clashes))
+    if (needs_separate_buffers && clashes[i])
       throw Error("two arguments overlap, and one is written: the kernel's gradient needs each in memory of its own");
     const bool may_be_reached = reaches_any_address && slice != nullptr && slice->storage->is_address_taken();
     if (may_be_reached || clashes[i]) note_alias(plain, each);
