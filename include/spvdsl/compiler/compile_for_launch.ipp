@@ -6,6 +6,7 @@
 
 #include "spvdsl/passes/drivers/address_phis.hpp"
 #include "spvdsl/passes/drivers/guard_loads.hpp"
+#include "spvdsl/passes/drivers/one_subgroup.hpp"
 #include "spvdsl/passes/drivers/resource_sizes.hpp"
 #include "spvdsl/passes/drivers/scalar_votes.hpp"
 #include "spvdsl/passes/drivers/spare_addends.hpp"
@@ -95,6 +96,12 @@ inline constexpr LaunchPass all[] = {
     {"Guard loads",
      [](const Work& work) { return work.launch.faults.loads_while_inactive && work.may_need().has(Feature::buffer_device_address); },
      [](Work& work) { work.replace(guard_address_loads(work.module(), work.target.features)); }},
+    {"Assume one subgroup",
+     [](const Work& work) {
+       return work.launch.faults.compiles_for_many_subgroups && work.options.optimize &&
+              counts_one_subgroup(work.module(), work.target.subgroup_size);
+     },
+     [](Work& work) { assume_one_subgroup(work.edit()); }},
     {"Relax subgroup barriers",
      [](const Work& work) {
        return work.launch.faults.abandons_waiting_subgroups && work.may_need().has(Feature::subgroup_basic) &&

@@ -259,6 +259,7 @@ inline constexpr Pass pass_table[] = {
      {.may_introduce = Construct::logical_copy,
       .may_use = narrow_arithmetic | narrow_storage | Features{workgroup_explicit_layout}}),
     at_launch("Guard loads", finishing, late_rewriting),
+    at_launch("Assume one subgroup", finishing, {.may_use = narrow_arithmetic}),
     at_launch("Relax subgroup barriers", finishing),
     at_launch("Spare addends", finishing),
 

@@ -113,8 +113,7 @@ void run_attention(Stream& stream, const Buffer<Q>& q, const Buffer<KV>& k, cons
       } else {
         AttentionKernel kernel(shape, rows);
         kernel.load_queries(query, scale);
-        kernel.attend(rows.reader(keys, AttentionKernel::key_step),
-                      rows.reader(values, shape.features() * shape.invocations));
+        kernel.attend(rows.reader(keys, shape.key_step()), rows.reader(values, shape.features() * shape.invocations));
         kernel.store(result, parts);
       }
     });

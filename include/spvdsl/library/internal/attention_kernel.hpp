@@ -3,6 +3,7 @@
 #pragma once
 
 #include "spvdsl/library/internal/attention_rows.hpp"
+#include "spvdsl/library/internal/each_row.hpp"
 
 namespace spvdsl::detail::library {
 
@@ -42,8 +43,14 @@ class AttentionKernel {
   template <class Out>
   void store(const Span<Out>& out, const Span<float>& partials) const {
     const uint32_t features = form_.features();
+    std::vector<Float> table;
     for (uint32_t r = 0; r < form_.rows; ++r) {
-      const Float total = workgroup_add(totals_[r]);
+      for (uint32_t i = 0; i < features; ++i) table.push_back(sums_[r * features + i]);
+      table.push_back(totals_[r]);
+      table.push_back(largest_[r]);
+    }
+    each_row(table, features + 2, form_.is_for_cpu(), rows_.count(), [&](const UInt& r, const Float* sums) {
+      const Float total = workgroup_add(sums[features]);
       const UInt row = rows_.place_of(r), partial = (row * group_count().z + group_id().z) * form_.partial_size();
       const Float share = select(total == 0, 0, 1 / total);
       if_(rows_.exists(r), [&] {
@@ -51,26 +58,25 @@ class AttentionKernel {
           const UInt feature = local_id().x * features + i;
           if_(feature < form_.head_size, [&] {
             if (form_.is_split != 0) {
-              partials[partial + feature] = sums_[r * features + i];
+              partials[partial + feature] = sums[i];
             } else {
-              out[row * form_.head_size + feature] = Var<Out>(sums_[r * features + i] * share);
+              out[row * form_.head_size + feature] = Var<Out>(sums[i] * share);
             }
           });
         }
         if (form_.is_split == 0) return;
         if_(local_id().x == 0, [&] {
-          partials[partial + form_.head_size] = largest_[r];
+          partials[partial + form_.head_size] = sums[features + 1];
           partials[partial + form_.head_size + 1] = total;
         });
       });
-    }
+    });
   }
-
-  static constexpr uint32_t key_step = 8;
 
  private:
   /// By row, and then by this invocation's keys.
   std::vector<Float> scores_of(const Reader<Float>& keys, const UInt& first) const {
+    const uint32_t key_step = form_.key_step();
     std::vector<Float> scores(form_.rows * form_.keys);
     const auto add_step = [&](const UInt& step) {
       const std::vector<Float> key = keys.tile(first + local_id().x * form_.keys, form_.keys, step, key_step);

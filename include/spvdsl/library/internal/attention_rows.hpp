@@ -22,11 +22,14 @@ struct AttentionForm {
   MatmulPlan::Native native{};
 
   bool cooperates() const { return native.m != 0; }
+  bool is_for_cpu() const { return keys > 1; }
   uint32_t group() const { return heads / kv_heads; }
   /// Whether the rows of one workgroup may differ in the positions that they see.
   bool masks_some_rows() const { return is_causal != 0 && group() % rows != 0; }
   uint32_t block() const { return invocations * keys; }
   uint32_t features() const { return std::bit_ceil(divide_up(head_size, invocations)); }
+  /// The features that a step of the scores takes. With many rows, a CPU compiles and runs a shorter step sooner.
+  uint32_t key_step() const { return is_for_cpu() && rows > 8 ? 4 : 8; }
   uint32_t partial_size() const { return head_size + 2; }
 };
 
@@ -39,6 +42,8 @@ class AttentionRows {
       : form_(form), queries_(queries), length_(length), first_(group_id().x * form.rows) {}
 
   Var<bool> exists(const UInt& r) const { return first_ + r < queries_ * form_.group(); }
+  /// How many rows exist from the workgroup's first on.
+  UInt count() const { return queries_ * form_.group() - first_; }
   /// A row's index among all queries and heads.
   UInt place_of(const UInt& r) const {
     const UInt row = row_of(r);

@@ -1,6 +1,7 @@
 // The kernels of a matrix product, one for each method. Each sums in Value, which is Float or Int.
 #pragma once
 
+#include "spvdsl/library/internal/each_row.hpp"
 #include "spvdsl/library/internal/reader.hpp"
 #include "spvdsl/library/matmul_plan.hpp"
 #include "spvdsl/library/workgroup.hpp"
@@ -41,7 +42,10 @@ void multiply_in_registers(const MatmulPlan& plan, const Product<Value>& product
   const UInt row = group_id().y * plan.rows, column = global_id().x * plan.columns;
   std::vector<Value> sums(plan.rows * plan.columns);
   for_(0U, product.k, plan.depth, [&](const UInt& step) { add_products(plan, product, row, column, step, sums); });
-  for (uint32_t i = 0; i < sums.size(); ++i) product.store(row + i / plan.columns, column + i % plan.columns, sums[i]);
+  // Only a CPU's plans have more rows than this.
+  each_row(sums, plan.columns, plan.rows > 4, product.m - row, [&](const UInt& r, const Value* line) {
+    for (uint32_t j = 0; j < plan.columns; ++j) product.store(row + r, column + j, line[j]);
+  });
 }
 
 /// A workgroup lies along the depth, so that on a GPU its loads of the right factor are neighbours.

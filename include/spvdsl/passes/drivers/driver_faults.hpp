@@ -8,6 +8,8 @@ struct DriverFaults {
   bool loads_while_inactive = false;
   /// subgroup_barriers.hpp
   bool abandons_waiting_subgroups = false;
+  /// one_subgroup.hpp
+  bool compiles_for_many_subgroups = false;
   /// spare_addends.hpp
   bool overwrites_addends = false;
   /// scalar_votes.hpp

@@ -301,6 +301,7 @@ class Describer {
     device_.max_descriptor_sets = 30000;
     device_.faults = {.loads_while_inactive = true,
                       .abandons_waiting_subgroups = true,
+                      .compiles_for_many_subgroups = true,
                       .overwrites_addends = true,
                       .mismeasures_buffers = true};
     // Its stack of execution masks has this many entries, and it ignores the conditions that do not fit.
