@@ -1,5 +1,6 @@
 // Lowered cooperative matrices and vectors beside the fastest of several plain-GLSL kernels for the same job, which go
 // through libshaderc with -O. Each kernel's results are compared with the host's before it is timed.
+#include <cstdio>
 #include <stdexcept>
 
 #include "peer_compiler.hpp"
@@ -89,11 +90,31 @@ const Benchmark lowered_mlp("lowered-mlp", [] {
   constexpr uint32_t samples = 16384;
   const std::vector<half> layers = random_reals<half>(3 * 33 * 32, 0.3F), inputs = random_reals<half>(32 * samples);
   LoweringJob job(layers, inputs, host_network(layers, inputs));
-  job.add_lowered("mlp_cooperative.comp", {}, samples / 64);
+  job.add_lowered("mlp_cooperative.comp", {{"SAMPLES", 1}}, samples / 64);
   job.add_plain("mlp_plain.comp", {{"SAMPLES", 1}}, samples / 64);
-  report("lowered MLP; plain GLSL, one sample an invocation", job.race.run(40), at_most(1.25));
+  report("lowered MLP, one sample an invocation; plain GLSL with one", job.race.run(40), at_most(1.25));
   for (const uint32_t each : {2, 4, 8}) job.add_plain("mlp_plain.comp", {{"SAMPLES", each}}, samples / 64 / each);
-  report("lowered MLP; best plain GLSL, up to 8 samples an invocation", job.race.run(40), at_most(1.25));
+  report("  the same; best plain GLSL, with up to 8", job.race.run(40), at_most(1.25));
+  job.add_lowered("mlp_cooperative.comp", {{"SAMPLES", 4}}, samples / 64 / 4);
+  report("lowered MLP, up to 4 samples; best plain GLSL, with up to 8", job.race.run(40), at_most(1.25));
+});
+
+const Benchmark lowered_gradients("lowered-gradients", [] {
+  constexpr uint32_t samples = 4096;
+  const std::vector<half> errors = random_reals<half>(32 * samples, 0.1F), inputs = random_reals<half>(32 * samples);
+  std::vector<float> sums(33 * 32);
+  for (uint32_t i = 0; i < errors.size(); ++i) {
+    for (uint32_t k = 0; k < 32; ++k) sums[(i % 32 * 32) + k] += float(errors[i]) * float(inputs[(i / 32 * 32) + k]);
+    sums[(32 * 32) + (i % 32)] += float(errors[i]);
+  }
+  LoweringJob job(errors, inputs, sums);
+  job.add_lowered("gradients.comp", {{"COOPERATIVE", 1}}, samples / 64);
+  if (!job.gpu.target().features.has(Feature::buffer_float32_atomic_add)) {
+    std::puts("| not measured: the plain kernel for gradients needs atomics on floats");
+    return;
+  }
+  job.add_plain("gradients.comp", {{"COOPERATIVE", 0}}, samples / 64);
+  report("lowered gradients of a layer; plain GLSL, an atomic for each", job.race.run(10), at_most(1));
 });
 
 }  // namespace

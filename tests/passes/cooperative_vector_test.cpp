@@ -5,6 +5,8 @@
 #include <cmath>
 
 #include "passes/shader.hpp"
+#include "spvdsl/runtime.hpp"
+#include "support/device.hpp"
 
 using namespace spvdsl::test;
 
@@ -138,4 +140,55 @@ TEST_CASE("training accumulations from many invocations all arrive") {
   }
   CHECK(after[0].numbers(sums.type) == place.holding(matrix).numbers(sums.type));
   CHECK(after[1].numbers(sums.type) == Memory(sums.type, totals).numbers(sums.type));
+}
+
+TEST_CASE("accumulations arrive from parts of subgroups, and at places of the invocations' own", "[subgroups]") {
+  const auto [length, places] = GENERATE(table<int, int>({{11, 1}, {36, 1}, {4, 3}}));
+  Shader shader(R"(
+    layout(local_size_x = 20) in;
+    layout(binding = 0) buffer Sums { float sums[]; };
+    void main() {
+      int id = int(gl_GlobalInvocationID.x);
+      if (id > 40 && id % 3 != 0) return;
+      coopvecNV<float, 2> a = coopvecNV<float, 2>(float(id % 4), -1.0);
+      coopvecNV<float, N> b;
+      for (int i = 0; i < N; ++i) b[i] = float((id * (i + 1)) % 7);
+      uint start = PLACES == 1 ? 0 : 768 * (id % PLACES);
+      coopVecOuterProductAccumulateNV(a, b, sums, start, 256, 0, gl_ComponentTypeFloat32NV);
+      coopVecReduceSumAccumulateNV(b, sums, start + 512);
+    })");
+  shader.define("N", length).define("PLACES", places);
+  std::vector<double> sums(size_t{192} * places);
+  const Memory after = shader.run(Route::lowered, {Memory(scalars::f32, sums)}, 4)[0];
+  for (int id = 0; id < 80; ++id) {
+    if (id > 40 && id % 3 != 0) continue;
+    const std::array factors{id % 4, -1, 1};
+    for (int i = 0; i < 3 * length; ++i)
+      sums[(192 * (id % places)) + (64 * (i / length)) + (i % length)] +=
+          factors[i / length] * (id * (i % length + 1) % 7);
+  }
+  CHECK(after.numbers(scalars::f32, sums.size()) == sums);
+}
+
+TEST_CASE("a lowered product rounds its sums to the nearest halves") {
+  if (!device().info().name.starts_with("llvmpipe")) SKIP("other drivers do the rounding, and may flush subnormals");
+  const Shader shader(R"(
+    layout(local_size_x = 16) in;
+    layout(binding = 0) buffer Weights { float weights[]; };
+    layout(binding = 1) buffer Numbers { float numbers[]; };
+    void main() {
+      const int f32 = gl_ComponentTypeFloat32NV;
+      coopvecNV<float16_t, 1> y;
+      coopVecMatMulNV(y, coopvecNV<float, 1>(numbers[gl_GlobalInvocationID.x]), f32, weights, 0, f32, 1, 1, 0, false, 16);
+      numbers[gl_GlobalInvocationID.x] = float(y[0]);
+    })");
+  std::vector<double> numbers{0,          1 + 0x1p-11, 1 + 0x3p-11, -1 - 0x1.01p-11, 0x1.ffep0,   65504,   65519,
+                              65520,      -0x1p40,     INFINITY,    0x1p-14,         0x1.ffcp-15, 0x1p-25, 0x1.1p-25,
+                              -0x1.8p-24, NAN};
+  const Memory after = shader.run(Route::lowered, {Memory(scalars::f32, {1}), Memory(scalars::f32, numbers)})[1];
+  for (size_t i = 0; i < numbers.size(); ++i) {
+    const double made = after.get(scalars::f32, 4 * static_cast<int>(i));
+    INFO(numbers[i] << " became " << made);
+    CHECK((std::isnan(numbers[i]) ? std::isnan(made) : made == scalars::f16.decode(scalars::f16.encode(numbers[i]))));
+  }
 }

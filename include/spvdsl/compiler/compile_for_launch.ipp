@@ -14,6 +14,7 @@
 #include "spvdsl/passes/drivers/subgroup_barriers.hpp"
 #include "spvdsl/passes/limits/passes.hpp"
 #include "spvdsl/passes/limits/resource_arrays.hpp"
+#include "spvdsl/passes/lower/matrix/gather_products.hpp"
 #include "spvdsl/passes/lower/memory/buffer_addresses.hpp"
 #include "spvdsl/passes/lower/memory/constant_tables.hpp"
 #include "spvdsl/passes/lower/memory/ragged_buffers.hpp"
@@ -36,6 +37,11 @@ inline void move_tables(Work& work) {
   const auto tables = std::make_shared<ConstantTables>();
   work.replace(move_large_constants(work.module(), work.target.features, *tables));
   if (!tables->words.empty()) work.tables = tables;
+}
+
+inline void bring_products_together(Work& work) {
+  if (auto changed = gather_products(work.module(), work.target, work.launch.buffers_overlap))
+    work.replace(std::move(*changed));
 }
 
 inline void fit_shared_memory(Work& work) {
@@ -67,6 +73,9 @@ inline constexpr LaunchPass all[] = {
     {"Split the grid",
      [](const Work& work) { return work.launch.splits_grid; },
      [](Work& work) { work.replace(split_grid(work.module(), work.layout)); }},
+    {"Gather products",
+     [](const Work& work) { return work.options.optimize && work.lacks({Feature::cooperative_vector}); },
+     bring_products_together},
     {"Reach buffers by address",
      [](const Work& work) { return !work.launch.by_address.empty(); },
      [](Work& work) { work.replace(reach_by_address(work.module(), work.launch.by_address)); }},

@@ -29,6 +29,8 @@ struct LaunchNeeds {
   /// Buffers that are bound past their end, to the end of a word.
   std::vector<RaggedBuffer> ragged{};
   std::vector<ResourceCount> arrays{};
+  /// Some arguments share memory, and the kernel writes it.
+  bool buffers_overlap = false;
   /// Prints and assertions go to a log, and not to the validation layer.
   bool log = false;
   /// Indices are checked, and reported in the log.

@@ -112,6 +112,7 @@ inline Built build_module(const BuildSettings& settings, const ir::Module& modul
        .by_address = resources.by_address,
        .ragged = resources.ragged,
        .arrays = resources.arrays,
+       .buffers_overlap = !resources.aliases.empty(),
        .log = true,
        .checked = options.checked.value_or(settings.checked && !options.robust) || settings.always_checked || shadow,
        .unproven_checks = resources.unproven_checks,

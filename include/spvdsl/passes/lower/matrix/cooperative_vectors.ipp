@@ -4,98 +4,25 @@
 // passes between native and lowered code a component at a time.
 //
 // Weights are read 16 bytes at a time, which their required alignment allows, and products are summed in at least 32
-// bits. Both "optimal" layouts are row-major here, with each row padded to 16 bytes.
+// bits. Both "optimal" layouts are row-major here, with each row padded to 16 bytes. Neighbouring products that share
+// their weights become one loop. Where a CPU's subgroup accumulates into one place, it adds its values up first.
 #include <algorithm>
+#include <optional>
+#include <span>
+#include <vector>
 
+#include "spvdsl/analysis/uniformity.hpp"
 #include "spvdsl/ir/build/cooperative.hpp"
 #include "spvdsl/ir/build/integer_dot.hpp"
 #include "spvdsl/ir/core/layout.hpp"
+#include "spvdsl/passes/lower/matrix/subgroup_sums.hpp"
 #include "spvdsl/passes/lower/matrix/vector_choices.hpp"
-#include "spvdsl/passes/lower/memory/raw_memory.hpp"
+#include "spvdsl/passes/lower/matrix/vector_lines.hpp"
+#include "spvdsl/passes/lower/matrix/vector_products.hpp"
+#include "spvdsl/passes/lower/numeric/halves.hpp"
 #include "spvdsl/passes/lower/passes.hpp"
 
 namespace spvdsl::detail::passes {
-
-/// Consecutive numbers in memory: a vector, or one row or column of a matrix.
-struct Line {
-  const RawMemory& memory;
-  TypeId scalar;
-  uint32_t length;
-  /// Whether it starts on a multiple of 16 bytes.
-  bool aligned;
-  /// Its halves are unpacked to floats, for a target that would otherwise decode them with integers.
-  bool unpacks_halves = false;
-};
-
-inline Expr unpacked_halves(Expr words) {
-  ir::Builder& b = words.builder();
-  const auto pair = [&](uint32_t i) {
-    return b.compute(spv::OpExtInst, b.module.vector(ir::float_type, 2),
-                     {ir::glsl_std_450, ir::literal(GLSLstd450UnpackHalf2x16), words[i].id()});
-  };
-  const Value low = pair(0);
-  return words.with(b.construct(b.module.vector(ir::float_type, 4), {low, pair(1)}));
-}
-
-/// Calls `body(first, run)` on a line's elements: as vectors of up to four where they fill 16 bytes, then one by one.
-template <class Body>
-void read_line(const Line& line, Expr offset, bool unroll, Body&& body) {
-  ir::Builder& b = offset.builder();
-  ir::Module& module = b.module;
-  const uint32_t size = module[line.scalar].bits / 8U;
-  const uint32_t per_quad = 16 / size;
-  const uint32_t quads = line.aligned && size <= 4 ? line.length / per_quad : 0;
-  const Expr start = quads != 0 ? line.memory.runs_before(16) : offset;
-  const Expr first_quad = quads != 0 ? start + (offset >> 4).to(start.type_id()) : offset;
-  repeat(offset.like(quads), unroll, [&](Expr q) {
-    const auto quad = line.memory.load_run(first_quad + q.to(start.type_id()), 16);
-    for (uint32_t run = 0; run < per_quad / 4; ++run) {
-      const Expr words = gather(b, size, [&](uint32_t i) { return quad[(run * size) + i]; });
-      const Expr four =
-          line.unpacks_halves ? unpacked_halves(words) : words.with(b.bitcast(words, module.vector(line.scalar, 4)));
-      body((q * per_quad) + (4 * run), four);
-    }
-  });
-  repeat(offset.like(line.length - (quads * per_quad)), unroll, [&](Expr i) {
-    const Expr at = i + (quads * per_quad);
-    body(at, line.memory.load(line.scalar, offset + (at * size)));
-  });
-}
-
-/// The elements of a variable from `first` on, in the shape of `like`.
-inline Expr run_at(Expr variable, Expr first, Expr like) {
-  return gather(first.builder(), like.type().is_scalar() ? 1 : 4,
-                [&](uint32_t i) { return variable[first + i].load(); });
-}
-
-inline void add_run(Expr variable, Expr first, Expr run) {
-  const Expr sum = run_at(variable, first, run) + run;
-  for (uint32_t i = 0; i < (run.type().is_scalar() ? 1 : 4); ++i) {
-    const Expr part = component(sum, i);
-    variable[first + i].store(part);
-  }
-}
-
-/// Calls `body(index, element)` with a pointer to each element of a vector variable, in a loop that is not unrolled. A
-/// GPU keeps a variable in registers only if its indices are constants. So each pass takes the first `group` elements,
-/// and then moves them to the end.
-template <class Body>
-void rotate_through(Expr variable, uint32_t group, Body&& body) {
-  ir::Builder& b = variable.builder();
-  const uint32_t length = b.module[variable.type().element].length;
-  repeat(variable.with(b.module.u32(length / group)), false, [&](Expr pass) {
-    const Expr first = pass * group;
-    const Expr before = variable.load();
-    ir::SmallList<Value, 32> after;
-    for (uint32_t i = group; i < length; ++i) after.push_back(before[i]);
-    for (uint32_t i = 0; i < group; ++i) {
-      const Expr element = spill(before[i]);
-      body(first + i, element);
-      after.push_back(element.load());
-    }
-    variable.store(b.construct(before.type_id(), after));
-  });
-}
 
 /// Converts an input to the type that its interpretation names. Conversions to integers saturate, and round to even.
 inline Expr interpreted(Expr x, TypeId scalar) {
@@ -112,13 +39,27 @@ inline Expr interpreted(Expr x, TypeId scalar) {
                       : choose(rounded >= limit, largest_integer(converted, to.bits, to.is_signed), converted);
 }
 
+/// On a GPU it would triple the registers that an outer product takes. A module that is compiled offline gains no
+/// feature for the sake of speed.
+inline bool may_sum_in_subgroups(const Compilation& work) {
+  using enum Feature;
+  const Features needed{subgroup_basic, subgroup_ballot, subgroup_shuffle};
+  return work.launch.limits && is_compute(work) && has_subgroups_of_cpu(work.target) &&
+         (needed - work.target.features).empty();
+}
+
 class CooperativeVectorLowering final : public Rewriter {
  public:
-  CooperativeVectorLowering(const ir::Module& source, const Target& target, const VectorChoices& choices)
-      : Rewriter(source),
+  CooperativeVectorLowering(const Compilation& work, const VectorChoices& choices)
+      : Rewriter(work.module()),
         choices_(choices),
-        is_for_cpu_(target.subgroup_size != 0 && target.subgroup_size <= 8),
-        lacks_halves_(!target.features.has(Feature::float16)) {}
+        is_for_cpu_(has_subgroups_of_cpu(work.target)),
+        lacks_halves_(!work.target.features.has(Feature::float16)),
+        has_long_words_(is_for_cpu_ && work.launch.limits && work.launch.by_address.empty() &&
+                        work.target.features.has(Feature::int64)),
+        rounds_by_bits_(has_long_words_ && !lacks_halves_ && work.target.features.has(Feature::int16)),
+        most_merged_(most_merged_products(in, work.target)),
+        subgroup_size_(may_sum_in_subgroups(work) ? work.target.subgroup_size : 0) {}
 
  private:
   /// Unrolling larger products gains no speed on lavapipe, and costs it seconds of compiling.
@@ -158,6 +99,7 @@ class CooperativeVectorLowering final : public Rewriter {
   RawMemory memory_at(Value old, Role array = Role::pointer, Role offset = Role::offset) {
     RawMemory memory(aliases_, operand(old, array));
     memory.advance(operand(old, offset));
+    if (has_long_words_) memory.use_long_words();
     return memory;
   }
 
@@ -197,17 +139,27 @@ class CooperativeVectorLowering final : public Rewriter {
     repeat(u32(length), is_short && unroll_on_cpu, [&](Expr i) { body(i, elements[i].load()); });
   }
 
-  /// Calls `body(index, element)` with a pointer to each element of a vector variable. `work` is for one element.
+  /// Calls `body(index, elements)` with pointers to each element of some vector variables. `work` is for one element.
   template <class Body>
-  void walk(Expr variable, uint32_t work, Body&& body) {
-    constexpr uint32_t most_in_registers = 128, most_in_a_pass = 128;
-    const uint32_t length = out[variable.type().element].length;
+  void walk(const PerSample& variables, uint32_t work, Body&& body) {
+    constexpr uint32_t most_in_registers = 128, most_in_a_pass = 128, most_rotations_on_cpu = 8;
+    const uint32_t length = out[variables[0].type().element].length;
+    work *= static_cast<uint32_t>(variables.size());
     const bool unrolls = uint64_t{length} * work <= most_unrolled;
-    if (unrolls || is_for_cpu_ || length > most_in_registers)
-      return repeat(u32(length), unrolls, [&](Expr i) { body(i, variable[i]); });
-    uint32_t group = std::clamp(most_in_a_pass / work, 1U, length);
+    const bool is_indexed = unrolls || (!is_for_cpu_ && length > most_in_registers);
+    uint32_t group = is_indexed ? 1 : std::clamp(most_in_a_pass / work, 1U, length);
     while (length % group != 0) --group;
-    rotate_through(variable, group, body);
+    // On a CPU a move costs about as much as a multiply-add, and a variable index as much as several dozen.
+    if (!is_indexed && (!is_for_cpu_ || (variables.size() == 1 && length / group <= most_rotations_on_cpu)))
+      return rotate_through(variables, group, body);
+    repeat(u32(length / group), unrolls, [&](Expr pass) {
+      for (uint32_t i = 0; i < group; ++i) {
+        const Expr index = (pass * group) + i;
+        PerSample elements;
+        for (const Expr each : variables) elements.push_back(each[index]);
+        body(index, elements);
+      }
+    });
   }
 
   /// The input's K elements, in the type that its interpretation names.
@@ -239,8 +191,43 @@ class CooperativeVectorLowering final : public Rewriter {
     return expr(ir::integer_dot(b, wide, inputs.to(work)));
   }
 
-  Value multiply(Value old) {
-    const bool has_bias = ir::has_operand(in, old, Role::bias);
+  /// A product, and those right after it that share its weights and take none of the others' results.
+  std::vector<Value> merged_with(Value old) const {
+    std::vector<Value> merged{old};
+    for (Value next = in[old].next; next && merged.size() < most_merged_; next = in[next].next) {
+      if (!shares_weights(in, old, next) || !choices_.lowers(next) ||
+          std::ranges::find(merged, ir::input(in, next, Role::vector)) != merged.end())
+        break;
+      merged.push_back(next);
+    }
+    return merged;
+  }
+
+  /// A variable for each product's sums, which starts as its bias or as zeros.
+  PerSample starting_sums(std::span<const Value> merged, TypeId work, uint32_t rows, bool with_bias) {
+    PerSample sums;
+    for (const Value each : merged) {
+      if (!with_bias || !ir::has_operand(in, each, Role::bias)) {
+        sums.push_back(spill(expr(out.zero(out.vector(work, rows)))));
+      } else if (!sums.empty() &&
+                 agree_on(in, merged[0], each, {Role::bias, Role::bias_offset, Role::bias_interpretation})) {
+        sums.push_back(spill(sums[0].load()));
+      } else {
+        const RawMemory bias = memory_at(each, Role::bias, Role::bias_offset);
+        sums.push_back(
+            read_vector(bias, ir::type_of(out, interpretation(each, Role::bias_interpretation)), work, rows));
+      }
+    }
+    return sums;
+  }
+
+  Value narrowed(Expr sums, TypeId result) {
+    if (!rounds_by_bits_ || !out[result].of_floats() || out[result].bits != 16) return b.convert(sums, result);
+    return bits_of_nearest_half(sums).to(out.integer(16, false)).as(out[result].element);
+  }
+
+  void multiply(std::span<const Value> merged) {
+    const Value old = merged[0];
     const uint32_t rows = fixed_operand(old, Role::rows, "M");
     const uint32_t depth = fixed_operand(old, Role::columns, "K");
     const TypeId result = plain_type(in.type_id(old));
@@ -249,41 +236,97 @@ class CooperativeVectorLowering final : public Rewriter {
     const Arrangement lines = arrangement(fixed_operand(old, Role::layout, "a matrix's layout"),
                                           fixed_operand(old, Role::transpose, "'transpose'") != 0,
                                           operand(old, Role::stride), rows, depth, weight);
-    Expr input = input_elements(old, depth);
-    if (out[result].length != rows || input.type().length != depth)
-      out.refuse("M and K do not fit the vectors' lengths");
-    const bool stays_in_bytes =
-        lines.by_rows && out[work].of_integers() && input.type().of_integers() && out[weight].of_integers();
-    input = spill(stays_in_bytes || !lines.by_rows ? input : input.to(work));
+    PerSample inputs;
+    for (const Value each : merged) {
+      const Expr input = input_elements(each, depth);
+      if (out[result].length != rows || input.type().length != depth)
+        out.refuse("M and K do not fit the vectors' lengths");
+      const bool stays_in_bytes = out[work].of_integers() && input.type().of_integers() && out[weight].of_integers();
+      inputs.push_back(spill(stays_in_bytes || !lines.by_rows ? input : input.to(work)));
+    }
 
-    const Expr sums = has_bias
-                          ? read_vector(memory_at(old, Role::bias, Role::bias_offset),
-                                        ir::type_of(out, interpretation(old, Role::bias_interpretation)), work, rows)
-                          : spill(expr(out.zero(out.vector(work, rows))));
+    // A CPU is slow to read a variable at a changing index, so there each row starts from zero and gets its bias last.
+    const bool adds_bias_last = is_for_cpu_ && lines.by_rows;
+    const PerSample sums = starting_sums(merged, work, rows, !adds_bias_last);
     const RawMemory memory = memory_at(old, Role::weights);
     const Line line{memory, weight, lines.by_rows ? depth : rows,
                     memory.reads_quads() && lines.stride.known().value_or(0) % 16 == 0,
                     lacks_halves_ && work == ir::float_type && interpretation(old) == Component::float16};
     const bool unroll_line = line.length <= 256;
-    walk(lines.by_rows ? sums : input, line.length, [&](Expr i, Expr element) {
-      const Expr own = spill(element.load().to(work));
-      read_line(line, i * lines.stride, unroll_line, [&](Expr first, Expr weights) {
-        if (lines.by_rows) {
-          const Expr sum = products(weights, run_at(input, first, weights), work);
-          own.store(own.load() + sum);
-        } else {
-          const Expr wide = weights.to(work);
-          add_run(sums, first, wide * own.load());
+    walk(lines.by_rows ? sums : inputs, line.length, [&](Expr i, const PerSample& elements) {
+      PerSample own;
+      for (const Expr each : elements)
+        own.push_back(spill(adds_bias_last ? expr(out.zero(work)) : each.load().to(work)));
+      read_line(line, i * lines.stride, unroll_line, [&](Expr first, Expr stored) {
+        const Expr weights = lines.by_rows && out[work].of_integers() ? stored : stored.to(work);
+        for (uint32_t s = 0; s < own.size(); ++s) {
+          if (lines.by_rows) {
+            const Expr sum = products(weights, run_at(inputs[s], first, weights), work);
+            own[s].store(own[s].load() + sum);
+          } else {
+            add_run(sums[s], first, weights * own[s].load());
+          }
         }
       });
-      if (lines.by_rows) element.store(own.load());
+      for (uint32_t s = 0; lines.by_rows && s < own.size(); ++s) elements[s].store(own[s].load());
     });
-    return b.convert(sums.load(), result);
+    const PerSample biases = adds_bias_last ? starting_sums(merged, work, rows, true) : PerSample();
+    for (uint32_t s = 0; s < sums.size(); ++s) {
+      Expr sum = sums[s].load();
+      if (adds_bias_last && ir::has_operand(in, merged[s], Role::bias)) sum = sum + biases[s].load();
+      results_[merged[s].index] = narrowed(sum, result);
+    }
+  }
+
+  Value product(Value old) {
+    if (!results_[old.index]) multiply(merged_with(old));
+    return std::exchange(results_[old.index], {});
+  }
+
+  void store_vector(Value old) {
+    const RawMemory memory = memory_at(old);
+    const Expr vector = plain_operand(old, Role::vector);
+    const uint32_t size = vector.type().bits / 8U, bytes = size * vector.type().length;
+    const bool fills_quads = has_long_words_ && memory.reads_quads() && size == 4 && bytes % 16 == 0 && bytes <= 256;
+    if (!fills_quads) return each_element(vector, true, [&](Expr i, Expr element) { memory.store(element, i * size); });
+    for (uint32_t i = 0; i < bytes / 4; i += 4)
+      memory.store_run(memory.runs_before(16) + (i / 4), {vector[i], vector[i + 1], vector[i + 2], vector[i + 3]});
   }
 
   void add_atomically(const RawMemory& memory, Expr offset, Expr addend) {
     b.emit(spv::OpAtomicFAddEXT, addend.type_id(),
            {memory.pointer(addend.type_id(), offset).id(), ir::default_scope, out.u32(0), addend.id()});
+  }
+
+  /// Whether a subgroup can add up its lines of this length, since it accumulates into one place.
+  bool adds_up_first(Value old, uint32_t length) {
+    if (subgroup_size_ < 4 || length > 128) return false;
+    if (!uniformity_) uniformity_.emplace(in);
+    return std::ranges::all_of(std::initializer_list<Role>{Role::pointer, Role::offset, Role::stride}, [&](Role role) {
+      return !ir::has_operand(in, old, role) || uniformity_->of(ir::input(in, old, role)) >= analysis::Across::subgroup;
+    });
+  }
+
+  /// Adds `addend(element)`, for each element of a vector, to the numbers from `start` on.
+  template <class Addend>
+  void accumulate(Value old, const RawMemory& memory, Expr start, TypeId scalar, Expr vector, Addend&& addend) {
+    const uint32_t length = vector.type().length;
+    const auto add = [&](Expr i, Expr x) {
+      const Expr rounded = x.to(scalar);
+      add_atomically(memory, start + (i * (out[scalar].bits / 8U)), rounded);
+    };
+    const auto alone = [&] { each_element(vector, false, [&](Expr i, Expr element) { add(i, addend(element)); }); };
+    if (!adds_up_first(old, length)) return alone();
+
+    std::vector<Expr> addends;
+    for (uint32_t i = 0; i < length; ++i) addends.push_back(addend(vector[i]).to(working_type(out, scalar)));
+    sum_over_subgroup(addends, subgroup_size_, add, alone);
+  }
+
+  void reduce_sum(Value old) {
+    const RawMemory memory = memory_at(old);
+    const Expr vector = plain_operand(old, Role::vector);
+    accumulate(old, memory, u32(0), vector.type().element, vector, [](Expr element) { return element; });
   }
 
   void outer_product(Value old) {
@@ -299,13 +342,9 @@ class CooperativeVectorLowering final : public Rewriter {
     const Expr outer = spill(lines.by_rows ? column : row);
     const Expr inner = lines.by_rows ? row : column;
     // Each addition may be a loop of its own, so one line counts as too much to unroll.
-    walk(outer, most_unrolled + 1, [&](Expr i, Expr left) {
-      const Expr factor = left.load().to(work);
-      const Expr start = i * lines.stride;
-      each_element(inner, false, [&](Expr j, Expr right) {
-        const Expr product = (factor * right.to(work)).to(scalar);
-        add_atomically(memory, start + (j * (out[scalar].bits / 8U)), product);
-      });
+    walk({outer}, most_unrolled + 1, [&](Expr i, const PerSample& left) {
+      const Expr factor = left[0].load().to(work);
+      accumulate(old, memory, i * lines.stride, scalar, inner, [&](Expr right) { return factor * right.to(work); });
     });
   }
 
@@ -325,18 +364,10 @@ class CooperativeVectorLowering final : public Rewriter {
         const ir::Type vector = out[plain_type(in.type_id(old))];
         return read_vector(memory_at(old), vector.element, vector.element, vector.length).load();
       }
-      case spv::OpCooperativeVectorStoreNV:
-      case spv::OpCooperativeVectorReduceSumAccumulateNV: {
-        const RawMemory memory = memory_at(old);
-        each_element(plain_operand(old, Role::vector), true, [&](Expr i, Expr element) {
-          const Expr offset = i * bytes_of(element.type());
-          in[old].op() == spv::OpCooperativeVectorStoreNV ? memory.store(element, offset)
-                                                          : add_atomically(memory, offset, element);
-        });
-        return {};
-      }
+      case spv::OpCooperativeVectorStoreNV: store_vector(old); return {};
+      case spv::OpCooperativeVectorReduceSumAccumulateNV: reduce_sum(old); return {};
       case spv::OpCooperativeVectorMatrixMulNV:
-      case spv::OpCooperativeVectorMatrixMulAddNV: return multiply(old);
+      case spv::OpCooperativeVectorMatrixMulAddNV: return product(old);
       case spv::OpCooperativeVectorOuterProductAccumulateNV: outer_product(old); return {};
       default: return on_plain_vectors(old);
     }
@@ -349,9 +380,18 @@ class CooperativeVectorLowering final : public Rewriter {
   }
 
   const VectorChoices& choices_;
-  /// Subgroups this small are a CPU's, which indexes a variable as cheaply as it moves one.
   bool is_for_cpu_;
   bool lacks_halves_;
+  /// lavapipe checks the bounds of each component that it loads or stores, so those of 64 bits halve its checks.
+  bool has_long_words_;
+  /// It also rounds to halves in software, and takes about twice as long over that as our code does.
+  bool rounds_by_bits_;
+  uint32_t most_merged_;
+  /// 0 if accumulations may not use subgroups.
+  uint32_t subgroup_size_;
+  std::optional<analysis::Uniformity> uniformity_;
+  /// Those of the products that were merged into an earlier one, until the copy reaches them.
+  std::vector<Value> results_ = std::vector<Value>(in.value_count());
   BufferAliases aliases_{b};
 };
 
@@ -359,7 +399,7 @@ SPVDSL_INLINE void lower_cooperative_vectors(Compilation& work) {
   const VectorChoices choices(work);
   work.lowers_training_layout = choices.claims_training_layout();
   work.lowered = work.lowered | choices.lowered_features();
-  work.replace(CooperativeVectorLowering(work.module(), work.target, choices).run());
+  work.replace(CooperativeVectorLowering(work, choices).run());
 }
 
 }  // namespace spvdsl::detail::passes

@@ -56,6 +56,8 @@ class RawMemory {
   void limit_alignment(uint32_t bytes) {
     most_alignment_ = unit_ ? most_alignment_ : (std::min)(most_alignment_, bytes);
   }
+  /// Runs of 16 bytes in a buffer are then loaded and stored as two integers of 64 bits.
+  void use_long_words() { has_long_words_ = true; }
 
   /// `type` is a number or, outside shared memory, a uvec4.
   SPVDSL_INLINE Expr load(TypeId type, Expr offset) const;
@@ -79,6 +81,8 @@ class RawMemory {
  private:
   SPVDSL_INLINE Expr index(Expr offset, uint32_t size) const;
   SPVDSL_INLINE Expr shared_unit(Expr index) const;
+  /// A pointer to a run of this many words in a buffer.
+  SPVDSL_INLINE Expr words_at(Expr run, uint32_t count) const;
 
   BufferAliases* aliases_;
   /// The buffer, or the shared array.
@@ -88,6 +92,7 @@ class RawMemory {
   /// In shared memory, the scalar that the array is made of.
   TypeId unit_;
   uint32_t most_alignment_ = 16;
+  bool has_long_words_ = false;
 };
 
 /// How far a part of a laid type lies from its start. `index` is a uint of 32 or 64 bits.

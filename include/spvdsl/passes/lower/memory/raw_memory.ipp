@@ -192,6 +192,13 @@ SPVDSL_INLINE void RawMemory::store(Expr value, Expr offset) const {
   }
 }
 
+SPVDSL_INLINE Expr RawMemory::words_at(Expr run, uint32_t count) const {
+  ir::Module& module = run.module();
+  const TypeId type = has_long_words_ && count == 4 ? module.vector(module.integer(64, false), 2)
+                                                    : vector_or_scalar(module, ir::uint_type, count);
+  return aliases_->view(whole_, type, access_)[run];
+}
+
 SPVDSL_INLINE ir::SmallList<Expr, 16> RawMemory::load_run(Expr run, uint32_t bytes) const {
   ir::Module& module = run.module();
   const uint32_t count = bytes / piece_bytes();
@@ -200,7 +207,7 @@ SPVDSL_INLINE ir::SmallList<Expr, 16> RawMemory::load_run(Expr run, uint32_t byt
     for (uint32_t i = 0; i < bytes_of(loaded.type()) / piece_bytes(); ++i) pieces.push_back(component(loaded, i));
   };
   if (!unit_) {
-    take(aliases_->view(whole_, vector_or_scalar(module, ir::uint_type, count), access_)[run].load());
+    take(run.with(run.builder().bitcast(words_at(run, count).load(), vector_or_scalar(module, ir::uint_type, count))));
     return pieces;
   }
   const uint32_t element_bytes = bytes_of(module[module[whole_.type().element].element]);
@@ -215,7 +222,8 @@ SPVDSL_INLINE void RawMemory::store_run(Expr run, ir::List<Expr> pieces) const {
   const auto count = static_cast<uint32_t>(pieces.size());
   if (!unit_) {
     const Expr words = gather(run.builder(), count, [&](uint32_t i) { return pieces[i].as(ir::uint_type); });
-    return aliases_->view(whole_, words.type_id(), access_)[run].store(words);
+    const Expr place = words_at(run, count);
+    return place.store(run.builder().bitcast(words, place.type().element));
   }
   const Expr first = run * count;
   for (uint32_t i = 0; i < count; ++i) {

@@ -2,6 +2,8 @@
 // both it and its inverse may flush subnormals. Each function takes scalars or vectors.
 #pragma once
 
+#include <bit>
+
 #include "spvdsl/passes/lower/numeric/rounding.hpp"
 
 namespace spvdsl::detail::passes {
@@ -39,6 +41,19 @@ inline Expr bits_of_half(Expr real) {
   const Expr special = (moved & (sign - 1)) | (extended(GLSLstd450UMin, size << (32 - spare_bits), 1) * quiet);
   const Expr normal = choose(size < binary32::infinity, moved - (rebias * least_normal), special);
   return choose(size < least_normal_float, subnormal, normal) | ((bits >> 16) & sign);
+}
+
+/// The bits of the half that is nearest to any float, with ties to even.
+inline Expr bits_of_nearest_half(Expr real) {
+  using namespace binary16;
+  constexpr uint32_t least_normal_float = (rebias + 1) << binary32::mantissa_bits;
+  const Expr bits = real.as(ir::uint_type);
+  const Expr size = bits & binary32::magnitude;
+  const Expr rounded = shift_to_nearest_even(size - (rebias << binary32::mantissa_bits), size.like(spare_bits));
+  // Floats just above 0.5 are one step apart, so the addition rounds.
+  const Expr subnormal = (size.as(ir::float_type) + 0.5).as(ir::uint_type) - std::bit_cast<uint32_t>(0.5F);
+  const Expr number = choose(size < least_normal_float, subnormal, extended(GLSLstd450UMin, rounded, infinity));
+  return choose(size > binary32::infinity, size.like(infinity | quiet), number) | ((bits >> 16) & sign);
 }
 
 /// Rounds floats, or a matrix of them, to the nearest halves.
