@@ -17,6 +17,7 @@ option(SPVDSL_TESTS "Offer the target 'tests'" ${PROJECT_IS_TOP_LEVEL})
 option(SPVDSL_INSTALL "Add install rules" ${PROJECT_IS_TOP_LEVEL})
 option(SPVDSL_WERROR "Treat warnings in our own code as errors" OFF)
 option(SPVDSL_STATIC_TOOLS "Link spvdslc statically where possible, which makes it start faster" ${PROJECT_IS_TOP_LEVEL})
+set(SPVDSL_PROFILE "" CACHE STRING "The step of a profile-guided build with GCC: generate, use, or empty for none")
 set(SPVDSL_DEPS "" CACHE PATH "The prefix that scripts/deps filled; empty to use only your own dependencies")
 
 set(CMAKE_CXX_EXTENSIONS OFF)
@@ -68,6 +69,8 @@ file(GLOB_RECURSE glsl_sources CONFIGURE_DEPENDS glsl_frontend/*.cpp)
 spvdsl_add_library(glsl ${glsl_sources})
 target_include_directories(spvdsl_glsl PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/glsl_frontend)
 target_link_libraries(spvdsl_glsl PUBLIC spvdsl::compiled)
+
+spvdsl_guide_by_profile(spvdsl_compiled spvdsl_glsl)
 
 # spvdsl::runtime: devices, buffers and launches. It holds volk, VMA and nlohmann/json, and finds the Vulkan loader at
 # run time.
