@@ -17,8 +17,8 @@ struct LoopShape {
   /// A test that is the loop's only exit, with nothing of consequence before it. The pass that fails it is not counted.
   /// In a loop without one, every entry to the body is.
   Value sole_test;
-  /// If so, the number of passes follows from the counter.
-  std::optional<ir::Counter> counted;
+  /// One that counts up to an end which is known outside the loop. With a sole test it tells the number of passes.
+  std::optional<ir::Counter> counter;
   std::optional<uint64_t> most_passes;
   std::map<uint32_t, Induction> inductions;
 };
@@ -138,7 +138,7 @@ class LoopShapes {
       return shape;
     shape.most_passes = most_passes_of(*counter, static_cast<uint64_t>(step));
     if (shape.most_passes && !shape.sole_test) ++*shape.most_passes;
-    if (shape.sole_test && is_fixed(counter->end, loop)) shape.counted = counter;
+    if (is_fixed(counter->end, loop) && shape.inductions.contains(counter->value.index)) shape.counter = counter;
     return shape;
   }
 

@@ -42,15 +42,14 @@ class ReverseLoop {
                          static_cast<uint32_t>((std::min)(wanted, uint64_t{checkpoints.affordable_slots()})));
 
     const bool saves_each_pass = !checkpoints.state().empty() && can_save_each_pass(checkpoints);
-    if (shape_.counted && checkpoints.state().empty()) {
-      own_ = passes_by_counter();
-    } else {
+    const bool is_counted = shape_.counter && shape_.sole_test;
+    if (is_counted) own_ = passes_by_counter();
+    if (!is_counted || !checkpoints.state().empty()) {
       const Expr counter = work_.variable_in(outer_.declarations, ir::uint_type);
       outer_.loops.emplace(loop_.index, LoopRecord{counter, checkpoints, saves_each_pass});
-      own_ = shape_.counted ? passes_by_counter() : counter.load();
+      if (!is_counted) own_ = counter.load();
     }
-    const Across team = team_of(checkpoints);
-    all_ = agrees(team) ? own_ : work_.team.largest(own_, team);
+    all_ = passes_of_team(team_of(checkpoints));
     is_direct ? from_each_state(checkpoints) : from_few_states(checkpoints, saves_each_pass);
   }
 
@@ -71,6 +70,16 @@ class ReverseLoop {
                         .is_in(ir::Group::barrier, ir::Group::matrix, ir::Group::matrix_access) &&
                     (team == Across::workgroup || ir::operation_of(module_, id).group != ir::Group::barrier);
            });
+  }
+
+  /// Invocations that leave a short loop early wait for the others, so that all are in the same pass, as they were in
+  /// the primal. Its indices are then as uniform as they were.
+  Expr passes_of_team(Across team) {
+    constexpr uint64_t longest_waited_for = 65;
+    if (!agrees(team)) return work_.team.largest(own_, team);
+    const bool waits = team == Across::nothing && !shape_.sole_test && shape_.counter && shape_.most_passes &&
+                       *shape_.most_passes <= longest_waited_for;
+    return waits ? passes_by_counter() + 1 : own_;
   }
 
   bool can_save_each_pass(const Checkpoints& checkpoints) const {
@@ -114,10 +123,10 @@ class ReverseLoop {
   // The passes.
 
   Expr passes_by_counter() {
-    const Expr start = tape_.recall(shape_.counted->start).to(ir::uint_type);
-    const Expr end = tape_.recall(shape_.counted->end).to(ir::uint_type);
-    const TypeId compared = shape_.counted->compare == spv::OpSLessThan ? ir::int_type : ir::uint_type;
-    const Expr step = work_.expr(shape_.counted->step).to(ir::uint_type);
+    const Expr start = tape_.recall(shape_.counter->start).to(ir::uint_type);
+    const Expr end = tape_.recall(shape_.counter->end).to(ir::uint_type);
+    const TypeId compared = shape_.counter->compare == spv::OpSLessThan ? ir::int_type : ir::uint_type;
+    const Expr step = work_.expr(shape_.counter->step).to(ir::uint_type);
     if (start.known() == 0 && step.known() == 1 && compared == ir::uint_type) return end;
     const Expr passes = ((end - start - 1) / step) + 1, first = start.to(compared);
     return choose(first < end.to(compared), passes, end.like(0));
@@ -129,23 +138,40 @@ class ReverseLoop {
     all_.id() == own_.id() ? body() : when(pass < own_, body);
   }
 
-  void reverse(Expr pass) {
+  /// The counter's test always holds in a pass that runs. The checks learn from it what they did in the primal.
+  template <class Body>
+  void in_pass(Expr pass, const Body& body) {
     frame_.pass.store(pass);
-    work_.put(reversed_);
+    if_own(pass, [&] {
+      if (!shape_.counter || !shape_.sole_test) return body();
+      when(tape_.recall(work_.input(shape_.sole_test, Role::condition)), body);
+    });
+  }
+
+  /// Records a loop that calls `body` with the number of passes that are left, and a variable that holds it.
+  template <class Body>
+  void while_passes_are_left(uint32_t control, const Body& body) {
+    const Expr left = spill(all_);
+    const ir::Loop made = b_.loop({control});
+    b_.inside(made.body, [&] {
+      const Expr count = left.load();
+      b_.leave_unless(count > 0, made.body);
+      body(count, left);
+    });
   }
 
   void from_each_state(const Checkpoints& checkpoints) {
-    const uint32_t control = ir::operand(module_, loop_, Role::control).word;
-    const auto run = [&](Value done) {
-      const Expr pass = all_ - 1 - work_.expr(done);
-      if_own(pass, [&] {
+    constexpr uint32_t unrolling = uint32_t{spv::LoopControlUnrollMask} | uint32_t{spv::LoopControlDontUnrollMask};
+    while_passes_are_left(ir::operand(module_, loop_, Role::control).word & unrolling, [&](Expr count, Expr left) {
+      const Expr pass = count - 1;
+      left.store(pass);
+      in_pass(pass, [&] {
         work_.put(frame_.declarations);
         checkpoints.restore(pass, sweep_.declare_state());
-        shape_.sole_test ? sweep_.replay(pass) : sweep_.replay(pass, pass + 1);
-        reverse(pass);
+        shape_.sole_test ? sweep_.replay(pass) : sweep_.replay(pass, count);
+        work_.put(reversed_);
       });
-    };
-    b_.count_to(all_, run, control & (spv::LoopControlUnrollMask | uint32_t{spv::LoopControlDontUnrollMask}));
+    });
   }
 
   /// How far to advance before taking the next checkpoint, to reverse this many passes with this many slots.
@@ -173,12 +199,9 @@ class ReverseLoop {
     const uint32_t slots = checkpoints.slots();
     const Expr has_all = saves_each_pass ? all_ <= slots : work_.expr(module_.boolean(false));
     // A stack of checkpoints, and the pass that each stands before.
-    const Expr starts = local(b_, module_.array(ir::uint_type, slots)), depth = spill(work_.u32(1)), left = spill(all_);
+    const Expr starts = local(b_, module_.array(ir::uint_type, slots)), depth = spill(work_.u32(1));
     starts[0U].store(work_.u32(0));
-    const ir::Loop schedule = b_.loop({spv::LoopControlDontUnrollMask});
-    b_.inside(schedule.body, [&] {
-      const Expr end = left.load();
-      b_.leave_unless(end > 0, schedule.body);
+    while_passes_are_left(spv::LoopControlDontUnrollMask, [&](Expr end, Expr left) {
       const Expr last = end - 1, used = depth.load();
       const Expr first = guarded(~has_all, last, [&] { return Teamwork::vouched(starts[used - 1]).load(); });
       const Expr gap = last - first, is_far = gap > 1, pushes = is_far & (used < slots);
@@ -199,7 +222,7 @@ class ReverseLoop {
         depth.store(used + 1);
       });
       b_.inside(branch.otherwise, [&] {
-        if_own(last, [&] { reverse(last); });
+        in_pass(last, [&] { work_.put(reversed_); });
         left.store(last);
         const Expr is_spent = equal(gap, 0);
         when(is_spent & ~has_all, [&] { depth.store(used - 1); });

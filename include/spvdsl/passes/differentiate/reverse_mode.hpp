@@ -86,21 +86,54 @@ class ReverseMode final : public Direction {
 
   bool is_sole_test(Value id) const { return loop_ && tape_.shapes[loop_].sole_test == id; }
 
+  /// Whether control went on after a statement that may jump, given that it came to it.
+  Expr went_on(Value id) {
+    if (work.op_of(id) == spv::OpBranchConditional) return primal(work.input(id, Role::condition));
+    if (work.op_of(id) != spv::OpSelectionMerge) return tape_.went_on(id);
+    // The usual guard keeps its condition, from which the checks learn.
+    const auto jumps = [&](ir::RegionId arm) {
+      return std::ranges::any_of(outline_.statements(arm), [&](Value each) { return outline_[each].jumps; });
+    };
+    const std::array<ir::RegionId, 2> arms = module_.regions_of(id);
+    for (const size_t leaving : {0, 1}) {
+      if (ir::flows_on(module_, arms[leaving]) || jumps(arms[1 - leaving])) continue;
+      const Expr condition = primal(work.input(id, Role::condition));
+      return leaving == 0 ? ~condition : condition;
+    }
+    return tape_.went_on(id);
+  }
+
+  /// Each jump nests what follows it a level deeper. Past `levels` of them, flags tell how far control came.
+  void reverse_statements(std::span<const Value> all, uint32_t levels) {
+    const auto jumps = [&](Value id) { return outline_[id].jumps && !is_sole_test(id); };
+    const auto any_reverse = [&](std::span<const Value> some) {
+      return std::ranges::any_of(some, [&](Value id) { return has_reverse(id); });
+    };
+    size_t end = all.size();
+    while (end > 0) {
+      const std::span<const Value> before = all.first(end - 1);
+      const auto start =
+          static_cast<size_t>(levels > 0 ? std::ranges::find_if(before, jumps) - before.begin() + 1
+                                         : before.rend() - std::find_if(before.rbegin(), before.rend(), jumps));
+      if (start == 0 || start == end) break;
+      const std::span<const Value> rest = all.subspan(start, end - start);
+      if (any_reverse(rest)) {
+        const Value jump = all[start - 1];
+        when(levels > 0 ? went_on(jump) : tape_.went_on(jump),
+             [&] { reverse_statements(rest, levels > 0 ? levels - 1 : 0); });
+      }
+      end = start;
+    }
+    while (end-- > 0) reverse(all[end]);
+  }
+
   void reverse_region(ir::RegionId region, const std::function<void()>& first = {}) {
+    constexpr uint32_t most_nested_jumps = 4;
     const ir::RegionId declarations = declarations_[(region ? region : work.scope.region).index] = module_.add_region();
     const ir::RegionId code = module_.add_region();
-    const std::vector<Value> statements = outline_.statements(region);
     b_.inside(code, [&] {
       if (first) first();
-      for (size_t end = statements.size(); end > 0;) {
-        size_t start = end - 1;
-        while (start > 0 && (!outline_[statements[start - 1]].jumps || is_sole_test(statements[start - 1]))) --start;
-        const std::span<const Value> stretch = std::span(statements).subspan(start, end - start);
-        const auto run = [&] { std::for_each(stretch.rbegin(), stretch.rend(), [&](Value id) { reverse(id); }); };
-        if (std::ranges::any_of(stretch, [&](Value id) { return has_reverse(id); }))
-          start == 0 ? run() : when(tape_.went_on(statements[start - 1]), run);
-        end = start;
-      }
+      reverse_statements(outline_.statements(region), most_nested_jumps);
     });
     work.put(declarations);
     work.put(code);
@@ -161,7 +194,7 @@ class ReverseMode final : public Direction {
     if (ir::is_construct(module_, id)) return reverse_construct(id);
     if (op == spv::OpBranch) return reverse_edges(id);
     if (op == spv::OpBranchConditional) {
-      if (!is_sole_test(id)) when(~tape_.went_on(id), [&] { reverse_edges(id); });
+      if (!is_sole_test(id)) when(~went_on(id), [&] { reverse_edges(id); });
       return;
     }
     if (is_mirrored(id)) return work.team.wait(work.team.joins(id), work.shadows.has_buffers());

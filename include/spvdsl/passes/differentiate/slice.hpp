@@ -53,6 +53,8 @@ class Slice {
   void advance() {
     advances_ = true;
     waiting_ = std::exchange(carried_, {});
+    // The checks learn from a counter's test.
+    if (tape_.shapes[loop_].counter) keep_exits(loop_);
     close();
   }
 
