@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "spvdsl/passes/drivers/address_phis.hpp"
+#include "spvdsl/passes/drivers/early_loads.hpp"
 #include "spvdsl/passes/drivers/guard_loads.hpp"
 #include "spvdsl/passes/drivers/one_subgroup.hpp"
 #include "spvdsl/passes/drivers/resource_sizes.hpp"
@@ -96,6 +97,9 @@ inline constexpr LaunchPass all[] = {
     {"Keep special values",
      [](const Work& work) { return work.launch.faults.loses_special_values && may_lose_special_values(work.module()); },
      [](Work& work) { work.replace(keep_special_values(work.module())); }},
+    {"Leave before loads",
+     [](const Work& work) { return work.launch.faults.loses_early_loads && has_early_loads(work.module()); },
+     [](Work& work) { leave_before_loads(work.edit()); }},
     {"Hold addresses as words",
      [](const Work& work) { return work.launch.faults.crashes_on_address_phis && has_address_variables(work.module()); },
      [](Work& work) { work.replace(hold_addresses_as_words(work.module())); }},

@@ -256,6 +256,7 @@ inline constexpr Pass pass_table[] = {
     at_launch("Measure each resource", finishing, late_rewriting),
     at_launch("Vote by component", finishing, late_rewriting),
     at_launch("Keep special values", finishing, late_rewriting),
+    at_launch("Leave before loads", finishing, {}),
     at_launch("Hold addresses as words", finishing, late_rewriting),
     at_launch("Reuse shared memory", finishing,
      {.may_introduce = Construct::logical_copy,

@@ -20,6 +20,8 @@ struct DriverFaults {
   bool crashes_on_address_phis = false;
   /// special_values.hpp
   bool loses_special_values = false;
+  /// early_loads.hpp
+  bool loses_early_loads = false;
 };
 
 }  // namespace spvdsl::detail

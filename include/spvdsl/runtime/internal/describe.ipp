@@ -290,7 +290,8 @@ class Describer {
                         .mismeasures_buffers = true,
                         .mismeasures_images = true,
                         .crashes_on_address_phis = true,
-                        .loses_special_values = true};
+                        .loses_special_values = true,
+                        .loses_early_loads = true};
     }
   }
 
