@@ -8,10 +8,11 @@ target_link_libraries(docs_code PRIVATE spvdsl::runtime spvdsl::glsl)
 target_include_directories(docs_code SYSTEM PRIVATE ${SPVDSL_VULKAN_DIR} ${SPVDSL_GLM_DIR})
 add_dependencies(tests docs_code)
 
-# The tutorial's helper is run too.
+# The tutorial's reduction and training are run too.
 set(tutorial ${PROJECT_SOURCE_DIR}/docs/tutorial.md)
 add_custom_command(OUTPUT tutorial_code.hpp
-                   COMMAND ${CMAKE_COMMAND} -DPAGES=${tutorial} -DOUTPUT=tutorial_code.hpp -P ${CMAKE_CURRENT_SOURCE_DIR}/extract.cmake
+                   COMMAND ${CMAKE_COMMAND} -DPAGES=${tutorial} -DOUTPUT=tutorial_code.hpp -DGLOBALS_ONLY=ON
+                           -P ${CMAKE_CURRENT_SOURCE_DIR}/extract.cmake
                    DEPENDS extract.cmake ${tutorial} VERBATIM)
 add_custom_target(tutorial_code DEPENDS tutorial_code.hpp)
 add_dependencies(test_docs tutorial_code)

@@ -3,6 +3,7 @@
 # A page's blocks are statements of one function. Each sees the earlier ones, and may declare their names again.
 # A block goes to namespace scope instead if it holds `int main` or SPVDSL_STRUCT, or follows `<!-- global -->`.
 # `<!-- given: CODE -->` above a block is put before it unseen; there, given<T>() stands for any T.
+# With GLOBALS_ONLY, the statements are left out.
 cmake_minimum_required(VERSION 3.25)
 
 set(includes "#include <spvdsl/glsl.hpp>\n#include <spvdsl/runtime.hpp>\n")
@@ -44,7 +45,7 @@ foreach(page ${PAGES})
     string(REPLACE "int main(" "void page_main(" block "${block}")
     if(comments MATCHES "<!-- global -->" OR block MATCHES "page_main\\(|SPVDSL_STRUCT")
       string(APPEND globals "${block}")
-    else()
+    elseif(NOT GLOBALS_ONLY)
       string(APPEND statements "{\n${block}")
       string(APPEND closing "}")
     endif()
