@@ -170,6 +170,34 @@ TEST_CASE("accumulations arrive from parts of subgroups, and at places of the in
   CHECK(after.numbers(scalars::f32, sums.size()) == sums);
 }
 
+TEST_CASE("a workgroup adds up its accumulations first, in one round or several") {
+  const auto [invocations, m, n] = GENERATE(table<int, int, int>({{16, 3, 36}, {80, 16, 5}}));
+  Shader shader(R"(
+    layout(local_size_x = SIZE) in;
+    layout(binding = 0) buffer Sums { float sums[]; };
+    void main() {
+      int id = int(gl_GlobalInvocationID.x);
+      coopvecNV<float, M> a;
+      coopvecNV<float, N> b;
+      for (int i = 0; i < M; ++i) a[i] = float((id + i) % 3);
+      for (int i = 0; i < N; ++i) b[i] = float((id * (i + 1)) % 7);
+      coopVecOuterProductAccumulateNV(a, b, sums, 0, 256, 0, gl_ComponentTypeFloat32NV);
+      coopVecReduceSumAccumulateNV(b, sums, 256 * M);
+    })");
+  shader.define("SIZE", invocations).define("M", m).define("N", n);
+  std::vector<double> sums(size_t{64} * (m + 1));
+  // Without shuffles, a CPU takes a GPU's way.
+  const spvdsl::RunOptions like_a_gpu{.lowering = spvdsl::Lowering::always,
+                                      .masked = {spvdsl::Feature::subgroup_shuffle}};
+  CHECK(device().prepare(shader.compile(), like_a_gpu).shared_bytes > 0);
+  const Memory after = shader.run(Route::lowered, {Memory(scalars::f32, sums)}, 2, like_a_gpu)[0];
+  for (int id = 0; id < 2 * invocations; ++id) {
+    for (int i = 0; i < (m + 1) * n; ++i)
+      sums[(64 * (i / n)) + (i % n)] += (i / n == m ? 1 : (id + (i / n)) % 3) * (id * (i % n + 1) % 7);
+  }
+  CHECK(after.numbers(scalars::f32, sums.size()) == sums);
+}
+
 TEST_CASE("a lowered product rounds its sums to the nearest halves") {
   if (!device().info().name.starts_with("llvmpipe")) SKIP("other drivers do the rounding, and may flush subnormals");
   const Shader shader(R"(

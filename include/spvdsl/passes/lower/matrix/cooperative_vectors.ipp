@@ -5,7 +5,8 @@
 //
 // Weights are read 16 bytes at a time, which their required alignment allows, and products are summed in at least 32
 // bits. Both "optimal" layouts are row-major here, with each row padded to 16 bytes. Neighbouring products that share
-// their weights become one loop. Where a CPU's subgroup accumulates into one place, it adds its values up first.
+// their weights become one loop. Where a workgroup, or a CPU's subgroup, accumulates into one place, it adds its values
+// up first.
 #include <algorithm>
 #include <optional>
 #include <span>
@@ -15,10 +16,12 @@
 #include "spvdsl/ir/build/cooperative.hpp"
 #include "spvdsl/ir/build/integer_dot.hpp"
 #include "spvdsl/ir/core/layout.hpp"
+#include "spvdsl/passes/lower/matrix/matrix_forms.hpp"
 #include "spvdsl/passes/lower/matrix/subgroup_sums.hpp"
 #include "spvdsl/passes/lower/matrix/vector_choices.hpp"
 #include "spvdsl/passes/lower/matrix/vector_lines.hpp"
 #include "spvdsl/passes/lower/matrix/vector_products.hpp"
+#include "spvdsl/passes/lower/matrix/workgroup_outer_products.hpp"
 #include "spvdsl/passes/lower/numeric/halves.hpp"
 #include "spvdsl/passes/lower/passes.hpp"
 
@@ -48,6 +51,15 @@ inline bool may_sum_in_subgroups(const Compilation& work) {
          (needed - work.target.features).empty();
 }
 
+/// Blocks in shared memory all start at one byte, and nothing else may lie beside them. On lavapipe, sums in subgroups
+/// are quicker.
+inline uint32_t words_for_outer_products(const Compilation& work) {
+  const ir::Module& module = work.module();
+  const bool may_stage = work.launch.limits && is_compute(work) && !may_sum_in_subgroups(work) &&
+                         !work.needs(Feature::workgroup_explicit_layout);
+  return may_stage ? free_shared_words(module, work.target) : 0;
+}
+
 class CooperativeVectorLowering final : public Rewriter {
  public:
   CooperativeVectorLowering(const Compilation& work, const VectorChoices& choices)
@@ -59,7 +71,8 @@ class CooperativeVectorLowering final : public Rewriter {
                         work.target.features.has(Feature::int64)),
         rounds_by_bits_(has_long_words_ && !lacks_halves_ && work.target.features.has(Feature::int16)),
         most_merged_(most_merged_products(in, work.target)),
-        subgroup_size_(may_sum_in_subgroups(work) ? work.target.subgroup_size : 0) {}
+        subgroup_size_(may_sum_in_subgroups(work) ? work.target.subgroup_size : 0),
+        in_workgroup_(b, certain_invocations(in), words_for_outer_products(work)) {}
 
  private:
   /// Unrolling larger products gains no speed on lavapipe, and costs it seconds of compiling.
@@ -298,13 +311,29 @@ class CooperativeVectorLowering final : public Rewriter {
            {memory.pointer(addend.type_id(), offset).id(), ir::default_scope, out.u32(0), addend.id()});
   }
 
-  /// Whether a subgroup can add up its lines of this length, since it accumulates into one place.
-  bool adds_up_first(Value old, uint32_t length) {
-    if (subgroup_size_ < 4 || length > 128) return false;
+  bool accumulates_into_one_place(Value old, analysis::Across scope) {
     if (!uniformity_) uniformity_.emplace(in);
     return std::ranges::all_of(std::initializer_list<Role>{Role::pointer, Role::offset, Role::stride}, [&](Role role) {
-      return !ir::has_operand(in, old, role) || uniformity_->of(ir::input(in, old, role)) >= analysis::Across::subgroup;
+      return !ir::has_operand(in, old, role) || uniformity_->of(ir::input(in, old, role)) >= scope;
     });
+  }
+
+  /// Whether a subgroup can add up its lines of this length.
+  bool adds_up_first(Value old, uint32_t length) {
+    return subgroup_size_ >= 4 && length <= 128 && accumulates_into_one_place(old, analysis::Across::subgroup);
+  }
+
+  /// Says whether the workgroup could do it together. Lines are `stride` bytes apart.
+  bool accumulate_together(Value old, const RawMemory& memory, TypeId scalar, Expr outer, Expr inner, Expr stride) {
+    if (!in_workgroup_.fits(outer.id() ? outer.type().length : 0, inner.type().length) ||
+        !accumulates_into_one_place(old, analysis::Across::workgroup) ||
+        uniformity_->of_control(old) < analysis::Across::workgroup)
+      return false;
+    in_workgroup_.sum(outer, inner, [&](Expr line, Expr i, Expr sum) {
+      const Expr rounded = sum.to(scalar), start = line * stride;
+      add_atomically(memory, start + (i * (out[scalar].bits / 8U)), rounded);
+    });
+    return true;
   }
 
   /// Adds `addend(element)`, for each element of a vector, to the numbers from `start` on.
@@ -326,6 +355,7 @@ class CooperativeVectorLowering final : public Rewriter {
   void reduce_sum(Value old) {
     const RawMemory memory = memory_at(old);
     const Expr vector = plain_operand(old, Role::vector);
+    if (accumulate_together(old, memory, vector.type().element, {}, vector, u32(0))) return;
     accumulate(old, memory, u32(0), vector.type().element, vector, [](Expr element) { return element; });
   }
 
@@ -339,8 +369,9 @@ class CooperativeVectorLowering final : public Rewriter {
     const Expr row = plain_operand(old, Role::columns);
     const Arrangement lines = arrangement(fixed_operand(old, Role::layout, "a matrix's layout"), false,
                                           operand(old, Role::stride), column.type().length, row.type().length, scalar);
-    const Expr outer = spill(lines.by_rows ? column : row);
     const Expr inner = lines.by_rows ? row : column;
+    if (accumulate_together(old, memory, scalar, lines.by_rows ? column : row, inner, lines.stride)) return;
+    const Expr outer = spill(lines.by_rows ? column : row);
     // Each addition may be a loop of its own, so one line counts as too much to unroll.
     walk({outer}, most_unrolled + 1, [&](Expr i, const PerSample& left) {
       const Expr factor = left[0].load().to(work);
@@ -389,6 +420,7 @@ class CooperativeVectorLowering final : public Rewriter {
   uint32_t most_merged_;
   /// 0 if accumulations may not use subgroups.
   uint32_t subgroup_size_;
+  WorkgroupOuterProducts in_workgroup_;
   std::optional<analysis::Uniformity> uniformity_;
   /// Those of the products that were merged into an earlier one, until the copy reaches them.
   std::vector<Value> results_ = std::vector<Value>(in.value_count());
