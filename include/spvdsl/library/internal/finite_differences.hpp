@@ -68,13 +68,17 @@ class FiniteDifferences {
  private:
   double uniform() { return static_cast<double>(random_() >> 8) / (1 << 24); }
 
-  /// Half are taken from the numbers that have a gradient, which may be few.
+  /// Half are taken from the numbers that have a gradient, which may be few. The largest sets the tolerance, so it is
+  /// always one of them, as is one that is not finite.
   std::vector<size_t> samples_of(const std::vector<double>& gradient) {
     std::vector<size_t> order(gradient.size());
     std::iota(order.begin(), order.end(), 0);
     for (size_t i = order.size(); i > 1; --i) std::swap(order[i - 1], order[random_() % i]);
     if (order.size() <= options_.samples) return order;
-    std::partition(order.begin() + (options_.samples / 2), order.end(), [&](size_t i) { return gradient[i] != 0; });
+    const auto rest = order.begin() + (options_.samples / 2);
+    std::partition(rest, order.end(), [&](size_t i) { return gradient[i] != 0; });
+    const auto magnitude = [&](size_t i) { return std::isnan(gradient[i]) ? HUGE_VAL : std::abs(gradient[i]); };
+    std::iter_swap(rest, std::ranges::max_element(rest, order.end(), {}, magnitude));
     order.resize(options_.samples);
     return order;
   }
@@ -98,15 +102,17 @@ class FiniteDifferences {
     return {outputs, held};
   }
 
-  /// Nothing if some step agrees. A short one may miss a kink, and a long one is less noisy.
+  /// Nothing if some step agrees. A short one may miss a kink or a pole, and a long one is less noisy.
   std::optional<double> disagreeing_slope(Probe& probe, size_t index, double gradient, double largest) {
     const double at = probe.initial[index], usual = std::cbrt(epsilon_) * (std::max)(std::abs(at), 1.0) / 2;
     std::optional<double> first;
-    double first_noise = 0;
-    for (const double scale : {1.0, 0.25, 4.0, 0.0625, 0.015625}) {
+    double first_noise = 0, first_width = 0;
+    for (const double scale : {1.0, 0.25, 4.0, 0.0625, 0.015625, (std::min)(std::abs(at), 0x1p-8)}) {
       const auto [above, high] = outputs_at(probe, index, at + (usual * scale));
       const auto [below, low] = outputs_at(probe, index, at - (usual * scale));
       if (high == low) continue;
+      // Rounding may hide all that so short a step changes, and a gradient of zero would then pass.
+      if (high - low < first_width && std::abs(*first - gradient) * (high - low) < first_noise * first_width) continue;
       double change = 0, squares = 0;
       for (size_t i = 0; i < above.size(); ++i) {
         if (std::bit_cast<uint64_t>(above[i]) == std::bit_cast<uint64_t>(below[i])) continue;
@@ -114,7 +120,7 @@ class FiniteDifferences {
         squares += above[i] * above[i];
       }
       const double slope = change / (high - low), noise = 4 * epsilon_ * std::sqrt(squares) / (high - low);
-      if (!first) first = slope, first_noise = noise;
+      if (!first || !std::isfinite(*first)) first = slope, first_noise = noise, first_width = high - low;
       // A shorter step earns no more allowance, or any gradient would pass at some step.
       if (std::abs(slope - gradient) <= (options_.tolerance * largest) + (std::min)(noise, first_noise))
         return std::nullopt;
