@@ -77,17 +77,20 @@ Var<T> with_derivative_of(const Var<T>& value, const std::type_identity_t<Var<T>
 }
 
 /// A function of traced values that computes `f(x...)`, and whose tangent is `rule(x..., dx...)`. The rule must be
-/// linear in the dx, and then serves reverse mode too. `f` itself is not differentiated.
+/// linear in the dx, and then serves reverse mode too. `f` itself is not differentiated, so it must capture nothing
+/// that has a derivative.
 template <class F, class Rule>
 auto custom_derivative(F f, Rule rule) {
   return [f = std::move(f), rule = std::move(rule)]<class... T>(const Var<T>&... x) {
     using namespace detail::dsl;
+    static_assert(std::is_invocable_v<const Rule&, Var<T>..., Var<T>...>,
+                  "spvdsl: a rule takes each of the function's arguments, and then the tangent of each");
     using Value = Var<HeldBy<decltype(f(x...))>>;
-    const std::tuple<Var<T>..., Var<T>...> given{Var<T>(rule_input(handle_of(x)))...,
-                                                 Var<T>(rule_tangent(handle_of(x)))...};
-    const Value value = f(x...), tangent = std::apply(rule, given);
-    return Value(
-        with_surrogate(Arg::traced(handle_of(value), latest_line), Arg::traced(handle_of(tangent), latest_line)));
+    const std::tuple<Var<T>...> inputs{Var<T>(rule_input(handle_of(x)))...};
+    const std::tuple<Var<T>...> tangents{Var<T>(rule_tangent(handle_of(x)))...};
+    const Value value = std::apply(f, inputs);
+    const Value tangent = std::apply(rule, std::tuple_cat(inputs, tangents));
+    return Value(rule_result({handle_of(value), handle_of(tangent), handle_of(x)...}));
   };
 }
 

@@ -40,6 +40,8 @@ SPVDSL_INLINE Handle with_surrogate(const Arg& value, const Arg& surrogate);
 /// What a user's rule gets for an argument, and for that argument's tangent.
 SPVDSL_INLINE Handle rule_input(const Handle& x);
 SPVDSL_INLINE Handle rule_tangent(const Handle& x);
+/// Takes a function's value, what its rule gave, and its arguments. Gives that value, with that derivative.
+SPVDSL_INLINE Handle rule_result(std::initializer_list<Handle> given);
 
 /// For a call that cannot take its caller's line: the trace keeps the latest that it has.
 inline constexpr CallSite latest_line{nullptr, 0};
@@ -73,7 +75,7 @@ auto sweep_back(const F& f, const Seed& seed, const Var<T>&... arguments) {
 }
 
 template <class T>
-Var<T> forward_input(DerivativeScope&, const Var<T>& constant) {
+T forward_input(DerivativeScope&, const T& constant) {
   return constant;
 }
 template <class Values, class Tangent>

@@ -64,8 +64,7 @@ inline Handle call_identity(Trace& t, std::string_view name, ir::Values argument
   // Runs that only check are compared, and would differ in which call defines the function. They are never compiled.
   if (t.watch != nullptr)
     return t.variable(t.b.emit(spv::OpUndef, type, {arguments[0], arguments[arguments.size() - 1]}));
-  const auto count = static_cast<uint32_t>(arguments.size());
-  return t.variable(t.b.call(gradients::identity_function(t.module, name, type, count), arguments));
+  return t.variable(gradients::call_identity(t.b, name, arguments));
 }
 
 SPVDSL_INLINE Handle detached(const Arg& x) {
@@ -88,6 +87,13 @@ SPVDSL_INLINE Handle rule_tangent(const Handle& x) {
   Trace& t = Trace::at(latest_line, x);
   const ir::Value value = t.read(x);
   return call_identity(t, gradients::surrogate_name, {t.b.zero(t.module.type_id(value)), value});
+}
+
+SPVDSL_INLINE Handle rule_result(std::initializer_list<Handle> given) {
+  Trace& t = Trace::at(latest_line, *given.begin());
+  ir::SmallList<ir::Value> arguments;
+  for (const Handle& each : given) arguments.push_back(t.read(each));
+  return call_identity(t, gradients::rule_result_name, arguments);
 }
 
 }  // namespace spvdsl::detail::dsl

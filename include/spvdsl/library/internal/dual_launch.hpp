@@ -51,6 +51,9 @@ class DualArguments {
       constexpr bool is_value = Traits::kind == ParameterKind::value;
       duals_.push_back({name, where.set, where.binding, is_value ? std::optional(where.offset) : std::nullopt});
       using Element = typename DerivativeOf<typename Traits::Host>::type;
+      static_assert(std::is_same_v<Element, typename Traits::Host> ||
+                        !std::is_same_v<std::remove_cvref_t<decltype(given.derivative)>, Buffer<typename Traits::Host>>,
+                    "spvdsl: the derivative of halves or small floats is a Buffer of floats");
       size_t wanted = 1;
       if constexpr (!is_value) wanted = count_of(given.values);
       if (count_of(given.derivative) != wanted) {

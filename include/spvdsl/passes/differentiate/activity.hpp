@@ -24,7 +24,10 @@ class Activity {
     for (const Pairing& each : scope.pairings) {
       inputs.push_back(floats(each.member ? each.derivative : outline.root_of(each.values)));
       // A load of all the push constants at once reads this one too.
-      if (each.member) flows_.push_back({inputs.back(), floats(each.values), outline.inside().front()});
+      for (const Value id : each.member ? outline.inside() : std::span<const Value>()) {
+        if (module[id].op() == spv::OpLoad && ir::input(module, id, Role::pointer) == each.values)
+          flows_.push_back({inputs.back(), floats(id), id});
+      }
     }
     if (scope.is_whole_kernel) outputs = inputs;
     for (const Value id : outline.inside()) {
@@ -35,9 +38,12 @@ class Activity {
     const auto is_in_scope = [&](const Flow& flow) { return outline.is_inside(flow.by); };
     varied_ = reached(inputs, true, is_in_scope);
     useful_ = reached(outputs, false, is_in_scope);
-    if (scope.mode == Mode::learn) refuse_earlier_reads(inputs, outputs);
-    refuse_lost_derivatives(
-        reached(outputs, false, [&](const Flow& flow) { return is_in_scope(flow) && !flow.is_surrogate; }));
+    if (scope.mode == Mode::learn) {
+      refuse_earlier_reads(inputs, outputs);
+      refuse_memory_of_earlier_passes();
+    }
+    refuse_floats_from_bits();
+    refuse_what_rules_miss(outputs);
   }
 
   /// Of a value, or of a root.
@@ -58,11 +64,14 @@ class Activity {
   struct Flow {
     Node from, to;
     Value by;
-    bool is_surrogate = false;
+    /// From what a user's rule gave.
+    bool is_of_rule = false;
   };
 
   bool has_floats(Value id) const { return holds_floats(module_, module_.type_id(id)); }
   bool has_integers(Value id) const { return holds(module_, module_.type_id(id), ir::Kind::integer); }
+
+  Value argument(Value call, uint32_t i) const { return ir::operands_from(module_, call, Role::arguments).value(i); }
 
   bool is_flat(Value id) const {
     const GLSLstd450 op = extended_op(module_, id);
@@ -70,9 +79,11 @@ class Activity {
            op == GLSLstd450RoundEven || op == GLSLstd450FSign || op == GLSLstd450Step;
   }
 
+  /// Whether it turns floats into bits, or bits into floats. Bits that are converted by value still follow their float.
   bool reinterprets(Value id) const {
     const GLSLstd450 op = extended_op(module_, id);
     return module_[id].op() == spv::OpBitcast || module_[id].op() == newer::OpBitcastExtract ||
+           module_[id].op() == spv::OpConvertSToF || module_[id].op() == spv::OpConvertUToF ||
            (op >= GLSLstd450PackSnorm4x8 && op <= GLSLstd450UnpackDouble2x32);
   }
 
@@ -90,9 +101,9 @@ class Activity {
            role == Role::stride || role == Role::coordinates || role == Role::length;
   }
 
-  void add_copy(Value from, Value to, bool is_surrogate = false) {
-    if (has_floats(to)) flows_.push_back({floats(from), floats(to), to, is_surrogate});
-    if (has_integers(to)) flows_.push_back({bits(from), bits(to), to, is_surrogate});
+  void add_copy(Value from, Value to, bool is_of_rule = false) {
+    if (has_floats(to)) flows_.push_back({floats(from), floats(to), to, is_of_rule});
+    if (has_integers(to)) flows_.push_back({bits(from), bits(to), to, is_of_rule});
   }
 
   void add_flows(Value id) {
@@ -100,7 +111,7 @@ class Activity {
     const ir::Operation& row = ir::operation_of(module_, id);
     const std::string_view callee = callee_name(module_, id);
     for (const Outline::Incoming& each : spot.incoming) add_copy(each.value, id);
-    if (callee == surrogate_name) return add_copy(ir::operands_from(module_, id, Role::arguments).value(1), id, true);
+    if (is_surrogate(callee)) return add_copy(argument(id, 1), id, callee == rule_result_name);
     if (module_[id].op() == OpInput) return add_copy(module_.operands(id).value(0), id);
     if (callee == detach_name || callee == rule_input_name || is_flat(id)) return;
     if (row.group == ir::Group::control && row.op() != spv::OpFunctionCall) return;
@@ -158,17 +169,59 @@ class Activity {
     }
   }
 
-  /// `needed_directly` leaves out what only the rules of users need.
-  void refuse_lost_derivatives(const std::vector<bool>& needed_directly) const {
+  /// For a loss in a loop that reads an array before it writes it, and so gets what its last pass left there.
+  void refuse_memory_of_earlier_passes() const {
+    Value loop = outline_[scope_.begin].parent;
+    while (loop && !outline_.repeats(loop)) loop = outline_[loop].parent;
+    if (!loop) return;
+    std::vector<Value> seen;
+    for (const Value id : outline_.inside()) {
+      for (const Value root : outline_[id].reads) {
+        if (!is_active(id) || !is_active(root) || outline_.is_inside(root, loop) || has(seen, root)) continue;
+        seen.push_back(root);
+        Value whole = id;
+        while (outline_[whole].loop) whole = outline_[whole].loop;
+        std::vector<Value> writers;
+        std::ranges::copy_if(outline_.inside(loop), std::back_inserter(writers),
+                             [&](Value each) { return has(outline_[each].writes, root); });
+        if (writers.empty() || outline_[writers.front()].order <= outline_[whole].last ||
+            !outline_.is_inside(writers.back()))
+          continue;
+        refuse(module_, id,
+               "this read: an earlier backward() stored the value, at " + line_of(module_, writers.front()) +
+                   ", and it depends on learned parameters. Move the loop inside, or detach what is stored");
+      }
+    }
+  }
+
+  void refuse_floats_from_bits() const {
     for (const Value id : outline_.inside()) {
       const bool stores_bits = sees_integers(id) && module_[id].op() == spv::OpStore && takes_part(id);
       if ((reinterprets(id) && is_active(id)) || stores_bits) {
         refuse(module_, id,
                "a float that is made from the bits of another; convert it by value, detach it, or give it a rule");
       }
-      if (callee_name(module_, id) == rule_input_name && needed_directly[floats(id)] &&
-          varied_[floats(ir::input(module_, id, Role::arguments))])
-        refuse(module_, id, "a custom derivative a second time");
+    }
+  }
+
+  /// A user's rule gives one derivative, and only by its arguments. This adds flows that lead round each rule.
+  void refuse_what_rules_miss(const std::vector<Node>& outputs) {
+    for (const Value id : outline_.inside()) {
+      if (callee_name(module_, id) != rule_result_name) continue;
+      for (const ir::Operand each : ir::operands_from(module_, id, Role::arguments).from(2))
+        flows_.push_back({floats(each.value()), floats(id), id});
+    }
+    const std::vector<bool> needed_directly =
+        reached(outputs, false, [&](const Flow& flow) { return outline_.is_inside(flow.by) && !flow.is_of_rule; });
+    for (const Value id : outline_.inside()) {
+      const std::string_view callee = callee_name(module_, id);
+      if (callee == rule_input_name && needed_directly[floats(id)] && varied_[floats(argument(id, 0))])
+        refuse(module_, id, "a custom derivative a second time, or what its function stores");
+      if (callee == rule_result_name && useful_[floats(id)] && varied_[floats(argument(id, 0))]) {
+        refuse(module_, id,
+               "this custom derivative: its function captures a value that has a derivative. Make that an argument, "
+               "or detach it");
+      }
     }
   }
 

@@ -79,10 +79,20 @@ class ScopeDerivative {
     final_state.save(work_.u32(0));
     work_.put(reversed);
     final_state.restore(work_.u32(0));
+    if (!scope_.is_whole_kernel && tape.reads_common_memory_again()) wait_for_replays();
 
     module_.header.needs_separate_buffers |= scope_.is_whole_kernel || (tape.reads_buffers_again && writes_buffers());
     replace_scope(sweep);
     work_.team.clear_at_entry(tape.overwritten);
+  }
+
+  /// Later code may rely on a barrier of the scope to overwrite what was read before it, and replays come after that.
+  void wait_for_replays() {
+    Across widest = Across::nothing;
+    for (const Value id : work_.outline.inside()) {
+      if (ir::operation_of(module_, id).group == ir::Group::barrier) widest = (std::max)(widest, work_.team.joins(id));
+    }
+    if (widest != Across::nothing) work_.team.wait(widest, true);
   }
 
   bool writes_buffers() const {

@@ -8,7 +8,7 @@ namespace spvdsl::detail::passes::gradients {
 
 class ForwardMode final : public Direction, public Copier {
  public:
-  explicit ForwardMode(Work& shared) : Direction(shared, false), Copier(shared), singularities_(shared) {}
+  explicit ForwardMode(Work& shared) : Direction(shared, false), Copier(shared), singularities_(shared, false) {}
 
   Expr primal(Value id) override { return value(id); }
 

@@ -12,7 +12,7 @@ class GeometryRules {
         b_(direction.work.b),
         module_(b_.module),
         id_(id),
-        is_guarded_(singularities.may_follow(id)),
+        is_guarded_(singularities.needs_guard(id)),
         arguments_(module_.operands(id).from(module_[id].op() == spv::OpExtInst ? 2 : 0)) {}
 
   /// False if it has no rule for the instruction.

@@ -87,7 +87,8 @@ class LoopShapes {
     for (const Value id : work_.outline.inside(loop)) {
       if (id == exits[0]) break;
       const bool matters = work_.activity.takes_part(id) || !work_.outline[id].writes.empty() ||
-                           ir::operation_of(module_, id).group == ir::Group::barrier;
+                           ir::operation_of(module_, id).group == ir::Group::barrier ||
+                           work_.team.joins(id) != Across::nothing;
       if (matters && !work_.outline.is_carried(id)) return {};
     }
     return exits[0];

@@ -36,6 +36,10 @@ inline constexpr std::string_view detach_name = "spvdsl_detach";
 inline constexpr std::string_view surrogate_name = "spvdsl_with_derivative_of";
 /// A detached argument of a user's rule. A second derivative that would need it is refused.
 inline constexpr std::string_view rule_input_name = "spvdsl_rule_input";
+/// A surrogate that takes the value of a user's function, what its rule gave, and then its arguments.
+inline constexpr std::string_view rule_result_name = "spvdsl_rule_result";
+
+inline bool is_surrogate(std::string_view callee) { return callee == surrogate_name || callee == rule_result_name; }
 
 inline ir::Value mark(ir::Builder& b, spv::Op op, ir::TypeId type, ir::Operands operands) {
   const ir::Value made = b.emit(op, type, operands);
@@ -49,16 +53,21 @@ inline std::string_view callee_name(const ir::Module& module, ir::Value id) {
   return module[module[ir::operand(module, id, ir::Role::callee).function()].name];
 }
 
-/// The function of this name that takes `count` values of a type, and gives the first.
-inline ir::FunctionId identity_function(ir::Module& module, std::string_view name, ir::TypeId type, uint32_t count) {
+/// Calls the function of this name that takes such arguments, and gives the first.
+inline ir::Value call_identity(ir::Builder& caller, std::string_view name, ir::Values arguments) {
+  ir::Module& module = caller.module;
+  ir::SmallList<ir::TypeId> types;
+  for (const ir::Value each : arguments) types.push_back(module.type_id(each));
   for (ir::FunctionId id{1}; id.index < module.function_count(); ++id.index) {
-    if (module[id].result == type && module[module[id].name] == name) return id;
+    bool matches = module[module[id].name] == name && module[id].parameter_count == types.size();
+    for (uint32_t i = 0; matches && i < types.size(); ++i)
+      matches = module.type_id(module[id].parameter(i)) == types[i];
+    if (matches) return caller.call(id, arguments);
   }
-  const ir::TypeId types[] = {type, type};
-  const ir::FunctionId function = module.add_function(name, type, {types, count});
+  const ir::FunctionId function = module.add_function(name, types[0], types);
   ir::Builder b(module);
   b.inside(module[function].body, [&] { b.return_(module[function].parameter(0)); });
-  return function;
+  return caller.call(function, arguments);
 }
 
 }  // namespace spvdsl::detail::passes::gradients

@@ -9,85 +9,9 @@
 #include "spvdsl/ir/build/math/angles.hpp"
 #include "spvdsl/ir/build/math/error_function.hpp"
 #include "spvdsl/ir/build/math/named_function.hpp"
-#include "spvdsl/passes/differentiate/direction.hpp"
+#include "spvdsl/passes/differentiate/singularities.hpp"
 
 namespace spvdsl::detail::passes::gradients {
-
-/// The functions of ir/build/math have these beside the instructions of GLSL.std.450.
-inline constexpr auto own_erf = static_cast<GLSLstd450>(100), own_expm1 = static_cast<GLSLstd450>(101),
-                      own_log1p = static_cast<GLSLstd450>(102);
-
-/// What an extended instruction or a call of our own maths computes. GLSLstd450Bad for anything else.
-inline GLSLstd450 function_of(const ir::Module& module, Value id) {
-  constexpr std::pair<std::string_view, GLSLstd450> own[] = {{"erf", own_erf},
-                                                             {"expm1", own_expm1},
-                                                             {"log1p", own_log1p},
-                                                             {"sin", GLSLstd450Sin},
-                                                             {"cos", GLSLstd450Cos},
-                                                             {"tan", GLSLstd450Tan},
-                                                             {"asin", GLSLstd450Asin},
-                                                             {"acos", GLSLstd450Acos},
-                                                             {"atan", GLSLstd450Atan},
-                                                             {"sinh", GLSLstd450Sinh},
-                                                             {"cosh", GLSLstd450Cosh},
-                                                             {"tanh", GLSLstd450Tanh},
-                                                             {"asinh", GLSLstd450Asinh},
-                                                             {"acosh", GLSLstd450Acosh},
-                                                             {"atanh", GLSLstd450Atanh},
-                                                             {"exp", GLSLstd450Exp},
-                                                             {"log", GLSLstd450Log},
-                                                             {"exp2", GLSLstd450Exp2},
-                                                             {"log2", GLSLstd450Log2},
-                                                             {"atan2", GLSLstd450Atan2},
-                                                             {"pow", GLSLstd450Pow},
-                                                             {"radians", GLSLstd450Radians},
-                                                             {"degrees", GLSLstd450Degrees}};
-  const std::string_view callee = callee_name(module, id);
-  if (callee.empty()) return extended_op(module, id);
-  for (const auto& [name, op] : own) {
-    if (module.type_of(id).kind == ir::Kind::floating &&
-        callee == ir::math::full_name(module, name, module.type_id(id)))
-      return op;
-  }
-  return GLSLstd450Bad;
-}
-
-/// The values that may be infinite or NaN where a program has gone on to discard them, as in `x > 0 ? log(x) : 0`.
-/// Their derivatives would make NaN of a zero.
-class Singularities {
- public:
-  explicit Singularities(const Work& work) : found_(work.module.value_count()) {
-    for (const Value id : work.outline.inside()) {
-      bool is_found = is_singular(work.module, id);
-      for (const ir::Operand each : work.module.operands(id)) is_found |= each.is_value() && found_[each.word];
-      for (const Outline::Incoming& each : work.outline[id].incoming) is_found |= found_[each.value.index];
-      found_[id.index] = is_found && holds_floats(work.module, work.module.type_id(id));
-    }
-  }
-
-  bool may_follow(Value id) const { return found_[id.index]; }
-
- private:
-  static bool is_singular(const ir::Module& module, Value id) {
-    const GLSLstd450 op = function_of(module, id);
-    if (module[id].op() == spv::OpFDiv) return !module.is_static(ir::input(module, id, Role::y));
-    return (op >= GLSLstd450Tan && op <= GLSLstd450InverseSqrt && op != GLSLstd450Atan && op != GLSLstd450Tanh) ||
-           op == own_expm1 || op == own_log1p || op == GLSLstd450MatrixInverse || op == GLSLstd450Normalize ||
-           op == GLSLstd450Refract || op == GLSLstd450SmoothStep || module[id].op() == spv::OpFMod;
-  }
-
-  std::vector<bool> found_;
-};
-
-/// `share`, or zero wherever the derivative `d` that it was made from is zero.
-inline Expr unless_zero(Expr d, Expr share) {
-  const ir::Type from = d.type(), to = share.type();
-  if (from.is_cooperative() || to.is_cooperative() || is_aggregate(from)) return share;
-  ir::Builder& b = d.builder();
-  const bool by_component = d.type_id() == share.type_id() && from.kind != ir::Kind::matrix;
-  const Value is_zero = by_component ? equal(d, 0).id() : b.all_equal(d, b.zero(d.type_id()));
-  return d.with(b.select(is_zero, b.zero(share.type_id()), share));
-}
 
 class MathRules {
  public:
@@ -95,7 +19,7 @@ class MathRules {
       : d_(direction),
         module_(direction.work.module),
         id_(id),
-        is_guarded_(singularities.may_follow(id)),
+        is_guarded_(singularities.needs_guard(id)),
         arguments_(module_.operands(id).from(module_[id].op() == spv::OpExtInst        ? 2
                                              : module_[id].op() == spv::OpFunctionCall ? 1
                                                                                        : 0)) {}

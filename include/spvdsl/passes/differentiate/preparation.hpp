@@ -74,7 +74,7 @@ inline void restore_defined_built_ins(ir::Module& module) {
       smooth = b.emit(spv::OpExtInst, type, operands);
     }
     const Value defined = b.emit(spv::OpSelect, type, module.operands(id).copy());
-    return b.call(identity_function(module, surrogate_name, type, 2), {defined, smooth});
+    return call_identity(b, surrogate_name, {defined, smooth});
   });
 }
 

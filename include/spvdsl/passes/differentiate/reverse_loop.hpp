@@ -144,7 +144,9 @@ class ReverseLoop {
     frame_.pass.store(pass);
     if_own(pass, [&] {
       if (!shape_.counter || !shape_.sole_test) return body();
-      when(tape_.recall(work_.input(shape_.sole_test, Role::condition)), body);
+      // A condition that had to be saved would not be there before the replay.
+      const Value condition = work_.input(shape_.sole_test, Role::condition);
+      tape_.shapes.is_recomputed(condition) ? when(tape_.recall(condition), body) : body();
     });
   }
 

@@ -17,7 +17,7 @@ class ReverseMode final : public Direction {
         module_(shared.module),
         outline_(shared.outline),
         tape_(tape),
-        singularities_(shared) {
+        singularities_(shared, true) {
     busy_before_.push_back(0);
     for (const Value id : outline_.all()) busy_before_.push_back(busy_before_.back() + (is_busy(id) ? 1 : 0));
   }

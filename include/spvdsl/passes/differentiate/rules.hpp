@@ -38,7 +38,7 @@ inline void apply_rule(Direction& direction, const Singularities& singularities,
   const spv::Op op = direction.work.op_of(id);
   if (op == spv::OpCopyObject || op == spv::OpCopyLogical || op == spv::OpExpectKHR)
     return direction.link_unchanged(direction.work.input(id, Role::x), id);
-  if (callee_name(module, id) == surrogate_name)
+  if (is_surrogate(callee_name(module, id)))
     return direction.link_unchanged(ir::operands_from(module, id, Role::arguments).value(1), id);
   const bool is_known = MathRules(direction, singularities, id).apply() ||
                         GeometryRules(direction, singularities, id).apply() || MemoryRules(direction, id).apply() ||

@@ -43,6 +43,13 @@ class Tape {
   std::vector<Value> overwritten;
   bool reads_buffers_again = false;
 
+  /// Whether the scope's loops are replayed from memory that other invocations can write.
+  bool reads_common_memory_again() const {
+    return reads_buffers_again || std::ranges::any_of(frames_.at(0).memory, [&](const auto& read) {
+             return is_shared(work_.module, read.first);
+           });
+  }
+
   Frame& open(Value loop) { return frames_[loop.index] = {.loop = loop, .declarations = work_.module.add_region()}; }
   Frame& frame_of(Value id) { return frames_.at(work_.outline[id].loop.index); }
 
