@@ -35,6 +35,7 @@ const Case statements[] = {
     {"float host[2] = {}; x = host[i];", "float host[2] = {}; x = Array<const float>(host)[i];"},
     {"for_(0, 2, [&](Int) { break; });", "for_(0, 2, [&](Int) { break_(); });"},
     {"if_(x > 0, [&] { return x; });", "if_(x > 0, [&] { x = 0; });", "a body cannot return a value"},
+    {"backward(x * x);", "backward([&] { return x * x; });", "backward takes a lambda"},
     {"if_(i, [&] { x = 0; });", "if_(i != 0, [&] { x = 0; });", "never convert implicitly"},
     {"Span<float> other = buf; other = buf;", "Span<float> other = buf; other[0] = 0;"},
     {"Span<float> other = buf; std::swap(other, buf);", "std::swap(buf[0], buf[1]);"},

@@ -245,6 +245,25 @@ TEST_CASE("a stuck loop's fault ends the loops around it") {
   }
 }
 
+TEST_CASE("a double that only changes its sign or its last bit has changed") {
+  CHECK(outcome(shader("for (double z = first; 1 / z > 0; z *= step) ++sum;"), {0, 0, -1, 0}) == "1");
+  const auto creeping = shader("for (double z = 1; !(z >= 1 + 3.0lf / (1 << 30)); z += double(step) / first) ++sum;");
+  CHECK(outcome(creeping, {1 << 30, 0, 1, 0}) == "3");
+  CHECK_THAT(outcome(creeping, {1 << 30, 0, 0, 0}), ContainsSubstring("would never end"));
+  CHECK_THAT(outcome(creeping, {0, 0, 0, 0}), ContainsSubstring("would never end"));
+}
+
+TEST_CASE("what follows a loop without an exit is lowered once a check can end the loop") {
+  const Kernel<void(Span<int>)> kernel(glsl::compile(R"(#version 460
+    #extension GL_NV_cooperative_vector : require
+    layout(binding = 0) buffer B { int v[]; };
+    void main() {
+      for (int k = 0; 0 < 64; k += 2) v[0] = k;
+      coopVecStoreNV(coopvecNV<int, 4>(v[1]), v, 0);
+    })"));
+  CHECK_THAT(outcome(kernel, {0, 0, 0, 0}), ContainsSubstring("would never end"));
+}
+
 TEST_CASE("a step that cannot be 0 is not checked") {
   CHECK(is_checked(shader("for (int i = first; i < end; i += step) sum += i;")));
   CHECK(!is_checked(shader("for (int i = first; i < end; i += 4) sum += i;")));

@@ -2,7 +2,8 @@
 
 #include "gradients/agreement.hpp"
 
-namespace spvdsl::test {
+using namespace spvdsl;
+using namespace spvdsl::test;
 
 struct Ball {
   vec3 centre;
@@ -147,4 +148,3 @@ TEST_CASE("adjoints of halves are summed in floats") {
 }
 
 }  // namespace
-}  // namespace spvdsl::test

@@ -4,7 +4,9 @@
 #include "examples/matrix_attention.hpp"
 #include "gradients/agreement.hpp"
 
-namespace spvdsl::test {
+using namespace spvdsl;
+using namespace spvdsl::test;
+
 namespace {
 
 using Doubles = std::vector<double>;
@@ -243,4 +245,3 @@ TEST_CASE("a small gradient passes a product with half weights") {
 }
 
 }  // namespace
-}  // namespace spvdsl::test

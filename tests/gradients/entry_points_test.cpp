@@ -4,7 +4,8 @@
 #include "gradients/agreement.hpp"
 #include "spvdsl/glsl.hpp"
 
-namespace spvdsl::test {
+using namespace spvdsl;
+using namespace spvdsl::test;
 
 struct Spring {
   float stiffness;
@@ -256,4 +257,3 @@ TEST_CASE("an adjoint refuses arguments that overlap or differ in size") {
 }
 
 }  // namespace
-}  // namespace spvdsl::test

@@ -2,7 +2,9 @@
 
 #include "gradients/agreement.hpp"
 
-namespace spvdsl::test {
+using namespace spvdsl;
+using namespace spvdsl::test;
+
 namespace {
 
 void check_close(const Floats& got, const std::vector<double>& expected, double tolerance) {
@@ -126,4 +128,3 @@ TEST_CASE("a loop that tests last, or counts down, is reversed") {
 }
 
 }  // namespace
-}  // namespace spvdsl::test

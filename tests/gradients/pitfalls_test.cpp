@@ -3,7 +3,9 @@
 
 #include "gradients/agreement.hpp"
 
-namespace spvdsl::test {
+using namespace spvdsl;
+using namespace spvdsl::test;
+
 namespace {
 
 using Catch::Matchers::ContainsSubstring;
@@ -162,4 +164,3 @@ TEST_CASE("the gradient check is misled neither by rounding nor by a pole nearby
 }
 
 }  // namespace
-}  // namespace spvdsl::test

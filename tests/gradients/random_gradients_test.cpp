@@ -6,7 +6,9 @@
 
 #include "gradients/agreement.hpp"
 
-namespace spvdsl::test {
+using namespace spvdsl;
+using namespace spvdsl::test;
+
 namespace {
 
 constexpr uint32_t lanes = 16, inputs = 4, registers = 4, cells = 5;
@@ -272,4 +274,3 @@ TEST_CASE("reverse mode, forward mode and dual numbers agree on random programs"
 }
 
 }  // namespace
-}  // namespace spvdsl::test

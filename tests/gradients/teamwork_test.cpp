@@ -3,7 +3,9 @@
 #include "gradients/agreement.hpp"
 #include "spvdsl/library/workgroup.hpp"
 
-namespace spvdsl::test {
+using namespace spvdsl;
+using namespace spvdsl::test;
+
 namespace {
 
 constexpr uint32_t width = 16;
@@ -143,4 +145,3 @@ TEST_CASE("the flash attention example differentiates unedited", "[slow]") {
 }
 
 }  // namespace
-}  // namespace spvdsl::test

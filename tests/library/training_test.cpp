@@ -2,7 +2,9 @@
 
 #include "library/fixtures.hpp"
 
-namespace spvdsl::test {
+using namespace spvdsl;
+using namespace spvdsl::test;
+
 namespace {
 
 using Catch::Matchers::ContainsSubstring;
@@ -167,7 +169,7 @@ TEST_CASE("an overflow in one gradient skips the step for all, and a lasting one
 }
 
 TEST_CASE("a value that would leave its type's range keeps its place, and is a fault") {
-  Parameters<half> weights(device(), Floats{1, 2, 3, 4, 5, 6, 60000});
+  Parameters<half> weights(device(), {1, 2, 3, 4, 5, 6, 60000});
   const Buffer pull(device(), Floats{0, 1, 0, 0, 0, 0, -1});
   Changing<float> rate(0.5F);
   Stream stream(device());
@@ -277,5 +279,3 @@ TEST_CASE("training refuses what it cannot do right") {
   stream.submit().wait();
   CHECK(weights.progress().steps == 0);
 }
-
-}  // namespace spvdsl::test

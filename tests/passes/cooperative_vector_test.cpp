@@ -198,6 +198,22 @@ TEST_CASE("a workgroup adds up its accumulations first, in one round or several"
   CHECK(after.numbers(scalars::f32, sums.size()) == sums);
 }
 
+TEST_CASE("outer products leave room for subgroup operations that meet in shared memory") {
+  const Shader shader(R"(
+    layout(local_size_x = 128) in;
+    layout(binding = 0) buffer Sums { float sums[]; };
+    void main() {
+      coopvecNV<float, 64> a = coopvecNV<float, 64>(subgroupMax(float(gl_LocalInvocationIndex % 2)));
+      coopVecOuterProductAccumulateNV(a, a, sums, 0, 256, 0, gl_ComponentTypeFloat32NV);
+    })");
+  using enum spvdsl::Feature;
+  const spvdsl::RunOptions options{.lowering = spvdsl::Lowering::always,
+                                   .masked = {subgroup_shuffle, subgroup_ballot, subgroup_arithmetic}};
+  const std::vector<double> zeros(size_t{64} * 64);
+  const Memory after = shader.run(Route::lowered, {Memory(scalars::f32, zeros)}, 1, options)[0];
+  CHECK(after.numbers(scalars::f32, zeros.size()) == std::vector<double>(zeros.size(), 128));
+}
+
 TEST_CASE("a lowered product rounds its sums to the nearest halves") {
   if (!device().info().name.starts_with("llvmpipe")) SKIP("other drivers do the rounding, and may flush subnormals");
   const Shader shader(R"(

@@ -167,6 +167,35 @@ TEST_CASE("a kernel may choose between two layouts of one place") {
   CHECK(sums.download()[1] == 100);
 }
 
+TEST_CASE_METHOD(RowSums, "a branch that is not taken may be given a dummy for its matrix") {
+  const Kernel optional({}, [](Var<bool> is_wanted, Span<const half> weights, Span<half> out) {
+    if_(is_wanted, [&] { sum_rows(weights, out); }).else_([&] { out[2] = half(7); });
+  });
+  const Buffer dummy(gpu, counting(2));
+  gpu.run(optional, Groups(1), false, dummy, sums);
+  CHECK(last_sum() == 7);
+  CHECK_THROWS_AS(gpu.run(optional, Groups(1), true, dummy, sums), KernelFault);
+}
+
+TEST_CASE_METHOD(RowSums, "scratch memory does not keep the layout of its last borrower") {
+  const Buffer plain(gpu, counting(15));
+  const LayoutChange change{3, 5, Layout::row_major, for_inference};
+  const size_t size = converted_size<half>(gpu, report, change);
+  Stream stream(gpu);
+  {
+    Scratch scratch(stream);
+    auto converted = scratch.take<half>(size);
+    convert_layout(stream, report, plain, converted, change);
+    stream.run(kernel, Groups(1), converted, sums);
+  }
+  stream.submit().wait();
+  CHECK(last_sum() == 60);
+  stream.extend();
+  Scratch scratch(stream);
+  stream.run(kernel, Groups(1), scratch.take<half>(size), sums);
+  CHECK_THROWS_WITH(stream.submit(), ContainsSubstring("holds no optimal layout"));
+}
+
 TEST_CASE_METHOD(RowSums, "a stream converts as the host does") {
   const auto compare = [&]<class T>(T) {
     for (const Layout from : {Layout::row_major, Layout::column_major, for_training}) {

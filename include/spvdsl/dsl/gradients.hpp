@@ -56,11 +56,14 @@ auto value_and_tangent(const F& f, const Arguments&... arguments) {
 template <class F>
 auto backward(const F& loss, SPVDSL_AT) {
   using namespace detail::dsl;
-  require_loss<std::remove_cvref_t<decltype(loss())>>();
-  DerivativeScope scope(Sweep::learn, at);
-  const Var<HeldBy<decltype(loss())>> value = loss();
-  scope.end(handle_of(value));
-  return Var<HeldBy<decltype(loss())>>(value);
+  static_assert(std::is_invocable_v<const F&>, "spvdsl: backward takes a lambda that returns the loss");
+  if constexpr (std::is_invocable_v<const F&>) {
+    require_loss<std::remove_cvref_t<decltype(loss())>>();
+    DerivativeScope scope(Sweep::learn, at);
+    const Var<HeldBy<decltype(loss())>> value = loss();
+    scope.end(handle_of(value));
+    return Var<HeldBy<decltype(loss())>>(value);
+  }
 }
 
 /// `x`, as a constant.

@@ -23,6 +23,8 @@ class Parameters {
   Parameters(const Device& device, std::span<const float> initial, const LossScaling& scaling = {})
       : Parameters(std::make_unique<Store>(
             device, detail::library::in_order(initial.size(), sizeof(T) / sizeof(Scalar)), initial, scaling)) {}
+  Parameters(const Device& device, std::initializer_list<float> initial, const LossScaling& scaling = {})
+      : Parameters(device, std::span(initial.begin(), initial.size()), scaling) {}
 
   /// With matrices in optimal layouts. `learner` is what Device::prepare gives for the kernel that adds to the
   /// gradient.

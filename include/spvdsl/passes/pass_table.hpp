@@ -147,8 +147,9 @@ inline constexpr Pass pass_table[] = {
      {.may_introduce = {by_rewriting, chosen_by_constants, Construct::bounds_note}}},
     at_launch("Check barriers", preparation,
      {.may_introduce = {narrow_arithmetic, Construct::print}}),
+    // It gives an endless loop a way out, which brings whatever follows the loop to life.
     at_launch("Instrument", preparation,
-     {.removes = {Construct::print, Construct::bounds_note}, .may_introduce = {by_rewriting, int64}}),
+     {.removes = {Construct::print, Construct::bounds_note}, .may_introduce = Features::all()}),
     {"Promote variables", preparation, optimizes, edit_with<promote_variables>},
     {"Number values", preparation, optimizes, fold_and_share, {.may_introduce = narrow_arithmetic}},
     {"Remove dead code", preparation, optimizes, edit_with<remove_dead_code>},

@@ -139,9 +139,12 @@ class StuckLoops {
 
   /// A float is compared by its bits, since a NaN that stays one is stuck too.
   static Expr are_same(Expr x, Expr y) {
-    const bool by_bits = x.type().of_floats() && x.type().bits == 32;
-    const Expr same = by_bits ? equal(x.as(ir::uint_type), y.as(ir::uint_type)) : equal(x, y);
-    return all_components(same, [](Expr each) { return each; });
+    const auto all_of = [](Expr same) { return all_components(same, [](Expr each) { return each; }); };
+    if (!x.type().of_floats()) return all_of(equal(x, y));
+    // Not every device has integers as wide as a half or a double. A float keeps a NaN and the sign of a zero.
+    const auto bits = [](Expr of) { return of.to(ir::float_type).as(ir::uint_type); };
+    const Expr same_as_floats = all_of(equal(bits(x), bits(y)));
+    return x.type().bits < 64 ? same_as_floats : same_as_floats & all_of(~((x < y) | (y < x)));
   }
 
   void check(ir::Cursor before, Value loop, const Doubtful& doubtful) {

@@ -102,6 +102,10 @@ void LayoutLedger::settle(const std::shared_ptr<const LayoutDemands>& demands) {
     const MemoryRange& memory = demand.memory;
     if (held(memory).is_trusted) continue;
     for (const MatrixUse& use : demand.uses) {
+      // A branch that is not taken may be given a dummy. If it is taken, the bounds checks report it.
+      const MatrixForm& form = use.matrix.form;
+      if (use.arm != 0 && use.matrix.offset + (uint64_t{form.rows} * form.columns * element_bytes(form)) > memory.size)
+        continue;
       // A kernel may choose between ways to read one place, and only the host knows which it will take.
       const auto is_alternative = [&](const MatrixUse& other) {
         return use.arm != 0 && other.arm != 0 && other.arm != use.arm && other.matrix.offset == use.matrix.offset &&

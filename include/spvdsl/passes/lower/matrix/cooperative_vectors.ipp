@@ -57,7 +57,11 @@ inline uint32_t words_for_outer_products(const Compilation& work) {
   const ir::Module& module = work.module();
   const bool may_stage = work.launch.limits && is_compute(work) && !may_sum_in_subgroups(work) &&
                          !work.needs(Feature::workgroup_explicit_layout);
-  return may_stage ? free_shared_words(module, work.target) : 0;
+  // Subgroup operations are lowered later, and may need shared memory too.
+  const bool has_exchanges =
+      (Features{Feature::subgroup_shuffle, Feature::subgroup_ballot} - work.target.features).empty();
+  return may_stage && (has_exchanges || !work.needs(Feature::subgroup_basic)) ? free_shared_words(module, work.target)
+                                                                              : 0;
 }
 
 class CooperativeVectorLowering final : public Rewriter {
