@@ -52,6 +52,19 @@ TEST_CASE("a specialised kernel loses the branches, cases, loops and functions t
   CHECK(after.get(scalars::f32, 0) == -15);
 }
 
+TEST_CASE("a variable that is declared after a return asks for no feature") {
+  const Shader shader(R"(
+    layout(binding = 0) buffer Data { float x; };
+    void main() {
+      x = 1;
+      return;
+      coopvecNV<float, 5> late;
+      for (int i = 0; i < 5; ++i) late[i] = x;
+      x = late[int(x)];
+    })");
+  CHECK_THAT(optimized(shader), !ContainsSubstring("Cooperative"));
+}
+
 TEST_CASE("dead code goes, but effects, hints, shared arrays and open constants stay") {
   const Shader shader(R"(
     #extension GL_EXT_control_flow_attributes : require

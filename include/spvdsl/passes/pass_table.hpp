@@ -151,7 +151,8 @@ inline constexpr Pass pass_table[] = {
     at_launch("Instrument", preparation,
      {.removes = {Construct::print, Construct::bounds_note}, .may_introduce = Features::all()}),
     {"Promote variables", preparation, optimizes, edit_with<promote_variables>},
-    {"Number values", preparation, optimizes, fold_and_share, {.may_introduce = narrow_arithmetic}},
+    // It moves variables of any type out of code that cannot run. The next pass removes those that nothing uses.
+    {"Number values", preparation, optimizes, fold_and_share, {.may_introduce = Features::all()}},
     {"Remove dead code", preparation, optimizes, edit_with<remove_dead_code>},
     {"Drop unused types", preparation, may_hold_unused_cooperative_types, copy_used, {.may_introduce = by_rewriting}},
     at_launch("Move tables", preparation, {.may_introduce = by_rewriting}),
