@@ -133,6 +133,7 @@ const Case declarations[] = {
 // clang-format on
 
 constexpr const char* prelude = R"(
+#include <spvdsl/gradients.hpp>
 #include <spvdsl/runtime.hpp>
 #include <optional>
 #include <utility>

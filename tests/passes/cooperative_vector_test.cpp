@@ -214,6 +214,20 @@ TEST_CASE("outer products leave room for subgroup operations that meet in shared
   CHECK(after.numbers(scalars::f32, zeros.size()) == std::vector<double>(zeros.size(), 128));
 }
 
+TEST_CASE("code that cannot be reached is dropped before it is lowered") {
+  Shader shader(R"(
+    layout(binding = 0) buffer Numbers { float x; float16_t sums[14]; };
+    void main() {
+      END
+      coopVecReduceSumAccumulateNV(coopvecNV<float16_t, 3>(1), sums, 0);
+    })");
+  shader.define("END", GENERATE("if (x > 0) { x += 4; return; } else { return; }", "for (;;) if (++x > 4) return;"));
+  const spvdsl::RunOptions options{.lowering = spvdsl::Lowering::always, .masked = {spvdsl::Feature::float16}};
+  const std::vector<double> given{1, 0, 0, 0, 0, 0, 0, 0};
+  const Memory after = shader.run(Route::lowered, {Memory(scalars::f32, given)}, 1, options)[0];
+  CHECK(after.numbers(scalars::f32, 3) == std::vector<double>{5, 0, 0});
+}
+
 TEST_CASE("a lowered product rounds its sums to the nearest halves") {
   if (!device().info().name.starts_with("llvmpipe")) SKIP("other drivers do the rounding, and may flush subnormals");
   const Shader shader(R"(

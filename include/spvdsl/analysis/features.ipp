@@ -38,6 +38,8 @@ class NeedFinder {
     return std::move(static_cast<Needs&>(needs_));
   }
 
+  std::vector<DeadEnd> dead_ends;
+
  private:
   /// A value can be both declared and used in code. One that follows from a matrix's length is then computed there.
   enum Seen : uint8_t { seen_declared = 1, seen_in_code = 2 };
@@ -138,9 +140,16 @@ class NeedFinder {
       needs_.place = module_.details(id).place;
       const bool goes_on = visit_statement(id);
       if (!pending_.empty()) visit_pending();
-      if (!goes_on) return false;
+      if (goes_on) continue;
+      if (ir::is_construct(module_, id)) note_dead_end(region, ir::last_of_construct(module_, id));
+      return false;
     }
     return true;
+  }
+
+  void note_dead_end(ir::RegionId region, ir::Value last) {
+    const ir::Value next = module_[last].next;
+    if (next && !ir::operation_of(module_, next).has(ir::ends_region)) dead_ends.push_back({region, last});
   }
 
   /// Returns whether control can reach the next one.
@@ -274,6 +283,12 @@ class NeedFinder {
 
 SPVDSL_INLINE Needs needs_of(const ir::Module& module, const Target& target) {
   return NeedFinder(module, target).run();
+}
+
+SPVDSL_INLINE std::vector<DeadEnd> dead_ends_of(const ir::Module& module, const Target& target) {
+  NeedFinder finder(module, target);
+  finder.run();
+  return std::move(finder.dead_ends);
 }
 
 }  // namespace spvdsl::detail::analysis

@@ -111,6 +111,15 @@ inline bool may_hold_unused_cooperative_types(const Work& work) {
 
 inline void copy_used(Work& work) { work.replace(Rewriter(work.module()).run()); }
 
+/// Code that cannot be reached needs nothing, so one lowering would pass it by and the next would misread it.
+inline void copy_reached(Work& work) {
+  for (const analysis::DeadEnd end : analysis::dead_ends_of(work.module(), work.target)) {
+    ir::Module& module = work.edit();
+    module.insert(end.region, end.after, module.add(spv::OpUnreachable, {}, {}));
+  }
+  copy_used(work);
+}
+
 // These two are for passes that take nothing but the module.
 template <ir::Module (*Rewrite)(const ir::Module&)>
 void rewrite_with(Work& work) {
@@ -162,7 +171,7 @@ inline constexpr Pass pass_table[] = {
     at_launch("Split the grid", preparation, {.may_introduce = by_rewriting}),
 
     // Types and instructions that nothing uses must not sway the choices below.
-    {"Drop what is unused", before_lowering, always, copy_used, {.may_introduce = by_rewriting}},
+    {"Drop what is unused", before_lowering, always, copy_reached, {.may_introduce = by_rewriting}},
 
     {"Lower tensors", lowering,
      [](const Work& work) { return work.lacks({tensors}); },
