@@ -154,9 +154,9 @@ inline constexpr Pass pass_table[] = {
      [](const Work& work) { return work.launch.fix_all_constants || !work.options.specialize.empty(); },
      fix_constants,
      {.may_introduce = {by_rewriting, chosen_by_constants, Construct::bounds_note}}},
+    // These two can give an endless loop a way out, which brings whatever follows the loop to life.
     at_launch("Check barriers", preparation,
-     {.may_introduce = {narrow_arithmetic, Construct::print}}),
-    // It gives an endless loop a way out, which brings whatever follows the loop to life.
+     {.may_introduce = {Features::all(), Construct::print}}),
     at_launch("Instrument", preparation,
      {.removes = {Construct::print, Construct::bounds_note}, .may_introduce = Features::all()}),
     {"Promote variables", preparation, optimizes, edit_with<promote_variables>},
