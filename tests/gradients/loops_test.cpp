@@ -76,13 +76,21 @@ TEST_CASE("each invocation iterates a sine as often as it likes") {
     y[i] = value;
   });
   Floats x{0.5F, 1, 1.25F, 0.25F};
-  std::vector<double> slopes;
-  for (size_t i = 0; i < counts.size(); ++i) {
-    x.push_back(static_cast<float>(counts[i]));
-    double value = x[i], slope = 1;
-    for (size_t pass = 0; pass < counts[i]; ++pass, value = std::sin(value)) slope *= std::cos(value);
-    slopes.push_back(slope);
-  }
+  for (const auto count : counts) x.push_back(static_cast<float>(count));
+  // Vulkan lets a sine be wrong by 2^-11, which adds up. So the chain rule is applied by hand on the same device.
+  const Kernel by_hand({.workgroup = {4}}, [](Span<const float> in, Span<float> slope) {
+    const UInt i = global_id().x;
+    Float value = in[i];
+    for_(0, cast<int>(in[4 + i]), [&](Int) {
+      slope[i] *= cos(value);
+      value = sin(value);
+    });
+  });
+  Buffer products(device(), Floats(4, 1));
+  device().run(by_hand, Groups(1), Buffer(device(), x), products);
+  const Floats found = products.download();
+  const std::vector<double> slopes(found.begin(), found.end());
+  CHECK(std::abs(slopes[0] - (std::cos(0.5) * std::cos(std::sin(0.5)) * std::cos(std::sin(std::sin(0.5))))) < 0.01);
   check_close(gradient_of(kernel, Groups(1), x, Floats(4, 1)), slopes, 0.01);
   check_close(tangents_of(kernel, Groups(1), x, Floats(8, 1), 4), slopes, 0.01);
 }
