@@ -517,6 +517,8 @@ TEST_CASE("a product leaves its addend as it was") {
   device().run(kernel, Groups(1), 2, ones, out);
   CHECK(out.download() == wanted);
   out.fill(3);
-  device().run(Precompiled(kernel.spirv(device().target())), Groups(1), {{"value0", 2}, {"0.0", ones}, {"0.1", out}});
+  // Where the matrices are lowered, the module reads its buffers as words.
+  device().run(Precompiled(kernel.spirv(device().target())), Groups(1),
+               {{"value0", 2}, {"0.0", ones.as<std::byte>()}, {"0.1", out.as<std::byte>()}});
   CHECK(out.download() == wanted);
 }

@@ -230,3 +230,19 @@ TEST_CASE("an unused read of a volatile image stays") {
     void main() { imageLoad(flags, ivec2(0)); })");
   CHECK_THAT(optimized(shader), ContainsSubstring("OpImageRead"));
 }
+
+TEST_CASE("an interleaved matrix takes only the strides that SPIR-V allows") {
+  const auto with_stride = [](const char* stride) {
+    Shader shader(R"(
+      layout(binding = 0) buffer Data { uint n; float x[]; };
+      void main() {
+        coopmat<float, gl_ScopeSubgroup, 8, 8, gl_MatrixUseAccumulator> m;
+        coopMatLoad(m, x, 0, STRIDE, gl_CooperativeMatrixLayoutRowBlockedInterleavedARM);
+        coopMatStore(m, x, 0, 8, gl_CooperativeMatrixLayoutRowMajor);
+      })");
+    return optimized(shader.define("STRIDE", stride));
+  };
+  CHECK_THAT(with_stride("4"), ContainsSubstring("OpCooperativeMatrixLoadKHR"));
+  CHECK_THROWS_WITH(with_stride("3"), ContainsSubstring("1, 2 or 4"));
+  CHECK_THROWS_WITH(with_stride("n"), ContainsSubstring("1, 2 or 4"));
+}

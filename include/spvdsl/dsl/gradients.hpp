@@ -32,6 +32,7 @@ auto value_and_gradient(const F& f, const Var<T>&... x) {
 /// The same for a result of any type: the gradients are those of the sum of its numbers, each times that of `weights`.
 template <class F, class R, class... T>
 auto value_and_adjoint(const F& f, const Var<R>& weights, const Var<T>&... x) {
+  // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): copying a traced value records a load.
   const Var<R> before = weights;
   return detail::dsl::sweep_back(f, [&](const auto&) { return Var<R>(before); }, x...);
 }

@@ -21,8 +21,8 @@ class Parameters {
 
   /// Throws if T cannot hold one of the values. Parameters of floats have a loss scale of 1, whatever `scaling` says.
   Parameters(const Device& device, std::span<const float> initial, const LossScaling& scaling = {})
-      : Parameters(std::make_unique<Store>(
-            device, detail::library::in_order(initial.size(), sizeof(T) / sizeof(Scalar)), initial, scaling)) {}
+      : Parameters(
+            std::make_unique<Store>(device, detail::library::in_order(initial.size(), components), initial, scaling)) {}
   Parameters(const Device& device, std::initializer_list<float> initial, const LossScaling& scaling = {})
       : Parameters(device, std::span(initial.begin(), initial.size()), scaling) {}
 
@@ -61,6 +61,7 @@ class Parameters {
  private:
   friend class AnyParameters;
   using Store = detail::library::TypedStore<Scalar>;
+  static constexpr size_t bytes = sizeof(T), components = bytes / sizeof(Scalar);
 
   explicit Parameters(std::unique_ptr<Store> made)
       : store_(std::move(made)),

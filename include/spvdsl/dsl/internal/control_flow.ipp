@@ -129,10 +129,9 @@ inline void check_second_run(Trace& t, ir::RegionId body, ModuleMark first_run, 
     t.move_to(at);
     t.spoiled = at;
     const ir::Place first = t.module.details(same.difference).place;
+    constexpr const char* advice = "Make that a traced variable, unroll with a C++ loop, or set retrace_loops = false";
     t.module.refuse({"this loop's body recorded something else when it ran again, at ", t.module[first.file], ":",
-                     first.line,
-                     ": it changes a host value that it reads. Make that a traced variable, unroll with a C++ loop, "
-                     "or set retrace_loops = false"});
+                     first.line, ": it changes a host value that it reads. ", advice});
   }
   t.drop_run(second_run);
 }

@@ -68,9 +68,13 @@ class OperandRules {
 
   void check_matrix_memory() const {
     const int64_t layout = known(Role::layout).value_or(0);
-    if (layout != spv::CooperativeMatrixLayoutRowMajorKHR && layout != spv::CooperativeMatrixLayoutColumnMajorKHR &&
-        layout != spv::CooperativeMatrixLayoutRowBlockedInterleavedARM &&
-        layout != spv::CooperativeMatrixLayoutColumnBlockedInterleavedARM) {
+    if (layout == spv::CooperativeMatrixLayoutRowBlockedInterleavedARM ||
+        layout == spv::CooperativeMatrixLayoutColumnBlockedInterleavedARM) {
+      const int64_t stride = known(Role::stride).value_or(1);
+      if (!module_.is_static(input(module_, id_, Role::stride)) || (stride != 1 && stride != 2 && stride != 4))
+        module_.refuse("the stride of an interleaved matrix is a constant: 1, 2 or 4");
+    } else if (layout != spv::CooperativeMatrixLayoutRowMajorKHR &&
+               layout != spv::CooperativeMatrixLayoutColumnMajorKHR) {
       module_.refuse("a cooperative matrix is row-major or column-major");
     }
     if (!result_ && known(Role::stride) == 0) module_.refuse("a matrix cannot be stored with a stride of 0");

@@ -6,7 +6,10 @@
 
 namespace spvdsl::detail {
 
+// The compiled library has them already.
+#ifndef SPVDSL_COMPILED
 template struct BackEnd<>;
 template std::vector<ArgumentBinding> dsl::match_signature<>(const Module&, dsl::Signature);
+#endif
 
 }  // namespace spvdsl::detail

@@ -76,9 +76,10 @@ std::vector<bool> clashes_among(const Extents& extents) {
     if (each.writes) written = (std::max)(written, each.range.end);
   }
   any = written = ByteRange::everything().end;
-  for (auto i = order.rbegin(); i != order.rend(); ++i) {
-    const auto& each = extents[*i];
-    if ((each.writes ? any : written) < each.range.end) clashes[*i] = true;
+  std::ranges::reverse(order);
+  for (const auto i : order) {
+    const auto& each = extents[i];
+    if ((each.writes ? any : written) < each.range.end) clashes[i] = true;
     any = each.range.begin;
     if (each.writes) written = any;
   }

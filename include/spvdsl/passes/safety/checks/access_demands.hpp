@@ -48,14 +48,15 @@ class AccessDemands {
     return length ? Demands{demand_index(index, pass_.expr(length))} : Demands{};
   }
 
-  /// None for a struct, for an array behind a device address, and for an unsized array of resources.
+  /// None for a struct, for an array behind a device address or in a heap, and for an unsized array of resources.
   Value length_at(Expr pointer) {
     const TypeId whole = pointer.type().element;
     switch (out_[whole].kind) {
       case ir::Kind::structure: return {};
       case ir::Kind::coop_matrix: return ir::matrix_length(pass_.b, whole);
       case ir::Kind::runtime_array:
-        if (pointer.type().is_address() || out_[pointer.id()].op() != spv::OpAccessChain) return {};
+        if (pointer.type().is_address() || pointer.type().storage == spv::StorageClassUniformConstant) return {};
+        if (out_[pointer.id()].op() != spv::OpAccessChain) return {};
         return pass_.b.array_length(pointer, out_.header.indexing_64bit ? 64 : 32);
       default: return out_.length_of(whole);
     }
