@@ -31,6 +31,7 @@ class Changing {
   /// Work that has been submitted keeps the value that it had.
   void set(const T& value) {
     T& held = static_cast<Held&>(*state_).value;
+    // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): the device is given the bytes, so -0 differs from 0.
     if (std::memcmp(std::as_bytes(std::span(&held, 1)).data(), &value, sizeof(T)) == 0) return;
     held = value;
     ++state_->version;

@@ -166,7 +166,6 @@ SPVDSL_INLINE Value Builder::array_length(Value array, unsigned bits) {
     module.refuse("only the last member of a buffer has a length at run time");
   }
   if (type.is_address()) module.refuse("an array behind a device address has no length");
-  if (type.storage == spv::StorageClassUniformConstant) module.refuse("an array in a descriptor heap has no length");
   const auto member = static_cast<uint32_t>(module.bits_of(input(module, array, Role::index)));
   return emit(spv::OpArrayLength, module.integer(bits, false), {input(module, array, Role::pointer), literal(member)});
 }
