@@ -242,7 +242,8 @@ TEST_CASE("an interleaved matrix takes only the strides that SPIR-V allows") {
       })");
     return optimized(shader.define("STRIDE", stride));
   };
-  CHECK_THAT(with_stride("4"), ContainsSubstring("OpCooperativeMatrixLoadKHR"));
+  CHECK_THAT(with_stride("2"), ContainsSubstring("OpCooperativeMatrixLoadKHR"));
+  CHECK_THROWS_WITH(with_stride("4"), ContainsSubstring("a multiple of 4 rows and of 16 columns"));
   CHECK_THROWS_WITH(with_stride("3"), ContainsSubstring("1, 2 or 4"));
   CHECK_THROWS_WITH(with_stride("n"), ContainsSubstring("1, 2 or 4"));
 }

@@ -66,13 +66,24 @@ class OperandRules {
     check_texel_offset(operands_from(module_, id_, Role::options).value(before));
   }
 
+  /// A block has 4 rows of 16 bytes, and the stride counts the blocks that are interleaved.
+  void check_interleaved(bool is_by_rows) const {
+    const int64_t stride = known(Role::stride).value_or(1);
+    if (!module_.is_static(input(module_, id_, Role::stride)) || (stride != 1 && stride != 2 && stride != 4))
+      module_.refuse("the stride of an interleaved matrix is a constant: 1, 2 or 4");
+    const TypeId matrix = result_ ? result_ : type_in(Role::matrix);
+    const int64_t rows = 4 * (is_by_rows ? 1 : stride);
+    const int64_t columns = 128 / module_[module_[matrix].element].bits * (is_by_rows ? stride : 1);
+    const MatrixShape shape = module_.shape_of(matrix);
+    if (module_.known(shape.rows).value_or(0) % rows != 0 || module_.known(shape.columns).value_or(0) % columns != 0)
+      module_.refuse({"this interleaved matrix needs a multiple of ", rows, " rows and of ", columns, " columns"});
+  }
+
   void check_matrix_memory() const {
     const int64_t layout = known(Role::layout).value_or(0);
     if (layout == spv::CooperativeMatrixLayoutRowBlockedInterleavedARM ||
         layout == spv::CooperativeMatrixLayoutColumnBlockedInterleavedARM) {
-      const int64_t stride = known(Role::stride).value_or(1);
-      if (!module_.is_static(input(module_, id_, Role::stride)) || (stride != 1 && stride != 2 && stride != 4))
-        module_.refuse("the stride of an interleaved matrix is a constant: 1, 2 or 4");
+      check_interleaved(layout == spv::CooperativeMatrixLayoutRowBlockedInterleavedARM);
     } else if (layout != spv::CooperativeMatrixLayoutRowMajorKHR &&
                layout != spv::CooperativeMatrixLayoutColumnMajorKHR) {
       module_.refuse("a cooperative matrix is row-major or column-major");
